@@ -1,0 +1,244 @@
+/* abi.h: what generated code and the runtime agree on.
+ * ferrycc pastes this text, without its preprocessor lines, into code that is already preprocessed and may be C89.
+ * So it includes nothing and defines no macro. Any thread may call any function. A failure stops the program with a
+ * message that names the site. */
+#ifndef FERRY_ABI_H
+#define FERRY_ABI_H
+
+typedef unsigned long ferry_size;
+
+typedef struct ferry_site {
+    const char *file;
+    const char *function;
+    int line;
+} ferry_site;
+
+/* ---- Constructs ---- */
+
+enum {
+    FERRY_DEVICE_ACC = -100, /* the calling thread's current OpenACC device */
+    FERRY_DEVICE_OMP = -101, /* OpenMP's default device */
+    FERRY_DEVICE_HOST = -102 /* a false `if`, or a true `self`; other values are OpenMP device numbers */
+};
+
+/* Queues 0 and up are the user's. These have the values of acc_async_noval, acc_async_sync and acc_async_default. */
+enum { FERRY_QUEUE_NOVAL = -1, FERRY_QUEUE_SYNC = -2, FERRY_QUEUE_DEFAULT = -3, FERRY_QUEUE_ALL = -100 };
+
+/* One execution of a directive. It lives on the stack of generated code, from ferry_begin to ferry_end. */
+typedef struct ferry_construct {
+    const ferry_site *site;
+    struct ferry_device *device;
+    struct ferry_construct_state *state; /* the runtime's; null on the host */
+} ferry_construct;
+
+/* Returns nonzero if the device has memory of its own. If not, generated code may skip every data call. */
+int ferry_begin(ferry_construct *construct, const ferry_site *site, int device, int queue);
+/* Undoes ferry_hold, then waits for the construct's work if its queue is FERRY_QUEUE_SYNC. */
+void ferry_end(ferry_construct *construct);
+/* Later work of the construct's queue follows what is now in `queue` (or FERRY_QUEUE_ALL) of `device`, an OpenACC
+ * device number or FERRY_DEVICE_ACC. A synchronous construct blocks. */
+void ferry_await(ferry_construct *construct, int device, int queue);
+
+/* ---- Data ---- */
+
+enum {
+    FERRY_MAP_TO = 1 << 0,
+    FERRY_MAP_FROM = 1 << 1,
+    FERRY_MAP_ALWAYS = 1 << 2,       /* copy whatever the reference count */
+    FERRY_MAP_PRESENT = 1 << 3,      /* absence is an error; otherwise exit and update skip absent data */
+    FERRY_MAP_NO_CREATE = 1 << 4,    /* absent data stays absent */
+    FERRY_MAP_ZERO = 1 << 5,         /* new device memory is cleared */
+    FERRY_MAP_DELETE = 1 << 6,       /* exit sets the dynamic count to zero */
+    FERRY_MAP_IMPLICIT = 1 << 7,     /* no clause asked for it: if any part is present, that part serves */
+    FERRY_MAP_ONE_COUNT = 1 << 8,    /* OpenMP's counting: ferry_hold uses the dynamic count too, and a mapping is
+                                        counted once per construct however many items name it */
+    FERRY_MAP_POINTER_ONLY = 1 << 9, /* `attach` and `detach`: no count changes but the pointer's */
+    FERRY_MAP_READ_ONLY = 1 << 10    /* const storage: never copied back */
+};
+
+typedef struct ferry_stride {
+    ferry_size count;
+    long bytes;
+} ferry_stride;
+
+/* One item of a data clause: `bytes` at `begin`, repeated along `strides`, outermost first. The whole span is
+ * mapped, but only those bytes are copied. */
+typedef struct ferry_item {
+    const char *name; /* as the user wrote it; static storage */
+    unsigned flags;
+    const void *base; /* what the program indexes from: the array, the pointer's value, or the enclosing struct */
+    const void *begin;
+    ferry_size bytes;
+    ferry_size struct_bytes; /* for a member, the size of the struct at `base`: members share one device block */
+    const void *pointer;     /* where the host keeps the pointer that leads here, or null. If that place is present,
+                                its device copy is attached on entry and detached on exit. */
+    int rank;
+    const ferry_stride *strides;
+} ferry_item;
+
+/* Records a copy of `item`. One of the next four calls acts on the items recorded since the last of them. Items may
+ * come in any order and may overlap, as in `copyin(s, s.p[0:n])` or `copyin(a) copyout(a)`. */
+void ferry_add(ferry_construct *construct, const ferry_item *item);
+void ferry_hold(ferry_construct *construct); /* maps until ferry_end; may be called more than once */
+void ferry_enter(ferry_construct *construct);
+void ferry_exit(ferry_construct *construct);
+void ferry_update(ferry_construct *construct);
+
+enum {
+    FERRY_ADDRESS_MAPPED,   /* the data at `anchor` gives the bias; if it is absent the value stays */
+    FERRY_ADDRESS_POINTER,  /* no clause gave an extent. A mapping whose `base` it is gives the bias, else one that
+                               holds it or ends at it; failing those the value stays */
+    FERRY_ADDRESS_REQUIRED, /* likewise, but a value that is not null, mapped or device memory is an error */
+    FERRY_ADDRESS_DEVICE,   /* a device address already */
+    FERRY_ADDRESS_SNAPSHOT  /* the kernel reads a copy of the `bytes` at `anchor`, as they are at the launch */
+};
+
+/* A host address to be turned into a device address. */
+typedef struct ferry_address {
+    const char *name;
+    int rule;
+    int slot; /* for a launch, the index of the 8-byte word of the arguments that holds the value */
+    const void *anchor;
+    ferry_size bytes;
+} ferry_address;
+
+/* For `use_device` and its kin: the result escapes to the user. */
+void *ferry_device_address(ferry_construct *construct, const void *value, const ferry_address *address);
+/* Nonzero if `pointer` is null, is device memory, or finds a mapping by the rule of FERRY_ADDRESS_POINTER. */
+int ferry_knows_pointer(ferry_construct *construct, const void *pointer);
+/* If `variable` is present, waits for the construct's queue and copies the device's value to `out`. */
+void ferry_read_if_present(ferry_construct *construct, const void *variable, void *out, ferry_size bytes);
+
+/* ---- Device code ---- */
+
+enum { FERRY_CUDA, FERRY_OPENCL, FERRY_GPU_LANGUAGES };
+enum { FERRY_CPU_BASELINE, FERRY_CPU_AVX2, FERRY_CPU_AVX512, FERRY_CPU_LEVELS };
+
+enum {
+    FERRY_GLOBAL_RESIDENT = 1 << 0, /* on every device for the whole run; else mapped around a launch if absent */
+    FERRY_GLOBAL_DEFINED = 1 << 1,  /* this module defines it */
+    FERRY_GLOBAL_ZEROED = 1 << 2,   /* defined without an initialiser; else devices start from its value at load */
+    FERRY_GLOBAL_CONSTANT = 1 << 3
+};
+
+/* A variable of static storage, or a string, that device functions use or a directive declares. Several modules may
+ * list the same one. */
+typedef struct ferry_global {
+    const char *name;
+    const void *address;
+    ferry_size bytes; /* 0 if this module does not know */
+    unsigned flags;
+} ferry_global;
+
+enum {
+    FERRY_CODE_KERNEL = 1 << 0,
+    FERRY_CODE_PRINTS = 1 << 1,        /* needs the output buffer */
+    FERRY_CODE_LOADS_POINTERS = 1 << 2 /* follows pointers that it reads from memory */
+};
+
+/* One kernel or device function. */
+typedef struct ferry_code {
+    const char *name; /* in GPU text; unique in the program, also for static functions */
+    unsigned flags;
+    const char *text[FERRY_GPU_LANGUAGES];
+    const char *obstacle[FERRY_GPU_LANGUAGES]; /* where `text` is null, why: "inline assembly at a.c:12" */
+    const char *const *calls;                  /* null-terminated names, of this module or another; the user's name
+                                                  follows the prefix "ferry_fn_" in one of another module */
+    const int *globals;                        /* indices into the module's globals, ended by -1 */
+    ferry_size
+        arena_bytes[FERRY_GPU_LANGUAGES]; /* of each thread's scratch; the runtime adds up what a kernel reaches */
+} ferry_code;
+
+enum { FERRY_MODULE_FAST_MATH = 1 << 0, FERRY_MODULE_NO_CONTRACT = 1 << 1, FERRY_MODULE_PREFERS_HOST = 1 << 2 };
+
+/* One translation unit. A GPU program is, in order: the prelude; for each module involved a line
+ * "#define FERRY_GLOBALS_<id> <first_global>" and its declarations; then the text of each piece of code. */
+typedef struct ferry_module {
+    const char *id;
+    unsigned flags;
+    const char *prelude[FERRY_GPU_LANGUAGES];
+    const char *declarations[FERRY_GPU_LANGUAGES];
+    const ferry_code *code;
+    int code_count;
+    const ferry_global *globals;
+    int global_count;
+    int first_global; /* set by the runtime: where this module's globals start in every table of globals */
+    struct ferry_module_state *state;
+} ferry_module;
+
+/* Called from constructors and destructors; they open no device. */
+void ferry_register(ferry_module *module);
+void ferry_unregister(ferry_module *module);
+
+/* The start of every kernel's arguments, which a GPU kernel takes as one struct by value. The runtime fills it.
+ * Gang g's scratch starts at scratch + g * gang_stride. It holds gang_bytes for the gang, then on a GPU thread_stride
+ * for each thread. All three are multiples of 16, and `scratch` of 64. */
+typedef struct ferry_frame {
+    ferry_size begin, end; /* the part of a loop kernel's iterations to run; the kernel clips `end` */
+    ferry_size globals;    /* table of device addresses, valid for what this kernel reaches */
+    ferry_size output;     /* see ferry_output */
+    ferry_size scratch, gang_stride, gang_bytes, thread_stride;
+    ferry_size ticket;  /* an unsigned that is zero at the launch, and that the kernel leaves zero */
+    int gangs, threads; /* the shape of the main launch; on a CPU, `threads` is how many a gang may start */
+    int device;         /* OpenMP's number for it */
+    int device_type;    /* an acc_device_t; 0 where code runs as the host */
+} ferry_frame;
+
+/* Text from a GPU: this header, then `capacity` 8-byte words. A record is a word (its length in words << 8 | kind),
+ * then the format and each argument as an item. An item is a 0 and a value (integers widened by their sign, reals as
+ * double), or a count of words and a null-terminated string in them. A record that does not fit only adds to `lost`. */
+typedef struct ferry_output {
+    unsigned used, capacity, lost, unused;
+} ferry_output;
+enum { FERRY_OUTPUT_STDOUT = 1, FERRY_OUTPUT_STDERR, FERRY_OUTPUT_ABORT /* to stderr, then stop */ };
+
+/* Runs one gang, or combines all gangs' partial results. `arguments` starts with the frame. */
+typedef void ferry_cpu_code(const void *arguments, int gang);
+
+enum {
+    FERRY_KERNEL_LOOP = 1 << 0,         /* one parallel loop nest, right for any launch shape */
+    FERRY_KERNEL_MANY_GANGS = 1 << 1,   /* otherwise one gang runs, unless the launch asks for more */
+    FERRY_KERNEL_MANY_THREADS = 1 << 2, /* on a GPU; otherwise a gang has one thread */
+    FERRY_KERNEL_FORKS = 1 << 3,  /* on a CPU it starts its own threads, so gangs run in turn on the calling thread */
+    FERRY_KERNEL_UNEVEN = 1 << 4, /* iterations differ in cost: on a CPU, many gangs are dealt out to free threads */
+    FERRY_KERNEL_FINISH = 1 << 5, /* on a GPU, "<name>_finish" runs next with the same arguments, as one gang */
+    FERRY_KERNEL_SELF_FINISH = 1 << 6 /* with FINISH: the CUDA text needs no second launch, but a ticket */
+};
+
+typedef struct ferry_kernel {
+    ferry_module *module;
+    int code; /* index into the module's code */
+    unsigned flags;
+    ferry_cpu_code *cpu[FERRY_CPU_LEVELS]; /* null above the baseline where there is no such version */
+    ferry_cpu_code *cpu_finish;            /* null, or called once after all gangs */
+    struct ferry_kernel_state *state;
+} ferry_kernel;
+
+/* Scratch sizes that one kind of device needs. The runtime launches fewer gangs and threads where they are large. */
+typedef struct ferry_scratch {
+    ferry_size gang_bytes, thread_bytes;
+} ferry_scratch;
+
+typedef struct ferry_call {
+    void *arguments; /* the runtime may overwrite them, and is done with them when ferry_launch returns */
+    ferry_size argument_bytes;
+    const ferry_address *addresses;
+    int address_count;
+    long gangs;            /* 0: the runtime chooses. Exact unless the kernel is a loop, where it is a hint */
+    long threads;          /* 0: the runtime chooses. An upper limit */
+    ferry_size iterations; /* how many pieces gangs (in a loop kernel on a GPU, threads) can share; 0 if unknown */
+    ferry_size work;       /* rough count of operations in the whole launch; 0 if unknown */
+    ferry_size cpu_gang_bytes;
+    ferry_scratch gpu[FERRY_GPU_LANGUAGES];
+} ferry_call;
+
+void ferry_launch(ferry_construct *construct, ferry_kernel *kernel, ferry_call *call);
+
+/* ---- OpenACC's init, shutdown and set ---- */
+
+enum { FERRY_CONTROL_INIT, FERRY_CONTROL_SHUTDOWN, FERRY_CONTROL_SET };
+/* `type` is a device type's name, or null; `number` counts only if `has_number`. */
+void ferry_control(const ferry_site *site, int action, const char *type, int has_number, int number);
+void ferry_set_default_queue(int queue);
+
+#endif

@@ -1,0 +1,23 @@
+/* diagnostic.h: messages of the form "file:line:col: error: ...", followed by the user's line and a caret. */
+#ifndef FERRY_DIAGNOSTIC_H
+#define FERRY_DIAGNOSTIC_H
+
+#include "c/token.h"
+
+/* Reporting does not stop the compiler. The same message at the same token is printed once. */
+void error_at(const struct token *token, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void warning_at(const struct token *token, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* One line, "file:line: note: ...", for -Minfo. */
+void note_at(const struct token *token, const char *format, ...) __attribute__((format(printf, 2, 3)));
+int error_count(void);
+
+/* Finds the nearest spelling: set `wrong`, zero the rest, and offer each candidate. */
+struct spelling {
+    const char *wrong, *best;
+    int distance;
+};
+void spelling_offer(struct spelling *spelling, const char *candidate);
+/* "; did you mean 'x'?", or "" if nothing came near. */
+const char *spelling_hint(const struct spelling *spelling);
+
+#endif

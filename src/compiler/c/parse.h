@@ -1,0 +1,56 @@
+/* parse.h: the parser of C11 with the GNU extensions, and what a pragma's parser needs of it.
+ * File-scope declarations are parsed in full, and function bodies on need. After a syntax error the parser abandons
+ * the statement or declaration, hook included, and goes on with the next. */
+#ifndef FERRY_PARSE_H
+#define FERRY_PARSE_H
+
+#include "c/ast.h"
+
+enum pragma_place { PRAGMA_AT_FILE_SCOPE, PRAGMA_IN_BLOCK, PRAGMA_AS_SUBSTATEMENT };
+
+struct parser_hooks {
+    /* Whether `parse` takes this TOKEN_PRAGMA. The parser obeys `pack` and steps over all others. */
+    bool (*claims)(void *context, const struct token *pragma);
+    /* Whether a function body that holds this claimed pragma is parsed at once. */
+    bool (*needs_body)(void *context, const struct token *pragma);
+    /* Called at the pragma. Consumes it through TOKEN_PRAGMA_END, and the statement that it governs. Returns the
+     * statement, or null at file scope. */
+    struct stmt *(*parse)(void *context, struct parser *parser, enum pragma_place place);
+    void *context;
+};
+
+struct unit *parse_unit(const struct source *source, const struct parser_hooks *hooks);
+/* Parses it once, seeing the file scope as it was at the definition. Not to be called from a hook. */
+struct stmt *parse_function_body(struct unit *unit, struct function *function);
+/* A file-scope name, or null. */
+struct symbol *unit_lookup(const struct unit *unit, const char *name);
+
+const struct token *parser_peek(const struct parser *parser);
+const struct token *parser_next(struct parser *parser);
+/* Moves to any token, so that a hook may read tokens again. */
+void parser_seek(struct parser *parser, const struct token *token);
+bool parser_accept(struct parser *parser, const char *spelling);
+const struct token *parser_expect(struct parser *parser, const char *spelling);
+/* Reports a syntax error and abandons the statement. */
+_Noreturn void parser_fail(struct parser *parser, const struct token *token, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* The function being parsed, or null. */
+struct function *parser_function(const struct parser *parser);
+/* What an ordinary identifier means here, or null. */
+struct symbol *parser_lookup(const struct parser *parser, const struct token *name);
+void parser_open_scope(struct parser *parser);
+void parser_close_scope(struct parser *parser);
+struct symbol *parser_declare_variable(struct parser *parser, const char *name, const struct type *type);
+
+/* The results are not decayed. An undeclared variable is reported, with the nearest spelling in scope. */
+struct expr *parse_expression(struct parser *parser);
+struct expr *parse_assignment(struct parser *parser);
+/* Like parse_assignment, and subscripts may be sections. */
+struct expr *parse_section(struct parser *parser);
+struct initializer *parse_initializer(struct parser *parser, const struct type *type);
+bool parser_at_type_name(const struct parser *parser);
+const struct type *parse_type_name(struct parser *parser);
+struct stmt *parse_statement(struct parser *parser);
+
+#endif

@@ -1,0 +1,51 @@
+/* token.h: the tokens of preprocessed C. They lie in one array, so `token + 1` is the next, and they point into the
+ * text, so the bytes between two tokens, line markers included, can be copied as they are. */
+#ifndef FERRY_TOKEN_H
+#define FERRY_TOKEN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum token_kind {
+    TOKEN_END,
+    TOKEN_WORD, /* an identifier or a keyword */
+    TOKEN_NUMBER,
+    TOKEN_CHARACTER,
+    TOKEN_STRING,
+    TOKEN_PUNCTUATOR,
+    TOKEN_PRAGMA,    /* "#pragma"; the rest of the line follows as ordinary tokens */
+    TOKEN_PRAGMA_END /* empty, just before that line's newline */
+};
+
+struct source_file {
+    const char *name; /* escapes decoded */
+    bool is_system;
+};
+
+/* One per distinct spelling of a word or punctuator; digraphs share their plain form's. */
+struct name {
+    const char *text;
+};
+
+struct token {
+    enum token_kind kind;
+    int line;
+    const struct source_file *file;
+    const char *text;
+    int length;
+    struct name *name; /* words and punctuators */
+};
+
+struct source {
+    const char *path;
+    const char *text;
+    size_t length;
+    const struct token *tokens; /* ends with TOKEN_END */
+};
+
+/* `text` is null-terminated and outlives the result. Directive lines other than #pragma yield no token. */
+struct source *lex(const char *path, const char *text, size_t length);
+struct name *name_intern(const char *text);
+bool token_is(const struct token *token, const char *spelling);
+
+#endif

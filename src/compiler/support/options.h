@@ -1,0 +1,22 @@
+/* options.h: what the command line says about a translation. */
+#ifndef FERRY_OPTIONS_H
+#define FERRY_OPTIONS_H
+
+#include <stdbool.h>
+
+enum output_form { FORM_C, FORM_CUDA, FORM_OPENCL, FORM_IR };
+
+struct options {
+    bool openacc, openmp;
+    enum output_form form;
+    const char *dump_after; /* a pass's name, or null */
+    bool info;              /* -Minfo */
+    bool parse_all;         /* --parse-all: parse every function body, needed or not */
+    bool host_is_clang;
+    int optimization; /* the -O level; -Os and -Og are 1, -Ofast is 3 */
+    bool fast_math, no_contract;
+    bool safe_pointers; /* -Msafeptr: distinct pointers do not overlap */
+    bool prefers_host;  /* -ta=multicore */
+};
+
+#endif

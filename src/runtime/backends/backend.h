@@ -1,0 +1,102 @@
+/* backend.h: the mechanisms that a kind of device offers. Counts, pools, placement and caching are the core's.
+ * Any thread may call any entry, also on one queue at once. Failures are explained through ferry_fail. */
+#ifndef FERRY_BACKEND_H
+#define FERRY_BACKEND_H
+
+#include "core/status.h"
+#include "ferry/abi.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Each back end has its own structs behind these handles. */
+typedef struct ferry_driver ferry_driver; /* an open device */
+typedef struct ferry_queue ferry_queue;   /* runs its work in order */
+typedef struct ferry_program ferry_program;
+typedef struct ferry_entry ferry_entry; /* a kernel of a program, which owns it */
+
+enum { FERRY_RUNS_CPU_CODE = -1 };
+
+typedef struct ferry_device_info {
+    char name[128], vendor[64], driver[64];
+    bool is_gpu;
+    size_t memory_bytes;
+    int cores;       /* multiprocessors, compute units or CPU threads */
+    int max_threads; /* in a gang */
+    size_t max_argument_bytes;
+} ferry_device_info;
+
+typedef enum ferry_memory { FERRY_MEMORY_DEVICE, FERRY_MEMORY_PINNED } ferry_memory;
+typedef enum ferry_direction { FERRY_TO_DEVICE, FERRY_FROM_DEVICE, FERRY_WITHIN_DEVICE } ferry_direction;
+
+/* `rows` runs of `bytes` each; the pitches count only if there are several. The host side is any memory. */
+typedef struct ferry_transfer {
+    ferry_direction direction;
+    void *to;
+    const void *from;
+    size_t bytes, rows, to_pitch, from_pitch;
+} ferry_transfer;
+
+typedef struct ferry_dispatch {
+    ferry_entry *entry;               /* GPU text */
+    ferry_cpu_code *cpu, *cpu_finish; /* CPU code */
+    const void *arguments;            /* copied before `launch` returns; starts with a filled ferry_frame */
+    size_t argument_bytes;
+    int gangs;
+    int threads;     /* GPU text: in each gang. CPU code: how many run gangs at once; 1 starts no team */
+    bool deal_gangs; /* CPU code: a free thread takes the next gang, instead of a fixed share */
+} ferry_dispatch;
+
+/* Compiled text, in a form that `load` takes in a later process. Freed with free(). */
+typedef struct ferry_binary {
+    void *data;
+    size_t bytes;
+} ferry_binary;
+
+typedef struct ferry_backend {
+    const char *name;
+    int language; /* FERRY_CUDA, FERRY_OPENCL or FERRY_RUNS_CPU_CODE */
+
+    /* Cheap: neither starts a context. `count` fails, with the reason, where it would give 0. `describe` fails for a
+     * device that cannot be used. */
+    ferry_status (*count)(int *out);
+    ferry_status (*describe)(int ordinal, const char *options, ferry_device_info *out);
+    /* `options` is the "key=value:key=value" part of the device's name, or "". */
+    ferry_status (*open)(int ordinal, const char *options, ferry_driver **out);
+    void (*close)(ferry_driver *driver);
+
+    /* Addresses are aligned to 64 bytes, and a kernel may follow any device address, however it got it.
+     * The caller releases only memory that no queued work uses. */
+    ferry_status (*allocate)(ferry_driver *driver, ferry_memory kind, size_t bytes, void **out);
+    void (*release)(ferry_driver *driver, ferry_memory kind, void *address);
+
+    /* A queue that is not `concurrent` is always waited for at once, so it may work on the caller's thread. */
+    ferry_status (*queue_create)(ferry_driver *driver, bool concurrent, ferry_queue **out);
+    void (*queue_destroy)(ferry_queue *queue);
+
+    /* These only enqueue: host memory is read and written in queue order, and effects are certain once `wait` or
+     * `poll` succeeds. */
+    ferry_status (*copy)(ferry_queue *queue, const ferry_transfer *transfer);
+    ferry_status (*clear)(ferry_queue *queue, void *address, size_t bytes);
+    ferry_status (*launch)(ferry_queue *queue, const ferry_dispatch *dispatch);
+    ferry_status (*follow)(ferry_queue *queue, ferry_queue *earlier); /* of the same device */
+    ferry_status (*wait)(ferry_queue *queue);
+    ferry_status (*poll)(ferry_queue *queue); /* FERRY_BUSY while work remains */
+
+    /* GPU text only. `toolchain` names everything besides the text and FERRY_MODULE_* flags that a binary depends on.
+     * `compile` gives a program, and a binary if it can; `load` may refuse a stale binary. */
+    ferry_status (*toolchain)(ferry_driver *driver, const char **out);
+    ferry_status (*compile)(ferry_driver *driver, const char *text, unsigned flags, ferry_program **out,
+                            ferry_binary *binary);
+    ferry_status (*load)(ferry_driver *driver, const ferry_binary *binary, unsigned flags, ferry_program **out);
+    /* `max_threads` is this kernel's own limit for a gang. */
+    ferry_status (*find)(ferry_program *program, const char *name, ferry_entry **out, int *max_threads);
+    void (*unload)(ferry_program *program);
+
+    /* The vendor's handle for a queue, such as a CUstream; the entry is null where there is none. */
+    void *(*native_queue)(ferry_queue *queue);
+} ferry_backend;
+
+extern const ferry_backend ferry_host_backend, ferry_sim_backend, ferry_opencl_backend, ferry_cuda_backend;
+
+#endif
