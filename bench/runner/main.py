@@ -1,0 +1,87 @@
+"""Times Ferry at -O3 against the best of gcc and clang-19 on the host, and against hand-written CUDA on a GPU.
+
+The host peers are the same loops at -O3 -march=native -fopenmp: sequential, and under `parallel for` with and
+without `simd` and `collapse`. The builds take turns, and each keeps its best time. From the third round on,
+peers more than 30% behind the best sit out. Every program checks its result.
+"""
+
+import argparse
+import os
+import re
+import shutil
+import sys
+from pathlib import Path
+
+from compile_time import measure_compile_times
+from measure import BenchError, Program, Result, compare, execute, programs
+from report import chart, compile_table, speed_table
+
+
+def gpu_name() -> str | None:
+    """Asks the real driver's tool, so that the tests' stand-in is never timed."""
+    try:
+        return execute(["nvidia-smi", "--query-gpu=name", "--format=csv,noheader"]).partition("\n")[0] or None
+    except BenchError:
+        return None
+
+
+def host_name() -> str:
+    model = re.search(r"^model name\s*: (.*)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    return f"{model[1] if model else os.uname().machine}, {len(os.sched_getaffinity(0))} CPUs"
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser("scripts/bench", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="PROGRAM", help=f"any of {', '.join(programs())} (default: all)")
+    parser.add_argument("--build", type=Path, required=True, help="Ferry's build folder")
+    parser.add_argument("--rounds", type=int, default=5, help="runs of each build (default: 5)")
+    parser.add_argument("--only", choices=("host", "gpu", "compile"), help="run one part")
+    parser.add_argument("--markdown", type=Path, metavar="FILE", help="write the tables to FILE too")
+    parser.add_argument("--chart", type=Path, metavar="FILE", help="write the host's speed-ups to FILE as SVG")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.names) - set(programs()):
+        parser.error(f"no program is named {min(unknown)}; choose from {', '.join(programs())}")
+    if arguments.rounds < 1:
+        parser.error("--rounds must be at least 1")
+    if arguments.only == "gpu" and not (gpu_name() and shutil.which("nvcc")):
+        parser.error("--only gpu needs an NVIDIA GPU and nvcc")
+    return arguments
+
+
+def compare_all(build: Path, chosen: list[Program], device: str, rounds: int) -> list[Result]:
+    results = []
+    for program in chosen:
+        print(f"{program.source.stem} on {device}", file=sys.stderr)
+        results += compare(build, program, device, rounds)
+    return results
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    build = arguments.build.resolve()
+    chosen = [program for name, program in programs().items() if not arguments.names or name in arguments.names]
+    with_cuda = [program for program in chosen if program.cuda_source.exists()]
+    sections = []
+    if arguments.only in (None, "host"):
+        results = compare_all(build, chosen, "host", arguments.rounds)
+        sections.append(f"### Host: {host_name()}\n\n{speed_table(results)}")
+        if arguments.chart:
+            arguments.chart.write_text(chart(results))
+    if arguments.only in (None, "gpu") and with_cuda:
+        if (gpu := gpu_name()) and shutil.which("nvcc"):
+            results = compare_all(build, with_cuda, "cuda", arguments.rounds)
+            sections.append(f"### GPU: {gpu}\n\n{speed_table(results)}")
+        else:
+            sections.append("### GPU\n\nNot measured: this needs an NVIDIA GPU and nvcc.\n")
+    if arguments.only == "compile" or not (arguments.only or arguments.names):
+        sections.append(f"### Compile time\n\n{compile_table(measure_compile_times(build, min(arguments.rounds, 2)))}")
+    print(text := "\n".join(sections), end="")
+    if arguments.markdown:
+        arguments.markdown.write_text(text)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except (BenchError, OSError) as error:
+        sys.exit(f"error: {error}")

@@ -1,0 +1,153 @@
+"""Builds one program with Ferry and with its peers, and times them in turn."""
+
+import hashlib
+import json
+import os
+import re
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from peers import distinct_forms
+
+BENCH = Path(__file__).resolve().parent.parent
+PEER_COMPILERS = ("gcc", "clang-19")
+PEER_FLAGS = ("-O3", "-march=native", "-fopenmp")
+RESIDUAL_TOLERANCE = 0.005
+
+
+class BenchError(Exception):
+    """A build or a run failed, or gave a wrong result."""
+
+
+@dataclass(frozen=True)
+class Program:
+    source: Path
+    bound: str  # "compute" (or cache), "memory" or "latency"
+    arguments: dict[str, list[str]] = field(default_factory=dict)  # by device
+
+    @property
+    def cuda_source(self) -> Path:
+        return BENCH / "cuda" / f"{self.source.stem}.cu"
+
+
+@dataclass(frozen=True, order=True)
+class Timing:
+    microseconds: float
+    bandwidth: float  # GB/s, or 0
+
+
+@dataclass
+class Build:
+    """One executable, and the best time so far of each measurement that it prints."""
+
+    name: str
+    command: list[str | Path]
+    device: str | None = None  # where Ferry must run the regions
+    best: dict[str, Timing] = field(default_factory=dict)
+    residual: float | None = None
+
+    def run(self) -> None:
+        report = Path(self.command[0]).with_suffix(".json")
+        report.unlink(missing_ok=True)
+        output = execute(self.command, {"FERRY_DEVICES": self.device or "host", "FERRY_REPORT": str(report)})
+        if self.device == "cuda":
+            launches = {entry["kind"]: entry["launches"] for entry in json.loads(report.read_text())["devices"]}
+            if launches["host"] or not launches.get("cuda"):
+                raise BenchError(f"{self.command[0]} did not run on the GPU alone: {launches}")
+        for name, time, bandwidth in re.findall(r"^(\w+): (\S+) us a step(?:, (\S+) GB/s)?$", output, re.MULTILINE):
+            timing = Timing(float(time), float(bandwidth or 0))
+            self.best[name] = min(timing, self.best.get(name, timing))
+        if found := re.search(r"^residual: (\S+)$", output, re.MULTILINE):
+            self.residual = float(found[1])
+
+
+@dataclass(frozen=True)
+class Result:
+    name: str
+    bound: str
+    ferry: Timing
+    peer: Timing
+    peer_name: str
+
+    @property
+    def speedup(self) -> float:
+        return self.peer.microseconds / self.ferry.microseconds
+
+
+def programs() -> dict[str, Program]:
+    found = {"himeno": Program(BENCH.parent / "examples/himeno.c", "memory", {"host": ["M", "8"], "cuda": ["L", "50"]})}
+    for source in sorted(BENCH.glob("programs/*.c")):
+        found[source.stem] = Program(source, re.findall(r"^// bound: (\w+)$", source.read_text(), re.MULTILINE)[0])
+    return found
+
+
+def execute(command: list[str | Path], settings: dict[str, str] | None = None) -> str:
+    try:
+        done = subprocess.run(command, env=os.environ | (settings or {}), capture_output=True, text=True, check=False)
+    except OSError as error:
+        raise BenchError(str(error)) from error
+    if done.returncode:
+        raise BenchError(f"{' '.join(map(str, command))} exited with {done.returncode}\n{done.stderr}")
+    return done.stdout
+
+
+def build_peer(folder: Path, source: Path, text: str, command: list[str], libraries: list[str]) -> Path:
+    """Compiles `text` in place of `source`, unless the same compiler has built the same text before."""
+    inputs = [text, *command, execute([command[0], "--version"]), *(h.read_text() for h in sorted(BENCH.rglob("*.h")))]
+    executable = folder / f"{source.stem}-{hashlib.sha256(repr(inputs).encode()).hexdigest()[:16]}"
+    if not executable.exists():
+        copy = executable.with_suffix(source.suffix)
+        copy.write_text(text)
+        execute([*command, "-I", source.parent, copy, "-o", executable, *libraries])
+    return executable
+
+
+def host_peers(folder: Path, program: Program) -> list[Build]:
+    def build(compiler: str, form: str, text: str) -> Build:
+        executable = build_peer(folder, program.source, text, [compiler, *PEER_FLAGS], ["-lm"])
+        return Build(f"{compiler}, {form}", [executable, *program.arguments.get("host", [])])
+
+    forms = distinct_forms(program.source.read_text())
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        jobs = [pool.submit(build, compiler, *form) for form in forms.items() for compiler in PEER_COMPILERS]
+    return [job.result() for job in jobs]
+
+
+def cuda_peer(folder: Path, program: Program) -> Build:
+    source = program.cuda_source
+    executable = build_peer(folder, source, source.read_text(), ["nvcc", "-O3", "-arch=native"], ["-lcuda"])
+    return Build("hand-written CUDA", [executable, *program.arguments.get("cuda", [])])
+
+
+def contenders(peers: list[Build]) -> list[Build]:
+    """The peers near enough to the best, on some measurement, that noise may have hidden a win."""
+    least = {name: min(peer.best[name].microseconds for peer in peers) for name in peers[0].best}
+    return [peer for peer in peers if any(peer.best[name].microseconds <= 1.3 * least[name] for name in least)]
+
+
+def compare(build: Path, program: Program, device: str, rounds: int) -> list[Result]:
+    """Times Ferry on "host" or "cuda" against the best peer there."""
+    folder = build / "bench"
+    folder.mkdir(exist_ok=True)
+    executable = folder / f"{program.source.stem}-ferry"
+    execute([build / "bin/ferrycc", "-O3", program.source, "-o", executable])
+    ferry = Build("Ferry", [executable, *program.arguments.get(device, [])], device)
+    peers = host_peers(folder, program) if device == "host" else [cuda_peer(folder, program)]
+
+    running = peers
+    for done in range(1, rounds + 1):
+        for each in [ferry, *running]:
+            each.run()
+        if done >= 2:
+            running = contenders(peers)
+
+    residual = peers[0].residual
+    if residual and not abs((ferry.residual or 0) / residual - 1) < RESIDUAL_TOLERANCE:
+        raise BenchError(f"{program.source.name}: the residual is {ferry.residual}; {peers[0].name} gives {residual}")
+    results = []
+    for name, timing in ferry.best.items():
+        best, peer_name = min((peer.best[name], peer.name) for peer in peers)
+        results.append(Result(name, program.bound, timing, best, peer_name))
+    return results
