@@ -1,0 +1,46 @@
+// What real programs leave unsaid: data clauses, routine directives and reductions.
+#include "../support/check.h"
+
+enum { N = 40 };
+static double table[N];
+
+static double square(double x)
+{
+    return x * x;
+}
+
+static void declared_extents(double matrix[N][N])
+{
+#pragma acc parallel loop copy(matrix)
+    for (int i = 0; i < N; i++)
+        for (int j = 0; j < N; j++)
+            matrix[i][j] = table[i] + square(j);
+}
+
+static long inferred_extents(int n, int *to, const int *from)
+{
+    long sum = 0;
+#pragma acc parallel loop
+    for (int i = 1; i < n - 1; i++) {
+        to[i] = from[i - 1] + from[i + 1];
+        sum += to[i];
+    }
+    return sum;
+}
+
+int main(void)
+{
+    double matrix[N][N] = {0};
+    int *from = counting(N), *to = counting(N), seed = 3;
+#pragma acc serial
+    for (int i = 0; i < N; i++)
+        table[i] = seed++;
+    CHECK(seed == 3); // a scalar is firstprivate
+
+    declared_extents(matrix);
+    for (int i = 0; i < N; i++)
+        CHECK_EACH(j, N, matrix[i][j] == 3 + i + j * j);
+    CHECK(inferred_extents(N, to, from) == (N - 2) * (N - 1));
+    CHECK_EACH(i, N, to[i] == (i == N - 1 ? i : 2 * i));
+    free(from), free(to);
+}
