@@ -1,0 +1,63 @@
+#!/usr/bin/env python3
+"""Compares random programs, built by ferrycc and run on devices, with their sequential builds.
+
+With neither --build nor --run, it builds and then runs on every device. The sources stay in BUILD/random.
+"""
+
+import argparse
+import sys
+from pathlib import Path
+
+from generate import generate
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "harness"))
+from testing import Failure, execute, fell_back, finish, require_launches, run_on  # noqa: E402
+
+
+def build_both(build: Path, seed: int, stem: Path) -> None:
+    source, sequential = stem.with_suffix(".c"), stem.with_suffix(".sequential")
+    source.parent.mkdir(exist_ok=True)
+    source.write_text(generate(seed))
+    # The sanitizers catch a generator that strays into undefined behaviour.
+    checked = ["-fsanitize=undefined,float-cast-overflow", "-fsanitize-undefined-trap-on-error"]
+    for command in (
+        ["cc", *checked, source, "-o", sequential, "-lm"],
+        [build / "bin/ferrycc", "-O3" if seed // 2 % 2 else "-O2", source, "-o", stem],
+        [sequential],
+    ):
+        outcome = execute(command)
+        outcome.require(outcome.status == 0, f"{source}: {command[0]} failed")
+    stem.with_suffix(".expected").write_text(outcome.stdout)
+
+
+def compare(build: Path, stem: Path, devices: str) -> None:
+    outcome, report = run_on(build, stem, devices)
+    outcome.require(outcome.status == 0 and not fell_back(outcome), f"{stem}.c failed or fell back on {devices}")
+    require_launches(outcome, report, devices)
+    pairs = zip(stem.with_suffix(".expected").read_text().splitlines(), outcome.stdout.splitlines(), strict=True)
+    if wrong := [f"  expected {expected}\n       got {got}" for expected, got in pairs if expected != got]:
+        raise Failure("\n".join([f"{stem}.c differs on {devices}", *wrong]))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, metavar="BUILD", help="the build folder")
+    parser.add_argument("--seed", type=int, default=1, help="the first seed")
+    parser.add_argument("--count", type=int, default=1, help="how many seeds")
+    parser.add_argument("--build", action="store_true", help="generate and compile")
+    parser.add_argument("--run", nargs="+", default=[], metavar="DEVICES", help="run and compare")
+    arguments = parser.parse_args()
+    build = arguments.folder.resolve()
+    if not arguments.build and not arguments.run:
+        arguments.build, arguments.run = True, ["host", "sim", "opencl", "cuda"]
+    for seed in range(arguments.seed, arguments.seed + arguments.count):
+        stem = build / "random" / f"seed{seed}"
+        if arguments.build:
+            build_both(build, seed, stem)
+        for devices in arguments.run:
+            compare(build, stem, devices)
+        print(f"seed {seed}: passed", flush=True)
+
+
+if __name__ == "__main__":
+    finish(main)
