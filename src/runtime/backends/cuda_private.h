@@ -1,0 +1,72 @@
+/* cuda_private.h: what the files of the CUDA back end share. Any thread may call. */
+#ifndef FERRY_CUDA_PRIVATE_H
+#define FERRY_CUDA_PRIVATE_H
+
+#include "backends/backend.h"
+#include "backends/cuda_functions.h"
+#include "backends/cuda_types.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+/* ---- cuda_driver.c ---- */
+
+typedef struct ferry_cuda_api {
+    FERRY_CUDA_FUNCTIONS(FERRY_FUNCTION_POINTER)
+    int version; /* the newest CUDA that the driver runs, as 1000 * major + 10 * minor */
+} ferry_cuda_api;
+
+/* Filled once ferry_cuda_start has succeeded. */
+extern ferry_cuda_api ferry_cuda;
+ferry_status ferry_cuda_start(void);
+/* Turns a result into a status, explained as "cannot <action>: <the driver's text>". */
+ferry_status ferry_cuda_check(CUresult result, const char *action);
+
+/* ---- cuda_nvrtc.c ---- */
+
+typedef struct ferry_cuda_target {
+    int architecture; /* 10 * major + minor */
+    bool is_virtual;  /* NVRTC does not know the device, so it writes PTX for the driver to finish */
+    int nvrtc_major, nvrtc_minor;
+} ferry_cuda_target;
+
+/* Finds NVRTC, and what it should compile for. The driver must have been started. */
+ferry_status ferry_nvrtc_choose_target(int device_architecture, ferry_cuda_target *out);
+ferry_status ferry_nvrtc_compile(const ferry_cuda_target *target, const char *text, unsigned flags, ferry_binary *out);
+
+/* ---- cuda_copy.c: the device's context must be current ---- */
+
+typedef struct ferry_cuda_device {
+    CUdevice handle;
+    CUcontext context;
+    ferry_cuda_target target;
+    size_t max_pitch;
+    atomic_size_t deferred_writes; /* queued host functions that have yet to write pageable memory */
+    char toolchain[256];
+} ferry_cuda_device;
+
+enum { FERRY_CUDA_STAGES = 2 };
+
+typedef struct ferry_cuda_queue {
+    ferry_cuda_device *device;
+    CUstream stream;
+    bool concurrent;
+    pthread_mutex_t staging_lock;
+    struct ferry_cuda_stage {
+        void *memory;   /* pinned; null until a copy needs it */
+        CUevent copied; /* follows the device's last use of `memory` */
+    } stages[FERRY_CUDA_STAGES];
+} ferry_cuda_queue;
+
+CUresult ferry_cuda_copy(ferry_cuda_queue *queue, const ferry_transfer *transfer);
+/* The queue must be idle. */
+void ferry_cuda_release_stages(ferry_cuda_queue *queue);
+
+#define FERRY_CUDA_TRY(call)               \
+    do {                                   \
+        CUresult ferry_result_ = (call);   \
+        if (ferry_result_ != CUDA_SUCCESS) \
+            return ferry_result_;          \
+    } while (0)
+
+#endif
