@@ -71,7 +71,7 @@ static const char *device_name(void)
 
 static void *allocate(size_t bytes)
 {
-    void *memory = malloc(bytes);
+    void *memory = calloc(1, bytes);
     if (!memory) {
         perror("himeno");
         exit(1);

@@ -40,12 +40,12 @@ int main(void)
         render(width, height, limit, steps);
 
     // Orbits near the boundary are chaotic, so rounding changes a few of them.
-    double samples = 0, different = 0;
+    int samples = 0, different = 0;
     for (int at = 0; at < width * height; at += 11, samples++) {
         int row = at / width, column = at % width;
         different += steps[at] != escape_time(-2 + 2.5 * column / width, -1.25 + 2.5 * row / height, limit);
     }
-    expect("the share of different pixels", different / samples, 0, 0.005);
+    expect("the share of different pixels", (double)different / samples, 0, 0.005);
     report("mandelbrot", timer.best, 0);
     free(steps);
 }

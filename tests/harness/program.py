@@ -45,9 +45,10 @@ def check_run(build: Path, source: Path, devices: str) -> None:
         return
     outcome.require(outcome.status == 0, f"the program failed on {devices}")
     if kind_of(devices) in header_words(source, "fallback"):
-        outcome.require(fell_back(outcome), f"on {devices}, no warning told of a fallback")
+        outcome.require(fell_back(report), f"on {devices}, no region fell back")
+        outcome.require("warning" in outcome.stderr, f"on {devices}, the fallback was silent")
         return
-    outcome.require(not fell_back(outcome), f"on {devices}, a region fell back")
+    outcome.require(not fell_back(report), f"on {devices}, a region fell back")
     if headers(source, "launches") != ["none"]:
         require_launches(outcome, report, devices)
 

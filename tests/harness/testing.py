@@ -108,9 +108,8 @@ def require_launches(outcome: Outcome, report: list[dict], devices: str) -> None
     outcome.require(any(d["kind"] == kind and d["launches"] for d in report), f"nothing ran on {kind}: {report}")
 
 
-def fell_back(outcome: Outcome) -> bool:
-    """A fallback is never silent, so its warning is the sign of one."""
-    return "warning:" in outcome.stderr
+def fell_back(report: list[dict]) -> bool:
+    return any(device["fallbacks"] for device in report)
 
 
 def finish(test: Callable[[], None]) -> None:

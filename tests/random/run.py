@@ -32,7 +32,7 @@ def build_both(build: Path, seed: int, stem: Path) -> None:
 
 def compare(build: Path, stem: Path, devices: str) -> None:
     outcome, report = run_on(build, stem, devices)
-    outcome.require(outcome.status == 0 and not fell_back(outcome), f"{stem}.c failed or fell back on {devices}")
+    outcome.require(outcome.status == 0 and not fell_back(report), f"{stem}.c failed or fell back on {devices}")
     require_launches(outcome, report, devices)
     pairs = zip(stem.with_suffix(".expected").read_text().splitlines(), outcome.stdout.splitlines(), strict=True)
     if wrong := [f"  expected {expected}\n       got {got}" for expected, got in pairs if expected != got]:
@@ -56,7 +56,7 @@ def main() -> None:
             build_both(build, seed, stem)
         for devices in arguments.run:
             compare(build, stem, devices)
-        print(f"seed {seed}: passed", flush=True)
+        print(f"seed {seed}: {'passed' if arguments.run else 'built'}", flush=True)
 
 
 if __name__ == "__main__":

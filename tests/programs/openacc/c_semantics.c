@@ -35,7 +35,8 @@ static void evaluate(int new, double *global)
 
     global[0] = sqrt(half); // NOLINT(performance-type-promotion-in-math-fn): the promotion is what is tested
     global[1] = sizeof 'a' + 10 * sizeof(new < 1) + 100 * sizeof(record);
-    global[2] = class + (bool)half + (uint8_t)(new * 100) + -new / 2 + -new % 2;
+    int integers = class + (bool)half + (uint8_t)(new * 100) + -new / 2 + -new % 2;
+    global[2] = integers;
     global[3] = local.weight + local.pair[0] + local.pair[1] + local.tag;
     global[4] = kernel.bits >> 20;
     global[5] = "ferry"[new % 5] + (1ULL << (30 + new)) + (new - 20u > 5);

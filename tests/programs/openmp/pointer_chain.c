@@ -1,5 +1,5 @@
 /* Checks mapping single members of two records that are reached through pointers in a third. */
-#include <stdlib.h>
+#include "../support/check.h"
 
 struct account {
     long id, balance, moves;
@@ -11,10 +11,8 @@ struct transfer {
 
 int main(void)
 {
-    struct transfer *t = malloc(sizeof *t);
-    struct account *x = malloc(sizeof *x), *y = malloc(sizeof *y);
-    if (!t || !x || !y)
-        return 2;
+    struct transfer *t = zeroed(1, sizeof *t);
+    struct account *x = zeroed(1, sizeof *x), *y = zeroed(1, sizeof *y);
     *x = (struct account){71, 900, 4};
     *y = (struct account){72, 50, 8};
     *t = (struct transfer){125, x, y};

@@ -1,5 +1,5 @@
 /* Checks a target reduction over an array section whose length is known only at run time. */
-#include <stdlib.h>
+#include "../support/check.h"
 
 static void tally(const int *mark, int count, long *score, int players)
 {
@@ -13,11 +13,9 @@ int main(int argc, char **argv)
 {
     (void)argv;
     int count = 6007, players = 22 + argc, bad = 0;
-    int *mark = malloc(count * sizeof *mark);
-    long *score = malloc(players * sizeof *score);
-    long *want = malloc(players * sizeof *want);
-    if (!mark || !score || !want)
-        return 2;
+    int *mark = zeroed(count, sizeof *mark);
+    long *score = zeroed(players, sizeof *score);
+    long *want = zeroed(players, sizeof *want);
     for (int p = 0; p < players; p++)
         score[p] = want[p] = 1000 + p;
     for (int k = 0; k < count; k++) {
