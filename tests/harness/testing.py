@@ -74,6 +74,8 @@ def needs_standin(build: Path, kind: str) -> bool:
     """Whether the device runs through the stand-in folder: CUDA without a GPU, or OpenCL's checking layer."""
     if kind == "opencl" and not has_opencl():
         raise Unavailable("no OpenCL platform is installed")
+    if kind == "opencl" and not (build / "standin/libOpenCL.so.1").exists():
+        raise Unavailable("the OpenCL back end or its checking layer was not built")
     if kind == "cuda" and has_gpu():
         return False
     if kind == "cuda" and not (build / "standin/libcuda.so.1").exists():
