@@ -1,0 +1,31 @@
+find_path(UTHASH_INCLUDE_DIR uthash.h REQUIRED)
+
+# The C front end stands alone, so that its tests need nothing else.
+file(GLOB front_end_sources CONFIGURE_DEPENDS c/*.c support/*.c)
+add_library(ferry_front_end STATIC ${front_end_sources})
+target_include_directories(ferry_front_end PUBLIC . ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(ferry_front_end SYSTEM PUBLIC ${UTHASH_INCLUDE_DIR})
+
+file(GLOB_RECURSE compiler_sources CONFIGURE_DEPENDS *.c)
+list(REMOVE_ITEM compiler_sources ${front_end_sources} ${CMAKE_CURRENT_SOURCE_DIR}/driver/main.c)
+
+# Text that the compiler copies into its output: abi.h becomes `const char embedded_abi_h[]`.
+file(GLOB preludes CONFIGURE_DEPENDS emit/prelude/*)
+foreach(path IN LISTS preludes ITEMS ${PROJECT_SOURCE_DIR}/include/ferry/abi.h)
+  get_filename_component(name ${path} NAME)
+  string(MAKE_C_IDENTIFIER embedded_${name} symbol)
+  add_custom_command(
+    OUTPUT ${symbol}.c
+    COMMAND ${CMAKE_COMMAND} -DINPUT=${path} -DOUTPUT=${symbol}.c -DSYMBOL=${symbol} -P
+            ${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake
+    DEPENDS ${path} embed.cmake
+    VERBATIM)
+  list(APPEND compiler_sources ${CMAKE_CURRENT_BINARY_DIR}/${symbol}.c)
+endforeach()
+
+add_library(ferry_compiler STATIC ${compiler_sources})
+target_link_libraries(ferry_compiler PUBLIC ferry_front_end m)
+
+add_executable(ferrycc driver/main.c)
+target_link_libraries(ferrycc PRIVATE ferry_compiler)
+install(TARGETS ferrycc DESTINATION bin)

@@ -32,6 +32,9 @@ struct symbol {
     struct initializer *initializer; /* of a variable with static storage */
     struct function *function;       /* a definition */
     struct symbol_facts *facts;      /* later stages' */
+    bool has_cleanup;                /* a cleanup attribute, whose call is not in the tree */
+    bool is_overloadable;            /* clang's attribute: each signature has a symbol of its own, with the same name */
+    struct symbol *next_overload;
 };
 
 struct function {
@@ -111,6 +114,7 @@ struct expr {
     expr_list operands;
     bool is_implicit; /* a cast that the user did not write */
     bool is_postfix;
+    int height; /* of the tree as it was built; the parser bounds it */
     union {
         long integer; /* extended by the type's sign */
         long double real;
@@ -155,6 +159,7 @@ struct stmt {
     struct expr *expr, *step;
     struct stmt *body, *otherwise;
     stmt_list children;
+    bool is_sequential; /* a loop that a directive keeps in order */
     struct symbol *symbol;
     union {
         struct initializer *initializer;

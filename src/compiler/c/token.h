@@ -25,6 +25,9 @@ struct source_file {
 /* One per distinct spelling of a word or punctuator; digraphs share their plain form's. */
 struct name {
     const char *text;
+    int id;               /* names are numbered from 0 */
+    int keyword;          /* an `enum keyword` */
+    bool is_soft_keyword; /* reserved only in some dialects of C, so a program may declare it */
 };
 
 struct token {

@@ -46,6 +46,7 @@ struct member {
     long offset;               /* for a bit-field, of the byte that holds its first bit */
     int bit_offset, bit_width; /* bit_offset is below 8 */
     bool is_bit_field;
+    long alignment; /* after attributes and #pragma pack */
 };
 
 struct record {

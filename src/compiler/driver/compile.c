@@ -1,0 +1,236 @@
+#include "driver/compile.h"
+
+#include "c/lexer.h"
+#include "driver/pragma_macros.h"
+#include "translate.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+struct job {
+    const struct command *command;
+    const struct input *source;
+    const char *output;
+    struct options options;
+    struct text preprocessed;
+    struct text warnings; /* the preprocessor's, held back in case the original file is compiled */
+};
+
+/* The folder above bin/ferrycc, in the build tree and where it is installed. */
+static const char *prefix(void)
+{
+    char path[PATH_MAX];
+    if (!realpath("/proc/self/exe", path))
+        fatal("cannot find where ferrycc is installed: %s", strerror(errno));
+    return arena_format("%s", dirname(dirname(path)));
+}
+
+const char *path_with_suffix(const char *path, bool drops_folder, const char *suffix)
+{
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path, *dot = strrchr(name, '.');
+    const char *start = drops_folder ? name : path;
+    return arena_format("%.*s%s", (int)(dot ? (size_t)(dot - start) : strlen(start)), start, suffix);
+}
+
+static void add_source_flags(string_list *arguments, const struct job *job)
+{
+    strings_add(arguments, "-D__FERRY__=1", "-isystem", arena_format("%s/include/ferry-c", prefix()), NULL);
+    if (job->options.openacc)
+        strings_add(arguments, "-D_OPENACC=202211", NULL);
+    if (job->options.openmp)
+        strings_add(arguments, "-fopenmp", "-U_OPENMP", "-D_OPENMP=201811", NULL);
+    strings_extend(arguments, job->command->preprocessor_flags);
+    strings_extend(arguments, job->command->common_flags);
+}
+
+/* The host compiler would derive the file and the target from its own output, which is not always the user's. */
+static void add_dependency_flags(string_list *arguments, const struct job *job)
+{
+    const struct command *command = job->command;
+    strings_extend(arguments, command->dependency_flags);
+    if (!command->writes_dependencies)
+        return;
+    const char *file = command->dependency_file, *source = job->source->path;
+    if (!file) {
+        file = path_with_suffix(command->output ? command->output : source, !command->output, ".d");
+        strings_add(arguments, "-MF", file, NULL);
+    }
+    output_begin(file);
+    if (!command->names_dependency_target && command->output && command->goal != GOAL_PREPROCESS)
+        strings_add(arguments, "-MQ", command->output, NULL);
+}
+
+static void add_input(string_list *arguments, const struct input *source)
+{
+    const char *language = source->language == LANGUAGE_C ? "c" : source->named_language;
+    if (language)
+        strings_add(arguments, "-x", language, NULL);
+    strings_add(arguments, source->path, NULL);
+}
+
+static void add_goal(string_list *arguments, const struct job *job)
+{
+    static const char *const flags[] = {[GOAL_LINK] = "-c",
+                                        [GOAL_OBJECT] = "-c",
+                                        [GOAL_ASSEMBLY] = "-S",
+                                        [GOAL_SYNTAX] = "-fsyntax-only",
+                                        [GOAL_PREPROCESS] = "-E"};
+    enum goal goal = job->command->goal;
+    strings_add(arguments, flags[goal], NULL);
+    if (goal <= GOAL_OBJECT)
+        strings_extend(arguments, job->command->assembler_flags);
+    if (goal == GOAL_PREPROCESS)
+        strings_extend(arguments, job->command->listing_flags);
+    if (job->output)
+        strings_add(arguments, "-o", job->output, NULL);
+}
+
+static bool compile_original(const struct job *job, bool with_dependencies)
+{
+    string_list arguments = {0};
+    if (job->options.host_is_clang)
+        strings_add(&arguments, "-Qunused-arguments", NULL);
+    add_source_flags(&arguments, job);
+    if (with_dependencies)
+        add_dependency_flags(&arguments, job);
+    add_goal(&arguments, job);
+    add_input(&arguments, job->source);
+    return run_host_compiler(arguments, NULL, NULL);
+}
+
+/* The first line marker names the unit in the debug information. */
+static const char *write_preprocessed(const struct job *job, const struct text *text)
+{
+    struct text file = {0};
+    struct line_marker marker;
+    if (!text->length || text->data[0] != '#' || !scan_line_marker(text->data + 1, &marker))
+        text_format(&file, "# 1 %s\n", text_quoted(job->source->path));
+    text_append(&file, text_string(text), text->length);
+    const char *path = temporary_path(path_with_suffix(job->source->path, true, ".i"));
+    write_file(path, &file);
+    return path;
+}
+
+static bool compile_text(const struct job *job, const struct text *text, bool is_translated)
+{
+    string_list arguments = {0};
+    if (is_translated || job->options.openmp)
+        strings_add(&arguments, "-fopenmp", NULL);
+    if (is_translated)
+        strings_add(&arguments, "-fno-math-errno", NULL);
+    if (is_translated && !job->options.host_is_clang && job->options.optimization >= 2)
+        strings_add(&arguments, "-ftree-vectorize", "-fvect-cost-model=dynamic", NULL);
+    strings_extend(&arguments, job->command->common_flags);
+    /* clang holds these warnings back in macros, which it can no longer see. */
+    if (job->options.host_is_clang)
+        strings_add(&arguments, "-Qunused-arguments", "-Wno-unknown-warning-option", "-Wno-gnu-line-marker",
+                    "-Wno-parentheses-equality", "-Wno-self-assign", "-Wno-constant-logical-operand",
+                    "-Wno-tautological-compare", "-Wno-unused-value", NULL);
+    add_goal(&arguments, job);
+    strings_add(&arguments, "-x", "cpp-output", write_preprocessed(job, text), NULL);
+    return run_host_compiler(arguments, NULL, NULL);
+}
+
+static void release_warnings(struct job *job)
+{
+    fputs(text_string(&job->warnings), stderr);
+    job->warnings = (struct text){0};
+}
+
+/* A preprocessed source is read as it is; the preprocessor then runs on nothing, to show which compiler it is. */
+static bool preprocess(struct job *job)
+{
+    static const struct input nothing = {.path = "/dev/null", .language = LANGUAGE_C};
+    bool is_raw = job->source->language == LANGUAGE_C;
+    string_list arguments = {0};
+    struct text listing = {0};
+    strings_add(&arguments, "-E", "-dD", NULL);
+    if (is_raw) {
+        add_source_flags(&arguments, job);
+        add_dependency_flags(&arguments, job);
+    }
+    add_input(&arguments, is_raw ? job->source : &nothing);
+    if (!run_host_compiler(arguments, &listing, &job->warnings)) {
+        release_warnings(job);
+        return false;
+    }
+    job->options.host_is_clang = strstr(text_string(&listing), "\n#define __clang__ ");
+    if (!is_raw) {
+        listing = (struct text){0};
+        if (!read_file(job->source->path, &listing))
+            fatal("cannot read '%s': %s", job->source->path, strerror(errno));
+    }
+    return expand_pragma_macros(text_string(&listing), &job->options, &job->preprocessed);
+}
+
+/* Standard input and pipes can be read only once, and a preprocessed source may have lost OpenMP's pragmas here. */
+static bool can_compile_original(const struct job *job)
+{
+    struct stat status;
+    return job->source->language == LANGUAGE_C && strcmp(job->source->path, "-") != 0 &&
+           stat(job->source->path, &status) == 0 && !S_ISFIFO(status.st_mode) && !S_ISSOCK(status.st_mode);
+}
+
+/* -E prints what the host compiler would, except that Ferry's pragmas are expanded, so that the result compiles. */
+static bool print_preprocessed(struct job *job)
+{
+    if (can_compile_original(job) && !strstr(text_string(&job->preprocessed), "#pragma "))
+        return compile_original(job, false);
+    release_warnings(job);
+    write_file(job->output, &job->preprocessed);
+    return true;
+}
+
+static bool translate_and_compile(struct job *job)
+{
+    const struct command *command = job->command;
+    const struct source *source = lex(job->source->path, text_string(&job->preprocessed), job->preprocessed.length);
+    bool is_forced = command->goal == GOAL_EMIT || job->options.parse_all || job->options.dump_after;
+    bool is_needed = translation_needed(source, &job->options);
+    struct text translated = {0};
+    if (is_needed && command->foreign_abi_flag)
+        fatal("'%s' is not supported for '%s', which has directives: it changes the types that devices share",
+              command->foreign_abi_flag, job->source->path);
+    if ((is_needed || is_forced) && !translate(source, &job->options, &translated)) {
+        release_warnings(job);
+        return false;
+    }
+    if (!is_needed && command->goal != GOAL_EMIT && can_compile_original(job))
+        return compile_original(job, false);
+    release_warnings(job);
+    if (command->goal != GOAL_EMIT)
+        return compile_text(job, is_needed ? &translated : &job->preprocessed, is_needed);
+    write_file(job->output, &translated);
+    return true;
+}
+
+bool compile_source(const struct command *command, const struct input *source, const char *output)
+{
+    struct job job = {.command = command, .source = source, .output = output, .options = command->options};
+    bool only_preprocesses = command->goal == GOAL_PREPROCESS;
+    if (source->language == LANGUAGE_OTHER && command->goal == GOAL_EMIT)
+        fatal("--emit needs a C source, and '%s' is not one", source->path);
+    if (source->language == LANGUAGE_OTHER || (only_preprocesses && command->listing_flags.count))
+        return compile_original(&job, true);
+    return preprocess(&job) && (only_preprocesses ? print_preprocessed(&job) : translate_and_compile(&job));
+}
+
+bool link_program(const struct command *command)
+{
+    string_list arguments = {0};
+    strings_extend(&arguments, command->common_flags);
+    strings_extend(&arguments, command->link_flags);
+    if (command->output)
+        strings_add(&arguments, "-o", command->output, NULL);
+    if (!command->omits_libraries) {
+        const char *folder = arena_format("%s/lib", prefix());
+        strings_add(&arguments, "-L", folder, "-Xlinker", "-rpath", "-Xlinker", folder, "-lferry", "-lm", "-fopenmp",
+                    NULL);
+    }
+    return run_host_compiler(arguments, NULL, NULL);
+}
