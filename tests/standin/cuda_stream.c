@@ -1,0 +1,165 @@
+/* The stand-in's streams and events. Work runs as late as it may, which is when something waits for it. */
+#include "driver.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <utlist.h>
+
+struct work {
+    CUresult (*run)(CUcontext context, void *data);
+    struct work *prev, *next;
+    _Alignas(max_align_t) char data[];
+};
+
+/* Never freed, because events may refer to a stream after it is destroyed. */
+struct CUstream_st {
+    CUcontext context; /* null once destroyed */
+    struct work *pending;
+    size_t queued, started;
+    struct CUstream_st *next;
+};
+
+/* The first `count` pieces of a stream's work. */
+struct CUevent_st {
+    CUstream stream;
+    size_t count;
+};
+
+struct host_call {
+    CUhostFn function;
+    void *data;
+};
+
+static CUstream streams;
+
+static CUresult check_stream(CUstream stream)
+{
+    if (!stream || stream->context != standin_current())
+        return standin_refuse(CUDA_ERROR_INVALID_HANDLE, "a stream is null, destroyed, or of another context");
+    return CUDA_SUCCESS;
+}
+
+CUresult standin_enqueue(CUstream stream, CUresult (*run)(CUcontext context, void *data), const void *data,
+                         size_t bytes)
+{
+    STANDIN_TRY(check_stream(stream));
+    struct work *work = malloc(sizeof *work + bytes);
+    if (!work)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    work->run = run;
+    memcpy(work->data, data, bytes);
+    DL_APPEND(stream->pending, work);
+    stream->queued++;
+    return CUDA_SUCCESS;
+}
+
+static CUresult advance(CUstream stream, size_t count)
+{
+    while (stream && stream->pending && stream->started < count) {
+        struct work *work = stream->pending;
+        DL_DELETE(stream->pending, work);
+        stream->started++;
+        if (stream->context->fault == CUDA_SUCCESS)
+            stream->context->fault = work->run(stream->context, work->data);
+        free(work);
+    }
+    return stream && stream->context ? stream->context->fault : CUDA_SUCCESS;
+}
+
+CUresult cuStreamCreate(CUstream *out, unsigned flags)
+{
+    STANDIN_ENTER();
+    if (flags > 1)
+        return CUDA_ERROR_INVALID_VALUE;
+    CUstream stream = calloc(1, sizeof *stream);
+    if (!stream)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    stream->context = standin_current();
+    LL_PREPEND(streams, stream);
+    *out = stream;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamDestroy_v2(CUstream stream)
+{
+    STANDIN_LOCK();
+    STANDIN_TRY(check_stream(stream));
+    CUresult result = advance(stream, stream->queued);
+    stream->context = NULL;
+    return result;
+}
+
+CUresult cuStreamSynchronize(CUstream stream)
+{
+    STANDIN_ENTER();
+    STANDIN_TRY(check_stream(stream));
+    return advance(stream, stream->queued);
+}
+
+/* A query that finds work runs it, as if time had passed, but reports what it found. */
+CUresult cuStreamQuery(CUstream stream)
+{
+    STANDIN_ENTER();
+    STANDIN_TRY(check_stream(stream));
+    if (!stream->pending)
+        return CUDA_SUCCESS;
+    advance(stream, stream->queued);
+    return CUDA_ERROR_NOT_READY;
+}
+
+static CUresult run_wait(CUcontext context, void *data)
+{
+    (void)context;
+    CUevent event = data;
+    return advance(event->stream, event->count);
+}
+
+CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags)
+{
+    STANDIN_ENTER();
+    return flags ? CUDA_ERROR_INVALID_VALUE : standin_enqueue(stream, run_wait, event, sizeof *event);
+}
+
+static CUresult run_host_call(CUcontext context, void *data)
+{
+    (void)context;
+    const struct host_call *call = data;
+    call->function(call->data);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void *data)
+{
+    STANDIN_ENTER();
+    return standin_enqueue(stream, run_host_call, &(struct host_call){function, data}, sizeof(struct host_call));
+}
+
+CUresult cuEventCreate(CUevent *out, unsigned flags)
+{
+    STANDIN_ENTER();
+    if (flags != CU_EVENT_DISABLE_TIMING)
+        return standin_refuse(CUDA_ERROR_INVALID_VALUE, "events that keep time are not modelled");
+    *out = calloc(1, sizeof **out);
+    return *out ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+CUresult cuEventDestroy_v2(CUevent event)
+{
+    STANDIN_LOCK();
+    free(event);
+    return standin_check_context();
+}
+
+CUresult cuEventRecord(CUevent event, CUstream stream)
+{
+    STANDIN_ENTER();
+    STANDIN_TRY(check_stream(stream));
+    *event = (struct CUevent_st){.stream = stream, .count = stream->queued};
+    return CUDA_SUCCESS;
+}
+
+CUresult cuEventSynchronize(CUevent event)
+{
+    STANDIN_ENTER();
+    return advance(event->stream, event->count);
+}
