@@ -1,0 +1,5 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_executable(ferry_tool ${sources})
+set_target_properties(ferry_tool PROPERTIES OUTPUT_NAME ferry)
+target_link_libraries(ferry_tool PRIVATE ferry_objects)
+install(TARGETS ferry_tool RUNTIME DESTINATION bin)

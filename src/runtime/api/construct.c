@@ -1,0 +1,152 @@
+/* construct.c: the entry points that generated code calls for each execution of a directive. */
+#include "core/address.h"
+#include "core/data.h"
+#include "core/entry.h"
+#include "core/launch.h"
+#include "core/module.h"
+#include "core/select.h"
+#include "core/transfer.h"
+
+#include <stdlib.h>
+
+typedef struct ferry_construct_state {
+    ferry_stream *stream;
+    ferry_items items;
+} ferry_construct_state;
+
+static void check(const ferry_construct *construct, ferry_status status)
+{
+    ferry_check(construct->site, construct->device, status);
+}
+
+static ferry_device *find_device(const ferry_site *site, int number)
+{
+    if (number == FERRY_DEVICE_ACC)
+        return ferry_acc_current();
+    if (number == FERRY_DEVICE_HOST)
+        return ferry_machine_get()->host;
+    ferry_device *device = NULL;
+    ferry_check(site, NULL, ferry_omp_device(number, &device));
+    return device;
+}
+
+FERRY_API int ferry_begin(ferry_construct *construct, const ferry_site *site, int device, int queue)
+{
+    *construct = (ferry_construct){.site = site, .device = find_device(site, device)};
+    if (construct->device->is_host)
+        return 0;
+    construct->state = ferry_new(sizeof *construct->state);
+    check(construct, ferry_acc_queue(queue, &queue));
+    check(construct, ferry_device_prepare(construct->device));
+    check(construct, ferry_stream_open(construct->device, queue, &construct->state->stream));
+    return 1;
+}
+
+FERRY_API void ferry_end(ferry_construct *construct)
+{
+    ferry_construct_state *state = construct->state;
+    if (!state)
+        return;
+    check(construct, ferry_data_release(state->stream, &state->items));
+    check(construct, ferry_stream_settle(state->stream));
+    ferry_items_destroy(&state->items);
+    free(state);
+    construct->state = NULL;
+}
+
+FERRY_API void ferry_await(ferry_construct *construct, int device, int queue)
+{
+    ferry_device *owner = ferry_acc_numbered(construct->site, device);
+    ferry_stream *stream = construct->state ? construct->state->stream : NULL;
+    ferry_check(construct->site, owner, ferry_acc_follow(stream, owner, queue));
+}
+
+FERRY_API void ferry_add(ferry_construct *construct, const ferry_item *item)
+{
+    if (construct->state)
+        ferry_items_add(&construct->state->items, item);
+}
+
+static void act(const ferry_construct *construct, ferry_data_action *action)
+{
+    if (construct->state)
+        check(construct, action(construct->state->stream, &construct->state->items));
+}
+
+/* The body of a data region may change the host's data next, so synchronous copies cannot wait for ferry_end. */
+FERRY_API void ferry_hold(ferry_construct *construct)
+{
+    act(construct, ferry_data_hold);
+    if (construct->state)
+        check(construct, ferry_stream_settle(construct->state->stream));
+}
+
+FERRY_API void ferry_enter(ferry_construct *construct)
+{
+    act(construct, ferry_data_enter);
+}
+
+FERRY_API void ferry_exit(ferry_construct *construct)
+{
+    act(construct, ferry_data_exit);
+}
+
+FERRY_API void ferry_update(ferry_construct *construct)
+{
+    act(construct, ferry_data_update);
+}
+
+static ferry_status translate(ferry_device *device, const ferry_address *address, uintptr_t *value)
+{
+    ferry_mapping *mapping = NULL;
+    pthread_mutex_lock(&device->lock);
+    ferry_status status = ferry_address_translate(device, address, value, &mapping);
+    pthread_mutex_unlock(&device->lock);
+    return status;
+}
+
+FERRY_API void *ferry_device_address(ferry_construct *construct, const void *value, const ferry_address *address)
+{
+    uintptr_t result = (uintptr_t)value;
+    if (construct->state) {
+        check(construct, translate(construct->device, address, &result));
+        construct->device->addresses_escaped = true;
+    }
+    return (void *)result;
+}
+
+FERRY_API int ferry_knows_pointer(ferry_construct *construct, const void *pointer)
+{
+    ferry_device *device = construct->device;
+    if (!construct->state || !pointer)
+        return 1;
+    pthread_mutex_lock(&device->lock);
+    bool known = ferry_present_find_pointer(&device->present, (uintptr_t)pointer) ||
+                 ferry_address_is_on_device(device, (uintptr_t)pointer);
+    pthread_mutex_unlock(&device->lock);
+    return known;
+}
+
+FERRY_API void ferry_read_if_present(ferry_construct *construct, const void *variable, void *out, ferry_size bytes)
+{
+    if (!construct->state)
+        return;
+    ferry_device *device = construct->device;
+    ferry_stream *stream = construct->state->stream;
+    uintptr_t begin = (uintptr_t)variable;
+    pthread_mutex_lock(&device->lock);
+    const ferry_mapping *mapping = ferry_present_find_whole(&device->present, begin, begin + bytes);
+    if (mapping)
+        check(construct, ferry_copy(stream, FERRY_FROM_DEVICE, (uintptr_t)out, begin + mapping->bias, bytes));
+    pthread_mutex_unlock(&device->lock);
+    if (mapping)
+        check(construct, ferry_stream_wait(stream));
+}
+
+FERRY_API void ferry_launch(ferry_construct *construct, ferry_kernel *kernel, ferry_call *call)
+{
+    if (construct->state)
+        check(construct, ferry_launch_on_stream(construct->state->stream, construct->site, kernel, call));
+    else
+        check(construct, ferry_launch_on_host(construct->device, kernel, call, ferry_host_globals));
+}

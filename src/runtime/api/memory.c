@@ -1,0 +1,95 @@
+#include "api/memory.h"
+
+#include "core/entry.h"
+#include "core/select.h"
+#include "core/transfer.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void *ferry_memory_allocate(const ferry_site *site, ferry_device *device, size_t bytes)
+{
+    if (!bytes)
+        return NULL;
+    ferry_check(site, device, ferry_device_prepare(device));
+    ferry_block *block = NULL;
+    ferry_status status = ferry_pool_allocate(&device->memory, bytes, NULL, &block);
+    if (status == FERRY_NO_MEMORY)
+        return NULL;
+    ferry_check(site, device, status);
+    block->is_users = true;
+    device->addresses_escaped = true;
+    return (void *)block->address;
+}
+
+void ferry_memory_free(const ferry_site *site, ferry_device *device, void *address)
+{
+    if (!address)
+        return;
+    ferry_block *block = ferry_pool_find(&device->memory, (uintptr_t)address);
+    if (!block || !block->is_users || block->address != (uintptr_t)address) {
+        ferry_fail(FERRY_INVALID, "%p is not memory that the program allocated on this device", address);
+        ferry_stop(site, device);
+    }
+    ferry_block_release(block);
+}
+
+static ferry_status copy_on(ferry_device *device, const ferry_transfer *transfer, int queue)
+{
+    ferry_stream *stream = NULL;
+    FERRY_TRY(ferry_device_prepare(device));
+    FERRY_TRY(ferry_stream_open(device, queue, &stream));
+    FERRY_TRY(ferry_copy_rows(stream, transfer));
+    return ferry_stream_settle(stream);
+}
+
+static ferry_status copy_through_host(ferry_device *to, ferry_device *from, const ferry_transfer *transfer, int queue)
+{
+    FERRY_TRY(ferry_stream_follow(NULL, ferry_stream_of(from, queue)));
+    ferry_transfer down = *transfer;
+    ferry_transfer up = *transfer;
+    down.direction = FERRY_FROM_DEVICE;
+    up.direction = FERRY_TO_DEVICE;
+    up.from = down.to = ferry_new(transfer->bytes * transfer->rows);
+    up.from_pitch = down.to_pitch = transfer->bytes;
+    ferry_status status = copy_on(from, &down, FERRY_QUEUE_SYNC);
+    if (status == FERRY_OK)
+        status = copy_on(to, &up, FERRY_QUEUE_SYNC);
+    free(down.to);
+    return status;
+}
+
+ferry_status ferry_memory_copy(ferry_device *to, ferry_device *from, ferry_transfer transfer, int queue)
+{
+    FERRY_TRY(ferry_acc_queue(queue, &queue));
+    if (!transfer.bytes || !transfer.rows)
+        return FERRY_OK;
+    if (!transfer.to || !transfer.from)
+        return ferry_fail(FERRY_INVALID, "an address is null");
+    if (to->is_host && from->is_host) {
+        for (size_t row = 0; row < transfer.rows; row++)
+            memmove((char *)transfer.to + row * transfer.to_pitch,
+                    (const char *)transfer.from + row * transfer.from_pitch, transfer.bytes);
+        return FERRY_OK;
+    }
+    if (to == from)
+        transfer.direction = FERRY_WITHIN_DEVICE;
+    else if (to->is_host || from->is_host)
+        transfer.direction = to->is_host ? FERRY_FROM_DEVICE : FERRY_TO_DEVICE;
+    else
+        return copy_through_host(to, from, &transfer, queue);
+    return copy_on(to->is_host ? from : to, &transfer, queue);
+}
+
+void *ferry_memory_mapped(const ferry_site *site, ferry_device *device, const void *host, size_t bytes)
+{
+    if (device->is_host)
+        return (void *)host;
+    ferry_check(site, device, ferry_device_prepare(device));
+    uintptr_t begin = (uintptr_t)host;
+    pthread_mutex_lock(&device->lock);
+    const ferry_mapping *mapping = ferry_present_find_whole(&device->present, begin, begin + (bytes ? bytes : 1));
+    uintptr_t address = mapping ? begin + mapping->bias : 0;
+    pthread_mutex_unlock(&device->lock);
+    return (void *)address;
+}

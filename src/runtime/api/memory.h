@@ -1,0 +1,19 @@
+/* memory.h: what the memory routines of both standards share. A device here may be the host. Any thread may call. */
+#ifndef FERRY_API_MEMORY_H
+#define FERRY_API_MEMORY_H
+
+#include "core/device.h"
+
+/* Null for zero bytes, or if there is no room. */
+void *ferry_memory_allocate(const ferry_site *site, ferry_device *device, size_t bytes);
+/* Takes null. Any other address that the program did not allocate stops it. */
+void ferry_memory_free(const ferry_site *site, ferry_device *device, void *address);
+
+/* Copies the rows of `transfer`, whose direction does not count, on `queue` of the accelerator involved.
+ * Between two accelerators the copy passes through the host, and is synchronous. */
+ferry_status ferry_memory_copy(ferry_device *to, ferry_device *from, ferry_transfer transfer, int queue);
+
+/* The device's address for `host`, if all of `bytes` there (or the one byte, for 0) is present; else null. */
+void *ferry_memory_mapped(const ferry_site *site, ferry_device *device, const void *host, size_t bytes);
+
+#endif

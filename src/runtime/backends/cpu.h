@@ -1,0 +1,46 @@
+/* cpu.h: what the host and sim back ends share: gangs on OpenMP threads, queues, and plain memory. */
+#ifndef FERRY_CPU_H
+#define FERRY_CPU_H
+
+#include "backends/backend.h"
+
+typedef struct ferry_cpu_options {
+    int threads;
+    size_t memory_bytes;
+    double slowdown; /* a launch takes this many times as long */
+    long fail_after; /* the device is lost at the launch after so many; negative for never */
+    bool junk;       /* fresh memory does not read as zero */
+} ferry_cpu_options;
+
+/* Runs a dispatch of CPU code to its end, with the calling thread as one of the team. */
+void ferry_cpu_run(const ferry_dispatch *dispatch);
+/* The frame of the gang that this thread runs for an accelerator, or null where code runs as the host. */
+const ferry_frame *ferry_cpu_device_frame(void);
+
+ferry_status ferry_cpu_count(int *out);
+void ferry_cpu_describe(const char *name, const ferry_cpu_options *options, ferry_device_info *out);
+ferry_status ferry_cpu_open(const ferry_cpu_options *options, ferry_driver **out);
+void ferry_cpu_close(ferry_driver *driver);
+ferry_status ferry_cpu_allocate(ferry_driver *driver, ferry_memory kind, size_t bytes, void **out);
+void ferry_cpu_release(ferry_driver *driver, ferry_memory kind, void *address);
+/* Counts `launches` more, and fails if the device is then lost. */
+ferry_status ferry_cpu_check(ferry_driver *driver, long launches);
+double ferry_cpu_slowdown(const ferry_driver *driver);
+
+ferry_status ferry_cpu_queue_create(ferry_driver *driver, bool concurrent, ferry_queue **out);
+void ferry_cpu_queue_destroy(ferry_queue *queue);
+ferry_status ferry_cpu_copy(ferry_queue *queue, const ferry_transfer *transfer);
+ferry_status ferry_cpu_clear(ferry_queue *queue, void *address, size_t bytes);
+ferry_status ferry_cpu_launch(ferry_queue *queue, const ferry_dispatch *dispatch);
+ferry_status ferry_cpu_follow(ferry_queue *queue, ferry_queue *earlier);
+ferry_status ferry_cpu_wait(ferry_queue *queue);
+ferry_status ferry_cpu_poll(ferry_queue *queue);
+
+/* Every entry of a back end but `name`, `describe` and `open`. */
+#define FERRY_CPU_MECHANISMS                                                                              \
+    .language = FERRY_RUNS_CPU_CODE, .count = ferry_cpu_count, .close = ferry_cpu_close,                  \
+    .allocate = ferry_cpu_allocate, .release = ferry_cpu_release, .queue_create = ferry_cpu_queue_create, \
+    .queue_destroy = ferry_cpu_queue_destroy, .copy = ferry_cpu_copy, .clear = ferry_cpu_clear,           \
+    .launch = ferry_cpu_launch, .follow = ferry_cpu_follow, .wait = ferry_cpu_wait, .poll = ferry_cpu_poll
+
+#endif

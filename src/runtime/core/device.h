@@ -1,0 +1,59 @@
+/* device.h: the devices of this process. They are found on first use, opened on first need, and never go away.
+ * Locks are taken in this order: the modules', a device's, its pools', its streams'. */
+#ifndef FERRY_DEVICE_H
+#define FERRY_DEVICE_H
+
+#include "backends/backend.h"
+#include "core/events.h"
+#include "core/pool.h"
+#include "core/present.h"
+#include "core/stream.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+typedef struct ferry_device {
+    const ferry_backend *backend;
+    int ordinal; /* the back end's */
+    const char *options;
+    ferry_device_info info;
+    char label[32]; /* in messages */
+    bool is_host;
+    int omp_number;
+    int acc_type;
+
+    ferry_driver *driver;    /* null until opened */
+    atomic_ulong generation; /* of the modules whose resident globals it holds; 0 for none */
+    ferry_streams streams;
+    ferry_pool memory, pinned;
+
+    pthread_mutex_t lock; /* guards `present` */
+    ferry_present present;
+    atomic_bool addresses_escaped; /* the user has seen one of its addresses, and may have stored it anywhere */
+
+    atomic_size_t totals[FERRY_EVENT_KINDS]; /* the report's */
+} ferry_device;
+
+typedef enum ferry_offload { FERRY_OFFLOAD_DEFAULT, FERRY_OFFLOAD_MANDATORY, FERRY_OFFLOAD_DISABLED } ferry_offload;
+
+typedef struct ferry_machine {
+    ferry_device **devices; /* the accelerators, then the host */
+    int accelerators;
+    ferry_device *host; /* its OpenMP number is also OpenMP's count of devices */
+    ferry_offload offload;
+} ferry_machine;
+
+/* The back ends of accelerators in this build, null-terminated. */
+extern const ferry_backend *const ferry_backends[];
+
+/* The first call reads the settings and finds the devices; if a setting is wrong, it stops the program. */
+const ferry_machine *ferry_machine_get(void);
+/* Null before that. */
+const ferry_machine *ferry_machine_if_found(void);
+
+/* Opens the device if need be, and gives it the resident globals of every module now loaded. */
+ferry_status ferry_device_prepare(ferry_device *device);
+/* Finishes the device's work, ends its mappings and gives back its idle memory. It can be used again. */
+ferry_status ferry_device_reset(ferry_device *device);
+
+#endif

@@ -1,0 +1,95 @@
+/* lifecycle.c: devices opening and resetting, modules coming and going, and the program's exit. */
+#include "backends/cpu.h"
+#include "core/entry.h"
+#include "core/globals.h"
+#include "core/program.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+static pid_t opener;        /* a forked child has none of the devices' threads, and must not wait for them */
+static atomic_bool exiting; /* drivers may have shut down */
+
+static bool may_wait_for_devices(void)
+{
+    return getpid() == opener && !ferry_cpu_device_frame();
+}
+
+static void finish_all_work(void)
+{
+    const ferry_machine *machine = ferry_machine_get();
+    for (int i = 0; i < machine->accelerators; i++)
+        ferry_check(NULL, machine->devices[i], ferry_streams_wait(machine->devices[i]));
+}
+
+static void finish_at_exit(void)
+{
+    if (!atomic_exchange(&exiting, true) && may_wait_for_devices())
+        finish_all_work();
+}
+
+static ferry_status open_device(ferry_device *device)
+{
+    ferry_driver *driver = NULL;
+    FERRY_TRY(device->backend->open(device->ordinal, device->options, &driver));
+    device->driver = driver;
+    opener = getpid();
+    /* Registered after the driver's own handlers, so that it runs before them. */
+    return atexit(finish_at_exit) == 0 ? FERRY_OK : ferry_fail(FERRY_NO_MEMORY, "out of host memory");
+}
+
+ferry_status ferry_device_prepare(ferry_device *device)
+{
+    if (device->generation == ferry_modules_generation)
+        return FERRY_OK;
+    pthread_mutex_lock(&ferry_modules_lock);
+    ferry_status status = device->driver ? FERRY_OK : open_device(device);
+    if (status == FERRY_OK && !device->is_host)
+        status = ferry_globals_load(device);
+    if (status == FERRY_OK)
+        device->generation = ferry_modules_generation;
+    pthread_mutex_unlock(&ferry_modules_lock);
+    return status;
+}
+
+ferry_status ferry_device_reset(ferry_device *device)
+{
+    FERRY_TRY(ferry_streams_wait(device));
+    pthread_mutex_lock(&ferry_modules_lock);
+    pthread_mutex_lock(&device->lock);
+    ferry_mapping *mapping = NULL;
+    while ((mapping = ferry_present_find(&device->present, 0, UINTPTR_MAX)))
+        ferry_present_remove(&device->present, mapping);
+    device->generation = 0;
+    pthread_mutex_unlock(&device->lock);
+    pthread_mutex_unlock(&ferry_modules_lock);
+    ferry_pool_trim(&device->memory);
+    ferry_pool_trim(&device->pinned);
+    return FERRY_OK;
+}
+
+FERRY_API void ferry_register(ferry_module *module)
+{
+    ferry_report_start();
+    pthread_mutex_lock(&ferry_modules_lock);
+    if (!module->state)
+        ferry_module_add(module);
+    pthread_mutex_unlock(&ferry_modules_lock);
+}
+
+/* At exit the module stays, because its code does, and later destructors may launch it. */
+FERRY_API void ferry_unregister(ferry_module *module)
+{
+    if (exiting || !module->state || (opener && !may_wait_for_devices()))
+        return;
+    const ferry_machine *machine = ferry_machine_if_found();
+    if (machine)
+        finish_all_work();
+    pthread_mutex_lock(&ferry_modules_lock);
+    ferry_plans_destroy(module);
+    ferry_programs_destroy(module);
+    for (int i = 0; machine && i < machine->accelerators; i++)
+        ferry_globals_unload(machine->devices[i], module);
+    ferry_module_remove(module);
+    pthread_mutex_unlock(&ferry_modules_lock);
+}

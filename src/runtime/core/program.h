@@ -1,0 +1,13 @@
+/* program.h: a module's GPU program: every kernel of it that the device can run, with all that they call.
+ * The caller holds ferry_modules_lock. */
+#ifndef FERRY_PROGRAM_H
+#define FERRY_PROGRAM_H
+
+#include "core/device.h"
+#include "core/module.h"
+
+/* Builds it on first need, and again only if modules that came or went since have changed its text. */
+ferry_status ferry_program_get(ferry_device *device, ferry_module *module, ferry_program **out);
+void ferry_programs_destroy(ferry_module *module);
+
+#endif

@@ -1,0 +1,36 @@
+/* ranges.h: an ordered set of ranges, with every operation logarithmic.
+ * A range is a member of the record that it indexes, and the set allocates nothing. The caller locks. */
+#ifndef FERRY_RANGES_H
+#define FERRY_RANGES_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct ferry_range {
+    uintptr_t begin, end; /* ordered by `begin`, which several may share */
+    struct ferry_range *left, *right;
+} ferry_range;
+
+typedef struct ferry_ranges {
+    ferry_range *root;
+} ferry_ranges;
+
+void ferry_ranges_insert(ferry_ranges *set, ferry_range *range);
+void ferry_ranges_remove(ferry_ranges *set, ferry_range *range);
+
+/* Each of these gives null if there is no such range. */
+ferry_range *ferry_ranges_at_or_before(const ferry_ranges *set, uintptr_t key);
+ferry_range *ferry_ranges_at_or_after(const ferry_ranges *set, uintptr_t key);
+ferry_range *ferry_ranges_next(const ferry_ranges *set, const ferry_range *range);
+/* The first that shares a value with [begin, end), in a set whose ranges are disjoint. */
+ferry_range *ferry_ranges_overlap(const ferry_ranges *set, uintptr_t begin, uintptr_t end);
+
+static inline void *ferry_range_owner(ferry_range *range, size_t offset)
+{
+    return range ? (char *)range - offset : NULL;
+}
+
+/* The record of `type` whose `member` is `range`; null for null. */
+#define FERRY_OWNER(range, type, member) ((type *)ferry_range_owner(range, offsetof(type, member)))
+
+#endif

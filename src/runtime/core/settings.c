@@ -1,0 +1,44 @@
+#include "core/settings.h"
+
+#include <stdlib.h>
+
+const ferry_setting ferry_settings[FERRY_SETTING_COUNT] = {
+    [FERRY_SETTING_DEVICES] = {.name = "FERRY_DEVICES",
+                               .help =
+                                   "The accelerators, in order, such as cuda, cuda:1, opencl or sim,sim; host for none",
+                               .if_unset = "the CUDA GPUs, else the OpenCL GPUs"},
+    [FERRY_SETTING_REPORT] = {.name = "FERRY_REPORT",
+                              .help = "1 prints a summary at exit; a file name (%r is the rank) gets it as JSON",
+                              .if_unset = "no report"},
+    [FERRY_SETTING_CACHE] = {.name = "FERRY_CACHE",
+                             .help = "The folder of compiled kernels",
+                             .if_unset = "under XDG_CACHE_HOME"},
+    [FERRY_SETTING_CC] = {.name = "FERRY_CC",
+                          .help = "The host compiler that ferrycc runs: a gcc or a clang",
+                          .if_unset = "the system's C compiler"},
+    [FERRY_SETTING_ACC_DEVICE_TYPE] = {.name = "ACC_DEVICE_TYPE",
+                                       .help = "OpenACC's first device type: host, not_host, nvidia or radeon",
+                                       .if_unset = "an accelerator if there is one"},
+    [FERRY_SETTING_ACC_DEVICE_NUM] = {.name = "ACC_DEVICE_NUM",
+                                      .help = "OpenACC's first device number",
+                                      .if_unset = "0"},
+    [FERRY_SETTING_OMP_DEFAULT_DEVICE] = {.name = "OMP_DEFAULT_DEVICE",
+                                          .help = "OpenMP's first default device",
+                                          .if_unset = "0"},
+    [FERRY_SETTING_OMP_TARGET_OFFLOAD] = {.name = "OMP_TARGET_OFFLOAD",
+                                          .help = "mandatory forbids falling back to the host; disabled hides the "
+                                                  "accelerators from OpenMP",
+                                          .if_unset = "default"},
+    [FERRY_SETTING_OMP_NUM_THREADS] = {.name = "OMP_NUM_THREADS",
+                                       .help = "Threads of the host, and of each sim device without threads=",
+                                       .if_unset = "one for each CPU"},
+    [FERRY_SETTING_CUDA_VISIBLE_DEVICES] = {.name = "CUDA_VISIBLE_DEVICES",
+                                            .help = "The GPUs that the CUDA driver shows",
+                                            .if_unset = "all"},
+};
+
+const char *ferry_setting_value(ferry_setting_id id)
+{
+    const char *value = getenv(ferry_settings[id].name);
+    return value && *value ? value : NULL;
+}

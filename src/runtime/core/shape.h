@@ -1,0 +1,26 @@
+/* shape.h: how many gangs and threads a launch gets, and how its scratch is laid out. These only compute. */
+#ifndef FERRY_SHAPE_H
+#define FERRY_SHAPE_H
+
+#include "backends/backend.h"
+
+/* Both fill the frame's range, shape and strides, and return a dispatch of `call` that lacks only a GPU's entry. */
+ferry_dispatch ferry_shape_cpu(const ferry_kernel *kernel, const ferry_call *call, int cores, size_t memory_bytes);
+
+/* What a GPU kernel needs, apart from what the call says. */
+typedef struct ferry_gpu_needs {
+    unsigned kernel_flags;
+    int language, max_threads;
+    ferry_size arena_bytes;
+} ferry_gpu_needs;
+
+ferry_dispatch ferry_shape_gpu(const ferry_gpu_needs *needs, const ferry_call *call, const ferry_device_info *info);
+
+/* SIZE_MAX if it overflows. */
+static inline size_t ferry_scratch_bytes(const ferry_frame *frame)
+{
+    size_t bytes = 0;
+    return __builtin_mul_overflow(frame->gang_stride, frame->gangs, &bytes) ? (size_t)-1 : bytes;
+}
+
+#endif

@@ -1,0 +1,183 @@
+#include "core/stream.h"
+
+#include "core/device.h"
+#include "core/output.h"
+
+enum { STREAMS = FERRY_ASYNC_STREAMS + 1 };
+
+void ferry_streams_init(ferry_device *device)
+{
+    pthread_mutex_init(&device->streams.lock, NULL);
+    for (int i = 0; i < STREAMS; i++) {
+        device->streams.all[i].device = device;
+        pthread_mutex_init(&device->streams.all[i].buffers_lock, NULL);
+    }
+    ferry_stream_of(device, FERRY_QUEUE_SYNC)->synchronous = true;
+}
+
+ferry_stream *ferry_stream_of(ferry_device *device, int queue)
+{
+    return &device->streams.all[queue == FERRY_QUEUE_SYNC ? FERRY_ASYNC_STREAMS : queue % FERRY_ASYNC_STREAMS];
+}
+
+ferry_status ferry_stream_open(ferry_device *device, int queue, ferry_stream **out)
+{
+    ferry_stream *stream = ferry_stream_of(device, queue);
+    *out = stream;
+    if (stream->queue)
+        return FERRY_OK;
+    ferry_status status = FERRY_OK;
+    pthread_mutex_lock(&device->streams.lock);
+    if (!stream->queue) {
+        ferry_queue *created = NULL;
+        status = device->backend->queue_create(device->driver, !stream->synchronous, &created);
+        if (status == FERRY_OK)
+            stream->queue = created;
+    }
+    pthread_mutex_unlock(&device->streams.lock);
+    return status;
+}
+
+void *ferry_stream_lend(ferry_stream *stream)
+{
+    stream->lent = true;
+    return stream->device->backend->native_queue(stream->queue);
+}
+
+/* Work is stamped after it is enqueued, so a wait that starts later than the stamp covers it. */
+static ferry_status stamp(ferry_stream *stream, ferry_status status)
+{
+    ferry_streams *streams = &stream->device->streams;
+    pthread_mutex_lock(&streams->lock);
+    stream->newest = ++streams->clock;
+    if (!stream->oldest)
+        stream->oldest = stream->newest;
+    pthread_mutex_unlock(&streams->lock);
+    return status;
+}
+
+ferry_status ferry_stream_copy(ferry_stream *stream, const ferry_transfer *transfer)
+{
+    return stamp(stream, stream->device->backend->copy(stream->queue, transfer));
+}
+
+ferry_status ferry_stream_clear(ferry_stream *stream, uintptr_t address, size_t bytes)
+{
+    return stamp(stream, stream->device->backend->clear(stream->queue, (void *)address, bytes));
+}
+
+ferry_status ferry_stream_launch(ferry_stream *stream, const ferry_dispatch *dispatch)
+{
+    return stamp(stream, stream->device->backend->launch(stream->queue, dispatch));
+}
+
+/* 0 if the stream is idle. */
+static uint64_t newest_work(ferry_stream *stream)
+{
+    if (!stream->queue)
+        return 0;
+    if (stream->lent)
+        stamp(stream, FERRY_OK);
+    pthread_mutex_lock(&stream->device->streams.lock);
+    uint64_t newest = stream->newest;
+    pthread_mutex_unlock(&stream->device->streams.lock);
+    return newest;
+}
+
+static ferry_status catch_up(ferry_stream *stream, bool wait)
+{
+    uint64_t done = newest_work(stream);
+    if (!done)
+        return FERRY_OK;
+    ferry_device *device = stream->device;
+    FERRY_TRY(wait ? device->backend->wait(stream->queue) : device->backend->poll(stream->queue));
+    pthread_mutex_lock(&device->streams.lock);
+    if (stream->newest <= done)
+        stream->oldest = stream->newest = 0;
+    else if (stream->oldest <= done)
+        stream->oldest = done + 1;
+    pthread_mutex_unlock(&device->streams.lock);
+    return FERRY_OK;
+}
+
+/* The work that was waited for may have followed other streams, so what those printed is due as well. */
+static ferry_status print_due_output(ferry_stream *finished)
+{
+    for (int i = 0; i < STREAMS; i++) {
+        ferry_stream *stream = &finished->device->streams.all[i];
+        if (stream != finished && stream->has_output && catch_up(stream, false) == FERRY_OK)
+            FERRY_TRY(ferry_output_flush(stream));
+    }
+    return finished->has_output ? ferry_output_flush(finished) : FERRY_OK;
+}
+
+ferry_status ferry_stream_wait(ferry_stream *stream)
+{
+    FERRY_TRY(catch_up(stream, true));
+    return print_due_output(stream);
+}
+
+ferry_status ferry_stream_poll(ferry_stream *stream)
+{
+    FERRY_TRY(catch_up(stream, false));
+    return print_due_output(stream);
+}
+
+ferry_status ferry_stream_settle(ferry_stream *stream)
+{
+    return stream->synchronous ? ferry_stream_wait(stream) : FERRY_OK;
+}
+
+ferry_status ferry_stream_follow(ferry_stream *stream, ferry_stream *earlier)
+{
+    if (!earlier->queue)
+        return FERRY_OK;
+    if (!stream || stream->synchronous || stream->device != earlier->device)
+        return ferry_stream_wait(earlier);
+    if (stream == earlier || !newest_work(earlier))
+        return FERRY_OK;
+    return stamp(stream, stream->device->backend->follow(stream->queue, earlier->queue));
+}
+
+ferry_status ferry_streams_follow_all(ferry_stream *stream, ferry_device *device)
+{
+    for (int i = 0; i < STREAMS; i++)
+        FERRY_TRY(ferry_stream_follow(stream, &device->streams.all[i]));
+    return FERRY_OK;
+}
+
+ferry_status ferry_streams_wait(ferry_device *device)
+{
+    return ferry_streams_follow_all(NULL, device);
+}
+
+ferry_status ferry_streams_poll(ferry_device *device)
+{
+    for (int i = 0; i < FERRY_ASYNC_STREAMS; i++)
+        if (device->streams.all[i].queue)
+            FERRY_TRY(ferry_stream_poll(&device->streams.all[i]));
+    return FERRY_OK;
+}
+
+uint64_t ferry_streams_horizon(ferry_device *device, const ferry_stream *except)
+{
+    uint64_t horizon = UINT64_MAX;
+    pthread_mutex_lock(&device->streams.lock);
+    for (int i = 0; i < STREAMS; i++) {
+        const ferry_stream *stream = &device->streams.all[i];
+        if (stream != except && stream->oldest && stream->oldest < horizon)
+            horizon = stream->oldest;
+    }
+    pthread_mutex_unlock(&device->streams.lock);
+    return horizon;
+}
+
+ferry_status ferry_streams_catch_up(ferry_device *device, bool wait)
+{
+    for (int i = 0; i < STREAMS; i++) {
+        ferry_status status = catch_up(&device->streams.all[i], wait);
+        if (status != FERRY_OK && status != FERRY_BUSY)
+            return status;
+    }
+    return FERRY_OK;
+}
