@@ -1,6 +1,10 @@
 /* The part of backend.h that only back ends with GPU text have. */
 #include "fixture.h"
 
+#ifdef FERRY_HAVE_OPENCL
+#include "backends/opencl_private.h"
+#endif
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -50,6 +54,10 @@ static void refuses_bad_requests(void **state)
 
 static void loads_its_binary_after_reopening(void **state)
 {
+#ifdef FERRY_HAVE_OPENCL
+    if (backend == &ferry_opencl_backend) /* so that PoCL takes the path of the other drivers */
+        ((ferry_opencl_device *)driver)->properties.is_pocl = false;
+#endif
     ferry_program *program = NULL;
     ferry_binary binary = {0};
     const char *toolchain = NULL;
@@ -57,10 +65,7 @@ static void loads_its_binary_after_reopening(void **state)
     assert_non_null(strstr(toolchain, info.name));
     assert_ok(backend->compile(driver, with_prelude(store_text), 0, &program, &binary));
     backend->unload(program);
-    if (!binary.data && strcasestr(toolchain, "pocl")) {
-        print_message("PoCL is not asked for binaries\n");
-        skip();
-    }
+    assert_non_null(binary.data);
     close_device(state);
     open_device(state);
     assert_ok(backend->load(driver, &binary, 0, &program));

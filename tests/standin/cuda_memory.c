@@ -141,7 +141,7 @@ CUresult cuMemAlloc_v2(CUdeviceptr *out, size_t bytes)
 CUresult cuMemFree_v2(CUdeviceptr address)
 {
     STANDIN_ENTER();
-    return release(false, (void *)address);
+    return release(false, ferry_cuda_pointer(address));
 }
 
 CUresult cuMemHostAlloc(void **out, size_t bytes, unsigned flags)
@@ -159,7 +159,7 @@ CUresult cuMemFreeHost(void *address)
 CUresult cuPointerGetAttribute(void *out, CUpointer_attribute attribute, CUdeviceptr address)
 {
     STANDIN_ENTER();
-    const struct block *block = block_at((void *)address);
+    const struct block *block = block_at(ferry_cuda_pointer(address));
     if (!block || attribute != CU_POINTER_ATTRIBUTE_MEMORY_TYPE)
         return CUDA_ERROR_INVALID_VALUE;
     *(CUmemorytype *)out = block->is_pinned ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
@@ -188,7 +188,7 @@ struct fill {
 
 static struct side on_device(CUdeviceptr address, size_t pitch)
 {
-    return (struct side){.is_device = true, .address = (char *)address, .pitch = pitch};
+    return (struct side){.is_device = true, .address = ferry_cuda_pointer(address), .pitch = pitch};
 }
 
 static struct side on_host(const void *address, size_t pitch)

@@ -126,9 +126,9 @@ static CUresult take_argument(struct launch *launch, void **parameters, void **e
     const void *buffer = parameters ? parameters[0] : NULL;
     size_t bytes = parameters ? launch->request.bytes : 0;
     for (void **pair = extra; pair && pair[0]; pair += 2) {
-        if (pair[0] == (void *)CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT)
+        if (pair[0] == ferry_cuda_pointer(CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT))
             buffer = pair[1];
-        else if (pair[0] == (void *)CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT)
+        else if (pair[0] == ferry_cuda_pointer(CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT))
             bytes = *(size_t *)pair[1];
     }
     if (!buffer || (parameters && extra) || bytes != launch->request.bytes || bytes > sizeof launch->argument)

@@ -126,7 +126,17 @@ static bool run(const struct workspace *space, const char *const *command)
     return error == 0 && TEMP_FAILURE_RETRY(waitpid(process, &status, 0)) == process && status == 0;
 }
 
-static bool build(const struct workspace *space, const char *text, int architecture)
+/* What the compiler needs before it uses this CPU's fused multiply-add; a harmless option where that is nothing. */
+static const char *fusing_option(void)
+{
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("fma"))
+        return "-mfma";
+#endif
+    return "-pipe";
+}
+
+static bool build(const struct workspace *space, const char *text, int architecture, bool fuses)
 {
     char define[64];
     snprintf(define, sizeof define, "-D__CUDA_ARCH__=%d0", architecture);
@@ -140,7 +150,8 @@ static bool build(const struct workspace *space, const char *text, int architect
 
     /* clang-format off */
     const char *const compile[] = {
-        COMMON, "-O1", "-pipe", "-ffp-contract=off", "-fno-math-errno", "-fno-exceptions",
+        COMMON, "-O1", "-pipe", "-fno-math-errno", "-fno-exceptions",
+        "-fexpensive-optimizations", fusing_option(), fuses ? "-ffp-contract=fast" : "-ffp-contract=off",
         "-fsanitize=alignment", "-fsanitize-undefined-trap-on-error", /* a GPU faults on a misaligned access */
         "-fPIC", "-shared", "-nostdlib", "-Wl,-Bsymbolic",
         "-include", STANDIN_PRELUDE, space->paths[SOURCE], "-lgcc", "-o", space->paths[OBJECT], NULL};
@@ -148,7 +159,7 @@ static bool build(const struct workspace *space, const char *text, int architect
     return written && run(space, compile);
 }
 
-bool standin_compile(const char *text, int architecture, struct standin_bytes *out)
+bool standin_compile(const char *text, int architecture, bool fuses, struct standin_bytes *out)
 {
     static const char *const names[FILE_COUNT] = {
         [SOURCE] = "kernels.cpp", [EXPANDED] = "kernels.ii", [OBJECT] = "kernels.so", [LOG] = "log"};
@@ -160,7 +171,7 @@ bool standin_compile(const char *text, int architecture, struct standin_bytes *o
         return false;
     for (int i = 0; i < FILE_COUNT; i++)
         snprintf(space.paths[i], sizeof space.paths[i], "%s/%s", space.folder, names[i]);
-    bool built = build(&space, text, architecture);
+    bool built = build(&space, text, architecture, fuses);
     *out = read_file(space.paths[built ? OBJECT : LOG]);
     for (int i = 0; i < FILE_COUNT; i++)
         unlink(space.paths[i]);

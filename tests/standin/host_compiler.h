@@ -11,7 +11,8 @@ struct standin_bytes {
     size_t bytes;
 };
 
-/* On success `out` is the object, and on failure the compiler's messages, if there are any. */
-bool standin_compile(const char *text, int architecture, struct standin_bytes *out);
+/* `fuses` allows fused multiply-adds. On success `out` is the object, and on failure the compiler's messages, if there
+ * are any. */
+bool standin_compile(const char *text, int architecture, bool fuses, struct standin_bytes *out);
 
 #endif

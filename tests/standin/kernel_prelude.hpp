@@ -8,6 +8,7 @@ extern "C" {
 #define __device__
 #define __host__
 #define __forceinline__ inline
+#define __noinline__
 #define __launch_bounds__(...)
 #define __align__(bytes) __attribute__((aligned(bytes)))
 // This gathers a module's shared variables in its thread-local segment, which is overwritten before each block.

@@ -121,8 +121,11 @@ static bool read_architecture(const char *option, struct standin_image *image)
 nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int count, const char *const *options)
 {
     bool has_architecture = false;
-    for (int i = 0; i < count; i++)
+    bool fuses = true;
+    for (int i = 0; i < count; i++) {
         has_architecture |= read_architecture(options[i], &program->image);
+        fuses &= strcmp(options[i], "--fmad=false") != 0;
+    }
     if (!has_architecture)
         return NVRTC_ERROR_INVALID_OPTION;
 #ifdef STANDIN_REAL_NVRTC
@@ -131,7 +134,7 @@ nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int count, const char *con
         return result;
 #endif
     struct standin_bytes output;
-    if (!standin_compile(program->text, program->image.architecture, &output)) {
+    if (!standin_compile(program->text, program->image.architecture, fuses, &output)) {
         program->log = output.data;
         return NVRTC_ERROR_COMPILATION;
     }

@@ -58,11 +58,11 @@ __attribute__((constructor)) static void load_real_loader(void)
 #define REAL(symbol) ((__typeof__(symbol) *)dlsym(loader, #symbol))
 
 /* Looking the function up in this library gives the real one. */
-#define FORWARD(symbol)                                                     \
-    __attribute__((used)) static __typeof__(symbol) *resolve_##symbol(void) \
-    {                                                                       \
-        return REAL(symbol);                                                \
-    }                                                                       \
+#define FORWARD(symbol)                                                       \
+    __attribute__((used)) static __typeof__(&(symbol)) resolve_##symbol(void) \
+    {                                                                         \
+        return REAL(symbol);                                                  \
+    }                                                                         \
     __typeof__(symbol)(symbol) __attribute__((ifunc("resolve_" #symbol)))
 
 FORWARD(clBuildProgram);

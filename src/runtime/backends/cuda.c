@@ -134,7 +134,7 @@ static CUresult allocate(ferry_memory kind, size_t bytes, void **out)
         return ferry_cuda.cuMemHostAlloc(out, bytes, CU_MEMHOSTALLOC_PORTABLE);
     CUdeviceptr address = 0;
     FERRY_CUDA_TRY(ferry_cuda.cuMemAlloc_v2(&address, bytes));
-    *out = (void *)address;
+    *out = ferry_cuda_pointer(address);
     return CUDA_SUCCESS;
 }
 
@@ -203,8 +203,8 @@ static ferry_status cuda_clear(ferry_queue *handle, void *address, size_t bytes)
 static CUresult launch(CUstream stream, const ferry_dispatch *dispatch)
 {
     size_t bytes = dispatch->argument_bytes;
-    void *arguments[] = {(void *)CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT, (void *)dispatch->arguments,
-                         (void *)CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT, &bytes, NULL};
+    void *arguments[] = {ferry_cuda_pointer(CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT), (void *)dispatch->arguments,
+                         ferry_cuda_pointer(CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT), &bytes, NULL};
     return ferry_cuda.cuLaunchKernel((CUfunction)dispatch->entry, (unsigned)dispatch->gangs, 1, 1,
                                      (unsigned)dispatch->threads, 1, 1, 0, stream, NULL, arguments);
 }

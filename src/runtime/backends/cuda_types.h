@@ -39,4 +39,10 @@ enum {
 #undef FERRY_CUDA_CONSTANT
 };
 
+/* The driver passes device addresses, and the keys of a launch's `extra` list, as integers. */
+static inline void *ferry_cuda_pointer(CUdeviceptr value)
+{
+    return (void *)value; /* NOLINT(performance-no-int-to-ptr) */
+}
+
 #endif
