@@ -290,15 +290,18 @@ static void follows_pointers_in_memory(void **state)
     struct arguments arguments = {.data = device_memory(sizeof(long *))};
     ferry_dispatch dispatch = dispatch_of(program, "chase", &arguments, 1, 1);
     dispatch.cpu = chase_on_cpu;
+    long *previous = device_memory(sizeof *previous);
     for (arguments.value = 1; arguments.value <= 3; arguments.value++) {
-        long *target = device_memory(sizeof *target);
+        long *target = device_memory(sizeof *target); /* before the release, so that its address differs */
+        backend->release(driver, FERRY_MEMORY_DEVICE, previous);
         long found = 0;
         upload(arguments.data, &target, sizeof target);
         assert_ok(backend->launch(queue, &dispatch));
         download(&found, target, sizeof found);
         assert_int_equal(found, arguments.value);
-        backend->release(driver, FERRY_MEMORY_DEVICE, target);
+        previous = target;
     }
+    backend->release(driver, FERRY_MEMORY_DEVICE, previous);
     backend->release(driver, FERRY_MEMORY_DEVICE, arguments.data);
 }
 
