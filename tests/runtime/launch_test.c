@@ -54,6 +54,32 @@ static void each_device_has_its_own_globals(void)
     CHECK(total(0, FERRY_EVENT_LAUNCH) == 2 && total(1, FERRY_EVENT_LAUNCH) == 1 && total(2, FERRY_EVENT_LAUNCH) == 1);
 }
 
+static long *cursor;
+
+static void store_through_global(const void *arguments, int gang)
+{
+    const test_arguments *given = arguments;
+    long **device_cursor = ((long ***)given->frame.globals)[given->value];
+    (*device_cursor)[1 + gang] = 9;
+}
+
+static void an_unmapped_pointer_global_leads_to_mapped_data(void)
+{
+    static const ferry_global global = {"cursor", &cursor, sizeof cursor, FERRY_GLOBAL_DEFINED};
+    static const int uses[] = {0, -1};
+    static const ferry_code code = {.name = "store", .flags = FERRY_CODE_KERNEL, .globals = uses};
+    static ferry_module module = {.id = "m", .code = &code, .code_count = 1, .globals = &global, .global_count = 1};
+    static ferry_kernel kernel = {.module = &module, .cpu = {store_through_global}};
+    static long values[2];
+    ferry_register(&module);
+    cursor = values;
+    ferry_construct construct = REGION(attached(SECTION(cursor, 1, 1, FROM), &cursor));
+    launch_call(&construct, &kernel, NULL, module.first_global, (ferry_call){0});
+    CHECK(values[1] == 0);
+    ferry_end(&construct);
+    CHECK(values[1] == 9 && cursor == values);
+}
+
 static long *partial(const ferry_frame *frame, int gang)
 {
     return (long *)(frame->scratch + (ferry_size)gang * frame->gang_stride);
@@ -161,6 +187,7 @@ int main(void)
         CASE(reductions_run_from_several_threads),
         CASE(reductions_run_from_several_threads, .devices = "host"),
         CASE(a_snapshot_is_taken_at_the_launch),
+        CASE(an_unmapped_pointer_global_leads_to_mapped_data),
         CASE(cpu_shapes),
         CASE(gpu_shapes),
     };

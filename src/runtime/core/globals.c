@@ -6,6 +6,8 @@
 #include "core/place.h"
 #include "core/transfer.h"
 
+#include <string.h>
+
 ferry_mapping *ferry_globals_find(const ferry_device *device, const ferry_global *global)
 {
     uintptr_t begin = (uintptr_t)global->address;
@@ -70,35 +72,45 @@ void ferry_globals_unload(ferry_device *device, const ferry_module *module)
     pthread_mutex_unlock(&device->lock);
 }
 
-static ferry_status check_sizes_known(const ferry_plan *plan)
+/* A global's type is not known here. One that holds exactly the base of a mapping is a pointer to that data. */
+static bool points_to_mapped_data(const ferry_device *device, const ferry_global *global)
 {
-    ferry_status status = FERRY_OK;
-    pthread_mutex_lock(&plan->device->lock);
-    for (size_t i = 0; i < plan->global_count; i++) {
-        const ferry_global *global = &plan->globals[i].global;
-        if (!global->bytes && !(global->flags & FERRY_GLOBAL_DEFINED) && !ferry_globals_find(plan->device, global))
-            status = ferry_fail(FERRY_ABSENT, "'%s' is not present, and its size is unknown: name it in a data clause",
-                                global->name);
-    }
-    pthread_mutex_unlock(&plan->device->lock);
-    return status;
+    uintptr_t value = 0;
+    if (global->bytes != sizeof value)
+        return false;
+    memcpy(&value, global->address, sizeof value);
+    const ferry_mapping *target = ferry_present_find_pointer(&device->present, value);
+    return target && target->base.begin == value;
+}
+
+static ferry_status add_global(const ferry_device *device, const ferry_global *global, ferry_items *items)
+{
+    unsigned back = global->flags & FERRY_GLOBAL_CONSTANT ? 0 : FERRY_MAP_FROM;
+    ferry_items_add(items, &(ferry_item){.name = global->name,
+                                         .flags = FERRY_MAP_IMPLICIT | FERRY_MAP_TO | back,
+                                         .base = global->address,
+                                         .begin = global->address,
+                                         .bytes = global->bytes});
+    if (ferry_globals_find(device, global))
+        return FERRY_OK;
+    if (!global->bytes && !(global->flags & FERRY_GLOBAL_DEFINED))
+        return ferry_fail(FERRY_ABSENT, "'%s' is not present, and its size is unknown: name it in a data clause",
+                          global->name);
+    if (points_to_mapped_data(device, global))
+        ferry_items_add(items, &(ferry_item){.flags = FERRY_MAP_POINTER_ONLY, .pointer = global->address});
+    return FERRY_OK;
 }
 
 ferry_status ferry_globals_hold(ferry_stream *stream, const ferry_plan *plan, ferry_items *items)
 {
     if (!plan->global_count)
         return FERRY_OK;
-    FERRY_TRY(check_sizes_known(plan));
-    for (size_t i = 0; i < plan->global_count; i++) {
-        const ferry_global *global = &plan->globals[i].global;
-        unsigned back = global->flags & FERRY_GLOBAL_CONSTANT ? 0 : FERRY_MAP_FROM;
-        ferry_items_add(items, &(ferry_item){.name = global->name,
-                                             .flags = FERRY_MAP_IMPLICIT | FERRY_MAP_TO | back,
-                                             .base = global->address,
-                                             .begin = global->address,
-                                             .bytes = global->bytes});
-    }
-    return ferry_data_hold(stream, items);
+    ferry_status status = FERRY_OK;
+    pthread_mutex_lock(&plan->device->lock);
+    for (size_t i = 0; i < plan->global_count && status == FERRY_OK; i++)
+        status = add_global(plan->device, &plan->globals[i].global, items);
+    pthread_mutex_unlock(&plan->device->lock);
+    return status == FERRY_OK ? ferry_data_hold(stream, items) : status;
 }
 
 /* Returns whether the plan's table is out of date. */
