@@ -18,6 +18,13 @@ if(FERRY_OPENCL_INCLUDE_DIR)
   target_include_directories(ferry_objects SYSTEM PUBLIC ${FERRY_OPENCL_INCLUDE_DIR})
 endif()
 
+# clang-tidy has no omp.h of its own, so the compile commands name a folder with only the compiler's.
+execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=include/omp.h
+                OUTPUT_VARIABLE omp_header OUTPUT_STRIP_TRAILING_WHITESPACE)
+file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/openmp)
+file(CREATE_LINK ${omp_header} ${CMAKE_CURRENT_BINARY_DIR}/openmp/omp.h SYMBOLIC)
+target_compile_options(ferry_objects PUBLIC -idirafter${CMAKE_CURRENT_BINARY_DIR}/openmp)
+
 # The library stays loaded after dlclose, because its threads and exit handler outlive the code that used it.
 add_library(ferry SHARED)
 target_link_libraries(ferry PRIVATE ferry_objects)

@@ -10,19 +10,19 @@ static const struct command {
     const char *name, *arguments, *help;
     int (*run)(char **words);
 } commands[] = {
-    {"run", "[FLAG...] FILE... [-- ARG...]", "Compile with ferrycc (-O2 unless a flag says otherwise), then run",
+    {"run", " [FLAG...] FILE... [-- ARG...]", "Compile with ferrycc (-O2 unless a flag says otherwise), then run",
      command_run},
     {"devices", "", "List the devices that were found, and why any is unusable", command_devices},
     {"config", "", "List the settings and their values", command_config},
-    {"cache", "[clear]", "Show or remove the compiled kernels", command_cache},
+    {"cache", " [clear]", "Show or remove the compiled kernels", command_cache},
 };
 enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
 
 int complain(int status, const char *format, ...)
 {
+    fputs("ferry: error: ", stderr);
     va_list arguments;
     va_start(arguments, format);
-    fputs("ferry: error: ", stderr);
     vfprintf(stderr, format, arguments);
     fputc('\n', stderr);
     va_end(arguments);
@@ -33,7 +33,7 @@ static int print_usage(FILE *file, int status)
 {
     fputs("Usage: ferry COMMAND\n\n", file);
     for (int i = 0; i < COMMAND_COUNT; i++)
-        fprintf(file, "  %s %s\n      %s\n", commands[i].name, commands[i].arguments, commands[i].help);
+        fprintf(file, "  %s%s\n      %s\n", commands[i].name, commands[i].arguments, commands[i].help);
     fputs("  --help, --version\n", file);
     return status;
 }

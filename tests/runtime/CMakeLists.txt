@@ -13,3 +13,7 @@ foreach(source IN LISTS sources)
   set_tests_properties(runtime/${topic} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 120
                        ENVIRONMENT FERRY_CACHE=${CMAKE_CURRENT_BINARY_DIR}/cache)
 endforeach()
+
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+add_test(NAME runtime/tool
+         COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/tool_test.py $<TARGET_FILE:ferry_tool>)

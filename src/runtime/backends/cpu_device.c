@@ -52,7 +52,7 @@ void ferry_cpu_close(ferry_driver *driver)
 ferry_status ferry_cpu_check(ferry_driver *driver, long launches)
 {
     long limit = driver->options.fail_after;
-    if (limit >= 0 && (driver->launches += launches) > limit)
+    if (limit >= 0 && atomic_fetch_add(&driver->launches, launches) + launches > limit)
         return ferry_fail(FERRY_DEVICE_LOST, "the device was lost after %ld launches", limit);
     return FERRY_OK;
 }

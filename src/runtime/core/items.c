@@ -4,14 +4,14 @@
 
 #include <stdlib.h>
 
-static void find_span(ferry_record *record)
+static void find_span(ferry_record *record, const ferry_stride *strides)
 {
     ferry_item *item = &record->item;
     record->begin = (uintptr_t)item->begin;
     record->end = record->begin + item->bytes;
     bool empty = !item->bytes || !item->begin || (item->flags & FERRY_MAP_POINTER_ONLY);
     for (int i = 0; i < item->rank; i++) {
-        const ferry_stride *stride = &item->strides[i];
+        const ferry_stride *stride = &strides[i];
         empty |= stride->count == 0;
         *(stride->bytes < 0 ? &record->begin : &record->end) += (stride->count - 1) * (uintptr_t)stride->bytes;
     }
@@ -31,10 +31,10 @@ void ferry_items_add(ferry_items *items, const ferry_item *item)
     ferry_record *record = &items->records[items->count++];
     record->item = *item;
     record->item.strides =
-        item->rank ? ferry_duplicate(item->strides, (size_t)item->rank * sizeof(ferry_stride)) : NULL;
+        item->rank > 0 ? ferry_duplicate(item->strides, (size_t)item->rank * sizeof(ferry_stride)) : NULL;
     if (!item->name)
         record->item.name = "the data";
-    find_span(record);
+    find_span(record, item->strides);
 }
 
 static int compare_records(const void *first, const void *second)

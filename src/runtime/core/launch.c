@@ -119,8 +119,10 @@ static ferry_status allocate_scratch(launch *work)
 static ferry_status provide_ticket(ferry_stream *stream, ferry_frame *frame)
 {
     if (!stream->ticket) {
-        FERRY_TRY(ferry_pool_allocate(&stream->device->memory, sizeof(unsigned), stream, &stream->ticket));
-        FERRY_TRY(ferry_stream_clear(stream, stream->ticket->address, sizeof(unsigned)));
+        ferry_block *block = NULL;
+        FERRY_TRY(ferry_pool_allocate(&stream->device->memory, sizeof(unsigned), stream, &block));
+        stream->ticket = block;
+        FERRY_TRY(ferry_stream_clear(stream, block->address, sizeof(unsigned)));
     }
     frame->ticket = stream->ticket->address;
     return FERRY_OK;

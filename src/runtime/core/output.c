@@ -23,7 +23,9 @@ ferry_status ferry_output_buffer(ferry_stream *stream, ferry_size *address)
 {
     if (!stream->output) {
         size_t bytes = sizeof(ferry_output) + CAPACITY_WORDS * sizeof(uint64_t);
-        FERRY_TRY(ferry_pool_allocate(&stream->device->memory, bytes, stream, &stream->output));
+        ferry_block *block = NULL;
+        FERRY_TRY(ferry_pool_allocate(&stream->device->memory, bytes, stream, &block));
+        stream->output = block;
         FERRY_TRY(empty_buffer(stream, CAPACITY_WORDS));
     }
     stream->has_output = true;

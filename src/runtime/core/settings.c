@@ -15,7 +15,7 @@ const ferry_setting ferry_settings[FERRY_SETTING_COUNT] = {
                              .if_unset = "under XDG_CACHE_HOME"},
     [FERRY_SETTING_CC] = {.name = "FERRY_CC",
                           .help = "The host compiler that ferrycc runs: a gcc or a clang",
-                          .if_unset = "the system's C compiler"},
+                          .if_unset = "cc"},
     [FERRY_SETTING_ACC_DEVICE_TYPE] = {.name = "ACC_DEVICE_TYPE",
                                        .help = "OpenACC's first device type: host, not_host, nvidia or radeon",
                                        .if_unset = "an accelerator if there is one"},
