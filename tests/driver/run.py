@@ -1,0 +1,214 @@
+"""ferrycc as a stand-in for cc. Usage: run.py FERRYCC gcc|clang GROUP"""
+
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+FERRYCC, FAMILY, GROUP = sys.argv[1:]
+COMPILER = shutil.which("clang-19" if FAMILY == "clang" else FAMILY) or shutil.which(FAMILY)
+MAIN = "int main(void) { return 0; }\n"
+REGION = """#include <stdio.h>
+#define N 100
+int main(void)
+{
+    int sum = 0;
+#pragma acc parallel loop reduction(+:sum) \\
+    num_gangs(N)
+    for (int i = 0; i < N; i++)
+        sum += i;
+    printf("%d\\n", sum);
+    return 0;
+}
+"""
+
+
+class Case(unittest.TestCase):
+    def setUp(self):
+        scratch = tempfile.TemporaryDirectory()
+        self.addCleanup(scratch.cleanup)
+        os.chdir(scratch.name)
+        os.mkdir("tmp")
+        self.environment = os.environ | {"FERRY_CC": COMPILER, "TMPDIR": os.path.abspath("tmp"), "FERRY_DEVICES": "host"}
+
+    def tearDown(self):
+        self.assertEqual(os.listdir("tmp"), [])
+
+    def execute(self, *command, status=0, stdin=None):
+        done = subprocess.run(
+            command, env=self.environment, input=stdin, capture_output=True, text=True, errors="replace", check=False
+        )
+        self.assertEqual(done.returncode, status, done.stderr)
+        return done
+
+    def cc(self, *arguments, **options):
+        return self.execute(FERRYCC, *arguments, **options)
+
+    def write(self, name, text):
+        Path(name).write_bytes(text if isinstance(text, bytes) else text.encode())
+        return name
+
+    def script(self, body):
+        """Makes a Python script the host compiler."""
+        self.write("host", f"#!{sys.executable}\nimport json, os, sys, time\n{body}\n")
+        os.chmod("host", 0o755)
+        self.environment["FERRY_CC"] = os.path.abspath("host")
+
+    def commands(self, *arguments):
+        """The arguments of each run of the host compiler."""
+        self.write("log", "")
+        self.script(f"print(json.dumps(sys.argv), file=open('log', 'a'), flush=True)\nos.execv({COMPILER!r}, [{COMPILER!r}, *sys.argv[1:]])")
+        self.cc(*arguments)
+        return [json.loads(line) for line in Path("log").read_text().splitlines()]
+
+
+class Plain(Case):
+    def test_questions(self):
+        self.assertRegex(self.cc("--version").stdout, r"^ferrycc \d")
+        self.assertIn("--emit", self.cc("--help").stdout)
+        self.assertRegex(self.cc("-dumpversion").stdout, r"^\d")
+        self.assertIn("no input files", self.cc(status=1).stderr)
+
+    def test_flags_choose_the_standards(self):
+        self.write("a.c", "__FERRY__ _OPENACC _OPENMP\n")
+        both, openacc, openmp = "1 202211 201811", "1 202211 _OPENMP", "1 _OPENACC 201811"
+        for flags, expected in {
+            "": both, "-acc -mp=gpu": both, "-fopenacc": openacc, "-ta=tesla:cc80": openacc, "-fopenmp": openmp,
+            "-acc=gpu -gpu=cc80,nomanaged -fast -c11 -Minfo=accel -Msafeptr -Mlarge_arrays -target=gpu": openacc,
+            "-fopenmp -fopenmp-targets=nvptx64 -Xopenmp-target -march=sm_80 -foffload=-lm": openmp,
+            "-Xopenmp-target=nvptx64 -march=sm_80 -fno-openmp": openacc,
+        }.items():
+            self.assertEqual(self.cc("-E", "-P", "a.c", *flags.split()).stdout.strip(), expected, flags)
+
+    def test_refusals(self):
+        self.write("a.c", MAIN)
+        for flag in ("-fmanaged", "-gpu=cc80,managed", "-gpu=mem:unified", "-ta=tesla:managed", "-fsanitize=offload"):
+            self.assertIn("is not supported", self.cc(flag, "a.c", status=1).stderr)
+        self.assertIn("did you mean 'cuda'", self.cc("--emit=cdua", "a.c", status=1).stderr)
+        self.assertIn("needs an argument", self.cc("a.c", "-o", status=1).stderr)
+        self.assertIn("both an input and the output", self.cc("a.c", "-o", "./a.c", status=1).stderr)
+        self.assertEqual(Path("a.c").read_text(), MAIN)
+        for compiler, message in (("./absent", "cannot run the host compiler"), (FERRYCC, "ferrycc itself")):
+            self.environment["FERRY_CC"] = compiler
+            self.assertIn(message, self.cc("a.c", status=1).stderr)
+
+    def test_objects_archives_libraries_and_response_files(self):
+        self.write("one.c", "int one(void) { return 1; }\n")
+        self.write("two.txt", "int two(void) { return 2; }\n")
+        self.write("my main.c", "#include <math.h>\n#include <stdio.h>\nint one(void), two(void);\n"
+                   'int main(void) { printf("%s %g", TEXT, cbrt(one() + two() + 5)); }\n')
+        self.cc("-S", "one.c")
+        self.cc("-c", "one.s")
+        self.execute("ar", "rc", "libone.a", "one.o")
+        self.cc("-shared", "-fPIC", "-x", "c", "two.txt", "-o", "libtwo.so")
+        self.write("inner", "'my main.c' -DTEXT=\\\"a\\ b\\\"\r\n" + "-Wall " * 20000)
+        self.cc("@" + self.write("outer", "@inner libone.a -L . -ltwo"), "-Wl,-rpath,$ORIGIN")
+        self.assertEqual(self.execute("./a.out").stdout, "a b 2")
+
+    def test_the_original_is_compiled_with_the_flags_as_given(self):
+        preprocess, compilation = self.commands("-acc", "-O2", "-c", self.write("a.c", MAIN))
+        self.assertIn("a.c", compilation)
+        self.assertFalse({"-fopenmp", "-fopenacc", "-fno-math-errno"} & {*preprocess, *compilation})
+
+    def test_failure_leaves_nothing(self):
+        self.write("good.c", MAIN)
+        self.write("bad.c", "int f(void) { return missing; }\n")
+        self.write("bad.o", "stale")
+        self.cc("-c", "-MD", "bad.c", status=1)
+        self.cc("good.c", "bad.c", status=1)
+        self.assertEqual(sorted(os.listdir()), ["bad.c", "good.c", "tmp"])
+
+    def test_signals_leave_nothing(self):
+        self.write("a.c", MAIN)
+        self.script("if '-o' in sys.argv:\n open(sys.argv[sys.argv.index('-o') + 1], 'w').close()\n"
+                    " print(flush=True)\n time.sleep(60)")
+        for number, flags in ((signal.SIGTERM, ["-c"]), (signal.SIGINT, [])):
+            with subprocess.Popen([FERRYCC, "a.c", *flags], env=self.environment, stdout=subprocess.PIPE,
+                                  stderr=subprocess.DEVNULL, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as process:
+                process.stdout.readline()
+                process.send_signal(number)
+                self.assertEqual(process.wait(), -number)
+            self.assertEqual(sorted(os.listdir()), ["a.c", "host", "tmp"])
+
+
+class Pragmas(Case):
+    def pragmas(self, text, *flags):
+        listing = self.cc("-E", self.write("a.c", text), *flags).stdout
+        self.assertNotIn("#define", listing)
+        return [line.replace(" ", "") for line in re.findall(r"^ *#pragma (.*)", listing, re.MULTILINE)]
+
+    def test_macros_as_they_are_at_the_pragma(self):
+        text = "#define N 1\n#pragma acc wait(N, M)\n#undef N\n#define N(x) x+2\n#pragma acc wait(N(__LINE__))\n"
+        text += '#define DO(x) _Pragma(#x)\nDO(acc wait(N(M)))\n#pragma other M\n'
+        self.assertEqual(self.pragmas(text, "-DM=7"), ["accwait(1,7)", "accwait(5+2)", "accwait(7+2)", "otherM"])
+
+    def test_nothing_is_expanded_twice(self):
+        text = "#define n (n+1)\n#pragma acc wait(n)\n#pragma omp target device(n)\n#pragma omp metadirective when(n)\n"
+        self.assertEqual(self.pragmas(text), ["accwait((n+1))", "omptargetdevice((n+1))", "ompmetadirectivewhen((n+1))"])
+
+    def test_push_and_pop(self):
+        self.write("pop.h", '#ifndef POP_H\n#define POP_H\n#pragma pop_macro("N")\n#endif\n')
+        text = '#define N 1\n#pragma push_macro("N")\n#undef N\n#define N 2\n#if N == 3\n#pragma pop_macro("N")\n#endif\n'
+        text += '#pragma acc wait(N)\n#include "pop.h"\n#pragma acc wait(N)\n'
+        self.assertEqual(self.pragmas(text), ["accwait(2)", "accwait(1)"])
+
+    def test_openmp_that_is_off_is_dropped(self):
+        self.assertEqual(self.pragmas("#pragma omp barrier\n#pragma acc wait\n", "-acc"), ["accwait"])
+
+
+class Translated(Case):
+    def require_sum(self, *arguments, **options):
+        self.assertEqual(self.cc(*arguments, **options).stderr, "")
+        self.assertEqual(self.execute("./a.out").stdout, "4950\n")
+
+    def test_unclean_files(self):
+        text = b"\xef\xbb\xbf// caf\xe9\r\n" + REGION.replace("\n", "\r\n").encode()
+        self.require_sum("-Wall", "-Wextra", "-O2", self.write("it's a \"$file\\\".c", text))
+
+    def test_standard_input(self):
+        self.require_sum("-x", "c", "-", stdin=REGION)
+
+    def test_preprocessed_input(self):
+        self.cc("-E", self.write("a.c", REGION), "-o", "a.i")
+        self.require_sum("a.i")
+
+    def test_dependencies_and_debug_information_name_the_source(self):
+        self.write("a.h", "")
+        self.write("a.c", '#include "a.h"\n' + REGION)
+        os.mkdir("out")
+        self.cc("-g", "-MMD", "-c", "a.c", "-o", "out/b.o")
+        self.assertRegex(Path("out/b.d").read_text(), r"^out/b.o: a.c a.h")
+        self.assertNotIn(b"ferrycc-", Path("out/b.o").read_bytes())
+        self.assertIn(b"a.c\0", Path("out/b.o").read_bytes())
+        self.cc("-MMD", "-MF", "deps", "-MT", "goal", "-c", "a.c")
+        self.assertRegex(Path("deps").read_text(), r"^goal: a.c a.h")
+        self.assertRegex(self.cc("-MM", "a.c").stdout, r"^a.o: a.c a.h")
+
+    def test_warnings_appear_once(self):
+        for text in (MAIN, REGION):
+            self.write("a.c", "#warning careful\nstatic int idle;\n" + text)
+            messages = self.cc("-Wall", "-c", "a.c").stderr
+            self.assertEqual(re.findall(r"^a.c:(\d+):\d+: warning", messages, re.MULTILINE), ["1", "2"], messages)
+
+    def test_the_users_flags_come_last(self):
+        compilation = self.commands("-O2", "-fmath-errno", "-c", self.write("a.c", REGION))[-1]
+        self.assertLess(compilation.index("-fno-math-errno"), compilation.index("-fmath-errno"))
+        self.assertEqual("-ftree-vectorize" in compilation, FAMILY == "gcc")
+
+    def test_errors(self):
+        self.write("a.c", REGION.replace("sum += i", "smu += i"))
+        self.assertIn("a.c:9:9: error: 'smu' is not declared; did you mean 'sum'?", self.cc("a.c", status=1).stderr)
+        self.assertIn("is not supported", self.cc("-fshort-enums", self.write("a.c", REGION), status=1).stderr)
+        self.assertEqual(sorted(os.listdir()), ["a.c", "tmp"])
+
+
+if not COMPILER:
+    print(f"skipped: {FAMILY} is not installed")
+    sys.exit(77)
+unittest.main(argv=[sys.argv[0], GROUP])
