@@ -35,7 +35,11 @@ class Case(unittest.TestCase):
         self.addCleanup(scratch.cleanup)
         os.chdir(scratch.name)
         os.mkdir("tmp")
-        self.environment = os.environ | {"FERRY_CC": COMPILER, "TMPDIR": os.path.abspath("tmp"), "FERRY_DEVICES": "host"}
+        self.environment = os.environ | {
+            "FERRY_CC": COMPILER,
+            "TMPDIR": os.path.abspath("tmp"),
+            "FERRY_DEVICES": "host",
+        }
 
     def tearDown(self):
         self.assertEqual(os.listdir("tmp"), [])
@@ -63,7 +67,10 @@ class Case(unittest.TestCase):
     def commands(self, *arguments):
         """The arguments of each run of the host compiler."""
         self.write("log", "")
-        self.script(f"print(json.dumps(sys.argv), file=open('log', 'a'), flush=True)\nos.execv({COMPILER!r}, [{COMPILER!r}, *sys.argv[1:]])")
+        self.script(
+            "print(json.dumps(sys.argv), file=open('log', 'a'), flush=True)\n"
+            f"os.execv({COMPILER!r}, [{COMPILER!r}, *sys.argv[1:]])"
+        )
         self.cc(*arguments)
         return [json.loads(line) for line in Path("log").read_text().splitlines()]
 
@@ -79,7 +86,11 @@ class Plain(Case):
         self.write("a.c", "__FERRY__ _OPENACC _OPENMP\n")
         both, openacc, openmp = "1 202211 201811", "1 202211 _OPENMP", "1 _OPENACC 201811"
         for flags, expected in {
-            "": both, "-acc -mp=gpu": both, "-fopenacc": openacc, "-ta=tesla:cc80": openacc, "-fopenmp": openmp,
+            "": both,
+            "-acc -mp=gpu": both,
+            "-fopenacc": openacc,
+            "-ta=tesla:cc80": openacc,
+            "-fopenmp": openmp,
             "-acc=gpu -gpu=cc80,nomanaged -fast -c11 -Minfo=accel -Msafeptr -Mlarge_arrays -target=gpu": openacc,
             "-fopenmp -fopenmp-targets=nvptx64 -Xopenmp-target -march=sm_80 -foffload=-lm": openmp,
             "-Xopenmp-target=nvptx64 -march=sm_80 -fno-openmp": openacc,
@@ -101,8 +112,11 @@ class Plain(Case):
     def test_objects_archives_libraries_and_response_files(self):
         self.write("one.c", "int one(void) { return 1; }\n")
         self.write("two.txt", "int two(void) { return 2; }\n")
-        self.write("my main.c", "#include <math.h>\n#include <stdio.h>\nint one(void), two(void);\n"
-                   'int main(void) { printf("%s %g", TEXT, cbrt(one() + two() + 5)); }\n')
+        self.write(
+            "my main.c",
+            "#include <math.h>\n#include <stdio.h>\nint one(void), two(void);\n"
+            'int main(void) { printf("%s %g", TEXT, cbrt(one() + two() + 5)); }\n',
+        )
         self.cc("-S", "one.c")
         self.cc("-c", "one.s")
         self.execute("ar", "rc", "libone.a", "one.o")
@@ -112,7 +126,8 @@ class Plain(Case):
         self.assertEqual(self.execute("./a.out").stdout, "a b 2")
 
     def test_the_original_is_compiled_with_the_flags_as_given(self):
-        preprocess, compilation = self.commands("-acc", "-O2", "-c", self.write("a.c", MAIN))
+        runs = self.commands("-acc", "-O2", "-c", self.write("a.c", MAIN))
+        compilation, preprocess = sorted(runs, key=lambda run: "-E" in run)
         self.assertIn("a.c", compilation)
         self.assertFalse({"-fopenmp", "-fopenacc", "-fno-math-errno"} & {*preprocess, *compilation})
 
@@ -125,12 +140,19 @@ class Plain(Case):
         self.assertEqual(sorted(os.listdir()), ["bad.c", "good.c", "tmp"])
 
     def test_signals_leave_nothing(self):
-        self.write("a.c", MAIN)
-        self.script("if '-o' in sys.argv:\n open(sys.argv[sys.argv.index('-o') + 1], 'w').close()\n"
-                    " print(flush=True)\n time.sleep(60)")
+        self.write("a.c", "#pragma weak main\n" + MAIN)
+        self.script(
+            "if '-o' in sys.argv:\n open(sys.argv[sys.argv.index('-o') + 1], 'w').close()\n"
+            " print(flush=True)\n time.sleep(60)"
+        )
         for number, flags in ((signal.SIGTERM, ["-c"]), (signal.SIGINT, [])):
-            with subprocess.Popen([FERRYCC, "a.c", *flags], env=self.environment, stdout=subprocess.PIPE,
-                                  stderr=subprocess.DEVNULL, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as process:
+            with subprocess.Popen(
+                [FERRYCC, "a.c", *flags],
+                env=self.environment,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+            ) as process:
                 process.stdout.readline()
                 process.send_signal(number)
                 self.assertEqual(process.wait(), -number)
@@ -145,16 +167,20 @@ class Pragmas(Case):
 
     def test_macros_as_they_are_at_the_pragma(self):
         text = "#define N 1\n#pragma acc wait(N, M)\n#undef N\n#define N(x) x+2\n#pragma acc wait(N(__LINE__))\n"
-        text += '#define DO(x) _Pragma(#x)\nDO(acc wait(N(M)))\n#pragma other M\n'
+        text += "#define DO(x) _Pragma(#x)\nDO(acc wait(N(M)))\n#pragma other M\n"
         self.assertEqual(self.pragmas(text, "-DM=7"), ["accwait(1,7)", "accwait(5+2)", "accwait(7+2)", "otherM"])
 
     def test_nothing_is_expanded_twice(self):
         text = "#define n (n+1)\n#pragma acc wait(n)\n#pragma omp target device(n)\n#pragma omp metadirective when(n)\n"
-        self.assertEqual(self.pragmas(text), ["accwait((n+1))", "omptargetdevice((n+1))", "ompmetadirectivewhen((n+1))"])
+        self.assertEqual(
+            self.pragmas(text), ["accwait((n+1))", "omptargetdevice((n+1))", "ompmetadirectivewhen((n+1))"]
+        )
 
     def test_push_and_pop(self):
         self.write("pop.h", '#ifndef POP_H\n#define POP_H\n#pragma pop_macro("N")\n#endif\n')
-        text = '#define N 1\n#pragma push_macro("N")\n#undef N\n#define N 2\n#if N == 3\n#pragma pop_macro("N")\n#endif\n'
+        text = (
+            '#define N 1\n#pragma push_macro("N")\n#undef N\n#define N 2\n#if N == 3\n#pragma pop_macro("N")\n#endif\n'
+        )
         text += '#pragma acc wait(N)\n#include "pop.h"\n#pragma acc wait(N)\n'
         self.assertEqual(self.pragmas(text), ["accwait(2)", "accwait(1)"])
 
@@ -169,7 +195,13 @@ class Translated(Case):
 
     def test_unclean_files(self):
         text = b"\xef\xbb\xbf// caf\xe9\r\n" + REGION.replace("\n", "\r\n").encode()
-        self.require_sum("-Wall", "-Wextra", "-O2", self.write("it's a \"$file\\\".c", text))
+        self.require_sum("-Wall", "-Wextra", "-O2", self.write('it\'s a "$file\\".c', text))
+
+    def test_directives_in_a_header_alone(self):
+        self.write("a.h", REGION)
+        compilation = self.commands("-c", self.write("a.c", '#include "a.h"\n'))[-1]
+        self.assertIn("cpp-output", compilation)
+        self.require_sum("a.o")
 
     def test_standard_input(self):
         self.require_sum("-x", "c", "-", stdin=REGION)

@@ -55,12 +55,16 @@ def random_record(rng, index):
     members, shows = [], [f"LAYOUT(r{index});"]
     for position in range(rng.randint(1, 7)):
         name, base = f"m{position}", rng.choice(list(widths))
-        attribute = rng.choice([""] * 8 + ["__attribute__((packed))", f"__attribute__((aligned({2 ** rng.randint(0, 5)})))"])
+        attribute = rng.choice(
+            [""] * 8 + ["__attribute__((packed))", f"__attribute__((aligned({2 ** rng.randint(0, 5)})))"]
+        )
         form = rng.random()
         if form < 0.15 and position:
             members.append(f"{base} : {rng.choice([0, rng.randint(0, widths[base])])};")
         elif form < 0.55:
-            members.append(f"{base} {name} : {rng.randint(1, widths[base])} {'' if 'aligned' in attribute else attribute};")
+            members.append(
+                f"{base} {name} : {rng.randint(1, widths[base])} {'' if 'aligned' in attribute else attribute};"
+            )
             shows.append(f"{{ static r{index} x = {{.{name} = -1}}; BYTES(x); }}")
         else:
             base = rng.choice([base, base, "long double", "float _Complex", "void *", f"r{rng.randint(0, index - 1)}"])
@@ -85,7 +89,9 @@ def glibc_headers():
     """Those of Debian's package, or else the standard ones."""
     listing = run("dpkg", "-L", "libc6-dev").stdout if shutil.which("dpkg") else ""
     names = re.findall(r"^/usr/include/(?:\w+-linux-gnu/)?(.*\.h)$", listing, re.MULTILINE)
-    names = [name for name in names if not re.match(r"bits/|gnu/(stubs|lib-names)-|finclude/|regexp\.h|sys/(elf|vm86)", name)]
+    names = [
+        name for name in names if not re.match(r"bits/|gnu/(stubs|lib-names)-|finclude/|regexp\.h|sys/(elf|vm86)", name)
+    ]
     standard = "assert complex ctype errno fenv inttypes locale math pthread setjmp signal stdio stdlib string tgmath"
     return sorted(names) or [f"{name}.h" for name in standard.split()]
 
@@ -119,8 +125,13 @@ def errors():
     require_errors(b"\xef\xbb\xbfint a =  b; // \xe9\r\nint c =  d;\r\n", "1:10: ", "2:10: ", name='a "b" c.c')
     require_errors("int a[4];\r\n#pragma probe a[0: \\\r\n      size]\r\n", "3:7: error: 'size' is not")
     require_errors("#define BAD (1 + nothing)\nint a =    BAD;\n", "2:12: error: 'nothing'")
-    require_errors("void f(int n) {\n n = ;\n for (;; n n) { n++; }\n#pragma probe n n\n n.x; }\n",
-                   "2:6: error: expected an expression", "3:12: error: expected '\\)'", "4:17: ", "5:4: .*no member")
+    require_errors(
+        "void f(int n) {\n n = ;\n for (;; n n) { n++; }\n#pragma probe n n\n n.x; }\n",
+        "2:6: error: expected an expression",
+        "3:12: error: expected '\\)'",
+        "4:17: ",
+        "5:4: .*no member",
+    )
     require_errors("typedef int real;\nrael x;\n", "2:1: error: unknown type name 'rael'; did you mean 'real'")
     require_errors("struct s { int width; } s;\nint a = sizeof s.widht;\n", "2:18: .*did you mean 'width'")
     require_errors("void f(void) { if (1) {\n", "1:14: error: this '{' is never closed")

@@ -16,7 +16,7 @@ static bit_count bits(long bytes)
 
 static bit_count aligned(bit_count position, long alignment)
 {
-    return (position + bits(alignment) - 1) / bits(alignment) * bits(alignment);
+    return (position + bits(alignment) - 1) & ~(bits(alignment) - 1);
 }
 
 static long capped(long alignment, long pack)
@@ -40,7 +40,7 @@ static bit_count place_bit_field(bit_count position, const struct member *member
         return aligned(position, unit);
     if (request.alignment)
         position = aligned(position, capped(request.alignment, pack));
-    bool crosses = position % bits(unit) + (bit_count)member->bit_width > bits(type_size(member->type));
+    bool crosses = (position & (bits(unit) - 1)) + (bit_count)member->bit_width > bits(type_size(member->type));
     return crosses && !request.is_packed && !pack ? aligned(position, unit) : position;
 }
 

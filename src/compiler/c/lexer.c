@@ -238,6 +238,9 @@ static const char *skip_byte_order_mark(const char *text)
 struct source *lex(const char *path, const char *text, size_t length)
 {
     struct lexer lexer = {.file = NEW(struct source_file, .name = path)};
+    /* Room for typical text, which saves copying the array as it grows. Untouched pages cost nothing. */
+    lexer.tokens.capacity = (int)(length / 3 + 2);
+    lexer.tokens.items = arena_allocate((size_t)lexer.tokens.capacity * sizeof(struct token));
     add_token(&lexer, TOKEN_END, text, text); /* so that every token has one before it */
     for (const char *at = skip_byte_order_mark(text); at < text + length; at++) {
         lexer.line++;

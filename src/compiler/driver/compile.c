@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 struct job {
     const struct command *command;
@@ -18,7 +19,9 @@ struct job {
     const char *output;
     struct options options;
     struct text preprocessed;
-    struct text warnings; /* the preprocessor's, held back in case the original file is compiled */
+    struct text warnings;       /* the preprocessor's, held back in case the original file is compiled */
+    bool is_precompiled;        /* the original file was compiled beside the preprocessor, with success */
+    struct text early_messages; /* of that run */
 };
 
 /* The folder above bin/ferrycc, in the build tree and where it is installed. */
@@ -90,17 +93,22 @@ static void add_goal(string_list *arguments, const struct job *job)
         strings_add(arguments, "-o", job->output, NULL);
 }
 
-static bool compile_original(const struct job *job, bool with_dependencies)
+static string_list original_arguments(const struct job *job, bool with_dependencies)
 {
     string_list arguments = {0};
-    if (job->options.host_is_clang)
-        strings_add(&arguments, "-Qunused-arguments", NULL);
     add_source_flags(&arguments, job);
     if (with_dependencies)
         add_dependency_flags(&arguments, job);
     add_goal(&arguments, job);
     add_input(&arguments, job->source);
-    return run_host_compiler(arguments, NULL, NULL);
+    return arguments;
+}
+
+static bool compile_original(const struct job *job, bool with_dependencies)
+{
+    if (job->is_precompiled)
+        fputs(text_string(&job->early_messages), stderr);
+    return job->is_precompiled || run_host_compiler(original_arguments(job, with_dependencies), NULL, NULL);
 }
 
 /* The first line marker names the unit in the debug information. */
@@ -176,6 +184,34 @@ static bool can_compile_original(const struct job *job)
            stat(job->source->path, &status) == 0 && !S_ISFIFO(status.st_mode) && !S_ISSOCK(status.st_mode);
 }
 
+/* On a small file, preprocessing takes nearly as long as compiling, so one that shows no sign of Ferry does both at
+ * once. A wrong guess costs time only: the object is then made again. */
+static bool is_worth_precompiling(const struct job *job)
+{
+    enum { SMALL_FILE_BYTES = 50000 };
+    struct stat status;
+    if (job->command->goal > GOAL_OBJECT || !can_compile_original(job) || strcmp(job->output, "-") == 0 ||
+        (stat(job->output, &status) == 0 && !S_ISREG(status.st_mode)))
+        return false;
+    string_list flags = job->command->preprocessor_flags;
+    LIST_EACH(flag, flags)
+        if (strstr(*flag, "-M")) /* as in -Wp,-MD,FILE: both runs would write that file */
+            return false;
+    const char *text = read_source_file(job->source->path);
+    return text && strlen(text) < SMALL_FILE_BYTES && !strcasestr(text, "pragma");
+}
+
+/* If stderr is a terminal, a run with messages is repeated, so that the host compiler can colour them. */
+static bool preprocess_while_compiling(struct job *job)
+{
+    struct text output = {0};
+    struct host_run run = start_host_compiler(original_arguments(job, false), &output, &job->early_messages);
+    bool succeeded = preprocess(job);
+    job->is_precompiled =
+        finish_host_compiler(&run) && !output.length && !(job->early_messages.length && isatty(STDERR_FILENO));
+    return succeeded;
+}
+
 /* -E prints what the host compiler would, except that Ferry's pragmas are expanded, so that the result compiles. */
 static bool print_preprocessed(struct job *job)
 {
@@ -217,7 +253,9 @@ bool compile_source(const struct command *command, const struct input *source, c
         fatal("--emit needs a C source, and '%s' is not one", source->path);
     if (source->language == LANGUAGE_OTHER || (only_preprocesses && command->listing_flags.count))
         return compile_original(&job, true);
-    return preprocess(&job) && (only_preprocesses ? print_preprocessed(&job) : translate_and_compile(&job));
+    if (!(is_worth_precompiling(&job) ? preprocess_while_compiling(&job) : preprocess(&job)))
+        return false;
+    return only_preprocesses ? print_preprocessed(&job) : translate_and_compile(&job);
 }
 
 bool link_program(const struct command *command)

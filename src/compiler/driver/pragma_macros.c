@@ -65,7 +65,7 @@ struct scan {
 /* The part of this line that needs expanding, or null. */
 static const char *unexpanded_body(const struct scan *scan, const char *line)
 {
-    const char *pragma = after_directive(line, "pragma");
+    const char *pragma = is_definition(line) ? NULL : after_directive(line, "pragma");
     if (!pragma || (after_word(pragma, "acc") && !scan->options->openacc))
         return NULL;
     for (int i = 0; i < COUNT_OF(dialects); i++)

@@ -25,7 +25,7 @@ struct doomed_file {
 
 static const int fatal_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
 static struct doomed_file *volatile temporaries, *volatile outputs, *volatile folder;
-static volatile sig_atomic_t child;
+static volatile sig_atomic_t children[2];
 
 void strings_add(string_list *list, ...)
 {
@@ -72,12 +72,18 @@ static void remove_files(const struct doomed_file *file)
             unlink(file->path);
 }
 
+static void stop_children(int signal_number)
+{
+    for (int i = 0; i < COUNT_OF(children); i++)
+        if (children[i]) {
+            kill(children[i], signal_number);
+            waitpid(children[i], NULL, 0);
+        }
+}
+
 static void stop_on_signal(int number)
 {
-    if (child) {
-        kill(child, number);
-        waitpid(child, NULL, 0);
-    }
+    stop_children(number);
     remove_files(outputs);
     remove_files(temporaries);
     if (folder)
@@ -94,6 +100,7 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 
 static void clean_up(void)
 {
+    stop_children(SIGTERM);
     outputs_discard();
     if (folder)
         nftw(folder->path, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
@@ -237,7 +244,7 @@ static void end_capture(int descriptor, struct text *out)
     close(descriptor);
 }
 
-static void spawn(string_list command, const posix_spawn_file_actions_t *actions)
+static void spawn(int slot, string_list command, const posix_spawn_file_actions_t *actions)
 {
     sigset_t mask = hold_signals();
     posix_spawnattr_t attributes;
@@ -248,12 +255,12 @@ static void spawn(string_list command, const posix_spawn_file_actions_t *actions
     int error = posix_spawnp(&started, command.items[0], actions, &attributes, (char **)command.items, environ);
     if (error)
         fatal("cannot run the host compiler '%s': %s; set FERRY_CC to gcc or clang", command.items[0], strerror(error));
-    child = started;
+    children[slot] = started;
     posix_spawnattr_destroy(&attributes);
     sigprocmask(SIG_SETMASK, &mask, NULL);
 }
 
-bool run_host_compiler(string_list arguments, struct text *output, struct text *messages)
+struct host_run start_host_compiler(string_list arguments, struct text *output, struct text *messages)
 {
     const char *compiler = getenv("FERRY_CC");
     string_list command = {0};
@@ -263,17 +270,29 @@ bool run_host_compiler(string_list arguments, struct text *output, struct text *
 
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    int output_file = begin_capture(&actions, STDOUT_FILENO, output);
-    int message_file = begin_capture(&actions, STDERR_FILENO, messages);
-    spawn(command, &actions);
+    struct host_run run = {.slot = children[0] != 0, .output = output, .messages = messages};
+    run.output_file = begin_capture(&actions, STDOUT_FILENO, output);
+    run.message_file = begin_capture(&actions, STDERR_FILENO, messages);
+    spawn(run.slot, command, &actions);
     posix_spawn_file_actions_destroy(&actions);
+    return run;
+}
+
+bool finish_host_compiler(const struct host_run *run)
+{
     int status;
-    if (waitpid(child, &status, 0) < 0)
-        fatal("cannot wait for '%s': %s", command.items[0], strerror(errno));
-    child = 0;
+    if (waitpid(children[run->slot], &status, 0) < 0)
+        fatal("cannot wait for the host compiler: %s", strerror(errno));
+    children[run->slot] = 0;
     if (WIFSIGNALED(status))
-        fatal("the host compiler '%s' was stopped: %s", command.items[0], strsignal(WTERMSIG(status)));
-    end_capture(output_file, output);
-    end_capture(message_file, messages);
+        fatal("the host compiler was stopped: %s", strsignal(WTERMSIG(status)));
+    end_capture(run->output_file, run->output);
+    end_capture(run->message_file, run->messages);
     return WEXITSTATUS(status) == 0;
+}
+
+bool run_host_compiler(string_list arguments, struct text *output, struct text *messages)
+{
+    struct host_run run = start_host_compiler(arguments, output, messages);
+    return finish_host_compiler(&run);
 }

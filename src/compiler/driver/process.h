@@ -28,6 +28,14 @@ void outputs_discard(void);
 /* Runs the host compiler; true if it succeeds. Its standard output and error are captured where a text is given. */
 bool run_host_compiler(string_list arguments, struct text *output, struct text *messages);
 
+/* The same in two steps. One other run may take place between them. */
+struct host_run {
+    int slot, output_file, message_file;
+    struct text *output, *messages;
+};
+struct host_run start_host_compiler(string_list arguments, struct text *output, struct text *messages);
+bool finish_host_compiler(const struct host_run *run);
+
 /* False, with errno set, if it cannot be read. "-" is standard input. */
 bool read_file(const char *path, struct text *out);
 /* Null or "-" is standard output. Failure is fatal. */
