@@ -118,7 +118,8 @@ enum {
     FERRY_GLOBAL_RESIDENT = 1 << 0, /* on every device for the whole run; else mapped around a launch if absent */
     FERRY_GLOBAL_DEFINED = 1 << 1,  /* this module defines it */
     FERRY_GLOBAL_ZEROED = 1 << 2,   /* defined without an initialiser; else devices start from its value at load */
-    FERRY_GLOBAL_CONSTANT = 1 << 3
+    FERRY_GLOBAL_CONSTANT = 1 << 3,
+    FERRY_GLOBAL_POINTER = 1 << 4
 };
 
 /* A variable of static storage, or a string, that device functions use or a directive declares. Several modules may
@@ -208,7 +209,7 @@ enum {
 typedef struct ferry_kernel {
     ferry_module *module;
     int code; /* index into the module's code */
-    unsigned flags;
+    unsigned cpu_flags, gpu_flags;
     ferry_cpu_code *cpu[FERRY_CPU_LEVELS]; /* null above the baseline where there is no such version */
     ferry_cpu_code *cpu_finish;            /* null, or called once after all gangs */
     struct ferry_kernel_state *state;
@@ -226,7 +227,8 @@ typedef struct ferry_call {
     int address_count;
     long gangs;            /* 0: the runtime chooses. Exact unless the kernel is a loop, where it is a hint */
     long threads;          /* 0: the runtime chooses. An upper limit */
-    ferry_size iterations; /* how many pieces gangs (in a loop kernel on a GPU, threads) can share; 0 if unknown */
+    /* How many pieces gangs (in a loop kernel on a GPU, threads) can share; 0 if unknown. */
+    ferry_size cpu_iterations, gpu_iterations;
     ferry_size work;       /* rough count of operations in the whole launch; 0 if unknown */
     ferry_size cpu_gang_bytes;
     ferry_scratch gpu[FERRY_GPU_LANGUAGES];

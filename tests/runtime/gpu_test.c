@@ -62,7 +62,7 @@ static void load_modules(void)
 
 static void kernels_call_into_other_modules(void)
 {
-    static ferry_kernel kernel = {.module = &program, .code = SUM, .flags = FERRY_KERNEL_FINISH};
+    static ferry_kernel kernel = {.module = &program, .code = SUM, .gpu_flags = FERRY_KERNEL_FINISH};
     load_modules();
     long sum = 1;
     ferry_construct construct = REGION(WHOLE(sum, TO | FROM));

@@ -106,14 +106,14 @@ static void sum_finish(const void *arguments, int gang)
 static void reductions_run_from_several_threads(void)
 {
     static ferry_kernel kernel = {.module = &program,
-                                  .flags = FERRY_KERNEL_LOOP | FERRY_KERNEL_UNEVEN,
+                                  .cpu_flags = FERRY_KERNEL_LOOP | FERRY_KERNEL_UNEVEN,
                                   .cpu = {sum_share},
                                   .cpu_finish = sum_finish};
     ferry_register(&program);
-    CHECK(run_kernel(&kernel, 1000, (ferry_call){.iterations = 1000, .cpu_gang_bytes = 20000}) == 499500);
+    CHECK(run_kernel(&kernel, 1000, (ferry_call){.cpu_iterations = 1000, .cpu_gang_bytes = 20000}) == 499500);
 #pragma omp parallel for num_threads(3)
     for (long n = 1; n < 200; n++)
-        CHECK(run_kernel(&kernel, n, (ferry_call){.iterations = (ferry_size)n, .cpu_gang_bytes = 8}) ==
+        CHECK(run_kernel(&kernel, n, (ferry_call){.cpu_iterations = (ferry_size)n, .cpu_gang_bytes = 8}) ==
               n * (n - 1) / 2);
     CHECK(total(0, FERRY_EVENT_LAUNCH) == 200);
 }
@@ -145,17 +145,17 @@ static ferry_frame frame;
 static ferry_dispatch on_cpu(unsigned flags, ferry_call call)
 {
     call.arguments = &frame;
-    return ferry_shape_cpu(&(ferry_kernel){.flags = flags}, &call, 8, (size_t)1 << 32);
+    return ferry_shape_cpu(&(ferry_kernel){.cpu_flags = flags}, &call, 8, (size_t)1 << 32);
 }
 
 static void cpu_shapes(void)
 {
-    CHECK(on_cpu(FERRY_KERNEL_LOOP, (ferry_call){.iterations = 1000}).gangs == 8);
-    CHECK(on_cpu(FERRY_KERNEL_LOOP, (ferry_call){.iterations = 3}).threads == 3);
-    CHECK(on_cpu(FERRY_KERNEL_LOOP, (ferry_call){.iterations = 1000, .work = 2000}).gangs == 1);
+    CHECK(on_cpu(FERRY_KERNEL_LOOP, (ferry_call){.cpu_iterations = 1000}).gangs == 8);
+    CHECK(on_cpu(FERRY_KERNEL_LOOP, (ferry_call){.cpu_iterations = 3}).threads == 3);
+    CHECK(on_cpu(FERRY_KERNEL_LOOP, (ferry_call){.cpu_iterations = 1000, .work = 2000}).gangs == 1);
     CHECK(on_cpu(FERRY_KERNEL_LOOP | FERRY_KERNEL_UNEVEN, (ferry_call){0}).deal_gangs && frame.gangs == 128);
     CHECK(on_cpu(FERRY_KERNEL_LOOP, (ferry_call){.cpu_gang_bytes = 1 << 29}).gangs == 2);
-    CHECK(on_cpu(0, (ferry_call){.iterations = 1000}).gangs == 1);
+    CHECK(on_cpu(0, (ferry_call){.cpu_iterations = 1000}).gangs == 1);
     CHECK(on_cpu(FERRY_KERNEL_FORKS, (ferry_call){.gangs = 5, .threads = 4}).threads == 1);
     CHECK(frame.gangs == 5 && frame.threads == 4);
 }
@@ -170,10 +170,10 @@ static ferry_dispatch on_gpu(unsigned flags, bool is_gpu, ferry_call call)
 
 static void gpu_shapes(void)
 {
-    CHECK(on_gpu(FERRY_KERNEL_LOOP, true, (ferry_call){.iterations = 257}).gangs == 2 && frame.threads == 256);
-    CHECK(on_gpu(FERRY_KERNEL_LOOP, true, (ferry_call){.iterations = 1UL << 40}).gangs == 320);
+    CHECK(on_gpu(FERRY_KERNEL_LOOP, true, (ferry_call){.gpu_iterations = 257}).gangs == 2 && frame.threads == 256);
+    CHECK(on_gpu(FERRY_KERNEL_LOOP, true, (ferry_call){.gpu_iterations = 1UL << 40}).gangs == 320);
     CHECK(on_gpu(FERRY_KERNEL_LOOP | FERRY_KERNEL_FINISH, true, (ferry_call){0}).gangs == 80);
-    CHECK(on_gpu(FERRY_KERNEL_LOOP, false, (ferry_call){.iterations = 1 << 20}).gangs == 4096);
+    CHECK(on_gpu(FERRY_KERNEL_LOOP, false, (ferry_call){.gpu_iterations = 1 << 20}).gangs == 4096);
     CHECK(on_gpu(FERRY_KERNEL_MANY_THREADS, true, (ferry_call){.threads = 100}).threads == 96 && frame.gangs == 1);
     CHECK(on_gpu(0, true, (ferry_call){.gangs = 5000}).gangs == 5000 && frame.threads == 1);
     on_gpu(FERRY_KERNEL_LOOP, true, (ferry_call){.gpu = {{.gang_bytes = 8, .thread_bytes = 1 << 22}}});

@@ -33,8 +33,13 @@ void *list_grow(void *items, int count, int *capacity, size_t item_bytes);
         (list).items[(list).count++] = pushed_;                                                       \
     } while (0)
 
-/* `item` points at each element in turn. The list must not grow meanwhile. */
-#define LIST_EACH(item, list) \
-    for (__typeof__((list).items) item = (list).items; item && item < (list).items + (list).count; item++)
+/* `item` points at each element in turn, of the list as it was at the start. */
+#define LIST_EACH(item, list)                                                \
+    for (__typeof__((list).items + 0) item = NULL, item##_end = __extension__({ \
+             __auto_type each_ = (list);                                     \
+             (item) = each_.items;                                           \
+             (item) ? (item) + each_.count : (item);                         \
+         });                                                                 \
+         (item) != item##_end; (item)++)
 
 #endif

@@ -72,15 +72,13 @@ void ferry_globals_unload(ferry_device *device, const ferry_module *module)
     pthread_mutex_unlock(&device->lock);
 }
 
-/* A global's type is not known here. One that holds exactly the base of a mapping is a pointer to that data. */
 static bool points_to_mapped_data(const ferry_device *device, const ferry_global *global)
 {
     uintptr_t value = 0;
-    if (global->bytes != sizeof value)
+    if (!(global->flags & FERRY_GLOBAL_POINTER))
         return false;
     memcpy(&value, global->address, sizeof value);
-    const ferry_mapping *target = ferry_present_find_pointer(&device->present, value);
-    return target && target->base.begin == value;
+    return ferry_present_find_pointer(&device->present, value) != NULL;
 }
 
 static ferry_status add_global(const ferry_device *device, const ferry_global *global, ferry_items *items)

@@ -134,7 +134,7 @@ static ferry_status enqueue_gpu_entries(const launch *work, ferry_dispatch *disp
     const ferry_plan *plan = work->plan;
     if (plan->code_flags & FERRY_CODE_PRINTS)
         FERRY_TRY(ferry_output_buffer(work->stream, &work->frame->output));
-    if ((plan->kernel->flags & FERRY_KERNEL_FINISH) && !plan->finish)
+    if ((plan->kernel->gpu_flags & FERRY_KERNEL_FINISH) && !plan->finish)
         FERRY_TRY(provide_ticket(work->stream, work->frame));
     dispatch->entry = plan->entry;
     FERRY_TRY(ferry_stream_launch(work->stream, dispatch));
@@ -148,7 +148,7 @@ static ferry_status enqueue_gpu_entries(const launch *work, ferry_dispatch *disp
 static ferry_status enqueue_gpu_text(launch *work)
 {
     const ferry_device *device = work->stream->device;
-    ferry_gpu_needs needs = {.kernel_flags = work->plan->kernel->flags,
+    ferry_gpu_needs needs = {.kernel_flags = work->plan->kernel->gpu_flags,
                              .language = device->backend->language,
                              .max_threads = work->plan->max_threads,
                              .arena_bytes = work->plan->arena_bytes};

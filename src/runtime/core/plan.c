@@ -58,7 +58,7 @@ static ferry_status find_entry(ferry_plan *plan, ferry_program *program, const c
 
 static ferry_status find_entries(ferry_plan *plan)
 {
-    unsigned flags = plan->kernel->flags;
+    unsigned flags = plan->kernel->gpu_flags;
     ferry_program *program = NULL;
     FERRY_TRY(ferry_program_get(plan->device, plan->kernel->module, &program));
     plan->max_threads = plan->device->info.max_threads;

@@ -75,7 +75,7 @@ static ferry_cpu_code *best_version(const ferry_kernel *kernel)
 
 ferry_dispatch ferry_shape_cpu(const ferry_kernel *kernel, const ferry_call *call, int cores, size_t memory_bytes)
 {
-    unsigned flags = kernel->flags;
+    unsigned flags = kernel->cpu_flags;
     bool forks = flags & FERRY_KERNEL_FORKS;
     size_t team = forks || (call->work && call->work < SMALL_WORK) ? 1 : (size_t)cores;
     size_t stride = round_up(call->cpu_gang_bytes, CACHE_LINE);
@@ -85,7 +85,7 @@ ferry_dispatch ferry_shape_cpu(const ferry_kernel *kernel, const ferry_call *cal
     } else if (team > 1 && (flags & (FERRY_KERNEL_LOOP | FERRY_KERNEL_MANY_GANGS))) {
         gangs = flags & FERRY_KERNEL_UNEVEN ? team * DEALT_GANGS_PER_THREAD : team;
         gangs =
-            fitting(call->iterations ? least(gangs, call->iterations) : gangs, stride, scratch_budget(memory_bytes));
+            fitting(call->cpu_iterations ? least(gangs, call->cpu_iterations) : gangs, stride, scratch_budget(memory_bytes));
     }
     size_t gang_threads = forks ? (size_t)cores : 1;
     if (call->threads > 0)
@@ -121,11 +121,11 @@ static size_t gpu_gangs(unsigned flags, const ferry_call *call, const ferry_devi
         return 1;
     size_t most = (size_t)info->cores * (flags & FERRY_KERNEL_FINISH ? FINISHED_GANGS_PER_CORE : GANGS_PER_CORE);
     /* A CPU runs a gang's threads in turn, so striding over the grid would defeat its caches. */
-    if (is_loop && !info->is_gpu && call->iterations)
+    if (is_loop && !info->is_gpu && call->gpu_iterations)
         most = MOST_EMULATED_GANGS;
     if (call->gangs > 0)
         most = least(most, (size_t)call->gangs);
-    return call->iterations ? least(most, (call->iterations - 1) / (is_loop ? threads : 1) + 1) : most;
+    return call->gpu_iterations ? least(most, (call->gpu_iterations - 1) / (is_loop ? threads : 1) + 1) : most;
 }
 
 ferry_dispatch ferry_shape_gpu(const ferry_gpu_needs *needs, const ferry_call *call, const ferry_device_info *info)

@@ -1,0 +1,24 @@
+/* analysis.h: the passes that find out what a region does. Each runs once, in this order, on the whole module. */
+#ifndef FERRY_ANALYSIS_H
+#define FERRY_ANALYSIS_H
+
+#include "ir/ir.h"
+
+/* Finds and lowers the functions that device code reaches. Afterwards each has facts->code. */
+void find_routines(struct module *module);
+/* Puts the bodies of routines that hold parallel constructs in place of their calls, so that a whole gang runs them. */
+void inline_parallel_routines(struct module *module);
+/* Gives pointers that have no clause an extent, where the loops show it. */
+void infer_extents(struct module *module);
+/* Privatises scalars, finds reductions, and settles each loop that needs proof. Afterwards every CONSTRUCT_LOOP is
+ * parallel, given its guard. */
+void settle_loops(struct module *module);
+
+/* Whether code asks which thread or gang runs it, or synchronises them, so that their numbers show. */
+bool asks_who(struct stmt *stmt);
+/* Whether each call in it is of a function whose result depends only on its arguments. */
+bool has_only_pure_calls(struct stmt *stmt);
+/* Turns a CONSTRUCT_LOOP into ordinary loops. */
+void make_sequential(struct stmt *loop);
+
+#endif

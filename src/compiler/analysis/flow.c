@@ -1,0 +1,162 @@
+/* flow.c: follows one bit through the code, "the value of interest may still be in the variable". */
+#include "analysis/flow.h"
+
+#include "ir/tree.h"
+
+struct flow {
+    const struct symbol *scalar;
+    const struct token *source;
+    bool holds, was_read;
+    bool at_break, at_continue, at_goto, at_switch;
+};
+
+static void follow_stmt(struct flow *flow, struct stmt *stmt);
+
+static bool follow_inner_stmt(struct stmt *stmt, void *flow)
+{
+    follow_stmt(flow, stmt);
+    return false;
+}
+
+static bool follow(struct expr *expr, void *context);
+
+static void follow_expr(struct flow *flow, struct expr *expr)
+{
+    visit_expr(expr, &(struct visitor){follow_inner_stmt, follow, flow});
+}
+
+static bool follow(struct expr *expr, void *context)
+{
+    struct flow *flow = context;
+    if (expr->kind == EXPR_NAME) {
+        flow->was_read |= flow->holds && expr->symbol == flow->scalar;
+    } else if (expr->kind == EXPR_ASSIGN && named_variable(expr->operands.items[0]) == flow->scalar) {
+        follow_expr(flow, expr->operands.items[1]);
+        flow->holds = false;
+        return false;
+    } else if (expr->kind == EXPR_CHOICE || (expr->kind == EXPR_BINARY && (expr->op == OP_AND || expr->op == OP_OR))) {
+        follow_expr(flow, expr->operands.items[0]);
+        bool before = flow->holds;
+        for (int i = 1; i < expr->operands.count; i++) {
+            follow_expr(flow, expr->operands.items[i]);
+            flow->holds = before;
+        }
+        return false;
+    }
+    return true;
+}
+
+static void follow_loop(struct flow *flow, struct stmt *loop)
+{
+    bool outer_break = flow->at_break, outer_continue = flow->at_continue, at_exit = false;
+    flow->at_break = flow->at_continue = false;
+    for (bool again = true; again;) {
+        bool at_start = flow->holds;
+        if (loop->kind != STMT_DO) {
+            follow_expr(flow, loop->expr);
+            at_exit |= flow->holds;
+        }
+        follow_stmt(flow, loop->body);
+        flow->holds |= flow->at_continue;
+        follow_expr(flow, loop->kind == STMT_DO ? loop->expr : loop->step);
+        again = flow->holds && !at_start;
+    }
+    flow->holds |= at_exit || flow->at_break;
+    flow->at_break = outer_break;
+    flow->at_continue = outer_continue;
+}
+
+static void follow_switch(struct flow *flow, struct stmt *stmt)
+{
+    follow_expr(flow, stmt->expr);
+    bool outer_break = flow->at_break, outer_switch = flow->at_switch;
+    flow->at_break = false;
+    flow->at_switch = flow->holds;
+    follow_stmt(flow, stmt->body);
+    flow->holds |= flow->at_break || flow->at_switch;
+    flow->at_break = outer_break;
+    flow->at_switch = outer_switch;
+}
+
+static void follow_construct(struct flow *flow, struct stmt *stmt)
+{
+    struct stmt header = *stmt;
+    header.body = NULL;
+    visit_parts(&header, &(struct visitor){follow_inner_stmt, follow, flow});
+    follow_loop(flow, stmt); /* its body may run any number of times */
+}
+
+static void follow_jump(struct flow *flow, bool *at_target)
+{
+    *at_target |= flow->holds;
+    flow->holds = false;
+}
+
+static void follow_stmt(struct flow *flow, struct stmt *stmt)
+{
+    if (!stmt)
+        return;
+    bool before;
+    switch (stmt->kind) {
+    case STMT_IF:
+        follow_expr(flow, stmt->expr);
+        before = flow->holds;
+        follow_stmt(flow, stmt->body);
+        bool after_then = flow->holds;
+        flow->holds = before;
+        follow_stmt(flow, stmt->otherwise);
+        flow->holds |= after_then;
+        break;
+    case STMT_FOR:
+    case STMT_WHILE:
+    case STMT_DO:
+        LIST_EACH(start, stmt->children)
+            follow_stmt(flow, *start);
+        follow_loop(flow, stmt);
+        break;
+    case STMT_SWITCH:
+        follow_switch(flow, stmt);
+        break;
+    case STMT_CONSTRUCT:
+        follow_construct(flow, stmt);
+        break;
+    case STMT_BREAK:
+    case STMT_CONTINUE:
+    case STMT_GOTO:
+        follow_jump(flow, stmt->kind == STMT_BREAK ? &flow->at_break : stmt->kind == STMT_GOTO ? &flow->at_goto : &flow->at_continue);
+        break;
+    default:
+        flow->holds |= stmt->kind == STMT_LABEL ? flow->at_goto : (stmt->kind == STMT_CASE || stmt->kind == STMT_DEFAULT) && flow->at_switch;
+        visit_parts(stmt, &(struct visitor){follow_inner_stmt, follow, flow});
+        if (stmt->kind == STMT_DECLARATION && stmt->symbol == flow->scalar && !stmt->symbol->has_static_storage)
+            flow->holds = false;
+    }
+    flow->holds |= stmt->first == flow->source && (stmt->kind == STMT_FOR || stmt->kind == STMT_CONSTRUCT);
+}
+
+static struct flow follow_all(struct stmt *body, const struct symbol *scalar, const struct token *source)
+{
+    struct flow flow = {.scalar = scalar, .source = source, .holds = !source};
+    follow_stmt(&flow, body);
+    if (flow.at_goto) { /* it may jump backward */
+        flow.holds = !source;
+        follow_stmt(&flow, body);
+    }
+    return flow;
+}
+
+bool reads_before_writing(struct stmt *body, const struct symbol *scalar)
+{
+    return follow_all(body, scalar, NULL).was_read;
+}
+
+bool always_writes(struct stmt *body, const struct symbol *scalar)
+{
+    struct flow flow = follow_all(body, scalar, NULL);
+    return !flow.holds && !flow.at_continue && !flow.at_break && !flow.at_goto;
+}
+
+bool is_read_after(struct stmt *scope, const struct token *loop, const struct symbol *scalar)
+{
+    return follow_all(scope, scalar, loop).was_read;
+}

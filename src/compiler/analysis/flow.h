@@ -1,0 +1,12 @@
+/* flow.h: where a scalar's value may flow. The answers err toward "it may". */
+#ifndef FERRY_FLOW_H
+#define FERRY_FLOW_H
+
+#include "ir/ir.h"
+
+bool reads_before_writing(struct stmt *body, const struct symbol *scalar);
+bool always_writes(struct stmt *body, const struct symbol *scalar);
+/* Whether, in `scope`, the value that the loop starting at this token leaves may be read. */
+bool is_read_after(struct stmt *scope, const struct token *loop, const struct symbol *scalar);
+
+#endif

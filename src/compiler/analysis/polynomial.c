@@ -1,0 +1,156 @@
+#include "analysis/polynomial.h"
+
+#include "ir/tree.h"
+
+enum { MOST_TERMS = 64, MOST_ATOMS = 6 };
+
+static int occurrences(expr_list atoms, const struct expr *atom)
+{
+    int count = 0;
+    LIST_EACH(other, atoms)
+        count += expr_equal(*other, atom);
+    return count;
+}
+
+static bool same_atoms(expr_list a, expr_list b)
+{
+    LIST_EACH(atom, a)
+        if (occurrences(a, *atom) != occurrences(b, *atom))
+            return false;
+    return a.count == b.count;
+}
+
+/* False on overflow. */
+static bool add_term(struct polynomial *sum, struct term term)
+{
+    LIST_EACH(known, sum->terms) {
+        if (!same_atoms(known->atoms, term.atoms))
+            continue;
+        if (__builtin_add_overflow(known->factor, term.factor, &known->factor))
+            return false;
+        if (!known->factor)
+            *known = sum->terms.items[--sum->terms.count];
+        return true;
+    }
+    if (term.factor)
+        LIST_PUSH(sum->terms, term);
+    return sum->terms.count <= MOST_TERMS && term.atoms.count <= MOST_ATOMS;
+}
+
+static poly single_term(struct term term)
+{
+    struct polynomial *p = arena_allocate(sizeof *p);
+    add_term(p, term);
+    return p;
+}
+
+poly poly_constant(long value)
+{
+    return single_term((struct term){.factor = value});
+}
+
+poly poly_atom(struct expr *atom)
+{
+    return single_term((struct term){1, EXPRS(atom)});
+}
+
+poly poly_add(poly a, poly b)
+{
+    if (!a || !b)
+        return NULL;
+    struct polynomial *sum = arena_allocate(sizeof *sum);
+    LIST_EACH(term, a->terms)
+        LIST_PUSH(sum->terms, *term);
+    LIST_EACH(term, b->terms)
+        if (!add_term(sum, *term))
+            return NULL;
+    return sum;
+}
+
+poly poly_subtract(poly a, poly b)
+{
+    return poly_add(a, poly_multiply(b, poly_constant(-1)));
+}
+
+poly poly_multiply(poly a, poly b)
+{
+    if (!a || !b)
+        return NULL;
+    struct polynomial *product = arena_allocate(sizeof *product);
+    LIST_EACH(left, a->terms)
+        LIST_EACH(right, b->terms) {
+            struct term term = {0};
+            LIST_EACH(atom, left->atoms)
+                LIST_PUSH(term.atoms, *atom);
+            LIST_EACH(atom, right->atoms)
+                LIST_PUSH(term.atoms, *atom);
+            if (__builtin_mul_overflow(left->factor, right->factor, &term.factor) || !add_term(product, term))
+                return NULL;
+        }
+    return product;
+}
+
+bool poly_is_constant(poly p, long *out)
+{
+    if (!p || p->terms.count > 1 || (p->terms.count && p->terms.items[0].atoms.count))
+        return false;
+    *out = p->terms.count ? p->terms.items[0].factor : 0;
+    return true;
+}
+
+bool poly_is_zero(poly p)
+{
+    return p && !p->terms.count;
+}
+
+bool poly_mentions(poly p, const struct symbol *variable)
+{
+    LIST_EACH(term, p->terms)
+        LIST_EACH(atom, term->atoms)
+            if (expr_mentions(*atom, variable))
+                return true;
+    return false;
+}
+
+bool poly_split(poly p, struct expr *atom, poly *coefficient, poly *rest)
+{
+    if (!p)
+        return false;
+    struct polynomial *with = arena_allocate(sizeof *with), *without = arena_allocate(sizeof *without);
+    LIST_EACH(term, p->terms) {
+        struct term others = {.factor = term->factor};
+        LIST_EACH(other, term->atoms)
+            if (!expr_equal(*other, atom))
+                LIST_PUSH(others.atoms, *other);
+        if (term->atoms.count - others.atoms.count > 1)
+            return false;
+        add_term(others.atoms.count < term->atoms.count ? with : without, others);
+    }
+    *coefficient = with;
+    *rest = without;
+    const struct symbol *variable = named_variable(atom);
+    return !variable || (!poly_mentions(with, variable) && !poly_mentions(without, variable));
+}
+
+int poly_sign(poly p)
+{
+    int sign = 0;
+    LIST_EACH(term, p->terms) {
+        if (sign == (term->factor > 0 ? -1 : 1))
+            return 0;
+        sign = term->factor > 0 ? 1 : -1;
+    }
+    return sign;
+}
+
+struct expr *poly_expr(poly p, const struct token *at)
+{
+    struct expr *sum = build_long(0, at);
+    LIST_EACH(term, p->terms) {
+        struct expr *product = build_long(term->factor, at);
+        LIST_EACH(atom, term->atoms)
+            product = fold(OP_MULTIPLY, product, clone_expr(*atom));
+        sum = fold(OP_ADD, sum, product);
+    }
+    return sum;
+}

@@ -1,0 +1,148 @@
+#include "analysis/reductions.h"
+
+#include "ir/library.h"
+#include "ir/private.h"
+#include "ir/tree.h"
+
+#include <string.h>
+
+enum { NO_STEP = -1 };
+
+struct matcher {
+    struct symbol *variable;
+    struct private_item found;
+    bool has_failed;
+};
+
+static int operator_step(enum operator op)
+{
+    static const struct {
+        enum operator op;
+        enum reduction_op reduction;
+    } steps[] = {{OP_ADD, REDUCE_SUM},         {OP_SUBTRACT, REDUCE_SUM},  {OP_MULTIPLY, REDUCE_PRODUCT},
+                 {OP_BIT_AND, REDUCE_BIT_AND}, {OP_BIT_OR, REDUCE_BIT_OR}, {OP_BIT_XOR, REDUCE_BIT_XOR},
+                 {OP_AND, REDUCE_AND},         {OP_OR, REDUCE_OR}};
+    for (int i = 0; i < COUNT_OF(steps); i++)
+        if (steps[i].op == op)
+            return (int)steps[i].reduction;
+    return NO_STEP;
+}
+
+/* Whether `value` is the variable joined to other terms by one operator, as in a + x - b. */
+static bool is_chain(struct expr *value, const struct symbol *variable, int step)
+{
+    value = without_conversions(value);
+    if (named_variable(value) == variable)
+        return true;
+    if (value->kind != EXPR_BINARY || operator_step(value->op) != step)
+        return false;
+    struct expr *left = value->operands.items[0], *right = value->operands.items[1];
+    if ((step == REDUCE_AND || step == REDUCE_OR) && has_side_effects(value))
+        return false;
+    if (!expr_mentions(right, variable))
+        return is_chain(left, variable, step);
+    return value->op != OP_SUBTRACT && !expr_mentions(left, variable) && is_chain(right, variable, step);
+}
+
+/* The step that `test ? then : otherwise` makes, where one side is the variable. */
+static int selection_step(struct expr *test, struct expr *then, struct expr *otherwise, struct symbol *variable)
+{
+    test = without_conversions(test);
+    if (test->kind != EXPR_BINARY || test->op < OP_LESS || test->op > OP_GREATER_EQUAL || !then)
+        return NO_STEP;
+    struct expr *left = without_conversions(test->operands.items[0]), *right = without_conversions(test->operands.items[1]);
+    struct expr *other = named_variable(left) == variable ? right : named_variable(right) == variable ? left : NULL;
+    if (!other || expr_mentions(other, variable))
+        return NO_STEP;
+    then = without_conversions(then);
+    otherwise = without_conversions(otherwise);
+    bool keeps_left = expr_equal(then, left) && expr_equal(otherwise, right);
+    if (!keeps_left && !(expr_equal(then, right) && expr_equal(otherwise, left)))
+        return NO_STEP;
+    return keeps_left == (test->op >= OP_GREATER) ? REDUCE_MAX : REDUCE_MIN;
+}
+
+static int call_step(struct expr *call, const struct symbol *variable)
+{
+    struct library_function known;
+    if (!called_function(call) || !library_lookup(called_function(call), &known) || call->operands.count != 3)
+        return NO_STEP;
+    int side = named_variable(call->operands.items[1]) == variable ? 1 : 2;
+    if (named_variable(call->operands.items[side]) != variable || expr_mentions(call->operands.items[3 - side], variable))
+        return NO_STEP;
+    return !strncmp(known.name, "fmax", 4) ? REDUCE_MAX : !strncmp(known.name, "fmin", 4) ? REDUCE_MIN : NO_STEP;
+}
+
+/* Arithmetic in another type, rounded back at each step, does not reassociate. */
+static bool keeps_kind(const struct symbol *variable, const struct expr *value)
+{
+    return variable->type->kind != TYPE_BOOL && (!type_is_integer(variable->type) || type_is_integer(value->type));
+}
+
+static int expression_step(struct expr *expr, struct symbol *variable)
+{
+    if ((expr->kind != EXPR_STEP && expr->kind != EXPR_UPDATE && expr->kind != EXPR_ASSIGN) ||
+        named_variable(expr->operands.items[0]) != variable)
+        return NO_STEP;
+    if (expr->kind == EXPR_STEP)
+        return keeps_kind(variable, expr) ? REDUCE_SUM : NO_STEP;
+    struct expr *value = without_conversions(expr->operands.items[1]);
+    if (expr->kind == EXPR_UPDATE)
+        return expr_mentions(value, variable) || !keeps_kind(variable, value) ? NO_STEP : operator_step(expr->op);
+    if (value->kind == EXPR_CALL)
+        return call_step(value, variable);
+    if (value->kind == EXPR_CHOICE)
+        return selection_step(value->operands.items[0], value->operands.items[1], value->operands.items[2], variable);
+    int step = value->kind == EXPR_BINARY ? operator_step(value->op) : NO_STEP;
+    bool is_logical = step == REDUCE_AND || step == REDUCE_OR;
+    return step != NO_STEP && (is_logical || keeps_kind(variable, value)) && is_chain(value, variable, step) ? step : NO_STEP;
+}
+
+static int statement_step(struct stmt *stmt, struct symbol *variable)
+{
+    if (stmt->kind == STMT_EXPRESSION)
+        return expression_step(stmt->expr, variable);
+    struct stmt *then = stmt->kind == STMT_IF && !stmt->otherwise ? sole_statement(stmt->body) : NULL;
+    if (!then || then->kind != STMT_EXPRESSION || then->expr->kind != EXPR_ASSIGN ||
+        named_variable(then->expr->operands.items[0]) != variable)
+        return NO_STEP;
+    return selection_step(stmt->expr, then->expr->operands.items[1], use(variable), variable);
+}
+
+static bool match_stmt(struct stmt *stmt, void *context)
+{
+    struct matcher *matcher = context;
+    struct private_item *inner =
+        stmt->kind == STMT_CONSTRUCT ? find_private(stmt->construct->privates, matcher->variable) : NULL;
+    struct private_item step;
+    if (inner && (inner->flags & PRIVATE_REDUCTION)) {
+        step = *inner;
+    } else {
+        int op = type_is_arithmetic(matcher->variable->type) ? statement_step(stmt, matcher->variable) : NO_STEP;
+        if (op == NO_STEP)
+            return true;
+        step = (struct private_item){.item = use(matcher->variable), .op = (enum reduction_op)op};
+    }
+    const struct private_item *found = &matcher->found;
+    matcher->has_failed |= found->item && (found->op != step.op || found->declared != step.declared ||
+                                           !expr_equal(found->item, step.item));
+    matcher->found = step;
+    return false;
+}
+
+static bool reject_use(struct expr *expr, void *context)
+{
+    struct matcher *matcher = context;
+    matcher->has_failed |= expr->kind == EXPR_NAME && expr->symbol == matcher->variable;
+    return true;
+}
+
+bool find_reduction(struct stmt *body, struct symbol *variable, struct private_item *out)
+{
+    struct matcher matcher = {.variable = variable};
+    visit_stmt(body, &(struct visitor){match_stmt, reject_use, &matcher});
+    *out = matcher.found;
+    out->item = clone_expr(out->item);
+    out->flags = PRIVATE_REDUCTION | PRIVATE_INFERRED;
+    return out->item && !matcher.has_failed;
+}

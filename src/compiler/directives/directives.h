@@ -1,0 +1,12 @@
+/* directives.h: the front half of a translation, from tokens to the IR. */
+#ifndef FERRY_DIRECTIVES_H
+#define FERRY_DIRECTIVES_H
+
+#include "ir/ir.h"
+
+/* Whether this TOKEN_PRAGMA is one that the host compiler must not see as it is. */
+bool is_ferry_directive(const struct token *pragma, const struct options *options);
+/* Reports errors and carries on. */
+struct module *read_module(const struct source *source, const struct options *options);
+
+#endif

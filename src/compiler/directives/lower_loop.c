@@ -1,0 +1,231 @@
+/* lower_loop.c: loop directives, and `sections`, which is a loop over a switch. */
+#include "c/diagnostic.h"
+#include "directives/reader.h"
+#include "ir/loop.h"
+#include "ir/private.h"
+#include "ir/tree.h"
+
+#include <string.h>
+
+static void choose_acc_levels(struct device_scope scope, const struct directive *directive, struct construct *loop)
+{
+    const struct clause *gang = find_clause(directive, CLAUSE_GANG), *sequential = find_clause(directive, CLAUSE_SEQ);
+    loop->levels = (gang ? LEVEL_GANG : 0) | (find_clause(directive, CLAUSE_WORKER) ? LEVEL_THREAD : 0) |
+                   (find_clause(directive, CLAUSE_VECTOR) ? LEVEL_THREAD | LEVEL_VECTOR : 0);
+    if (sequential && (loop->levels || find_clause(directive, CLAUSE_INDEPENDENT) || find_clause(directive, CLAUSE_AUTO)))
+        error_at(sequential->first, "'seq' cannot be combined with a clause that makes the loop parallel");
+    loop->is_free = !loop->levels && !sequential;
+    loop->forks = loop->infers_reductions = true;
+    /* As in nvc, naming a level inside `kernels` does not by itself promise independence. */
+    loop->needs_proof = find_clause(directive, CLAUSE_AUTO) ||
+                        ((scope.enclosing & ACC_KERNELS) && !find_clause(directive, CLAUSE_INDEPENDENT));
+    for (int i = 0; gang && i < gang->arguments.count; i++) {
+        const struct argument *argument = &gang->arguments.items[i];
+        long axis = 0;
+        if (!argument->key || strcmp(argument->key, "dim") != 0)
+            continue;
+        if (!argument->expr || !constant_integer(argument->expr, &axis) || axis < 1 || axis > 3)
+            error_at(argument->token, "'dim' must be 1, 2 or 3");
+        else
+            loop->gang_axis = (int)axis;
+    }
+}
+
+static void choose_omp_levels(struct device_scope scope, const struct directive *directive, leaf_set leaves,
+                              struct construct *loop)
+{
+    loop->forks = leaves & OMP_PARALLEL;
+    loop->value = requested_threads(directive);
+    loop->levels = (leaves & OMP_DISTRIBUTE ? LEVEL_GANG : 0) | (leaves & (OMP_FOR | OMP_SECTIONS) ? LEVEL_THREAD : 0);
+    if ((leaves & OMP_SIMD) && !find_clause(directive, CLAUSE_SAFELEN) && !leaf_condition(directive, "simd"))
+        loop->levels |= LEVEL_VECTOR;
+    if (leaves & OMP_LOOP) {
+        const struct clause *bind = find_clause(directive, CLAUSE_BIND);
+        bool in_loop = scope.enclosing & OMP_LOOPS;
+        const char *binding = bind                                                              ? bind->word
+                              : loop->forks || ((scope.enclosing & OMP_PARALLEL) && !in_loop) ? "parallel"
+                              : scope.region && !in_loop                                      ? "teams"
+                                                                                                : "thread";
+        if (!strcmp(binding, "parallel")) {
+            loop->levels = LEVEL_THREAD | LEVEL_VECTOR;
+        } else if (!strcmp(binding, "teams")) {
+            loop->levels = LEVEL_GANG;
+            loop->is_free = loop->forks = true;
+        } else {
+            loop->is_free = loop->forks = !(scope.enclosing & OMP_PARALLEL) && scope.region;
+            loop->levels = loop->is_free ? 0 : LEVEL_VECTOR;
+        }
+    }
+    loop->waits = (loop->levels & LEVEL_THREAD) && !loop->forks && !find_clause(directive, CLAUSE_NOWAIT);
+    const struct clause *schedule = find_clause(directive, CLAUSE_SCHEDULE);
+    loop->is_dynamic = schedule && word_listed("dynamic guided", schedule->word);
+    if (schedule && !strcmp(schedule->word, "static"))
+        loop->chunk = clone_expr(schedule->detail);
+    schedule = find_clause(directive, CLAUSE_GANG_SCHEDULE);
+    loop->gang_chunk = schedule ? clone_expr(schedule->detail) : NULL;
+    loop->is_ordered = find_clause(directive, CLAUSE_ORDERED);
+    loop->gpu_obstacle = loop->is_ordered ? "an ordered loop" : NULL;
+}
+
+static long nest_depth(const struct directive *directive)
+{
+    long depth = 1;
+    const struct clause *tile = find_clause(directive, CLAUSE_TILE);
+    if (find_clause(directive, CLAUSE_COLLAPSE))
+        constant_integer(clause_value(directive, CLAUSE_COLLAPSE), &depth);
+    return tile && tile->arguments.count > depth ? tile->arguments.count : depth;
+}
+
+static struct stmt *first_loop_in(struct stmt *stmt)
+{
+    if (stmt->kind == STMT_FOR)
+        return stmt;
+    struct stmt *found = stmt->kind == STMT_DIRECTIVE && stmt->body ? first_loop_in(stmt->body) : NULL;
+    LIST_EACH(child, stmt->children)
+        if (!found && stmt->kind == STMT_BLOCK)
+            found = first_loop_in(*child);
+    return found;
+}
+
+/* A lastprivate index gets the value that a sequential loop leaves. */
+static void keep_last_indices(struct stmt *loop, symbol_list originals)
+{
+    struct construct *construct = loop->construct;
+    for (int i = 0; i < originals.count; i++) {
+        struct private_item *item = find_private(construct->privates, originals.items[i]);
+        const struct dimension *dimension = &construct->nest.items[i];
+        if (!item || !(item->flags & PRIVATE_LAST))
+            continue;
+        *item = (struct private_item){.item = item->item, .flags = PRIVATE_LAST};
+        struct stmt *body = new_stmt(STMT_BLOCK, loop->first);
+        append(body, absorb_continues(loop->body));
+        struct expr *next = build_binary(OP_ADD, use(dimension->index), clone_expr(dimension->step));
+        append(body, new_expression(build_assign(use(originals.items[i]), next)));
+        loop->body = body;
+    }
+}
+
+/* Takes the loops that form a rectangle into the nest. The rest of a `collapse` stay inside, in order, with their
+ * indices added to `inner_indices`. */
+static symbol_list absorb_nest(const struct directive *directive, struct stmt *loop, expr_list *inner_indices)
+{
+    symbol_list originals = {0};
+    struct stmt *next = loop->body;
+    bool is_rectangle = true;
+    for (long level = 0, depth = nest_depth(directive); level < depth; level++) {
+        struct stmt *inner = first_loop_in(next);
+        struct dimension dimension;
+        if (!inner) {
+            error_at(directive->words, "'%s' needs %ld nested loops, but there %s %ld", directive->name, depth,
+                     level == 1 ? "is" : "are", level);
+            break;
+        }
+        const char *fault = loop_read_header(inner, &dimension);
+        if (fault) {
+            error_at(inner->first, "this loop cannot be shared out, because %s", fault);
+            break;
+        }
+        is_rectangle &= inner == sole_statement(next);
+        LIST_EACH(outer, loop->construct->nest)
+            is_rectangle &= !dimension_mentions(&dimension, outer->index);
+        if (is_rectangle)
+            LIST_PUSH(originals, loop_absorb(loop, inner));
+        else if (inner->children.items[0]->kind != STMT_DECLARATION &&
+                 !find_private(loop->construct->privates, dimension.index))
+            LIST_PUSH(*inner_indices, use(dimension.index));
+        next = inner->body;
+    }
+    return originals;
+}
+
+/* The copies of a sequential loop matter only where the original must stay as it is. */
+static struct stmt *sequential_loop(struct device_scope scope, const struct directive *directive, struct stmt *body)
+{
+    struct stmt *loop = sole_statement(body);
+    expr_list copies = clause_items(directive, CLAUSE_PRIVATE);
+    struct stmt *result = new_construct(CONSTRUCT_SCOPE, NULL, directive->words);
+    private_list privates = lower_privates(scope.reader, directive);
+    struct dimension dimension;
+    if (!loop_read_header(loop, &dimension) && loop->children.items[0]->kind != STMT_DECLARATION &&
+        !find_private(privates, dimension.index))
+        LIST_PUSH(copies, use(dimension.index));
+    LIST_EACH(item, privates)
+        if (item->flags == PRIVATE_FIRST && !(directive->leaves & ACC_COMPUTE))
+            LIST_PUSH(result->construct->privates, *item);
+    loop->is_sequential = true;
+    lower_device_code(scope, body);
+    result->body = with_private_copies(copies, body);
+    return result->construct->privates.count ? result : result->body;
+}
+
+/* On a combined directive, `firstprivate` of the outermost leaf is the region's business. */
+static private_list loop_privates(struct device_scope scope, const struct directive *directive)
+{
+    private_list privates = {0};
+    LIST_EACH(item, lower_privates(scope.reader, directive))
+        if (item->flags != PRIVATE_FIRST || !(directive->leaves & ACC_COMPUTE))
+            LIST_PUSH(privates, *item);
+    return privates;
+}
+
+static struct stmt *without_dropped(struct stmt *stmt)
+{
+    stmt = sole_statement(stmt);
+    while (stmt->kind == STMT_DIRECTIVE && stmt->body &&
+           (stmt->directive->is_dropped || (stmt->directive->leaves & OMP_TRANSFORM)))
+        stmt = sole_statement(stmt->body);
+    return stmt;
+}
+
+struct stmt *lower_loop(struct device_scope scope, const struct directive *directive, leaf_set leaves,
+                        struct stmt *body)
+{
+    body = without_dropped(body);
+    if (body->kind != STMT_FOR) {
+        error_at(body->first, "'%s' must be followed by a 'for' loop", directive->name);
+        return new_stmt(STMT_EMPTY, body->first);
+    }
+    struct stmt *stmt = new_construct(CONSTRUCT_LOOP, body, body->first);
+    struct construct *loop = stmt->construct;
+    if (leaves & ACC_LOOP)
+        choose_acc_levels(scope, directive, loop);
+    else
+        choose_omp_levels(scope, directive, leaves, loop);
+    scope.enclosing |= leaves;
+    directive = with_default_sharing(directive, body);
+    struct dimension header;
+    bool may_stay_sequential = loop->needs_proof || (scope.enclosing & ACC_SERIAL);
+    if ((!loop->levels && !loop->is_free) || (may_stay_sequential && loop_read_header(body, &header)))
+        return sequential_loop(scope, directive, body);
+
+    loop->privates = loop_privates(scope, directive);
+    expr_list copies = clause_items(directive, CLAUSE_PRIVATE);
+    lower_device_code(scope, body);
+    symbol_list originals = absorb_nest(directive, stmt, &copies);
+    if (!originals.count)
+        return new_stmt(STMT_EMPTY, body->first);
+    keep_last_indices(stmt, originals);
+    stmt->body = with_private_copies(copies, stmt->body);
+    return stmt;
+}
+
+struct stmt *lower_sections(struct device_scope scope, const struct directive *directive, leaf_set leaves,
+                            struct stmt *body)
+{
+    const struct token *at = directive->words;
+    if (body->kind != STMT_BLOCK) {
+        error_at(body->first, "'%s' must be followed by a block", directive->name);
+        return new_stmt(STMT_EMPTY, at);
+    }
+    struct symbol *index = new_variable("section", INT_TYPE, at);
+    struct stmt *all = new_stmt(STMT_BLOCK, at), *section = NULL;
+    LIST_EACH(child, body->children) {
+        if (!section || ((*child)->kind == STMT_DIRECTIVE && ((*child)->directive->leaves & OMP_SECTION))) {
+            section = new_stmt(STMT_BLOCK, (*child)->first);
+            append(all, new_if(build_binary(OP_EQUAL, use(index), build_long(all->children.count, at)), section, NULL));
+        }
+        append(section, *child);
+    }
+    struct stmt *loop = new_counted_loop(index, build_long(0, at), build_long(all->children.count, at), NULL, all);
+    return lower_loop(scope, directive, leaves, loop);
+}

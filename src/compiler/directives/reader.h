@@ -1,0 +1,116 @@
+/* reader.h: what the parts of this folder share while they read and lower one unit. */
+#ifndef FERRY_READER_H
+#define FERRY_READER_H
+
+#include "directives/directive.h"
+
+/* An OpenMP context selector. */
+struct selector {
+    leaf_set constructs;
+    unsigned places, target_places; /* PLACE_IS_*: where it holds */
+    struct expr *condition;
+    long score;
+};
+
+struct variant {
+    struct symbol *base, *replacement;
+    struct selector selector;
+};
+
+struct mapper {
+    const char *name;
+    struct symbol *variable;
+    struct directive *directive;
+};
+
+/* A directive that applies to the file-scope declarations that follow it, up to `end`, or else to the next one. */
+struct marking {
+    struct directive *directive;
+    const struct token *end;
+    struct variant variant;
+};
+
+struct reader {
+    struct module *module;
+    bool reads_device_function;
+    leaf_set enclosing;
+    bool orders_atomics;
+    LIST(struct function *) functions; /* that hold directives */
+    LIST(struct declared_reduction *) reductions;
+    LIST(struct mapper) mappers;
+    LIST(struct variant) variants;
+    LIST(struct marking) markings;
+};
+
+/* A data clause of an enclosing construct, or of a `declare` in scope. */
+struct visible_clause {
+    const struct clause *clause;
+    const struct visible_clause *outer;
+};
+
+/* reader.c: parses the statement that a directive governs. */
+struct stmt *read_governed(struct reader *reader, struct parser *parser, struct directive *directive);
+
+/* declarative.c. The first two parse what follows the directive's name. */
+void read_declare_reduction(struct reader *reader, struct parser *parser);
+void read_declare_mapper(struct reader *reader, struct parser *parser, const struct directive_spec *spec,
+                         struct directive *directive);
+void note_declarative(struct reader *reader, struct parser *parser, struct directive *directive);
+void apply_markings(struct reader *reader);
+
+/* selectors.c */
+void read_declare_variant(struct reader *reader, struct parser *parser, struct directive *directive);
+struct stmt *read_metadirective(struct reader *reader, struct parser *parser, struct directive *directive);
+/* Makes a call in device code pick the variant that its context and device select. */
+void select_variant(const struct reader *reader, struct expr *call, leaf_set enclosing);
+
+/* lower_host.c */
+void lower_host_function(struct reader *reader, struct function *function);
+
+/* lower_data.c */
+void lower_data_clauses(const struct reader *reader, const struct directive *directive, data_list *out);
+/* Adds the items that `expr` stands for, after mappers and pointers to pointers. `clause` may be null. */
+void lower_data_item(const struct reader *reader, struct expr *expr, unsigned flags, const struct clause *clause,
+                     data_list *out);
+/* An array parameter's name stands for its declared extent. */
+struct expr *with_declared_extent(struct expr *item);
+
+/* lower_region.c */
+void lower_region(struct reader *reader, struct stmt *stmt, struct action *action,
+                  const struct visible_clause *visible);
+
+/* lower_device.c: rewrites a tree in place. `region` is null in a function. */
+struct device_scope {
+    struct reader *reader;
+    struct region *region;
+    leaf_set enclosing;
+};
+void lower_device_code(struct device_scope scope, struct stmt *stmt);
+/* Lowers the given leaves of a directive around its body. */
+struct stmt *lower_leaves(struct device_scope scope, const struct directive *directive, leaf_set leaves,
+                          struct stmt *body);
+/* The directive's `if` that applies to this leaf, or null. */
+struct expr *leaf_condition(const struct directive *directive, const char *leaf);
+/* What num_threads and `if` ask of a parallel leaf; 0 stands for any number. Null if they ask nothing. */
+struct expr *requested_threads(const struct directive *directive);
+/* Text for CONSTRUCT_HINT. */
+const char *dependence_clauses(const struct directive *directive, expr_list *operands);
+
+/* lower_loop.c */
+struct stmt *lower_loop(struct device_scope scope, const struct directive *directive, leaf_set leaves,
+                        struct stmt *body);
+struct stmt *lower_sections(struct device_scope scope, const struct directive *directive, leaf_set leaves,
+                            struct stmt *body);
+
+/* lower_private.c */
+expr_list clause_items(const struct directive *directive, enum clause_id id);
+/* The items of firstprivate, lastprivate, linear and reduction clauses. */
+private_list lower_privates(const struct reader *reader, const struct directive *directive);
+/* Applies default(private) and default(firstprivate), and checks default(none). Adds clauses to a copy. */
+const struct directive *with_default_sharing(const struct directive *directive, struct stmt *body);
+bool names_variable(const struct directive *directive, const struct symbol *variable);
+
+/* lower_atomic.c */
+struct stmt *lower_atomic(const struct reader *reader, const struct directive *directive, struct stmt *body);
+
+#endif

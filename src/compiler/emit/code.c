@@ -1,0 +1,159 @@
+/* code.c: whole kernels and routines. */
+#include "emit/printer.h"
+#include "ir/tree.h"
+
+#ifdef __x86_64__
+static const char *const cpu_targets[FERRY_CPU_LEVELS] = {NULL, "avx2,fma,bmi2", "avx2,fma,bmi2,avx512f,avx512vl,avx512dq,avx512bw"};
+enum { CPU_VERSIONS = FERRY_CPU_LEVELS };
+#else
+static const char *const cpu_targets[FERRY_CPU_LEVELS];
+enum { CPU_VERSIONS = 1 };
+#endif
+
+const char *cpu_attributes(int level)
+{
+    return cpu_targets[level] ? arena_format("__attribute__((target(\"%s\"))) ", cpu_targets[level]) : "";
+}
+
+int *print_argument_members(struct printer *printer, const struct kernel *kernel)
+{
+    enum { WORD = sizeof(ferry_size) };
+    int *slots = arena_allocate(sizeof *slots * (size_t)(kernel->captures.count + 1));
+    long offset = sizeof(ferry_frame) + WORD;
+    put(printer, "{ ferry_frame frame; long thread_limit;");
+    for (int i = 0; i < kernel->captures.count; i++) {
+        const struct capture *capture = &kernel->captures.items[i];
+        bool is_number = capture->kind == CAPTURE_VALUE && capture->symbol->type->kind != TYPE_POINTER;
+        const struct type *type = is_number ? type_unqualified(capture->symbol->type) : type_basic(TYPE_ULONG);
+        long alignment = type_alignment(type) > WORD ? type_alignment(type) : WORD;
+        offset = (offset + alignment - 1) / alignment * alignment;
+        slots[i] = (int)(offset / WORD);
+        offset += type_size(type);
+        put(printer, " $T a$d __attribute__((aligned($d)));", type, (long)i, alignment);
+    }
+    put(printer, " }");
+    return slots;
+}
+
+static void unpack_arguments(struct printer *printer, const struct kernel *kernel)
+{
+    for (int i = 0; i < kernel->captures.count; i++) {
+        struct symbol *variable = kernel->captures.items[i].symbol;
+        bool is_indirect = kernel->captures.items[i].kind == CAPTURE_REFERENCE;
+        const struct type *type = is_indirect ? type_pointer(variable->type) : type_unqualified(variable->type);
+        facts_of(variable)->placement = is_indirect ? PLACE_INDIRECT : PLACE_PLAIN;
+        bool is_exclusive = !is_indirect && (variable->type->qualifiers & QUALIFIER_RESTRICT);
+        const char *name = arena_format("%s%s", is_exclusive ? "__restrict__ " : "", variable_name(printer, variable));
+        put(printer, "    $s = ", spell_declaration(printer, type, name));
+        put(printer, type->kind == TYPE_POINTER ? "($T)" : "", type);
+        put(printer, "ferry_arguments->a$d;\n", (long)i);
+    }
+}
+
+static void print_cpu_kernel(struct printer *printer, const struct kernel *kernel, struct stmt *body, const char *suffix, int level)
+{
+    printer->at = kernel->token;
+    put_indent(printer);
+    put(printer, "$sstatic void ferry_kernel_$s$s(const void *ferry_raw, int ferry_gang)\n", cpu_attributes(level), kernel->name, suffix);
+    put_open(printer, "");
+    put_line(printer, "const struct ferry_arguments_$s *ferry_arguments = ferry_raw;", kernel->name);
+    put_line(printer, "const ferry_context ferry = ferry_enter_gang(&ferry_arguments->frame, ferry_gang, ferry_arguments->thread_limit);");
+    put_line(printer, "const int ferry_place = ferry.frame->device_type ? $d : $d;", (long)PLACE_IS_SIM, (long)PLACE_IS_HOST);
+    put_line(printer, "char *ferry_gang_scratch = (char *)ferry.frame->scratch + ferry_gang * ferry.frame->gang_stride;");
+    unpack_arguments(printer, kernel);
+    printer->piece->gang_scratch = (expr_list){0};
+    place_variables(printer, body, kernel);
+    print_contents(printer, body);
+    put_close(printer);
+}
+
+/* The finish runs as gang 0, from whose scratch it counts the others'. */
+static void print_gpu_kernel(struct printer *printer, const struct kernel *kernel, struct stmt *body, bool is_finish)
+{
+    printer->at = kernel->token;
+    body = clone_stmt(body);
+    simplify_for_gpu(body);
+    bool joins = (kernel->gpu.flags & FERRY_KERNEL_SELF_FINISH) && printer->language == LANGUAGE_CUDA;
+    put_line(printer, "$s ferry_kernel_$s$s(const struct ferry_arguments_$s $s)", is_finish && joins ? "FERRY_INLINE void" : "FERRY_KERNEL", kernel->name,
+             is_finish ? "_finish" : "", kernel->name, is_finish && joins ? "&ferry_all" : "ferry_all");
+    put_open(printer, "");
+    put_line(printer, "FERRY_ENTER(struct ferry_arguments_$s, $s);", kernel->name, is_finish ? "0" : "FERRY_GANG");
+    unpack_arguments(printer, kernel);
+    printer->piece->gang_scratch = printer->piece->thread_scratch = (expr_list){0};
+    place_variables(printer, body, kernel);
+    print_gang_code(printer, body);
+    if (joins && !is_finish)
+        put_line(printer, "if (ferry_is_last_gang(ferry_arguments->frame.ticket)) ferry_kernel_$s_finish(ferry_all);", kernel->name);
+    put_close(printer);
+}
+
+struct piece print_kernel(struct output *output, const struct kernel *kernel, int *versions)
+{
+    struct piece piece = {.flags = FERRY_CODE_KERNEL};
+    struct printer printer = {.output = output, .language = output->language, .piece = &piece, .text = &piece.text, .at = kernel->token};
+    put(&printer, "struct ferry_arguments_$s ", kernel->name);
+    print_argument_members(&printer, kernel);
+    put(&printer, ";\n");
+    if (is_gpu(&printer)) {
+        if (kernel->gpu.finish)
+            print_gpu_kernel(&printer, kernel, kernel->gpu.finish, true);
+        print_gpu_kernel(&printer, kernel, kernel->gpu.body, false);
+        return piece;
+    }
+    if (kernel->cpu.finish)
+        print_cpu_kernel(&printer, kernel, kernel->cpu.finish, "_finish", FERRY_CPU_BASELINE);
+    *versions = output->module->options->optimization >= 2 && kernel->has_parallel_loop ? CPU_VERSIONS : 1;
+    for (int level = 0; level < *versions; level++)
+        print_cpu_kernel(&printer, kernel, kernel->cpu.body, arena_format("_%d", level), level);
+    return piece;
+}
+
+/* Another unit may or may not have a device version; if it has none, the function itself serves on a CPU. */
+static void print_outside_call(struct printer *printer, const struct symbol *function)
+{
+    struct text arguments = {0};
+    for (int i = 0; i < function->type->parameters.count; i++)
+        text_format(&arguments, ", ferry_parameter%d", i);
+    const char *theirs = arena_format("ferry_cpu_%s", function->name);
+    struct text *prototypes = &printer->output->prototypes;
+    if (!function->at_file_scope)
+        text_format(prototypes, "extern %s;\n", spell_declaration(printer, function->type, function->name));
+    text_format(prototypes, "extern %s __attribute__((weak));\n", spell_signature(printer, function, theirs));
+    text_format(prototypes, "static __inline__ %s { return %s ? %s(ferry%s) : %s(%s); }\n",
+                spell_signature(printer, function, routine_name(printer, function)), theirs, theirs, text_string(&arguments),
+                function->name, arguments.length ? arguments.data + 2 : "");
+}
+
+struct piece print_routine(struct output *output, const struct routine *routine)
+{
+    struct piece piece = {0};
+    const struct symbol *function = routine->symbol;
+    struct printer printer = {.output = output, .language = output->language, .piece = &piece, .text = &piece.text, .at = function->token};
+    if (!routine->body && !is_gpu(&printer)) {
+        print_outside_call(&printer, function);
+        return piece;
+    }
+    const char *linkage = is_gpu(&printer) ? "FERRY_ROUTINE " : routine->is_exported ? "" : "static __inline__ ";
+    const char *signature = arena_format("%s%s", linkage, spell_signature(&printer, function, routine_name(&printer, function)));
+    text_format(&output->prototypes, "%s;\n", signature);
+    if (!routine->body)
+        return piece;
+    struct stmt *body = clone_stmt(is_gpu(&printer) ? routine->gpu_body : routine->cpu_body);
+    put_line(&printer, "$s", signature);
+    put_open(&printer, "");
+    if (is_gpu(&printer))
+        simplify_for_gpu(body);
+    else
+        put_line(&printer, "const int ferry_place = ferry.frame->device_type ? $d : $d;", (long)PLACE_IS_SIM, (long)PLACE_IS_HOST);
+    for (int i = 0; i < function->function->parameters.count; i++) {
+        struct symbol *parameter = function->function->parameters.items[i];
+        const struct type *type = type_unqualified(parameter->type);
+        facts_of(parameter)->placement = PLACE_PLAIN;
+        put_line(&printer, "$s = $sferry_parameter$d;", spell_declaration(&printer, type, variable_name(&printer, parameter)),
+                 type->kind == TYPE_POINTER ? arena_format("(%s)", spell_type(&printer, type)) : "", (long)i);
+    }
+    place_variables(&printer, body, NULL);
+    print_contents(&printer, body);
+    put_close(&printer);
+    return piece;
+}

@@ -1,0 +1,122 @@
+/* cpu_constructs.c: on a CPU, a gang's threads are those of the host compiler's OpenMP. */
+#include "emit/printer.h"
+#include "ir/tree.h"
+
+#include <string.h>
+
+static void print_pragma(struct printer *printer, const char *format, expr_list operands)
+{
+    int next = 0;
+    put(printer, "#pragma ");
+    for (const char *mark; (mark = strchr(format, '$')); format = mark + 2) {
+        const struct expr *operand = operands.items[next++];
+        text_append(printer->text, format, (size_t)(mark - format));
+        if (mark[1] == 'N')
+            put(printer, "$N", operand->symbol);
+        else
+            print_operand(printer, operand);
+    }
+    put(printer, "$s\n", format);
+}
+
+static void print_braced(struct printer *printer, struct stmt *body)
+{
+    put_open(printer, "");
+    print_contents(printer, body);
+    put_close(printer);
+}
+
+static void print_atomic(struct printer *printer, struct stmt *stmt)
+{
+    const struct construct *atomic = stmt->construct;
+    struct symbol *value = atomic->symbol;
+    facts_of(value)->placement = PLACE_PLAIN;
+    put_open(printer, "");
+    put_line(printer, "$s;", spell_declaration(printer, value->type, variable_name(printer, value)));
+    if (type_size(value->type) > (long)sizeof(long)) {
+        put_line(printer, "#pragma omp critical(ferry_wide_atomic)");
+        put_open(printer, "");
+        put_line(printer, "$N = *$E;", value, atomic->value);
+        print_stmt(printer, stmt->body);
+        put_line(printer, "*$E = $N;", atomic->value, value);
+        put_close(printer);
+    } else if (atomic->operands.count && type_is_integer(value->type)) {
+        put_line(printer, "$N = __atomic_fetch_add($E, $E, 0);", value, atomic->value, atomic->operands.items[0]);
+        print_stmt(printer, stmt->body);
+    } else {
+        put_line(printer, "$T *ferry_bits = (void *)$E, ferry_seen = __atomic_load_n(ferry_bits, 0), ferry_new;", unsigned_of_size(value->type), atomic->value);
+        put_open(printer, "do");
+        put_line(printer, "__builtin_memcpy(&$N, &ferry_seen, sizeof ferry_seen);", value);
+        print_stmt(printer, stmt->body);
+        put_line(printer, "__builtin_memcpy(&ferry_new, &$N, sizeof ferry_new);", value);
+        put_close(printer);
+        put_line(printer, atomic->text ? "while (0);" : "while (!__atomic_compare_exchange_n(ferry_bits, &ferry_seen, ferry_new, 1, 0, 0));");
+    }
+    put_close(printer);
+}
+
+static void print_single(struct printer *printer, struct stmt *stmt)
+{
+    const struct construct *single = stmt->construct;
+    if (!single->operands.count) {
+        put_line(printer, "if (ferry_thread(ferry) == $E)", single->value ? single->value : build_long(0, stmt->first));
+    } else {
+        put(printer, "#pragma omp single");
+        LIST_EACH(item, single->operands)
+            put(printer, " copyprivate($N)", root_variable(*item));
+        put(printer, "\n");
+    }
+    print_braced(printer, stmt->body);
+}
+
+void print_cpu_construct(struct printer *printer, struct stmt *stmt)
+{
+    const struct construct *construct = stmt->construct;
+    switch (construct->kind) {
+    case CONSTRUCT_FORK:
+        put_open(printer, "");
+        put_line(printer, "ferry_context ferry_outside = ferry;");
+        put_line(printer, "#pragma omp parallel num_threads(ferry_team_size(ferry, $E))", construct->value ? construct->value : build_long(0, stmt->first));
+        put_open(printer, "");
+        put_line(printer, "ferry_context ferry = ferry_forked(ferry_outside);");
+        print_contents(printer, stmt->body);
+        put_close(printer);
+        put_close(printer);
+        break;
+    case CONSTRUCT_BARRIER:
+        put_open(printer, "if (ferry.level)");
+        put_line(printer, "#pragma omp barrier");
+        put_close(printer);
+        break;
+    case CONSTRUCT_COMBINE: /* in the order of the threads, so that the result repeats */
+        put_line(printer, "#pragma omp for ordered schedule(static, 1) nowait");
+        put_open(printer, "for (int ferry_turn = 0; ferry_turn < ferry_threads(ferry); ferry_turn++)");
+        put_line(printer, "#pragma omp ordered");
+        print_braced(printer, stmt->body);
+        put_close(printer);
+        break;
+    case CONSTRUCT_SINGLE:
+        print_single(printer, stmt);
+        break;
+    case CONSTRUCT_ATOMIC:
+        print_atomic(printer, stmt);
+        break;
+    case CONSTRUCT_CRITICAL:
+        put_line(printer, "#pragma omp critical(ferry_lock_$s)", construct->text);
+        print_braced(printer, stmt->body);
+        break;
+    case CONSTRUCT_TASK:
+        print_pragma(printer, arena_format("omp task default(shared) firstprivate(ferry)%s", construct->text), construct->operands);
+        print_braced(printer, stmt->body);
+        /* Outside a fork, nothing else would wait for it before the kernel ends. */
+        put_open(printer, "if (!ferry.level)");
+        put_line(printer, "#pragma omp taskwait");
+        put_close(printer);
+        break;
+    default:
+        if (construct->text)
+            print_pragma(printer, construct->text, construct->operands);
+        if (stmt->body)
+            (stmt->body->kind == STMT_FOR ? print_stmt : print_braced)(printer, stmt->body);
+    }
+}

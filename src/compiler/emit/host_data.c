@@ -1,0 +1,140 @@
+/* host_data.c: a data item as the runtime wants it. Sizes come from the host compiler's own sizeof. */
+#include "emit/printer.h"
+#include "ir/private.h"
+#include "ir/tree.h"
+
+static struct expr *first_element(struct expr *item)
+{
+    if (item->kind == EXPR_SECTION)
+        return build_index(first_element(section_base(item)), section_lower(item));
+    struct expr *copy = clone_expr(item);
+    if (item->kind == EXPR_INDEX || item->kind == EXPR_MEMBER || is_decay(item))
+        copy->operands.items[0] = first_element(item->operands.items[0]);
+    return copy;
+}
+
+static const char *spell_size(struct printer *printer, struct expr *element)
+{
+    return element->type->kind == TYPE_VOID ? "1" : arena_format("sizeof %s", spell_expr(printer, first_element(element)));
+}
+
+/* An array's own length is safer than the expression that once gave it. */
+static const char *spell_length(struct printer *printer, struct expr *section)
+{
+    struct expr *base = section_base(section);
+    if (section->kind == EXPR_INDEX || section->operands.items[2] || section->operands.items[3] || base->type->kind != TYPE_ARRAY)
+        return spell_expr(printer, section_length(section));
+    return arena_format("((long)(%s / %s) - %s)", spell_size(printer, base), spell_size(printer, section), spell_expr(printer, section_lower(section)));
+}
+
+const char *spell_item_begin(struct printer *printer, struct expr *item)
+{
+    struct expr *first = first_element(item);
+    if (first->kind == EXPR_INDEX)
+        return arena_format("(const void *)(%s + %s)", spell_expr(printer, first->operands.items[0]), spell_expr(printer, first->operands.items[1]));
+    return arena_format("(const void *)&%s", spell_expr(printer, first));
+}
+
+static bool is_dense(const struct expr *item)
+{
+    return item->kind == EXPR_SECTION && !item->operands.items[3];
+}
+
+static const char *spell_run(struct printer *printer, struct expr *item)
+{
+    return is_dense(item) ? arena_format("%s * %s", spell_length(printer, item), spell_size(printer, item)) : spell_size(printer, item);
+}
+
+static const char *spell_stride(struct printer *printer, struct expr *section)
+{
+    const struct expr *stride = section->operands.items[3];
+    return arena_format("(long)%s * %s", spell_size(printer, section), stride ? spell_expr(printer, stride) : "1");
+}
+
+/* The sections that repeat the innermost run, outermost first. */
+static expr_list outer_sections(struct expr *item)
+{
+    expr_list sections = {0};
+    if (item->kind == EXPR_SECTION || item->kind == EXPR_INDEX) {
+        struct expr *base = section_base(item);
+        if (base->type->kind == TYPE_ARRAY)
+            sections = outer_sections(base);
+        if (base->type->kind == TYPE_ARRAY && is_dense(base))
+            LIST_PUSH(sections, base);
+        if (item->kind == EXPR_SECTION && !is_dense(item))
+            LIST_PUSH(sections, item);
+    }
+    return sections;
+}
+
+const char *spell_item_bytes(struct printer *printer, struct expr *item)
+{
+    struct text text = {0};
+    text_add(&text, spell_run(printer, item));
+    LIST_EACH(section, outer_sections(item))
+        text_format(&text, " + (%s - 1) * %s", spell_length(printer, *section), spell_stride(printer, *section));
+    return text.data;
+}
+
+struct origin {
+    struct expr *object;  /* the variable, or what the last pointer leads to */
+    struct expr *pointer; /* that pointer */
+    struct expr *record;  /* the outermost struct of which the item is a member */
+};
+
+static struct origin origin_of(struct expr *item)
+{
+    struct origin origin = {.object = first_element(item)};
+    while (origin.object->kind != EXPR_NAME && origin.object->operands.count) {
+        struct expr *inner = section_base(origin.object);
+        if (origin.object->kind == EXPR_MEMBER)
+            origin.record = inner;
+        else if (inner->type->kind == TYPE_POINTER)
+            return (struct origin){origin.object, inner, origin.record};
+        origin.object = inner;
+    }
+    return origin;
+}
+
+static bool may_be_attached(const struct data_item *item, struct expr *pointer)
+{
+    if (pointer->kind != EXPR_NAME)
+        return pointer->kind == EXPR_MEMBER || pointer->kind == EXPR_INDEX || pointer->kind == EXPR_DEREFERENCE;
+    struct symbol *variable = pointer->symbol;
+    return !variable->is_register && (item->attaches || variable->has_static_storage || facts_of(variable)->is_mapped);
+}
+
+static void print_fields(struct printer *printer, const struct data_item *item)
+{
+    struct origin origin = origin_of(item->expr);
+    put(printer, ".name = $s, .flags = $d, .begin = $s, .bytes = $s", text_quoted(item->name), (long)item->flags,
+        spell_item_begin(printer, item->expr), spell_run(printer, item->expr));
+    if (origin.record)
+        put(printer, ", .base = (const void *)&$E, .struct_bytes = sizeof $E", origin.record, origin.record);
+    else
+        put(printer, origin.pointer ? ", .base = (const void *)$E" : ", .base = (const void *)&$E", origin.pointer ? origin.pointer : origin.object);
+    if (origin.pointer && may_be_attached(item, origin.pointer))
+        put(printer, ", .pointer = (const void *)&$E", origin.pointer);
+    expr_list sections = outer_sections(item->expr);
+    if (!sections.count)
+        return;
+    put(printer, ", .rank = $d, .strides = (const ferry_stride[]){", (long)sections.count);
+    LIST_EACH(section, sections)
+        put(printer, "{$s, $s}, ", spell_length(printer, *section), spell_stride(printer, *section));
+    put(printer, "}");
+}
+
+void print_data_item(struct printer *printer, const struct data_item *item)
+{
+    LIST_EACH(each, item->iterators) {
+        facts_of(each->symbol)->is_generated = true;
+        put_line(printer, "for ($T $N = $E; $E > 0 ? $N < $E : $N > $E; $N += $E)", each->symbol->type, each->symbol, each->first, each->step,
+                 each->symbol, each->bound, each->symbol, each->bound, each->symbol, each->step);
+    }
+    if (item->only_if_unknown)
+        put_line(printer, "if (!ferry_knows_pointer(&$s, (const void *)$N) && $E)", printer->construct, root_variable(item->expr), item->guard);
+    put_indent(printer);
+    put(printer, "ferry_add(&$s, &(const ferry_item){", printer->construct);
+    print_fields(printer, item);
+    put(printer, "});\n");
+}

@@ -1,0 +1,87 @@
+/* host_launch.c: the host code that launches one kernel. */
+#include "emit/printer.h"
+#include "ir/tree.h"
+
+static void print_descriptor(struct printer *printer, const struct kernel *kernel)
+{
+    put_indent(printer);
+    put(printer, "static ferry_kernel ferry_code = {.module = &ferry_this_module, .code = $d, .cpu_flags = $d, .gpu_flags = $d, .cpu = {",
+        (long)kernel->number, (long)kernel->cpu.flags, (long)kernel->gpu.flags);
+    for (int level = 0; level < kernel->compiled->versions; level++)
+        put(printer, "ferry_kernel_$s_$d, ", kernel->name, (long)level);
+    put(printer, kernel->cpu.finish ? "}, .cpu_finish = ferry_kernel_$s_finish};\n" : "}};\n", kernel->name);
+}
+
+/* Returns how many addresses the runtime must translate. */
+static long print_arguments(struct printer *printer, const struct kernel *kernel)
+{
+    const struct region *fetching = printer->region;
+    printer->region = NULL;
+    put_indent(printer);
+    put(printer, "struct ");
+    const int *slots = print_argument_members(printer, kernel);
+    put(printer, " ferry_values;\n");
+    put_line(printer, "ferry_address ferry_addresses[$d];", kernel->captures.count + 1L);
+    long count = 0;
+    for (long i = 0; i < kernel->captures.count; i++) {
+        const struct capture *capture = &kernel->captures.items[i];
+        const char *cast = capture->kind == CAPTURE_REFERENCE ? "(ferry_size)&" : capture->symbol->type->kind == TYPE_POINTER ? "(ferry_size)" : "";
+        put_line(printer, "ferry_values.a$d = $s$N;", i, cast, capture->symbol);
+        if (capture->kind == CAPTURE_VALUE && capture->prefers_device)
+            put_line(printer, "if ($s.state) ferry_read_if_present(&$s, (const void *)&$N, &ferry_values.a$d, sizeof $N);", printer->construct,
+                     printer->construct, capture->symbol, i, capture->symbol);
+        if (capture->kind == CAPTURE_VALUE)
+            continue;
+        put_indent(printer);
+        put(printer, "if ($s.state) ferry_addresses[$d] = (ferry_address){$s, $d, $d", printer->construct, count++,
+            text_quoted(capture->symbol->name), (long)capture->rule, (long)slots[i]);
+        if (capture->anchor)
+            put(printer, ", $s, $s", spell_item_begin(printer, capture->anchor), spell_item_bytes(printer, capture->anchor));
+        put(printer, "};\n");
+    }
+    printer->region = fetching;
+    return count;
+}
+
+static void print_sum(struct printer *printer, const char *field, expr_list sizes)
+{
+    put(printer, sizes.count ? ", $s = 0" : "", field);
+    LIST_EACH(size, sizes)
+        put(printer, " + $E", *size);
+}
+
+/* A hint may use the host's value of a variable, even if the device has another. */
+static void print_hint(struct printer *printer, const char *field, const struct expr *value)
+{
+    const struct region *fetching = printer->region;
+    printer->region = NULL;
+    put(printer, value ? ", $s = $E" : "", field, value);
+    printer->region = fetching;
+}
+
+void print_launch(struct printer *printer, struct kernel *kernel)
+{
+    const struct region *region = kernel->region;
+    const struct piece *pieces = kernel->compiled->pieces;
+    printer->at = kernel->token;
+    put_open(printer, "");
+    print_descriptor(printer, kernel);
+    long addresses = print_arguments(printer, kernel);
+    put_line(printer, "ferry_values.thread_limit = $s_threads;", printer->construct);
+    put_indent(printer);
+    put(printer, "ferry_call ferry_this_call = {.arguments = &ferry_values, .argument_bytes = sizeof ferry_values, "
+                 ".addresses = ferry_addresses, .address_count = $d, .threads = $s_threads", addresses, printer->construct);
+    if (region->gangs[0] && !region->is_splittable)
+        put(printer, ", .gangs = $s_gangs", printer->construct);
+    print_hint(printer, ".cpu_iterations", kernel->cpu.iterations);
+    print_hint(printer, ".gpu_iterations", kernel->gpu.iterations);
+    print_hint(printer, ".work", kernel->work);
+    print_sum(printer, ".cpu_gang_bytes", pieces[LANGUAGE_CPU].gang_scratch);
+    for (int language = 0; language < FERRY_GPU_LANGUAGES; language++) {
+        print_sum(printer, arena_format(".gpu[%d].gang_bytes", language), pieces[language].gang_scratch);
+        print_sum(printer, arena_format(".gpu[%d].thread_bytes", language), pieces[language].thread_scratch);
+    }
+    put(printer, "};\n");
+    put_line(printer, "ferry_launch(&$s, &ferry_code, &ferry_this_call);", printer->construct);
+    put_close(printer);
+}

@@ -1,0 +1,85 @@
+/* What host code and the CPU's device code use, beside the ABI. */
+typedef struct ferry_context {
+    const ferry_frame *frame;
+    int gang, gangs;
+    int thread_limit;
+    int level; /* how many forks enclose this code */
+} ferry_context;
+
+extern int ferry_host_thread(void) __asm__("omp_get_thread_num");
+extern int ferry_host_threads(void) __asm__("omp_get_num_threads");
+
+static __inline__ __attribute__((unused)) ferry_context ferry_enter_gang(const ferry_frame *frame, int gang, long limit)
+{
+    ferry_context context;
+    context.frame = frame;
+    context.gang = gang;
+    context.gangs = frame->gangs;
+    context.thread_limit = limit > 0 ? (int)limit : 1024;
+    context.level = 0;
+    return context;
+}
+
+static __inline__ __attribute__((unused)) ferry_context ferry_forked(ferry_context context)
+{
+    context.level++;
+    return context;
+}
+
+static __inline__ __attribute__((unused)) int ferry_thread(ferry_context context)
+{
+    return context.level ? ferry_host_thread() : 0;
+}
+
+static __inline__ __attribute__((unused)) int ferry_threads(ferry_context context)
+{
+    return context.level ? ferry_host_threads() : 1;
+}
+
+static __inline__ __attribute__((unused)) int ferry_team_size(ferry_context context, long request)
+{
+    long size = request > 0 ? request : context.frame->threads;
+    return size < context.thread_limit ? (int)size : context.thread_limit;
+}
+
+/* The values are those of acc_device_t; a `type` of 0 is the host. */
+static __inline__ __attribute__((unused)) int ferry_on_device(int type, int asked)
+{
+    return type ? asked == 4 || asked == type : asked == 2;
+}
+
+/* Where part `number` of `count` nearly equal parts starts. */
+static __inline__ __attribute__((unused)) long ferry_share(long size, long number, long count)
+{
+    long rest;
+    if (count == 1)
+        return number ? size : 0;
+    rest = size % count;
+    return size / count * number + (number < rest ? number : rest);
+}
+
+static __inline__ __attribute__((unused)) long ferry_quotient(long a, long b)
+{
+    return a / b;
+}
+
+static __inline__ __attribute__((unused)) long ferry_least(long a, long b)
+{
+    return a < b ? a : b;
+}
+
+static __inline__ __attribute__((unused)) long ferry_greatest(long a, long b)
+{
+    return a > b ? a : b;
+}
+
+static __inline__ __attribute__((unused)) void ferry_fence(void)
+{
+    __atomic_thread_fence(5);
+}
+
+extern int ferry_omp_get_num_devices(void);
+static __inline__ __attribute__((unused)) int ferry_default_place(void)
+{
+    return ferry_omp_get_num_devices() ? 2 : 1;
+}

@@ -1,0 +1,67 @@
+// What OpenCL C 1.2 spells in its own way.
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+#define FERRY_KERNEL __kernel void
+#define FERRY_FUNCTION static inline
+#define FERRY_ROUTINE
+#define FERRY_GLOBAL __global
+#define FERRY_SHARED __local
+#define FERRY_LOCAL __local
+#define FERRY_THREAD ((int)get_local_id(0))
+#define FERRY_BLOCK_THREADS ((int)get_local_size(0))
+#define FERRY_GANG ((int)get_group_id(0))
+#define FERRY_MATH(name, suffix) name
+#define __restrict__ restrict
+#define ferry_place 4
+#define ferry_barrier() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#define ferry_fence() mem_fence(CLK_GLOBAL_MEM_FENCE)
+#define ferry_double_bits(x) as_ulong((double)(x))
+#define ferry_inff() INFINITY
+#define ferry_nan() as_double(0x7ff8000000000000L)
+#define ferry_popcountl(x) ((int)popcount((ulong)(x)))
+#define ferry_clzl(x) ((int)clz((ulong)(x)))
+#define ferry_swap_4(at, old, value) atomic_cmpxchg((volatile __global uint *)(at), (uint)(old), (uint)(value))
+#define ferry_swap_8(at, old, value) atom_cmpxchg((volatile __global ulong *)(at), (ulong)(old), (ulong)(value))
+#define ferry_add_4(at, x) atomic_add((volatile __global uint *)(at), (uint)(x))
+#define ferry_add_8(at, x) atom_add((volatile __global ulong *)(at), (ulong)(x))
+#define FERRY_EXCHANGE_WORDS 1024
+
+#define FERRY_ADD_REAL(size, real, bits)                                                    \
+    FERRY_FUNCTION real ferry_add_real_##size(__global real *at, real x)                    \
+    {                                                                                       \
+        bits old, seen = *(volatile __global bits *)at;                                     \
+        do                                                                                  \
+            old = seen;                                                                     \
+        while ((seen = ferry_swap_##size(at, old, as_##bits(as_##real(old) + x))) != old);  \
+        return as_##real(old);                                                              \
+    }
+FERRY_ADD_REAL(4, float, uint)
+FERRY_ADD_REAL(8, double, ulong)
+
+FERRY_FUNCTION int ferry_any(__local volatile long *flag, int holds)
+{
+    if (FERRY_THREAD == 0)
+        *flag = 0;
+    ferry_barrier();
+    if (holds)
+        *flag = 1;
+    ferry_barrier();
+    int any = *flag;
+    ferry_barrier();
+    return any;
+}
+#define FERRY_ANY(x) ferry_any(ferry_exchange, x)
+
+// Leaves in thread 0's ferry_left the whole block's, combined: 16 threads take a part each, then one takes theirs.
+#define FERRY_GATHER(type, combined, stride, end)                                           \
+    *(__local type *)&ferry_exchange[FERRY_THREAD] = ferry_left;                            \
+    ferry_barrier();                                                                        \
+    if (FERRY_THREAD < (stride))                                                            \
+        for (int ferry_at = FERRY_THREAD + (stride); ferry_at < (end); ferry_at += (stride)) { \
+            ferry_right = *(__local type *)&ferry_exchange[ferry_at];                       \
+            ferry_left = (combined);                                                        \
+        }                                                                                   \
+    ferry_barrier();
+#define FERRY_REDUCE(type, combined)                         \
+    FERRY_GATHER(type, combined, 16, FERRY_BLOCK_THREADS)    \
+    FERRY_GATHER(type, combined, 1, min(16, FERRY_BLOCK_THREADS))

@@ -1,0 +1,13 @@
+/* extents.h: gives each length in a variably modified type a variable of its own, so that it is evaluated once, and
+ * so that printers can turn such arrays into flat ones. */
+#ifndef FERRY_EXTENTS_H
+#define FERRY_EXTENTS_H
+
+#include "ir/ir.h"
+
+/* The lengths of outer variables become variables that the host spells with sizeof. */
+void name_extents(struct stmt *body);
+/* Returns a block that first declares the lengths of the parameters. */
+struct stmt *name_function_extents(struct function *function, struct stmt *body);
+
+#endif

@@ -1,0 +1,287 @@
+/* ir.h: what every dialect lowers to. The host's side is a list of actions that replace ranges of tokens; device code
+ * is typed C trees in which STMT_CONSTRUCT nodes carry the parallelism. Nothing here names a dialect. */
+#ifndef FERRY_IR_H
+#define FERRY_IR_H
+
+#include "c/ast.h"
+#include "ferry/abi.h"
+#include "support/options.h"
+
+/* ---- Device code ---- */
+
+enum reduction_op {
+    REDUCE_SUM,
+    REDUCE_PRODUCT,
+    REDUCE_MAX,
+    REDUCE_MIN,
+    REDUCE_BIT_AND,
+    REDUCE_BIT_OR,
+    REDUCE_BIT_XOR,
+    REDUCE_AND,
+    REDUCE_OR,
+    REDUCE_DECLARED
+};
+
+struct declared_reduction {
+    const char *name;
+    const struct type *type;
+    struct symbol *in, *out, *copy, *original;
+    struct expr *combiner;
+    struct stmt *initializer; /* sets `copy`; null for zero */
+};
+
+enum {
+    PRIVATE_FIRST = 1 << 0,     /* starts from the original's value */
+    PRIVATE_LAST = 1 << 1,      /* the last iteration's value goes back */
+    PRIVATE_REDUCTION = 1 << 2, /* starts from the identity, and is combined into the original */
+    PRIVATE_INFERRED = 1 << 3   /* no clause asked for it */
+};
+
+/* A variable, member or section of which a construct's threads each have a copy. */
+struct private_item {
+    struct expr *item;
+    unsigned flags;
+    enum reduction_op op;
+    const struct declared_reduction *declared;
+    struct expr *linear_step; /* the copy is the original plus this much for each iteration */
+};
+typedef LIST(struct private_item) private_list;
+
+/* for (index = first; index `test` bound; index += step), where step is a long. */
+struct dimension {
+    struct symbol *index;
+    struct expr *first, *bound, *step;
+    enum operator test;
+};
+typedef LIST(struct dimension) dimension_list;
+
+enum { LEVEL_GANG = 1, LEVEL_THREAD = 2, LEVEL_VECTOR = 4 };
+
+enum construct_kind {
+    CONSTRUCT_LOOP,     /* `nest` shared among `levels`; the body is that of the innermost loop */
+    CONSTRUCT_FORK,     /* every thread of the gang runs the body; `value` asks for a number of them */
+    CONSTRUCT_SINGLE,   /* one thread runs the body: number `value`, or any. Then all get its `operands` */
+    CONSTRUCT_SCOPE,    /* only gives the body its private items */
+    CONSTRUCT_TASK,     /* may run later; `text` and `operands` are its further clauses, as in CONSTRUCT_HINT */
+    CONSTRUCT_BARRIER,
+    CONSTRUCT_CRITICAL, /* `text` names the lock */
+    CONSTRUCT_ATOMIC,   /* the body turns `symbol` from the old value of *`value` into the new; operand 0 is the amount
+                           added, if that is all that it does. It has no `text` unless it only reads */
+    CONSTRUCT_HINT,     /* `#pragma <text>` on a CPU, with $E and $N standing for `operands`; elsewhere just the body */
+    CONSTRUCT_COMBINE,  /* each thread of the fork runs the body in turn. For a plain scalar, that is operand 0 `op`=
+                           operand 1, which may be done by a tree instead */
+    CONSTRUCT_LAUNCH    /* in a region's plan: runs `kernel` */
+};
+
+struct construct {
+    enum construct_kind kind;
+    private_list privates;
+    struct expr *value;
+    expr_list operands;
+    symbol_list shared; /* of a task: not copied, whatever their scope */
+    bool shares_all;
+    struct symbol *symbol;
+    const char *text;
+    const char *gpu_obstacle; /* why no GPU can run this */
+    enum reduction_op op;
+    struct kernel *kernel;
+
+    dimension_list nest;
+    unsigned levels;
+    int gang_axis;            /* 1 to 3 */
+    struct expr *chunk;       /* iterations are dealt to threads round-robin, this many at a time */
+    struct expr *gang_chunk;  /* likewise to gangs */
+    bool forks;               /* starts its own threads, `value` of them; else the enclosing fork's share it */
+    bool waits;               /* ends with a barrier */
+    bool is_free;             /* Ferry chooses the levels */
+    bool needs_proof;         /* parallel only if analysis proves it */
+    struct expr *guard;       /* what that proof assumes, to be tested at run time */
+    bool infers_reductions;
+    bool is_dynamic, is_ordered;
+};
+
+enum routine_level { ROUTINE_NONE, ROUTINE_SEQUENTIAL, ROUTINE_THREADS, ROUTINE_GANGS };
+
+/* Where the code that is being printed keeps a variable. */
+enum placement {
+    PLACE_PLAIN,
+    PLACE_HOISTED,  /* plain, but declared at the top */
+    PLACE_SHARED,   /* a GPU block's shared memory */
+    PLACE_INDIRECT, /* its name is a pointer to it */
+};
+
+struct symbol_facts {
+    const char *spelling;      /* printed in place of the name everywhere */
+    const char *host_spelling; /* likewise on the host */
+    bool is_generated;
+
+    bool is_resident; /* a variable with a copy on every device */
+    bool is_linked;   /* a variable whose device copy exists only while it is mapped */
+    bool is_device_pointer;
+    bool is_mapped; /* some clause names the variable itself */
+    bool is_extent;  /* a length in a variably modified type */
+    bool is_partial; /* a gang's share of a kernel's reduction */
+
+    enum routine_level routine;
+    struct symbol *bound_to; /* devices call this function instead */
+    struct routine *code;
+
+    int global_number; /* from 1, among the module's globals */
+    enum placement placement;
+};
+
+/* A function that device code calls. */
+struct routine {
+    struct symbol *symbol;
+    struct stmt *body; /* null if another unit has it */
+    struct stmt *cpu_body, *gpu_body;
+    struct piece *pieces; /* as printed, for each language */
+    bool is_exported;
+    bool is_pure;        /* its result depends only on its arguments and on scalar or constant globals */
+    bool asks_who;       /* it, or a callee, asks for a thread's or a gang's number or count, or synchronises */
+};
+
+/* The values of the intrinsic `ferry_place`. */
+enum { PLACE_IS_HOST = 1, PLACE_IS_SIM = 2, PLACE_IS_OPENCL = 4, PLACE_IS_CUDA = 8 };
+
+/* ---- Kernels ---- */
+
+enum capture_kind {
+    CAPTURE_VALUE,     /* a scalar in the arguments */
+    CAPTURE_POINTER,   /* likewise, turned into a device address */
+    CAPTURE_REFERENCE  /* the device's copy, through a pointer */
+};
+
+struct capture {
+    struct symbol *symbol;
+    enum capture_kind kind;
+    int rule;            /* FERRY_ADDRESS_* */
+    struct expr *anchor; /* the item that was mapped, or copied for a snapshot */
+    bool prefers_device; /* a value that is read from the device if it is present there */
+    bool shares_when_written, shares_when_reduced; /* a value that then becomes a reference, copied both ways */
+    bool infers_extent;                            /* a pointer with no clause */
+    struct data_list *implicit;                    /* mapped if a kernel turns out to use the variable */
+};
+typedef LIST(struct capture) capture_list;
+
+/* A kernel as one kind of device runs it. */
+struct kernel_form {
+    struct stmt *body, *finish;
+    unsigned flags; /* FERRY_KERNEL_* */
+    struct expr *iterations;
+};
+
+struct kernel {
+    const char *name;
+    const struct token *token;
+    struct stmt *body;
+    private_list privates; /* one copy for each gang */
+    const struct region *region;
+    capture_list captures;
+    struct expr *work;
+    struct kernel_form cpu, gpu;
+    bool has_parallel_loop;
+    int number; /* among the module's */
+    struct compiled_kernel *compiled;
+};
+
+/* ---- The host's side ---- */
+
+/* A variable that runs over first, first + step, ... short of bound. */
+struct iterator {
+    struct symbol *symbol;
+    struct expr *first, *bound, *step;
+};
+typedef LIST(struct iterator) iterator_list;
+
+struct data_item {
+    struct expr *expr; /* its sections are all of one array */
+    const char *name;
+    unsigned flags;       /* FERRY_MAP_* */
+    bool only_if_unknown; /* an inferred extent, for a pointer that the runtime does not know */
+    struct expr *guard;   /* the item counts only if this holds */
+    iterator_list iterators;
+    bool attaches; /* the local pointer that leads to it may itself be mapped */
+};
+typedef struct data_list {
+    struct data_item *items;
+    int count, capacity;
+} data_list;
+
+struct region {
+    struct stmt *body;
+    private_list privates;
+    capture_list captures; /* how the region sees each outer variable */
+    struct expr *gangs[3], *threads;
+    bool is_serial;     /* one gang of one thread */
+    bool has_teams;     /* several gangs may run it redundantly */
+    bool is_splittable; /* each loop nest becomes a kernel, and the code between them runs once */
+    symbol_list locals; /* declared by the host, for the plan and its kernels */
+    struct stmt *plan;  /* host code with CONSTRUCT_LAUNCH nodes */
+};
+
+enum action_kind {
+    ACTION_REPLACE, /* by `text` */
+    ACTION_COMPUTE,
+    ACTION_DATA,    /* holds `data` around the body */
+    ACTION_DECLARE, /* holds `data` to the end of the block */
+    ACTION_ENTER,
+    ACTION_EXIT,
+    ACTION_UPDATE,
+    ACTION_WAIT,
+    ACTION_CONTROL,
+    ACTION_BRANCH /* the first of `children` whose branch condition holds, or is null; each covers the same body */
+};
+
+/* In the body of ACTION_DATA, this name means the device's address. */
+struct device_alias {
+    struct expr *item;
+    const char *name;
+    bool is_pointer; /* the pointer's value is translated, not its own address */
+    int rule;
+};
+
+typedef LIST(struct action *) action_list;
+
+struct action {
+    enum action_kind kind;
+    const struct token *first, *last;           /* the pragma */
+    const struct token *body_first, *body_last; /* or null */
+    action_list children;                       /* in the body */
+    struct function *function;
+    const char *text; /* ACTION_CONTROL: a device type */
+
+    struct expr *condition; /* if false, the host stands in for the device */
+    struct expr *device;    /* a number, or FERRY_DEVICE_* */
+    struct expr *queue;
+    struct expr *wait_device;
+    expr_list waits;
+    const char *task_clauses; /* if set, the action is a host task with these clauses */
+    symbol_list task_reductions;
+    expr_list branch_conditions;
+    data_list data;
+    LIST(struct device_alias) aliases;
+    struct region *region;
+    int control; /* FERRY_CONTROL_* */
+};
+
+struct module {
+    struct unit *unit;
+    const struct options *options;
+    const char *id;
+    action_list actions;
+    LIST(struct action *) regions;
+    LIST(struct routine *) routines;
+    LIST(struct kernel *) kernels;
+    symbol_list globals;
+    symbol_list exports; /* functions that other units' device code may call */
+    /* Gives the body of a function as device code. */
+    struct stmt *(*lower_function)(struct module *module, struct function *function);
+    struct reader *reader;
+};
+
+struct symbol_facts *facts_of(struct symbol *symbol);
+const char *alias_spelling(const struct device_alias *alias);
+struct capture *find_capture(capture_list captures, const struct symbol *variable);
+
+#endif

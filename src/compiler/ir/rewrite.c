@@ -1,0 +1,197 @@
+/* rewrite.c: copying trees, and replacing their parts. */
+#include "ir/tree.h"
+
+#include <string.h>
+
+static expr_list clone_exprs(expr_list exprs)
+{
+    expr_list copy = {0};
+    LIST_EACH(expr, exprs)
+        LIST_PUSH(copy, clone_expr(*expr));
+    return copy;
+}
+
+static struct initializer *clone_initializer(const struct initializer *initializer)
+{
+    if (!initializer)
+        return NULL;
+    struct initializer *copy = NEW(struct initializer, .value = clone_expr(initializer->value),
+                                   .member = initializer->member, .index = initializer->index);
+    LIST_EACH(part, initializer->parts)
+        LIST_PUSH(copy->parts, clone_initializer(*part));
+    return copy;
+}
+
+struct expr *clone_expr(const struct expr *expr)
+{
+    if (!expr)
+        return NULL;
+    struct expr *copy = arena_copy(expr, sizeof *expr);
+    copy->operands = clone_exprs(expr->operands);
+    if (expr->kind == EXPR_COMPOUND)
+        copy->initializer = clone_initializer(expr->initializer);
+    else if (expr->kind == EXPR_BLOCK)
+        copy->block = clone_stmt(expr->block);
+    return copy;
+}
+
+private_list clone_privates(private_list privates)
+{
+    private_list copy = {0};
+    LIST_EACH(item, privates) {
+        struct private_item twin = *item;
+        twin.item = clone_expr(item->item);
+        twin.linear_step = clone_expr(item->linear_step);
+        LIST_PUSH(copy, twin);
+    }
+    return copy;
+}
+
+static struct construct *clone_construct(const struct construct *construct)
+{
+    struct construct *copy = arena_copy(construct, sizeof *construct);
+    copy->privates = clone_privates(construct->privates);
+    copy->operands = clone_exprs(construct->operands);
+    copy->value = clone_expr(construct->value);
+    copy->guard = clone_expr(construct->guard);
+    copy->chunk = clone_expr(construct->chunk);
+    copy->gang_chunk = clone_expr(construct->gang_chunk);
+    copy->shared = (symbol_list){0};
+    LIST_EACH(symbol, construct->shared)
+        LIST_PUSH(copy->shared, *symbol);
+    copy->nest = (dimension_list){0};
+    LIST_EACH(loop, construct->nest)
+        LIST_PUSH(copy->nest, (struct dimension){loop->index, clone_expr(loop->first), clone_expr(loop->bound),
+                                                 clone_expr(loop->step), loop->test});
+    return copy;
+}
+
+struct stmt *clone_stmt(const struct stmt *stmt)
+{
+    if (!stmt)
+        return NULL;
+    struct stmt *copy = moved(stmt);
+    copy->expr = clone_expr(stmt->expr);
+    copy->step = clone_expr(stmt->step);
+    copy->body = clone_stmt(stmt->body);
+    copy->otherwise = clone_stmt(stmt->otherwise);
+    copy->children = (stmt_list){0};
+    LIST_EACH(child, stmt->children)
+        LIST_PUSH(copy->children, clone_stmt(*child));
+    if (stmt->kind == STMT_DECLARATION)
+        copy->initializer = clone_initializer(stmt->initializer);
+    else if (stmt->kind == STMT_CONSTRUCT)
+        copy->construct = clone_construct(stmt->construct);
+    return copy;
+}
+
+struct renaming {
+    struct stmt *scope;
+    struct symbol *from, *to;
+};
+
+static bool rename_in_stmt(struct stmt *stmt, void *context)
+{
+    const struct renaming *renaming = context;
+    if (stmt->symbol == renaming->from)
+        stmt->symbol = renaming->to;
+    if (stmt->kind == STMT_CONSTRUCT)
+        LIST_EACH(symbol, stmt->construct->shared)
+            if (*symbol == renaming->from)
+                *symbol = renaming->to;
+    return true;
+}
+
+static bool renew_label(struct stmt *stmt, void *scope)
+{
+    if (stmt->kind == STMT_LABEL) {
+        struct renaming renaming = {scope, stmt->symbol,
+                                    symbol_create(SYMBOL_LABEL, stmt->symbol->name, NULL, stmt->first)};
+        visit_stmt(scope, &(struct visitor){.stmt = rename_in_stmt, .context = &renaming});
+    }
+    return true;
+}
+
+void renew_labels(struct stmt *stmt)
+{
+    visit_stmt(stmt, &(struct visitor){.stmt = renew_label, .context = stmt});
+}
+
+static bool same_payload(const struct expr *a, const struct expr *b)
+{
+    switch (a->kind) {
+    case EXPR_INTEGER:
+        return a->integer == b->integer;
+    case EXPR_REAL:
+        return a->real == b->real && a->type->kind == b->type->kind;
+    case EXPR_NAME:
+        return a->symbol == b->symbol;
+    case EXPR_MEMBER:
+        return a->member == b->member;
+    case EXPR_CAST:
+        return type_compatible(a->type, b->type);
+    case EXPR_UNARY:
+    case EXPR_BINARY:
+    case EXPR_UPDATE:
+    case EXPR_STEP:
+        return a->op == b->op && a->is_postfix == b->is_postfix;
+    case EXPR_STRING:
+    case EXPR_SIZEOF:
+    case EXPR_COMPOUND:
+    case EXPR_BLOCK:
+    case EXPR_VERBATIM:
+        return a->first == b->first;
+    default:
+        return true;
+    }
+}
+
+bool expr_equal(const struct expr *a, const struct expr *b)
+{
+    if (!a || !b)
+        return a == b;
+    if (a->kind != b->kind || a->operands.count != b->operands.count || !same_payload(a, b))
+        return false;
+    for (int i = 0; i < a->operands.count; i++)
+        if (!expr_equal(a->operands.items[i], b->operands.items[i]))
+            return false;
+    return true;
+}
+
+struct replacement {
+    struct renaming renaming; /* first, so that rename_in_stmt can take the whole */
+    const struct expr *from, *to;
+};
+
+static bool replace(struct expr *expr, void *context)
+{
+    const struct replacement *replacement = context;
+    if (!expr_equal(expr, replacement->from))
+        return true;
+    const struct token *first = expr->first, *last = expr->last;
+    *expr = *clone_expr(replacement->to);
+    expr->first = first;
+    expr->last = last;
+    return false;
+}
+
+void replace_in_stmt(struct stmt *stmt, const struct expr *from, const struct expr *to)
+{
+    struct replacement replacement = {.from = clone_expr(from), .to = to};
+    struct visitor visitor = {.expr = replace, .context = &replacement};
+    if (from->kind == EXPR_NAME && to->kind == EXPR_NAME) {
+        replacement.renaming = (struct renaming){stmt, from->symbol, to->symbol};
+        visitor.stmt = rename_in_stmt;
+    }
+    visit_stmt(stmt, &visitor);
+}
+
+void replace_in_expr(struct expr *expr, const struct expr *from, const struct expr *to)
+{
+    visit_expr(expr, &(struct visitor){.expr = replace, .context = &(struct replacement){.from = from, .to = to}});
+}
+
+void rename_variable(struct stmt *stmt, struct symbol *from, struct symbol *to)
+{
+    replace_in_stmt(stmt, use(from), use(to));
+}

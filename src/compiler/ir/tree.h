@@ -1,0 +1,100 @@
+/* tree.h: walking, copying, comparing and building device trees. */
+#ifndef FERRY_TREE_H
+#define FERRY_TREE_H
+
+#include "c/build.h"
+#include "ir/ir.h"
+
+/* Nodes are visited before their parts, which are skipped if the callback returns false. Either may be null, and either
+ * may overwrite its node. The lengths in variably modified types count as parts. */
+struct visitor {
+    bool (*stmt)(struct stmt *stmt, void *context);
+    bool (*expr)(struct expr *expr, void *context);
+    void *context;
+};
+void visit_stmt(struct stmt *stmt, const struct visitor *visitor);
+void visit_parts(struct stmt *stmt, const struct visitor *visitor);
+void visit_expr(struct expr *expr, const struct visitor *visitor);
+void visit_initializer(struct initializer *initializer, const struct visitor *visitor);
+/* Calls `each` on the statements directly inside `stmt`. */
+void each_substatement(struct stmt *stmt, void (*each)(struct stmt *stmt, void *context), void *context);
+
+/* Copies share their symbols, labels included. */
+struct expr *clone_expr(const struct expr *expr);
+struct stmt *clone_stmt(const struct stmt *stmt);
+private_list clone_privates(private_list privates);
+/* Gives the labels that `stmt` defines new symbols. */
+void renew_labels(struct stmt *stmt);
+bool expr_equal(const struct expr *a, const struct expr *b);
+/* Replaces each expression that equals `from` by a copy of `to`. */
+void replace_in_stmt(struct stmt *stmt, const struct expr *from, const struct expr *to);
+void replace_in_expr(struct expr *expr, const struct expr *from, const struct expr *to);
+void rename_variable(struct stmt *stmt, struct symbol *from, struct symbol *to);
+/* Turns each `continue` of the loop whose body this is into a jump to the end of the body. */
+struct stmt *absorb_continues(struct stmt *body);
+
+bool is_construct(const struct stmt *stmt, enum construct_kind kind);
+/* `kinds` has a bit for each construct_kind. */
+bool holds_construct(struct stmt *stmt, unsigned kinds);
+bool holds_statement(struct stmt *stmt, enum stmt_kind kind);
+bool holds_loop(struct stmt *stmt);
+/* Whether a `break` or `continue` in `body` belongs to the loop around it. */
+bool jumps_from(struct stmt *body, enum stmt_kind jump);
+bool has_side_effects(struct expr *expr);
+bool expr_mentions(struct expr *expr, const struct symbol *symbol);
+bool stmt_mentions(struct stmt *stmt, const struct symbol *symbol);
+bool symbols_include(symbol_list symbols, const struct symbol *symbol);
+void symbols_add(symbol_list *symbols, struct symbol *symbol);
+
+/* Looks through braces around a single statement. */
+struct stmt *sole_statement(struct stmt *stmt);
+struct expr *without_conversions(struct expr *expr);
+bool is_decay(const struct expr *expr);
+/* The variable that `expr` names, conversions aside, or null. */
+struct symbol *named_variable(struct expr *expr);
+/* The variable from which an lvalue or a section is reached, or null. */
+struct symbol *root_variable(struct expr *expr);
+struct symbol *called_function(const struct expr *call);
+/* Whether a system header, or nothing, declares this variable or function. */
+bool is_library_symbol(const struct symbol *symbol);
+/* The type that is left when all array dimensions are removed. */
+const struct type *innermost_element(const struct type *type);
+
+struct symbol *new_variable(const char *name, const struct type *type, const struct token *at);
+/* A name that printers spell as it is, and that no kernel captures. */
+struct expr *build_intrinsic(const char *spelling, const struct type *type, const struct token *at);
+struct expr *build_intrinsic_call(const char *spelling, const struct type *result, expr_list arguments);
+struct expr *use(struct symbol *variable);
+struct expr *build_long(long value, const struct token *at);
+struct expr *as_long(struct expr *value);
+/* Arithmetic in long that folds constants, zeros and ones. */
+struct expr *fold(enum operator op, struct expr *left, struct expr *right);
+/* Either side may be null, for true. */
+struct expr *build_both(struct expr *left, struct expr *right);
+struct expr *build_extreme(enum operator keeps_left_if, struct expr *left, struct expr *right);
+/* How many elements an array type has. */
+struct expr *build_length(const struct type *array, const struct token *at);
+
+struct stmt *new_stmt(enum stmt_kind kind, const struct token *at);
+struct stmt *new_construct(enum construct_kind kind, struct stmt *body, const struct token *at);
+struct stmt *new_hint(const char *text, struct stmt *body, const struct token *at);
+struct stmt *new_expression(struct expr *expr);
+struct stmt *new_declaration(struct symbol *variable, struct expr *value);
+struct stmt *new_if(struct expr *condition, struct stmt *then, struct stmt *otherwise);
+/* for (index = first; index < bound; index += step) body, declaring the index. */
+struct stmt *new_counted_loop(struct symbol *index, struct expr *first, struct expr *bound, struct expr *step,
+                              struct stmt *body);
+void append(struct stmt *block, struct stmt *stmt);
+/* Declares a variable with this value at the end of `block`. */
+struct symbol *append_variable(struct stmt *block, const char *name, struct expr *value);
+/* The value itself if it is constant, else a variable that holds it. */
+struct expr *append_value(struct stmt *block, const char *name, struct expr *value);
+/* A new node with the contents of `stmt`, which may then be overwritten. */
+struct stmt *moved(const struct stmt *stmt);
+
+#define LONG_TYPE type_basic(TYPE_LONG)
+#define INT_TYPE type_basic(TYPE_INT)
+#define EXPRS(...) exprs_of((struct expr *[]){__VA_ARGS__, NULL})
+expr_list exprs_of(struct expr **null_terminated);
+
+#endif

@@ -1,0 +1,153 @@
+#include "ir/usage.h"
+
+#include "ir/tree.h"
+
+static struct use *entry(usage *uses, struct symbol *symbol, const struct token *at)
+{
+    LIST_EACH(known, *uses)
+        if (known->symbol == symbol)
+            return known;
+    LIST_PUSH(*uses, (struct use){.symbol = symbol, .token = at});
+    return &uses->items[uses->count - 1];
+}
+
+static bool is_subscript(const struct expr *expr)
+{
+    return expr->kind == EXPR_INDEX || expr->kind == EXPR_SECTION || expr->kind == EXPR_DEREFERENCE;
+}
+
+/* Visits an lvalue, and returns the variable whose own storage holds it, or null. */
+static struct symbol *note_place(usage *uses, struct expr *place)
+{
+    if (place->kind == EXPR_NAME) {
+        usage_add_expr(uses, place);
+        return facts_of(place->symbol)->spelling ? NULL : named_variable(place);
+    }
+    if (place->kind == EXPR_MEMBER || (place->kind == EXPR_UNARY && place->op >= OP_REAL))
+        return note_place(uses, place->operands.items[0]);
+    if (!is_subscript(place)) {
+        usage_add_expr(uses, place);
+        return NULL;
+    }
+    for (int i = 1; i < place->operands.count; i++)
+        usage_add_expr(uses, place->operands.items[i]);
+    struct expr *base = place->operands.items[0];
+    if (is_decay(base))
+        return note_place(uses, base->operands.items[0]);
+    if (base->type->kind != TYPE_POINTER)
+        return note_place(uses, base);
+    usage_add_expr(uses, base);
+    struct symbol *pointer = root_variable(base);
+    if (pointer && !facts_of(pointer)->spelling)
+        entry(uses, pointer, base->first)->is_followed = true;
+    return NULL;
+}
+
+static bool note_expr(struct expr *expr, void *uses)
+{
+    bool writes = expr->kind == EXPR_ASSIGN || expr->kind == EXPR_UPDATE || expr->kind == EXPR_STEP;
+    if (expr->kind == EXPR_NAME) {
+        if (expr->symbol->kind == SYMBOL_VARIABLE && !facts_of(expr->symbol)->spelling)
+            entry(uses, expr->symbol, expr->first);
+    } else if (is_subscript(expr)) {
+        note_place(uses, expr);
+        return false;
+    } else if (writes || expr->kind == EXPR_ADDRESS || is_decay(expr)) {
+        struct symbol *holder = note_place(uses, expr->operands.items[0]);
+        if (holder) {
+            struct use *noted = entry(uses, holder, expr->first);
+            *(writes ? &noted->is_written : &noted->escapes) = true;
+        }
+        if (expr->operands.count > 1)
+            usage_add_expr(uses, expr->operands.items[1]);
+        return false;
+    } else if (expr->kind == EXPR_VERBATIM) {
+        LIST_EACH(operand, expr->operands) {
+            struct symbol *holder = note_place(uses, *operand);
+            if (holder)
+                entry(uses, holder, expr->first)->is_written = true;
+        }
+        return false;
+    }
+    return true;
+}
+
+void usage_add_privates(usage *uses, private_list privates)
+{
+    LIST_EACH(item, privates) {
+        struct symbol *holder = note_place(uses, item->item);
+        if (holder && (item->flags & (PRIVATE_LAST | PRIVATE_REDUCTION))) {
+            struct use *noted = entry(uses, holder, item->item->first);
+            noted->is_written = true;
+            noted->is_reduced |= (item->flags & PRIVATE_REDUCTION) != 0;
+        }
+    }
+}
+
+static bool note_stmt(struct stmt *stmt, void *uses)
+{
+    if (stmt->kind == STMT_DECLARATION && stmt->symbol->kind == SYMBOL_VARIABLE &&
+        stmt->symbol->linkage == LINKAGE_NONE)
+        entry(uses, stmt->symbol, stmt->first)->is_declared = true;
+    if (stmt->kind != STMT_CONSTRUCT)
+        return true;
+    usage_add_privates(uses, stmt->construct->privates);
+    LIST_EACH(dimension, stmt->construct->nest)
+        entry(uses, dimension->index, stmt->first)->is_declared = true;
+    if (stmt->construct->symbol)
+        entry(uses, stmt->construct->symbol, stmt->first)->is_declared = true;
+    return true;
+}
+
+void usage_add_stmt(usage *uses, struct stmt *stmt)
+{
+    visit_stmt(stmt, &(struct visitor){note_stmt, note_expr, uses});
+}
+
+void usage_add_expr(usage *uses, struct expr *expr)
+{
+    visit_expr(expr, &(struct visitor){note_stmt, note_expr, uses});
+}
+
+usage usage_of(struct stmt *stmt)
+{
+    usage uses = {0};
+    usage_add_stmt(&uses, stmt);
+    return uses;
+}
+
+struct use usage_find(usage uses, const struct symbol *symbol)
+{
+    LIST_EACH(known, uses)
+        if (known->symbol == symbol)
+            return *known;
+    return (struct use){0};
+}
+
+bool may_change(usage uses, const struct symbol *symbol)
+{
+    struct use found = usage_find(uses, symbol);
+    return found.is_written || found.escapes;
+}
+
+bool is_invariant(struct expr *expr, usage uses)
+{
+    switch (expr->kind) {
+    case EXPR_INTEGER:
+    case EXPR_REAL:
+        return true;
+    case EXPR_NAME:
+        return type_is_scalar(expr->type) && !facts_of(expr->symbol)->spelling && !may_change(uses, expr->symbol) &&
+               !usage_find(uses, expr->symbol).is_declared && !(expr->type->qualifiers & QUALIFIER_VOLATILE);
+    case EXPR_CAST:
+    case EXPR_UNARY:
+    case EXPR_BINARY:
+    case EXPR_CHOICE:
+        LIST_EACH(operand, expr->operands)
+            if (*operand && !is_invariant(*operand, uses))
+                return false;
+        return true;
+    default:
+        return false;
+    }
+}

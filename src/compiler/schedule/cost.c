@@ -1,0 +1,59 @@
+/* cost.c: rough counts of operations, for choosing how many threads a launch deserves. */
+#include "ir/library.h"
+#include "ir/loop.h"
+#include "ir/tree.h"
+#include "schedule/form.h"
+
+enum { CALL_COST = 20 };
+
+struct tally {
+    usage changed;
+    long operations;
+    struct expr *loops;
+    bool is_unknown;
+};
+
+static bool tally_expr(struct expr *expr, void *context)
+{
+    struct tally *tally = context;
+    struct library_function known;
+    if (expr->kind == EXPR_CALL) {
+        const struct symbol *callee = called_function(expr);
+        const struct routine *routine = callee && callee->facts ? callee->facts->code : NULL;
+        bool is_short = routine && routine->is_pure && !holds_loop(routine->body);
+        tally->is_unknown |= !is_short && !(callee && library_lookup(callee, &known) && known.kind == LIBRARY_PURE);
+        tally->operations += CALL_COST;
+    }
+    tally->operations += expr->kind != EXPR_NAME && expr->kind != EXPR_INTEGER && expr->kind != EXPR_REAL && expr->kind != EXPR_CAST;
+    return true;
+}
+
+static bool tally_stmt(struct stmt *stmt, void *context)
+{
+    struct tally *tally = context;
+    struct dimension header;
+    struct expr *count = NULL;
+    if (is_construct(stmt, CONSTRUCT_LOOP))
+        count = nest_count(stmt->construct->nest);
+    else if (stmt->kind == STMT_FOR && !loop_read_header(stmt, &header))
+        count = dimension_count(&header);
+    else if (stmt->kind != STMT_FOR && stmt->kind != STMT_WHILE && stmt->kind != STMT_DO)
+        return true;
+    struct expr *each = count && is_invariant(count, tally->changed) ? estimate_work(stmt->body, tally->changed) : NULL;
+    tally->is_unknown |= !each;
+    if (each)
+        tally->loops = fold(OP_ADD, tally->loops, fold(OP_MULTIPLY, count, each));
+    return false;
+}
+
+struct expr *estimate_work(struct stmt *body, usage changed)
+{
+    struct tally tally = {.changed = changed, .operations = 1, .loops = build_long(0, body->first)};
+    visit_stmt(body, &(struct visitor){tally_stmt, tally_expr, &tally});
+    return tally.is_unknown ? NULL : fold(OP_ADD, tally.loops, build_long(tally.operations, body->first));
+}
+
+bool has_uneven_iterations(struct stmt *loop)
+{
+    return loop->construct->is_dynamic || !estimate_work(loop->body, usage_of(loop));
+}

@@ -1,0 +1,163 @@
+/* expand.c: private copies, and what happens to them when a construct ends. */
+#include "ir/loop.h"
+#include "ir/private.h"
+#include "ir/tree.h"
+#include "schedule/form.h"
+
+struct expander {
+    struct scheduler *scheduler;
+    struct stmt *thread_scope; /* variables declared in it belong to one thread */
+    bool is_alone;             /* in a fork that has only one thread */
+};
+
+struct expr *gang_number(const struct token *at)
+{
+    return build_intrinsic("ferry.gang", INT_TYPE, at);
+}
+
+struct expr *gang_count(const struct token *at)
+{
+    return build_intrinsic("ferry.gangs", INT_TYPE, at);
+}
+
+static struct stmt *combination(const struct private_item *item, struct private_copy copy, bool among_threads)
+{
+    struct stmt *merge = reduction_merge(item, copy.original, copy.copy);
+    if (!among_threads)
+        return merge;
+    struct stmt *combine = new_construct(CONSTRUCT_COMBINE, merge, merge->first);
+    combine->construct->op = item->op;
+    if (is_plain_reduction(item))
+        combine->construct->operands = EXPRS(clone_expr(copy.original), clone_expr(copy.copy));
+    return combine;
+}
+
+struct copies {
+    struct stmt *prologue, *epilogue;
+    struct iteration iteration;
+};
+
+static void add_to(struct stmt **block, struct stmt *stmt)
+{
+    if (!*block)
+        *block = new_stmt(STMT_BLOCK, stmt->first);
+    append(*block, stmt);
+}
+
+static struct copies make_copies(struct stmt *stmt, bool among_threads)
+{
+    const struct token *at = stmt->first;
+    struct copies copies = {new_stmt(STMT_BLOCK, at), new_stmt(STMT_BLOCK, at), {.number = new_variable("iteration", LONG_TYPE, at)}};
+    struct iteration *iteration = &copies.iteration;
+    bool reads_and_writes = false;
+    LIST_EACH(item, stmt->construct->privates) {
+        struct private_copy copy = private_create(item->item, copies.prologue, stmt->body);
+        if (item->flags & PRIVATE_REDUCTION) {
+            append(copies.prologue, reduction_start(item, copy.copy, copy.original));
+            append(copies.epilogue, combination(item, copy, among_threads));
+            struct private_item own = *item;
+            own.item = copy.copy;
+            LIST_PUSH(iteration->reductions, own);
+        } else if (item->linear_step) {
+            struct expr *start = use(append_variable(copies.prologue, "start", clone_expr(copy.original)));
+            struct expr *offset = fold(OP_MULTIPLY, use(iteration->number), item->linear_step);
+            add_to(&iteration->start, new_expression(build_assign(clone_expr(copy.copy), build_binary(OP_ADD, start, offset))));
+        } else if (item->flags & PRIVATE_FIRST) {
+            append(copies.prologue, copy_statement(copy.copy, copy.original));
+        }
+        if (item->flags & PRIVATE_LAST)
+            add_to(&iteration->last, copy_statement(copy.original, copy.copy));
+        reads_and_writes |= (item->flags & PRIVATE_FIRST) && (item->flags & PRIVATE_LAST);
+    }
+    if (reads_and_writes && among_threads)
+        append(copies.prologue, new_construct(CONSTRUCT_BARRIER, NULL, at));
+    stmt->construct->privates = (private_list){0};
+    return copies;
+}
+
+static struct stmt *enclosed(struct copies copies, struct stmt *body)
+{
+    append(copies.prologue, body);
+    LIST_EACH(stmt, copies.epilogue->children)
+        append(copies.prologue, *stmt);
+    return copies.prologue;
+}
+
+static void expand(struct stmt *stmt, void *context);
+
+static void expand_loop(struct expander *e, struct stmt *stmt)
+{
+    struct construct *loop = stmt->construct;
+    bool among_threads = (loop->levels & LEVEL_THREAD) && (loop->forks || !e->is_alone);
+    struct copies copies = make_copies(stmt, among_threads);
+    struct expander inner = *e;
+    inner.thread_scope = loop->forks ? stmt : e->thread_scope;
+    expand(stmt->body, &inner);
+    struct stmt *result = enclosed(copies, iterate(e->scheduler, stmt, copies.iteration));
+    if (loop->waits && among_threads)
+        append(result, new_construct(CONSTRUCT_BARRIER, NULL, stmt->last));
+    if (loop->gpu_obstacle) {
+        result = new_hint(NULL, result, stmt->first);
+        result->construct->gpu_obstacle = loop->gpu_obstacle;
+    }
+    if (loop->forks) {
+        result = new_construct(CONSTRUCT_FORK, result, stmt->first);
+        result->construct->value = loop->value;
+        result->construct->forks = true;
+    }
+    *stmt = *result;
+}
+
+/* OpenMP 5.2, 5.1.1: a task copies what is private where it is created. */
+static void expand_task(struct expander *e, struct stmt *stmt)
+{
+    struct construct *task = stmt->construct;
+    usage outside = usage_of(e->thread_scope);
+    LIST_EACH(used, usage_of(stmt->body)) {
+        struct symbol *variable = used->symbol;
+        bool is_private = usage_find(outside, variable).is_declared || (variable->is_parameter && !e->scheduler->kernel);
+        if (is_private && !used->is_declared && !task->shares_all && !variable->has_static_storage &&
+            !facts_of(variable)->is_extent && !symbols_include(task->shared, variable) && !find_private(task->privates, variable))
+            LIST_PUSH(task->privates, (struct private_item){.item = use(variable), .flags = PRIVATE_FIRST});
+    }
+    struct copies copies = make_copies(stmt, false);
+    LIST_EACH(declaration, copies.prologue->children)
+        if ((*declaration)->kind == STMT_DECLARATION) {
+            task->text = arena_format("%s firstprivate($N)", task->text);
+            LIST_PUSH(task->operands, use((*declaration)->symbol));
+        }
+    struct expander inner = *e;
+    inner.thread_scope = new_stmt(STMT_BLOCK, stmt->first);
+    append(inner.thread_scope, clone_stmt(copies.prologue));
+    append(inner.thread_scope, stmt->body);
+    expand(stmt->body, &inner);
+    *stmt = *enclosed(copies, moved(stmt));
+}
+
+static void expand(struct stmt *stmt, void *context)
+{
+    struct expander e = *(struct expander *)context;
+    if (is_construct(stmt, CONSTRUCT_LOOP)) {
+        expand_loop(&e, stmt);
+    } else if (is_construct(stmt, CONSTRUCT_TASK)) {
+        expand_task(&e, stmt);
+    } else if (is_construct(stmt, CONSTRUCT_SCOPE)) {
+        struct copies copies = make_copies(stmt, !e.is_alone);
+        *stmt = *enclosed(copies, stmt->body);
+        each_substatement(stmt, expand, &e);
+    } else if (is_construct(stmt, CONSTRUCT_FORK)) {
+        e.is_alone = !stmt->construct->forks;
+        struct copies copies = make_copies(stmt, !e.is_alone);
+        e.thread_scope = stmt->body = enclosed(copies, stmt->body);
+        expand(stmt->body, &e);
+    } else if (is_construct(stmt, CONSTRUCT_BARRIER) && e.is_alone) {
+        *stmt = *new_stmt(STMT_EMPTY, stmt->first);
+    } else {
+        each_substatement(stmt, expand, &e);
+    }
+}
+
+void expand_constructs(struct scheduler *scheduler, struct stmt *body)
+{
+    expand(body, &(struct expander){scheduler, body, scheduler->kernel != NULL});
+}

@@ -1,0 +1,48 @@
+/* form.h: the steps that turn a kernel's body into the form that one kind of device runs. */
+#ifndef FERRY_FORM_H
+#define FERRY_FORM_H
+
+#include "ir/ir.h"
+#include "ir/usage.h"
+
+struct scheduler {
+    const struct options *options;
+    bool for_gpu;
+    const struct kernel *kernel; /* null for a routine */
+    bool shows_threads;          /* the code can tell how many threads and gangs run it */
+    const struct construct *whole; /* the loop that is the whole kernel, or null */
+    unsigned flags;              /* FERRY_KERNEL_*, gathered on the way */
+};
+
+/* nests.c: makes one loop of each perfect nest of parallel loops. */
+void merge_nests(struct stmt *body);
+/* The dimension along which most accesses move through memory one element at a time, or -1. */
+int contiguous_dimension(struct stmt *loop);
+
+/* levels.c: afterwards each loop's `levels` are final, and a loop `forks` only if it really starts threads. */
+void choose_levels(struct scheduler *scheduler, struct stmt *body);
+
+/* expand.c: replaces loops, and the private items of all constructs, by plain C. */
+void expand_constructs(struct scheduler *scheduler, struct stmt *body);
+struct expr *gang_number(const struct token *at);
+struct expr *gang_count(const struct token *at);
+
+/* iterate.c: the statement that runs this thread's share of a loop, whose private items are already copies. `last` runs
+ * after the last iteration's body, and `start` before each; both may use `number`, the iteration's. */
+struct iteration {
+    struct stmt *start, *last;
+    struct symbol *number;
+    private_list reductions;
+};
+struct stmt *iterate(const struct scheduler *scheduler, struct stmt *loop, struct iteration iteration);
+
+/* vector.c: runs `row`, an ordinary loop whose iterations are independent, with vector instructions if that pays. */
+struct stmt *vectorise(const struct scheduler *scheduler, const struct token *at, const struct dimension *row,
+                       struct stmt *body, private_list reductions);
+
+/* cost.c */
+/* A host expression for the operations in `body`, or null if they cannot be counted. */
+struct expr *estimate_work(struct stmt *body, usage changed);
+bool has_uneven_iterations(struct stmt *loop);
+
+#endif

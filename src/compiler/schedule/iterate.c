@@ -1,0 +1,251 @@
+/* iterate.c: how the iterations of a nest, numbered from zero, are dealt out.
+ * GPU threads take neighbouring numbers and stride by their count, so their accesses coalesce. A CPU thread takes one
+ * block of numbers and walks it row by row, so the innermost loop stays whole and no index needs a division. */
+#include "ir/loop.h"
+#include "ir/tree.h"
+#include "schedule/form.h"
+
+struct walk {
+    const struct scheduler *scheduler;
+    const struct token *at;
+    struct construct *loop;
+    struct stmt *body;
+    struct iteration iteration;
+    expr_list counts;
+    struct expr *total;
+};
+
+static struct expr *thread_number(const struct walk *w)
+{
+    return build_intrinsic(w->scheduler->for_gpu ? "ferry.thread" : "ferry_thread(ferry)", INT_TYPE, w->at);
+}
+
+static struct expr *thread_count(const struct walk *w)
+{
+    return build_intrinsic(w->scheduler->for_gpu ? "ferry.threads" : "ferry_threads(ferry)", INT_TYPE, w->at);
+}
+
+/* With num_gangs(a, b, c), the first axis varies fastest. */
+static void gang_share(const struct walk *w, struct expr **number, struct expr **count)
+{
+    *number = gang_number(w->at);
+    *count = gang_count(w->at);
+    const struct kernel *kernel = w->scheduler->kernel;
+    int axis = w->loop->gang_axis ? w->loop->gang_axis - 1 : 0;
+    bool has_axes = kernel && kernel->region->gangs[1] && w->loop != w->scheduler->whole;
+    if (axis > 0 && (!has_axes || !kernel->region->gangs[axis])) {
+        *number = build_long(0, w->at);
+        *count = build_long(1, w->at);
+    } else if (has_axes) {
+        for (int i = 0; i < axis; i++)
+            *number = fold(OP_DIVIDE, *number, clone_expr(kernel->region->gangs[i]));
+        *count = clone_expr(kernel->region->gangs[axis]);
+        *number = fold(OP_REMAINDER, *number, clone_expr(*count));
+    }
+}
+
+static struct stmt *with_bookkeeping(const struct walk *w, struct expr *number)
+{
+    const struct iteration *iteration = &w->iteration;
+    if (!iteration->start && !iteration->last)
+        return w->body;
+    struct stmt *block = new_stmt(STMT_BLOCK, w->at);
+    append(block, new_declaration(iteration->number, number));
+    append(block, iteration->start);
+    append(block, absorb_continues(w->body));
+    struct expr *final = fold(OP_SUBTRACT, clone_expr(w->total), build_long(1, w->at));
+    if (iteration->last)
+        append(block, new_if(build_binary(OP_EQUAL, use(iteration->number), final), iteration->last, NULL));
+    return block;
+}
+
+/* Appends one variable for each of the first `depth` dimensions, holding its position in iteration `number`. */
+static symbol_list decode(const struct walk *w, struct stmt *block, struct expr *number)
+{
+    int depth = w->loop->nest.count;
+    symbol_list positions = {.items = arena_allocate(sizeof(struct symbol *) * (size_t)depth), .count = depth};
+    for (int i = depth - 1; i > 0; i--) {
+        struct expr *count = w->counts.items[i];
+        struct symbol *rest = append_variable(block, "rest", build_intrinsic_call("ferry_quotient", LONG_TYPE, EXPRS(clone_expr(number), clone_expr(count))));
+        positions.items[i] = append_variable(block, "position", fold(OP_SUBTRACT, number, fold(OP_MULTIPLY, use(rest), clone_expr(count))));
+        number = use(rest);
+    }
+    positions.items[0] = append_variable(block, "position", number);
+    return positions;
+}
+
+static void declare_indices(const struct walk *w, struct stmt *block, symbol_list positions, int depth)
+{
+    for (int i = 0; i < depth; i++) {
+        const struct dimension *dimension = &w->loop->nest.items[i];
+        append(block, new_declaration(dimension->index, dimension_value(dimension, use(positions.items[i]))));
+    }
+}
+
+static struct stmt *run_strided(const struct walk *w, struct expr *first, struct expr *end, struct expr *stride)
+{
+    struct symbol *number = new_variable("number", LONG_TYPE, w->at);
+    struct stmt *turn = new_stmt(STMT_BLOCK, w->at);
+    declare_indices(w, turn, decode(w, turn, use(number)), w->loop->nest.count);
+    append(turn, with_bookkeeping(w, use(number)));
+    return new_counted_loop(number, first, end, stride, turn);
+}
+
+/* Positions `from` to `to` of the innermost dimension; `row_start` is the number of its position zero. */
+static struct stmt *run_row(const struct walk *w, struct expr *from, struct expr *to, struct expr *row_start)
+{
+    const struct dimension *inner = &w->loop->nest.items[w->loop->nest.count - 1];
+    struct stmt *block = new_stmt(STMT_BLOCK, w->at), *body = w->body;
+    struct dimension row = {.step = build_long(1, w->at), .test = OP_LESS};
+    bool keeps_books = w->iteration.start || w->iteration.last;
+    if (inner->step->kind == EXPR_INTEGER && inner->step->integer == 1 && type_is_signed(inner->index->type) &&
+        type_size(inner->index->type) >= 4 && !keeps_books) {
+        row.index = inner->index;
+        row.first = append_value(block, "first", dimension_value(inner, from));
+        row.bound = append_value(block, "end", dimension_value(inner, to));
+    } else {
+        row.index = new_variable("position", LONG_TYPE, w->at);
+        row.first = from;
+        row.bound = to;
+        body = new_stmt(STMT_BLOCK, w->at);
+        append(body, new_declaration(inner->index, dimension_value(inner, use(row.index))));
+        append(body, with_bookkeeping(w, fold(OP_ADD, row_start, use(row.index))));
+    }
+    bool is_vector = (w->loop->levels & LEVEL_VECTOR) && !keeps_books;
+    append(block, is_vector ? vectorise(w->scheduler, w->at, &row, body, w->iteration.reductions) : dimension_as_loop(&row, body));
+    return block;
+}
+
+/* Moves the positions to the start of the next row. */
+static struct stmt *carry(const struct walk *w, symbol_list positions, int dimension)
+{
+    struct stmt *block = new_stmt(STMT_BLOCK, w->at);
+    append(block, new_expression(build_assign(use(positions.items[dimension + 1]), build_long(0, w->at))));
+    struct expr *next = build_update(OP_ADD, use(positions.items[dimension]), build_long(1, w->at));
+    if (dimension == 0)
+        append(block, new_expression(next));
+    else
+        append(block, new_if(build_binary(OP_EQUAL, next, clone_expr(w->counts.items[dimension])), carry(w, positions, dimension - 1), NULL));
+    return block;
+}
+
+static struct stmt *run_block(const struct walk *w, struct expr *first, struct expr *end)
+{
+    int depth = w->loop->nest.count;
+    if (depth == 1)
+        return run_row(w, first, end, build_long(0, w->at));
+    struct stmt *block = new_stmt(STMT_BLOCK, w->at), *rows = new_stmt(STMT_WHILE, w->at);
+    struct symbol *number = append_variable(block, "number", clone_expr(first));
+    symbol_list positions = decode(w, block, use(number));
+    struct symbol *from = positions.items[depth - 1];
+    rows->expr = build_binary(OP_LESS, use(number), clone_expr(end));
+    rows->body = new_stmt(STMT_BLOCK, w->at);
+    struct symbol *row_start = append_variable(rows->body, "row", fold(OP_SUBTRACT, use(number), use(from)));
+    struct symbol *to = append_variable(rows->body, "to", build_extreme(OP_LESS, clone_expr(w->counts.items[depth - 1]), fold(OP_SUBTRACT, clone_expr(end), use(row_start))));
+    declare_indices(w, rows->body, positions, depth - 1);
+    append(rows->body, run_row(w, use(from), use(to), use(row_start)));
+    append(rows->body, new_expression(build_assign(use(number), fold(OP_ADD, use(row_start), use(to)))));
+    append(rows->body, carry(w, positions, depth - 2));
+    append(block, rows);
+    return new_if(build_binary(OP_LESS, first, end), block, NULL);
+}
+
+typedef struct stmt *range_runner(const struct walk *w, struct expr *first, struct expr *end);
+
+/* Gives member `number` of `count` its part of a range: every count-th chunk, or else one block. */
+static struct stmt *share(const struct walk *w, struct expr *first, struct expr *end, struct expr *number,
+                          struct expr *count, struct expr *chunk, range_runner *run)
+{
+    struct stmt *block = new_stmt(STMT_BLOCK, w->at);
+    if (!chunk) {
+        struct expr *size = append_value(block, "size", fold(OP_SUBTRACT, end, clone_expr(first)));
+        struct expr *bounds[2];
+        for (int side = 0; side < 2; side++) {
+            expr_list arguments = EXPRS(clone_expr(size), fold(OP_ADD, clone_expr(number), build_long(side, w->at)), clone_expr(count));
+            bounds[side] = append_value(block, side ? "end" : "first", fold(OP_ADD, clone_expr(first), build_intrinsic_call("ferry_share", LONG_TYPE, arguments)));
+        }
+        append(block, run(w, bounds[0], bounds[1]));
+        return block;
+    }
+    chunk = append_value(block, "chunk", as_long(chunk));
+    struct symbol *start = new_variable("start", LONG_TYPE, w->at);
+    struct stmt *turn = new_stmt(STMT_BLOCK, w->at);
+    struct expr *stop = append_value(turn, "stop", build_extreme(OP_LESS, fold(OP_ADD, use(start), clone_expr(chunk)), clone_expr(end)));
+    append(turn, run(w, use(start), stop));
+    append(block, new_counted_loop(start, fold(OP_ADD, first, fold(OP_MULTIPLY, number, clone_expr(chunk))), end, fold(OP_MULTIPLY, count, chunk), turn));
+    return block;
+}
+
+static struct stmt *run_alone(const struct walk *w, struct expr *first, struct expr *end)
+{
+    return w->scheduler->for_gpu ? run_strided(w, first, end, NULL) : run_block(w, first, end);
+}
+
+static struct stmt *run_in_gang(const struct walk *w, struct expr *first, struct expr *end)
+{
+    const struct construct *loop = w->loop;
+    if (!(loop->levels & LEVEL_THREAD))
+        return run_alone(w, first, end);
+    if (w->scheduler->for_gpu && !loop->chunk)
+        return run_strided(w, fold(OP_ADD, first, thread_number(w)), end, thread_count(w));
+    if (w->scheduler->for_gpu || (!loop->is_dynamic && !loop->is_ordered))
+        return share(w, first, end, thread_number(w), thread_count(w), loop->chunk, run_alone);
+    const char *text = loop->is_ordered ? "omp for ordered schedule(static, 1) nowait" : "omp for schedule(guided) nowait";
+    return new_hint(text, run_strided(w, first, end, NULL), w->at);
+}
+
+static struct stmt *run_all(const struct walk *w, struct expr *first, struct expr *end)
+{
+    const struct construct *loop = w->loop;
+    if (!(loop->levels & LEVEL_GANG))
+        return run_in_gang(w, first, end);
+    struct expr *number, *count;
+    gang_share(w, &number, &count);
+    if (!w->scheduler->for_gpu || loop->gang_chunk || loop->chunk)
+        return share(w, first, end, number, count, loop->gang_chunk, run_in_gang);
+    if (loop->levels & LEVEL_THREAD) {
+        number = fold(OP_ADD, fold(OP_MULTIPLY, number, thread_count(w)), thread_number(w));
+        count = fold(OP_MULTIPLY, count, thread_count(w));
+    }
+    return run_strided(w, fold(OP_ADD, first, number), end, count);
+}
+
+/* Whatever the source's order, the index that walks through memory goes fastest. */
+static void put_contiguous_last(struct stmt *stmt)
+{
+    dimension_list nest = stmt->construct->nest;
+    int best = nest.count > 1 ? contiguous_dimension(stmt) : -1;
+    for (int i = best; i >= 0 && i < nest.count - 1; i++) {
+        struct dimension moving = nest.items[i];
+        nest.items[i] = nest.items[i + 1];
+        nest.items[i + 1] = moving;
+    }
+}
+
+struct stmt *iterate(const struct scheduler *scheduler, struct stmt *loop, struct iteration iteration)
+{
+    struct walk w = {.scheduler = scheduler, .at = loop->first, .loop = loop->construct, .body = loop->body, .iteration = iteration};
+    if (!scheduler->shows_threads && !iteration.start && !iteration.last)
+        put_contiguous_last(loop);
+    if (!scheduler->shows_threads)
+        w.loop->chunk = w.loop->gang_chunk = NULL;
+    struct stmt *block = new_stmt(STMT_BLOCK, w.at);
+    struct expr *total = build_long(1, w.at);
+    LIST_EACH(dimension, w.loop->nest) {
+        dimension->first = append_value(block, "first", dimension->first);
+        dimension->bound = append_value(block, "bound", dimension->bound);
+        dimension->step = append_value(block, "step", dimension->step);
+        struct expr *count = append_value(block, "count", dimension_count(dimension));
+        LIST_PUSH(w.counts, count);
+        total = fold(OP_MULTIPLY, total, clone_expr(count));
+    }
+    w.total = append_value(block, "total", total);
+    struct expr *first = build_long(0, w.at), *end = clone_expr(w.total);
+    if (w.loop == scheduler->whole) {
+        const struct type *size = type_basic(TYPE_ULONG);
+        first = append_value(block, "first", as_long(build_intrinsic("ferry_arguments->frame.begin", size, w.at)));
+        end = append_value(block, "end", as_long(build_extreme(OP_LESS, build_intrinsic("ferry_arguments->frame.end", size, w.at), end)));
+    }
+    append(block, run_all(&w, first, end));
+    return block;
+}

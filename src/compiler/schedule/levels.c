@@ -1,0 +1,172 @@
+/* levels.c: which loops the gangs share, and which their threads.
+ * On a GPU a gang is a block. A gang loop takes the block's threads too, unless an inner loop would use them better.
+ * On a CPU a gang is a thread, and inner loops start threads only where the gangs cannot fill the cores. */
+#include "analysis/analysis.h"
+#include "c/diagnostic.h"
+#include "ir/private.h"
+#include "ir/tree.h"
+#include "schedule/form.h"
+
+struct position {
+    struct scheduler *scheduler;
+    struct stmt *root;
+    bool has_gangs;   /* no enclosing loop has taken them */
+    bool has_threads; /* likewise */
+    bool in_fork;
+};
+
+struct inner_loops {
+    bool has_gang_loop, has_forking_loop;
+};
+
+static bool note_inner_loop(struct stmt *stmt, void *context)
+{
+    struct inner_loops *inner = context;
+    if (is_construct(stmt, CONSTRUCT_LOOP)) {
+        inner->has_gang_loop |= (stmt->construct->levels & LEVEL_GANG) != 0;
+        inner->has_forking_loop |= stmt->construct->forks && (stmt->construct->is_free || (stmt->construct->levels & LEVEL_THREAD));
+    }
+    return true;
+}
+
+static bool note_gang_routine(struct expr *expr, void *context)
+{
+    if (called_function(expr) && facts_of(called_function(expr))->routine == ROUTINE_GANGS)
+        ((struct inner_loops *)context)->has_gang_loop = true;
+    return true;
+}
+
+static struct inner_loops inner_loops_of(struct stmt *stmt)
+{
+    struct inner_loops inner = {0};
+    visit_stmt(stmt, &(struct visitor){note_inner_loop, note_gang_routine, &inner});
+    return inner;
+}
+
+/* Iterations that one gang runs in turn may reuse its private variables; its threads could not. */
+static bool reuses_gang_state(const struct position *at, struct stmt *loop)
+{
+    const struct kernel *kernel = at->scheduler->kernel;
+    usage outside = usage_of(at->root);
+    LIST_EACH(used, usage_of(loop->body)) {
+        if (used->is_declared || find_private(loop->construct->privates, used->symbol))
+            continue;
+        const struct capture *capture = kernel ? find_capture(kernel->captures, used->symbol) : NULL;
+        bool is_gangs = usage_find(outside, used->symbol).is_declared || (kernel && find_private(kernel->privates, used->symbol));
+        if ((is_gangs && used->is_followed && facts_of(used->symbol)->is_generated) ||
+            ((is_gangs || (capture && capture->kind != CAPTURE_REFERENCE)) && (used->is_written || used->escapes)) ||
+            (is_gangs && capture && capture->kind == CAPTURE_POINTER))
+            return true;
+    }
+    return false;
+}
+
+static bool gang_loop_takes_threads(const struct position *at, struct stmt *stmt, struct inner_loops inner)
+{
+    const struct construct *loop = stmt->construct;
+    if (!at->scheduler->for_gpu || at->scheduler->shows_threads || inner.has_gang_loop || reuses_gang_state(at, stmt))
+        return false;
+    return !inner.has_forking_loop || loop->nest.count > 1 || contiguous_dimension(stmt) == 0;
+}
+
+static void note_levels(const struct scheduler *scheduler, const struct stmt *stmt)
+{
+    const struct construct *loop = stmt->construct;
+    static const char *const shares[] = {"runs in each thread", "is shared among gangs", "is shared among a gang's threads",
+                                         "is shared among gangs and their threads"};
+    if (!scheduler->options->info)
+        return;
+    note_at(stmt->first, "on a %s, this loop%s %s", scheduler->for_gpu ? "GPU" : "CPU",
+            loop->nest.count > 1 ? arena_format(" nest of %d", loop->nest.count) : "",
+            shares[loop->levels & (LEVEL_GANG | LEVEL_THREAD)]);
+    LIST_EACH(item, loop->privates)
+        if ((item->flags & PRIVATE_INFERRED) && (item->flags & PRIVATE_REDUCTION))
+            note_at(stmt->first, "implicit reduction(%s:%s)", reduction_spelling(item->op), root_variable(item->item)->name);
+}
+
+static void choose(struct stmt *stmt, void *context);
+
+static void choose_for_loop(struct position at, struct stmt *stmt)
+{
+    struct scheduler *scheduler = at.scheduler;
+    struct construct *loop = stmt->construct;
+    struct inner_loops inner = inner_loops_of(stmt->body);
+    bool takes_gangs = (loop->levels & LEVEL_GANG) || (loop->is_free && at.has_gangs && !inner.has_gang_loop) ||
+                       loop == scheduler->whole;
+    bool takes_threads = (loop->levels & LEVEL_THREAD) || (loop->is_free && !takes_gangs && !inner.has_gang_loop);
+    if (takes_gangs && !takes_threads)
+        takes_threads = gang_loop_takes_threads(&at, stmt, inner);
+    bool joins_fork = (loop->levels & LEVEL_THREAD) && !loop->forks;
+    if (!joins_fork)
+        takes_threads = loop->forks = takes_threads && at.has_threads;
+    else if (!at.in_fork && scheduler->kernel)
+        takes_threads = loop->waits = false;
+    /* Only `simd` itself vouches for a loop whose threads can tell who they are. */
+    bool is_vector = (loop->levels & LEVEL_VECTOR) || (!scheduler->shows_threads && (loop->levels || loop->is_free));
+    loop->levels = (takes_gangs ? LEVEL_GANG : 0) | (takes_threads ? LEVEL_THREAD : 0) |
+                   (is_vector && !scheduler->for_gpu ? LEVEL_VECTOR : 0);
+    scheduler->flags |= takes_gangs ? FERRY_KERNEL_MANY_GANGS : 0;
+    if (loop->forks)
+        scheduler->flags |= scheduler->for_gpu ? FERRY_KERNEL_MANY_THREADS : FERRY_KERNEL_FORKS;
+    note_levels(scheduler, stmt);
+    at.has_gangs &= !takes_gangs && !takes_threads;
+    at.has_threads &= !takes_threads;
+    at.in_fork |= loop->forks;
+    choose(stmt->body, &at);
+    if (!loop->levels)
+        make_sequential(stmt);
+}
+
+static void choose(struct stmt *stmt, void *context)
+{
+    struct position at = *(struct position *)context;
+    if (is_construct(stmt, CONSTRUCT_LOOP)) {
+        if (at.scheduler->kernel && at.scheduler->kernel->region->is_serial) {
+            make_sequential(stmt);
+            choose(stmt, &at);
+        } else {
+            choose_for_loop(at, stmt);
+        }
+        return;
+    }
+    if (is_construct(stmt, CONSTRUCT_FORK)) {
+        stmt->construct->forks = at.has_threads || !at.scheduler->for_gpu;
+        at.scheduler->flags |= at.scheduler->for_gpu ? FERRY_KERNEL_MANY_THREADS : FERRY_KERNEL_FORKS;
+        at.has_gangs = at.has_threads = false;
+        at.in_fork = true;
+    }
+    each_substatement(stmt, choose, &at);
+}
+
+/* A kernel that is one loop can run on any number of gangs, even if the source names only threads. */
+static bool is_one_loop(const struct scheduler *scheduler, struct stmt *body)
+{
+    const struct construct *loop = is_construct(body, CONSTRUCT_LOOP) ? body->construct : NULL;
+    if (!loop || scheduler->shows_threads || scheduler->kernel->region->is_serial || loop->gang_axis > 1 ||
+        inner_loops_of(body->body).has_gang_loop)
+        return false;
+    LIST_EACH(item, loop->privates)
+        if ((item->flags & PRIVATE_FIRST) && (item->flags & PRIVATE_LAST))
+            return false;
+    /* With several gangs, a loop that is not theirs to share is run by each. */
+    const struct region *region = scheduler->kernel->region;
+    bool has_one_gang = !region->gangs[0] || region->is_splittable;
+    return (loop->levels & LEVEL_GANG) || loop->is_free || (has_one_gang && (loop->levels & LEVEL_THREAD) && loop->forks);
+}
+
+void choose_levels(struct scheduler *scheduler, struct stmt *body)
+{
+    const struct kernel *kernel = scheduler->kernel;
+    struct position at = {.scheduler = scheduler, .root = body};
+    if (kernel) {
+        scheduler->whole = is_one_loop(scheduler, body) ? body->construct : NULL;
+        at.has_gangs = kernel->region->has_teams && !kernel->region->is_splittable;
+        struct inner_loops inner = inner_loops_of(body);
+        scheduler->flags |= inner.has_gang_loop && kernel->region->has_teams ? FERRY_KERNEL_MANY_GANGS : 0;
+        bool gangs_fill_cores = scheduler->whole || inner.has_gang_loop || (at.has_gangs && !scheduler->shows_threads);
+        at.has_threads = scheduler->for_gpu || scheduler->shows_threads || !gangs_fill_cores;
+        if (!scheduler->for_gpu && scheduler->shows_threads)
+            scheduler->flags |= FERRY_KERNEL_FORKS;
+    }
+    choose(body, &at);
+}

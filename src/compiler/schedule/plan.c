@@ -1,0 +1,365 @@
+/* plan.c: a launch is the only barrier between gangs, so a region whose parts must follow each other becomes several
+ * kernels. The host runs the control flow around them, and reads what it needs to know back from the device. */
+#include "analysis/analysis.h"
+#include "c/diagnostic.h"
+#include "ir/loop.h"
+#include "ir/private.h"
+#include "ir/tree.h"
+#include "ir/usage.h"
+#include "schedule/schedule.h"
+
+struct planner {
+    struct module *module;
+    struct action *action;
+    struct region *region;
+    LIST(struct kernel *) kernels;
+    struct stmt *pending; /* sequential code that no kernel has taken yet */
+};
+
+static bool has_parallel_loop(struct stmt *stmt)
+{
+    return holds_construct(stmt, 1U << CONSTRUCT_LOOP);
+}
+
+static struct stmt *new_launch(struct planner *p, struct stmt *body)
+{
+    const struct token *at = p->region->is_splittable ? body->first : p->action->first;
+    struct kernel *kernel = NEW(struct kernel, .token = at, .body = body, .region = p->region,
+                                .privates = clone_privates(p->region->privates));
+    kernel->name = arena_format("%s_%d_%s_%d", p->action->function->symbol->name, at->line, p->module->id,
+                                p->module->kernels.count);
+    kernel->has_parallel_loop = has_parallel_loop(body);
+    kernel->number = p->module->kernels.count;
+    LIST_PUSH(p->module->kernels, kernel);
+    LIST_PUSH(p->kernels, kernel);
+    struct stmt *launch = new_construct(CONSTRUCT_LAUNCH, NULL, at);
+    launch->construct->kernel = kernel;
+    return launch;
+}
+
+struct guards {
+    struct expr *all;
+    usage changed;
+};
+
+static bool can_test(const struct guards *guards, struct expr *guard)
+{
+    usage needed = {0};
+    usage_add_expr(&needed, guard);
+    LIST_EACH(used, needed)
+        if (type_is_scalar(used->symbol->type) && may_change(guards->changed, used->symbol))
+            return false;
+    return true;
+}
+
+static bool gather_guard(struct stmt *stmt, void *context)
+{
+    struct guards *guards = context;
+    struct expr *guard = is_construct(stmt, CONSTRUCT_LOOP) ? stmt->construct->guard : NULL;
+    if (guard && !can_test(guards, guard))
+        make_sequential(stmt);
+    else if (guard && !expr_equal(guards->all, guard))
+        guards->all = build_both(guards->all, clone_expr(guard));
+    return true;
+}
+
+static bool drop_guarded(struct stmt *stmt, void *context)
+{
+    (void)context;
+    if (is_construct(stmt, CONSTRUCT_LOOP) && stmt->construct->guard)
+        make_sequential(stmt);
+    return true;
+}
+
+/* Where a proof has a guard, a second kernel runs if the guard fails. */
+static struct stmt *launch_guarded(struct planner *p, struct stmt *body)
+{
+    struct guards guards = {.changed = usage_of(body)};
+    visit_stmt(body, &(struct visitor){.stmt = gather_guard, .context = &guards});
+    if (!guards.all)
+        return new_launch(p, body);
+    struct stmt *careful = clone_stmt(body), *hopeful = new_launch(p, body);
+    visit_stmt(careful, &(struct visitor){.stmt = drop_guarded});
+    if (p->module->options->info)
+        note_at(body->first, "a run-time test for overlap chooses between this loop and a sequential version");
+    return new_if(guards.all, hopeful, new_launch(p, careful));
+}
+
+static void flush(struct planner *p, struct stmt *plan)
+{
+    if (p->pending)
+        append(plan, new_launch(p, p->pending));
+    p->pending = NULL;
+}
+
+static void run_on_device(struct planner *p, struct stmt *stmt)
+{
+    if (!p->pending)
+        p->pending = new_stmt(STMT_BLOCK, stmt->first);
+    append(p->pending, stmt);
+}
+
+static void declare_local(struct planner *p, struct symbol *variable)
+{
+    LIST_PUSH(p->region->locals, variable);
+    facts_of(variable)->is_generated = true;
+    struct capture capture = {.symbol = variable, .rule = FERRY_ADDRESS_POINTER, .shares_when_written = true,
+                              .implicit = NEW(data_list, 0)};
+    capture.kind = variable->type->kind == TYPE_POINTER ? CAPTURE_POINTER
+                   : type_is_scalar(variable->type)     ? CAPTURE_VALUE
+                                                        : CAPTURE_REFERENCE;
+    LIST_PUSH(*capture.implicit, (struct data_item){.expr = use(variable), .name = variable->name});
+    LIST_PUSH(p->region->captures, capture);
+}
+
+/* The host can own a variable that only its own statements change, if it is a local of the region or a pointer. */
+static bool host_computes(const struct planner *p, struct expr *expr)
+{
+    if (expr->kind == EXPR_BINARY && expr->op == OP_COMMA)
+        return host_computes(p, expr->operands.items[0]) && host_computes(p, expr->operands.items[1]);
+    bool is_store = expr->kind == EXPR_ASSIGN || expr->kind == EXPR_UPDATE || expr->kind == EXPR_STEP;
+    struct symbol *target = is_store ? named_variable(expr->operands.items[0]) : NULL;
+    const struct capture *capture = target ? find_capture(p->region->captures, target) : NULL;
+    if (!capture || capture->kind != CAPTURE_POINTER)
+        return false;
+    struct expr *value = expr->operands.count > 1 ? expr->operands.items[1] : NULL;
+    return !value || is_invariant(value, (usage){0}) || (is_decay(value) && named_variable(value));
+}
+
+static struct expr *host_condition(struct planner *p, struct stmt *plan, struct expr *condition)
+{
+    if (!is_invariant(condition, (usage){0})) {
+        struct symbol *holds = new_variable("holds", type_basic(TYPE_BOOL), condition->first);
+        declare_local(p, holds);
+        run_on_device(p, new_expression(build_assign(use(holds), condition)));
+        condition = use(holds);
+    }
+    flush(p, plan);
+    return condition;
+}
+
+static void plan_stmt(struct planner *p, struct stmt *plan, struct stmt *stmt);
+
+static struct stmt *plan_block(struct planner *p, struct stmt *stmt)
+{
+    if (!stmt)
+        return NULL;
+    struct stmt *plan = new_stmt(STMT_BLOCK, stmt->first);
+    plan_stmt(p, plan, stmt);
+    flush(p, plan);
+    return plan;
+}
+
+static void plan_exit_test(struct planner *p, struct stmt *plan, struct expr *condition)
+{
+    if (!condition)
+        return;
+    condition = build_unary(OP_NOT, host_condition(p, plan, condition));
+    append(plan, new_if(condition, new_stmt(STMT_BREAK, condition->first), NULL));
+}
+
+static bool has_host_index(struct stmt *loop)
+{
+    struct dimension header;
+    struct stmt bare = *loop;
+    bare.body = new_stmt(STMT_EMPTY, loop->first);
+    return !loop_read_header(&bare, &header) && loop->children.items[0]->kind == STMT_DECLARATION &&
+           is_invariant(dimension_count(&header), (usage){0}) && !may_change(usage_of(loop->body), header.index);
+}
+
+static void plan_loop(struct planner *p, struct stmt *plan, struct stmt *stmt)
+{
+    if (has_host_index(stmt)) {
+        struct stmt *start = stmt->children.items[0];
+        flush(p, plan);
+        declare_local(p, start->symbol);
+        *start = *new_expression(build_assign(use(start->symbol), start->initializer->value));
+        stmt->body = plan_block(p, stmt->body);
+        append(plan, stmt);
+        return;
+    }
+    LIST_EACH(start, stmt->children)
+        plan_stmt(p, plan, *start);
+    flush(p, plan);
+    struct stmt *loop = new_stmt(STMT_FOR, stmt->first), *turn = loop->body = new_stmt(STMT_BLOCK, stmt->first);
+    plan_exit_test(p, turn, stmt->kind == STMT_DO ? NULL : stmt->expr);
+    plan_stmt(p, turn, absorb_continues(stmt->body));
+    if (stmt->step)
+        plan_stmt(p, turn, new_expression(stmt->step));
+    plan_exit_test(p, turn, stmt->kind == STMT_DO ? stmt->expr : NULL);
+    flush(p, turn);
+    append(plan, loop);
+}
+
+static bool find_pointer_store(struct expr *expr, void *found)
+{
+    bool is_store = expr->kind == EXPR_ASSIGN || expr->kind == EXPR_UPDATE || expr->kind == EXPR_STEP;
+    *(bool *)found |= is_store && expr->type->kind == TYPE_POINTER && named_variable(expr->operands.items[0]);
+    return true;
+}
+
+static bool needs_host(struct stmt *stmt)
+{
+    return has_parallel_loop(stmt) || jumps_from(stmt, STMT_BREAK) || jumps_from(stmt, STMT_CONTINUE) ||
+           holds_statement(stmt, STMT_GOTO) || holds_statement(stmt, STMT_LABEL);
+}
+
+static void plan_stmt(struct planner *p, struct stmt *plan, struct stmt *stmt)
+{
+    bool moves_pointer = false;
+    if (stmt->kind == STMT_BLOCK)
+        visit_stmt(stmt, &(struct visitor){.expr = find_pointer_store, .context = &moves_pointer});
+    if (stmt->kind == STMT_EMPTY)
+        return;
+    if (stmt->kind == STMT_DECLARATION) {
+        declare_local(p, stmt->symbol);
+        if (stmt->initializer)
+            plan_stmt(p, plan, new_expression(build_assign(use(stmt->symbol), stmt->initializer->value)));
+    } else if (stmt->kind == STMT_BLOCK && (moves_pointer || needs_host(stmt))) {
+        LIST_EACH(child, stmt->children)
+            plan_stmt(p, plan, *child);
+    } else if (!needs_host(stmt) && !(stmt->kind == STMT_EXPRESSION && host_computes(p, stmt->expr))) {
+        run_on_device(p, stmt);
+    } else if (stmt->kind == STMT_IF) {
+        struct expr *condition = host_condition(p, plan, stmt->expr);
+        struct stmt *then = plan_block(p, stmt->body);
+        append(plan, new_if(condition, then, plan_block(p, stmt->otherwise)));
+    } else if (stmt->kind == STMT_FOR || stmt->kind == STMT_WHILE || stmt->kind == STMT_DO) {
+        plan_loop(p, plan, stmt);
+    } else {
+        flush(p, plan);
+        append(plan, stmt->kind == STMT_CONSTRUCT ? launch_guarded(p, stmt) : stmt);
+    }
+}
+
+static bool is_plannable_declaration(struct stmt *stmt)
+{
+    struct symbol *variable = stmt->symbol;
+    const struct type *leaf = variable->type;
+    while (leaf->kind == TYPE_POINTER || leaf->kind == TYPE_ARRAY)
+        leaf = leaf->base;
+    return variable->kind == SYMBOL_VARIABLE && !variable->has_static_storage && type_is_arithmetic(leaf) &&
+           !type_is_variably_modified(variable->type) && !facts_of(variable)->is_extent &&
+           (!stmt->initializer || (stmt->initializer->value && variable->type->kind != TYPE_ARRAY));
+}
+
+static bool find_unplannable(struct stmt *stmt, void *found)
+{
+    if (stmt->kind == STMT_DECLARATION)
+        *(bool *)found |= !is_plannable_declaration(stmt);
+    else if (stmt->kind == STMT_GOTO || stmt->kind == STMT_LABEL)
+        *(bool *)found = true;
+    else if (stmt->kind == STMT_SWITCH || (stmt->kind == STMT_CONSTRUCT && !is_construct(stmt, CONSTRUCT_LOOP)))
+        *(bool *)found |= needs_host(stmt);
+    return !is_construct(stmt, CONSTRUCT_LOOP) && (stmt->kind == STMT_BLOCK || needs_host(stmt));
+}
+
+/* Gangs would run such loops with no barrier between them. A kernel for each is as right, and faster. */
+static bool is_row_of_gang_loops(const struct region *region)
+{
+    struct stmt *body = sole_statement(region->body);
+    usage uses = usage_of(body);
+    if (body->kind != STMT_BLOCK || !region->has_teams || region->privates.count || asks_who(body))
+        return false;
+    LIST_EACH(child, body->children) {
+        const struct construct *loop = is_construct(*child, CONSTRUCT_LOOP) ? (*child)->construct : NULL;
+        if ((*child)->kind != STMT_EMPTY && !(loop && (loop->is_free || (loop->levels & LEVEL_GANG))))
+            return false;
+    }
+    LIST_EACH(capture, region->captures)
+        if (capture->kind != CAPTURE_REFERENCE && may_change(uses, capture->symbol) &&
+            !(usage_find(uses, capture->symbol).is_reduced && capture->shares_when_reduced))
+            return false;
+    return true;
+}
+
+static bool keep_in_one_gang(struct stmt *stmt, void *context)
+{
+    (void)context;
+    if (is_construct(stmt, CONSTRUCT_LOOP)) {
+        stmt->construct->levels = 0;
+        stmt->construct->is_free = true;
+    }
+    return true;
+}
+
+static struct stmt *plan_region(struct planner *p)
+{
+    struct region *region = p->region;
+    if (!has_parallel_loop(region->body) || (!region->is_splittable && !is_row_of_gang_loops(region)))
+        return launch_guarded(p, region->body);
+    bool is_unplannable = false;
+    visit_stmt(region->body, &(struct visitor){.stmt = find_unplannable, .context = &is_unplannable});
+    if (!is_unplannable)
+        return plan_block(p, region->body);
+    if (p->module->options->info)
+        note_at(p->action->first, "one gang runs this region, because the host cannot run the code around its loops");
+    region->has_teams = false;
+    visit_stmt(region->body, &(struct visitor){.stmt = keep_in_one_gang});
+    return launch_guarded(p, region->body);
+}
+
+static usage kernel_usage(const struct kernel *kernel)
+{
+    usage uses = usage_of(kernel->body);
+    usage_add_privates(&uses, kernel->privates);
+    for (int axis = 0; axis < COUNT_OF(kernel->region->gangs) && kernel->region->gangs[1]; axis++)
+        usage_add_expr(&uses, kernel->region->gangs[axis]);
+    return uses;
+}
+
+static void note_implicit(const struct planner *p, const struct data_item *item)
+{
+    static const char *const directions[] = {NULL, "to the device", "from the device", "to and from the device"};
+    const char *direction = directions[item->flags & (FERRY_MAP_TO | FERRY_MAP_FROM)];
+    if (p->module->options->info && direction && !facts_of(root_variable(item->expr))->is_resident)
+        note_at(p->action->first, "'%s' is implicitly copied %s unless it is present%s", item->name, direction,
+                item->only_if_unknown ? "; its extent comes from the loops" : "");
+}
+
+/* Only now is it known which variables the kernels use, and change. */
+static void complete_captures(struct planner *p)
+{
+    usage all = {0};
+    LIST_EACH(kernel, p->kernels) {
+        usage_add_stmt(&all, (*kernel)->body);
+        usage_add_privates(&all, (*kernel)->privates);
+    }
+    LIST_EACH(capture, p->region->captures) {
+        struct use used = usage_find(all, capture->symbol);
+        bool is_changed = may_change(all, capture->symbol);
+        if (capture->kind == CAPTURE_POINTER && is_changed && p->region->is_splittable && p->kernels.count > 1)
+            error_at(used.token, "the pointer '%s' is changed on the device between loops, which is not implemented",
+                     capture->symbol->name);
+        if (capture->kind == CAPTURE_VALUE &&
+            ((capture->shares_when_written && is_changed) || (capture->shares_when_reduced && used.is_reduced)))
+            capture->kind = CAPTURE_REFERENCE;
+        if (!used.symbol || !capture->implicit || capture->kind == CAPTURE_VALUE ||
+            (capture->kind == CAPTURE_POINTER && symbols_include(p->region->locals, capture->symbol)))
+            continue;
+        LIST_EACH(item, *capture->implicit) {
+            if (!is_changed && capture->kind == CAPTURE_REFERENCE && capture->rule != FERRY_ADDRESS_MAPPED &&
+                item->expr->kind == EXPR_NAME)
+                item->flags &= ~(unsigned)FERRY_MAP_FROM;
+            LIST_PUSH(p->action->data, *item);
+            note_implicit(p, item);
+        }
+    }
+    LIST_EACH(kernel, p->kernels)
+        LIST_EACH(used, kernel_usage(*kernel)) {
+            const struct capture *capture = find_capture(p->region->captures, used->symbol);
+            if (capture && !used->is_declared)
+                LIST_PUSH((*kernel)->captures, *capture);
+            else if (!used->is_declared && !used->symbol->has_static_storage)
+                LIST_PUSH((*kernel)->captures, (struct capture){.symbol = used->symbol, .kind = CAPTURE_VALUE});
+        }
+}
+
+void plan_regions(struct module *module)
+{
+    LIST_EACH(action, module->regions) {
+        struct planner planner = {.module = module, .action = *action, .region = (*action)->region};
+        planner.region->plan = plan_region(&planner);
+        complete_captures(&planner);
+    }
+}

@@ -1,0 +1,73 @@
+/* translate.c: the pipeline. */
+#include "translate.h"
+
+#include "analysis/analysis.h"
+#include "c/diagnostic.h"
+#include "c/parse.h"
+#include "directives/directives.h"
+#include "emit/emit.h"
+#include "schedule/schedule.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <uthash.h>
+
+static const struct pass {
+    const char *name;
+    void (*run)(struct module *module);
+} passes[] = {
+    {"routines", find_routines}, {"inline", inline_parallel_routines}, {"loops", settle_loops},
+    {"extents", infer_extents},  {"plan", plan_regions},               {"schedule", schedule_kernels},
+};
+
+bool translation_needed(const struct source *source, const struct options *options)
+{
+    for (const struct token *token = source->tokens; token->kind != TOKEN_END; token++)
+        if (token->kind == TOKEN_PRAGMA ? is_ferry_directive(token, options) : !token->file->is_system && renamed_routine(token))
+            return true;
+    return options->parse_all;
+}
+
+/* Sets this unit's static device functions and kernels apart from those of others. */
+static const char *module_id(const struct source *source)
+{
+    unsigned first, second;
+    HASH_FNV(source->text, source->length, first);
+    HASH_JEN(source->text, source->length, second);
+    return arena_format("%08x%04x", first, second & 0xffffU);
+}
+
+static bool is_pass(const char *name)
+{
+    struct spelling spelling = {.wrong = name};
+    for (int i = 0; i < COUNT_OF(passes); i++) {
+        if (!strcmp(passes[i].name, name))
+            return true;
+        spelling_offer(&spelling, passes[i].name);
+    }
+    fprintf(stderr, "ferrycc: error: there is no pass '%s'%s\n", name, spelling_hint(&spelling));
+    return false;
+}
+
+bool translate(const struct source *source, const struct options *options, struct text *out)
+{
+    if (options->dump_after && !is_pass(options->dump_after))
+        return false;
+    int errors = error_count();
+    struct module *module = read_module(source, options);
+    module->id = module_id(source);
+    for (int i = 0; i < COUNT_OF(passes) && error_count() == errors; i++) {
+        passes[i].run(module);
+        if (options->dump_after && !strcmp(options->dump_after, passes[i].name)) {
+            struct text dump = {0};
+            emit_ir(module, &dump);
+            fputs(text_string(&dump), stderr);
+        }
+    }
+    LIST_EACH(declaration, module->unit->declarations)
+        if (options->parse_all && declaration->symbol->function)
+            parse_function_body(module->unit, declaration->symbol->function);
+    if (error_count() == errors)
+        emit_module(module, out);
+    return error_count() == errors;
+}
