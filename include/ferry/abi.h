@@ -225,11 +225,11 @@ typedef struct ferry_call {
     ferry_size argument_bytes;
     const ferry_address *addresses;
     int address_count;
-    long gangs;            /* 0: the runtime chooses. Exact unless the kernel is a loop, where it is a hint */
-    long threads;          /* 0: the runtime chooses. An upper limit */
+    long gangs;   /* 0: the runtime chooses. Exact unless the kernel is a loop, where it is a hint */
+    long threads; /* 0: the runtime chooses. An upper limit */
     /* How many pieces gangs (in a loop kernel on a GPU, threads) can share; 0 if unknown. */
     ferry_size cpu_iterations, gpu_iterations;
-    ferry_size work;       /* rough count of operations in the whole launch; 0 if unknown */
+    ferry_size work; /* rough count of operations in the whole launch; 0 if unknown */
     ferry_size cpu_gang_bytes;
     ferry_scratch gpu[FERRY_GPU_LANGUAGES];
 } ferry_call;

@@ -16,14 +16,16 @@ static const struct pass {
     const char *name;
     void (*run)(struct module *module);
 } passes[] = {
-    {"routines", find_routines}, {"inline", inline_parallel_routines}, {"loops", settle_loops},
-    {"extents", infer_extents},  {"plan", plan_regions},               {"schedule", schedule_kernels},
+    {"routines", find_routines}, {"inline", inline_parallel_routines},
+    {"loops", settle_loops},     {"extents", infer_extents},
+    {"plan", plan_regions},      {"schedule", schedule_kernels},
 };
 
 bool translation_needed(const struct source *source, const struct options *options)
 {
     for (const struct token *token = source->tokens; token->kind != TOKEN_END; token++)
-        if (token->kind == TOKEN_PRAGMA ? is_ferry_directive(token, options) : !token->file->is_system && renamed_routine(token))
+        if (token->kind == TOKEN_PRAGMA ? is_ferry_directive(token, options)
+                                        : !token->file->is_system && renamed_routine(token))
             return true;
     return options->parse_all;
 }

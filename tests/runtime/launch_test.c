@@ -65,7 +65,7 @@ static void store_through_global(const void *arguments, int gang)
 
 static void an_unmapped_pointer_global_leads_to_mapped_data(void)
 {
-    static const ferry_global global = {"cursor", &cursor, sizeof cursor, FERRY_GLOBAL_DEFINED};
+    static const ferry_global global = {"cursor", &cursor, sizeof cursor, FERRY_GLOBAL_DEFINED | FERRY_GLOBAL_POINTER};
     static const int uses[] = {0, -1};
     static const ferry_code code = {.name = "store", .flags = FERRY_CODE_KERNEL, .globals = uses};
     static ferry_module module = {.id = "m", .code = &code, .code_count = 1, .globals = &global, .global_count = 1};

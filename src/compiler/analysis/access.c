@@ -68,7 +68,9 @@ static poly poly_of(const struct collector *c, struct expr *expr)
         return poly_subtract(poly_constant(0), poly_of(c, left));
     if (expr->kind == EXPR_BINARY && expr->op <= OP_MULTIPLY && type_is_integer(left->type)) {
         poly a = poly_of(c, left), b = poly_of(c, expr->operands.items[1]);
-        return expr->op == OP_ADD ? poly_add(a, b) : expr->op == OP_SUBTRACT ? poly_subtract(a, b) : poly_multiply(a, b);
+        return expr->op == OP_ADD        ? poly_add(a, b)
+               : expr->op == OP_SUBTRACT ? poly_subtract(a, b)
+                                         : poly_multiply(a, b);
     }
     return is_steady(c, expr) ? poly_atom(expr) : NULL;
 }
@@ -91,7 +93,8 @@ static void read_pointee(const struct collector *c, struct expr *pointer, poly o
         read_pointee(c, definition_of(c, pointer), offset, access);
     } else if (pointer->kind == EXPR_BINARY && (pointer->op == OP_ADD || pointer->op == OP_SUBTRACT)) {
         poly amount = poly_of(c, pointer->operands.items[1]);
-        read_pointee(c, inner, pointer->op == OP_ADD ? poly_add(offset, amount) : poly_subtract(offset, amount), access);
+        read_pointee(c, inner, pointer->op == OP_ADD ? poly_add(offset, amount) : poly_subtract(offset, amount),
+                     access);
     } else if (pointer->kind == EXPR_CAST && inner->type->kind == TYPE_POINTER &&
                type_compatible(inner->type->base, pointer->type->base)) {
         read_pointee(c, inner, offset, access);
@@ -161,7 +164,10 @@ static void collect_address(struct collector *c, struct expr *place)
 
 static void add_access(struct collector *c, struct expr *place, bool is_write, bool is_atomic)
 {
-    struct access access = {.expr = place, .spans = c->spans, .is_write = is_write, .is_atomic = is_atomic,
+    struct access access = {.expr = place,
+                            .spans = c->spans,
+                            .is_write = is_write,
+                            .is_atomic = is_atomic,
                             .is_fenced_off = c->is_fenced_off};
     read_place(c, place, &access);
     collect_address(c, place);
@@ -242,7 +248,8 @@ static void enter_span(struct collector *c, const struct dimension *dimension)
     if (dimension->test == OP_LESS || dimension->test == OP_GREATER)
         last = poly_add(last, poly_constant(rises ? -1 : 1));
     struct expr *count = dimension_count(dimension);
-    bool is_dense = dimension->step->kind == EXPR_INTEGER && (dimension->step->integer == 1 || dimension->step->integer == -1);
+    bool is_dense =
+        dimension->step->kind == EXPR_INTEGER && (dimension->step->integer == 1 || dimension->step->integer == -1);
     if (!is_dense && is_steady(c, count))
         last = poly_of(c, dimension_value(dimension, fold(OP_SUBTRACT, count, build_long(1, count->first))));
     c->spans = NEW(struct span, dimension->index, rises ? first : last, rises ? last : first, c->spans);

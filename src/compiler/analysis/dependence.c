@@ -32,7 +32,8 @@ static bool apart_by_stride(struct proof *proof, poly stride, struct range a, st
         poly_is_constant(poly_subtract(a.low, b.low), &gap) && poly_is_constant(stride, &width) && width && gap % width)
         return true;
     poly room = poly_subtract(stride, poly_constant(1));
-    poly first = poly_subtract(room, poly_subtract(a.high, b.low)), second = poly_subtract(room, poly_subtract(b.high, a.low));
+    poly first = poly_subtract(room, poly_subtract(a.high, b.low)),
+         second = poly_subtract(room, poly_subtract(b.high, a.low));
     /* What is negative for any positive sizes is not worth a test. */
     return first && second && poly_sign(first) >= 0 && poly_sign(second) >= 0 &&
            assume_not_negative(&proof->assumptions, first) && assume_not_negative(&proof->assumptions, second);
@@ -59,8 +60,8 @@ static bool is_multiple(poly p, poly of)
     return false;
 }
 
-static bool apart_by_column(struct proof *proof, poly stride, const struct access *a, poly rest_a, const struct access *b,
-                            poly rest_b)
+static bool apart_by_column(struct proof *proof, poly stride, const struct access *a, poly rest_a,
+                            const struct access *b, poly rest_b)
 {
     const struct span *own = span_of(a, proof->dimension->index);
     poly offset_a = NULL, offset_b = NULL;
@@ -92,7 +93,8 @@ static bool apart_in(struct proof *proof, const struct access *a, poly value_a, 
     struct range range_a = range_over(rest_a, a->spans, own_a, &proof->assumptions);
     struct range range_b = range_over(rest_b, b->spans, own_b, &proof->assumptions);
     long unit;
-    bool is_column = poly_is_constant(stride_a, &unit) && unit == 1 && !poly_is_zero(poly_subtract(range_a.low, range_a.high));
+    bool is_column =
+        poly_is_constant(stride_a, &unit) && unit == 1 && !poly_is_zero(poly_subtract(range_a.low, range_a.high));
     if (!is_column && apart_by_stride(proof, stride_a, range_a, range_b))
         return true;
     proof->assumptions.count = kept;
@@ -140,7 +142,8 @@ static bool cannot_overlap(const struct access *a, const struct access *b, const
 static bool address_range(struct proof *proof, const struct access *access, struct expr **begin, struct expr **end)
 {
     const struct token *at = access->expr->first;
-    struct range range = {poly_constant(0), poly_constant(type_size(access->base->type) - type_size(access->expr->type))};
+    struct range range = {poly_constant(0),
+                          poly_constant(type_size(access->base->type) - type_size(access->expr->type))};
     if (!access->is_of_variable || !type_size(access->base->type))
         range = range_over(access_offset(access), access->spans, NULL, &proof->assumptions);
     if (!range.low)
@@ -163,13 +166,14 @@ static const struct access *seen_from(access_list wider, const struct access *ac
 static bool includes_test(const struct expr *all, const struct expr *test)
 {
     return all && (expr_equal(all, test) || (all->op == OP_AND && (includes_test(all->operands.items[0], test) ||
-                                                                    expr_equal(all->operands.items[1], test))));
+                                                                   expr_equal(all->operands.items[1], test))));
 }
 
 static bool test_apart(struct proof *proof, const struct access *a, const struct access *b)
 {
     struct expr *begin_a, *end_a, *begin_b, *end_b;
-    if (!a->base || !b->base || !address_range(proof, a, &begin_a, &end_a) || !address_range(proof, b, &begin_b, &end_b))
+    if (!a->base || !b->base || !address_range(proof, a, &begin_a, &end_a) ||
+        !address_range(proof, b, &begin_b, &end_b))
         return false;
     struct expr *test =
         build_binary(OP_OR, build_binary(OP_LESS_EQUAL, end_a, begin_b), build_binary(OP_LESS_EQUAL, end_b, begin_a));
@@ -198,7 +202,8 @@ const char *prove_independent(struct stmt *loop, struct stmt *context, const str
         if (!write->is_write || is_private(construct, write))
             continue;
         LIST_EACH(other, accesses) {
-            if ((other->is_write && other < write) || (write->is_atomic && other->is_atomic) || is_private(construct, other))
+            if ((other->is_write && other < write) || (write->is_atomic && other->is_atomic) ||
+                is_private(construct, other))
                 continue;
             if (write->base && expr_equal(write->base, other->base)) {
                 LIST_EACH(dimension, construct->nest) {
@@ -208,8 +213,9 @@ const char *prove_independent(struct stmt *loop, struct stmt *context, const str
                 }
             } else if (!cannot_overlap(write, other, options) &&
                        !test_apart(&proof, seen_from(wider, write), seen_from(wider, other))) {
-                return write == other ? arena_format("the elements of '%s' that it writes are not known", name_of(write))
-                                      : arena_format("'%s' and '%s' may overlap", name_of(write), name_of(other));
+                return write == other
+                           ? arena_format("the elements of '%s' that it writes are not known", name_of(write))
+                           : arena_format("'%s' and '%s' may overlap", name_of(write), name_of(other));
             }
         }
     }

@@ -86,7 +86,8 @@ static void infer_region(struct region *region)
         visit_stmt(region->body, &(struct visitor){.expr = find_other_use, .context = &check});
         if (!accesses.count)
             accesses = accesses_of(region->body);
-        struct data_item item = {.name = pointer->name, .flags = FERRY_MAP_TO | FERRY_MAP_IMPLICIT, .only_if_unknown = true};
+        struct data_item item = {
+            .name = pointer->name, .flags = FERRY_MAP_TO | FERRY_MAP_IMPLICIT, .only_if_unknown = true};
         if (check.is_passed_on || !infer_extent(pointer, accesses, uses, &item))
             continue;
         capture->implicit = NEW(data_list, 0);

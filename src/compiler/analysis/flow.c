@@ -123,10 +123,14 @@ static void follow_stmt(struct flow *flow, struct stmt *stmt)
     case STMT_BREAK:
     case STMT_CONTINUE:
     case STMT_GOTO:
-        follow_jump(flow, stmt->kind == STMT_BREAK ? &flow->at_break : stmt->kind == STMT_GOTO ? &flow->at_goto : &flow->at_continue);
+        follow_jump(flow, stmt->kind == STMT_BREAK  ? &flow->at_break
+                          : stmt->kind == STMT_GOTO ? &flow->at_goto
+                                                    : &flow->at_continue);
         break;
     default:
-        flow->holds |= stmt->kind == STMT_LABEL ? flow->at_goto : (stmt->kind == STMT_CASE || stmt->kind == STMT_DEFAULT) && flow->at_switch;
+        flow->holds |= stmt->kind == STMT_LABEL
+                           ? flow->at_goto
+                           : (stmt->kind == STMT_CASE || stmt->kind == STMT_DEFAULT) && flow->at_switch;
         visit_parts(stmt, &(struct visitor){follow_inner_stmt, follow, flow});
         if (stmt->kind == STMT_DECLARATION && stmt->symbol == flow->scalar && !stmt->symbol->has_static_storage)
             flow->holds = false;

@@ -70,7 +70,8 @@ static void expand_call(struct stmt *block, struct expr *call, struct stmt *body
     }
     struct stmt *scope = new_stmt(STMT_BLOCK, at);
     for (int i = 1; i < call->operands.count; i++)
-        append(scope, new_declaration(called_function(call)->function->parameters.items[i - 1], call->operands.items[i]));
+        append(scope,
+               new_declaration(called_function(call)->function->parameters.items[i - 1], call->operands.items[i]));
     renew_labels(body);
     bool returns = holds_statement(body, STMT_RETURN);
     visit_stmt(body, &(struct visitor){.stmt = replace_return, .context = &leaving});

@@ -77,7 +77,8 @@ static const struct symbol *settle_scalars(const struct settler *s, struct stmt 
         if (is_fresh && !is_live_after(s, loop, variable)) {
             LIST_PUSH(copies, use(variable));
         } else if (is_fresh && construct->needs_proof && always_writes(loop->body, variable)) {
-            LIST_PUSH(construct->privates, (struct private_item){.item = use(variable), .flags = PRIVATE_LAST | PRIVATE_INFERRED});
+            LIST_PUSH(construct->privates,
+                      (struct private_item){.item = use(variable), .flags = PRIVATE_LAST | PRIVATE_INFERRED});
         } else if (construct->infers_reductions && !used->escapes && find_reduction(loop->body, variable, &item) &&
                    has_steady_bounds(item.item, with_indices)) {
             LIST_PUSH(construct->privates, item);

@@ -1,4 +1,5 @@
-/* polynomial.h: sums of products of opaque integer expressions, such as loop indices and sizes. Values are immutable. */
+/* polynomial.h: sums of products of opaque integer expressions, such as loop indices and sizes. Values are immutable.
+ */
 #ifndef FERRY_POLYNOMIAL_H
 #define FERRY_POLYNOMIAL_H
 

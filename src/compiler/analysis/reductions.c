@@ -50,7 +50,8 @@ static int selection_step(struct expr *test, struct expr *then, struct expr *oth
     test = without_conversions(test);
     if (test->kind != EXPR_BINARY || test->op < OP_LESS || test->op > OP_GREATER_EQUAL || !then)
         return NO_STEP;
-    struct expr *left = without_conversions(test->operands.items[0]), *right = without_conversions(test->operands.items[1]);
+    struct expr *left = without_conversions(test->operands.items[0]),
+                *right = without_conversions(test->operands.items[1]);
     struct expr *other = named_variable(left) == variable ? right : named_variable(right) == variable ? left : NULL;
     if (!other || expr_mentions(other, variable))
         return NO_STEP;
@@ -68,7 +69,8 @@ static int call_step(struct expr *call, const struct symbol *variable)
     if (!called_function(call) || !library_lookup(called_function(call), &known) || call->operands.count != 3)
         return NO_STEP;
     int side = named_variable(call->operands.items[1]) == variable ? 1 : 2;
-    if (named_variable(call->operands.items[side]) != variable || expr_mentions(call->operands.items[3 - side], variable))
+    if (named_variable(call->operands.items[side]) != variable ||
+        expr_mentions(call->operands.items[3 - side], variable))
         return NO_STEP;
     return !strncmp(known.name, "fmax", 4) ? REDUCE_MAX : !strncmp(known.name, "fmin", 4) ? REDUCE_MIN : NO_STEP;
 }
@@ -95,7 +97,8 @@ static int expression_step(struct expr *expr, struct symbol *variable)
         return selection_step(value->operands.items[0], value->operands.items[1], value->operands.items[2], variable);
     int step = value->kind == EXPR_BINARY ? operator_step(value->op) : NO_STEP;
     bool is_logical = step == REDUCE_AND || step == REDUCE_OR;
-    return step != NO_STEP && (is_logical || keeps_kind(variable, value)) && is_chain(value, variable, step) ? step : NO_STEP;
+    return step != NO_STEP && (is_logical || keeps_kind(variable, value)) && is_chain(value, variable, step) ? step
+                                                                                                             : NO_STEP;
 }
 
 static int statement_step(struct stmt *stmt, struct symbol *variable)

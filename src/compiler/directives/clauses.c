@@ -228,8 +228,8 @@ static void parse_names(struct parser *parser, struct clause *clause)
         const struct token *token = parser_peek(parser);
         if (token->kind != TOKEN_WORD && token->kind != TOKEN_STRING && !token_is(token, "*"))
             parser_fail(parser, token, "'%s' needs a name", clause->spec->name);
-        const char *key =
-            token->kind == TOKEN_STRING ? arena_string(token->text + 1, (size_t)token->length - 2) : token_string(token);
+        const char *key = token->kind == TOKEN_STRING ? arena_string(token->text + 1, (size_t)token->length - 2)
+                                                      : token_string(token);
         LIST_PUSH(clause->arguments, (struct argument){.key = key, .token = parser_next(parser)});
         while (token_is(parser_peek(parser), "[")) /* a section of a whole variable says no more than its name */
             while (parser_peek(parser)->kind != TOKEN_PRAGMA_END && !token_is(parser_next(parser), "]"))

@@ -21,7 +21,8 @@ static struct stmt *read_reduction_initializer(struct parser *parser, const stru
             parser_expect(parser, "=");
             start->initializer = parse_initializer(parser, reduction->type);
         } else {
-            struct expr *zero = type_is_scalar(reduction->type) ? build_conversion(build_long(0, at), reduction->type) : NULL;
+            struct expr *zero =
+                type_is_scalar(reduction->type) ? build_conversion(build_long(0, at), reduction->type) : NULL;
             start->initializer = NEW(struct initializer, .value = zero);
         }
         append(block, start);
@@ -209,9 +210,9 @@ static void mark_next_function(struct reader *reader, struct marking *marking)
     const struct directive *directive = marking->directive;
     const struct clause *named = find_clause(directive, CLAUSE_NAME), *bind = find_clause(directive, CLAUSE_BIND);
     int next = first_declaration_after(unit, directive->first);
-    struct symbol *function = named                              ? unit_lookup(unit, named->arguments.items[0].key)
+    struct symbol *function = named                             ? unit_lookup(unit, named->arguments.items[0].key)
                               : next < unit->declarations.count ? unit->declarations.items[next].symbol
-                                                                 : NULL;
+                                                                : NULL;
     if (!function || function->kind != SYMBOL_FUNCTION) {
         error_at(directive->words, "'%s' must be followed by a function", directive->name);
     } else if (directive->leaves & OMP_DECLARE_VARIANT) {

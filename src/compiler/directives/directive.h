@@ -186,11 +186,11 @@ struct clause {
 struct directive {
     leaf_set leaves;
     const char *name;
-    const struct token *first, *last; /* "#pragma" and the end of its line */
+    const struct token *first, *last;      /* "#pragma" and the end of its line */
     const struct token *words, *words_end; /* its name and clauses */
     LIST(struct clause) clauses;
-    bool is_unread;  /* host OpenMP: the clauses were not parsed */
-    bool is_dropped; /* another dialect marks the same statement */
+    bool is_unread;       /* host OpenMP: the clauses were not parsed */
+    bool is_dropped;      /* another dialect marks the same statement */
     expr_list conditions; /* a metadirective's, one for each child of its statement; the last is null */
 };
 

@@ -60,8 +60,8 @@ static bool hoist_effects(struct expr *expr, void *context)
 static struct expr *addend_of(struct expr *update, struct stmt *prologue)
 {
     const struct type *type = type_unqualified(update->operands.items[0]->type);
-    if (update->kind == EXPR_ASSIGN || (update->op != OP_ADD && update->op != OP_SUBTRACT) ||
-        type->kind < TYPE_INT || type->kind > TYPE_DOUBLE || (type_size(type) != 4 && type_size(type) != 8))
+    if (update->kind == EXPR_ASSIGN || (update->op != OP_ADD && update->op != OP_SUBTRACT) || type->kind < TYPE_INT ||
+        type->kind > TYPE_DOUBLE || (type_size(type) != 4 && type_size(type) != 8))
         return NULL;
     struct expr *amount = build_long(1, update->first);
     if (update->kind == EXPR_UPDATE) {
@@ -86,7 +86,8 @@ struct stmt *lower_atomic(const struct reader *reader, const struct directive *d
         error_at(body->first, "this statement does not have a form that 'atomic' takes");
         return body;
     }
-    struct stmt *block = new_stmt(STMT_BLOCK, body->first), *atomic = new_construct(CONSTRUCT_ATOMIC, body, body->first);
+    struct stmt *block = new_stmt(STMT_BLOCK, body->first),
+                *atomic = new_construct(CONSTRUCT_ATOMIC, body, body->first);
     struct construct *construct = atomic->construct;
     construct->value = use(append_variable(block, "location", build_address(clone_expr(location))));
     construct->symbol = new_variable("value", location->type, body->first);
@@ -97,7 +98,8 @@ struct stmt *lower_atomic(const struct reader *reader, const struct directive *d
         construct->operands = EXPRS(addend_of(update, block));
 
     bool is_ordered = reader->orders_atomics || find_clause(directive, CLAUSE_ORDERING);
-    struct stmt *fence = is_ordered ? new_expression(build_intrinsic("ferry_fence()", type_basic(TYPE_VOID), body->first)) : NULL;
+    struct stmt *fence =
+        is_ordered ? new_expression(build_intrinsic("ferry_fence()", type_basic(TYPE_VOID), body->first)) : NULL;
     append(block, fence);
     append(block, atomic);
     append(block, clone_stmt(fence));

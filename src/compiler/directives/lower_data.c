@@ -13,15 +13,23 @@ static const struct {
     unsigned flags;
     bool is_type;
 } modifier_flags[] = {
-    {"to", FERRY_MAP_TO, true},           {"from", FERRY_MAP_FROM, true},      {"tofrom", TRANSFER, true},
-    {"alloc", 0, true},                   {"release", 0, true},                {"delete", FERRY_MAP_DELETE, true},
-    {"always", FERRY_MAP_ALWAYS, false},  {"zero", FERRY_MAP_ZERO, false},     {"present", FERRY_MAP_PRESENT, false},
+    {"to", FERRY_MAP_TO, true},
+    {"from", FERRY_MAP_FROM, true},
+    {"tofrom", TRANSFER, true},
+    {"alloc", 0, true},
+    {"release", 0, true},
+    {"delete", FERRY_MAP_DELETE, true},
+    {"always", FERRY_MAP_ALWAYS, false},
+    {"zero", FERRY_MAP_ZERO, false},
+    {"present", FERRY_MAP_PRESENT, false},
 };
 
 /* OpenMP 5.2, 13.6 to 13.8: which map types each directive takes. */
 static const char *allowed_map_types(leaf_set leaves)
 {
-    return leaves & OMP_ENTER ? "to tofrom alloc" : leaves & OMP_EXIT ? "from tofrom release delete" : "to from tofrom alloc";
+    return leaves & OMP_ENTER  ? "to tofrom alloc"
+           : leaves & OMP_EXIT ? "from tofrom release delete"
+                               : "to from tofrom alloc";
 }
 
 static unsigned clause_flags(const struct directive *directive, const struct clause *clause)
@@ -80,7 +88,8 @@ static struct data_item unrolled(struct data_item item, struct expr *section)
     struct expr *stride = section->operands.items[3];
     struct iterator each = {new_variable("each", LONG_TYPE, section->first), section_lower(section), NULL,
                             stride ? as_long(clone_expr(stride)) : build_long(1, section->first)};
-    each.bound = fold(OP_ADD, section_lower(section), fold(OP_MULTIPLY, section_length(section), clone_expr(each.step)));
+    each.bound =
+        fold(OP_ADD, section_lower(section), fold(OP_MULTIPLY, section_length(section), clone_expr(each.step)));
     iterator_list iterators = {0};
     LIST_EACH(outer, item.iterators)
         LIST_PUSH(iterators, *outer);
@@ -116,14 +125,16 @@ static bool holds_mapped_type(const struct reader *reader, const struct type *ty
 
 static void add_item(const struct reader *reader, struct data_item item, const char *mapper_name, data_list *out);
 
-static void apply_mapper(const struct reader *reader, struct data_item item, const struct mapper *mapper, data_list *out)
+static void apply_mapper(const struct reader *reader, struct data_item item, const struct mapper *mapper,
+                         data_list *out)
 {
     LIST_EACH(clause, mapper->directive->clauses)
         LIST_EACH(argument, clause->arguments) {
             unsigned flags = clause_flags(mapper->directive, clause);
             struct data_item part = item;
             /* OpenMP 5.2, table 5.3: a transfer happens only if both map types ask for it. */
-            part.flags = (item.flags & ~TRANSFER & ~FERRY_MAP_IMPLICIT) | (flags & ~TRANSFER) | (item.flags & flags & TRANSFER);
+            part.flags =
+                (item.flags & ~TRANSFER & ~FERRY_MAP_IMPLICIT) | (flags & ~TRANSFER) | (item.flags & flags & TRANSFER);
             part.expr = clone_expr(argument->expr);
             replace_in_expr(part.expr, use(mapper->variable), item.expr);
             if (named_variable(argument->expr) == mapper->variable)
@@ -232,7 +243,8 @@ void lower_data_clauses(const struct reader *reader, const struct directive *dir
         LIST_EACH(argument, clause->arguments) {
             struct expr *expr = argument->expr;
             /* By custom, present(p) speaks of what p points to. */
-            if (clause->spec->map == FERRY_MAP_PRESENT && expr->type->kind == TYPE_POINTER && expr->kind != EXPR_SECTION)
+            if (clause->spec->map == FERRY_MAP_PRESENT && expr->type->kind == TYPE_POINTER &&
+                expr->kind != EXPR_SECTION)
                 continue;
             lower_data_item(reader, expr, flags, clause, out);
         }

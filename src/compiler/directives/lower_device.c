@@ -7,8 +7,8 @@
 
 #include <string.h>
 
-#define WITHOUT_EFFECT                                                                                            \
-    (ACC_CACHE | ACC_ROUTINE | OMP_NO_EFFECT | OMP_TRANSFORM | OMP_SECTION | OMP_DECLARE_TARGET |                 \
+#define WITHOUT_EFFECT                                                                            \
+    (ACC_CACHE | ACC_ROUTINE | OMP_NO_EFFECT | OMP_TRANSFORM | OMP_SECTION | OMP_DECLARE_TARGET | \
      OMP_DECLARE_REDUCTION | OMP_DECLARE_MAPPER)
 
 struct expr *leaf_condition(const struct directive *directive, const char *leaf)
@@ -38,7 +38,8 @@ const char *dependence_clauses(const struct directive *directive, expr_list *ope
         }
         LIST_EACH(argument, clause->arguments) {
             text_format(&text, " depend(%s: $E)", clause->modifiers.items[0]);
-            LIST_PUSH(*operands, build_index(build_address(first_element(argument->expr)), build_long(0, clause->first)));
+            LIST_PUSH(*operands,
+                      build_index(build_address(first_element(argument->expr)), build_long(0, clause->first)));
         }
     }
     return text_string(&text);
@@ -78,8 +79,9 @@ static struct stmt *lower_teams(struct device_scope scope, const struct directiv
         region->threads = clause_value(directive, CLAUSE_THREAD_LIMIT);
     struct expr *condition = leaf_condition(directive, "teams");
     if (condition)
-        region->gangs[0] = build_choice(condition, region->gangs[0] ? region->gangs[0] : build_long(0, condition->first),
-                                        build_long(1, condition->first));
+        region->gangs[0] =
+            build_choice(condition, region->gangs[0] ? region->gangs[0] : build_long(0, condition->first),
+                         build_long(1, condition->first));
     scope.enclosing |= OMP_TEAMS;
     if (leaves != OMP_TEAMS)
         return lower_leaves(scope, directive, leaves & ~OMP_TEAMS, body);
@@ -98,7 +100,8 @@ static struct stmt *lower_teams(struct device_scope scope, const struct directiv
 
 struct expr *requested_threads(const struct directive *directive)
 {
-    struct expr *count = clause_value(directive, CLAUSE_THREAD_COUNT), *condition = leaf_condition(directive, "parallel");
+    struct expr *count = clause_value(directive, CLAUSE_THREAD_COUNT),
+                *condition = leaf_condition(directive, "parallel");
     if (!condition || !(directive->leaves & OMP_PARALLEL))
         return count;
     return build_choice(condition, count ? count : build_long(0, condition->first), build_long(1, condition->first));
@@ -113,7 +116,8 @@ static struct stmt *lower_parallel(struct device_scope scope, const struct direc
         lower_device_code(scope, body);
         fork = privatising(scope, CONSTRUCT_FORK, with_default_sharing(directive, body), body);
     } else {
-        fork = new_construct(CONSTRUCT_FORK, lower_leaves(scope, directive, leaves & ~OMP_PARALLEL, body), directive->words);
+        fork = new_construct(CONSTRUCT_FORK, lower_leaves(scope, directive, leaves & ~OMP_PARALLEL, body),
+                             directive->words);
     }
     fork->construct->value = requested_threads(directive);
     return fork;
@@ -121,7 +125,8 @@ static struct stmt *lower_parallel(struct device_scope scope, const struct direc
 
 static struct stmt *lower_single(struct device_scope scope, const struct directive *directive, struct stmt *body)
 {
-    struct stmt *single = new_construct(CONSTRUCT_SINGLE, privatising(scope, CONSTRUCT_SCOPE, directive, body), directive->words);
+    struct stmt *single =
+        new_construct(CONSTRUCT_SINGLE, privatising(scope, CONSTRUCT_SCOPE, directive, body), directive->words);
     single->construct->operands = clause_items(directive, CLAUSE_COPYPRIVATE);
     if (single->construct->operands.count)
         single->construct->gpu_obstacle = "copyprivate";
@@ -168,7 +173,8 @@ static struct stmt *lower_synchronisation(const struct directive *directive, lea
         return critical;
     }
     struct stmt *hint = new_hint(NULL, body, at);
-    hint->construct->text = arena_format("omp %s%s", directive->name, dependence_clauses(directive, &hint->construct->operands));
+    hint->construct->text =
+        arena_format("omp %s%s", directive->name, dependence_clauses(directive, &hint->construct->operands));
     return hint;
 }
 
@@ -209,7 +215,8 @@ struct stmt *lower_leaves(struct device_scope scope, const struct directive *dir
         return lower_parallel(scope, directive, leaves, body);
     if (leaves & OMP_MASKED) {
         struct expr *filter = clause_value(directive, CLAUSE_FILTER);
-        struct stmt *masked = new_construct(CONSTRUCT_SINGLE, lower_leaves(scope, directive, leaves & ~OMP_MASKED, body), directive->words);
+        struct stmt *masked = new_construct(
+            CONSTRUCT_SINGLE, lower_leaves(scope, directive, leaves & ~OMP_MASKED, body), directive->words);
         masked->construct->value = filter ? filter : build_long(0, directive->words);
         return masked;
     }

@@ -26,7 +26,8 @@ static struct expr *device_of(const struct directive *directive)
         return build_integer(FERRY_DEVICE_ACC, INT_TYPE, directive->first);
     if (device && has_modifier(device, "ancestor"))
         error_at(device->first, "reverse offload is not implemented");
-    return device ? clause_value(directive, CLAUSE_DEVICE) : build_integer(FERRY_DEVICE_OMP, INT_TYPE, directive->first);
+    return device ? clause_value(directive, CLAUSE_DEVICE)
+                  : build_integer(FERRY_DEVICE_OMP, INT_TYPE, directive->first);
 }
 
 static void lower_condition(const struct directive *directive, struct action *action)
@@ -35,7 +36,8 @@ static void lower_condition(const struct directive *directive, struct action *ac
     if (!find_clause(directive, CLAUSE_SELF))
         return;
     struct expr *self = clause_value(directive, CLAUSE_SELF);
-    action->condition = build_both(action->condition, self ? build_unary(OP_NOT, self) : build_long(0, directive->first));
+    action->condition =
+        build_both(action->condition, self ? build_unary(OP_NOT, self) : build_long(0, directive->first));
 }
 
 static void lower_queues(const struct directive *directive, struct action *action)

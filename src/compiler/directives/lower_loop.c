@@ -12,7 +12,8 @@ static void choose_acc_levels(struct device_scope scope, const struct directive 
     const struct clause *gang = find_clause(directive, CLAUSE_GANG), *sequential = find_clause(directive, CLAUSE_SEQ);
     loop->levels = (gang ? LEVEL_GANG : 0) | (find_clause(directive, CLAUSE_WORKER) ? LEVEL_THREAD : 0) |
                    (find_clause(directive, CLAUSE_VECTOR) ? LEVEL_THREAD | LEVEL_VECTOR : 0);
-    if (sequential && (loop->levels || find_clause(directive, CLAUSE_INDEPENDENT) || find_clause(directive, CLAUSE_AUTO)))
+    if (sequential &&
+        (loop->levels || find_clause(directive, CLAUSE_INDEPENDENT) || find_clause(directive, CLAUSE_AUTO)))
         error_at(sequential->first, "'seq' cannot be combined with a clause that makes the loop parallel");
     loop->is_free = !loop->levels && !sequential;
     loop->forks = loop->infers_reductions = true;
@@ -42,10 +43,10 @@ static void choose_omp_levels(struct device_scope scope, const struct directive 
     if (leaves & OMP_LOOP) {
         const struct clause *bind = find_clause(directive, CLAUSE_BIND);
         bool in_loop = scope.enclosing & OMP_LOOPS;
-        const char *binding = bind                                                              ? bind->word
+        const char *binding = bind                                                            ? bind->word
                               : loop->forks || ((scope.enclosing & OMP_PARALLEL) && !in_loop) ? "parallel"
                               : scope.region && !in_loop                                      ? "teams"
-                                                                                                : "thread";
+                                                                                              : "thread";
         if (!strcmp(binding, "parallel")) {
             loop->levels = LEVEL_THREAD | LEVEL_VECTOR;
         } else if (!strcmp(binding, "teams")) {

@@ -208,7 +208,8 @@ static struct capture capture_of(const struct region_reader *r, const struct use
     if (facts->is_resident || (facts->is_linked && is_pointer && !r->is_acc))
         return implicit(r, used, build_name(variable, used->token), BOTH_WAYS);
 
-    static const enum clause_id copied_back[] = {CLAUSE_REDUCTION, CLAUSE_IN_REDUCTION, CLAUSE_LASTPRIVATE, CLAUSE_LINEAR};
+    static const enum clause_id copied_back[] = {CLAUSE_REDUCTION, CLAUSE_IN_REDUCTION, CLAUSE_LASTPRIVATE,
+                                                 CLAUSE_LINEAR};
     for (int i = 0; i < COUNT_OF(copied_back); i++)
         if ((item = listed(directive, copied_back[i], variable)))
             return implicit(r, used, with_declared_extent(item), BOTH_WAYS);
@@ -240,7 +241,8 @@ static void capture_variables(const struct region_reader *r, struct region *regi
         /* Each gang changes its own copy of a snapshot. */
         bool is_changed = used->is_written || used->escapes || capture.kind == CAPTURE_POINTER;
         if (capture.rule == FERRY_ADDRESS_SNAPSHOT && is_changed && !find_private(region->privates, variable))
-            LIST_PUSH(region->privates, (struct private_item){.item = clone_expr(capture.anchor), .flags = PRIVATE_FIRST});
+            LIST_PUSH(region->privates,
+                      (struct private_item){.item = clone_expr(capture.anchor), .flags = PRIVATE_FIRST});
     }
 }
 
@@ -258,7 +260,8 @@ static void lower_acc_shape(const struct directive *directive, struct region *re
             error_at(gangs->first, "'num_gangs' takes one to three numbers");
 }
 
-void lower_region(struct reader *reader, struct stmt *stmt, struct action *action, const struct visible_clause *visible_clauses)
+void lower_region(struct reader *reader, struct stmt *stmt, struct action *action,
+                  const struct visible_clause *visible_clauses)
 {
     const struct directive *directive = stmt->directive;
     struct region_reader r = {reader, directive, action, visible_clauses, directive->leaves & ACC_ANY};

@@ -4,8 +4,11 @@
 #define MAPPING (ACC_COMPUTE | ACC_DATA | ACC_DECLARE)
 #define QUEUED (ACC_COMPUTE | ACC_DATA | ACC_ENTER | ACC_EXIT | ACC_UPDATE)
 #define CONTROL (ACC_INIT | ACC_SHUTDOWN | ACC_SET)
-#define DATA(spelling, places, flags, words) \
-    {.name = (spelling), .id = CLAUSE_DATA, .args = ARGS_VARIABLES, .on = (places), .map = (flags), .modifiers = (words)}
+#define DATA(spelling, places, flags, words)                                                           \
+    {                                                                                                  \
+        .name = (spelling), .id = CLAUSE_DATA, .args = ARGS_VARIABLES, .on = (places), .map = (flags), \
+        .modifiers = (words)                                                                           \
+    }
 /* With the spellings of OpenACC 1.0 and 2.0. */
 #define DATA_AND_OLD(spelling, ...) \
     DATA(spelling, __VA_ARGS__), DATA("p" spelling, __VA_ARGS__), DATA("present_or_" spelling, __VA_ARGS__)

@@ -1,12 +1,20 @@
 /* openmp_table.c: the device directives of OpenMP 5.2, and those that may stand inside a target region. */
 #include "directives/directive.h"
 
-#define PRIVATISING (OMP_TARGET | OMP_TEAMS | OMP_DISTRIBUTE | OMP_PARALLEL | OMP_FOR | OMP_SECTIONS | OMP_SINGLE | OMP_TASK | OMP_TASKLOOP | OMP_SCOPE)
+#define PRIVATISING                                                                                            \
+    (OMP_TARGET | OMP_TEAMS | OMP_DISTRIBUTE | OMP_PARALLEL | OMP_FOR | OMP_SECTIONS | OMP_SINGLE | OMP_TASK | \
+     OMP_TASKLOOP | OMP_SCOPE)
 #define SHARING (OMP_TEAMS | OMP_PARALLEL | OMP_TASK | OMP_TASKLOOP)
 #define TASKING (OMP_TASK | OMP_TASKLOOP)
 #define DEFERRABLE (OMP_TARGET | OMP_ENTER | OMP_EXIT | OMP_UPDATE)
-#define ORDERING(spelling) {.name = (spelling), .id = CLAUSE_ORDERING, .on = OMP_ATOMIC | OMP_FLUSH}
-#define PROMISE(spelling, places) {.name = (spelling), .id = CLAUSE_HINT, .args = ARGS_UNREAD, .on = (places), .optional = true}
+#define ORDERING(spelling)                                                      \
+    {                                                                           \
+        .name = (spelling), .id = CLAUSE_ORDERING, .on = OMP_ATOMIC | OMP_FLUSH \
+    }
+#define PROMISE(spelling, places)                                                                    \
+    {                                                                                                \
+        .name = (spelling), .id = CLAUSE_HINT, .args = ARGS_UNREAD, .on = (places), .optional = true \
+    }
 
 // clang-format off
 static const struct clause_spec clauses[] = {

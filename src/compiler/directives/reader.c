@@ -6,8 +6,8 @@
 #include "ir/extents.h"
 #include "ir/tree.h"
 
-#define FILE_SCOPE_LEAVES                                                                                       \
-    (ACC_DECLARE | ACC_ROUTINE | OMP_DECLARE_TARGET | OMP_END_DECLARE_TARGET | OMP_DECLARE_REDUCTION |          \
+#define FILE_SCOPE_LEAVES                                                                              \
+    (ACC_DECLARE | ACC_ROUTINE | OMP_DECLARE_TARGET | OMP_END_DECLARE_TARGET | OMP_DECLARE_REDUCTION | \
      OMP_DECLARE_MAPPER | OMP_DECLARE_VARIANT | OMP_REQUIRES | OMP_HOST_ONLY | OMP_ALLOCATE | OMP_NO_EFFECT)
 #define ALWAYS_READ (ACC_ANY | OMP_DEVICE | OMP_DECLARE_TARGET | OMP_END_DECLARE_TARGET | OMP_REQUIRES)
 

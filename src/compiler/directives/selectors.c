@@ -6,19 +6,23 @@
 
 #include <string.h>
 
-enum { ON_CPUS = PLACE_IS_HOST | PLACE_IS_SIM, ON_GPUS = PLACE_IS_OPENCL | PLACE_IS_CUDA, ANYWHERE = ON_CPUS | ON_GPUS };
+enum {
+    ON_CPUS = PLACE_IS_HOST | PLACE_IS_SIM,
+    ON_GPUS = PLACE_IS_OPENCL | PLACE_IS_CUDA,
+    ANYWHERE = ON_CPUS | ON_GPUS
+};
 
 static const struct {
     const char *trait, *property;
     unsigned places;
 } known_properties[] = {
-    {"kind", "any", ANYWHERE},         {"kind", "host", PLACE_IS_HOST}, {"kind", "nohost", ANYWHERE & ~PLACE_IS_HOST},
-    {"kind", "cpu", ON_CPUS},          {"kind", "gpu", ON_GPUS},        {"arch", "nvptx", PLACE_IS_CUDA},
+    {"kind", "any", ANYWHERE},          {"kind", "host", PLACE_IS_HOST}, {"kind", "nohost", ANYWHERE & ~PLACE_IS_HOST},
+    {"kind", "cpu", ON_CPUS},           {"kind", "gpu", ON_GPUS},        {"arch", "nvptx", PLACE_IS_CUDA},
     {"arch", "nvptx64", PLACE_IS_CUDA},
 #ifdef __x86_64__
     {"arch", "x86_64", ON_CPUS},
 #endif
-    {"vendor", "ferry", ANYWHERE},     {"vendor", "unknown", ANYWHERE},
+    {"vendor", "ferry", ANYWHERE},      {"vendor", "unknown", ANYWHERE},
 };
 
 static unsigned read_properties(struct parser *parser, const char *trait)
@@ -26,8 +30,8 @@ static unsigned read_properties(struct parser *parser, const char *trait)
     unsigned places = ANYWHERE;
     do {
         const struct token *token = parser_next(parser);
-        const char *property =
-            token->kind == TOKEN_STRING ? arena_string(token->text + 1, (size_t)token->length - 2) : token_string(token);
+        const char *property = token->kind == TOKEN_STRING ? arena_string(token->text + 1, (size_t)token->length - 2)
+                                                           : token_string(token);
         unsigned holds = 0;
         for (int i = 0; i < COUNT_OF(known_properties); i++)
             if (!strcmp(known_properties[i].trait, trait) && !strcmp(known_properties[i].property, property))
@@ -105,7 +109,8 @@ static bool may_hold(const struct selector *selector, leaf_set enclosing, bool i
         *test = build_both(*test, build_binary(OP_BIT_AND, place, build_integer(places, INT_TYPE, at)));
     } else if (!in_device_code && selector->target_places != ANYWHERE) {
         struct expr *place = build_intrinsic("ferry_default_place()", INT_TYPE, at);
-        *test = build_both(*test, build_binary(OP_BIT_AND, place, build_integer(selector->target_places, INT_TYPE, at)));
+        *test =
+            build_both(*test, build_binary(OP_BIT_AND, place, build_integer(selector->target_places, INT_TYPE, at)));
     }
     return true;
 }

@@ -27,8 +27,10 @@ const char *spell_signature(struct printer *printer, const struct symbol *functi
     text_format(&text, "%s(ferry_context ferry", name);
     int count = function->function ? function->function->parameters.count : function->type->parameters.count;
     for (int i = 0; i < count; i++) {
-        const struct type *type = function->function ? function->function->parameters.items[i]->type : function->type->parameters.items[i];
-        text_format(&text, ", %s", spell_declaration(printer, passed_as(printer, type), arena_format("ferry_parameter%d", i)));
+        const struct type *type =
+            function->function ? function->function->parameters.items[i]->type : function->type->parameters.items[i];
+        text_format(&text, ", %s",
+                    spell_declaration(printer, passed_as(printer, type), arena_format("ferry_parameter%d", i)));
     }
     text_add(&text, ")");
     return spell_declaration(printer, passed_as(printer, function->type->base), text.data);
@@ -82,13 +84,15 @@ static const char *output_helper(struct output *output, const char *shape)
         bool is_string = shape[i] == 's';
         text_format(&parameters, is_string ? ", FERRY_GLOBAL void *a%d" : ", unsigned long a%d", i);
         text_format(&size, is_string ? " + 1 + ferry_string_words(a%d)" : " + 2", i);
-        text_format(&stores, is_string ? "    at = ferry_put_string(at, a%d);\n" : "    at = ferry_put_value(at, a%d);\n", i);
+        text_format(&stores,
+                    is_string ? "    at = ferry_put_string(at, a%d);\n" : "    at = ferry_put_value(at, a%d);\n", i);
     }
-    text_format(&output->prototypes,
-                "#ifndef FERRY_HAS_%s\n#define FERRY_HAS_%s\nFERRY_FUNCTION int %s(ferry_context ferry, int kind%s)\n{\n"
-                "    FERRY_GLOBAL unsigned long *at = ferry_begin_record(ferry, kind, 1%s);\n"
-                "    if (!at)\n        return -1;\n%s    return 0;\n}\n#endif\n",
-                name, name, name, parameters.data, size.data, stores.data);
+    text_format(
+        &output->prototypes,
+        "#ifndef FERRY_HAS_%s\n#define FERRY_HAS_%s\nFERRY_FUNCTION int %s(ferry_context ferry, int kind%s)\n{\n"
+        "    FERRY_GLOBAL unsigned long *at = ferry_begin_record(ferry, kind, 1%s);\n"
+        "    if (!at)\n        return -1;\n%s    return 0;\n}\n#endif\n",
+        name, name, name, parameters.data, size.data, stores.data);
     return name;
 }
 
@@ -102,7 +106,11 @@ static void print_record(struct printer *printer, int kind, struct expr *format,
     put(printer, "$s(ferry, $d, $E", output_helper(printer->output, shape.data), (long)kind, format);
     for (int i = 0; i < arguments.count; i++) {
         const struct expr *argument = arguments.items[i];
-        put(printer, shape.data[i + 1] == 's' ? ", $E" : type_is_floating(argument->type) ? ", ferry_double_bits($E)" : ", (unsigned long)$E", argument);
+        put(printer,
+            shape.data[i + 1] == 's'           ? ", $E"
+            : type_is_floating(argument->type) ? ", ferry_double_bits($E)"
+                                               : ", (unsigned long)$E",
+            argument);
     }
     put(printer, ")");
 }
@@ -110,8 +118,8 @@ static void print_record(struct printer *printer, int kind, struct expr *format,
 static struct expr *literal(const char *text, const struct token *at)
 {
     long size = (long)strlen(text) + 1;
-    return build_decay(NEW(struct expr, .kind = EXPR_STRING, .type = type_array(type_basic(TYPE_CHAR), size), .first = at,
-                           .last = at, .string = {text, size}));
+    return build_decay(NEW(struct expr, .kind = EXPR_STRING, .type = type_array(type_basic(TYPE_CHAR), size),
+                           .first = at, .last = at, .string = {text, size}));
 }
 
 static expr_list operands_from(const struct expr *call, int first)
@@ -127,15 +135,19 @@ static void print_output(struct printer *printer, const struct expr *call, const
     if (!strcmp(name, "printf"))
         print_record(printer, FERRY_OUTPUT_STDOUT, operands[1], operands_from(call, 2));
     else if (!strcmp(name, "puts") || !strcmp(name, "putchar"))
-        print_record(printer, FERRY_OUTPUT_STDOUT, literal(name[3] == 's' ? "%s\n" : "%c", call->first), operands_from(call, 1));
+        print_record(printer, FERRY_OUTPUT_STDOUT, literal(name[3] == 's' ? "%s\n" : "%c", call->first),
+                     operands_from(call, 1));
     else if (!strcmp(name, "fflush"))
         put(printer, "0");
     else if (!strcmp(name, "__assert_fail"))
-        print_record(printer, FERRY_OUTPUT_ABORT, literal("%s:%u: %s: Assertion `%s' failed.\n", call->first), EXPRS(operands[2], operands[3], operands[4], operands[1]));
+        print_record(printer, FERRY_OUTPUT_ABORT, literal("%s:%u: %s: Assertion `%s' failed.\n", call->first),
+                     EXPRS(operands[2], operands[3], operands[4], operands[1]));
     else if (strcmp(name, "fprintf") != 0)
-        print_record(printer, FERRY_OUTPUT_ABORT, literal(arena_format("device code called %s\n", name), call->first), (expr_list){0});
+        print_record(printer, FERRY_OUTPUT_ABORT, literal(arena_format("device code called %s\n", name), call->first),
+                     (expr_list){0});
     else if (to_stderr || (stream && !strcmp(stream->name, "stdout")))
-        print_record(printer, to_stderr ? FERRY_OUTPUT_STDERR : FERRY_OUTPUT_STDOUT, operands[2], operands_from(call, 3));
+        print_record(printer, to_stderr ? FERRY_OUTPUT_STDERR : FERRY_OUTPUT_STDOUT, operands[2],
+                     operands_from(call, 3));
     else
         note_obstacle(printer, call->first, "output to a file");
 }
@@ -180,7 +192,9 @@ void print_call(struct printer *printer, const struct expr *call)
     } else if (callee && is_device_code && facts_of(callee)->code) {
         print_routine_call(printer, call, callee);
     } else if (!callee || !is_device_code || !print_library_call(printer, call, callee)) {
-        note_obstacle(printer, call->first, callee ? arena_format("a call of '%s', which has no device version,", callee->name) : "a call through a pointer");
+        note_obstacle(printer, call->first,
+                      callee ? arena_format("a call of '%s', which has no device version,", callee->name)
+                             : "a call through a pointer");
         print_operand(printer, call->operands.items[0]);
         print_arguments(printer, call, "");
     }

@@ -3,7 +3,8 @@
 #include "ir/tree.h"
 
 #ifdef __x86_64__
-static const char *const cpu_targets[FERRY_CPU_LEVELS] = {NULL, "avx2,fma,bmi2", "avx2,fma,bmi2,avx512f,avx512vl,avx512dq,avx512bw"};
+static const char *const cpu_targets[FERRY_CPU_LEVELS] = {NULL, "avx2,fma,bmi2",
+                                                          "avx2,fma,bmi2,avx512f,avx512vl,avx512dq,avx512bw"};
 enum { CPU_VERSIONS = FERRY_CPU_LEVELS };
 #else
 static const char *const cpu_targets[FERRY_CPU_LEVELS];
@@ -50,16 +51,21 @@ static void unpack_arguments(struct printer *printer, const struct kernel *kerne
     }
 }
 
-static void print_cpu_kernel(struct printer *printer, const struct kernel *kernel, struct stmt *body, const char *suffix, int level)
+static void print_cpu_kernel(struct printer *printer, const struct kernel *kernel, struct stmt *body,
+                             const char *suffix, int level)
 {
     printer->at = kernel->token;
     put_indent(printer);
-    put(printer, "$sstatic void ferry_kernel_$s$s(const void *ferry_raw, int ferry_gang)\n", cpu_attributes(level), kernel->name, suffix);
+    put(printer, "$sstatic void ferry_kernel_$s$s(const void *ferry_raw, int ferry_gang)\n", cpu_attributes(level),
+        kernel->name, suffix);
     put_open(printer, "");
     put_line(printer, "const struct ferry_arguments_$s *ferry_arguments = ferry_raw;", kernel->name);
-    put_line(printer, "const ferry_context ferry = ferry_enter_gang(&ferry_arguments->frame, ferry_gang, ferry_arguments->thread_limit);");
-    put_line(printer, "const int ferry_place = ferry.frame->device_type ? $d : $d;", (long)PLACE_IS_SIM, (long)PLACE_IS_HOST);
-    put_line(printer, "char *ferry_gang_scratch = (char *)ferry.frame->scratch + ferry_gang * ferry.frame->gang_stride;");
+    put_line(printer, "const ferry_context ferry = ferry_enter_gang(&ferry_arguments->frame, ferry_gang, "
+                      "ferry_arguments->thread_limit);");
+    put_line(printer, "const int ferry_place = ferry.frame->device_type ? $d : $d;", (long)PLACE_IS_SIM,
+             (long)PLACE_IS_HOST);
+    put_line(printer,
+             "char *ferry_gang_scratch = (char *)ferry.frame->scratch + ferry_gang * ferry.frame->gang_stride;");
     unpack_arguments(printer, kernel);
     printer->piece->gang_scratch = (expr_list){0};
     place_variables(printer, body, kernel);
@@ -74,8 +80,9 @@ static void print_gpu_kernel(struct printer *printer, const struct kernel *kerne
     body = clone_stmt(body);
     simplify_for_gpu(body);
     bool joins = (kernel->gpu.flags & FERRY_KERNEL_SELF_FINISH) && printer->language == LANGUAGE_CUDA;
-    put_line(printer, "$s ferry_kernel_$s$s(const struct ferry_arguments_$s $s)", is_finish && joins ? "FERRY_INLINE void" : "FERRY_KERNEL", kernel->name,
-             is_finish ? "_finish" : "", kernel->name, is_finish && joins ? "&ferry_all" : "ferry_all");
+    put_line(printer, "$s ferry_kernel_$s$s(const struct ferry_arguments_$s $s)",
+             is_finish && joins ? "FERRY_INLINE void" : "FERRY_KERNEL", kernel->name, is_finish ? "_finish" : "",
+             kernel->name, is_finish && joins ? "&ferry_all" : "ferry_all");
     put_open(printer, "");
     put_line(printer, "FERRY_ENTER(struct ferry_arguments_$s, $s);", kernel->name, is_finish ? "0" : "FERRY_GANG");
     unpack_arguments(printer, kernel);
@@ -83,14 +90,16 @@ static void print_gpu_kernel(struct printer *printer, const struct kernel *kerne
     place_variables(printer, body, kernel);
     print_gang_code(printer, body);
     if (joins && !is_finish)
-        put_line(printer, "if (ferry_is_last_gang(ferry_arguments->frame.ticket)) ferry_kernel_$s_finish(ferry_all);", kernel->name);
+        put_line(printer, "if (ferry_is_last_gang(ferry_arguments->frame.ticket)) ferry_kernel_$s_finish(ferry_all);",
+                 kernel->name);
     put_close(printer);
 }
 
 struct piece print_kernel(struct output *output, const struct kernel *kernel, int *versions)
 {
     struct piece piece = {.flags = FERRY_CODE_KERNEL};
-    struct printer printer = {.output = output, .language = output->language, .piece = &piece, .text = &piece.text, .at = kernel->token};
+    struct printer printer = {
+        .output = output, .language = output->language, .piece = &piece, .text = &piece.text, .at = kernel->token};
     put(&printer, "struct ferry_arguments_$s ", kernel->name);
     print_argument_members(&printer, kernel);
     put(&printer, ";\n");
@@ -120,21 +129,23 @@ static void print_outside_call(struct printer *printer, const struct symbol *fun
         text_format(prototypes, "extern %s;\n", spell_declaration(printer, function->type, function->name));
     text_format(prototypes, "extern %s __attribute__((weak));\n", spell_signature(printer, function, theirs));
     text_format(prototypes, "static __inline__ %s { return %s ? %s(ferry%s) : %s(%s); }\n",
-                spell_signature(printer, function, routine_name(printer, function)), theirs, theirs, text_string(&arguments),
-                function->name, arguments.length ? arguments.data + 2 : "");
+                spell_signature(printer, function, routine_name(printer, function)), theirs, theirs,
+                text_string(&arguments), function->name, arguments.length ? arguments.data + 2 : "");
 }
 
 struct piece print_routine(struct output *output, const struct routine *routine)
 {
     struct piece piece = {0};
     const struct symbol *function = routine->symbol;
-    struct printer printer = {.output = output, .language = output->language, .piece = &piece, .text = &piece.text, .at = function->token};
+    struct printer printer = {
+        .output = output, .language = output->language, .piece = &piece, .text = &piece.text, .at = function->token};
     if (!routine->body && !is_gpu(&printer)) {
         print_outside_call(&printer, function);
         return piece;
     }
     const char *linkage = is_gpu(&printer) ? "FERRY_ROUTINE " : routine->is_exported ? "" : "static __inline__ ";
-    const char *signature = arena_format("%s%s", linkage, spell_signature(&printer, function, routine_name(&printer, function)));
+    const char *signature =
+        arena_format("%s%s", linkage, spell_signature(&printer, function, routine_name(&printer, function)));
     text_format(&output->prototypes, "%s;\n", signature);
     if (!routine->body)
         return piece;
@@ -144,12 +155,14 @@ struct piece print_routine(struct output *output, const struct routine *routine)
     if (is_gpu(&printer))
         simplify_for_gpu(body);
     else
-        put_line(&printer, "const int ferry_place = ferry.frame->device_type ? $d : $d;", (long)PLACE_IS_SIM, (long)PLACE_IS_HOST);
+        put_line(&printer, "const int ferry_place = ferry.frame->device_type ? $d : $d;", (long)PLACE_IS_SIM,
+                 (long)PLACE_IS_HOST);
     for (int i = 0; i < function->function->parameters.count; i++) {
         struct symbol *parameter = function->function->parameters.items[i];
         const struct type *type = type_unqualified(parameter->type);
         facts_of(parameter)->placement = PLACE_PLAIN;
-        put_line(&printer, "$s = $sferry_parameter$d;", spell_declaration(&printer, type, variable_name(&printer, parameter)),
+        put_line(&printer, "$s = $sferry_parameter$d;",
+                 spell_declaration(&printer, type, variable_name(&printer, parameter)),
                  type->kind == TYPE_POINTER ? arena_format("(%s)", spell_type(&printer, type)) : "", (long)i);
     }
     place_variables(&printer, body, NULL);

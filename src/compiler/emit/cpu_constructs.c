@@ -44,13 +44,16 @@ static void print_atomic(struct printer *printer, struct stmt *stmt)
         put_line(printer, "$N = __atomic_fetch_add($E, $E, 0);", value, atomic->value, atomic->operands.items[0]);
         print_stmt(printer, stmt->body);
     } else {
-        put_line(printer, "$T *ferry_bits = (void *)$E, ferry_seen = __atomic_load_n(ferry_bits, 0), ferry_new;", unsigned_of_size(value->type), atomic->value);
+        put_line(printer, "$T *ferry_bits = (void *)$E, ferry_seen = __atomic_load_n(ferry_bits, 0), ferry_new;",
+                 unsigned_of_size(value->type), atomic->value);
         put_open(printer, "do");
         put_line(printer, "__builtin_memcpy(&$N, &ferry_seen, sizeof ferry_seen);", value);
         print_stmt(printer, stmt->body);
         put_line(printer, "__builtin_memcpy(&ferry_new, &$N, sizeof ferry_new);", value);
         put_close(printer);
-        put_line(printer, atomic->text ? "while (0);" : "while (!__atomic_compare_exchange_n(ferry_bits, &ferry_seen, ferry_new, 1, 0, 0));");
+        put_line(printer, atomic->text
+                              ? "while (0);"
+                              : "while (!__atomic_compare_exchange_n(ferry_bits, &ferry_seen, ferry_new, 1, 0, 0));");
     }
     put_close(printer);
 }
@@ -76,7 +79,8 @@ void print_cpu_construct(struct printer *printer, struct stmt *stmt)
     case CONSTRUCT_FORK:
         put_open(printer, "");
         put_line(printer, "ferry_context ferry_outside = ferry;");
-        put_line(printer, "#pragma omp parallel num_threads(ferry_team_size(ferry, $E))", construct->value ? construct->value : build_long(0, stmt->first));
+        put_line(printer, "#pragma omp parallel num_threads(ferry_team_size(ferry, $E))",
+                 construct->value ? construct->value : build_long(0, stmt->first));
         put_open(printer, "");
         put_line(printer, "ferry_context ferry = ferry_forked(ferry_outside);");
         print_contents(printer, stmt->body);
@@ -106,7 +110,8 @@ void print_cpu_construct(struct printer *printer, struct stmt *stmt)
         print_braced(printer, stmt->body);
         break;
     case CONSTRUCT_TASK:
-        print_pragma(printer, arena_format("omp task default(shared) firstprivate(ferry)%s", construct->text), construct->operands);
+        print_pragma(printer, arena_format("omp task default(shared) firstprivate(ferry)%s", construct->text),
+                     construct->operands);
         print_braced(printer, stmt->body);
         /* Outside a fork, nothing else would wait for it before the kernel ends. */
         put_open(printer, "if (!ferry.level)");

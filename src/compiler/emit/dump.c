@@ -13,7 +13,8 @@ static void dump_tree(struct printer *printer, const char *title, struct stmt *t
 
 static void dump_item(struct printer *printer, const struct data_item *item)
 {
-    static const char *const flags[] = {"to", "from", "always", "present", "no_create", "zero", "delete", "implicit", "one_count", "pointer_only", "read_only"};
+    static const char *const flags[] = {"to",     "from",     "always",    "present",      "no_create", "zero",
+                                        "delete", "implicit", "one_count", "pointer_only", "read_only"};
     put_indent(printer);
     put(printer, "item $E", item->expr);
     for (int bit = 0; bit < COUNT_OF(flags); bit++)
@@ -23,7 +24,8 @@ static void dump_item(struct printer *printer, const struct data_item *item)
 
 static void dump_actions(struct printer *printer, action_list actions)
 {
-    static const char *const kinds[] = {"replace", "compute", "data", "declare", "enter", "exit", "update", "wait", "control", "branch"};
+    static const char *const kinds[] = {"replace", "compute", "data", "declare", "enter",
+                                        "exit",    "update",  "wait", "control", "branch"};
     static const char *const captures[] = {"value", "pointer", "reference"};
     LIST_EACH(entry, actions) {
         const struct action *action = *entry;
@@ -35,7 +37,8 @@ static void dump_actions(struct printer *printer, action_list actions)
         if (action->region) {
             LIST_EACH(capture, action->region->captures)
                 put_line(printer, "$s $N", captures[capture->kind], capture->symbol);
-            dump_tree(printer, action->region->plan ? "plan" : "body", action->region->plan ? action->region->plan : action->region->body);
+            dump_tree(printer, action->region->plan ? "plan" : "body",
+                      action->region->plan ? action->region->plan : action->region->body);
         }
         dump_actions(printer, action->children);
         put_close(printer);

@@ -47,7 +47,9 @@ static void print_variable(struct printer *printer, const struct expr *name)
     struct symbol *variable = name->symbol;
     const struct capture *capture = printer->region ? find_capture(printer->region->captures, variable) : NULL;
     if (capture && type_is_scalar(variable->type) && (capture->kind == CAPTURE_REFERENCE || capture->prefers_device)) {
-        put(printer, "__extension__({ __typeof__(((void)0, $N)) ferry_now = $N; ferry_read_if_present(&$s, (void *)&$N, &ferry_now, sizeof ferry_now); ferry_now; })",
+        put(printer,
+            "__extension__({ __typeof__(((void)0, $N)) ferry_now = $N; ferry_read_if_present(&$s, (void *)&$N, "
+            "&ferry_now, sizeof ferry_now); ferry_now; })",
             variable, variable, printer->construct, variable);
         return;
     }
@@ -76,18 +78,21 @@ static void print_integer(struct printer *printer, const struct expr *expr)
     else if (kind == TYPE_LONG && expr->integer > LONG_MIN)
         put(printer, expr->integer < 0 ? "($dL)" : "$dL", expr->integer);
     else
-        put(printer, "(($T)$s)", expr->type, arena_format(expr->integer < 0 && expr->integer > LONG_MIN ? "%ldL" : "%luUL", expr->integer));
+        put(printer, "(($T)$s)", expr->type,
+            arena_format(expr->integer < 0 && expr->integer > LONG_MIN ? "%ldL" : "%luUL", expr->integer));
 }
 
 static const char *spell_real(struct printer *printer, long double value, const struct type *type)
 {
     const char *cast = spell_type(printer, type_unqualified(type));
     if (isinf(value))
-        return arena_format("(%s(%s)%s)", value < 0 ? "-" : "", cast, is_gpu(printer) ? "ferry_inff()" : "__builtin_inf()");
+        return arena_format("(%s(%s)%s)", value < 0 ? "-" : "", cast,
+                            is_gpu(printer) ? "ferry_inff()" : "__builtin_inf()");
     if (type->kind != TYPE_FLOAT && type->kind != TYPE_DOUBLE)
         return arena_format("((%s)%LaL)", cast, value);
     const char *digits = arena_format(type->kind == TYPE_FLOAT ? "%.9g" : "%.17g", (double)value);
-    return arena_format(signbit(value) ? "(%s%s%s)" : "%s%s%s", digits, strpbrk(digits, ".e") ? "" : ".0", type->kind == TYPE_FLOAT ? "f" : "");
+    return arena_format(signbit(value) ? "(%s%s%s)" : "%s%s%s", digits, strpbrk(digits, ".e") ? "" : ".0",
+                        type->kind == TYPE_FLOAT ? "f" : "");
 }
 
 static void print_real(struct printer *printer, const struct expr *expr)
@@ -156,13 +161,16 @@ static void print_cast(struct printer *printer, const struct expr *expr)
 {
     const struct expr *value = expr->operands.items[0];
     const struct type *to = type_unqualified(expr->type), *from = value->type;
-    bool is_decayed = from->kind == TYPE_FUNCTION || (from->kind == TYPE_ARRAY && to->kind == TYPE_POINTER && type_compatible(to->base, from->base));
-    bool is_opaque = to->kind == TYPE_UNKNOWN || to->kind == TYPE_VA_LIST || from->kind == TYPE_VA_LIST || (to->kind == TYPE_VECTOR && expr->is_implicit);
+    bool is_decayed = from->kind == TYPE_FUNCTION ||
+                      (from->kind == TYPE_ARRAY && to->kind == TYPE_POINTER && type_compatible(to->base, from->base));
+    bool is_opaque = to->kind == TYPE_UNKNOWN || to->kind == TYPE_VA_LIST || from->kind == TYPE_VA_LIST ||
+                     (to->kind == TYPE_VECTOR && expr->is_implicit);
     if (to->kind == TYPE_VOID)
         put(printer, "(void)$E", value);
     else if (is_host(printer) && !expr->is_implicit)
         print_spliced(printer, expr);
-    else if (is_decayed || is_opaque || (is_host(printer) && !type_is_arithmetic(to)) || (to->kind == TYPE_RECORD && to->record == from->record))
+    else if (is_decayed || is_opaque || (is_host(printer) && !type_is_arithmetic(to)) ||
+             (to->kind == TYPE_RECORD && to->record == from->record))
         print_operand(printer, value);
     else if (is_gpu(printer) && to->kind == TYPE_BOOL)
         put(printer, "(unsigned char)($C != 0)", value);
@@ -199,8 +207,9 @@ static struct expr *scaled(const struct printer *printer, const struct type *poi
 
 static void print_binary(struct printer *printer, const struct expr *expr)
 {
-    static const char *const complex_functions[] = {[OP_ADD] = "add", [OP_SUBTRACT] = "subtract", [OP_MULTIPLY] = "multiply",
-                                                    [OP_DIVIDE] = "divide", [OP_EQUAL] = "equal", [OP_NOT_EQUAL] = "unequal"};
+    static const char *const complex_functions[] = {
+        [OP_ADD] = "add",       [OP_SUBTRACT] = "subtract", [OP_MULTIPLY] = "multiply",
+        [OP_DIVIDE] = "divide", [OP_EQUAL] = "equal",       [OP_NOT_EQUAL] = "unequal"};
     struct expr *left = expr->operands.items[0], *right = expr->operands.items[1];
     const char *spelling = operator_spelling(expr->op);
     bool is_pointer = left->type->kind == TYPE_POINTER && expr->op <= OP_SUBTRACT;
@@ -212,11 +221,13 @@ static void print_binary(struct printer *printer, const struct expr *expr)
             build_conversion(left, common), build_conversion(right, common));
     } else if (is_pointer && is_gpu(printer) && left->type->base->kind == TYPE_VOID) {
         const struct type *bytes = type_pointer(type_basic(TYPE_CHAR));
-        put(printer, "($T)(($T)$E $s ($T)$E)", expr->type, bytes, left, spelling, right->type->kind == TYPE_POINTER ? bytes : LONG_TYPE, right);
+        put(printer, "($T)(($T)$E $s ($T)$E)", expr->type, bytes, left, spelling,
+            right->type->kind == TYPE_POINTER ? bytes : LONG_TYPE, right);
     } else if (is_pointer && right->type->kind == TYPE_POINTER && is_flattened(printer, left->type->base)) {
         put(printer, "($E - $E) / $E", left, right, flat_length(left->type->base, expr->first));
     } else {
-        put(printer, "$E $s $E", left, spelling, is_pointer && right->type->kind != TYPE_POINTER ? scaled(printer, left->type, right) : right);
+        put(printer, "$E $s $E", left, spelling,
+            is_pointer && right->type->kind != TYPE_POINTER ? scaled(printer, left->type, right) : right);
     }
 }
 
@@ -224,14 +235,16 @@ static void print_update(struct printer *printer, const struct expr *expr)
 {
     struct expr *target = expr->operands.items[0];
     struct expr *amount = expr->kind == EXPR_UPDATE ? expr->operands.items[1] : build_integer(1, INT_TYPE, expr->first);
-    bool is_plain = !is_gpu(printer) || (target->type->kind != TYPE_BOOL && target->type->kind != TYPE_COMPLEX && amount->type->kind != TYPE_COMPLEX);
+    bool is_plain = !is_gpu(printer) || (target->type->kind != TYPE_BOOL && target->type->kind != TYPE_COMPLEX &&
+                                         amount->type->kind != TYPE_COMPLEX);
     const char *spelling = operator_spelling(expr->op);
     if (!is_plain) {
         if (has_side_effects(target) || expr->is_postfix)
             note_obstacle(printer, expr->first, "this update of a complex number or a _Bool");
         print_expr(printer, build_assign(target, build_binary(expr->op, clone_expr(target), amount)));
     } else if (expr->kind == EXPR_UPDATE || scaled(printer, target->type, amount) != amount) {
-        put(printer, expr->is_postfix ? "($E $s= $E)" : "$E $s= $E", target, spelling, scaled(printer, target->type, amount));
+        put(printer, expr->is_postfix ? "($E $s= $E)" : "$E $s= $E", target, spelling,
+            scaled(printer, target->type, amount));
         if (expr->is_postfix)
             put(printer, " $s $E", expr->op == OP_ADD ? "-" : "+", scaled(printer, target->type, amount));
     } else if (expr->is_postfix) {
@@ -262,14 +275,16 @@ static void print_member(struct printer *printer, const struct expr *expr)
         note_obstacle(printer, expr->first, "a bit-field");
     const char *name = spell_member(printer, object->type->record, member);
     if (is_gpu(printer) && !type_size(member->type))
-        put(printer, "(*($T)(($T)&$E + $d))", type_pointer(member->type), type_pointer(type_basic(TYPE_CHAR)), object, member->offset);
+        put(printer, "(*($T)(($T)&$E + $d))", type_pointer(member->type), type_pointer(type_basic(TYPE_CHAR)), object,
+            member->offset);
     else
         put(printer, name ? "$E.$s" : "$E", object, name);
 }
 
 static void print_subscript(struct printer *printer, const struct expr *expr)
 {
-    const struct expr *base = expr->operands.items[0], *index = expr->kind == EXPR_INDEX ? expr->operands.items[1] : NULL;
+    const struct expr *base = expr->operands.items[0],
+                      *index = expr->kind == EXPR_INDEX ? expr->operands.items[1] : NULL;
     if (!is_flattened(printer, expr->type))
         put(printer, index ? "$E[$E]" : "(*$E)", base, index);
     else if (index)
@@ -358,7 +373,8 @@ static void print_rare(struct printer *printer, const struct expr *expr)
         note_obstacle(printer, expr->first, is_assembly ? "inline assembly" : "a GNU extension");
         print_spliced(printer, expr);
     } else if (expr->kind == EXPR_SIZEOF) {
-        put(printer, "(unsigned long)$E * $d", flat_length(expr->measured, expr->first), type_size(fixed_element(expr->measured)));
+        put(printer, "(unsigned long)$E * $d", flat_length(expr->measured, expr->first),
+            type_size(fixed_element(expr->measured)));
     } else if (expr->kind == EXPR_COMPOUND) {
         put(printer, "($T)", expr->type);
         put(printer, expr->initializer->value ? "{" : "");
@@ -403,9 +419,10 @@ void print_expr(struct printer *printer, const struct expr *expr)
 
 void print_operand(struct printer *printer, const struct expr *expr)
 {
-    bool is_tight = expr->kind <= EXPR_NAME || is_decay(expr) || expr->kind == EXPR_INDEX || expr->kind == EXPR_MEMBER ||
-                    expr->kind == EXPR_DEREFERENCE || expr->kind == EXPR_SECTION;
-    is_tight &= !is_decay(expr) || (expr->is_implicit && type_compatible(expr->type->base, expr->operands.items[0]->type->base));
+    bool is_tight = expr->kind <= EXPR_NAME || is_decay(expr) || expr->kind == EXPR_INDEX ||
+                    expr->kind == EXPR_MEMBER || expr->kind == EXPR_DEREFERENCE || expr->kind == EXPR_SECTION;
+    is_tight &= !is_decay(expr) ||
+                (expr->is_implicit && type_compatible(expr->type->base, expr->operands.items[0]->type->base));
     put(printer, is_tight ? "" : "(");
     print_expr(printer, expr);
     put(printer, is_tight ? "" : ")");

@@ -47,20 +47,22 @@ static void print_atomic(struct printer *printer, struct stmt *stmt)
         close_lock(printer);
     } else if (atomic->operands.count) {
         const struct type *added = type_is_floating(type) ? type : bits;
-        put_line(printer, "$E = ferry_add_$s$d(($T)$E, $E);", value, type_is_floating(type) ? "real_" : "", type_size(type),
-                 type_pointer(added), atomic->value, atomic->operands.items[0]);
+        put_line(printer, "$E = ferry_add_$s$d(($T)$E, $E);", value, type_is_floating(type) ? "real_" : "",
+                 type_size(type), type_pointer(added), atomic->value, atomic->operands.items[0]);
         print_stmt(printer, stmt->body);
     } else {
         put_open(printer, "");
         put_line(printer, "union { $s; $T bits; } ferry_new;", spell_declaration(printer, type, "value"), bits);
-        put_line(printer, "$T ferry_old, ferry_seen = *($T)$E;", bits, type_pointer(type_qualified(bits, QUALIFIER_VOLATILE)), atomic->value);
+        put_line(printer, "$T ferry_old, ferry_seen = *($T)$E;", bits,
+                 type_pointer(type_qualified(bits, QUALIFIER_VOLATILE)), atomic->value);
         put_open(printer, "do");
         put_line(printer, "ferry_new.bits = ferry_old = ferry_seen;");
         put_line(printer, "$E = ferry_new.value;", value);
         print_stmt(printer, stmt->body);
         put_line(printer, "ferry_new.value = $E;", value);
         if (!atomic->text)
-            put_line(printer, "ferry_seen = ferry_swap_$d(($T)$E, ferry_old, ferry_new.bits);", type_size(type), type_pointer(bits), atomic->value);
+            put_line(printer, "ferry_seen = ferry_swap_$d(($T)$E, ferry_old, ferry_new.bits);", type_size(type),
+                     type_pointer(bits), atomic->value);
         put_close(printer);
         put_line(printer, "while (ferry_seen != ferry_old);");
         put_close(printer);

@@ -12,11 +12,11 @@ enum { IDLE = -1 };
 struct gang_printer {
     struct stmt *root;
     bool in_fork;
-    bool may_skip;        /* thread 0 may have a nonzero ferry_skip */
-    bool needs_barrier;   /* something has run since the last one */
+    bool may_skip;      /* thread 0 may have a nonzero ferry_skip */
+    bool needs_barrier; /* something has run since the last one */
     long break_to, continue_to;
-    long places;          /* numbers handed out; those of labels are negative */
-    stmt_list piece;      /* waiting to be printed */
+    long places;     /* numbers handed out; those of labels are negative */
+    stmt_list piece; /* waiting to be printed */
     long piece_number;
     bool piece_was_left;
     symbol_list passed_labels;
@@ -118,7 +118,8 @@ static void barrier(struct printer *printer, struct gang_printer *gang)
 static bool find_block_wide(struct stmt *stmt, void *found)
 {
     bool is_fork = is_construct(stmt, CONSTRUCT_FORK);
-    *(bool *)found |= (is_fork && stmt->construct->forks) || is_construct(stmt, CONSTRUCT_BARRIER) || is_construct(stmt, CONSTRUCT_COMBINE);
+    *(bool *)found |= (is_fork && stmt->construct->forks) || is_construct(stmt, CONSTRUCT_BARRIER) ||
+                      is_construct(stmt, CONSTRUCT_COMBINE);
     return !is_fork;
 }
 
@@ -179,7 +180,8 @@ static void print_fork(struct printer *printer, struct gang_printer *gang, struc
     put_open(printer, "");
     put_line(printer, "int ferry_outer$d = ferry_skip;", number);
     if (request || may_skip) {
-        put_line(printer, "FERRY_BROADCAST(ferry.threads, ferry_skip ? 0 : ferry_team_size($E));", request ? request : build_long(0, stmt->first));
+        put_line(printer, "FERRY_BROADCAST(ferry.threads, ferry_skip ? 0 : ferry_team_size($E));",
+                 request ? request : build_long(0, stmt->first));
     } else {
         barrier(printer, gang);
         put_line(printer, "ferry.threads = FERRY_BLOCK_THREADS;");
@@ -214,11 +216,14 @@ static void print_combine(struct printer *printer, struct gang_printer *gang, st
     }
     struct expr *original = combine->operands.items[0], *own = combine->operands.items[1];
     const struct type *type = type_promoted(own->type);
-    struct expr *left = build_intrinsic("ferry_left", type, stmt->first), *right = build_intrinsic("ferry_right", type, stmt->first);
+    struct expr *left = build_intrinsic("ferry_left", type, stmt->first),
+                *right = build_intrinsic("ferry_right", type, stmt->first);
     put_open(printer, "");
-    put_line(printer, "$T ferry_left = ferry_skip ? $E : $E, ferry_right;", type, reduction_identity(combine->op, own->type, stmt->first), own);
+    put_line(printer, "$T ferry_left = ferry_skip ? $E : $E, ferry_right;", type,
+             reduction_identity(combine->op, own->type, stmt->first), own);
     put_line(printer, "FERRY_REDUCE($T, $E);", type, reduction_apply(combine->op, left, right));
-    put_line(printer, "if (!ferry_skip && !ferry.thread) $E;", build_assign(original, reduction_apply(combine->op, clone_expr(original), clone_expr(left))));
+    put_line(printer, "if (!ferry_skip && !ferry.thread) $E;",
+             build_assign(original, reduction_apply(combine->op, clone_expr(original), clone_expr(left))));
     put_close(printer);
     gang->needs_barrier = true;
 }
@@ -246,7 +251,8 @@ static bool find_entered_label(struct stmt *stmt, void *context)
 {
     struct printer *printer = context;
     struct gang_printer *gang = printer->gang;
-    if (stmt->kind == STMT_LABEL && search_label((stmt_list){&gang->root, 1, 1}, stmt->symbol).jumps > search_label(gang->piece, stmt->symbol).jumps)
+    if (stmt->kind == STMT_LABEL && search_label((stmt_list){&gang->root, 1, 1}, stmt->symbol).jumps >
+                                        search_label(gang->piece, stmt->symbol).jumps)
         note_obstacle(printer, stmt->first, "a jump into a block, past a parallel construct,");
     return true;
 }

@@ -13,11 +13,13 @@ static struct expr *add_stores(struct expr *all, struct expr *object, const stru
         return then(all, build_assign(object, initializer->value));
     for (long i = 0; value && i < object->type->length && i < value->type->length; i++) {
         struct expr *position = build_long(i, value->first);
-        all = then(all, build_assign(build_index(clone_expr(object), position), build_index(clone_expr(value), clone_expr(position))));
+        all = then(all, build_assign(build_index(clone_expr(object), position),
+                                     build_index(clone_expr(value), clone_expr(position))));
     }
     LIST_EACH(part, initializer->parts) {
-        struct expr *inner = (*part)->member ? build_member(clone_expr(object), (*part)->member)
-                                             : build_index(clone_expr(object), build_long((*part)->index, object->first));
+        struct expr *inner = (*part)->member
+                                 ? build_member(clone_expr(object), (*part)->member)
+                                 : build_index(clone_expr(object), build_long((*part)->index, object->first));
         all = add_stores(all, inner, *part);
     }
     return all;
@@ -26,7 +28,8 @@ static struct expr *add_stores(struct expr *all, struct expr *object, const stru
 static struct expr *initialisation(struct symbol *variable, const struct initializer *initializer)
 {
     bool is_whole = initializer->value && variable->type->kind != TYPE_ARRAY;
-    struct expr *zero = is_whole ? NULL : build_intrinsic_call("ferry_zero", type_basic(TYPE_VOID), EXPRS(use(variable)));
+    struct expr *zero =
+        is_whole ? NULL : build_intrinsic_call("ferry_zero", type_basic(TYPE_VOID), EXPRS(use(variable)));
     return add_stores(zero, use(variable), initializer);
 }
 

@@ -31,14 +31,16 @@ static const char *end_of(const struct token *token)
     return token->text + token->length;
 }
 
-/* Copies the tokens from `first` up to `end`, and what lies before `end`. In `bare` text no OpenMP or OpenACC is left. */
+/* Copies the tokens from `first` up to `end`, and what lies before `end`. In `bare` text no OpenMP or OpenACC is left.
+ */
 static void copy_tokens(struct printer *printer, const struct token *first, const struct token *end, bool is_bare)
 {
     const char *from = first->text;
     bool drops_openmp = is_bare || !printer->output->module->options->openmp;
     for (const struct token *token = first; token < end; token++) {
         const char *renamed = renamed_routine(token);
-        bool is_dropped = token->kind == TOKEN_PRAGMA && ((drops_openmp && token_is(token + 1, "omp")) || (is_bare && token_is(token + 1, "acc")));
+        bool is_dropped = token->kind == TOKEN_PRAGMA &&
+                          ((drops_openmp && token_is(token + 1, "omp")) || (is_bare && token_is(token + 1, "acc")));
         if (!renamed && !is_dropped)
             continue;
         text_append(printer->text, from, (size_t)(token->text - from));
@@ -58,7 +60,8 @@ static void resume_at(struct printer *printer, const struct token *token)
 
 static void print_action(struct host_printer *host, const struct action *action);
 
-static void print_range(struct host_printer *host, const struct token *first, const struct token *end, action_list actions)
+static void print_range(struct host_printer *host, const struct token *first, const struct token *end,
+                        action_list actions)
 {
     LIST_EACH(entry, actions) {
         const struct action *action = *entry;
@@ -91,7 +94,8 @@ static void print_begin(struct printer *printer, const struct action *action)
     put(printer, action->condition ? "!$E ? FERRY_DEVICE_HOST : " : "", action->condition);
     put(printer, "$E, $E);\n", action->device, action->queue);
     LIST_EACH(queue, action->waits)
-        put_line(printer, "ferry_await(&$s, $s, $E);", name, action->wait_device ? spell_expr(printer, action->wait_device) : "FERRY_DEVICE_ACC", *queue);
+        put_line(printer, "ferry_await(&$s, $s, $E);", name,
+                 action->wait_device ? spell_expr(printer, action->wait_device) : "FERRY_DEVICE_ACC", *queue);
 }
 
 static void print_data(struct printer *printer, const struct action *action, const char *function)
@@ -110,8 +114,11 @@ static void print_aliased_body(struct host_printer *host, const struct action *a
     struct printer *printer = &host->printer;
     LIST_EACH(alias, action->aliases) {
         const char *value = arena_format("%s%s", alias->is_pointer ? "" : "&", spell_expr(printer, alias->item));
-        put_line(printer, "__typeof__($s) $s __attribute__((unused)) = ferry_device_address(&$s, (const void *)$s, &(const ferry_address){$s, $d});", value, alias->name,
-                 printer->construct, value, text_quoted(root_variable(alias->item)->name), (long)alias->rule);
+        put_line(printer,
+                 "__typeof__($s) $s __attribute__((unused)) = ferry_device_address(&$s, (const void *)$s, &(const "
+                 "ferry_address){$s, $d});",
+                 value, alias->name, printer->construct, value, text_quoted(root_variable(alias->item)->name),
+                 (long)alias->rule);
     }
     const char **outer = arena_allocate(sizeof *outer * (size_t)(action->aliases.count + 1));
     for (int i = 0; i < action->aliases.count; i++) {
@@ -133,7 +140,8 @@ static void print_region(struct printer *printer, const struct action *action)
     put_open(printer, "");
     print_begin(printer, action);
     print_data(printer, action, "ferry_hold");
-    put_line(printer, "const long $s_threads = $E;", printer->construct, region->threads ? region->threads : build_long(0, action->first));
+    put_line(printer, "const long $s_threads = $E;", printer->construct,
+             region->threads ? region->threads : build_long(0, action->first));
     put_indent(printer);
     put(printer, "const long $s_gangs __attribute__((unused)) = 1L", printer->construct);
     for (int axis = 0; axis < COUNT_OF(region->gangs); axis++)
@@ -186,8 +194,8 @@ static void print_task(struct printer *printer, const struct action *action)
     put(printer, "#pragma omp task default(shared)$s", action->task_clauses);
     LIST_EACH(used, uses) {
         struct symbol *variable = used->symbol;
-        if (!is_mapped_itself(action, variable) && !facts_of(variable)->is_generated && !symbols_include(iterators, variable) &&
-            !symbols_include(action->task_reductions, variable))
+        if (!is_mapped_itself(action, variable) && !facts_of(variable)->is_generated &&
+            !symbols_include(iterators, variable) && !symbols_include(action->task_reductions, variable))
             put(printer, " firstprivate($N)", variable);
     }
     put(printer, "\n");
@@ -199,8 +207,9 @@ static void print_control(struct printer *printer, const struct action *action)
     put_line(printer, "static const ferry_site ferry_here = {$s, $s, $d};", text_quoted(action->first->file->name),
              text_quoted(action->function->symbol->name), (long)action->first->line);
     if (action->control != FERRY_CONTROL_SET || action->text || action->device)
-        put_line(printer, "ferry_control(&ferry_here, $d, $s, $d, $E);", (long)action->control, action->text ? text_quoted(action->text) : "0",
-                 (long)(action->device != NULL), action->device ? action->device : build_long(0, action->first));
+        put_line(printer, "ferry_control(&ferry_here, $d, $s, $d, $E);", (long)action->control,
+                 action->text ? text_quoted(action->text) : "0", (long)(action->device != NULL),
+                 action->device ? action->device : build_long(0, action->first));
     if (action->queue)
         put_line(printer, "ferry_set_default_queue($E);", action->queue);
     put_close(printer);
@@ -219,7 +228,11 @@ static void print_branches(struct host_printer *host, const struct action *actio
 
 static void print_runtime_action(struct host_printer *host, const struct action *action)
 {
-    static const char *const functions[] = {[ACTION_DATA] = "ferry_hold", [ACTION_ENTER] = "ferry_enter", [ACTION_EXIT] = "ferry_exit", [ACTION_UPDATE] = "ferry_update", [ACTION_WAIT] = NULL};
+    static const char *const functions[] = {[ACTION_DATA] = "ferry_hold",
+                                            [ACTION_ENTER] = "ferry_enter",
+                                            [ACTION_EXIT] = "ferry_exit",
+                                            [ACTION_UPDATE] = "ferry_update",
+                                            [ACTION_WAIT] = NULL};
     struct printer *printer = &host->printer;
     put_open(printer, "");
     if (action->kind == ACTION_COMPUTE)

@@ -15,23 +15,27 @@ static struct expr *first_element(struct expr *item)
 
 static const char *spell_size(struct printer *printer, struct expr *element)
 {
-    return element->type->kind == TYPE_VOID ? "1" : arena_format("sizeof %s", spell_expr(printer, first_element(element)));
+    return element->type->kind == TYPE_VOID ? "1"
+                                            : arena_format("sizeof %s", spell_expr(printer, first_element(element)));
 }
 
 /* An array's own length is safer than the expression that once gave it. */
 static const char *spell_length(struct printer *printer, struct expr *section)
 {
     struct expr *base = section_base(section);
-    if (section->kind == EXPR_INDEX || section->operands.items[2] || section->operands.items[3] || base->type->kind != TYPE_ARRAY)
+    if (section->kind == EXPR_INDEX || section->operands.items[2] || section->operands.items[3] ||
+        base->type->kind != TYPE_ARRAY)
         return spell_expr(printer, section_length(section));
-    return arena_format("((long)(%s / %s) - %s)", spell_size(printer, base), spell_size(printer, section), spell_expr(printer, section_lower(section)));
+    return arena_format("((long)(%s / %s) - %s)", spell_size(printer, base), spell_size(printer, section),
+                        spell_expr(printer, section_lower(section)));
 }
 
 const char *spell_item_begin(struct printer *printer, struct expr *item)
 {
     struct expr *first = first_element(item);
     if (first->kind == EXPR_INDEX)
-        return arena_format("(const void *)(%s + %s)", spell_expr(printer, first->operands.items[0]), spell_expr(printer, first->operands.items[1]));
+        return arena_format("(const void *)(%s + %s)", spell_expr(printer, first->operands.items[0]),
+                            spell_expr(printer, first->operands.items[1]));
     return arena_format("(const void *)&%s", spell_expr(printer, first));
 }
 
@@ -42,7 +46,8 @@ static bool is_dense(const struct expr *item)
 
 static const char *spell_run(struct printer *printer, struct expr *item)
 {
-    return is_dense(item) ? arena_format("%s * %s", spell_length(printer, item), spell_size(printer, item)) : spell_size(printer, item);
+    return is_dense(item) ? arena_format("%s * %s", spell_length(printer, item), spell_size(printer, item))
+                          : spell_size(printer, item);
 }
 
 static const char *spell_stride(struct printer *printer, struct expr *section)
@@ -112,7 +117,8 @@ static void print_fields(struct printer *printer, const struct data_item *item)
     if (origin.record)
         put(printer, ", .base = (const void *)&$E, .struct_bytes = sizeof $E", origin.record, origin.record);
     else
-        put(printer, origin.pointer ? ", .base = (const void *)$E" : ", .base = (const void *)&$E", origin.pointer ? origin.pointer : origin.object);
+        put(printer, origin.pointer ? ", .base = (const void *)$E" : ", .base = (const void *)&$E",
+            origin.pointer ? origin.pointer : origin.object);
     if (origin.pointer && may_be_attached(item, origin.pointer))
         put(printer, ", .pointer = (const void *)&$E", origin.pointer);
     expr_list sections = outer_sections(item->expr);
@@ -128,11 +134,13 @@ void print_data_item(struct printer *printer, const struct data_item *item)
 {
     LIST_EACH(each, item->iterators) {
         facts_of(each->symbol)->is_generated = true;
-        put_line(printer, "for ($T $N = $E; $E > 0 ? $N < $E : $N > $E; $N += $E)", each->symbol->type, each->symbol, each->first, each->step,
-                 each->symbol, each->bound, each->symbol, each->bound, each->symbol, each->step);
+        put_line(printer, "for ($T $N = $E; $E > 0 ? $N < $E : $N > $E; $N += $E)", each->symbol->type, each->symbol,
+                 each->first, each->step, each->symbol, each->bound, each->symbol, each->bound, each->symbol,
+                 each->step);
     }
     if (item->only_if_unknown)
-        put_line(printer, "if (!ferry_knows_pointer(&$s, (const void *)$N) && $E)", printer->construct, root_variable(item->expr), item->guard);
+        put_line(printer, "if (!ferry_knows_pointer(&$s, (const void *)$N) && $E)", printer->construct,
+                 root_variable(item->expr), item->guard);
     put_indent(printer);
     put(printer, "ferry_add(&$s, &(const ferry_item){", printer->construct);
     print_fields(printer, item);

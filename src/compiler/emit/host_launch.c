@@ -5,7 +5,9 @@
 static void print_descriptor(struct printer *printer, const struct kernel *kernel)
 {
     put_indent(printer);
-    put(printer, "static ferry_kernel ferry_code = {.module = &ferry_this_module, .code = $d, .cpu_flags = $d, .gpu_flags = $d, .cpu = {",
+    put(printer,
+        "static ferry_kernel ferry_code = {.module = &ferry_this_module, .code = $d, .cpu_flags = $d, .gpu_flags = $d, "
+        ".cpu = {",
         (long)kernel->number, (long)kernel->cpu.flags, (long)kernel->gpu.flags);
     for (int level = 0; level < kernel->compiled->versions; level++)
         put(printer, "ferry_kernel_$s_$d, ", kernel->name, (long)level);
@@ -25,18 +27,22 @@ static long print_arguments(struct printer *printer, const struct kernel *kernel
     long count = 0;
     for (long i = 0; i < kernel->captures.count; i++) {
         const struct capture *capture = &kernel->captures.items[i];
-        const char *cast = capture->kind == CAPTURE_REFERENCE ? "(ferry_size)&" : capture->symbol->type->kind == TYPE_POINTER ? "(ferry_size)" : "";
+        const char *cast = capture->kind == CAPTURE_REFERENCE            ? "(ferry_size)&"
+                           : capture->symbol->type->kind == TYPE_POINTER ? "(ferry_size)"
+                                                                         : "";
         put_line(printer, "ferry_values.a$d = $s$N;", i, cast, capture->symbol);
         if (capture->kind == CAPTURE_VALUE && capture->prefers_device)
-            put_line(printer, "if ($s.state) ferry_read_if_present(&$s, (const void *)&$N, &ferry_values.a$d, sizeof $N);", printer->construct,
-                     printer->construct, capture->symbol, i, capture->symbol);
+            put_line(printer,
+                     "if ($s.state) ferry_read_if_present(&$s, (const void *)&$N, &ferry_values.a$d, sizeof $N);",
+                     printer->construct, printer->construct, capture->symbol, i, capture->symbol);
         if (capture->kind == CAPTURE_VALUE)
             continue;
         put_indent(printer);
         put(printer, "if ($s.state) ferry_addresses[$d] = (ferry_address){$s, $d, $d", printer->construct, count++,
             text_quoted(capture->symbol->name), (long)capture->rule, (long)slots[i]);
         if (capture->anchor)
-            put(printer, ", $s, $s", spell_item_begin(printer, capture->anchor), spell_item_bytes(printer, capture->anchor));
+            put(printer, ", $s, $s", spell_item_begin(printer, capture->anchor),
+                spell_item_bytes(printer, capture->anchor));
         put(printer, "};\n");
     }
     printer->region = fetching;
@@ -69,8 +75,10 @@ void print_launch(struct printer *printer, struct kernel *kernel)
     long addresses = print_arguments(printer, kernel);
     put_line(printer, "ferry_values.thread_limit = $s_threads;", printer->construct);
     put_indent(printer);
-    put(printer, "ferry_call ferry_this_call = {.arguments = &ferry_values, .argument_bytes = sizeof ferry_values, "
-                 ".addresses = ferry_addresses, .address_count = $d, .threads = $s_threads", addresses, printer->construct);
+    put(printer,
+        "ferry_call ferry_this_call = {.arguments = &ferry_values, .argument_bytes = sizeof ferry_values, "
+        ".addresses = ferry_addresses, .address_count = $d, .threads = $s_threads",
+        addresses, printer->construct);
     if (region->gangs[0] && !region->is_splittable)
         put(printer, ", .gangs = $s_gangs", printer->construct);
     print_hint(printer, ".cpu_iterations", kernel->cpu.iterations);

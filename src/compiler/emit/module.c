@@ -1,5 +1,5 @@
-/* module.c: puts the C form together: the ABI, the user's code, the CPU's device code, and tables that hold the GPU text
- * and register it when the program is loaded. */
+/* module.c: puts the C form together: the ABI, the user's code, the CPU's device code, and tables that hold the GPU
+ * text and register it when the program is loaded. */
 #include "c/diagnostic.h"
 #include "emit/emit.h"
 #include "emit/printer.h"
@@ -45,7 +45,8 @@ static void mark_recursion(const struct routine *routine)
     for (int language = 0; language < FERRY_GPU_LANGUAGES; language++) {
         struct printer printer = {.language = (enum language)language, .piece = &routine->pieces[language]};
         if (language == FERRY_OPENCL || printer.piece->arena_bytes)
-            note_obstacle(&printer, routine->symbol->function->first, arena_format("recursion in '%s'", routine->symbol->name));
+            note_obstacle(&printer, routine->symbol->function->first,
+                          arena_format("recursion in '%s'", routine->symbol->name));
     }
 }
 
@@ -58,8 +59,10 @@ static void print_device_code(struct assembler *a)
         struct kernel *kernel = *entry;
         kernel->compiled = arena_allocate(sizeof *kernel->compiled);
         for (int language = 0; language < DEVICE_LANGUAGES; language++)
-            kernel->compiled->pieces[language] = print_kernel(&a->outputs[language], kernel, &kernel->compiled->versions);
-        LIST_PUSH(a->codes, (struct code){arena_format("ferry_kernel_%s", kernel->name), kernel->token, kernel->compiled->pieces});
+            kernel->compiled->pieces[language] =
+                print_kernel(&a->outputs[language], kernel, &kernel->compiled->versions);
+        LIST_PUSH(a->codes, (struct code){arena_format("ferry_kernel_%s", kernel->name), kernel->token,
+                                          kernel->compiled->pieces});
     }
     struct printer namer = {.output = &a->outputs[LANGUAGE_CUDA], .language = LANGUAGE_CUDA};
     LIST_EACH(entry, module->routines) {
@@ -69,7 +72,8 @@ static void print_device_code(struct assembler *a)
             pieces[language] = print_routine(&a->outputs[language], routine);
         if (routine->body) {
             routine->pieces = pieces;
-            LIST_PUSH(a->codes, (struct code){routine_name(&namer, routine->symbol), routine->symbol->function->first, pieces});
+            LIST_PUSH(a->codes,
+                      (struct code){routine_name(&namer, routine->symbol), routine->symbol->function->first, pieces});
         }
     }
     LIST_EACH(routine, module->routines)
@@ -78,7 +82,11 @@ static void print_device_code(struct assembler *a)
     LIST_EACH(code, a->codes) {
         const char *cuda = code->pieces[LANGUAGE_CUDA].obstacle, *opencl = code->pieces[LANGUAGE_OPENCL].obstacle;
         if (module->options->info && (cuda || opencl))
-            note_at(code->token, "%s cannot run this, because of %s", cuda && opencl ? "a GPU" : cuda ? "CUDA" : "OpenCL", cuda ? cuda : opencl);
+            note_at(code->token, "%s cannot run this, because of %s",
+                    cuda && opencl ? "a GPU"
+                    : cuda         ? "CUDA"
+                                   : "OpenCL",
+                    cuda ? cuda : opencl);
     }
 }
 
@@ -95,7 +103,8 @@ static const char *declarations(struct output *output)
 
 static void emit_gpu_form(struct assembler *a, int language, struct text *out)
 {
-    text_format(out, "%s#define FERRY_GLOBALS_%s 0\n%s", gpu_prelude(language), a->module->id, declarations(&a->outputs[language]));
+    text_format(out, "%s#define FERRY_GLOBALS_%s 0\n%s", gpu_prelude(language), a->module->id,
+                declarations(&a->outputs[language]));
     LIST_EACH(code, a->codes) {
         const struct piece *piece = &code->pieces[language];
         if (piece->obstacle)
@@ -128,10 +137,13 @@ static void print_globals(struct printer *printer, struct module *module)
     LIST_EACH(entry, module->globals) {
         struct symbol *global = *entry;
         bool is_constant = innermost_element(global->type)->qualifiers & QUALIFIER_CONST;
-        long flags = (facts_of(global)->is_resident ? FERRY_GLOBAL_RESIDENT : 0) | (global->is_defined ? FERRY_GLOBAL_DEFINED : 0) |
-                     (global->is_defined && !global->initializer ? FERRY_GLOBAL_ZEROED : 0) | (is_constant ? FERRY_GLOBAL_CONSTANT : 0) |
+        long flags = (facts_of(global)->is_resident ? FERRY_GLOBAL_RESIDENT : 0) |
+                     (global->is_defined ? FERRY_GLOBAL_DEFINED : 0) |
+                     (global->is_defined && !global->initializer ? FERRY_GLOBAL_ZEROED : 0) |
+                     (is_constant ? FERRY_GLOBAL_CONSTANT : 0) |
                      (global->type->kind == TYPE_POINTER ? FERRY_GLOBAL_POINTER : 0);
-        put(printer, "    {$s, (const void *)&$s, $d, $d},\n", text_quoted(global->name), global_name(global), type_size(global->type), flags);
+        put(printer, "    {$s, (const void *)&$s, $d, $d},\n", text_quoted(global->name), global_name(global),
+            type_size(global->type), flags);
     }
     put(printer, "    {0}};\n");
 }
@@ -141,7 +153,8 @@ static void print_code_entry(struct printer *printer, const struct code *code)
     const struct piece *pieces = code->pieces;
     struct printer namer = {.output = printer->output, .language = LANGUAGE_CUDA};
     symbol_list globals = {0};
-    put(printer, "    {$s, $d, {", text_quoted(code->name), (long)(pieces[LANGUAGE_CUDA].flags | pieces[LANGUAGE_OPENCL].flags));
+    put(printer, "    {$s, $d, {", text_quoted(code->name),
+        (long)(pieces[LANGUAGE_CUDA].flags | pieces[LANGUAGE_OPENCL].flags));
     for (int language = 0; language < FERRY_GPU_LANGUAGES; language++)
         put(printer, "\n     $s,", pieces[language].obstacle ? "0" : text_quoted(text_string(&pieces[language].text)));
     put(printer, "},\n     {");
@@ -166,7 +179,8 @@ static void print_registration(struct assembler *a, struct printer *printer)
     put(printer, "static const ferry_code ferry_codes[] = {\n");
     LIST_EACH(code, a->codes)
         print_code_entry(printer, code);
-    long flags = (options->fast_math ? FERRY_MODULE_FAST_MATH : 0) | (options->no_contract ? FERRY_MODULE_NO_CONTRACT : 0) |
+    long flags = (options->fast_math ? FERRY_MODULE_FAST_MATH : 0) |
+                 (options->no_contract ? FERRY_MODULE_NO_CONTRACT : 0) |
                  (options->prefers_host ? FERRY_MODULE_PREFERS_HOST : 0);
     put(printer, "    {0}};\nstatic ferry_module ferry_this_module = {$s, $d, {\n", text_quoted(module->id), flags);
     for (int language = 0; language < FERRY_GPU_LANGUAGES; language++)
@@ -175,8 +189,9 @@ static void print_registration(struct assembler *a, struct printer *printer)
     for (int language = 0; language < FERRY_GPU_LANGUAGES; language++)
         put(printer, "    $s,\n", text_quoted(declarations(&a->outputs[language])));
     put(printer, "    }, ferry_codes, $d, ferry_globals, $d};\n", (long)a->codes.count, (long)module->globals.count);
-    put(printer, "__attribute__((constructor(101))) static void ferry_load(void) { ferry_register(&ferry_this_module); }\n"
-                 "__attribute__((destructor(101))) static void ferry_unload(void) { ferry_unregister(&ferry_this_module); }\n");
+    put(printer,
+        "__attribute__((constructor(101))) static void ferry_load(void) { ferry_register(&ferry_this_module); }\n"
+        "__attribute__((destructor(101))) static void ferry_unload(void) { ferry_unregister(&ferry_this_module); }\n");
 }
 
 static void add_without_directives(struct text *out, const char *text)
@@ -201,7 +216,8 @@ static void emit_preamble(struct assembler *a, struct text *out)
         text_add(out, "static ferry_module ferry_this_module;\n");
     LIST_EACH(kernel, a->module->kernels) {
         for (int level = 0; level < (*kernel)->compiled->versions; level++)
-            text_format(out, "%sstatic ferry_cpu_code ferry_kernel_%s_%d;\n", cpu_attributes(level), (*kernel)->name, level);
+            text_format(out, "%sstatic ferry_cpu_code ferry_kernel_%s_%d;\n", cpu_attributes(level), (*kernel)->name,
+                        level);
         if ((*kernel)->cpu.finish)
             text_format(out, "static ferry_cpu_code ferry_kernel_%s_finish;\n", (*kernel)->name);
     }
@@ -218,11 +234,15 @@ static void emit_c_form(struct assembler *a, struct text *out)
     /* Device code calls their device versions instead. */
     LIST_EACH(routine, module->routines)
         if ((*routine)->body && (*routine)->symbol->linkage == LINKAGE_INTERNAL)
-            text_format(out, "extern __typeof__(%s) %s __attribute__((unused));\n", (*routine)->symbol->name, (*routine)->symbol->name);
+            text_format(out, "extern __typeof__(%s) %s __attribute__((unused));\n", (*routine)->symbol->name,
+                        (*routine)->symbol->name);
     if (!a->codes.count && !module->globals.count && !module->options->prefers_host)
         return;
     struct text tables = {0};
-    struct printer printer = {.output = &a->outputs[LANGUAGE_CPU], .language = LANGUAGE_CPU, .text = &tables, .piece = &(struct piece){.flags = 0}};
+    struct printer printer = {.output = &a->outputs[LANGUAGE_CPU],
+                              .language = LANGUAGE_CPU,
+                              .text = &tables,
+                              .piece = &(struct piece){.flags = 0}};
     printer.is_static_data = true;
     print_globals(&printer, module);
     print_registration(a, &printer);

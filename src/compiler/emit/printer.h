@@ -45,12 +45,12 @@ struct printer {
     struct piece *piece;
     struct text *text;
     int depth;
-    const struct token *at;         /* the statement being printed */
-    const struct region *region;    /* host: scalars that it keeps on the device are fetched */
-    const char *construct;          /* host: the ferry_construct to fetch through */
-    struct gang_printer *gang;      /* GPU: set while jumps out of a guarded piece need translating */
-    bool is_static_data;            /* CPU: an initializer at file scope, where names are the globals' own */
-    int loops, switches;            /* entered since `gang` was set */
+    const struct token *at;      /* the statement being printed */
+    const struct region *region; /* host: scalars that it keeps on the device are fetched */
+    const char *construct;       /* host: the ferry_construct to fetch through */
+    struct gang_printer *gang;   /* GPU: set while jumps out of a guarded piece need translating */
+    bool is_static_data;         /* CPU: an initializer at file scope, where names are the globals' own */
+    int loops, switches;         /* entered since `gang` was set */
 };
 
 bool is_gpu(const struct printer *printer);

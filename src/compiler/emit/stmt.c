@@ -118,17 +118,21 @@ static void print_jump(struct printer *printer, const struct stmt *stmt)
 
 static void print_ir_construct(struct printer *printer, struct stmt *stmt)
 {
-    static const char *const names[] = {"loop", "fork", "single", "scope", "task", "barrier", "critical", "atomic", "hint", "combine", "launch"};
+    static const char *const names[] = {"loop",     "fork",   "single", "scope",   "task",  "barrier",
+                                        "critical", "atomic", "hint",   "combine", "launch"};
     const struct construct *construct = stmt->construct;
     put_indent(printer);
-    put(printer, "$s$s$s$s$s", names[construct->kind], construct->levels & LEVEL_GANG ? " gang" : "", construct->levels & LEVEL_THREAD ? " thread" : "",
-        construct->levels & LEVEL_VECTOR ? " vector" : "", construct->is_free ? " free" : "");
+    put(printer, "$s$s$s$s$s", names[construct->kind], construct->levels & LEVEL_GANG ? " gang" : "",
+        construct->levels & LEVEL_THREAD ? " thread" : "", construct->levels & LEVEL_VECTOR ? " vector" : "",
+        construct->is_free ? " free" : "");
     put(printer, construct->kernel ? " $s" : "", construct->kernel ? construct->kernel->name : NULL);
     put(printer, construct->text ? " \"$s\"" : "", construct->text);
     LIST_EACH(loop, construct->nest)
-        put(printer, " ($N = $E; $s $E; += $E)", loop->index, loop->first, operator_spelling(loop->test), loop->bound, loop->step);
+        put(printer, " ($N = $E; $s $E; += $E)", loop->index, loop->first, operator_spelling(loop->test), loop->bound,
+            loop->step);
     LIST_EACH(item, construct->privates)
-        put(printer, " $s$s$s($E)", item->flags & PRIVATE_FIRST ? "first" : "", item->flags & PRIVATE_LAST ? "last" : "",
+        put(printer, " $s$s$s($E)", item->flags & PRIVATE_FIRST ? "first" : "",
+            item->flags & PRIVATE_LAST ? "last" : "",
             item->flags & PRIVATE_REDUCTION ? arena_format("reduce %s", reduction_spelling(item->op)) : "", item->item);
     put(printer, construct->value ? " value($E)" : "", construct->value);
     put(printer, construct->guard ? " guard($E)" : "", construct->guard);

@@ -1,14 +1,20 @@
 /* storage.c: where variables live.
- * On a GPU, what a gang declares and its threads use goes to shared memory. OpenCL 1.2 has no generic pointers, so there
- * whatever has its address taken lives in global memory: the gang's scratch, or the thread's arena. Arrays that are large
- * or of variable size go to scratch everywhere, if the host can compute their size before the launch. */
+ * On a GPU, what a gang declares and its threads use goes to shared memory. OpenCL 1.2 has no generic pointers, so
+ * there whatever has its address taken lives in global memory: the gang's scratch, or the thread's arena. Arrays that
+ * are large or of variable size go to scratch everywhere, if the host can compute their size before the launch. */
 #include "c/diagnostic.h"
 #include "emit/printer.h"
 #include "ir/tree.h"
 
 #include <string.h>
 
-enum { LARGEST_SHARED = 16 << 10, ALL_SHARED = 20 << 10, LARGEST_PRIVATE = 2 << 10, LARGEST_ON_STACK = 256 << 10, SLOT_ALIGNMENT = 16 };
+enum {
+    LARGEST_SHARED = 16 << 10,
+    ALL_SHARED = 20 << 10,
+    LARGEST_PRIVATE = 2 << 10,
+    LARGEST_ON_STACK = 256 << 10,
+    SLOT_ALIGNMENT = 16
+};
 
 struct local {
     struct stmt *declaration;
@@ -33,7 +39,9 @@ bool is_hoisted_static(const struct symbol *variable)
 
 const char *global_name(const struct symbol *variable)
 {
-    return is_hoisted_static(variable) && variable->linkage == LINKAGE_NONE ? arena_format("ferry_static_%s_%d", variable->name, variable->id) : variable->name;
+    return is_hoisted_static(variable) && variable->linkage == LINKAGE_NONE
+               ? arena_format("ferry_static_%s_%d", variable->name, variable->id)
+               : variable->name;
 }
 
 const char *spell_global(struct printer *printer, struct symbol *variable)
@@ -61,7 +69,8 @@ struct symbol *string_global(struct module *module, const struct expr *string)
     }
     const struct type *type = type_array(type_qualified(string->type->base, QUALIFIER_CONST), string->type->length);
     struct symbol *global = symbol_create(SYMBOL_VARIABLE, "string", type, string->first);
-    global->has_static_storage = global->is_defined = facts_of(global)->is_generated = facts_of(global)->is_resident = true;
+    global->has_static_storage = global->is_defined = facts_of(global)->is_generated = facts_of(global)->is_resident =
+        true;
     global->initializer = NEW(struct initializer, .value = clone_expr(string));
     return global;
 }
@@ -97,8 +106,9 @@ static bool substitute_definition(struct expr *expr, void *context)
     const struct placer *p = context;
     LIST_EACH(local, p->locals) {
         const struct stmt *declaration = local->declaration;
-        if (expr->kind == EXPR_NAME && local->variable == expr->symbol && declaration && declaration->kind == STMT_DECLARATION &&
-            declaration->initializer && declaration->initializer->value && !may_change(p->uses, local->variable)) {
+        if (expr->kind == EXPR_NAME && local->variable == expr->symbol && declaration &&
+            declaration->kind == STMT_DECLARATION && declaration->initializer && declaration->initializer->value &&
+            !may_change(p->uses, local->variable)) {
             *expr = *clone_expr(declaration->initializer->value);
             return substitute_definition(expr, context);
         }
@@ -113,7 +123,8 @@ static struct expr *launch_size(const struct placer *p, const struct symbol *var
     visit_expr(length, &(struct visitor){.expr = substitute_definition, .context = (void *)p});
     if (!p->kernel || !is_invariant(length, p->uses))
         return NULL;
-    struct expr *bytes = fold(OP_MULTIPLY, length, build_long(type_size(fixed_element(variable->type)), variable->token));
+    struct expr *bytes =
+        fold(OP_MULTIPLY, length, build_long(type_size(fixed_element(variable->type)), variable->token));
     bytes = fold(OP_ADD, bytes, build_long(SLOT_ALIGNMENT - 1, variable->token));
     return fold(OP_BIT_AND, bytes, build_long(-SLOT_ALIGNMENT, variable->token));
 }
@@ -122,7 +133,8 @@ static void point_at(struct printer *printer, struct symbol *variable, const cha
 {
     const struct type *pointer = type_pointer(variable->type);
     facts_of(variable)->placement = PLACE_INDIRECT;
-    put_line(printer, "$s = ($T)($s);", spell_declaration(printer, pointer, variable_name(printer, variable)), pointer, address);
+    put_line(printer, "$s = ($T)($s);", spell_declaration(printer, pointer, variable_name(printer, variable)), pointer,
+             address);
 }
 
 static bool place_in_scratch(struct placer *p, struct symbol *variable, bool is_gangs)
@@ -152,15 +164,18 @@ static void place_on_gpu(struct placer *p, const struct local *local)
     struct printer *printer = p->printer;
     struct symbol *variable = local->variable;
     long size = type_size(variable->type);
-    bool escapes = usage_find(p->uses, variable).escapes, needs_global = escapes && printer->language == LANGUAGE_OPENCL;
-    bool is_gangs = p->kernel && !local->in_fork && (usage_find(p->used_in_forks, variable).symbol || (escapes && p->used_in_forks.count));
+    bool escapes = usage_find(p->uses, variable).escapes,
+         needs_global = escapes && printer->language == LANGUAGE_OPENCL;
+    bool is_gangs = p->kernel && !local->in_fork &&
+                    (usage_find(p->used_in_forks, variable).symbol || (escapes && p->used_in_forks.count));
     printer->at = variable->token;
     if (variable->alignment > SLOT_ALIGNMENT && (needs_global || is_gangs))
         note_obstacle(printer, variable->token, "a variable with this alignment");
     if (is_gangs && !needs_global && size && size <= LARGEST_SHARED && p->shared_bytes + size <= ALL_SHARED) {
         p->shared_bytes += size + SLOT_ALIGNMENT;
         facts_of(variable)->placement = PLACE_SHARED;
-        put_line(printer, "typedef $s;", spell_declaration(printer, variable->type, arena_format("ferry_type%d", variable->id)));
+        put_line(printer, "typedef $s;",
+                 spell_declaration(printer, variable->type, arena_format("ferry_type%d", variable->id)));
         put_line(printer, "FERRY_SHARED ferry_type$d $N;", (long)variable->id, variable);
     } else if (is_gangs || type_has_variable_size(variable->type) || (p->kernel && size > LARGEST_PRIVATE)) {
         if (!place_in_scratch(p, variable, p->kernel && !local->in_fork))
@@ -178,7 +193,8 @@ static void place_on_cpu(struct placer *p, const struct local *local)
 {
     struct symbol *variable = local->variable;
     bool is_large = type_has_variable_size(variable->type) || type_size(variable->type) > LARGEST_ON_STACK;
-    bool has_initializer = !local->declaration || local->declaration->kind != STMT_DECLARATION || local->declaration->initializer;
+    bool has_initializer =
+        !local->declaration || local->declaration->kind != STMT_DECLARATION || local->declaration->initializer;
     facts_of(variable)->placement = PLACE_PLAIN;
     if (is_large && !local->in_fork && !has_initializer && !variable->alignment && !p->has_tasks)
         place_in_scratch(p, variable, true);
@@ -188,7 +204,8 @@ static void place_globals(struct placer *p)
 {
     LIST_EACH(used, p->uses) {
         struct symbol *variable = used->symbol;
-        if (!variable->has_static_storage || is_library_symbol(variable) || (p->kernel && find_capture(p->kernel->captures, variable)))
+        if (!variable->has_static_storage || is_library_symbol(variable) ||
+            (p->kernel && find_capture(p->kernel->captures, variable)))
             continue;
         if (variable->is_thread_local)
             error_at(used->token, "'%s' is thread-local, so device code cannot use it", variable->name);
@@ -199,7 +216,10 @@ static void place_globals(struct placer *p)
 
 void place_variables(struct printer *printer, struct stmt *body, const struct kernel *kernel)
 {
-    struct placer p = {.printer = printer, .kernel = kernel, .uses = usage_of(body), .has_tasks = holds_construct(body, 1U << CONSTRUCT_TASK)};
+    struct placer p = {.printer = printer,
+                       .kernel = kernel,
+                       .uses = usage_of(body),
+                       .has_tasks = holds_construct(body, 1U << CONSTRUCT_TASK)};
     visit_stmt(body, &(struct visitor){.stmt = find_locals, .context = &p});
     place_globals(&p);
     /* Partial results come first, so that the finish finds them at the same offsets. */

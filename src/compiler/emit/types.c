@@ -1,5 +1,5 @@
-/* types.c: types, spelled from their structure. GPU text defines each struct anew, padded to the host's layout; CPU code
- * uses the user's own struct wherever it has a name at file scope. */
+/* types.c: types, spelled from their structure. GPU text defines each struct anew, padded to the host's layout; CPU
+ * code uses the user's own struct wherever it has a name at file scope. */
 #include "emit/printer.h"
 #include "ir/tree.h"
 
@@ -43,7 +43,8 @@ const char *spell_member(struct printer *printer, const struct record *record, c
 {
     if (!is_gpu(printer))
         return member->name;
-    return member->name ? arena_format("%s_", member->name) : arena_format("unnamed%d", (int)(member - record->members.items));
+    return member->name ? arena_format("%s_", member->name)
+                        : arena_format("unnamed%d", (int)(member - record->members.items));
 }
 
 /* Equal definitions in different units get one name, so that device functions can pass them. */
@@ -69,7 +70,8 @@ static const char *gpu_record_name(const struct type *type)
     unsigned hash;
     describe_structure(type, 0, &structure);
     HASH_FNV(structure.data, structure.length, hash);
-    return arena_format("%s %s_%08x", type->record->is_union ? "union" : "struct", type->record->tag ? type->record->tag : "record", hash);
+    return arena_format("%s %s_%08x", type->record->is_union ? "union" : "struct",
+                        type->record->tag ? type->record->tag : "record", hash);
 }
 
 static void define_gpu_record(struct printer *printer, const struct record *record, const char *spelling)
@@ -83,14 +85,19 @@ static void define_gpu_record(struct printer *printer, const struct record *reco
             text_format(&body, "    char padding%ld[%ld];\n", end, member->offset - end);
         if (!type_size(member->type))
             continue; /* a flexible array is reached by its offset */
-        text_format(&body, "    %s;\n", spell_declaration(printer, member->type, spell_member(printer, record, member)));
+        text_format(&body, "    %s;\n",
+                    spell_declaration(printer, member->type, spell_member(printer, record, member)));
         end = member->offset + type_size(member->type);
     }
     if (record->is_union || record->size > end || !record->size)
-        text_format(&body, "    char padding[%ld];\n", !record->size ? 1 : record->is_union ? record->size : record->size - end);
+        text_format(&body, "    char padding[%ld];\n",
+                    !record->size      ? 1
+                    : record->is_union ? record->size
+                                       : record->size - end);
     const char *tag = strchr(spelling, ' ') + 1;
-    text_format(&printer->output->types, "#ifndef FERRY_HAS_%s\n#define FERRY_HAS_%s\n%s {\n%s} __attribute__((%saligned(%ld)));\n#endif\n",
-                tag, tag, spelling, text_string(&body), record->has_custom_layout ? "packed, " : "", record->alignment);
+    text_format(&printer->output->types,
+                "#ifndef FERRY_HAS_%s\n#define FERRY_HAS_%s\n%s {\n%s} __attribute__((%saligned(%ld)));\n#endif\n", tag,
+                tag, spelling, text_string(&body), record->has_custom_layout ? "packed, " : "", record->alignment);
 }
 
 static void add_cpu_members(struct printer *printer, const struct record *record, struct text *body)
@@ -115,7 +122,8 @@ static void define_cpu_record(struct printer *printer, const struct record *reco
 {
     struct text body = {0};
     add_cpu_members(printer, record, &body);
-    text_format(&printer->output->types, "%s { %s} __attribute__((aligned(%ld)));\n", spelling, text_string(&body), record->alignment);
+    text_format(&printer->output->types, "%s { %s} __attribute__((aligned(%ld)));\n", spelling, text_string(&body),
+                record->alignment);
 }
 
 /* An unnamed struct at file scope is the type of some variable or member. `lvalue` has type `type`. */
@@ -156,7 +164,8 @@ static void assert_layout(struct output *output, const struct record *record, co
     text_format(&output->types, "_Static_assert(sizeof(%s) == %ld", spelling, record->size);
     LIST_EACH(member, record->members)
         if (member->name && !member->is_bit_field)
-            text_format(&output->types, " && __builtin_offsetof(%s, %s) == %ld", spelling, member->name, member->offset);
+            text_format(&output->types, " && __builtin_offsetof(%s, %s) == %ld", spelling, member->name,
+                        member->offset);
     text_add(&output->types, ", \"ferrycc and the host compiler disagree on this layout\");\n");
 }
 
@@ -168,7 +177,9 @@ static const char *spell_record(struct printer *printer, const struct type *type
     if (!find_record(output, record)) {
         const char *users = is_gpu(printer) ? NULL : users_spelling(printer, record), *spelling = users;
         if (!users) {
-            spelling = is_gpu(printer) ? gpu_record_name(type) : arena_format("%s ferry_record%d", record->is_union ? "union" : "struct", output->records.count);
+            spelling = is_gpu(printer) ? gpu_record_name(type)
+                                       : arena_format("%s ferry_record%d", record->is_union ? "union" : "struct",
+                                                      output->records.count);
             text_format(&output->types, "%s;\n", spelling);
         } else if (record->is_complete && printer->language == LANGUAGE_CPU) {
             assert_layout(output, record, spelling);
@@ -189,7 +200,9 @@ void define_remaining_records(struct output *output)
 {
     struct printer printer = {.output = output, .language = output->language};
     for (int i = 0; i < output->records.count; i++)
-        spell_record(&printer, &(struct type){.kind = TYPE_RECORD, .record = (struct record *)output->records.items[i].record}, false);
+        spell_record(&printer,
+                     &(struct type){.kind = TYPE_RECORD, .record = (struct record *)output->records.items[i].record},
+                     false);
 }
 
 static const char *spell_gpu_scalar(struct printer *printer, const struct type *type, bool is_pointee)
@@ -224,7 +237,8 @@ static const char *spell_specifier(struct printer *printer, const struct type *t
     if (type->kind == TYPE_COMPLEX)
         return arena_format("_Complex %s", type_basic_spelling(type->base->kind));
     if (type->kind == TYPE_VECTOR)
-        return arena_format("__typeof__(%s __attribute__((vector_size(%ld))))", type_basic_spelling(type->base->kind), type_size(type));
+        return arena_format("__typeof__(%s __attribute__((vector_size(%ld))))", type_basic_spelling(type->base->kind),
+                            type_size(type));
     return type_basic_spelling(type->kind);
 }
 
@@ -248,21 +262,27 @@ static const char *spell_parameters(struct printer *printer, const struct type *
     return text.length || !function->has_prototype ? text_string(&text) : "void";
 }
 
-static const char *declare(struct printer *printer, const struct type *type, const char *name, bool is_global, bool is_pointee)
+static const char *declare(struct printer *printer, const struct type *type, const char *name, bool is_global,
+                           bool is_pointee)
 {
     type = fixed_element(type);
     const char *bound = *name == '*' ? arena_format("(%s)", name) : name;
     if (type->kind == TYPE_FUNCTION && is_gpu(printer))
         type = type_basic(TYPE_VOID);
     if (type->kind == TYPE_POINTER)
-        return declare(printer, type->base, arena_format("*%s%s", spell_qualifiers(printer, type, is_global), name), true, true);
+        return declare(printer, type->base, arena_format("*%s%s", spell_qualifiers(printer, type, is_global), name),
+                       true, true);
     if (type->kind == TYPE_ARRAY && type->length < 0 && is_gpu(printer))
         return declare(printer, type->base, arena_format("%s[1]", bound), is_global, false);
     if (type->kind == TYPE_ARRAY)
-        return declare(printer, type->base, type->length < 0 ? arena_format("%s[]", bound) : arena_format("%s[%ld]", bound, type->length), is_global, false);
+        return declare(printer, type->base,
+                       type->length < 0 ? arena_format("%s[]", bound) : arena_format("%s[%ld]", bound, type->length),
+                       is_global, false);
     if (type->kind == TYPE_FUNCTION)
-        return declare(printer, type->base, arena_format("%s(%s)", bound, spell_parameters(printer, type)), false, false);
-    return arena_format("%s%s%s%s", spell_qualifiers(printer, type, is_global), spell_specifier(printer, type, is_pointee), *name ? " " : "", name);
+        return declare(printer, type->base, arena_format("%s(%s)", bound, spell_parameters(printer, type)), false,
+                       false);
+    return arena_format("%s%s%s%s", spell_qualifiers(printer, type, is_global),
+                        spell_specifier(printer, type, is_pointee), *name ? " " : "", name);
 }
 
 const char *spell_declaration(struct printer *printer, const struct type *type, const char *name)

@@ -58,11 +58,11 @@ typedef LIST(struct dimension) dimension_list;
 enum { LEVEL_GANG = 1, LEVEL_THREAD = 2, LEVEL_VECTOR = 4 };
 
 enum construct_kind {
-    CONSTRUCT_LOOP,     /* `nest` shared among `levels`; the body is that of the innermost loop */
-    CONSTRUCT_FORK,     /* every thread of the gang runs the body; `value` asks for a number of them */
-    CONSTRUCT_SINGLE,   /* one thread runs the body: number `value`, or any. Then all get its `operands` */
-    CONSTRUCT_SCOPE,    /* only gives the body its private items */
-    CONSTRUCT_TASK,     /* may run later; `text` and `operands` are its further clauses, as in CONSTRUCT_HINT */
+    CONSTRUCT_LOOP,   /* `nest` shared among `levels`; the body is that of the innermost loop */
+    CONSTRUCT_FORK,   /* every thread of the gang runs the body; `value` asks for a number of them */
+    CONSTRUCT_SINGLE, /* one thread runs the body: number `value`, or any. Then all get its `operands` */
+    CONSTRUCT_SCOPE,  /* only gives the body its private items */
+    CONSTRUCT_TASK,   /* may run later; `text` and `operands` are its further clauses, as in CONSTRUCT_HINT */
     CONSTRUCT_BARRIER,
     CONSTRUCT_CRITICAL, /* `text` names the lock */
     CONSTRUCT_ATOMIC,   /* the body turns `symbol` from the old value of *`value` into the new; operand 0 is the amount
@@ -88,14 +88,14 @@ struct construct {
 
     dimension_list nest;
     unsigned levels;
-    int gang_axis;            /* 1 to 3 */
-    struct expr *chunk;       /* iterations are dealt to threads round-robin, this many at a time */
-    struct expr *gang_chunk;  /* likewise to gangs */
-    bool forks;               /* starts its own threads, `value` of them; else the enclosing fork's share it */
-    bool waits;               /* ends with a barrier */
-    bool is_free;             /* Ferry chooses the levels */
-    bool needs_proof;         /* parallel only if analysis proves it */
-    struct expr *guard;       /* what that proof assumes, to be tested at run time */
+    int gang_axis;           /* 1 to 3 */
+    struct expr *chunk;      /* iterations are dealt to threads round-robin, this many at a time */
+    struct expr *gang_chunk; /* likewise to gangs */
+    bool forks;              /* starts its own threads, `value` of them; else the enclosing fork's share it */
+    bool waits;              /* ends with a barrier */
+    bool is_free;            /* Ferry chooses the levels */
+    bool needs_proof;        /* parallel only if analysis proves it */
+    struct expr *guard;      /* what that proof assumes, to be tested at run time */
     bool infers_reductions;
     bool is_dynamic, is_ordered;
 };
@@ -118,7 +118,7 @@ struct symbol_facts {
     bool is_resident; /* a variable with a copy on every device */
     bool is_linked;   /* a variable whose device copy exists only while it is mapped */
     bool is_device_pointer;
-    bool is_mapped; /* some clause names the variable itself */
+    bool is_mapped;  /* some clause names the variable itself */
     bool is_extent;  /* a length in a variably modified type */
     bool is_partial; /* a gang's share of a kernel's reduction */
 
@@ -137,8 +137,8 @@ struct routine {
     struct stmt *cpu_body, *gpu_body;
     struct piece *pieces; /* as printed, for each language */
     bool is_exported;
-    bool is_pure;        /* its result depends only on its arguments and on scalar or constant globals */
-    bool asks_who;       /* it, or a callee, asks for a thread's or a gang's number or count, or synchronises */
+    bool is_pure;  /* its result depends only on its arguments and on scalar or constant globals */
+    bool asks_who; /* it, or a callee, asks for a thread's or a gang's number or count, or synchronises */
 };
 
 /* The values of the intrinsic `ferry_place`. */
@@ -147,17 +147,17 @@ enum { PLACE_IS_HOST = 1, PLACE_IS_SIM = 2, PLACE_IS_OPENCL = 4, PLACE_IS_CUDA =
 /* ---- Kernels ---- */
 
 enum capture_kind {
-    CAPTURE_VALUE,     /* a scalar in the arguments */
-    CAPTURE_POINTER,   /* likewise, turned into a device address */
-    CAPTURE_REFERENCE  /* the device's copy, through a pointer */
+    CAPTURE_VALUE,    /* a scalar in the arguments */
+    CAPTURE_POINTER,  /* likewise, turned into a device address */
+    CAPTURE_REFERENCE /* the device's copy, through a pointer */
 };
 
 struct capture {
     struct symbol *symbol;
     enum capture_kind kind;
-    int rule;            /* FERRY_ADDRESS_* */
-    struct expr *anchor; /* the item that was mapped, or copied for a snapshot */
-    bool prefers_device; /* a value that is read from the device if it is present there */
+    int rule;                                      /* FERRY_ADDRESS_* */
+    struct expr *anchor;                           /* the item that was mapped, or copied for a snapshot */
+    bool prefers_device;                           /* a value that is read from the device if it is present there */
     bool shares_when_written, shares_when_reduced; /* a value that then becomes a reference, copied both ways */
     bool infers_extent;                            /* a pointer with no clause */
     struct data_list *implicit;                    /* mapped if a kernel turns out to use the variable */

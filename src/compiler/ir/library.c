@@ -11,13 +11,15 @@ static const char native_math[] =
     " sqrt tan tanh tgamma trunc ";
 static const char native_math_with_results[] = " frexp modf remquo ";
 /* The prelude defines these as ferry_<name>. */
-static const char prelude_math[] = " lround llround lrint llrint nearbyint scalbn scalbln creal cimag conj cabs carg cexp"
-                                   " clog csqrt cpow csin ccos ctan csinh ccosh ctanh ";
+static const char prelude_math[] =
+    " lround llround lrint llrint nearbyint scalbn scalbln creal cimag conj cabs carg cexp"
+    " clog csqrt cpow csin ccos ctan csinh ccosh ctanh ";
 static const char prelude_pure[] =
     " abs labs llabs isnan isinf isinf_sign isfinite isnormal signbit signbitf fpclassify isgreater isgreaterequal"
     " isless islessequal islessgreater isunordered inf inff huge_val huge_valf expect popcount popcountl popcountll clz"
     " clzl clzll ctz ctzl ctzll ffs ffsl ffsll bswap32 bswap64 ";
-static const char prelude_memory[] = " memcpy memmove memset memcmp strlen strcmp strncmp strcpy sincos sincosf prefetch ";
+static const char prelude_memory[] =
+    " memcpy memmove memset memcmp strlen strcmp strncmp strcpy sincos sincosf prefetch ";
 static const char output[] = " printf fprintf puts putchar fflush __assert_fail abort trap ";
 
 static const struct {
@@ -27,7 +29,8 @@ static const struct {
 } queries[] = {
     {"nan", LIBRARY_QUERY, "ferry_nan()", NULL},
     {"nanf", LIBRARY_QUERY, "(float)ferry_nan()", NULL},
-    {"acc_on_device", LIBRARY_QUERY, "ferry_on_device(ferry.device_type, $E)", "ferry_on_device(ferry.frame->device_type, $E)"},
+    {"acc_on_device", LIBRARY_QUERY, "ferry_on_device(ferry.device_type, $E)",
+     "ferry_on_device(ferry.frame->device_type, $E)"},
     {"omp_is_initial_device", LIBRARY_QUERY, "0", "!ferry.frame->device_type"},
     {"omp_get_device_num", LIBRARY_QUERY, "ferry.device", "ferry.frame->device"},
     {"omp_get_team_num", LIBRARY_WHO, "ferry.gang", "ferry.gang"},
@@ -53,7 +56,9 @@ static const char *math_stem(const char *list, const char *name)
     size_t length = strlen(name);
     if (has(list, name))
         return name;
-    return length && name[length - 1] == 'f' && has(list, arena_string(name, length - 1)) ? arena_string(name, length - 1) : NULL;
+    return length && name[length - 1] == 'f' && has(list, arena_string(name, length - 1))
+               ? arena_string(name, length - 1)
+               : NULL;
 }
 
 bool library_lookup(const struct symbol *function, struct library_function *out)

@@ -15,7 +15,7 @@ enum library_kind {
 struct library_function {
     enum library_kind kind;
     const char *gpu[FERRY_GPU_LANGUAGES];
-    const char *cpu; /* null: the library's own */
+    const char *cpu;  /* null: the library's own */
     const char *name; /* without "__builtin_" */
 };
 

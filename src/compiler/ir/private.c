@@ -24,8 +24,8 @@ struct expr *section_length(const struct expr *section)
     if (section->operands.items[2])
         return as_long(clone_expr(section->operands.items[2]));
     struct expr *base = section_base(section);
-    const struct type *array = base->kind == EXPR_NAME && base->symbol->declared_type ? base->symbol->declared_type
-                                                                                      : base->type;
+    const struct type *array =
+        base->kind == EXPR_NAME && base->symbol->declared_type ? base->symbol->declared_type : base->type;
     if (array->kind != TYPE_ARRAY || (array->length < 0 && !array->variable_length))
         return NULL;
     struct expr *rest = fold(OP_SUBTRACT, build_length(array, section->first), section_lower(section));
@@ -191,8 +191,8 @@ struct stmt *reduction_start(const struct private_item *reduction, struct expr *
 }
 
 static const enum operator reduction_operators[] = {
-    [REDUCE_SUM] = OP_ADD,         [REDUCE_PRODUCT] = OP_MULTIPLY, [REDUCE_BIT_AND] = OP_BIT_AND,
-    [REDUCE_BIT_OR] = OP_BIT_OR,   [REDUCE_BIT_XOR] = OP_BIT_XOR,  [REDUCE_AND] = OP_AND,
+    [REDUCE_SUM] = OP_ADD,       [REDUCE_PRODUCT] = OP_MULTIPLY, [REDUCE_BIT_AND] = OP_BIT_AND,
+    [REDUCE_BIT_OR] = OP_BIT_OR, [REDUCE_BIT_XOR] = OP_BIT_XOR,  [REDUCE_AND] = OP_AND,
     [REDUCE_OR] = OP_OR,
 };
 

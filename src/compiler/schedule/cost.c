@@ -24,7 +24,8 @@ static bool tally_expr(struct expr *expr, void *context)
         tally->is_unknown |= !is_short && !(callee && library_lookup(callee, &known) && known.kind == LIBRARY_PURE);
         tally->operations += CALL_COST;
     }
-    tally->operations += expr->kind != EXPR_NAME && expr->kind != EXPR_INTEGER && expr->kind != EXPR_REAL && expr->kind != EXPR_CAST;
+    tally->operations +=
+        expr->kind != EXPR_NAME && expr->kind != EXPR_INTEGER && expr->kind != EXPR_REAL && expr->kind != EXPR_CAST;
     return true;
 }
 

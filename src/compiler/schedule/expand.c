@@ -47,7 +47,8 @@ static void add_to(struct stmt **block, struct stmt *stmt)
 static struct copies make_copies(struct stmt *stmt, bool among_threads)
 {
     const struct token *at = stmt->first;
-    struct copies copies = {new_stmt(STMT_BLOCK, at), new_stmt(STMT_BLOCK, at), {.number = new_variable("iteration", LONG_TYPE, at)}};
+    struct copies copies = {
+        new_stmt(STMT_BLOCK, at), new_stmt(STMT_BLOCK, at), {.number = new_variable("iteration", LONG_TYPE, at)}};
     struct iteration *iteration = &copies.iteration;
     bool reads_and_writes = false;
     LIST_EACH(item, stmt->construct->privates) {
@@ -61,7 +62,8 @@ static struct copies make_copies(struct stmt *stmt, bool among_threads)
         } else if (item->linear_step) {
             struct expr *start = use(append_variable(copies.prologue, "start", clone_expr(copy.original)));
             struct expr *offset = fold(OP_MULTIPLY, use(iteration->number), item->linear_step);
-            add_to(&iteration->start, new_expression(build_assign(clone_expr(copy.copy), build_binary(OP_ADD, start, offset))));
+            add_to(&iteration->start,
+                   new_expression(build_assign(clone_expr(copy.copy), build_binary(OP_ADD, start, offset))));
         } else if (item->flags & PRIVATE_FIRST) {
             append(copies.prologue, copy_statement(copy.copy, copy.original));
         }
@@ -115,9 +117,11 @@ static void expand_task(struct expander *e, struct stmt *stmt)
     usage outside = usage_of(e->thread_scope);
     LIST_EACH(used, usage_of(stmt->body)) {
         struct symbol *variable = used->symbol;
-        bool is_private = usage_find(outside, variable).is_declared || (variable->is_parameter && !e->scheduler->kernel);
+        bool is_private =
+            usage_find(outside, variable).is_declared || (variable->is_parameter && !e->scheduler->kernel);
         if (is_private && !used->is_declared && !task->shares_all && !variable->has_static_storage &&
-            !facts_of(variable)->is_extent && !symbols_include(task->shared, variable) && !find_private(task->privates, variable))
+            !facts_of(variable)->is_extent && !symbols_include(task->shared, variable) &&
+            !find_private(task->privates, variable))
             LIST_PUSH(task->privates, (struct private_item){.item = use(variable), .flags = PRIVATE_FIRST});
     }
     struct copies copies = make_copies(stmt, false);

@@ -8,10 +8,10 @@
 struct scheduler {
     const struct options *options;
     bool for_gpu;
-    const struct kernel *kernel; /* null for a routine */
-    bool shows_threads;          /* the code can tell how many threads and gangs run it */
+    const struct kernel *kernel;   /* null for a routine */
+    bool shows_threads;            /* the code can tell how many threads and gangs run it */
     const struct construct *whole; /* the loop that is the whole kernel, or null */
-    unsigned flags;              /* FERRY_KERNEL_*, gathered on the way */
+    unsigned flags;                /* FERRY_KERNEL_*, gathered on the way */
 };
 
 /* nests.c: makes one loop of each perfect nest of parallel loops. */

@@ -66,8 +66,11 @@ static symbol_list decode(const struct walk *w, struct stmt *block, struct expr 
     symbol_list positions = {.items = arena_allocate(sizeof(struct symbol *) * (size_t)depth), .count = depth};
     for (int i = depth - 1; i > 0; i--) {
         struct expr *count = w->counts.items[i];
-        struct symbol *rest = append_variable(block, "rest", build_intrinsic_call("ferry_quotient", LONG_TYPE, EXPRS(clone_expr(number), clone_expr(count))));
-        positions.items[i] = append_variable(block, "position", fold(OP_SUBTRACT, number, fold(OP_MULTIPLY, use(rest), clone_expr(count))));
+        struct symbol *rest = append_variable(
+            block, "rest",
+            build_intrinsic_call("ferry_quotient", LONG_TYPE, EXPRS(clone_expr(number), clone_expr(count))));
+        positions.items[i] = append_variable(
+            block, "position", fold(OP_SUBTRACT, number, fold(OP_MULTIPLY, use(rest), clone_expr(count))));
         number = use(rest);
     }
     positions.items[0] = append_variable(block, "position", number);
@@ -112,7 +115,8 @@ static struct stmt *run_row(const struct walk *w, struct expr *from, struct expr
         append(body, with_bookkeeping(w, fold(OP_ADD, row_start, use(row.index))));
     }
     bool is_vector = (w->loop->levels & LEVEL_VECTOR) && !keeps_books;
-    append(block, is_vector ? vectorise(w->scheduler, w->at, &row, body, w->iteration.reductions) : dimension_as_loop(&row, body));
+    append(block, is_vector ? vectorise(w->scheduler, w->at, &row, body, w->iteration.reductions)
+                            : dimension_as_loop(&row, body));
     return block;
 }
 
@@ -125,7 +129,8 @@ static struct stmt *carry(const struct walk *w, symbol_list positions, int dimen
     if (dimension == 0)
         append(block, new_expression(next));
     else
-        append(block, new_if(build_binary(OP_EQUAL, next, clone_expr(w->counts.items[dimension])), carry(w, positions, dimension - 1), NULL));
+        append(block, new_if(build_binary(OP_EQUAL, next, clone_expr(w->counts.items[dimension])),
+                             carry(w, positions, dimension - 1), NULL));
     return block;
 }
 
@@ -141,7 +146,9 @@ static struct stmt *run_block(const struct walk *w, struct expr *first, struct e
     rows->expr = build_binary(OP_LESS, use(number), clone_expr(end));
     rows->body = new_stmt(STMT_BLOCK, w->at);
     struct symbol *row_start = append_variable(rows->body, "row", fold(OP_SUBTRACT, use(number), use(from)));
-    struct symbol *to = append_variable(rows->body, "to", build_extreme(OP_LESS, clone_expr(w->counts.items[depth - 1]), fold(OP_SUBTRACT, clone_expr(end), use(row_start))));
+    struct symbol *to = append_variable(rows->body, "to",
+                                        build_extreme(OP_LESS, clone_expr(w->counts.items[depth - 1]),
+                                                      fold(OP_SUBTRACT, clone_expr(end), use(row_start))));
     declare_indices(w, rows->body, positions, depth - 1);
     append(rows->body, run_row(w, use(from), use(to), use(row_start)));
     append(rows->body, new_expression(build_assign(use(number), fold(OP_ADD, use(row_start), use(to)))));
@@ -161,8 +168,11 @@ static struct stmt *share(const struct walk *w, struct expr *first, struct expr 
         struct expr *size = append_value(block, "size", fold(OP_SUBTRACT, end, clone_expr(first)));
         struct expr *bounds[2];
         for (int side = 0; side < 2; side++) {
-            expr_list arguments = EXPRS(clone_expr(size), fold(OP_ADD, clone_expr(number), build_long(side, w->at)), clone_expr(count));
-            bounds[side] = append_value(block, side ? "end" : "first", fold(OP_ADD, clone_expr(first), build_intrinsic_call("ferry_share", LONG_TYPE, arguments)));
+            expr_list arguments =
+                EXPRS(clone_expr(size), fold(OP_ADD, clone_expr(number), build_long(side, w->at)), clone_expr(count));
+            bounds[side] = append_value(
+                block, side ? "end" : "first",
+                fold(OP_ADD, clone_expr(first), build_intrinsic_call("ferry_share", LONG_TYPE, arguments)));
         }
         append(block, run(w, bounds[0], bounds[1]));
         return block;
@@ -170,9 +180,11 @@ static struct stmt *share(const struct walk *w, struct expr *first, struct expr 
     chunk = append_value(block, "chunk", as_long(chunk));
     struct symbol *start = new_variable("start", LONG_TYPE, w->at);
     struct stmt *turn = new_stmt(STMT_BLOCK, w->at);
-    struct expr *stop = append_value(turn, "stop", build_extreme(OP_LESS, fold(OP_ADD, use(start), clone_expr(chunk)), clone_expr(end)));
+    struct expr *stop = append_value(
+        turn, "stop", build_extreme(OP_LESS, fold(OP_ADD, use(start), clone_expr(chunk)), clone_expr(end)));
     append(turn, run(w, use(start), stop));
-    append(block, new_counted_loop(start, fold(OP_ADD, first, fold(OP_MULTIPLY, number, clone_expr(chunk))), end, fold(OP_MULTIPLY, count, chunk), turn));
+    append(block, new_counted_loop(start, fold(OP_ADD, first, fold(OP_MULTIPLY, number, clone_expr(chunk))), end,
+                                   fold(OP_MULTIPLY, count, chunk), turn));
     return block;
 }
 
@@ -190,7 +202,8 @@ static struct stmt *run_in_gang(const struct walk *w, struct expr *first, struct
         return run_strided(w, fold(OP_ADD, first, thread_number(w)), end, thread_count(w));
     if (w->scheduler->for_gpu || (!loop->is_dynamic && !loop->is_ordered))
         return share(w, first, end, thread_number(w), thread_count(w), loop->chunk, run_alone);
-    const char *text = loop->is_ordered ? "omp for ordered schedule(static, 1) nowait" : "omp for schedule(guided) nowait";
+    const char *text =
+        loop->is_ordered ? "omp for ordered schedule(static, 1) nowait" : "omp for schedule(guided) nowait";
     return new_hint(text, run_strided(w, first, end, NULL), w->at);
 }
 
@@ -224,7 +237,8 @@ static void put_contiguous_last(struct stmt *stmt)
 
 struct stmt *iterate(const struct scheduler *scheduler, struct stmt *loop, struct iteration iteration)
 {
-    struct walk w = {.scheduler = scheduler, .at = loop->first, .loop = loop->construct, .body = loop->body, .iteration = iteration};
+    struct walk w = {
+        .scheduler = scheduler, .at = loop->first, .loop = loop->construct, .body = loop->body, .iteration = iteration};
     if (!scheduler->shows_threads && !iteration.start && !iteration.last)
         put_contiguous_last(loop);
     if (!scheduler->shows_threads)
@@ -244,7 +258,9 @@ struct stmt *iterate(const struct scheduler *scheduler, struct stmt *loop, struc
     if (w.loop == scheduler->whole) {
         const struct type *size = type_basic(TYPE_ULONG);
         first = append_value(block, "first", as_long(build_intrinsic("ferry_arguments->frame.begin", size, w.at)));
-        end = append_value(block, "end", as_long(build_extreme(OP_LESS, build_intrinsic("ferry_arguments->frame.end", size, w.at), end)));
+        end = append_value(
+            block, "end",
+            as_long(build_extreme(OP_LESS, build_intrinsic("ferry_arguments->frame.end", size, w.at), end)));
     }
     append(block, run_all(&w, first, end));
     return block;

@@ -24,7 +24,8 @@ static struct expr *of_gang(struct expr *partial, struct symbol *gang)
         type = type_qualified(type, QUALIFIER_VOLATILE);
     struct expr *bytes = build_conversion(build_address(clone_expr(partial)), type_pointer(type_basic(TYPE_CHAR)));
     struct expr *stride = build_intrinsic("ferry_arguments->frame.gang_stride", type_basic(TYPE_ULONG), at);
-    return build_dereference(build_conversion(build_binary(OP_ADD, bytes, fold(OP_MULTIPLY, use(gang), stride)), type_pointer(type)));
+    return build_dereference(
+        build_conversion(build_binary(OP_ADD, bytes, fold(OP_MULTIPLY, use(gang), stride)), type_pointer(type)));
 }
 
 static struct stmt *thread_loop(struct symbol *index, struct expr *count, struct stmt *body)
@@ -32,11 +33,13 @@ static struct stmt *thread_loop(struct symbol *index, struct expr *count, struct
     struct stmt *stmt = new_construct(CONSTRUCT_LOOP, body, index->token);
     stmt->construct->levels = LEVEL_THREAD;
     stmt->construct->forks = true;
-    LIST_PUSH(stmt->construct->nest, (struct dimension){index, build_long(0, index->token), count, build_long(1, index->token), OP_LESS});
+    LIST_PUSH(stmt->construct->nest,
+              (struct dimension){index, build_long(0, index->token), count, build_long(1, index->token), OP_LESS});
     return stmt;
 }
 
-static struct stmt *finish_reduction(struct assembly *a, const struct private_item *item, struct expr *original, struct expr *partial)
+static struct stmt *finish_reduction(struct assembly *a, const struct private_item *item, struct expr *original,
+                                     struct expr *partial)
 {
     const struct token *at = original->first;
     struct symbol *gang = new_variable("gang", LONG_TYPE, at);
@@ -45,9 +48,11 @@ static struct stmt *finish_reduction(struct assembly *a, const struct private_it
         return new_counted_loop(gang, build_long(0, at), gangs, NULL, reduction_merge(item, original, theirs));
     if (original->type->kind == TYPE_ARRAY) {
         struct symbol *element = new_variable("element", LONG_TYPE, at);
-        struct stmt *merge = reduction_merge(item, build_index(clone_expr(original), use(element)), build_index(theirs, use(element)));
+        struct stmt *merge =
+            reduction_merge(item, build_index(clone_expr(original), use(element)), build_index(theirs, use(element)));
         a->finish_is_long = true;
-        return thread_loop(element, build_length(original->type, at), new_counted_loop(gang, build_long(0, at), gangs, NULL, merge));
+        return thread_loop(element, build_length(original->type, at),
+                           new_counted_loop(gang, build_long(0, at), gangs, NULL, merge));
     }
     a->finish_is_long |= !is_plain_reduction(item);
     struct stmt *loop = thread_loop(gang, gangs, reduction_merge(item, original, theirs));
@@ -139,15 +144,21 @@ static struct kernel_form schedule_form(const struct options *options, const str
 {
     const struct token *at = kernel->token;
     struct stmt *body = clone_stmt(kernel->body), *wrapper = new_stmt(STMT_BLOCK, at);
-    struct scheduler scheduler = {.options = options, .for_gpu = for_gpu, .kernel = kernel, .shows_threads = asks_who(body)};
+    struct scheduler scheduler = {
+        .options = options, .for_gpu = for_gpu, .kernel = kernel, .shows_threads = asks_who(body)};
     struct kernel_form form = {0};
     if (!scheduler.shows_threads)
         merge_nests(body);
     choose_levels(&scheduler, body);
     describe_launch(&scheduler, body, &form);
 
-    struct assembly a = {&scheduler, usage_of(body), new_stmt(STMT_BLOCK, at), new_stmt(STMT_BLOCK, at),
-                         new_stmt(STMT_BLOCK, at), new_stmt(STMT_BLOCK, at), false};
+    struct assembly a = {&scheduler,
+                         usage_of(body),
+                         new_stmt(STMT_BLOCK, at),
+                         new_stmt(STMT_BLOCK, at),
+                         new_stmt(STMT_BLOCK, at),
+                         new_stmt(STMT_BLOCK, at),
+                         false};
     visit_stmt(body, &(struct visitor){.stmt = lift_gang_reductions, .context = &a});
     LIST_EACH(item, kernel->privates)
         if (item->flags & PRIVATE_REDUCTION)

@@ -24,7 +24,8 @@ static bool note_inner_loop(struct stmt *stmt, void *context)
     struct inner_loops *inner = context;
     if (is_construct(stmt, CONSTRUCT_LOOP)) {
         inner->has_gang_loop |= (stmt->construct->levels & LEVEL_GANG) != 0;
-        inner->has_forking_loop |= stmt->construct->forks && (stmt->construct->is_free || (stmt->construct->levels & LEVEL_THREAD));
+        inner->has_forking_loop |=
+            stmt->construct->forks && (stmt->construct->is_free || (stmt->construct->levels & LEVEL_THREAD));
     }
     return true;
 }
@@ -52,7 +53,8 @@ static bool reuses_gang_state(const struct position *at, struct stmt *loop)
         if (used->is_declared || find_private(loop->construct->privates, used->symbol))
             continue;
         const struct capture *capture = kernel ? find_capture(kernel->captures, used->symbol) : NULL;
-        bool is_gangs = usage_find(outside, used->symbol).is_declared || (kernel && find_private(kernel->privates, used->symbol));
+        bool is_gangs =
+            usage_find(outside, used->symbol).is_declared || (kernel && find_private(kernel->privates, used->symbol));
         if ((is_gangs && used->is_followed && facts_of(used->symbol)->is_generated) ||
             ((is_gangs || (capture && capture->kind != CAPTURE_REFERENCE)) && (used->is_written || used->escapes)) ||
             (is_gangs && capture && capture->kind == CAPTURE_POINTER))
@@ -72,8 +74,8 @@ static bool gang_loop_takes_threads(const struct position *at, struct stmt *stmt
 static void note_levels(const struct scheduler *scheduler, const struct stmt *stmt)
 {
     const struct construct *loop = stmt->construct;
-    static const char *const shares[] = {"runs in each thread", "is shared among gangs", "is shared among a gang's threads",
-                                         "is shared among gangs and their threads"};
+    static const char *const shares[] = {"runs in each thread", "is shared among gangs",
+                                         "is shared among a gang's threads", "is shared among gangs and their threads"};
     if (!scheduler->options->info)
         return;
     note_at(stmt->first, "on a %s, this loop%s %s", scheduler->for_gpu ? "GPU" : "CPU",
@@ -81,7 +83,8 @@ static void note_levels(const struct scheduler *scheduler, const struct stmt *st
             shares[loop->levels & (LEVEL_GANG | LEVEL_THREAD)]);
     LIST_EACH(item, loop->privates)
         if ((item->flags & PRIVATE_INFERRED) && (item->flags & PRIVATE_REDUCTION))
-            note_at(stmt->first, "implicit reduction(%s:%s)", reduction_spelling(item->op), root_variable(item->item)->name);
+            note_at(stmt->first, "implicit reduction(%s:%s)", reduction_spelling(item->op),
+                    root_variable(item->item)->name);
 }
 
 static void choose(struct stmt *stmt, void *context);
@@ -151,7 +154,8 @@ static bool is_one_loop(const struct scheduler *scheduler, struct stmt *body)
     /* With several gangs, a loop that is not theirs to share is run by each. */
     const struct region *region = scheduler->kernel->region;
     bool has_one_gang = !region->gangs[0] || region->is_splittable;
-    return (loop->levels & LEVEL_GANG) || loop->is_free || (has_one_gang && (loop->levels & LEVEL_THREAD) && loop->forks);
+    return (loop->levels & LEVEL_GANG) || loop->is_free ||
+           (has_one_gang && (loop->levels & LEVEL_THREAD) && loop->forks);
 }
 
 void choose_levels(struct scheduler *scheduler, struct stmt *body)

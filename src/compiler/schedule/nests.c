@@ -12,8 +12,8 @@ static struct stmt *only_loop(struct stmt *stmt, struct stmt *declarations)
         return is_construct(stmt, CONSTRUCT_LOOP) ? stmt : NULL;
     struct stmt *inner = NULL;
     LIST_EACH(child, stmt->children) {
-        bool is_bare = (*child)->kind == STMT_DECLARATION && !(*child)->initializer &&
-                       !(*child)->symbol->has_static_storage;
+        bool is_bare =
+            (*child)->kind == STMT_DECLARATION && !(*child)->initializer && !(*child)->symbol->has_static_storage;
         if (is_bare)
             append(declarations, *child);
         else if ((*child)->kind != STMT_EMPTY && inner)

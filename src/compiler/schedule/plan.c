@@ -103,8 +103,8 @@ static void declare_local(struct planner *p, struct symbol *variable)
 {
     LIST_PUSH(p->region->locals, variable);
     facts_of(variable)->is_generated = true;
-    struct capture capture = {.symbol = variable, .rule = FERRY_ADDRESS_POINTER, .shares_when_written = true,
-                              .implicit = NEW(data_list, 0)};
+    struct capture capture = {
+        .symbol = variable, .rule = FERRY_ADDRESS_POINTER, .shares_when_written = true, .implicit = NEW(data_list, 0)};
     capture.kind = variable->type->kind == TYPE_POINTER ? CAPTURE_POINTER
                    : type_is_scalar(variable->type)     ? CAPTURE_VALUE
                                                         : CAPTURE_REFERENCE;

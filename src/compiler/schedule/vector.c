@@ -7,6 +7,8 @@
 struct stmt *vectorise(const struct scheduler *scheduler, const struct token *at, const struct dimension *row,
                        struct stmt *body, private_list reductions)
 {
-    (void)scheduler; (void)at; (void)reductions;
+    (void)scheduler;
+    (void)at;
+    (void)reductions;
     return dimension_as_loop(row, body);
 }

@@ -34,12 +34,12 @@ void *list_grow(void *items, int count, int *capacity, size_t item_bytes);
     } while (0)
 
 /* `item` points at each element in turn, of the list as it was at the start. */
-#define LIST_EACH(item, list)                                                \
-    for (__typeof__((list).items + 0) item = NULL, item##_end = __extension__({ \
-             __auto_type each_ = (list);                                     \
-             (item) = each_.items;                                           \
-             (item) ? (item) + each_.count : (item);                         \
-         });                                                                 \
+#define LIST_EACH(item, list)                                                                  \
+    for (__typeof__((list).items + 0) item = NULL, item##_end = __extension__({                \
+                                                       __auto_type each_ = (list);             \
+                                                       (item) = each_.items;                   \
+                                                       (item) ? (item) + each_.count : (item); \
+                                                   });                                         \
          (item) != item##_end; (item)++)
 
 #endif

@@ -84,8 +84,8 @@ ferry_dispatch ferry_shape_cpu(const ferry_kernel *kernel, const ferry_call *cal
         gangs = (size_t)call->gangs;
     } else if (team > 1 && (flags & (FERRY_KERNEL_LOOP | FERRY_KERNEL_MANY_GANGS))) {
         gangs = flags & FERRY_KERNEL_UNEVEN ? team * DEALT_GANGS_PER_THREAD : team;
-        gangs =
-            fitting(call->cpu_iterations ? least(gangs, call->cpu_iterations) : gangs, stride, scratch_budget(memory_bytes));
+        gangs = fitting(call->cpu_iterations ? least(gangs, call->cpu_iterations) : gangs, stride,
+                        scratch_budget(memory_bytes));
     }
     size_t gang_threads = forks ? (size_t)cores : 1;
     if (call->threads > 0)
