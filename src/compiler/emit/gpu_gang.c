@@ -287,7 +287,7 @@ static void print_wide(struct printer *printer, struct gang_printer *gang, struc
 void print_gang_code(struct printer *printer, struct stmt *body)
 {
     struct gang_printer gang = {.root = sole_statement(body)};
-    put_line(printer, "int ferry_skip = FERRY_THREAD ? $d : 0;", (long)IDLE);
+    put_line(printer, "FERRY_PER_THREAD int ferry_skip = FERRY_THREAD ? $d : 0;", (long)IDLE);
     print_wide(printer, &gang, body);
     flush(printer, &gang);
 }

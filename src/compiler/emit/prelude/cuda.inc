@@ -6,6 +6,7 @@
 #define FERRY_GLOBAL
 #define FERRY_SHARED __shared__
 #define FERRY_LOCAL
+#define FERRY_PER_THREAD
 #define FERRY_THREAD ((int)threadIdx.x)
 #define FERRY_BLOCK_THREADS ((int)blockDim.x)
 #define FERRY_GANG ((int)blockIdx.x)

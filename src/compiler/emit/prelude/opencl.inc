@@ -7,6 +7,7 @@
 #define FERRY_GLOBAL __global
 #define FERRY_SHARED __local
 #define FERRY_LOCAL __local
+#define FERRY_PER_THREAD volatile
 #define FERRY_THREAD ((int)get_local_id(0))
 #define FERRY_BLOCK_THREADS ((int)get_local_size(0))
 #define FERRY_GANG ((int)get_group_id(0))
