@@ -130,15 +130,18 @@ static bool compile_text(const struct job *job, const struct text *text, bool is
     if (is_translated || job->options.openmp)
         strings_add(&arguments, "-fopenmp", NULL);
     if (is_translated)
-        strings_add(&arguments, "-fno-math-errno", NULL);
+        strings_add(&arguments, "-fno-math-errno", "-fno-trapping-math", NULL);
     if (is_translated && !job->options.host_is_clang && job->options.optimization >= 2)
         strings_add(&arguments, "-ftree-vectorize", "-fvect-cost-model=dynamic", NULL);
     strings_extend(&arguments, job->command->common_flags);
+    /* The comments that excuse a fall-through are gone. */
+    if (!job->options.host_is_clang)
+        strings_add(&arguments, "-Wno-implicit-fallthrough", NULL);
     /* clang holds these warnings back in macros, which it can no longer see. */
     if (job->options.host_is_clang)
         strings_add(&arguments, "-Qunused-arguments", "-Wno-unknown-warning-option", "-Wno-gnu-line-marker",
                     "-Wno-parentheses-equality", "-Wno-self-assign", "-Wno-constant-logical-operand",
-                    "-Wno-tautological-compare", "-Wno-unused-value", NULL);
+                    "-Wno-tautological-compare", "-Wno-unused-value", "-Wno-pass-failed", NULL);
     add_goal(&arguments, job);
     strings_add(&arguments, "-x", "cpp-output", write_preprocessed(job, text), NULL);
     return run_host_compiler(arguments, NULL, NULL);

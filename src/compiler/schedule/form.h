@@ -40,6 +40,12 @@ struct stmt *iterate(const struct scheduler *scheduler, struct stmt *loop, struc
 struct stmt *vectorise(const struct scheduler *scheduler, const struct token *at, const struct dimension *row,
                        struct stmt *body, private_list reductions);
 
+/* strips.c. `row` rises by one. Null, or why its inner loops keep it from running in strips. */
+const char *obstacle_to_strips(const struct dimension *row, struct stmt *body);
+/* Runs whole strips of `width` iterations from `next` on, and leaves there the first that has not run. */
+struct stmt *run_strips(const struct dimension *row, struct symbol *next, struct stmt *body, private_list reductions,
+                        int width);
+
 /* cost.c */
 /* A host expression for the operations in `body`, or null if they cannot be counted. */
 struct expr *estimate_work(struct stmt *body, usage changed);

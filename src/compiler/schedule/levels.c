@@ -12,7 +12,7 @@ struct position {
     struct stmt *root;
     bool has_gangs;   /* no enclosing loop has taken them */
     bool has_threads; /* likewise */
-    bool in_fork;
+    bool in_fork, in_vector_loop;
 };
 
 struct inner_loops {
@@ -106,6 +106,9 @@ static void choose_for_loop(struct position at, struct stmt *stmt)
         takes_threads = loop->waits = false;
     /* Only `simd` itself vouches for a loop whose threads can tell who they are. */
     bool is_vector = (loop->levels & LEVEL_VECTOR) || (!scheduler->shows_threads && (loop->levels || loop->is_free));
+    /* Lanes serve an enclosing loop better than one that strides through memory. */
+    is_vector &= takes_gangs || takes_threads || !at.in_vector_loop || contiguous_dimension(stmt) >= 0;
+    at.in_vector_loop = is_vector;
     loop->levels = (takes_gangs ? LEVEL_GANG : 0) | (takes_threads ? LEVEL_THREAD : 0) |
                    (is_vector && !scheduler->for_gpu ? LEVEL_VECTOR : 0);
     scheduler->flags |= takes_gangs ? FERRY_KERNEL_MANY_GANGS : 0;
