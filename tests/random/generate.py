@@ -150,6 +150,30 @@ class Region(Writer):
         body = [*before, f"{self.pick('int', *REALS)} row = 1;", *inner, "out[i * stride] = (int)row % 101;"]
         return "parallel loop gang" if self.openacc else "target teams distribute", block(outer_head, body)
 
+    def special(self) -> tuple[str, list[str]]:
+        """The shapes that one pass each looks for: a tally, a transposition, and a window that is tested or cached."""
+        shape = self.pick("tally", "transposition", "window")
+        heads, _, _ = self.nest(2 if shape == "transposition" else 1)
+        if shape == "tally":
+            self.kind = self.pick("int", "long")
+            atomic = f"#pragma {'acc' if self.openacc else 'omp'} atomic"
+            body = [
+                atomic,
+                f"out[(in_int[i] + {ELEMENT}) * {self.pick(1, 200)}] {self.pick('+=', '-=')} in_int[i + 1];",
+            ]
+        elif shape == "transposition":
+            body = ["out[i * stride + j] = in_int[j * 300 + i];"]
+        else:
+            test = self.pick("i + d >= 3 && i + d < 900", "i - d > 40", "d != 1 && 700 >= i + d")
+            body = [
+                *["#pragma acc cache(in_int[i - 1:4])"] * self.openacc,
+                "int sum = 0;",
+                *block("for (int d = -1; d < inner % 4; d++)", [f"if ({test}) sum += in_int[i + d];"]),
+                "out[i] = sum;",
+            ]
+        directive = "parallel loop" if self.openacc else "target teams distribute parallel for"
+        return f"{directive} collapse({len(heads)})", nested(heads, body)
+
     def automatic(self) -> tuple[str, list[str]]:
         """Loops that the compiler must analyse: some are independent, and some only look it."""
         lines = []
@@ -177,7 +201,9 @@ class Region(Writer):
         return []
 
     def function(self, name: str) -> list[str]:
-        shapes = [self.flat] * 4 + [self.two_levels] + [self.automatic] * (3 if self.openacc else 0)
+        shapes = (
+            [self.flat] * 4 + [self.two_levels] + [self.special] * 2 + [self.automatic] * (3 if self.openacc else 0)
+        )
         directive, loops = self.pick(*shapes)()
         text = "\n".join(loops)
         inputs = ", ".join(f"{array}[0:LENGTH]" for array in INPUTS if array in text)

@@ -58,7 +58,8 @@ typedef LIST(struct dimension) dimension_list;
 enum { LEVEL_GANG = 1, LEVEL_THREAD = 2, LEVEL_VECTOR = 4 };
 
 enum construct_kind {
-    CONSTRUCT_LOOP,   /* `nest` shared among `levels`; the body is that of the innermost loop */
+    CONSTRUCT_LOOP,   /* `nest` shared among `levels`; the body is that of the innermost loop. `operands` are sections
+                         that it asks to have cached */
     CONSTRUCT_FORK,   /* every thread of the gang runs the body; `value` asks for a number of them */
     CONSTRUCT_SINGLE, /* one thread runs the body: number `value`, or any. Then all get its `operands` */
     CONSTRUCT_SCOPE,  /* only gives the body its private items */
@@ -142,7 +143,12 @@ struct routine {
 };
 
 /* The values of the intrinsic `ferry_place`. */
-enum { PLACE_IS_HOST = 1, PLACE_IS_SIM = 2, PLACE_IS_OPENCL = 4, PLACE_IS_CUDA = 8 };
+enum {
+    PLACE_IS_HOST = FERRY_PLACE_HOST,
+    PLACE_IS_SIM = FERRY_PLACE_SIM,
+    PLACE_IS_OPENCL = FERRY_PLACE_OPENCL,
+    PLACE_IS_CUDA = FERRY_PLACE_CUDA
+};
 
 /* ---- Kernels ---- */
 
@@ -213,11 +219,12 @@ struct region {
     private_list privates;
     capture_list captures; /* how the region sees each outer variable */
     struct expr *gangs[3], *threads;
-    bool is_serial;     /* one gang of one thread */
-    bool has_teams;     /* several gangs may run it redundantly */
-    bool is_splittable; /* each loop nest becomes a kernel, and the code between them runs once */
-    symbol_list locals; /* declared by the host, for the plan and its kernels */
-    struct stmt *plan;  /* host code with CONSTRUCT_LAUNCH nodes */
+    bool is_serial;         /* one gang of one thread */
+    bool has_teams;         /* several gangs may run it redundantly */
+    bool is_splittable;     /* each loop nest becomes a kernel, and the code between them runs once */
+    bool shape_needs_place; /* `gangs` or `threads` may mention `ferry_place` */
+    symbol_list locals;     /* declared by the host, for the plan and its kernels */
+    struct stmt *plan;      /* host code with CONSTRUCT_LAUNCH nodes */
 };
 
 enum action_kind {

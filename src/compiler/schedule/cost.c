@@ -21,7 +21,8 @@ static bool tally_expr(struct expr *expr, void *context)
         const struct symbol *callee = called_function(expr);
         const struct routine *routine = callee && callee->facts ? callee->facts->code : NULL;
         bool is_short = routine && routine->is_pure && !holds_loop(routine->body);
-        tally->is_unknown |= !is_short && !(callee && library_lookup(callee, &known) && known.kind == LIBRARY_PURE);
+        tally->is_unknown |= !is_short && !(callee && library_lookup(callee, &known) &&
+                                            (known.kind == LIBRARY_PURE || known.kind == LIBRARY_QUERY));
         tally->operations += CALL_COST;
     }
     tally->operations +=

@@ -22,6 +22,15 @@ int contiguous_dimension(struct stmt *loop);
 /* levels.c: afterwards each loop's `levels` are final, and a loop `forks` only if it really starts threads. */
 void choose_levels(struct scheduler *scheduler, struct stmt *body);
 
+/* A kernel that is one loop can run on any number of gangs, even if the source names only threads. */
+bool is_one_loop(const struct scheduler *scheduler, struct stmt *body);
+
+/* tiles.c: runs before the levels are chosen. */
+void tile_kernel(const struct scheduler *scheduler, struct stmt *body);
+
+/* tallies.c: adds what each gang does first to `starts`, and what it does last to `ends`. */
+void privatise_tallies(const struct scheduler *scheduler, struct stmt *body, struct stmt *starts, struct stmt *ends);
+
 /* expand.c: replaces loops, and the private items of all constructs, by plain C. */
 void expand_constructs(struct scheduler *scheduler, struct stmt *body);
 struct expr *gang_number(const struct token *at);

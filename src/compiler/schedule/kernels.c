@@ -149,6 +149,7 @@ static struct kernel_form schedule_form(const struct options *options, const str
     struct kernel_form form = {0};
     if (!scheduler.shows_threads)
         merge_nests(body);
+    tile_kernel(&scheduler, body);
     choose_levels(&scheduler, body);
     describe_launch(&scheduler, body, &form);
 
@@ -165,6 +166,7 @@ static struct kernel_form schedule_form(const struct options *options, const str
             reduce_among_gangs(&a, *item, body);
         else
             copy_for_gang(&a, item->item, body);
+    privatise_tallies(&scheduler, body, a.starts, a.ends);
     if (for_gpu)
         copy_changed_arguments(&a, body, kernel->captures);
     append(wrapper, body);

@@ -144,8 +144,7 @@ static void choose(struct stmt *stmt, void *context)
     each_substatement(stmt, choose, &at);
 }
 
-/* A kernel that is one loop can run on any number of gangs, even if the source names only threads. */
-static bool is_one_loop(const struct scheduler *scheduler, struct stmt *body)
+bool is_one_loop(const struct scheduler *scheduler, struct stmt *body)
 {
     const struct construct *loop = is_construct(body, CONSTRUCT_LOOP) ? body->construct : NULL;
     if (!loop || scheduler->shows_threads || scheduler->kernel->region->is_serial || loop->gang_axis > 1 ||

@@ -1,4 +1,7 @@
 // What CUDA spells in its own way.
+#ifdef __CUDACC__
+#pragma nv_diag_suppress 177, 550 // unused
+#endif
 #define FERRY_KERNEL extern "C" __global__ void
 #define FERRY_FUNCTION static __device__ inline
 #define FERRY_INLINE static __device__ __forceinline__

@@ -1,0 +1,192 @@
+/* tiles.c: cuts the loop that is a whole kernel into tiles, so that what they read stays near.
+ * On a CPU, a nest that walks one array along its rows and another along its columns goes through square tiles.
+ * On a GPU, a block first copies to shared memory what a `cache` directive says that its tile will read. */
+#include "analysis/access.h"
+#include "c/diagnostic.h"
+#include "ir/loop.h"
+#include "ir/private.h"
+#include "ir/tree.h"
+#include "schedule/form.h"
+
+enum { SQUARE_SIDE = 32, STAGED_ITERATIONS = 128, MOST_STAGED_BYTES = 8 << 10 };
+
+static bool rises_by_one(const struct dimension *dimension, usage changed)
+{
+    return dimension->step->kind == EXPR_INTEGER && dimension->step->integer == 1 &&
+           type_is_signed(dimension->index->type) && is_invariant(dimension_count(dimension), changed);
+}
+
+static bool has_only_reductions(const struct construct *loop)
+{
+    LIST_EACH(item, loop->privates)
+        if (!(item->flags & PRIVATE_REDUCTION))
+            return false;
+    return true;
+}
+
+/* Makes `dimension` run over tiles, declares the bounds of one in `block`, and returns the loop within it. */
+static struct dimension split(struct dimension *dimension, long size, struct stmt *block)
+{
+    const struct token *at = dimension->first->first;
+    struct symbol *tile = new_variable("tile", LONG_TYPE, at);
+    struct expr *count = dimension_count(dimension);
+    struct expr *end = build_extreme(OP_LESS, fold(OP_ADD, use(tile), build_long(size, at)), clone_expr(count));
+    struct dimension inner = {dimension->index, append_value(block, "first", dimension_value(dimension, use(tile))),
+                              append_value(block, "end", dimension_value(dimension, end)), build_long(1, at), OP_LESS};
+    *dimension = (struct dimension){tile, build_long(0, at), count, build_long(size, at), OP_LESS};
+    return inner;
+}
+
+static struct stmt *inner_loop(struct dimension dimension, unsigned levels, private_list reductions, struct stmt *body)
+{
+    struct stmt *loop = new_construct(CONSTRUCT_LOOP, body, body->first);
+    loop->construct->levels = levels;
+    loop->construct->forks = levels & LEVEL_THREAD;
+    loop->construct->privates = clone_privates(reductions);
+    LIST_PUSH(loop->construct->nest, dimension);
+    return loop;
+}
+
+static bool steps_by_element(const struct access *access, struct symbol *index, bool *moves)
+{
+    poly stride, rest;
+    long bytes;
+    *moves = poly_split(access_offset(access), use(index), &stride, &rest) && !poly_is_zero(stride);
+    return *moves && poly_is_constant(stride, &bytes) && bytes == type_size(access->expr->type);
+}
+
+static bool is_walked_along(access_list accesses, struct symbol *index, struct symbol *other)
+{
+    bool moves, other_moves;
+    LIST_EACH(access, accesses)
+        if (steps_by_element(access, index, &moves) && !steps_by_element(access, other, &other_moves) && other_moves)
+            return true;
+    return false;
+}
+
+static void tile_squares(const struct scheduler *scheduler, struct stmt *stmt)
+{
+    struct construct *loop = stmt->construct;
+    if (loop->nest.count < 2 || holds_loop(stmt->body) || loop->privates.count)
+        return;
+    struct dimension *rows = &loop->nest.items[loop->nest.count - 2], *columns = rows + 1;
+    access_list accesses = accesses_of(stmt);
+    usage changed = usage_of(stmt);
+    if (!rises_by_one(rows, changed) || !rises_by_one(columns, changed) ||
+        !is_walked_along(accesses, rows->index, columns->index) ||
+        !is_walked_along(accesses, columns->index, rows->index))
+        return;
+    struct stmt *block = new_stmt(STMT_BLOCK, stmt->first);
+    struct dimension row = split(rows, SQUARE_SIDE, block), column = split(columns, SQUARE_SIDE, block);
+    append(block, dimension_as_loop(&row, dimension_as_loop(&column, stmt->body)));
+    stmt->body = block;
+    if (scheduler->options->info)
+        note_at(stmt->first, "on a CPU, it runs in tiles of %d by %d", SQUARE_SIDE, SQUARE_SIDE);
+}
+
+struct stage {
+    struct symbol *array, *copy;
+    struct expr *first, *length;
+};
+
+/* An element outside the section still comes from the array. */
+static bool read_staged(struct expr *expr, void *context)
+{
+    const struct stage *stage = context;
+    if (expr->kind == EXPR_ADDRESS)
+        return false;
+    if (expr->kind != EXPR_INDEX || named_variable(expr->operands.items[0]) != stage->array || has_side_effects(expr))
+        return true;
+    struct expr *offset = fold(OP_SUBTRACT, clone_expr(expr->operands.items[1]), clone_expr(stage->first));
+    struct expr *is_inside =
+        build_binary(OP_LESS, build_conversion(clone_expr(offset), type_basic(TYPE_ULONG)), clone_expr(stage->length));
+    *expr = *build_choice(is_inside, build_index(use(stage->copy), offset), clone_expr(expr));
+    return false;
+}
+
+/* How far the section moves with each iteration, 0 or 1; or -1 if it cannot be staged. */
+static long staging_slope(struct stmt *loop, struct expr *section)
+{
+    if (section->kind != EXPR_SECTION || section->operands.items[3] || !type_is_arithmetic(section->type))
+        return -1;
+    struct symbol *array = named_variable(section_base(section)), *index = loop->construct->nest.items[0].index;
+    const struct expr *length = section_length(section);
+    usage uses = usage_of(loop->body);
+    if (!array || may_change(uses, array) || usage_find(uses, array).is_declared || !length ||
+        length->kind != EXPR_INTEGER || length->integer < 1 ||
+        (length->integer + STAGED_ITERATIONS) * type_size(section->type) > MOST_STAGED_BYTES ||
+        !is_invariant(section_lower(section), uses))
+        return -1;
+    LIST_EACH(access, accesses_of(loop))
+        if (access->is_write && (!access->base || root_variable(access->base) == array))
+            return -1;
+    struct stmt *probe = new_expression(build_index(use(array), section_lower(section)));
+    access_list lower = accesses_of(dimension_as_loop(&loop->construct->nest.items[0], probe));
+    poly slope, rest;
+    long constant;
+    bool is_linear =
+        lower.count && poly_split(lower.items[lower.count - 1].subscripts.items[0].value, use(index), &slope, &rest);
+    return is_linear && poly_is_constant(slope, &constant) && (constant == 0 || constant == 1) ? constant : -1;
+}
+
+static void stage_section(struct stmt *block, const struct dimension *tile, struct expr *section, long slope,
+                          struct stmt *body)
+{
+    const struct token *at = section->first;
+    struct expr *lower = section_lower(section), *length = section_length(section);
+    replace_in_expr(lower, use(tile->index), tile->first);
+    struct expr *others =
+        fold(OP_SUBTRACT, fold(OP_SUBTRACT, clone_expr(tile->bound), clone_expr(tile->first)), build_long(1, at));
+    const struct type *type = type_array(type_unqualified(section->type), length->integer + slope * STAGED_ITERATIONS);
+    struct stage stage = {.array = named_variable(section_base(section)), .copy = new_variable("cached", type, at)};
+    stage.first = append_value(block, "first", lower);
+    stage.length = append_value(block, "length", slope ? fold(OP_ADD, length, others) : length);
+    append(block, new_declaration(stage.copy, NULL));
+    struct symbol *element = new_variable("element", LONG_TYPE, at);
+    struct expr *source = build_index(use(stage.array), fold(OP_ADD, clone_expr(stage.first), use(element)));
+    struct dimension all = {element, build_long(0, at), clone_expr(stage.length), build_long(1, at), OP_LESS};
+    append(block, inner_loop(all, LEVEL_THREAD, (private_list){0},
+                             new_expression(build_assign(build_index(use(stage.copy), use(element)), source))));
+    visit_stmt(body, &(struct visitor){.expr = read_staged, .context = &stage});
+}
+
+static void stage_cached(const struct scheduler *scheduler, struct stmt *stmt)
+{
+    struct construct *loop = stmt->construct;
+    bool can_tile = loop->nest.count == 1 && has_only_reductions(loop) && !scheduler->kernel->privates.count &&
+                    (loop->is_free || (loop->levels & LEVEL_THREAD)) &&
+                    rises_by_one(&loop->nest.items[0], usage_of(stmt));
+    expr_list sections = {0};
+    LIST(long) slopes = {0};
+    LIST_EACH(section, loop->operands) {
+        long slope = can_tile ? staging_slope(stmt, *section) : -1;
+        if (scheduler->options->info)
+            note_at(stmt->first, "on a GPU, '%s' is %s", root_variable(*section)->name,
+                    slope < 0 ? "left to the hardware's cache" : "staged in shared memory");
+        if (slope >= 0) {
+            LIST_PUSH(sections, *section);
+            LIST_PUSH(slopes, slope);
+        }
+    }
+    if (!sections.count)
+        return;
+    struct stmt *block = new_stmt(STMT_BLOCK, stmt->first);
+    struct dimension tile = split(&loop->nest.items[0], STAGED_ITERATIONS, block);
+    for (int i = 0; i < sections.count; i++)
+        stage_section(block, &tile, sections.items[i], slopes.items[i], stmt->body);
+    append(block, inner_loop(tile, LEVEL_THREAD, loop->privates, stmt->body));
+    stmt->body = block;
+    loop->levels = LEVEL_GANG;
+    loop->is_free = false;
+}
+
+void tile_kernel(const struct scheduler *scheduler, struct stmt *body)
+{
+    if (!is_one_loop(scheduler, body))
+        return;
+    if (scheduler->for_gpu)
+        stage_cached(scheduler, body);
+    else if (scheduler->options->optimization >= 2)
+        tile_squares(scheduler, body);
+    body->construct->operands = (expr_list){0};
+}

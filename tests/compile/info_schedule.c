@@ -1,0 +1,33 @@
+// -Minfo names the transformation that each loop gets.
+// flags: -O2 -Minfo
+// CHECK: vectorised across its inner loops
+// CHECK: vectorised with several accumulators
+// CHECK: runs in tiles
+// CHECK: counts into its own copy of 'counts'
+// CHECK: 'a' is staged in shared memory
+float shapes(int n, const float *a, float *b, const int *bin, int *counts)
+{
+    float sum = 0;
+#pragma acc parallel loop
+    for (int j = 0; j < n; j++)
+        for (int i = 0; i < n; i++)
+            b[j] += a[i * n + j];
+#pragma acc parallel loop reduction(+ : sum)
+    for (int i = 0; i < n; i++)
+        sum += a[i];
+#pragma acc parallel loop collapse(2)
+    for (int i = 0; i < n; i++)
+        for (int j = 0; j < n; j++)
+            b[i * n + j] = a[j * n + i];
+#pragma acc parallel loop
+    for (int i = 0; i < n; i++) {
+#pragma acc atomic
+        counts[bin[i]]++;
+    }
+#pragma acc parallel loop
+    for (int i = 1; i < n; i++) {
+#pragma acc cache(a [i - 1:2])
+        b[i] = a[i] - a[i - 1];
+    }
+    return sum;
+}

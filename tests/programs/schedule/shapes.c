@@ -1,0 +1,115 @@
+// Each loop has a shape that one scheduling pass rewrites. The sizes leave part of a strip or tile over.
+#include <math.h>
+
+enum { N = 333, SIDE = 75, BINS = 5000 };
+
+static int escape_time(int start)
+{
+    int steps = 0;
+    for (int x = start; x > 1 && steps < 60; steps++)
+        x = x & 1 ? 3 * x + 1 : x >> 1;
+    return steps;
+}
+
+static int lanes_leave_one_by_one(void)
+{
+    int steps[N], wrong = 0;
+#pragma acc parallel loop copyout(steps)
+    for (int i = 0; i < N; i++) {
+        int x = i, count = 0;
+        while (x > 1) {
+            if (count == 60)
+                break;
+            x = x & 1 ? 3 * x + 1 : x >> 1;
+            count++;
+        }
+        steps[i] = count;
+    }
+    for (int i = 0; i < N; i++)
+        wrong += steps[i] != escape_time(i);
+    return wrong;
+}
+
+static int windows(const int *in, int radius)
+{
+    int tested[N], cached[N], wrong = 0;
+    long total = 0;
+#pragma acc parallel loop copyin(in[:N]) copyout(tested)
+    for (int i = 0; i < N; i++) {
+        int sum = 0;
+        for (int d = -radius; d <= radius; d++)
+            if (i + d >= 0 && i + d < N)
+                sum += in[i + d];
+        tested[i] = sum;
+    }
+#pragma acc parallel loop copyin(in[:N]) copyout(cached) reduction(+ : total)
+    for (int i = 2; i < N - 2; i++) {
+#pragma acc cache(in [i - 1:3])
+        cached[i] = in[i - 2] + in[i - 1] + in[i] + in[i + 1] + in[i + 2];
+        total += cached[i];
+    }
+    for (int i = 2; i < N - 2; i++) {
+        int expected = in[i - 2] + in[i - 1] + in[i] + in[i + 1] + in[i + 2];
+        wrong += tested[i] != expected || cached[i] != expected;
+        total -= expected;
+    }
+    return wrong + (total != 0) + (tested[0] != in[0] + in[1] + in[2]);
+}
+
+static int accumulators(const int *in)
+{
+    double sum = 0.5, largest = -1, expected = 0.5;
+#pragma acc parallel loop copyin(in[:N]) reduction(+ : sum) reduction(max : largest)
+    for (int i = 0; i < N; i++) {
+        sum += in[i];
+        largest = fmax(largest, i == 7 ? NAN : in[i]);
+    }
+    for (int i = 0; i < N; i++)
+        expected += in[i];
+    return sum != expected || largest != 100;
+}
+
+static int transposition(void)
+{
+    static int from[SIDE][SIDE + 1], to[SIDE + 1][SIDE];
+    int wrong = 0;
+    for (int i = 0; i < SIDE; i++)
+        for (int j = 0; j <= SIDE; j++)
+            from[i][j] = 100 * i + j;
+#pragma acc parallel loop collapse(2) copyin(from) copyout(to)
+    for (int j = 0; j <= SIDE; j++)
+        for (int i = 0; i < SIDE; i++)
+            to[j][i] = from[i][j];
+    for (int i = 0; i < SIDE; i++)
+        for (int j = 0; j <= SIDE; j++)
+            wrong += to[j][i] != 100 * i + j;
+    return wrong;
+}
+
+static int tally(const int *in)
+{
+    static int counts[BINS];
+    int wrong = 0;
+#pragma acc parallel loop copyin(in[:N]) copy(counts)
+    for (int i = 0; i < N; i++) {
+#pragma acc atomic
+        counts[in[i] * 49] -= i;
+    }
+    for (int i = 0; i < N; i++)
+        counts[in[i] * 49] += i;
+    for (int bin = 0; bin < BINS; bin++)
+        wrong += counts[bin] != 0;
+    return wrong;
+}
+
+int main(void)
+{
+    int in[N];
+    for (int i = 0; i < N; i++)
+        in[i] = i * 37 % 101;
+    return lanes_leave_one_by_one() ? 1
+           : windows(in, 2)         ? 2
+           : accumulators(in)       ? 3
+           : transposition()        ? 4
+                                    : 5 * !!tally(in);
+}
