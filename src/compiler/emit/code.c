@@ -111,7 +111,7 @@ struct piece print_kernel(struct output *output, const struct kernel *kernel, in
     }
     if (kernel->cpu.finish)
         print_cpu_kernel(&printer, kernel, kernel->cpu.finish, "_finish", FERRY_CPU_BASELINE);
-    *versions = output->module->options->optimization >= 2 && kernel->has_parallel_loop ? CPU_VERSIONS : 1;
+    *versions = kernel->widest_cpu < CPU_VERSIONS ? kernel->widest_cpu + 1 : CPU_VERSIONS;
     for (int level = 0; level < *versions; level++)
         print_cpu_kernel(&printer, kernel, kernel->cpu.body, arena_format("_%d", level), level);
     return piece;

@@ -187,7 +187,8 @@ struct kernel {
     struct expr *work;
     struct kernel_form cpu, gpu;
     bool has_parallel_loop;
-    int number; /* among the module's */
+    int widest_cpu; /* the highest FERRY_CPU_* level that is worth a version */
+    int number;     /* among the module's */
     struct compiled_kernel *compiled;
 };
 
@@ -206,8 +207,8 @@ struct data_item {
     unsigned flags;       /* FERRY_MAP_* */
     bool only_if_unknown; /* an inferred extent, for a pointer that the runtime does not know */
     struct expr *guard;   /* the item counts only if this holds */
+    expr_list inputs;     /* assignments of what that extent depends on to its variables; a device's copy counts */
     iterator_list iterators;
-    bool attaches; /* the local pointer that leads to it may itself be mapped */
 };
 typedef struct data_list {
     struct data_item *items;

@@ -81,7 +81,8 @@ const char *loop_read_header(struct stmt *loop, struct dimension *out)
 struct symbol *loop_absorb(struct stmt *loop, struct stmt *stmt)
 {
     struct dimension dimension;
-    loop_read_header(stmt, &dimension);
+    if (loop_read_header(stmt, &dimension))
+        return NULL;
     struct symbol *original = dimension.index;
     loop->body = stmt->body;
     if (stmt->children.items[0]->kind != STMT_DECLARATION) {

@@ -4,7 +4,7 @@
 #include "ir/tree.h"
 #include "schedule/form.h"
 
-enum { CALL_COST = 20 };
+enum { CALL_COST = 20, MEMORY_BOUND_OPERATIONS = 20 };
 
 struct tally {
     usage changed;
@@ -58,4 +58,23 @@ struct expr *estimate_work(struct stmt *body, usage changed)
 bool has_uneven_iterations(struct stmt *loop)
 {
     return loop->construct->is_dynamic || !estimate_work(loop->body, usage_of(loop));
+}
+
+/* A loop with a short, straight body waits for memory, however wide its vectors. */
+static bool find_arithmetic_bound(struct stmt *stmt, void *found)
+{
+    if (!is_construct(stmt, CONSTRUCT_LOOP))
+        return true;
+    const struct expr *work = holds_loop(stmt->body) ? NULL : estimate_work(stmt->body, (usage){0});
+    *(bool *)found |= !work || work->kind != EXPR_INTEGER || work->integer > MEMORY_BOUND_OPERATIONS;
+    return false;
+}
+
+int widest_useful_cpu(struct stmt *body)
+{
+    bool is_arithmetic_bound = false;
+    visit_stmt(body, &(struct visitor){.stmt = find_arithmetic_bound, .context = &is_arithmetic_bound});
+    if (is_arithmetic_bound)
+        return FERRY_CPU_AVX512;
+    return holds_construct(body, 1U << CONSTRUCT_LOOP) ? FERRY_CPU_AVX2 : FERRY_CPU_BASELINE;
 }

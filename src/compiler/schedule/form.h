@@ -55,9 +55,14 @@ const char *obstacle_to_strips(const struct dimension *row, struct stmt *body);
 struct stmt *run_strips(const struct dimension *row, struct symbol *next, struct stmt *body, private_list reductions,
                         int width);
 
+/* Spares the host compiler the time of vectorising a loop that does little. */
+struct stmt *kept_scalar(struct stmt *loop);
+
 /* cost.c */
 /* A host expression for the operations in `body`, or null if they cannot be counted. */
 struct expr *estimate_work(struct stmt *body, usage changed);
+/* The FERRY_CPU_* level beyond which wider vectors would only cost compile time. */
+int widest_useful_cpu(struct stmt *body);
 bool has_uneven_iterations(struct stmt *loop);
 
 #endif

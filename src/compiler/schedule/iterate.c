@@ -11,7 +11,7 @@ struct walk {
     struct construct *loop;
     struct stmt *body;
     struct iteration iteration;
-    expr_list counts;
+    struct expr **counts; /* for each dimension */
     struct expr *total;
 };
 
@@ -65,7 +65,7 @@ static symbol_list decode(const struct walk *w, struct stmt *block, struct expr 
     int depth = w->loop->nest.count;
     symbol_list positions = {.items = arena_allocate(sizeof(struct symbol *) * (size_t)depth), .count = depth};
     for (int i = depth - 1; i > 0; i--) {
-        struct expr *count = w->counts.items[i];
+        struct expr *count = w->counts[i];
         struct symbol *rest = append_variable(
             block, "rest",
             build_intrinsic_call("ferry_quotient", LONG_TYPE, EXPRS(clone_expr(number), clone_expr(count))));
@@ -129,7 +129,7 @@ static struct stmt *carry(const struct walk *w, symbol_list positions, int dimen
     if (dimension == 0)
         append(block, new_expression(next));
     else
-        append(block, new_if(build_binary(OP_EQUAL, next, clone_expr(w->counts.items[dimension])),
+        append(block, new_if(build_binary(OP_EQUAL, next, clone_expr(w->counts[dimension])),
                              carry(w, positions, dimension - 1), NULL));
     return block;
 }
@@ -146,9 +146,9 @@ static struct stmt *run_block(const struct walk *w, struct expr *first, struct e
     rows->expr = build_binary(OP_LESS, use(number), clone_expr(end));
     rows->body = new_stmt(STMT_BLOCK, w->at);
     struct symbol *row_start = append_variable(rows->body, "row", fold(OP_SUBTRACT, use(number), use(from)));
-    struct symbol *to = append_variable(rows->body, "to",
-                                        build_extreme(OP_LESS, clone_expr(w->counts.items[depth - 1]),
-                                                      fold(OP_SUBTRACT, clone_expr(end), use(row_start))));
+    struct symbol *to = append_variable(
+        rows->body, "to",
+        build_extreme(OP_LESS, clone_expr(w->counts[depth - 1]), fold(OP_SUBTRACT, clone_expr(end), use(row_start))));
     declare_indices(w, rows->body, positions, depth - 1);
     append(rows->body, run_row(w, use(from), use(to), use(row_start)));
     append(rows->body, new_expression(build_assign(use(number), fold(OP_ADD, use(row_start), use(to)))));
@@ -245,12 +245,13 @@ struct stmt *iterate(const struct scheduler *scheduler, struct stmt *loop, struc
         w.loop->chunk = w.loop->gang_chunk = NULL;
     struct stmt *block = new_stmt(STMT_BLOCK, w.at);
     struct expr *total = build_long(1, w.at);
+    w.counts = arena_allocate(sizeof *w.counts * (size_t)w.loop->nest.count);
     LIST_EACH(dimension, w.loop->nest) {
         dimension->first = append_value(block, "first", dimension->first);
         dimension->bound = append_value(block, "bound", dimension->bound);
         dimension->step = append_value(block, "step", dimension->step);
         struct expr *count = append_value(block, "count", dimension_count(dimension));
-        LIST_PUSH(w.counts, count);
+        w.counts[dimension - w.loop->nest.items] = count;
         total = fold(OP_MULTIPLY, total, clone_expr(count));
     }
     w.total = append_value(block, "total", total);

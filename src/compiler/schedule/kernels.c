@@ -203,6 +203,7 @@ void schedule_kernels(struct module *module)
     LIST_EACH(entry, module->kernels) {
         struct kernel *kernel = *entry;
         kernel->work = estimate_work(kernel->body, usage_of(kernel->body));
+        kernel->widest_cpu = module->options->optimization < 2 ? FERRY_CPU_BASELINE : widest_useful_cpu(kernel->body);
         kernel->cpu = schedule_form(module->options, kernel, false);
         kernel->gpu = schedule_form(module->options, kernel, true);
     }

@@ -272,6 +272,11 @@ static struct stmt *lane_loop(struct symbol *lane, int width, struct stmt *body)
                             NULL, body);
 }
 
+struct stmt *kept_scalar(struct stmt *loop)
+{
+    return new_hint("omp simd safelen(1) simdlen(1)", loop, loop->first);
+}
+
 static struct expr *blend(struct expr *holds, struct expr *then, struct expr *otherwise)
 {
     const struct type *type = type_promoted(then->type);
@@ -343,7 +348,7 @@ struct stmt *run_strips(const struct dimension *row, struct symbol *next, struct
     LIST_EACH(item, reductions) {
         struct expr *slot = build_index(use(declare_lanes(block, &arrays, item->item->symbol, width)), use(lane));
         append(block, lane_loop(lane, width, reduction_start(item, slot, item->item)));
-        append(merges, lane_loop(lane, width, reduction_merge(item, item->item, slot)));
+        append(merges, kept_scalar(lane_loop(lane, width, reduction_merge(item, item->item, slot))));
     }
     LIST_EACH(group, s.groups)
         LIST_EACH(stmt, group->code->children)

@@ -134,6 +134,6 @@ struct stmt *vectorise(const struct scheduler *scheduler, const struct token *at
     if (has_loops)
         append(block, run_strips(row, next, clone_stmt(body), reductions, lanes));
     rest.first = use(next);
-    append(block, has_loops ? dimension_as_loop(&rest, body) : simd_loop(&rest, body, reductions));
+    append(block, has_loops ? dimension_as_loop(&rest, body) : kept_scalar(dimension_as_loop(&rest, body)));
     return block;
 }

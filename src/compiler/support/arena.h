@@ -34,6 +34,7 @@ void *list_grow(void *items, int count, int *capacity, size_t item_bytes);
     } while (0)
 
 /* `item` points at each element in turn, of the list as it was at the start. */
+// NOLINTBEGIN(bugprone-macro-parentheses): `item` is declared here
 #define LIST_EACH(item, list)                                                                  \
     for (__typeof__((list).items + 0) item = NULL, item##_end = __extension__({                \
                                                        __auto_type each_ = (list);             \
@@ -41,5 +42,6 @@ void *list_grow(void *items, int count, int *capacity, size_t item_bytes);
                                                        (item) ? (item) + each_.count : (item); \
                                                    });                                         \
          (item) != item##_end; (item)++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 #endif
