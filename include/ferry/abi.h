@@ -39,6 +39,11 @@ void ferry_end(ferry_construct *construct);
  * device number or FERRY_DEVICE_ACC. A synchronous construct blocks. */
 void ferry_await(ferry_construct *construct, int device, int queue);
 
+/* The kinds of device that OpenMP's context selectors tell apart. */
+enum { FERRY_PLACE_HOST = 1, FERRY_PLACE_SIM = 2, FERRY_PLACE_OPENCL = 4, FERRY_PLACE_CUDA = 8 };
+int ferry_construct_place(const ferry_construct *construct);
+int ferry_device_place(int device); /* an OpenMP device number, or FERRY_DEVICE_OMP; 0 if there is no such device */
+
 /* ---- Data ---- */
 
 enum {
@@ -239,7 +244,7 @@ void ferry_launch(ferry_construct *construct, ferry_kernel *kernel, ferry_call *
 /* ---- OpenACC's init, shutdown and set ---- */
 
 enum { FERRY_CONTROL_INIT, FERRY_CONTROL_SHUTDOWN, FERRY_CONTROL_SET };
-/* `type` is a device type's name, or null; `number` counts only if `has_number`. */
+/* `type` is names of device types with commas between, or null; `number` counts only if `has_number`. */
 void ferry_control(const ferry_site *site, int action, const char *type, int has_number, int number);
 void ferry_set_default_queue(int queue);
 

@@ -186,3 +186,14 @@ const struct type *parse_type_name(struct parser *parser)
         parser_fail(parser, declarator.name, "unexpected '%s' after a type", declarator.name->name->text);
     return declarator.type;
 }
+
+struct symbol *parse_variable(struct parser *parser)
+{
+    if (!parser_at_type_name(parser))
+        parser_fail_expecting(parser, "a type");
+    struct specifiers specifiers = parse_specifiers(parser);
+    struct declarator declarator = parse_declarator(parser, &specifiers);
+    if (!declarator.name)
+        parser_fail_expecting(parser, "a name");
+    return parser_declare_variable(parser, declarator.name->name->text, declarator.type);
+}

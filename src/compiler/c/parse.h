@@ -51,6 +51,8 @@ struct expr *parse_section(struct parser *parser);
 struct initializer *parse_initializer(struct parser *parser, const struct type *type);
 bool parser_at_type_name(const struct parser *parser);
 const struct type *parse_type_name(struct parser *parser);
+/* A type and a name, as in `struct grid g`. Declares that variable. */
+struct symbol *parse_variable(struct parser *parser);
 struct stmt *parse_statement(struct parser *parser);
 
 #endif

@@ -142,15 +142,15 @@ static void parse_iterators(struct parser *parser, struct clause *clause)
 {
     parser_expect(parser, "(");
     do {
-        const struct type *type = parser_at_type_name(parser) ? parse_type_name(parser) : INT_TYPE;
-        const struct token *name = parser_next(parser);
         struct iterator iterator = {0};
-        parser_expect(parser, "=");
+        iterator.symbol = parser_at_type_name(parser)
+                              ? parse_variable(parser)
+                              : parser_declare_variable(parser, token_string(parser_next(parser)), INT_TYPE);
+        const struct token *at = parser_expect(parser, "=");
         iterator.first = parse_assignment(parser);
         parser_expect(parser, ":");
         iterator.bound = parse_assignment(parser);
-        iterator.step = parser_accept(parser, ":") ? parse_assignment(parser) : build_long(1, name);
-        iterator.symbol = parser_declare_variable(parser, token_string(name), type);
+        iterator.step = parser_accept(parser, ":") ? parse_assignment(parser) : build_long(1, at);
         LIST_PUSH(clause->iterators, iterator);
     } while (parser_accept(parser, ","));
     parser_expect(parser, ")");
@@ -192,6 +192,10 @@ static void add_argument(struct clause *clause, struct expr *expr)
 static void parse_variables(struct parser *parser, struct clause *clause)
 {
     do {
+        if (clause->spec->id == CLAUSE_DEPEND && parser_accept(parser, "omp_all_memory")) {
+            clause->word = "omp_all_memory";
+            continue;
+        }
         struct expr *item = parse_section(parser);
         if (item->type->kind == TYPE_UNKNOWN)
             continue;

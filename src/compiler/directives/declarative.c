@@ -70,11 +70,10 @@ void read_declare_mapper(struct reader *reader, struct parser *parser, const str
         parser_next(parser);
     }
     const struct token *at = parser_peek(parser);
-    const struct type *type = parse_type_name(parser);
-    if (type->kind != TYPE_RECORD)
-        parser_fail(parser, at, "a mapper needs a struct or union type");
     parser_open_scope(parser);
-    mapper.variable = parser_declare_variable(parser, token_string(parser_next(parser)), type);
+    mapper.variable = parse_variable(parser);
+    if (mapper.variable->type->kind != TYPE_RECORD)
+        parser_fail(parser, at, "a mapper needs a struct or union type");
     parser_expect(parser, ")");
     parse_clauses(parser, &openmp_dialect, spec, directive);
     parser_close_scope(parser);

@@ -178,7 +178,7 @@ struct clause {
     const struct token *first, *last;
     LIST(struct argument) arguments;
     LIST(const char *) modifiers;
-    const char *word;    /* ARGS_WORD; a reduction's operator; a mapper's name */
+    const char *word;    /* ARGS_WORD; a reduction's operator; a mapper's name; `omp_all_memory` */
     struct expr *detail; /* what follows the colon or comma */
     iterator_list iterators;
 };

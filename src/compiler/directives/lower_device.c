@@ -3,6 +3,7 @@
 #include "directives/reader.h"
 #include "ir/private.h"
 #include "ir/tree.h"
+#include "ir/usage.h"
 #include "support/text.h"
 
 #include <string.h>
@@ -65,6 +66,27 @@ static struct stmt *privatising(struct device_scope scope, enum construct_kind k
     return stmt;
 }
 
+/* A gang loop's reduction is normally complete only when the kernel ends. If the teams use the variable outside that
+ * loop, each merges its part as it leaves the loop. */
+static bool complete_early_reductions(struct stmt *stmt, void *context)
+{
+    const struct stmt *teams = context;
+    if (!is_construct(stmt, CONSTRUCT_LOOP) || !(stmt->construct->levels & LEVEL_GANG))
+        return true;
+    struct stmt *loop = moved(stmt);
+    *stmt = *new_stmt(STMT_EMPTY, loop->first);
+    usage elsewhere = usage_of(teams->body);
+    private_list early = {0};
+    LIST_EACH(item, loop->construct->privates) {
+        struct symbol *variable = root_variable(item->item);
+        if ((item->flags & PRIVATE_REDUCTION) && stmt_mentions(teams->body, variable) &&
+            !usage_find(elsewhere, variable).is_declared && !find_private(teams->construct->privates, variable))
+            LIST_PUSH(early, *item);
+    }
+    *stmt = *with_locked_reductions(clone_privates(early), loop);
+    return false;
+}
+
 static struct stmt *lower_teams(struct device_scope scope, const struct directive *directive, leaf_set leaves,
                                 struct stmt *body)
 {
@@ -88,6 +110,7 @@ static struct stmt *lower_teams(struct device_scope scope, const struct directiv
     lower_device_code(scope, body);
     directive = with_default_sharing(directive, body);
     struct stmt *stmt = privatising(scope, CONSTRUCT_SCOPE, directive, body);
+    visit_stmt(stmt->body, &(struct visitor){.stmt = complete_early_reductions, .context = stmt});
     private_list privates = stmt->construct->privates;
     stmt->construct->privates = (private_list){0};
     LIST_EACH(item, privates)
@@ -133,18 +156,34 @@ static struct stmt *lower_single(struct device_scope scope, const struct directi
     return followed_by_barrier(directive, single);
 }
 
-/* A task that joins a reduction runs under a lock on the original, which is a legal order of combination. */
+static bool depends_on_all_memory(const struct directive *directive)
+{
+    LIST_EACH(clause, directive->clauses)
+        if (clause->spec->id == CLAUSE_DEPEND && clause->word)
+            return true;
+    return false;
+}
+
+static struct stmt *after_earlier_tasks(struct stmt *stmt)
+{
+    struct stmt *block = new_stmt(STMT_BLOCK, stmt->first);
+    append(block, new_hint("omp taskwait", NULL, stmt->first));
+    append(block, stmt);
+    return block;
+}
+
+/* Two kinds of task are undeferred: one that depends on all memory, so that it precedes its later siblings, and one
+ * that joins a reduction, whose original may be a copy that the creating thread changes without a lock. */
 static struct stmt *lower_task(struct device_scope scope, const struct directive *directive, struct stmt *body)
 {
-    if (find_clause(directive, CLAUSE_IN_REDUCTION)) {
-        body = new_construct(CONSTRUCT_CRITICAL, body, directive->words);
-        body->construct->text = "ferry_task_reduction";
-    }
+    body = with_task_reductions(scope.reader, directive, body);
     directive = with_default_sharing(directive, body);
     struct stmt *stmt = privatising(scope, CONSTRUCT_TASK, directive, body);
     struct construct *task = stmt->construct;
     task->text = dependence_clauses(directive, &task->operands);
     struct expr *condition = leaf_condition(directive, "task"), *final = clause_value(directive, CLAUSE_FINAL);
+    if (depends_on_all_memory(directive) || find_clause(directive, CLAUSE_IN_REDUCTION))
+        condition = build_both(condition, build_long(0, directive->words));
     task->text = arena_format("%s%s%s", task->text, condition ? " if($E)" : "", final ? " final($E)" : "");
     if (condition)
         LIST_PUSH(task->operands, condition);
@@ -156,7 +195,7 @@ static struct stmt *lower_task(struct device_scope scope, const struct directive
         LIST_PUSH(task->shared, root_variable(*item));
     const struct clause *rule = find_clause(directive, CLAUSE_DEFAULT);
     task->shares_all = rule && !strcmp(rule->word, "shared");
-    return stmt;
+    return depends_on_all_memory(directive) ? after_earlier_tasks(stmt) : stmt;
 }
 
 static struct stmt *lower_synchronisation(const struct directive *directive, leaf_set leaf, struct stmt *body)
@@ -173,8 +212,9 @@ static struct stmt *lower_synchronisation(const struct directive *directive, lea
         return critical;
     }
     struct stmt *hint = new_hint(NULL, body, at);
-    hint->construct->text =
-        arena_format("omp %s%s", directive->name, dependence_clauses(directive, &hint->construct->operands));
+    const char *clauses =
+        depends_on_all_memory(directive) ? "" : dependence_clauses(directive, &hint->construct->operands);
+    hint->construct->text = arena_format("omp %s%s", directive->name, clauses);
     return hint;
 }
 
@@ -222,6 +262,8 @@ struct stmt *lower_leaves(struct device_scope scope, const struct directive *dir
     }
     if (leaves & OMP_SECTIONS)
         return lower_sections(scope, directive, leaves, body);
+    if (leaves & OMP_TASKLOOP)
+        return with_task_reductions(scope.reader, directive, lower_loop(scope, directive, leaves, body));
     if (leaves & (ACC_LOOP | OMP_LOOPS))
         return lower_loop(scope, directive, leaves, body);
     scope.enclosing |= leaves;
@@ -229,9 +271,45 @@ struct stmt *lower_leaves(struct device_scope scope, const struct directive *dir
     return leaves ? lower_single_leaf(scope, directive, leaves, body) : body;
 }
 
+static struct expr *either(const struct expr *condition, struct expr *chosen, struct expr *other)
+{
+    struct expr *any = build_long(0, condition->first);
+    return build_choice(clone_expr(condition), chosen ? chosen : any, other ? other : clone_expr(any));
+}
+
+/* Where a metadirective may choose `teams`, the host tests the same conditions to shape the launch. It can be wrong
+ * if the region falls back, so an alternative without `teams` also keeps to the first gang. */
+static struct stmt *lower_team_alternatives(struct device_scope scope, struct stmt *stmt)
+{
+    struct region *region = scope.region;
+    struct expr *limit = region->threads, *gangs = NULL, *threads = NULL;
+    struct stmt *chain = NULL;
+    for (int i = stmt->children.count - 1; i >= 0; i--) {
+        struct stmt *chosen = stmt->children.items[i];
+        const struct token *at = chosen->first;
+        bool has_teams = chosen->directive->leaves & OMP_TEAMS;
+        region->gangs[0] = build_long(1, at);
+        region->threads = clone_expr(limit);
+        lower_device_code(scope, chosen);
+        if (!has_teams)
+            chosen = new_if(build_unary(OP_NOT, build_intrinsic("ferry.gang", INT_TYPE, at)), chosen, NULL);
+        const struct expr *condition = stmt->directive->conditions.items[i];
+        gangs = chain ? either(condition, region->gangs[0], gangs) : region->gangs[0];
+        threads = chain ? either(condition, region->threads, threads) : region->threads;
+        chain = chain ? new_if(clone_expr(condition), chosen, chain) : chosen;
+    }
+    region->gangs[0] = gangs;
+    region->threads = threads;
+    region->shape_needs_place = true;
+    return chain;
+}
+
 static struct stmt *lower_alternatives(struct device_scope scope, struct stmt *stmt)
 {
     scope.enclosing |= OMP_METADIRECTIVE;
+    LIST_EACH(child, stmt->children)
+        if (scope.region && ((*child)->directive->leaves & OMP_TEAMS))
+            return lower_team_alternatives(scope, stmt);
     struct stmt *chain = NULL;
     for (int i = stmt->children.count - 1; i >= 0; i--) {
         struct stmt *chosen = stmt->children.items[i];
@@ -241,9 +319,23 @@ static struct stmt *lower_alternatives(struct device_scope scope, struct stmt *s
     return chain;
 }
 
+/* The host's own routine would change the host's setting, which a gang's forks do not read. */
+static void lower_team_size_call(struct stmt *stmt)
+{
+    const struct symbol *callee = called_function(stmt->expr);
+    if (!callee || strcmp(callee->name, "omp_set_num_threads") != 0 || stmt->expr->operands.count != 2)
+        return;
+    expr_list arguments = EXPRS(build_intrinsic("ferry.level", INT_TYPE, stmt->first), stmt->expr->operands.items[1]);
+    struct expr *call = build_intrinsic_call("ferry_set_team_size", type_basic(TYPE_VOID), arguments);
+    *stmt = *new_hint(NULL, new_expression(call), stmt->first);
+    stmt->construct->gpu_obstacle = "a call of 'omp_set_num_threads'";
+}
+
 static bool lower_stmt(struct stmt *stmt, void *context)
 {
     const struct device_scope *scope = context;
+    if (stmt->kind == STMT_EXPRESSION)
+        lower_team_size_call(stmt);
     if (stmt->kind != STMT_DIRECTIVE)
         return true;
     const struct directive *directive = stmt->directive;

@@ -4,6 +4,7 @@
 #include "ir/loop.h"
 #include "ir/private.h"
 #include "ir/tree.h"
+#include "ir/usage.h"
 
 #include <string.h>
 
@@ -32,6 +33,48 @@ static void choose_acc_levels(struct device_scope scope, const struct directive 
     }
 }
 
+static const char *default_binding(struct device_scope scope, const struct construct *loop)
+{
+    bool in_loop = scope.enclosing & OMP_LOOPS;
+    if (loop->forks || ((scope.enclosing & OMP_PARALLEL) && !in_loop))
+        return "parallel";
+    return (scope.enclosing & OMP_TEAMS) && !in_loop ? "teams" : "thread";
+}
+
+/* OpenMP 5.2, 11.7. A thread that owns all the iterations may still get help from its team's idle threads. */
+static void bind_loop(struct device_scope scope, const struct directive *directive, struct construct *loop)
+{
+    const struct clause *bind = find_clause(directive, CLAUSE_BIND);
+    const char *binding = bind ? bind->word : default_binding(scope, loop);
+    if (!strcmp(binding, "parallel")) {
+        loop->levels = LEVEL_THREAD | LEVEL_VECTOR;
+    } else if (!strcmp(binding, "teams") && (!scope.region || (scope.enclosing & OMP_TEAMS))) {
+        loop->levels = LEVEL_GANG;
+        loop->is_free = loop->forks = true;
+    } else if ((scope.enclosing & OMP_PARALLEL) || !scope.region) {
+        loop->levels = LEVEL_VECTOR;
+    } else {
+        loop->forks = true;
+        loop->is_free = scope.enclosing & (OMP_DISTRIBUTE | OMP_LOOP);
+        loop->levels = loop->is_free ? 0 : LEVEL_THREAD | LEVEL_VECTOR;
+    }
+}
+
+/* Whole iterations run in order, on the original variable, which so keeps the last value assigned. */
+static void order_conditional_lastprivate(const struct directive *directive, struct construct *loop)
+{
+    LIST_EACH(clause, directive->clauses) {
+        if (!has_modifier(clause, "conditional"))
+            continue;
+        if ((loop->levels & LEVEL_GANG) || find_clause(directive, CLAUSE_ORDERED))
+            error_at(clause->first, "'conditional' is not implemented together with '%s'",
+                     loop->levels & LEVEL_GANG ? "distribute" : "ordered");
+        loop->levels &= ~(unsigned)LEVEL_VECTOR;
+        loop->is_ordered = loop->levels & LEVEL_THREAD;
+        loop->gpu_obstacle = loop->is_ordered ? "a conditional lastprivate" : NULL;
+    }
+}
+
 static void choose_omp_levels(struct device_scope scope, const struct directive *directive, leaf_set leaves,
                               struct construct *loop)
 {
@@ -40,23 +83,8 @@ static void choose_omp_levels(struct device_scope scope, const struct directive 
     loop->levels = (leaves & OMP_DISTRIBUTE ? LEVEL_GANG : 0) | (leaves & (OMP_FOR | OMP_SECTIONS) ? LEVEL_THREAD : 0);
     if ((leaves & OMP_SIMD) && !find_clause(directive, CLAUSE_SAFELEN) && !leaf_condition(directive, "simd"))
         loop->levels |= LEVEL_VECTOR;
-    if (leaves & OMP_LOOP) {
-        const struct clause *bind = find_clause(directive, CLAUSE_BIND);
-        bool in_loop = scope.enclosing & OMP_LOOPS;
-        const char *binding = bind                                                            ? bind->word
-                              : loop->forks || ((scope.enclosing & OMP_PARALLEL) && !in_loop) ? "parallel"
-                              : scope.region && !in_loop                                      ? "teams"
-                                                                                              : "thread";
-        if (!strcmp(binding, "parallel")) {
-            loop->levels = LEVEL_THREAD | LEVEL_VECTOR;
-        } else if (!strcmp(binding, "teams")) {
-            loop->levels = LEVEL_GANG;
-            loop->is_free = loop->forks = true;
-        } else {
-            loop->is_free = loop->forks = !(scope.enclosing & OMP_PARALLEL) && scope.region;
-            loop->levels = loop->is_free ? 0 : LEVEL_VECTOR;
-        }
-    }
+    if (leaves & OMP_LOOP)
+        bind_loop(scope, directive, loop);
     loop->waits = (loop->levels & LEVEL_THREAD) && !loop->forks && !find_clause(directive, CLAUSE_NOWAIT);
     const struct clause *schedule = find_clause(directive, CLAUSE_SCHEDULE);
     loop->is_dynamic = schedule && word_listed("dynamic guided", schedule->word);
@@ -66,6 +94,7 @@ static void choose_omp_levels(struct device_scope scope, const struct directive 
     loop->gang_chunk = schedule ? clone_expr(schedule->detail) : NULL;
     loop->is_ordered = find_clause(directive, CLAUSE_ORDERED);
     loop->gpu_obstacle = loop->is_ordered ? "an ordered loop" : NULL;
+    order_conditional_lastprivate(directive, loop);
 }
 
 static long nest_depth(const struct directive *directive)
@@ -178,6 +207,38 @@ static struct stmt *without_dropped(struct stmt *stmt)
     return stmt;
 }
 
+/* The sections of the `cache` directives that stand directly in the body of a nest's innermost loop. */
+static expr_list cached_sections(const struct directive *directive, struct stmt *loop)
+{
+    for (long level = 1; level < nest_depth(directive) && first_loop_in(loop->body); level++)
+        loop = first_loop_in(loop->body);
+    expr_list sections = {0};
+    stmt_list parts = loop->body->kind == STMT_BLOCK ? loop->body->children : (stmt_list){&loop->body, 1, 1};
+    LIST_EACH(part, parts)
+        if ((*part)->kind == STMT_DIRECTIVE && ((*part)->directive->leaves & ACC_CACHE))
+            LIST_EACH(clause, (*part)->directive->clauses)
+                LIST_EACH(argument, clause->arguments)
+                    LIST_PUSH(sections, clone_expr(argument->expr));
+    return sections;
+}
+
+/* Keeps, as the loop's operands, the sections that mean something before its body starts. */
+static void keep_cached_sections(struct stmt *loop, expr_list sections, symbol_list originals, expr_list copies)
+{
+    usage inside = usage_of(loop->body);
+    LIST_EACH(section, sections) {
+        for (int i = 0; i < originals.count; i++)
+            replace_in_expr(*section, use(originals.items[i]), use(loop->construct->nest.items[i].index));
+        bool is_known = true;
+        LIST_EACH(used, inside)
+            is_known &= !used->is_declared || !expr_mentions(*section, used->symbol);
+        LIST_EACH(copy, copies)
+            is_known &= !expr_mentions(*section, root_variable(*copy));
+        if (is_known)
+            LIST_PUSH(loop->construct->operands, *section);
+    }
+}
+
 struct stmt *lower_loop(struct device_scope scope, const struct directive *directive, leaf_set leaves,
                         struct stmt *body)
 {
@@ -201,12 +262,16 @@ struct stmt *lower_loop(struct device_scope scope, const struct directive *direc
 
     loop->privates = loop_privates(scope, directive);
     expr_list copies = clause_items(directive, CLAUSE_PRIVATE);
+    expr_list cached = cached_sections(directive, body);
     lower_device_code(scope, body);
     symbol_list originals = absorb_nest(directive, stmt, &copies);
     if (!originals.count)
         return new_stmt(STMT_EMPTY, body->first);
+    keep_cached_sections(stmt, cached, originals, copies);
     keep_last_indices(stmt, originals);
     stmt->body = with_private_copies(copies, stmt->body);
+    if (loop->is_ordered && !find_clause(directive, CLAUSE_ORDERED))
+        stmt->body = new_hint("omp ordered", absorb_continues(stmt->body), body->first);
     return stmt;
 }
 

@@ -88,7 +88,7 @@ private_list lower_privates(const struct reader *reader, const struct directive 
                                                           [CLAUSE_REDUCTION] = PRIVATE_REDUCTION};
     private_list privates = {0};
     LIST_EACH(clause, directive->clauses) {
-        unsigned flags = flags_of[clause->spec->id];
+        unsigned flags = has_modifier(clause, "conditional") ? 0 : flags_of[clause->spec->id];
         for (int i = 0; flags && i < clause->arguments.count; i++) {
             struct private_item item = {.item = checked_item(clause, clause->arguments.items[i].expr), .flags = flags};
             if (clause->spec->id == CLAUSE_LINEAR)
@@ -106,6 +106,35 @@ private_list lower_privates(const struct reader *reader, const struct directive 
         }
     }
     return privates;
+}
+
+struct stmt *with_locked_reductions(private_list reductions, struct stmt *body)
+{
+    if (!reductions.count)
+        return body;
+    struct stmt *block = new_stmt(STMT_BLOCK, body->first), *merges = new_stmt(STMT_BLOCK, body->first);
+    LIST_EACH(item, reductions) {
+        struct private_copy copy = private_create(clone_expr(item->item), block, body);
+        append(block, reduction_start(item, copy.copy, copy.original));
+        append(merges, reduction_merge(item, copy.original, copy.copy));
+    }
+    struct stmt *locked = new_construct(CONSTRUCT_CRITICAL, merges, body->first);
+    locked->construct->text = "ferry_reduction";
+    append(block, body);
+    append(block, locked);
+    return block;
+}
+
+struct stmt *with_task_reductions(const struct reader *reader, const struct directive *directive, struct stmt *body)
+{
+    private_list reductions = {0};
+    LIST_EACH(clause, directive->clauses)
+        for (int i = 0; clause->spec->id == CLAUSE_IN_REDUCTION && i < clause->arguments.count; i++) {
+            struct private_item item = {.item = checked_item(clause, clause->arguments.items[i].expr)};
+            if (resolve_operator(reader, clause, &item))
+                LIST_PUSH(reductions, item);
+        }
+    return with_locked_reductions(reductions, body);
 }
 
 static const struct clause_spec *spec_named(const char *name)

@@ -6,6 +6,8 @@
 #include "ir/extents.h"
 #include "ir/tree.h"
 
+#include <stdlib.h>
+
 #define FILE_SCOPE_LEAVES                                                                              \
     (ACC_DECLARE | ACC_ROUTINE | OMP_DECLARE_TARGET | OMP_END_DECLARE_TARGET | OMP_DECLARE_REDUCTION | \
      OMP_DECLARE_MAPPER | OMP_DECLARE_VARIANT | OMP_REQUIRES | OMP_HOST_ONLY | OMP_ALLOCATE | OMP_NO_EFFECT)
@@ -164,6 +166,12 @@ static struct stmt *lower_function(struct module *module, struct function *funct
     return body;
 }
 
+static int by_position(const void *left, const void *right)
+{
+    const struct action *a = *(struct action *const *)left, *b = *(struct action *const *)right;
+    return (a->first > b->first) - (a->first < b->first);
+}
+
 struct module *read_module(const struct source *source, const struct options *options)
 {
     struct module *module = NEW(struct module, .options = options, .lower_function = lower_function);
@@ -175,5 +183,7 @@ struct module *read_module(const struct source *source, const struct options *op
         return module;
     LIST_EACH(function, reader->functions)
         lower_host_function(reader, *function);
+    if (module->actions.count)
+        qsort(module->actions.items, (size_t)module->actions.count, sizeof(struct action *), by_position);
     return module;
 }

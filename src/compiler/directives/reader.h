@@ -8,7 +8,7 @@
 struct selector {
     leaf_set constructs;
     unsigned places, target_places; /* PLACE_IS_*: where it holds */
-    struct expr *condition;
+    struct expr *condition, *target_device;
     long score;
 };
 
@@ -106,7 +106,11 @@ struct stmt *lower_sections(struct device_scope scope, const struct directive *d
 expr_list clause_items(const struct directive *directive, enum clause_id id);
 /* The items of firstprivate, lastprivate, linear and reduction clauses. */
 private_list lower_privates(const struct reader *reader, const struct directive *directive);
-/* Applies default(private) and default(firstprivate), and checks default(none). Adds clauses to a copy. */
+/* Makes `body` work on copies of the items, which it then merges into the originals under a lock. */
+struct stmt *with_locked_reductions(private_list reductions, struct stmt *body);
+/* Likewise for the items of `in_reduction`. */
+struct stmt *with_task_reductions(const struct reader *reader, const struct directive *directive, struct stmt *body);
+/* Applies default(private) and default(firstprivate). Adds clauses to a copy. */
 const struct directive *with_default_sharing(const struct directive *directive, struct stmt *body);
 bool names_variable(const struct directive *directive, const struct symbol *variable);
 

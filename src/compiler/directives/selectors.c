@@ -69,7 +69,7 @@ static void read_trait(struct parser *parser, const char *set, struct selector *
     if (!strcmp(trait, "condition"))
         selector->condition = parse_assignment(parser);
     else if (!strcmp(trait, "device_num"))
-        parse_assignment(parser);
+        selector->target_device = parse_assignment(parser);
     else
         *places &= read_properties(parser, trait);
     parser_expect(parser, ")");
@@ -107,8 +107,10 @@ static bool may_hold(const struct selector *selector, leaf_set enclosing, bool i
     if (in_device_code && places != ANYWHERE) {
         struct expr *place = build_intrinsic("ferry_place", INT_TYPE, at);
         *test = build_both(*test, build_binary(OP_BIT_AND, place, build_integer(places, INT_TYPE, at)));
-    } else if (!in_device_code && selector->target_places != ANYWHERE) {
-        struct expr *place = build_intrinsic("ferry_default_place()", INT_TYPE, at);
+    } else if (!in_device_code && (selector->target_places != ANYWHERE || selector->target_device)) {
+        struct expr *device = selector->target_device ? clone_expr(selector->target_device)
+                                                      : build_integer(FERRY_DEVICE_OMP, INT_TYPE, at);
+        struct expr *place = build_intrinsic_call("ferry_device_place", INT_TYPE, EXPRS(device));
         *test =
             build_both(*test, build_binary(OP_BIT_AND, place, build_integer(selector->target_places, INT_TYPE, at)));
     }

@@ -31,14 +31,31 @@ static const char *end_of(const struct token *token)
     return token->text + token->length;
 }
 
+static bool ends_default_none(const struct token *token)
+{
+    return token_is(token, ")") && token_is(token - 1, "none") && token_is(token - 2, "(") &&
+           token_is(token - 3, "default");
+}
+
+/* What stands in place of a token of host code, or null. A launch names the module, which clang wants listed. */
+static const char *replacement(const struct module *module, const struct token *token, bool in_openmp_pragma)
+{
+    if (in_openmp_pragma && module->kernels.count && ends_default_none(token))
+        return ") shared(ferry_this_module)";
+    return renamed_routine(token);
+}
+
 /* Copies the tokens from `first` up to `end`, and what lies before `end`. In `bare` text no OpenMP or OpenACC is left.
  */
 static void copy_tokens(struct printer *printer, const struct token *first, const struct token *end, bool is_bare)
 {
     const char *from = first->text;
     bool drops_openmp = is_bare || !printer->output->module->options->openmp;
+    bool in_openmp_pragma = false;
     for (const struct token *token = first; token < end; token++) {
-        const char *renamed = renamed_routine(token);
+        if (token->kind == TOKEN_PRAGMA || token->kind == TOKEN_PRAGMA_END)
+            in_openmp_pragma = token->kind == TOKEN_PRAGMA && token_is(token + 1, "omp");
+        const char *renamed = replacement(printer->output->module, token, in_openmp_pragma);
         bool is_dropped = token->kind == TOKEN_PRAGMA &&
                           ((drops_openmp && token_is(token + 1, "omp")) || (is_bare && token_is(token + 1, "acc")));
         if (!renamed && !is_dropped)
@@ -140,6 +157,9 @@ static void print_region(struct printer *printer, const struct action *action)
     put_open(printer, "");
     print_begin(printer, action);
     print_data(printer, action, "ferry_hold");
+    if (region->shape_needs_place)
+        put_line(printer, "const int ferry_place __attribute__((unused)) = ferry_construct_place(&$s);",
+                 printer->construct);
     put_line(printer, "const long $s_threads = $E;", printer->construct,
              region->threads ? region->threads : build_long(0, action->first));
     put_indent(printer);

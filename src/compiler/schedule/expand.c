@@ -51,6 +51,9 @@ static struct copies make_copies(struct stmt *stmt, bool among_threads)
         new_stmt(STMT_BLOCK, at), new_stmt(STMT_BLOCK, at), {.number = new_variable("iteration", LONG_TYPE, at)}};
     struct iteration *iteration = &copies.iteration;
     bool reads_and_writes = false;
+    /* Tasks may use a thread's copies until a barrier has completed them. */
+    if (among_threads && stmt->construct->privates.count && holds_construct(stmt->body, 1U << CONSTRUCT_TASK))
+        append(copies.epilogue, new_construct(CONSTRUCT_BARRIER, NULL, at));
     LIST_EACH(item, stmt->construct->privates) {
         struct private_copy copy = private_create(item->item, copies.prologue, stmt->body);
         if (item->flags & PRIVATE_REDUCTION) {

@@ -7,6 +7,10 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <string.h>
+
+/* What omp_set_num_threads sets in a CPU's device code. Only generated code uses it. */
+FERRY_API _Thread_local int ferry_default_team_size;
 
 int ferry_omp_get_num_devices(void)
 {
@@ -45,6 +49,26 @@ static ferry_device *find_device(const char *routine, int number)
     if (number == omp_invalid_device || ferry_machine_get()->offload == FERRY_OFFLOAD_MANDATORY)
         ferry_check(FERRY_ROUTINE_SITE(routine), NULL, status);
     return status == FERRY_OK ? device : NULL;
+}
+
+static int place_of(const ferry_device *device)
+{
+    const char *kind = device->backend->name;
+    return device->is_host           ? FERRY_PLACE_HOST
+           : !strcmp(kind, "cuda")   ? FERRY_PLACE_CUDA
+           : !strcmp(kind, "opencl") ? FERRY_PLACE_OPENCL
+                                     : FERRY_PLACE_SIM;
+}
+
+FERRY_API int ferry_construct_place(const ferry_construct *construct)
+{
+    return place_of(construct->device);
+}
+
+FERRY_API int ferry_device_place(int number)
+{
+    ferry_device *device = NULL;
+    return ferry_omp_device(number, &device) == FERRY_OK ? place_of(device) : 0;
 }
 
 void *ferry_omp_target_alloc(size_t bytes, int number)

@@ -1,10 +1,64 @@
 // The loop constructs, combined and apart, with schedules, collapse and lastprivate.
 #include "../support/check.h"
+#include <omp.h>
 
 enum { N = 37, M = 45 };
 
+// A loop that is not bound to several teams is run whole, and its reduction is complete when it ends.
+static void unshared_loops(void)
+{
+    int sums[3] = {0}, total = 5;
+#pragma omp target teams num_teams(3)
+    {
+        int sum = 0;
+#pragma omp loop bind(thread) reduction(+ : sum)
+        for (int i = 0; i < N; i++)
+            sum++;
+        sums[omp_get_team_num()] = sum;
+    }
+    CHECK_EACH(team, 3, sums[team] == N);
+#pragma omp target map(total)
+    {
+#pragma omp loop reduction(+ : total)
+        for (int i = 0; i < N; i++)
+            total++;
+        total *= 2;
+    }
+    CHECK(total == 2 * (5 + N));
+#pragma omp target teams num_teams(1) map(total)
+    {
+        total = 1;
+#pragma omp distribute parallel for reduction(+ : total)
+        for (int i = 0; i < N; i++)
+            total++;
+        total *= 3;
+    }
+    CHECK(total == 3 * (1 + N));
+}
+
+// Only the chosen directive shapes the launch.
+static void chosen_teams(int wants_teams)
+{
+    int visits[N] = {0}, teams = 0, is_host = 0;
+#pragma omp target map(teams, is_host)
+#pragma omp metadirective when(device = {kind(nohost)}, user = {condition(wants_teams)} \
+                               : teams distribute num_teams(3)) otherwise(parallel for)
+    for (int i = 0; i < N; i++) {
+        visits[i]++;
+        if (i == 0) {
+            teams = omp_get_num_teams();
+            is_host = omp_is_initial_device();
+        }
+    }
+    CHECK(teams == (wants_teams && !is_host ? 3 : 1));
+    CHECK_EACH(i, N, visits[i] == 1);
+}
+
 int main(void)
 {
+    unshared_loops();
+    chosen_teams(0);
+    chosen_teams(1);
     int a[N][M], last = -1;
 #pragma omp target data map(from : a)
     {

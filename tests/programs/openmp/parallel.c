@@ -1,4 +1,4 @@
-// A parallel region inside a target region: worksharing, barriers, single, sections, critical and atomic.
+// A parallel region inside a target region: worksharing, barriers, single, sections, critical, atomic and tasks.
 #include "../support/check.h"
 #include <omp.h>
 
@@ -49,8 +49,48 @@ static void exclusion(void)
     CHECK(counts[2] >= 1 && counts[0] == 2 * counts[2] && counts[1] == counts[2] && counts[3] == 3 && counts[4] == 4);
 }
 
+static void tasks(void)
+{
+    int sum = 0, threads = 0, steps[2] = {0};
+#pragma omp target parallel num_threads(4) reduction(task, + : sum) map(threads)
+    {
+        for (int i = 0; i < N; i++) {
+#pragma omp task in_reduction(+ : sum)
+            {
+                sum += i;
+#pragma omp task in_reduction(+ : sum)
+                sum++;
+            }
+        }
+#pragma omp single
+        {
+            threads = omp_get_num_threads();
+#pragma omp task depend(out : steps[0])
+            steps[0] = 1;
+#pragma omp task depend(inout : omp_all_memory)
+            steps[1] = steps[0] + 1;
+#pragma omp task depend(inout : steps[1])
+            steps[1] *= 3;
+        }
+    }
+    CHECK(threads >= 1 && sum == threads * N * (N + 1) / 2 && steps[1] == 6);
+}
+
+static void inside_host_threads(void)
+{
+    int marks[2] = {0};
+#pragma omp parallel for default(none) shared(marks) num_threads(2)
+    for (int i = 0; i < 2; i++) {
+#pragma omp target map(from : marks [i:1])
+        marks[i] = i + 1;
+    }
+    CHECK(marks[0] == 1 && marks[1] == 2);
+}
+
 int main(void)
 {
+    inside_host_threads();
+    tasks();
     barriers();
     exclusion();
 }
