@@ -125,9 +125,16 @@ static bool types_keep_apart(const struct type *a, const struct type *b)
            (a->kind == TYPE_POINTER) != (b->kind == TYPE_POINTER);
 }
 
-static bool is_exclusive(const struct access *access)
+static bool is_restricted(const struct access *access)
 {
-    return access->base && !access->is_of_variable && (access->base->type->qualifiers & QUALIFIER_RESTRICT);
+    return !access->is_of_variable && (access->base->type->qualifiers & QUALIFIER_RESTRICT);
+}
+
+/* C11 6.7.3.1: a pointer that was derived from a restricted one may reach the same data. */
+static bool excludes(const struct access *a, const struct access *other)
+{
+    const struct symbol *variable = named_variable(other->base);
+    return is_restricted(a) && (is_restricted(other) || other->is_of_variable || (variable && variable->is_parameter));
 }
 
 static bool cannot_overlap(const struct access *a, const struct access *b, const struct options *options)
@@ -135,7 +142,7 @@ static bool cannot_overlap(const struct access *a, const struct access *b, const
     if (types_keep_apart(a->expr->type, b->expr->type))
         return true;
     return a->base && b->base &&
-           ((a->is_of_variable && b->is_of_variable) || is_exclusive(a) || is_exclusive(b) || options->safe_pointers);
+           ((a->is_of_variable && b->is_of_variable) || excludes(a, b) || excludes(b, a) || options->safe_pointers);
 }
 
 /* The addresses from the access's first byte to just past its last. */

@@ -135,7 +135,8 @@ static void follow_stmt(struct flow *flow, struct stmt *stmt)
         if (stmt->kind == STMT_DECLARATION && stmt->symbol == flow->scalar && !stmt->symbol->has_static_storage)
             flow->holds = false;
     }
-    flow->holds |= stmt->first == flow->source && (stmt->kind == STMT_FOR || stmt->kind == STMT_CONSTRUCT);
+    flow->holds |= stmt->first == flow->source &&
+                   (stmt->kind == STMT_FOR || stmt->kind == STMT_CONSTRUCT || stmt->kind == STMT_DIRECTIVE);
 }
 
 static struct flow follow_all(struct stmt *body, const struct symbol *scalar, const struct token *source)

@@ -6,7 +6,7 @@
 
 bool reads_before_writing(struct stmt *body, const struct symbol *scalar);
 bool always_writes(struct stmt *body, const struct symbol *scalar);
-/* Whether, in `scope`, the value that the loop starting at this token leaves may be read. */
+/* Whether, in `scope`, the value that the loop or directive starting at this token leaves may be read. */
 bool is_read_after(struct stmt *scope, const struct token *loop, const struct symbol *scalar);
 
 #endif

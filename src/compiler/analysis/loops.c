@@ -1,4 +1,5 @@
 /* loops.c: decides, from the outside in, which loops are parallel and what their scalars are. */
+#include "analysis/access.h"
 #include "analysis/analysis.h"
 #include "analysis/dependence.h"
 #include "analysis/flow.h"
@@ -34,6 +35,13 @@ void make_sequential(struct stmt *loop)
     *loop = *(scope->construct->privates.count ? scope : nest);
 }
 
+static bool has_address_taken(const struct settler *s, const struct symbol *variable)
+{
+    if (s->action && !s->function_uses->count)
+        *s->function_uses = usage_of(s->action->function->body);
+    return usage_find(s->action ? *s->function_uses : s->uses, variable).escapes;
+}
+
 static bool is_live_after(const struct settler *s, const struct stmt *loop, struct symbol *scalar)
 {
     const struct capture *capture = s->action ? find_capture(s->action->region->captures, scalar) : NULL;
@@ -45,11 +53,23 @@ static bool is_live_after(const struct settler *s, const struct stmt *loop, stru
         return true;
     if (!capture->shares_when_written)
         return is_read_after(s->body, loop->first, scalar);
-    struct stmt *function = s->action->function->body;
-    if (!s->function_uses->count)
-        *s->function_uses = usage_of(function);
-    return scalar->has_static_storage || usage_find(*s->function_uses, scalar).escapes ||
-           is_read_after(function, loop->first, scalar);
+    return scalar->has_static_storage || has_address_taken(s, scalar) ||
+           is_read_after(s->action->function->body, loop->first, scalar);
+}
+
+/* A scalar that the loop changes, and may also reach as *p. */
+static const struct symbol *aliased_scalar(const struct settler *s, struct stmt *loop)
+{
+    LIST_EACH(used, usage_of(loop)) {
+        if (!used->is_written || used->is_declared || !type_is_scalar(used->symbol->type) ||
+            !has_address_taken(s, used->symbol))
+            continue;
+        LIST_EACH(access, accesses_of(loop))
+            if (!access->is_of_variable && poly_is_zero(access_offset(access)) &&
+                type_compatible(access->expr->type, used->symbol->type))
+                return used->symbol;
+    }
+    return NULL;
 }
 
 static bool has_steady_bounds(struct expr *item, usage uses)
@@ -112,10 +132,12 @@ static bool host_can_test(const struct settler *s, struct expr *guard)
 {
     usage needed = {0}, changed = usage_of(s->outermost);
     usage_add_expr(&needed, guard);
-    LIST_EACH(used, needed)
-        if (!s->action || !find_capture(s->action->region->captures, used->symbol) ||
+    LIST_EACH(used, needed) {
+        const struct capture *capture = s->action ? find_capture(s->action->region->captures, used->symbol) : NULL;
+        if (!capture || (used->is_followed && capture->rule == FERRY_ADDRESS_DEVICE) ||
             (type_is_scalar(used->symbol->type) && may_change(changed, used->symbol)))
             return false;
+    }
     return true;
 }
 
@@ -125,7 +147,8 @@ static const char *try_parallel(struct settler *s, struct stmt *stmt, struct stm
     const char *reason = obstacle_to_proof(candidate);
     if (reason)
         return reason;
-    const struct symbol *shared = settle_scalars(s, candidate);
+    const struct symbol *shared = aliased_scalar(s, candidate);
+    shared = shared ? shared : settle_scalars(s, candidate);
     if (shared)
         return arena_format("one iteration passes '%s' on to another", shared->name);
     struct stmt original = *stmt;

@@ -189,6 +189,9 @@ void print_call(struct printer *printer, const struct expr *call)
     bool is_device_code = is_gpu(printer) || printer->language == LANGUAGE_CPU;
     if (callee && facts_of(callee)->spelling) {
         print_intrinsic(printer, call, facts_of(callee)->spelling);
+    } else if (callee && is_gpu(printer) && !strcmp(callee->name, "__builtin_complex")) {
+        put(printer, call->type->base->kind == TYPE_FLOAT ? "ferry_cmakef" : "ferry_cmake");
+        print_arguments(printer, call, "");
     } else if (callee && is_device_code && facts_of(callee)->code) {
         print_routine_call(printer, call, callee);
     } else if (!callee || !is_device_code || !print_library_call(printer, call, callee)) {

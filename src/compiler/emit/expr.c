@@ -42,23 +42,30 @@ const char *variable_name(const struct printer *printer, const struct symbol *va
     return arena_format("%s_%d", variable->name, variable->id);
 }
 
+static bool holds_address(const struct initializer *initializer)
+{
+    if (!initializer)
+        return false;
+    struct expr *value = initializer->value;
+    while (value && value->kind == EXPR_CAST && !is_decay(value))
+        value = value->operands.items[0];
+    LIST_EACH(part, initializer->parts)
+        if (holds_address(*part))
+            return true;
+    return value && initializer->value->type->kind == TYPE_POINTER && value->kind != EXPR_INTEGER;
+}
+
 static void print_variable(struct printer *printer, const struct expr *name)
 {
     struct symbol *variable = name->symbol;
-    const struct capture *capture = printer->region ? find_capture(printer->region->captures, variable) : NULL;
-    if (capture && type_is_scalar(variable->type) && (capture->kind == CAPTURE_REFERENCE || capture->prefers_device)) {
-        put(printer,
-            "__extension__({ __typeof__(((void)0, $N)) ferry_now = $N; ferry_read_if_present(&$s, (void *)&$N, "
-            "&ferry_now, sizeof ferry_now); ferry_now; })",
-            variable, variable, printer->construct, variable);
-        return;
-    }
     if (printer->is_static_data) {
         put(printer, "$s", global_name(variable));
         return;
     }
     if (!facts_of(variable)->spelling && is_library_symbol(variable))
         note_obstacle(printer, name->first, arena_format("the library's variable '%s'", variable->name));
+    if (variable->has_static_storage && !type_is_scalar(variable->type) && holds_address(variable->initializer))
+        note_obstacle(printer, name->first, arena_format("the host's addresses in '%s'", variable->name));
     bool is_indirect = !is_host(printer) && facts_of(variable)->placement == PLACE_INDIRECT;
     put(printer, is_indirect && !is_flattened(printer, variable->type) ? "(*$N)" : "$N", variable);
 }
@@ -397,7 +404,7 @@ static void note_traits(struct printer *printer, const struct expr *expr)
         printer->piece->flags |= FERRY_CODE_LOADS_POINTERS;
 }
 
-void print_expr(struct printer *printer, const struct expr *expr)
+static void print_node(struct printer *printer, const struct expr *expr)
 {
     static void (*const printers[])(struct printer *, const struct expr *) = {
         [EXPR_INTEGER] = print_integer, [EXPR_REAL] = print_real,       [EXPR_STRING] = print_string,
@@ -415,6 +422,45 @@ void print_expr(struct printer *printer, const struct expr *expr)
         put(printer, is_flattened(printer, expr->operands.items[0]->type) ? "$E" : "&$E", expr->operands.items[0]);
     else
         printers[expr->kind](printer, expr);
+}
+
+/* In a region's plan, the device may hold a newer value of a number than the host. */
+static bool print_fetched(struct printer *printer, const struct expr *expr)
+{
+    if (!printer->region || !type_is_scalar(expr->type))
+        return false;
+    const struct capture *capture =
+        expr->kind == EXPR_NAME ? find_capture(printer->region->captures, expr->symbol) : NULL;
+    bool is_load = expr->kind == EXPR_INDEX || expr->kind == EXPR_DEREFERENCE ||
+                   (expr->kind == EXPR_MEMBER && !expr->member->is_bit_field);
+    if (capture ? capture->kind != CAPTURE_REFERENCE && !capture->prefers_device
+                : !is_load || !type_is_arithmetic(expr->type))
+        return false;
+    put(printer, "__extension__({ __auto_type ferry_at = &");
+    print_node(printer, expr);
+    put(printer,
+        "; __auto_type ferry_now = ((void)0, *ferry_at); ferry_read_if_present(&$s, (const void *)ferry_at, "
+        "&ferry_now, sizeof ferry_now); ferry_now; })",
+        printer->construct);
+    return true;
+}
+
+/* gcc's <float.h> spells DBL_MAX as a converted long double, which GPUs lack. */
+static bool print_rounded_constant(struct printer *printer, const struct expr *expr)
+{
+    const struct expr *value = expr->kind == EXPR_CAST ? expr->operands.items[0] : expr;
+    if (value == expr || value->kind != EXPR_REAL || value->type->kind != TYPE_LDOUBLE ||
+        (expr->type->kind != TYPE_FLOAT && expr->type->kind != TYPE_DOUBLE))
+        return false;
+    put(printer, "$s",
+        spell_real(printer, expr->type->kind == TYPE_FLOAT ? (float)value->real : (double)value->real, expr->type));
+    return true;
+}
+
+void print_expr(struct printer *printer, const struct expr *expr)
+{
+    if (!print_fetched(printer, expr) && !print_rounded_constant(printer, expr))
+        print_node(printer, expr);
 }
 
 void print_operand(struct printer *printer, const struct expr *expr)

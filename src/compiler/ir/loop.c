@@ -2,6 +2,8 @@
 
 #include "ir/tree.h"
 
+#include <limits.h>
+
 static bool read_start(struct stmt *loop, struct dimension *out)
 {
     if (loop->children.count != 1)
@@ -57,6 +59,18 @@ static bool read_step(struct expr *step, struct dimension *out)
     return true;
 }
 
+/* With `!=`, a narrow index may count past its largest value, and an unsigned one down past zero. */
+static bool may_wrap(const struct dimension *dimension)
+{
+    const struct type *type = dimension->index->type;
+    long bound;
+    if (!type_is_integer(type))
+        return false;
+    return type_size(type) < (long)sizeof(int) ||
+           (!type_is_signed(type) && dimension->step->integer < 0 && constant_integer(dimension->bound, &bound) &&
+            (bound < 0 || bound == UINT_MAX));
+}
+
 const char *loop_read_header(struct stmt *loop, struct dimension *out)
 {
     *out = (struct dimension){0};
@@ -73,8 +87,13 @@ const char *loop_read_header(struct stmt *loop, struct dimension *out)
     if (out->test == OP_NOT_EQUAL) {
         if (out->step->kind != EXPR_INTEGER)
             return "it compares with '!=' and its step is not constant";
+        if (may_wrap(out))
+            return "its index may wrap around before it meets the bound";
         out->test = out->step->integer > 0 ? OP_LESS : OP_GREATER;
     }
+    bool rises = out->test == OP_LESS || out->test == OP_LESS_EQUAL;
+    if (out->step->kind == EXPR_INTEGER && (rises ? out->step->integer <= 0 : out->step->integer >= 0))
+        return "its step leads away from its bound";
     return jumps_from(loop->body, STMT_BREAK) ? "a 'break' leaves it" : NULL;
 }
 

@@ -1,6 +1,7 @@
 /* plan.c: a launch is the only barrier between gangs, so a region whose parts must follow each other becomes several
  * kernels. The host runs the control flow around them, and reads what it needs to know back from the device. */
 #include "analysis/analysis.h"
+#include "analysis/flow.h"
 #include "c/diagnostic.h"
 #include "ir/loop.h"
 #include "ir/private.h"
@@ -112,6 +113,11 @@ static void declare_local(struct planner *p, struct symbol *variable)
     LIST_PUSH(p->region->captures, capture);
 }
 
+static bool is_host_value(struct expr *value)
+{
+    return is_invariant(value, (usage){0}) || (is_decay(value) && named_variable(value));
+}
+
 /* The host can own a variable that only its own statements change, if it is a local of the region or a pointer. */
 static bool host_computes(const struct planner *p, struct expr *expr)
 {
@@ -122,8 +128,7 @@ static bool host_computes(const struct planner *p, struct expr *expr)
     const struct capture *capture = target ? find_capture(p->region->captures, target) : NULL;
     if (!capture || capture->kind != CAPTURE_POINTER)
         return false;
-    struct expr *value = expr->operands.count > 1 ? expr->operands.items[1] : NULL;
-    return !value || is_invariant(value, (usage){0}) || (is_decay(value) && named_variable(value));
+    return expr->operands.count == 1 || is_host_value(expr->operands.items[1]);
 }
 
 static struct expr *host_condition(struct planner *p, struct stmt *plan, struct expr *condition)
@@ -235,6 +240,9 @@ static void plan_stmt(struct planner *p, struct stmt *plan, struct stmt *stmt)
 static bool is_plannable_declaration(struct stmt *stmt)
 {
     struct symbol *variable = stmt->symbol;
+    struct expr *value = stmt->initializer ? stmt->initializer->value : NULL;
+    if (variable->type->kind == TYPE_POINTER && value && !is_host_value(value))
+        return false;
     const struct type *leaf = variable->type;
     while (leaf->kind == TYPE_POINTER || leaf->kind == TYPE_ARRAY)
         leaf = leaf->base;
@@ -247,6 +255,9 @@ static bool find_unplannable(struct stmt *stmt, void *found)
 {
     if (stmt->kind == STMT_DECLARATION)
         *(bool *)found |= !is_plannable_declaration(stmt);
+    else if (stmt->kind == STMT_EXPRESSION && stmt->expr->kind == EXPR_ASSIGN && stmt->expr->type->kind == TYPE_POINTER)
+        *(bool *)found |=
+            named_variable(stmt->expr->operands.items[0]) && !is_host_value(stmt->expr->operands.items[1]);
     else if (stmt->kind == STMT_GOTO || stmt->kind == STMT_LABEL)
         *(bool *)found = true;
     else if (stmt->kind == STMT_SWITCH || (stmt->kind == STMT_CONSTRUCT && !is_construct(stmt, CONSTRUCT_LOOP)))
@@ -317,6 +328,11 @@ static void note_implicit(const struct planner *p, const struct data_item *item)
                 item->only_if_unknown ? "; its extent comes from the loops" : "");
 }
 
+static bool is_needed_later(const struct planner *p, const struct symbol *variable)
+{
+    return variable->has_static_storage || is_read_after(p->action->function->body, p->action->first, variable);
+}
+
 /* Only now is it known which variables the kernels use, and change. */
 static void complete_captures(struct planner *p)
 {
@@ -328,8 +344,10 @@ static void complete_captures(struct planner *p)
     LIST_EACH(capture, p->region->captures) {
         struct use used = usage_find(all, capture->symbol);
         bool is_changed = may_change(all, capture->symbol);
-        if (capture->kind == CAPTURE_POINTER && is_changed && p->region->is_splittable && p->kernels.count > 1)
-            error_at(used.token, "the pointer '%s' is changed on the device between loops, which is not implemented",
+        if (capture->kind == CAPTURE_POINTER && is_changed && p->region->is_splittable &&
+            (p->kernels.count > 1 || is_needed_later(p, capture->symbol)))
+            error_at(used.token,
+                     "the device changes the pointer '%s', which later code uses; change a copy of it instead",
                      capture->symbol->name);
         if (capture->kind == CAPTURE_VALUE &&
             ((capture->shares_when_written && is_changed) || (capture->shares_when_reduced && used.is_reduced)))

@@ -1,0 +1,8 @@
+// The host's pointer cannot follow one that a kernel moves.
+double *fill(int n, double *p)
+{
+#pragma acc kernels copy(p[:n])
+    for (int i = 0; i < n; i++)
+        *p++ = i; // error: the device changes the pointer 'p'
+    return p;
+}
