@@ -61,7 +61,9 @@ static poly poly_of(const struct collector *c, struct expr *expr)
         return poly_atom(expr);
     if (definition_of(c, expr))
         return poly_of(c, definition_of(c, expr));
-    struct expr *left = expr->operands.count ? expr->operands.items[0] : NULL;
+    if (!expr->operands.count)
+        return is_steady(c, expr) ? poly_atom(expr) : NULL;
+    struct expr *left = expr->operands.items[0];
     if (expr->kind == EXPR_CAST && type_is_integer(left->type) && type_size(expr->type) >= 4)
         return poly_of(c, left);
     if (expr->kind == EXPR_UNARY && expr->op == OP_NEGATE)
@@ -88,7 +90,7 @@ static void read_place(const struct collector *c, struct expr *place, struct acc
 /* Reads what `pointer + offset` points to. */
 static void read_pointee(const struct collector *c, struct expr *pointer, poly offset, struct access *access)
 {
-    struct expr *inner = pointer->operands.count ? pointer->operands.items[0] : NULL;
+    struct expr *inner = pointer->operands.count ? pointer->operands.items[0] : pointer;
     if (definition_of(c, pointer)) {
         read_pointee(c, definition_of(c, pointer), offset, access);
     } else if (pointer->kind == EXPR_BINARY && (pointer->op == OP_ADD || pointer->op == OP_SUBTRACT)) {
@@ -113,11 +115,8 @@ static void read_pointee(const struct collector *c, struct expr *pointer, poly o
 
 static void read_place(const struct collector *c, struct expr *place, struct access *access)
 {
-    struct expr *inner = place->operands.count ? place->operands.items[0] : NULL;
-    if (place->kind == EXPR_NAME) {
-        access->base = place;
-        access->is_of_variable = true;
-    } else if (place->kind == EXPR_MEMBER) {
+    struct expr *inner = place->operands.count ? place->operands.items[0] : place;
+    if (place->kind == EXPR_MEMBER) {
         read_place(c, inner, access);
         bool overlaps = inner->type->record->is_union || place->member->is_bit_field;
         LIST_PUSH(access->subscripts,
@@ -129,7 +128,7 @@ static void read_place(const struct collector *c, struct expr *place, struct acc
     } else if (place->kind == EXPR_UNARY || place->kind == EXPR_INDEX) {
         read_place(c, inner, access);
     } else {
-        access->base = place; /* a value, not memory */
+        access->base = place; /* a variable, or a value that is not in memory */
         access->is_of_variable = true;
     }
 }

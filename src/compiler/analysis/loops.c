@@ -220,13 +220,13 @@ static void settle(struct stmt *stmt, void *context)
 
 void settle_loops(struct module *module)
 {
-    const struct function *function = NULL;
+    const struct stmt *function = NULL;
     usage function_uses = {0};
     LIST_EACH(action, module->regions) {
         struct stmt *body = (*action)->region->body;
-        if ((*action)->function != function)
+        if ((*action)->function->body != function)
             function_uses = (usage){0};
-        function = (*action)->function;
+        function = (*action)->function->body;
         settle(body, &(struct settler){module->options, *action, body, &function_uses, NULL, usage_of(body)});
     }
     LIST_EACH(routine, module->routines) {

@@ -125,6 +125,13 @@ static bool holds_mapped_type(const struct reader *reader, const struct type *ty
 
 static void add_item(const struct reader *reader, struct data_item item, const char *mapper_name, data_list *out);
 
+static struct expr *for_item(const struct expr *in_mapper, const struct mapper *mapper, const struct expr *item)
+{
+    struct expr *copy = clone_expr(in_mapper);
+    replace_in_expr(copy, use(mapper->variable), item);
+    return copy;
+}
+
 static void apply_mapper(const struct reader *reader, struct data_item item, const struct mapper *mapper,
                          data_list *out)
 {
@@ -135,8 +142,14 @@ static void apply_mapper(const struct reader *reader, struct data_item item, con
             /* OpenMP 5.2, table 5.3: a transfer happens only if both map types ask for it. */
             part.flags =
                 (item.flags & ~TRANSFER & ~FERRY_MAP_IMPLICIT) | (flags & ~TRANSFER) | (item.flags & flags & TRANSFER);
-            part.expr = clone_expr(argument->expr);
-            replace_in_expr(part.expr, use(mapper->variable), item.expr);
+            part.expr = for_item(argument->expr, mapper, item.expr);
+            part.iterators = (iterator_list){0};
+            LIST_EACH(outer, item.iterators)
+                LIST_PUSH(part.iterators, *outer);
+            LIST_EACH(each, clause->iterators)
+                LIST_PUSH(part.iterators, (struct iterator){each->symbol, for_item(each->first, mapper, item.expr),
+                                                            for_item(each->bound, mapper, item.expr),
+                                                            for_item(each->step, mapper, item.expr)});
             if (named_variable(argument->expr) == mapper->variable)
                 LIST_PUSH(*out, part);
             else
@@ -220,7 +233,6 @@ void lower_data_item(const struct reader *reader, struct expr *expr, unsigned fl
             error_at(expr->first, "'%s' is not a pointer", item.name);
         else
             item.expr = build_section(item.expr, NULL, build_long(0, expr->first));
-        item.attaches = true;
     } else if (clause) {
         item.expr = with_declared_extent(item.expr);
         item.iterators = clause->iterators;

@@ -84,7 +84,12 @@ static void lower_control(const struct directive *directive, struct action *acti
     action->control = directive->leaves & ACC_INIT       ? FERRY_CONTROL_INIT
                       : directive->leaves & ACC_SHUTDOWN ? FERRY_CONTROL_SHUTDOWN
                                                          : FERRY_CONTROL_SET;
-    action->text = type ? type->arguments.items[0].key : NULL;
+    for (int i = 0; type && i < type->arguments.count; i++) {
+        const char *name = type->arguments.items[i].key;
+        action->text = i ? arena_format("%s,%s", action->text, name) : name;
+    }
+    if (type && type->arguments.count > 1 && action->control == FERRY_CONTROL_SET)
+        error_at(type->first, "'set' takes one device type");
     action->device = clause_value(directive, CLAUSE_DEVICE);
     action->queue = clause_value(directive, CLAUSE_DEFAULT_ASYNC);
 }

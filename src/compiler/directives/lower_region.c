@@ -181,6 +181,31 @@ static void map_pointer_members(const struct region_reader *r)
     }
 }
 
+/* A struct that the region itself copies would hold host addresses. So the pointer members that the region uses, as in
+ * s.p or q->p, are attached if their data is present. */
+static bool attach_used_member(struct expr *expr, void *context)
+{
+    const struct region_reader *r = context;
+    if (expr->kind != EXPR_MEMBER || expr->type->kind != TYPE_POINTER)
+        return true;
+    struct expr *holder = expr;
+    while (holder->kind == EXPR_MEMBER)
+        holder = holder->operands.items[0];
+    struct symbol *variable = named_variable(holder->kind == EXPR_DEREFERENCE ? holder->operands.items[0] : holder);
+    const struct capture *capture = variable ? find_capture(r->action->region->captures, variable) : NULL;
+    if (!capture || !(capture->infers_extent || capture->implicit) || variable->is_register ||
+        !type_is_complete(expr->type->base))
+        return true;
+    struct data_item item = {.expr = build_section(clone_expr(expr), NULL, build_long(0, expr->first)),
+                             .name = expr->member->name,
+                             .flags = FERRY_MAP_POINTER_ONLY | FERRY_MAP_IMPLICIT};
+    LIST_EACH(known, r->action->data)
+        if (expr_equal(known->expr, item.expr))
+            return false;
+    LIST_PUSH(r->action->data, item);
+    return false;
+}
+
 static struct capture capture_of(const struct region_reader *r, const struct use *used)
 {
     const struct directive *directive = r->directive;
@@ -213,9 +238,9 @@ static struct capture capture_of(const struct region_reader *r, const struct use
     for (int i = 0; i < COUNT_OF(copied_back); i++)
         if ((item = listed(directive, copied_back[i], variable)))
             return implicit(r, used, with_declared_extent(item), BOTH_WAYS);
-    if (is_pointer && listed(directive, CLAUSE_DATA, variable)) {
+    if (is_pointer && (item = listed(directive, CLAUSE_DATA, variable))) {
         struct capture capture = unlisted_pointer(r, used);
-        capture.infers_extent = own != NULL;
+        capture.infers_extent = own || item->kind == EXPR_MEMBER;
         return capture;
     }
     return unlisted(r, used);
@@ -286,5 +311,7 @@ void lower_region(struct reader *reader, struct stmt *stmt, struct action *actio
     }
     map_pointer_members(&r);
     capture_variables(&r, region);
+    if (r.is_acc)
+        visit_stmt(region->body, &(struct visitor){.expr = attach_used_member, .context = &r});
     LIST_PUSH(reader->module->regions, action);
 }

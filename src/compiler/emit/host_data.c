@@ -101,17 +101,22 @@ static struct origin origin_of(struct expr *item)
     return origin;
 }
 
-static bool may_be_attached(const struct data_item *item, struct expr *pointer)
+static bool may_be_attached(struct expr *pointer)
 {
     if (pointer->kind != EXPR_NAME)
         return pointer->kind == EXPR_MEMBER || pointer->kind == EXPR_INDEX || pointer->kind == EXPR_DEREFERENCE;
     struct symbol *variable = pointer->symbol;
-    return !variable->is_register && (item->attaches || variable->has_static_storage || facts_of(variable)->is_mapped);
+    return !variable->is_register && (variable->has_static_storage || facts_of(variable)->is_mapped);
 }
 
 static void print_fields(struct printer *printer, const struct data_item *item)
 {
     struct origin origin = origin_of(item->expr);
+    if (item->flags & FERRY_MAP_POINTER_ONLY) {
+        put(printer, ".name = $s, .flags = $d, .pointer = (const void *)&$E", text_quoted(item->name),
+            (long)item->flags, origin.pointer);
+        return;
+    }
     put(printer, ".name = $s, .flags = $d, .begin = $s, .bytes = $s", text_quoted(item->name), (long)item->flags,
         spell_item_begin(printer, item->expr), spell_run(printer, item->expr));
     if (origin.record)
@@ -119,7 +124,7 @@ static void print_fields(struct printer *printer, const struct data_item *item)
     else
         put(printer, origin.pointer ? ", .base = (const void *)$E" : ", .base = (const void *)&$E",
             origin.pointer ? origin.pointer : origin.object);
-    if (origin.pointer && may_be_attached(item, origin.pointer))
+    if (origin.pointer && may_be_attached(origin.pointer))
         put(printer, ", .pointer = (const void *)&$E", origin.pointer);
     expr_list sections = outer_sections(item->expr);
     if (!sections.count)
@@ -128,6 +133,19 @@ static void print_fields(struct printer *printer, const struct data_item *item)
     LIST_EACH(section, sections)
         put(printer, "{$s, $s}, ", spell_length(printer, *section), spell_stride(printer, *section));
     put(printer, "}");
+}
+
+static void open_inferred_item(struct printer *printer, const struct data_item *item)
+{
+    put_open(printer, "if (!ferry_knows_pointer(&$s, (const void *)$N))", printer->construct,
+             root_variable(item->expr));
+    LIST_EACH(input, item->inputs) {
+        struct expr *copy = (*input)->operands.items[0], *place = (*input)->operands.items[1];
+        put_line(printer, "__typeof__(((void)0, $E)) $E = $E;", place, copy, place);
+        put_line(printer, "ferry_read_if_present(&$s, (const void *)&$E, &$E, sizeof $E);", printer->construct, place,
+                 copy, copy);
+    }
+    put_line(printer, "if ($E)", item->guard);
 }
 
 void print_data_item(struct printer *printer, const struct data_item *item)
@@ -139,10 +157,11 @@ void print_data_item(struct printer *printer, const struct data_item *item)
                  each->step);
     }
     if (item->only_if_unknown)
-        put_line(printer, "if (!ferry_knows_pointer(&$s, (const void *)$N) && $E)", printer->construct,
-                 root_variable(item->expr), item->guard);
+        open_inferred_item(printer, item);
     put_indent(printer);
     put(printer, "ferry_add(&$s, &(const ferry_item){", printer->construct);
     print_fields(printer, item);
     put(printer, "});\n");
+    if (item->only_if_unknown)
+        put_close(printer);
 }

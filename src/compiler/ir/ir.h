@@ -186,7 +186,6 @@ struct kernel {
     capture_list captures;
     struct expr *work;
     struct kernel_form cpu, gpu;
-    bool has_parallel_loop;
     int widest_cpu; /* the highest FERRY_CPU_* level that is worth a version */
     int number;     /* among the module's */
     struct compiled_kernel *compiled;

@@ -29,7 +29,6 @@ static struct stmt *new_launch(struct planner *p, struct stmt *body)
                                 .privates = clone_privates(p->region->privates));
     kernel->name = arena_format("%s_%d_%s_%d", p->action->function->symbol->name, at->line, p->module->id,
                                 p->module->kernels.count);
-    kernel->has_parallel_loop = has_parallel_loop(body);
     kernel->number = p->module->kernels.count;
     LIST_PUSH(p->module->kernels, kernel);
     LIST_PUSH(p->kernels, kernel);

@@ -3,6 +3,9 @@
 #include "backends/cpu.h"
 #include "core/select.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 static int default_number(int type)
 {
     int number = ferry_acc_number(type, ferry_acc_default_device());
@@ -34,10 +37,21 @@ static void control(const ferry_site *site, int action, int type, bool has_numbe
 
 FERRY_API void ferry_control(const ferry_site *site, int action, const char *type, int has_number, int number)
 {
-    int named = acc_device_current;
-    if (type)
-        ferry_check(site, NULL, ferry_acc_type_named(type, &named));
-    control(site, action, named, has_number, number);
+    if (!type) {
+        control(site, action, acc_device_current, has_number, number);
+        return;
+    }
+    /* `init` also selects, so the first type comes last. */
+    char *names = ferry_duplicate(type, strlen(type) + 1);
+    for (char *comma = names; comma;) {
+        int named = acc_device_none;
+        comma = strrchr(names, ',');
+        ferry_check(site, NULL, ferry_acc_type_named(comma ? comma + 1 : names, &named));
+        control(site, action, named, has_number, number);
+        if (comma)
+            *comma = '\0';
+    }
+    free(names);
 }
 
 void ferry_acc_set_device_type(acc_device_t type)

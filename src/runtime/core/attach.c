@@ -55,12 +55,14 @@ static const ferry_mapping *find_holder(const ferry_present *table, uintptr_t pl
     return place ? ferry_present_find_whole(table, place, place + sizeof(void *)) : NULL;
 }
 
-static ferry_status attach_one(pointer_batch *batch, ferry_present *table, ferry_record *record)
+static ferry_status attach_one(pointer_batch *batch, ferry_present *table, ferry_record *record, uint64_t serial)
 {
     uintptr_t place = (uintptr_t)record->item.pointer;
     record->item.pointer = NULL;
     const ferry_mapping *holder = find_holder(table, place);
-    if (!holder)
+    /* In a copy that was there before, the program may have stored a device address itself. */
+    bool is_unasked = ferry_record_has(record, FERRY_MAP_POINTER_ONLY) && ferry_record_has(record, FERRY_MAP_IMPLICIT);
+    if (!holder || (is_unasked && holder->created_by != serial))
         return FERRY_OK;
     uintptr_t value = host_pointer(place);
     const ferry_mapping *target = ferry_present_find(table, record->begin, record->end);
@@ -85,12 +87,12 @@ static ferry_status attach_one(pointer_batch *batch, ferry_present *table, ferry
     return set_device_pointer(batch, holder, place, value);
 }
 
-ferry_status ferry_attach(ferry_stream *stream, ferry_record *records, size_t count)
+ferry_status ferry_attach(ferry_stream *stream, ferry_record *records, size_t count, uint64_t serial)
 {
     pointer_batch batch;
     start_batch(&batch, stream);
     for (size_t i = 0; i < count; i++)
-        FERRY_TRY(attach_one(&batch, &stream->device->present, &records[i]));
+        FERRY_TRY(attach_one(&batch, &stream->device->present, &records[i], serial));
     return flush_batch(&batch);
 }
 

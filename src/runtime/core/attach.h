@@ -6,8 +6,9 @@
 #include "core/device.h"
 #include "core/items.h"
 
-/* A record whose pointer could not be attached forgets it, so that undoing the record detaches nothing. */
-ferry_status ferry_attach(ferry_stream *stream, ferry_record *records, size_t count);
+/* A record whose pointer could not be attached forgets it, so that undoing the record detaches nothing.
+ * An implicit attachment is made only in a mapping that operation `serial` created. */
+ferry_status ferry_attach(ferry_stream *stream, ferry_record *records, size_t count, uint64_t serial);
 /* A pointer whose count reaches zero gets the host's value again. */
 ferry_status ferry_detach(ferry_stream *stream, const ferry_record *records, size_t count);
 

@@ -136,6 +136,20 @@ static ferry_status copy_records(const operation *op, ferry_direction direction,
     return ferry_copier_flush(&copier);
 }
 
+static void note_filling(const operation *op)
+{
+    if (op->stream->synchronous)
+        return;
+    EACH_RECORD(record, op) {
+        EACH_MAPPING_OF(mapping, op, record) {
+            if (is_new(op, mapping) && ferry_record_has(record, FERRY_MAP_TO | FERRY_MAP_ZERO)) {
+                mapping->filler = op->stream;
+                mapping->filled_at = op->stream->device->streams.clock;
+            }
+        }
+    }
+}
+
 static ferry_status enter(const operation *op)
 {
     /* Other queues may use what `enter data create` makes without waiting for this one. */
@@ -148,7 +162,9 @@ static ferry_status enter(const operation *op)
     raise_counts(op);
     FERRY_TRY(clear_new(op));
     FERRY_TRY(copy_records(op, FERRY_TO_DEVICE, is_new));
-    return ferry_attach(op->stream, op->first, record_count(op));
+    FERRY_TRY(ferry_attach(op->stream, op->first, record_count(op), op->items->serial));
+    note_filling(op);
+    return FERRY_OK;
 }
 
 /* ---- Exit and update ---- */

@@ -65,6 +65,8 @@ static ferry_status translate_addresses(const launch *work)
         ferry_call_set_word(call, address, value);
         if (mapping && !work->stream->synchronous)
             mapping->last_async_user = work->stream;
+        else if (mapping && mapping->filler) /* a synchronous kernel does not start on data that is still on its way */
+            FERRY_TRY(ferry_stream_reach(mapping->filler, mapping->filled_at));
     }
     return FERRY_OK;
 }

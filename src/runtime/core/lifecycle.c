@@ -28,6 +28,22 @@ static void finish_at_exit(void)
         finish_all_work();
 }
 
+/* glibc's entry for the destructors of thread-local objects, which exit() runs before all other handlers. */
+int call_at_thread_exit(void (*function)(void *), void *argument, void *in_library) __asm__("__cxa_thread_atexit_impl");
+
+/* A driver that compiles in the background registers destructors late, and they would run before finish_at_exit. */
+static void finish_before_handlers(void *unused)
+{
+    (void)unused;
+    if (may_wait_for_devices())
+        finish_all_work();
+}
+
+static void watch_loading_thread(void)
+{
+    call_at_thread_exit(finish_before_handlers, NULL, &opener);
+}
+
 static ferry_status open_device(ferry_device *device)
 {
     ferry_driver *driver = NULL;
@@ -70,6 +86,8 @@ ferry_status ferry_device_reset(ferry_device *device)
 
 FERRY_API void ferry_register(ferry_module *module)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_loading_thread);
     ferry_report_start();
     pthread_mutex_lock(&ferry_modules_lock);
     if (!module->state)

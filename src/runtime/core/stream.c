@@ -123,6 +123,14 @@ ferry_status ferry_stream_poll(ferry_stream *stream)
     return print_due_output(stream);
 }
 
+ferry_status ferry_stream_reach(ferry_stream *stream, uint64_t time)
+{
+    pthread_mutex_lock(&stream->device->streams.lock);
+    bool is_behind = stream->oldest && stream->oldest <= time;
+    pthread_mutex_unlock(&stream->device->streams.lock);
+    return is_behind ? catch_up(stream, true) : FERRY_OK;
+}
+
 ferry_status ferry_stream_settle(ferry_stream *stream)
 {
     return stream->synchronous ? ferry_stream_wait(stream) : FERRY_OK;

@@ -50,6 +50,8 @@ ferry_status ferry_stream_wait(ferry_stream *stream);
 ferry_status ferry_stream_poll(ferry_stream *stream);
 ferry_status ferry_streams_wait(struct ferry_device *device);
 ferry_status ferry_streams_poll(struct ferry_device *device);
+/* Waits unless the stream's work up to that time is known to be done. */
+ferry_status ferry_stream_reach(ferry_stream *stream, uint64_t time);
 /* Waits only if the stream is synchronous. */
 ferry_status ferry_stream_settle(ferry_stream *stream);
 

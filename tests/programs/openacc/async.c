@@ -31,5 +31,17 @@ int main(void)
 #pragma acc wait
     CHECK(acc_async_test_all() && sum == 10 * N);
     CHECK_EACH(i, N, a[i] == i + 10);
+
+    // A synchronous kernel waits for the first contents of its data, here held up by earlier work.
+#pragma acc serial copy(b[:N]) async(1)
+    for (int round = 0; round < 100; round++)
+        for (int i = 1; i < N; i++)
+            b[i] ^= b[i - 1];
+#pragma acc data copy(a[:N]) async(1)
+#pragma acc parallel loop
+    for (int i = 0; i < N; i++)
+        a[i] -= 10;
+#pragma acc wait(1)
+    CHECK_EACH(i, N, a[i] == i);
     free(a), free(b);
 }

@@ -28,6 +28,44 @@ static long inferred_extents(int n, int *to, const int *from)
     return sum;
 }
 
+struct vector {
+    int count;
+    int *values;
+};
+
+// The bounds of an inferred extent may be read from memory, and the device's copy of them counts.
+static void extents_from_memory(const struct vector *shape, int *to)
+{
+    int count = 1;
+#pragma acc parallel loop
+    for (int i = 0; i < shape->count; i++)
+        to[i] = 1;
+#pragma acc data create(count)
+    {
+#pragma acc serial
+        count = N / 2;
+#pragma acc kernels
+        for (int i = 0; i < count; i++)
+            to[i]++;
+    }
+    CHECK_EACH(i, N, to[i] == (i < N / 2 ? 2 : 1));
+}
+
+// An implicit copy of a struct leads to the device's copy of its members' data.
+static void members_are_attached(struct vector own, struct vector *other)
+{
+#pragma acc data copy(own.values[:N])
+    {
+#pragma acc parallel loop
+        for (int i = 0; i < own.count; i++)
+            own.values[i] = i;
+#pragma acc parallel loop present(other->values)
+        for (int i = 0; i < N; i++)
+            other->values[i] *= 3;
+    }
+    CHECK_EACH(i, N, own.values[i] == 3 * i);
+}
+
 int main(void)
 {
     double matrix[N][N] = {0};
@@ -42,5 +80,9 @@ int main(void)
         CHECK_EACH(j, N, matrix[i][j] == 3 + i + j * j);
     CHECK(inferred_extents(N, to, from) == (N - 2) * (N - 1));
     CHECK_EACH(i, N, to[i] == (i == N - 1 ? i : 2 * i));
+
+    struct vector vector = {N, to};
+    extents_from_memory(&vector, to);
+    members_are_attached(vector, &vector);
     free(from), free(to);
 }

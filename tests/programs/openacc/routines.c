@@ -2,6 +2,7 @@
 // with: library.c
 #include "../support/check.h"
 #include "support/library.h"
+#include <openacc.h>
 
 enum { ROWS = 9, COLUMNS = 50 };
 
@@ -23,6 +24,19 @@ static void fill(int *values, int count)
     }
 }
 
+static int on_device(int value)
+{
+    return -value;
+}
+
+static int on_host(int value)
+{
+    return value;
+}
+
+// A directive at file scope may follow functions that hold directives.
+#pragma acc routine(on_host) seq bind(on_device)
+
 int main(void)
 {
     int values[ROWS * COLUMNS], sums[ROWS];
@@ -35,4 +49,8 @@ int main(void)
     for (int r = 0; r < ROWS; r++)
         sums[r] = library_sum(values + r * COLUMNS, COLUMNS);
     CHECK_EACH(r, ROWS, sums[r] == 100 * r * COLUMNS + COLUMNS * (COLUMNS - 1) / 2);
+
+#pragma acc serial
+    sums[0] = on_host(7);
+    CHECK(sums[0] == (acc_get_device_type() == acc_device_host ? 7 : -7) && on_host(7) == -on_device(7));
 }
