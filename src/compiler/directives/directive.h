@@ -145,9 +145,9 @@ struct clause_spec {
     enum clause_id id;
     enum clause_arguments args;
     leaf_set on;
-    unsigned map;          /* FERRY_MAP_* */
     const char *modifiers; /* words that may stand before a colon, separated by spaces */
     const char *words;
+    unsigned map;  /* FERRY_MAP_* */
     bool optional; /* the parentheses are */
     bool once;
 };

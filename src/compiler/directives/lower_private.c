@@ -130,7 +130,8 @@ struct stmt *with_task_reductions(const struct reader *reader, const struct dire
     private_list reductions = {0};
     LIST_EACH(clause, directive->clauses)
         for (int i = 0; clause->spec->id == CLAUSE_IN_REDUCTION && i < clause->arguments.count; i++) {
-            struct private_item item = {.item = checked_item(clause, clause->arguments.items[i].expr)};
+            struct private_item item = {.item = checked_item(clause, clause->arguments.items[i].expr),
+                                        .flags = PRIVATE_REDUCTION};
             if (resolve_operator(reader, clause, &item))
                 LIST_PUSH(reductions, item);
         }

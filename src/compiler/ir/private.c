@@ -136,7 +136,7 @@ static struct stmt *each_pair(const struct private_item *item, struct expr *firs
         struct stmt *body = each_pair(item, build_index(first, use(index)), build_index(second, use(index)), build);
         return new_counted_loop(index, build_long(0, first->first), build_length(type, first->first), NULL, body);
     }
-    if (type->kind != TYPE_RECORD || !item || item->declared)
+    if (type->kind != TYPE_RECORD || item->flags == PRIVATE_FIRST || item->declared)
         return build(item, first, second);
     struct stmt *block = new_stmt(STMT_BLOCK, first->first);
     LIST_EACH(member, type->record->members)
@@ -152,7 +152,7 @@ static struct stmt *assign_pair(const struct private_item *item, struct expr *to
 
 struct stmt *copy_statement(struct expr *to, struct expr *from)
 {
-    return each_pair(NULL, to, from, assign_pair);
+    return each_pair(&(struct private_item){.flags = PRIVATE_FIRST}, to, from, assign_pair);
 }
 
 static struct expr *extreme_value(bool is_largest, const struct type *type, const struct token *at)
