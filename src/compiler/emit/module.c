@@ -7,8 +7,8 @@
 
 #include <string.h>
 
-extern const char embedded_abi_h[], embedded_cpu_inc[], embedded_lanes_inc[], embedded_cuda_inc[],
-    embedded_opencl_inc[], embedded_gpu_inc[];
+extern const char embedded_abi_h[], embedded_cpu_inc[], embedded_lanes_inc[], embedded_x86_64_inc[],
+    embedded_cuda_inc[], embedded_opencl_inc[], embedded_gpu_inc[];
 
 enum { DEVICE_LANGUAGES = LANGUAGE_CPU + 1 };
 
@@ -214,6 +214,9 @@ static void emit_preamble(struct assembler *a, struct text *out)
     add_without_directives(out, embedded_abi_h);
     add_without_directives(out, embedded_cpu_inc);
     add_without_directives(out, embedded_lanes_inc);
+#ifdef __x86_64__
+    add_without_directives(out, embedded_x86_64_inc);
+#endif
     if (a->codes.count || a->module->globals.count || a->module->options->prefers_host)
         text_add(out, "static ferry_module ferry_this_module;\n");
     LIST_EACH(kernel, a->module->kernels) {

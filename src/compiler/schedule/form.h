@@ -58,6 +58,13 @@ struct stmt *run_strips(const struct dimension *row, struct symbol *next, struct
 /* Spares the host compiler the time of vectorising a loop that does little. */
 struct stmt *kept_scalar(struct stmt *loop);
 
+/* Whether the row has `width` iterations left from `next` on. */
+struct expr *has_room(const struct dimension *row, struct symbol *next, int width);
+struct stmt *lane_loop(struct symbol *lane, int width, struct stmt *body);
+
+/* streams.c: like run_strips, if the row turns out to be long; null if it does not just overwrite one array. */
+struct stmt *run_streaming(const struct dimension *row, struct symbol *next, struct stmt *body);
+
 /* cost.c */
 /* A host expression for the operations in `body`, or null if they cannot be counted. */
 struct expr *estimate_work(struct stmt *body, usage changed);

@@ -266,7 +266,13 @@ static bool outlives_group(const struct stripper *s, const struct symbol *variab
     return false;
 }
 
-static struct stmt *lane_loop(struct symbol *lane, int width, struct stmt *body)
+struct expr *has_room(const struct dimension *row, struct symbol *next, int width)
+{
+    return build_binary(OP_GREATER_EQUAL, fold(OP_SUBTRACT, clone_expr(row->bound), use(next)),
+                        build_long(width, next->token));
+}
+
+struct stmt *lane_loop(struct symbol *lane, int width, struct stmt *body)
 {
     return new_counted_loop(lane, build_integer(0, INT_TYPE, lane->token), build_integer(width, INT_TYPE, lane->token),
                             NULL, body);
@@ -340,8 +346,7 @@ struct stmt *run_strips(const struct dimension *row, struct symbol *next, struct
     struct stripper s = {.row = row, .body = body, .uses = usage_of(body), .next = next, .width = width};
     struct stmt *block = new_stmt(STMT_BLOCK, at), *merges = new_stmt(STMT_BLOCK, at), *loop = new_stmt(STMT_FOR, at);
     loop->body = stripped(&s, body);
-    loop->expr =
-        build_binary(OP_GREATER_EQUAL, fold(OP_SUBTRACT, clone_expr(row->bound), use(next)), build_long(width, at));
+    loop->expr = has_room(row, next, width);
     loop->step = build_update(OP_ADD, use(next), build_integer(width, INT_TYPE, at));
     lane_list arrays = {0};
     struct symbol *lane = new_variable("lane", INT_TYPE, at);

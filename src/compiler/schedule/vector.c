@@ -120,20 +120,26 @@ struct stmt *vectorise(const struct scheduler *scheduler, const struct token *at
         return dimension_as_loop(row, body);
     }
     visit_stmt(body, &(struct visitor){.expr = compare_inline, .context = &reductions});
-    if (!has_loops && (!is_latency_bound(body, reductions) || jumps_from(body, STMT_CONTINUE))) {
-        note(scheduler, at, "it is vectorised");
-        return simd_loop(row, body, reductions);
-    }
-    note(scheduler, at,
-         has_loops ? "it is vectorised across its inner loops" : "it is vectorised with several accumulators");
     struct stmt *block = new_stmt(STMT_BLOCK, at);
     struct dimension rest = *row;
     struct symbol *next = append_variable(block, "next", clone_expr(row->first));
+    rest.first = use(next);
+    if (!has_loops && (!is_latency_bound(body, reductions) || jumps_from(body, STMT_CONTINUE))) {
+        bool is_whole_kernel = scheduler->whole && scheduler->whole->nest.count == 1 &&
+                               scheduler->whole->nest.items[0].index == row->index;
+        struct stmt *streaming = is_whole_kernel && !reductions.count ? run_streaming(row, next, body) : NULL;
+        note(scheduler, at,
+             streaming ? "it is vectorised, and stores past the caches if it is long" : "it is vectorised");
+        append(block, streaming);
+        append(block, simd_loop(&rest, body, reductions));
+        return block;
+    }
+    note(scheduler, at,
+         has_loops ? "it is vectorised across its inner loops" : "it is vectorised with several accumulators");
     int lanes = lanes_in_vector(body);
     append(block, run_strips(row, next, clone_stmt(body), reductions, 4 * lanes));
     if (has_loops)
         append(block, run_strips(row, next, clone_stmt(body), reductions, lanes));
-    rest.first = use(next);
     append(block, has_loops ? dimension_as_loop(&rest, body) : kept_scalar(dimension_as_loop(&rest, body)));
     return block;
 }

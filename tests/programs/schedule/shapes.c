@@ -102,8 +102,23 @@ static int tally(const int *in)
     return wrong;
 }
 
+static int long_stream(void)
+{
+    enum { LENGTH = 9000001 };
+    static int values[LENGTH + 4];
+    int wrong = 0;
+#pragma acc parallel loop copy(values)
+    for (int i = 0; i < LENGTH; i++)
+        values[i + 3] = 2 * i + 1;
+    for (int i = 0; i < LENGTH; i++)
+        wrong += values[i + 3] != 2 * i + 1;
+    return wrong + values[2] + values[LENGTH + 3];
+}
+
 int main(void)
 {
+    if (long_stream())
+        return 6;
     int in[N];
     for (int i = 0; i < N; i++)
         in[i] = i * 37 % 101;
