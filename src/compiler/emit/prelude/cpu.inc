@@ -8,6 +8,7 @@ typedef struct ferry_context {
 
 extern int ferry_host_thread(void) __asm__("omp_get_thread_num");
 extern int ferry_host_threads(void) __asm__("omp_get_num_threads");
+extern __thread int ferry_default_team_size; /* of the gang that this thread runs; 0 leaves it to the runtime */
 
 static __inline__ __attribute__((unused)) ferry_context ferry_enter_gang(const ferry_frame *frame, int gang, long limit)
 {
@@ -17,6 +18,7 @@ static __inline__ __attribute__((unused)) ferry_context ferry_enter_gang(const f
     context.gangs = frame->gangs;
     context.thread_limit = limit > 0 ? (int)limit : 1024;
     context.level = 0;
+    ferry_default_team_size = 0;
     return context;
 }
 
@@ -36,9 +38,15 @@ static __inline__ __attribute__((unused)) int ferry_threads(ferry_context contex
     return context.level ? ferry_host_threads() : 1;
 }
 
+static __inline__ __attribute__((unused)) void ferry_set_team_size(int level, int size)
+{
+    if (!level)
+        ferry_default_team_size = size;
+}
+
 static __inline__ __attribute__((unused)) int ferry_team_size(ferry_context context, long request)
 {
-    long size = request > 0 ? request : context.frame->threads;
+    long size = request > 0 ? request : ferry_default_team_size > 0 ? ferry_default_team_size : context.frame->threads;
     return size < context.thread_limit ? (int)size : context.thread_limit;
 }
 
@@ -76,10 +84,4 @@ static __inline__ __attribute__((unused)) long ferry_greatest(long a, long b)
 static __inline__ __attribute__((unused)) void ferry_fence(void)
 {
     __atomic_thread_fence(5);
-}
-
-extern int ferry_omp_get_num_devices(void);
-static __inline__ __attribute__((unused)) int ferry_default_place(void)
-{
-    return ferry_omp_get_num_devices() ? 2 : 1;
 }
