@@ -80,6 +80,26 @@ static bool has_steady_bounds(struct expr *item, usage uses)
     return item->kind == EXPR_NAME;
 }
 
+struct read_count {
+    const struct symbol *variable;
+    int reads;
+};
+
+static bool count_read(struct expr *expr, void *context)
+{
+    struct read_count *count = context;
+    count->reads += expr->kind == EXPR_NAME && expr->symbol == count->variable;
+    count->reads -= expr->kind == EXPR_ASSIGN && named_variable(expr->operands.items[0]) == count->variable;
+    return true;
+}
+
+static bool is_read(struct stmt *body, const struct symbol *variable)
+{
+    struct read_count count = {variable, 0};
+    visit_stmt(body, &(struct visitor){.expr = count_read, .context = &count});
+    return count.reads > 0;
+}
+
 /* Gives the loop its own copy of each scalar that allows it. Returns one that does not, or null. */
 static const struct symbol *settle_scalars(const struct settler *s, struct stmt *loop)
 {
@@ -94,16 +114,29 @@ static const struct symbol *settle_scalars(const struct settler *s, struct stmt 
             continue;
         bool is_scalar = type_is_scalar(variable->type) && !used->escapes;
         bool is_fresh = is_scalar && !reads_before_writing(loop->body, variable);
+        /* Threads could not share a temporary. A flag that they only set stays shared. */
+        bool is_temporary =
+            is_fresh && construct->infers_reductions && !construct->needs_proof && is_read(loop->body, variable);
         if (is_fresh && !is_live_after(s, loop, variable)) {
             LIST_PUSH(copies, use(variable));
-        } else if (is_fresh && construct->needs_proof && always_writes(loop->body, variable)) {
+        } else if ((is_temporary || (is_fresh && construct->needs_proof)) && always_writes(loop->body, variable)) {
             LIST_PUSH(construct->privates,
                       (struct private_item){.item = use(variable), .flags = PRIVATE_LAST | PRIVATE_INFERRED});
+        } else if (is_temporary) {
+            LIST_PUSH(copies, use(variable));
+            if (s->options->info)
+                note_at(loop->first, "'%s' is private to each iteration, and keeps its old value after the loop",
+                        variable->name);
         } else if (construct->infers_reductions && !used->escapes && find_reduction(loop->body, variable, &item) &&
                    has_steady_bounds(item.item, with_indices)) {
             LIST_PUSH(construct->privates, item);
         } else if (type_is_scalar(variable->type)) {
             shared = variable;
+            if (is_scalar && !is_fresh && construct->infers_reductions && !construct->needs_proof)
+                warning_at(used->token,
+                           "the iterations of a parallel loop pass '%s' on to each other; it may need a 'reduction' or "
+                           "'private' clause",
+                           variable->name);
         }
     }
     loop->body = with_private_copies(copies, loop->body);

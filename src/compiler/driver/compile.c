@@ -124,6 +124,15 @@ static const char *write_preprocessed(const struct job *job, const struct text *
     return path;
 }
 
+static bool asks_for_c89(string_list flags)
+{
+    bool asks = false;
+    LIST_EACH(flag, flags)
+        if (!strncmp(*flag, "-std=", strlen("-std=")) || !strcmp(*flag, "-ansi"))
+            asks = !strcmp(*flag, "-ansi") || strstr(*flag, "89") || strstr(*flag, "90") || strstr(*flag, "199409");
+    return asks;
+}
+
 static bool compile_text(const struct job *job, const struct text *text, bool is_translated)
 {
     string_list arguments = {0};
@@ -134,6 +143,10 @@ static bool compile_text(const struct job *job, const struct text *text, bool is
     if (is_translated && !job->options.host_is_clang && job->options.optimization >= 2)
         strings_add(&arguments, "-ftree-vectorize", "-fvect-cost-model=dynamic", NULL);
     strings_extend(&arguments, job->command->common_flags);
+    /* Generated loops declare their indices. */
+    if (is_translated && asks_for_c89(job->command->common_flags))
+        strings_add(&arguments, "-std=gnu99", "-fgnu89-inline", "-Wno-implicit-int",
+                    "-Wno-implicit-function-declaration", NULL);
     /* The comments that excuse a fall-through are gone. */
     if (!job->options.host_is_clang)
         strings_add(&arguments, "-Wno-implicit-fallthrough", NULL);

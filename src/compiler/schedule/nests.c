@@ -1,5 +1,7 @@
 /* nests.c: the shape of loop nests. */
 #include "analysis/access.h"
+#include "analysis/analysis.h"
+#include "analysis/dependence.h"
 #include "ir/loop.h"
 #include "ir/private.h"
 #include "ir/tree.h"
@@ -56,19 +58,29 @@ static bool can_merge(const struct stmt *outer, const struct construct *inner)
             return false;
     }
     usage changed = usage_of((struct stmt *)outer);
-    /* What the outer loop reduces, the inner one must reduce too: it is about to share its threads. */
+
     LIST_EACH(dimension, inner->nest)
         if (!is_invariant(dimension_count(dimension), changed))
             return false;
     return true;
 }
 
-/* A `simd` loop promises only that neighbours may run together, so it joins a nest only on the CPU's terms. */
+/* A `simd` loop promises only that neighbours may run in step. Threads need more. */
+static bool suits_threads(struct stmt *inner)
+{
+    if (inner->construct->forks)
+        return true;
+    struct stmt *trial = clone_stmt(inner);
+    return has_only_pure_calls(trial) && !prove_independent(trial, trial, &(struct options){0}) &&
+           !trial->construct->guard;
+}
+
 static bool merge_inner(struct stmt *stmt)
 {
     struct construct *loop = stmt->construct;
     struct stmt *declarations = new_stmt(STMT_BLOCK, stmt->first), *inner = only_loop(stmt->body, declarations);
-    if (!inner || !can_merge(stmt, inner->construct) || !sink_declarations(inner, declarations))
+    if (!inner || !can_merge(stmt, inner->construct) || !suits_threads(inner) ||
+        !sink_declarations(inner, declarations))
         return false;
     LIST_EACH(dimension, inner->construct->nest)
         LIST_PUSH(loop->nest, *dimension);

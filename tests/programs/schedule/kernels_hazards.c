@@ -83,8 +83,43 @@ static int constants(void)
     return largest != DBL_MAX || part != DBL_EPSILON;
 }
 
+static double term;
+static int inner;
+
+static int global_temporaries(void)
+{
+    int wrong = 0;
+#pragma acc kernels loop independent copyout(data)
+    for (int i = 0; i <= N; i++) {
+        term = 0;
+        for (inner = 0; inner < 9; inner++)
+            term += i;
+        data[i] = term;
+    }
+    for (int i = 0; i <= N; i++)
+        wrong |= data[i] != 9.0 * i;
+    return wrong || term != 9.0 * N || inner != 9;
+}
+
+static int simd_reads_ahead(double *values)
+{
+    int wrong = 0;
+    for (int i = 0; i <= N; i++)
+        values[i] = i;
+#pragma omp target teams distribute parallel for map(values[:N + 1])
+    for (int row = 0; row < 1; row++)
+#pragma omp simd
+        for (int i = 0; i < N; i++)
+            values[i] = values[i + 1];
+    for (int i = 0; i < N; i++)
+        wrong |= values[i] != i + 1;
+    return wrong;
+}
+
 int main(void)
 {
+    if (global_temporaries() || simd_reads_ahead(data))
+        return 64;
     return wrapping_indices(100) + 2 * derived_from_restrict() + 4 * stride_set_on_device(data) +
            8 * scalar_seen_through_pointer() + 16 * rows_from_a_table(data) + 32 * constants();
 }
