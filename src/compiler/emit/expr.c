@@ -42,7 +42,7 @@ const char *variable_name(const struct printer *printer, const struct symbol *va
     return arena_format("%s_%d", variable->name, variable->id);
 }
 
-static bool holds_address(const struct initializer *initializer)
+bool holds_address(const struct initializer *initializer)
 {
     if (!initializer)
         return false;

@@ -137,6 +137,9 @@ static void print_globals(struct printer *printer, struct module *module)
     put(printer, "static const ferry_global ferry_globals[] = {\n");
     LIST_EACH(entry, module->globals) {
         struct symbol *global = *entry;
+        if (facts_of(global)->is_resident && !is_hoisted_static(global) && holds_address(global->initializer))
+            warning_at(global->token, "the device's copy of '%s' starts with the host's addresses; set it in a region",
+                       global->name);
         bool is_constant = innermost_element(global->type)->qualifiers & QUALIFIER_CONST;
         long flags = (facts_of(global)->is_resident ? FERRY_GLOBAL_RESIDENT : 0) |
                      (global->is_defined ? FERRY_GLOBAL_DEFINED : 0) |

@@ -83,6 +83,8 @@ void print_expr(struct printer *printer, const struct expr *expr);
 void print_operand(struct printer *printer, const struct expr *expr);
 void print_condition(struct printer *printer, const struct expr *expr);
 void print_initializer(struct printer *printer, const struct initializer *initializer, const struct type *type);
+/* Whether the loader puts an address in it, which is the host's. */
+bool holds_address(const struct initializer *initializer);
 const char *variable_name(const struct printer *printer, const struct symbol *variable);
 /* Copies tokens, printing the operands in place of theirs. */
 void print_spliced(struct printer *printer, const struct expr *expr);
