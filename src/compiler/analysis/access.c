@@ -16,6 +16,7 @@ struct collector {
     symbol_list unset; /* declared without a value */
     access_list accesses;
     const struct span *spans;
+    struct expr *condition;
     bool is_fenced_off;
 };
 
@@ -165,6 +166,7 @@ static void add_access(struct collector *c, struct expr *place, bool is_write, b
 {
     struct access access = {.expr = place,
                             .spans = c->spans,
+                            .condition = c->condition,
                             .is_write = is_write,
                             .is_atomic = is_atomic,
                             .is_fenced_off = c->is_fenced_off};
@@ -188,6 +190,14 @@ static bool tests_indices(const struct collector *c, struct expr *test)
     return false;
 }
 
+/* The condition of code that runs, under `outer`, if `test` has this outcome. */
+static struct expr *narrowed(const struct collector *c, struct expr *outer, struct expr *test, bool outcome)
+{
+    if (!is_invariant(test, c->uses))
+        return outer;
+    return build_both(outer, outcome ? clone_expr(test) : build_unary(OP_NOT, clone_expr(test)));
+}
+
 static bool collect_expr(struct expr *expr, void *context)
 {
     struct collector *c = context;
@@ -201,11 +211,15 @@ static bool collect_expr(struct expr *expr, void *context)
         add_access(c, expr, false, false);
     } else if (expr->kind == EXPR_CHOICE || (expr->kind == EXPR_BINARY && (expr->op == OP_AND || expr->op == OP_OR))) {
         bool outer = c->is_fenced_off;
+        struct expr *condition = c->condition;
         LIST_EACH(operand, expr->operands) {
             collect(c, *operand);
+            bool outcome = expr->kind == EXPR_CHOICE ? operand == expr->operands.items : expr->op == OP_AND;
+            c->condition = narrowed(c, condition, expr->operands.items[0], outcome);
             c->is_fenced_off |= tests_indices(c, expr->operands.items[0]);
         }
         c->is_fenced_off = outer;
+        c->condition = condition;
     } else {
         return expr->kind != EXPR_SECTION;
     }
@@ -289,8 +303,12 @@ static bool collect_stmt(struct stmt *stmt, void *context)
         bool outer = c->is_fenced_off;
         collect(c, stmt->expr);
         c->is_fenced_off |= tests_indices(c, stmt->expr);
+        struct expr *condition = c->condition;
+        c->condition = narrowed(c, condition, stmt->expr, true);
         visit_stmt(stmt->body, &(struct visitor){collect_stmt, collect_expr, c});
+        c->condition = narrowed(c, condition, stmt->expr, false);
         visit_stmt(stmt->otherwise, &(struct visitor){collect_stmt, collect_expr, c});
+        c->condition = condition;
         if (!jumps_from(stmt, STMT_CONTINUE) && !holds_statement(stmt, STMT_GOTO))
             c->is_fenced_off = outer;
         return false;

@@ -21,6 +21,7 @@ struct access {
     struct expr *base; /* a variable that is an array or a struct, or a pointer that does not change; else null */
     LIST(struct subscript) subscripts; /* a member counts as a constant one */
     const struct span *spans;          /* innermost first */
+    struct expr *condition;            /* it happens only if this holds, which the statement does not change; or null */
     bool is_of_variable;               /* `base` is the object, not a pointer to it */
     bool is_write;
     bool is_atomic;

@@ -107,30 +107,57 @@ static struct expr *for_host(struct inference *inference, const struct expr *val
     return !inference->has_failed && is_invariant(copy, inference->uses) ? copy : NULL;
 }
 
-static struct expr *widened(struct expr *bound, poly other, enum operator keeps_left_if, poly *last)
+/* One end of an extent. Accesses under the same condition whose ends differ by a constant share a limit. */
+struct limit {
+    poly value;
+    struct expr *condition;
+};
+typedef LIST(struct limit) limit_list;
+
+static void widen(limit_list *limits, struct limit next, int direction)
 {
-    const struct token *at = bound->first;
     long gap;
-    if (*last && poly_is_constant(poly_subtract(*last, other), &gap)) {
-        if (keeps_left_if == OP_LESS ? gap <= 0 : gap >= 0)
-            return bound;
-        if (expr_equal(bound, poly_expr(*last, at)))
-            *last = NULL;
+    LIST_EACH(limit, *limits)
+        if ((limit->condition == next.condition || expr_equal(limit->condition, next.condition)) &&
+            poly_is_constant(poly_subtract(next.value, limit->value), &gap)) {
+            limit->value = gap * direction > 0 ? next.value : limit->value;
+            return;
+        }
+    LIST_PUSH(*limits, next);
+}
+
+/* A limit whose condition fails lies far beyond the other end. */
+static struct expr *extreme_of(struct inference *inference, limit_list limits, int direction, const struct token *at)
+{
+    struct expr *all = NULL;
+    LIST_EACH(limit, limits) {
+        struct expr *next = for_host(inference, poly_expr(limit->value, at));
+        if (limit->condition)
+            next = build_choice(clone_expr(limit->condition), next, build_long(-direction * (1L << 60), at));
+        all = all ? build_intrinsic_call(direction < 0 ? "ferry_least" : "ferry_greatest", LONG_TYPE, EXPRS(all, next))
+                  : next;
     }
-    struct expr *next = poly_expr(other, at);
-    /* A call, unlike a choice, does not double in size with each further access. */
-    const char *function = keeps_left_if == OP_LESS ? "ferry_least" : "ferry_greatest";
-    bound = *last ? build_intrinsic_call(function, LONG_TYPE, EXPRS(bound, next)) : next;
-    *last = other;
-    return bound;
+    return all;
+}
+
+/* What the host can tell of whether the access happens at all; null if nothing. */
+static struct expr *condition_of(struct inference *inference, const struct access *access, const struct token *at)
+{
+    struct expr *all = access->condition ? for_host(inference, access->condition) : NULL;
+    for (const struct span *span = access->spans; span; span = span->outer) {
+        poly room = poly_subtract(span->high, span->low);
+        struct expr *value = room ? for_host(inference, poly_expr(room, at)) : NULL;
+        if (value)
+            all = build_both(all, build_binary(OP_GREATER_EQUAL, value, build_long(0, at)));
+    }
+    return all;
 }
 
 static bool infer_extent(struct inference *inference, struct symbol *pointer, bool is_copied)
 {
     const struct token *at = pointer->token;
     struct data_item *item = inference->item;
-    struct expr *low = use(pointer), *high = use(pointer);
-    poly last_low = NULL, last_high = NULL;
+    limit_list lows = {0}, highs = {0};
     assumption_list assumptions = {0};
     LIST_EACH(access, inference->accesses) {
         if (!access->base && (is_copied || root_variable(access->expr) == pointer))
@@ -141,21 +168,15 @@ static bool infer_extent(struct inference *inference, struct symbol *pointer, bo
         if (access->is_fenced_off || !range.low || !for_host(inference, poly_expr(range.low, at)) ||
             !for_host(inference, poly_expr(range.high, at)))
             return false;
-        for (const struct span *span = access->spans; span; span = span->outer) {
-            poly room = poly_subtract(span->high, span->low);
-            if (room && !span->outer && for_host(inference, poly_expr(room, at)))
-                assume_not_negative(&assumptions, room);
-        }
-        low = widened(low, range.low, OP_LESS, &last_low);
-        high = widened(high, range.high, OP_GREATER, &last_high);
+        struct expr *condition = condition_of(inference, access, at);
+        widen(&lows, (struct limit){range.low, condition}, -1);
+        widen(&highs, (struct limit){range.high, condition}, 1);
         item->flags |= access->is_write ? FERRY_MAP_FROM : 0;
     }
     item->guard = assumptions_expr(assumptions, at);
-    if (!last_low || (item->guard && !(item->guard = for_host(inference, item->guard))))
+    if (!lows.count || (item->guard && !(item->guard = for_host(inference, item->guard))))
         return false;
-    const struct visitor inputs = {.expr = take_input, .context = inference};
-    visit_expr(low = clone_expr(low), &inputs);
-    visit_expr(high = clone_expr(high), &inputs);
+    struct expr *low = extreme_of(inference, lows, -1, at), *high = extreme_of(inference, highs, 1, at);
     struct expr *length = fold(OP_ADD, fold(OP_SUBTRACT, high, clone_expr(low)), build_long(1, at));
     item->expr = build_section(use(pointer), low, length);
     item->guard = build_both(item->guard, build_binary(OP_GREATER, clone_expr(length), build_long(0, at)));

@@ -206,6 +206,22 @@ static bool attach_used_member(struct expr *expr, void *context)
     return false;
 }
 
+static void map_other_members(const struct region_reader *r)
+{
+    data_list *data = &r->action->data;
+    struct stmt *body = r->action->region->body;
+    for (int i = 0, count = data->count; i < count; i++)
+        if (!data->items[i].iterators.count && !(data->items[i].flags & (FERRY_MAP_POINTER_ONLY | FERRY_MAP_NO_CREATE)))
+            map_siblings(data->items[i].expr, r->is_acc ? 0 : FERRY_MAP_ONE_COUNT, body, data);
+    for (const struct visible_clause *outer = r->visible; outer && r->is_acc; outer = outer->outer) {
+        if (outer->clause->spec->id != CLAUSE_DATA || (outer->clause->spec->map & FERRY_MAP_NO_CREATE))
+            continue;
+        LIST_EACH(argument, outer->clause->arguments)
+            if (indirections(argument->expr) == (root_variable(argument->expr)->type->kind == TYPE_POINTER))
+                map_siblings(argument->expr, 0, body, data);
+    }
+}
+
 static struct capture capture_of(const struct region_reader *r, const struct use *used)
 {
     const struct directive *directive = r->directive;
@@ -311,6 +327,7 @@ void lower_region(struct reader *reader, struct stmt *stmt, struct action *actio
     }
     map_pointer_members(&r);
     capture_variables(&r, region);
+    map_other_members(&r);
     if (r.is_acc)
         visit_stmt(region->body, &(struct visitor){.expr = attach_used_member, .context = &r});
     LIST_PUSH(reader->module->regions, action);

@@ -75,6 +75,9 @@ void lower_data_item(const struct reader *reader, struct expr *expr, unsigned fl
 /* An array parameter's name stands for its declared extent. */
 struct expr *with_declared_extent(struct expr *item);
 
+/* lower_members.c: adds to `data` what `body` uses of the structs of which `item` names a part. */
+void map_siblings(struct expr *item, unsigned flags, struct stmt *body, data_list *data);
+
 /* lower_region.c */
 void lower_region(struct reader *reader, struct stmt *stmt, struct action *action,
                   const struct visible_clause *visible);

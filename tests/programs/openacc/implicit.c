@@ -66,6 +66,26 @@ static void members_are_attached(struct vector own, struct vector *other)
     CHECK_EACH(i, N, own.values[i] == 3 * i);
 }
 
+// Naming one member in a clause leaves the others usable.
+static void other_members(struct vector *vector)
+{
+    struct {
+        int count, values[N], step;
+    } inline_vector = {.count = N, .step = 2};
+#pragma acc parallel loop copy(vector->values[:vector->count], inline_vector.values)
+    for (int i = 0; i < vector->count; i++)
+        vector->values[i] = inline_vector.values[i] = inline_vector.count + inline_vector.step * i;
+    CHECK_EACH(i, N, vector->values[i] == N + 2 * i && inline_vector.values[i] == N + 2 * i);
+}
+
+// An access that a test rules out adds nothing to the extent.
+static void add_shifted(int *to, const int *from, long shift)
+{
+#pragma acc parallel loop
+    for (int i = 0; i < N; i++)
+        to[i] = shift < N ? from[i + shift] : from[0];
+}
+
 int main(void)
 {
     double matrix[N][N] = {0};
@@ -84,5 +104,8 @@ int main(void)
     struct vector vector = {N, to};
     extents_from_memory(&vector, to);
     members_are_attached(vector, &vector);
+    other_members(&vector);
+    add_shifted(to, from + 1, 1L << 40);
+    CHECK_EACH(i, N, to[i] == 1);
     free(from), free(to);
 }
