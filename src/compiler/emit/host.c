@@ -37,11 +37,30 @@ static bool ends_default_none(const struct token *token)
            token_is(token - 3, "default");
 }
 
+/* A launch may take a variable's address, so `register` goes, unless the declaration names a machine register. */
+static const char *without_register(const struct token *keyword)
+{
+    for (const struct token *token = keyword; token->kind != TOKEN_END; token++) {
+        if (token_is(token, "asm") || token_is(token, "__asm") || token_is(token, "__asm__"))
+            return NULL;
+        if (token_is(token, ";") || token_is(token, "{"))
+            break;
+    }
+    /* In old C's `register i;`, the keyword is all that makes it a declaration. */
+    const struct token *after = keyword + 2;
+    bool stands_alone = token_is(keyword - 1, ";") || token_is(keyword - 1, "{") || token_is(keyword - 1, ")");
+    bool lacks_type =
+        token_is(keyword + 1, "*") || token_is(after, ",") || token_is(after, ";") || token_is(after, "=");
+    return stands_alone && lacks_type ? "int     " : "        ";
+}
+
 /* What stands in place of a token of host code, or null. A launch names the module, which clang wants listed. */
 static const char *replacement(const struct module *module, const struct token *token, bool in_openmp_pragma)
 {
     if (in_openmp_pragma && module->kernels.count && ends_default_none(token))
         return ") shared(ferry_this_module)";
+    if (module->kernels.count && token_is(token, "register") && !token->file->is_system)
+        return without_register(token);
     return renamed_routine(token);
 }
 

@@ -7,7 +7,8 @@ enum { N = 37, M = 45 };
 // A loop that is not bound to several teams is run whole, and its reduction is complete when it ends.
 static void unshared_loops(void)
 {
-    int sums[3] = {0}, total = 5;
+    int sums[3] = {0};
+    register int total = 5;
 #pragma omp target teams num_teams(3)
     {
         int sum = 0;
