@@ -232,6 +232,9 @@ static void print_binary(struct printer *printer, const struct expr *expr)
             right->type->kind == TYPE_POINTER ? bytes : LONG_TYPE, right);
     } else if (is_pointer && right->type->kind == TYPE_POINTER && is_flattened(printer, left->type->base)) {
         put(printer, "($E - $E) / $E", left, right, flat_length(left->type->base, expr->first));
+    } else if (!is_pointer && expr->op <= OP_SUBTRACT && left->kind == EXPR_BINARY && left->op <= OP_SUBTRACT) {
+        print_expr(printer, left); /* compilers limit how deep parentheses nest, and a long sum needs none */
+        put(printer, " $s $E", spelling, right);
     } else {
         put(printer, "$E $s $E", left, spelling,
             is_pointer && right->type->kind != TYPE_POINTER ? scaled(printer, left->type, right) : right);

@@ -156,6 +156,9 @@ static void print_loop(struct printer *printer, struct gang_printer *gang, struc
     flush(printer, gang);
     gang->break_to = ++gang->places;
     gang->continue_to = ++gang->places;
+    /* Without this, PoCL's compiler recurses without end on one such loop inside another. */
+    if (printer->language == LANGUAGE_OPENCL && outer_break)
+        put_line(printer, "ferry_barrier();");
     put_open(printer, "for (;;)");
     skip_unless(printer, gang, stmt->kind == STMT_DO ? NULL : stmt->expr, gang->break_to);
     put_line(printer, "if (!FERRY_ANY(!ferry_skip)) break;");

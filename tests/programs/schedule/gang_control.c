@@ -54,6 +54,27 @@ static void rounds(int grid[ROWS][COLUMNS], int *results, int offload)
     }
 }
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the point is one long, flat sum
+#define TEN(x) x + x + x + x + x + x + x + x + x + x
+
+static int nested_rounds(void)
+{
+    int cube[3][4][COLUMNS], wrong = 0;
+#pragma acc parallel loop gang copyout(cube)
+    for (int r = 0; r < 3; r++)
+        for (int q = 0; q < 4; q++) {
+#pragma acc loop vector
+            for (int c = 0; c < COLUMNS; c++)
+                cube[r][q][c] = TEN(TEN(r)) + TEN(TEN(q)) + TEN(TEN(c));
+#pragma acc loop vector
+            for (int c = 0; c < COLUMNS; c++)
+                cube[r][q][c] /= 100;
+        }
+    for (int c = 0; c < COLUMNS; c++)
+        wrong += cube[2][3][c] != 5 + c || cube[0][1][c] != 1 + c;
+    return wrong;
+}
+
 static int scan_with_barriers(void)
 {
     int sums[64], team = 0, wrong = 0;
@@ -89,5 +110,5 @@ int main(void)
         return 1;
     if (results[1][1] != 0 || results[1][2] != 1507 || results[1][3] != 4 || results[1][5] != 1)
         return 2;
-    return scan_with_barriers() ? 3 : 0;
+    return scan_with_barriers() ? 3 : nested_rounds() ? 4 : 0;
 }
