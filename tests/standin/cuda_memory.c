@@ -106,7 +106,7 @@ static void discard(struct block *block)
     fallocate(standin_memory_file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, block->pages - standin_memory_base,
               (off_t)block->page_bytes);
     block->context->allocated_bytes -= block->is_pinned ? 0 : block->bytes;
-    DL_DELETE(blocks, block);
+    DL_DELETE(blocks, block); // NOLINT(clang-analyzer-core.NullDereference): a list that holds it is not empty
     free(block);
 }
 
