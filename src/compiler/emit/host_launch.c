@@ -51,7 +51,7 @@ static long print_arguments(struct printer *printer, const struct kernel *kernel
 
 static void print_sum(struct printer *printer, const char *field, expr_list sizes)
 {
-    put(printer, sizes.count ? ", $s = 0" : "", field);
+    put(printer, ", $s = 0", field);
     LIST_EACH(size, sizes)
         put(printer, " + $E", *size);
 }
@@ -61,7 +61,7 @@ static void print_hint(struct printer *printer, const char *field, const struct 
 {
     const struct region *fetching = printer->region;
     printer->region = NULL;
-    put(printer, value ? ", $s = $E" : "", field, value);
+    put(printer, value ? ", $s = $E" : ", $s = 0", field, value);
     printer->region = fetching;
 }
 
@@ -79,8 +79,9 @@ void print_launch(struct printer *printer, struct kernel *kernel)
         "ferry_call ferry_this_call = {.arguments = &ferry_values, .argument_bytes = sizeof ferry_values, "
         ".addresses = ferry_addresses, .address_count = $d, .threads = $s_threads",
         addresses, printer->construct);
-    if (region->gangs[0] && !region->is_splittable)
-        put(printer, ", .gangs = $s_gangs", printer->construct);
+    /* Every field is given, or gcc first clears the whole struct with a slow string instruction. */
+    put(printer, region->gangs[0] && !region->is_splittable ? ", .gangs = $s_gangs" : ", .gangs = 0",
+        printer->construct);
     print_hint(printer, ".cpu_iterations", kernel->cpu.iterations);
     print_hint(printer, ".gpu_iterations", kernel->gpu.iterations);
     print_hint(printer, ".work", kernel->work);

@@ -62,8 +62,10 @@ struct stmt *kept_scalar(struct stmt *loop);
 struct expr *has_room(const struct dimension *row, struct symbol *next, int width);
 struct stmt *lane_loop(struct symbol *lane, int width, struct stmt *body);
 
-/* streams.c: like run_strips, if the row turns out to be long; null if it does not just overwrite one array. */
-struct stmt *run_streaming(const struct dimension *row, struct symbol *next, struct stmt *body);
+/* streams.c: like run_strips, if the row is long and its nest's `iterations` are many; null if it does not just
+ * overwrite one array. */
+struct stmt *run_streaming(const struct dimension *row, struct symbol *next, struct stmt *body,
+                           struct expr *iterations);
 
 /* cost.c */
 /* A host expression for the operations in `body`, or null if they cannot be counted. */

@@ -11,7 +11,7 @@ enum { CAN_STREAM = true };
 enum { CAN_STREAM = false };
 #endif
 
-enum { LINE_BYTES = 64, BEYOND_CACHES = 32 << 20 };
+enum { LINE_BYTES = 64, LEAST_ROW_BYTES = 4096, BEYOND_CACHES = 32 << 20 };
 
 static struct stmt *last_statement(struct stmt *stmt)
 {
@@ -92,7 +92,7 @@ static struct stmt *run_lines(const struct dimension *row, const struct expr *el
     return loop;
 }
 
-struct stmt *run_streaming(const struct dimension *row, struct symbol *next, struct stmt *body)
+struct stmt *run_streaming(const struct dimension *row, struct symbol *next, struct stmt *body, struct expr *iterations)
 {
     const struct expr *element = CAN_STREAM ? streamed_element(row, body) : NULL;
     if (!element)
@@ -102,7 +102,7 @@ struct stmt *run_streaming(const struct dimension *row, struct symbol *next, str
     append(block, run_to_line(row, element, next, body));
     append(block, run_lines(row, element, next, body));
     append(block, new_expression(build_intrinsic("ferry_stream_end()", type_basic(TYPE_VOID), at)));
-    struct expr *all = fold(OP_MULTIPLY, fold(OP_SUBTRACT, clone_expr(row->bound), use(next)), gang_count(at));
-    return new_if(build_binary(OP_GREATER_EQUAL, all, build_long(BEYOND_CACHES / type_size(element->type), at)), block,
-                  NULL);
+    long size = type_size(element->type);
+    struct expr *is_large = build_binary(OP_GREATER_EQUAL, iterations, build_long(BEYOND_CACHES / size, at));
+    return new_if(build_both(is_large, has_room(row, next, LEAST_ROW_BYTES / (int)size)), block, NULL);
 }

@@ -125,9 +125,11 @@ struct stmt *vectorise(const struct scheduler *scheduler, const struct token *at
     struct symbol *next = append_variable(block, "next", clone_expr(row->first));
     rest.first = use(next);
     if (!has_loops && (!is_latency_bound(body, reductions) || jumps_from(body, STMT_CONTINUE))) {
-        bool is_whole_kernel = scheduler->whole && scheduler->whole->nest.count == 1 &&
-                               scheduler->whole->nest.items[0].index == row->index;
-        struct stmt *streaming = is_whole_kernel && !reductions.count ? run_streaming(row, next, body) : NULL;
+        bool is_whole_kernel =
+            scheduler->whole && scheduler->whole->nest.items[scheduler->whole->nest.count - 1].index == row->index;
+        struct stmt *streaming = is_whole_kernel && !reductions.count
+                                     ? run_streaming(row, next, body, nest_count(scheduler->whole->nest))
+                                     : NULL;
         note(scheduler, at,
              streaming ? "it is vectorised, and stores past the caches if it is long" : "it is vectorised");
         append(block, streaming);

@@ -53,6 +53,8 @@ void ferry_cpu_run(const ferry_dispatch *dispatch)
 {
     if (dispatch->threads > 1)
         run_team(dispatch);
+    else if (dispatch->gangs == 1)
+        run_gang(dispatch->cpu, dispatch->arguments, 0);
     else
         run_share(dispatch, 0, 1);
     if (dispatch->cpu_finish)

@@ -112,6 +112,12 @@ static int long_stream(void)
         values[i + 3] = 2 * i + 1;
     for (int i = 0; i < LENGTH; i++)
         wrong += values[i + 3] != 2 * i + 1;
+#pragma acc parallel loop collapse(2) copy(values)
+    for (int row = 0; row < 2999; row++)
+        for (int i = 1; i < 3000; i++)
+            values[row * 3001 + i + 3] = -i;
+    for (int i = 0; i < 2999 * 3001; i++)
+        wrong += values[i + 3] != (i % 3001 % 3000 ? -(i % 3001) : 2 * i + 1);
     return wrong + values[2] + values[LENGTH + 3];
 }
 
