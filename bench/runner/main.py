@@ -1,8 +1,9 @@
 """Times Ferry at -O3 against the best of gcc and clang-19 on the host, and against hand-written CUDA on a GPU.
 
 The host peers are the same loops at -O3 -march=native -fopenmp: sequential, and under `parallel for` with and
-without `simd` and `collapse`. The builds take turns, and each keeps its best time. From the third round on,
-peers more than 30% behind the best sit out. Every program checks its result.
+without `simd` and `collapse`. The peers take turns, and each keeps its best time; from the third round on, those
+more than 30% behind sit out. The winner and Ferry then start afresh and take turns for twice as many rounds.
+Every program checks its result.
 """
 
 import argparse
@@ -34,7 +35,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser("scripts/bench", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="PROGRAM", help=f"any of {', '.join(programs())} (default: all)")
     parser.add_argument("--build", type=Path, required=True, help="Ferry's build folder")
-    parser.add_argument("--rounds", type=int, default=5, help="runs of each build (default: 5)")
+    parser.add_argument("--rounds", type=int, default=5, help="runs of each peer before the final (default: 5)")
     parser.add_argument("--only", choices=("host", "gpu", "compile"), help="run one part")
     parser.add_argument("--markdown", type=Path, metavar="FILE", help="write the tables to FILE too")
     parser.add_argument("--chart", type=Path, metavar="FILE", help="write the host's speed-ups to FILE as SVG")

@@ -127,6 +127,10 @@ def contenders(peers: list[Build]) -> list[Build]:
     return [peer for peer in peers if any(peer.best[name].microseconds <= 1.3 * least[name] for name in least)]
 
 
+def fastest(peers: list[Build], name: str) -> Build:
+    return min(peers, key=lambda peer: peer.best[name])
+
+
 def compare(build: Path, program: Program, device: str, rounds: int) -> list[Result]:
     """Times Ferry on "host" or "cuda" against the best peer there."""
     folder = build / "bench"
@@ -138,16 +142,24 @@ def compare(build: Path, program: Program, device: str, rounds: int) -> list[Res
 
     running = peers
     for done in range(1, rounds + 1):
-        for each in [ferry, *running]:
+        for each in running:
             each.run()
         if done >= 2:
             running = contenders(peers)
 
+    # The best of many builds' runs is partly luck, so the winners start afresh, with as many runs as Ferry.
+    winners = {name: fastest(peers, name) for name in peers[0].best}
+    finalists = [peer for peer in peers if any(peer is winner for winner in winners.values())]
+    for finalist in finalists:
+        finalist.best.clear()
+    for _ in range(2 * rounds):
+        for each in [ferry, *finalists]:
+            each.run()
+
     residual = peers[0].residual
     if residual and not abs((ferry.residual or 0) / residual - 1) < RESIDUAL_TOLERANCE:
         raise BenchError(f"{program.source.name}: the residual is {ferry.residual}; {peers[0].name} gives {residual}")
-    results = []
-    for name, timing in ferry.best.items():
-        best, peer_name = min((peer.best[name], peer.name) for peer in peers)
-        results.append(Result(name, program.bound, timing, best, peer_name))
-    return results
+    return [
+        Result(name, program.bound, timing, winners[name].best[name], winners[name].name)
+        for name, timing in ferry.best.items()
+    ]
