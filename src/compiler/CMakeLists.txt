@@ -10,8 +10,8 @@ file(GLOB_RECURSE compiler_sources CONFIGURE_DEPENDS *.c)
 list(REMOVE_ITEM compiler_sources ${front_end_sources} ${CMAKE_CURRENT_SOURCE_DIR}/driver/main.c)
 
 # Text that the compiler copies into its output: abi.h becomes `const char embedded_abi_h[]`.
-file(GLOB preludes CONFIGURE_DEPENDS emit/prelude/*)
-foreach(path IN LISTS preludes ITEMS ${PROJECT_SOURCE_DIR}/include/ferry/abi.h)
+file(GLOB preludes CONFIGURE_DEPENDS */prelude/* ${PROJECT_SOURCE_DIR}/include/ferry/*.h)
+foreach(path IN LISTS preludes)
   get_filename_component(name ${path} NAME)
   string(MAKE_C_IDENTIFIER embedded_${name} symbol)
   add_custom_command(

@@ -162,6 +162,8 @@ struct declarator parse_declarator(struct parser *parser, const struct specifier
 {
     struct derivation derivation = {.result.attributes = specifiers->attributes};
     parse_steps(parser, &derivation);
+    if (parser->hooks.declarator_end)
+        parser->hooks.declarator_end(parser->hooks.context, parser, derivation.result.name);
     parse_attributes(parser, &derivation.result.attributes);
     if (parser_accept_keyword(parser, KEYWORD_ASM)) {
         parser_skip_brackets(parser);

@@ -9,8 +9,6 @@ static const int precedences[] = {[OP_OR] = 1,          [OP_AND] = 2,       [OP_
                                   [OP_SHIFT_RIGHT] = 8, [OP_ADD] = 9,       [OP_SUBTRACT] = 9,      [OP_MULTIPLY] = 10,
                                   [OP_DIVIDE] = 10,     [OP_REMAINDER] = 10};
 
-static struct expr *parse_cast(struct parser *parser);
-
 struct expr *finish_expr(struct parser *parser, struct expr *expr, const struct token *first)
 {
     if (expr->height > NESTING_LIMIT)
@@ -78,7 +76,7 @@ static struct expr *parse_section_bound(struct parser *parser)
 /* [ expression ] | [ [expression] : [expression] [: [expression]] ] */
 static struct expr *parse_subscript(struct parser *parser, struct expr *base)
 {
-    bool allows_sections = parser->context.allows_sections;
+    bool in_section = parser->context.allows_sections, allows_sections = in_section || parser->hooks.has_sections;
     parser->context.allows_sections = false;
     struct expr *start = allows_sections && parser_at(parser, ":") ? NULL : parse_expression(parser);
     struct expr *expr = build_index(base, start ? start : build_integer(0, type_basic(TYPE_INT), parser->token));
@@ -90,7 +88,7 @@ static struct expr *parse_subscript(struct parser *parser, struct expr *base)
         expr_add_operand(expr, parser_accept(parser, ":") ? parse_section_bound(parser) : NULL);
     }
     parser_expect(parser, "]");
-    parser->context.allows_sections = allows_sections;
+    parser->context.allows_sections = in_section;
     return expr;
 }
 
@@ -106,7 +104,10 @@ static struct expr *build_step(const struct token *sign, struct expr *operand, b
 static struct expr *parse_postfix(struct parser *parser, struct expr *expr)
 {
     for (const struct token *first = expr->first;; finish_expr(parser, expr, first)) {
-        if (parser_accept(parser, "["))
+        struct expr *added = parser->hooks.postfix ? parser->hooks.postfix(parser->hooks.context, parser, expr) : NULL;
+        if (added)
+            expr = added;
+        else if (parser_accept(parser, "["))
             expr = parse_subscript(parser, expr);
         else if (parser_at(parser, "("))
             expr = build_call(expr, parse_arguments(parser));
@@ -180,6 +181,9 @@ static struct expr *build_plus(struct expr *operand)
 
 static struct expr *parse_unary(struct parser *parser)
 {
+    struct expr *added = parser->hooks.prefix ? parser->hooks.prefix(parser->hooks.context, parser) : NULL;
+    if (added)
+        return added;
     enum keyword keyword = parser_keyword(parser, parser->token);
     if (keyword == KEYWORD_SIZEOF || keyword == KEYWORD_ALIGNOF)
         return parse_measure(parser, keyword == KEYWORD_SIZEOF);
@@ -206,7 +210,7 @@ static struct expr *parse_unary(struct parser *parser)
 }
 
 /* cast: ( type-name ) cast | ( type-name ) { initializers } postfix | unary */
-static struct expr *parse_cast(struct parser *parser)
+struct expr *parse_cast(struct parser *parser)
 {
     const struct token *first = parser->token;
     parser_descend(parser);

@@ -17,6 +17,13 @@ struct parser_hooks {
      * statement, or null at file scope. */
     struct stmt *(*parse)(void *context, struct parser *parser, enum pragma_place place);
     void *context;
+
+    /* Syntax that a dialect adds to C. Each may be null, and gives null where the next tokens are not its own. */
+    struct expr *(*prefix)(void *context, struct parser *parser); /* in place of a unary expression */
+    struct expr *(*postfix)(void *context, struct parser *parser, struct expr *operand);
+    struct stmt *(*statement)(void *context, struct parser *parser);
+    void (*declarator_end)(void *context, struct parser *parser, const struct token *name);
+    bool has_sections; /* any subscript may be a section */
 };
 
 struct unit *parse_unit(const struct source *source, const struct parser_hooks *hooks);
@@ -46,6 +53,7 @@ struct symbol *parser_declare_variable(struct parser *parser, const char *name, 
 /* The results are not decayed. An undeclared variable is reported, with the nearest spelling in scope. */
 struct expr *parse_expression(struct parser *parser);
 struct expr *parse_assignment(struct parser *parser);
+struct expr *parse_cast(struct parser *parser);
 /* Like parse_assignment, and subscripts may be sections. */
 struct expr *parse_section(struct parser *parser);
 struct initializer *parse_initializer(struct parser *parser, const struct type *type);

@@ -235,8 +235,10 @@ static struct stmt *parse_bare_statement(struct parser *parser, enum pragma_plac
         return parse_directive(parser, place);
     if (parser_at(parser, "{"))
         return parse_block(parser);
-    struct stmt *stmt;
-    if (keyword == KEYWORD_CASE || keyword == KEYWORD_DEFAULT ||
+    struct stmt *stmt = parser->hooks.statement ? parser->hooks.statement(parser->hooks.context, parser) : NULL;
+    if (stmt) {
+        stmt->first = first;
+    } else if (keyword == KEYWORD_CASE || keyword == KEYWORD_DEFAULT ||
         (token_is_identifier(first) && token_is(first + 1, ":"))) {
         stmt = parse_labeled(parser, place);
     } else if ((int)keyword < COUNT_OF(keyword_statements) && keyword_statements[keyword].parse) {

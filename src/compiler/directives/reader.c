@@ -177,7 +177,8 @@ struct module *read_module(const struct source *source, const struct options *op
     struct module *module = NEW(struct module, .options = options, .lower_function = lower_function);
     struct reader *reader = module->reader = NEW(struct reader, .module = module);
     int errors = error_count();
-    module->unit = parse_unit(source, NEW(struct parser_hooks, claims, needs_body, parse_directive, reader));
+    module->unit = parse_unit(source, NEW(struct parser_hooks, .claims = claims, .needs_body = needs_body,
+                                          .parse = parse_directive, .context = reader));
     apply_markings(reader);
     if (error_count() > errors)
         return module;
