@@ -48,14 +48,17 @@ class Build:
     best: dict[str, Timing] = field(default_factory=dict)
     residual: float | None = None
 
-    def run(self) -> None:
+    def require_device(self) -> None:
+        """One untimed run, whose report must show that the device did all the work."""
         report = Path(self.command[0]).with_suffix(".json")
         report.unlink(missing_ok=True)
-        output = execute(self.command, {"FERRY_DEVICES": self.device or "host", "FERRY_REPORT": str(report)})
-        if self.device == "cuda":
-            launches = {entry["kind"]: entry["launches"] for entry in json.loads(report.read_text())["devices"]}
-            if launches["host"] or not launches.get("cuda"):
-                raise BenchError(f"{self.command[0]} did not run on the GPU alone: {launches}")
+        execute(self.command, {"FERRY_DEVICES": self.device or "host", "FERRY_REPORT": str(report)})
+        used = {entry["kind"] for entry in json.loads(report.read_text())["devices"] if entry["launches"]}
+        if used != {self.device}:
+            raise BenchError(f"{self.command[0]} ran on {sorted(used)}, not on {self.device} alone")
+
+    def run(self) -> None:
+        output = execute(self.command, {"FERRY_DEVICES": self.device or "host"})
         for name, time, bandwidth in re.findall(r"^(\w+): (\S+) us a step(?:, (\S+) GB/s)?$", output, re.MULTILINE):
             timing = Timing(float(time), float(bandwidth or 0))
             self.best[name] = min(timing, self.best.get(name, timing))
@@ -138,6 +141,7 @@ def compare(build: Path, program: Program, device: str, rounds: int) -> list[Res
     executable = folder / f"{program.source.stem}-ferry"
     execute([build / "bin/ferrycc", "-O3", program.source, "-o", executable])
     ferry = Build("Ferry", [executable, *program.arguments.get(device, [])], device)
+    ferry.require_device()
     peers = host_peers(folder, program) if device == "host" else [cuda_peer(folder, program)]
 
     running = peers

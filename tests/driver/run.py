@@ -99,8 +99,6 @@ class Plain(Case):
 
     def test_refusals(self):
         self.write("a.c", MAIN)
-        for flag in ("-fmanaged", "-gpu=cc80,managed", "-gpu=mem:unified", "-ta=tesla:managed", "-fsanitize=offload"):
-            self.assertIn("is not supported", self.cc(flag, "a.c", status=1).stderr)
         self.assertIn("did you mean 'cuda'", self.cc("--emit=cdua", "a.c", status=1).stderr)
         self.assertIn("needs an argument", self.cc("a.c", "-o", status=1).stderr)
         self.assertIn("both an input and the output", self.cc("a.c", "-o", "./a.c", status=1).stderr)

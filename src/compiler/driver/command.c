@@ -47,15 +47,15 @@ static bool value_has(const struct reader *reader, const char *word)
     return false;
 }
 
-static void refuse_managed(struct reader *reader)
+static void note_managed(struct reader *reader)
 {
-    fatal("'%s' is not supported: Ferry has no managed memory yet; map the data with clauses", reader->argument);
+    reader->command.options.managed = true;
 }
 
 static void note_gpu(struct reader *reader)
 {
     if (value_has(reader, "managed") || value_has(reader, "unified"))
-        refuse_managed(reader);
+        note_managed(reader);
 }
 
 static void note_target(struct reader *reader)
@@ -90,10 +90,16 @@ static void note_no_openmp(struct reader *reader)
     reader->refuses_openmp = true;
 }
 
+/* The host compiler gets the sanitizers that are its own. */
 static void note_sanitizers(struct reader *reader)
 {
-    if (value_has(reader, "offload"))
-        fatal("'-fsanitize=offload' is not supported: Ferry has no data-mapping checker yet");
+    reader->command.options.checks_mappings |= value_has(reader, "offload");
+    for (const char *at = reader->value; *at; at += *at != '\0') {
+        const char *flag = arena_format("-fsanitize=%.*s", (int)strcspn(at, ","), at);
+        if (strcmp(flag, "-fsanitize=offload") != 0)
+            LIST_PUSH(reader->command.common_flags, flag);
+        at += strcspn(at, ",");
+    }
 }
 
 static void note_emit(struct reader *reader)
@@ -203,8 +209,8 @@ static const struct flag flags[] = {
     {"-fopenmp", OPTIONAL, .note = note_openmp},
     {"-fno-openacc", EXACT, .note = note_no_openacc},
     {"-fno-openmp", EXACT, .note = note_no_openmp},
-    {"-fmanaged", EXACT, .note = refuse_managed},
-    {"-fsanitize=", JOINED, .step = EVERY_STEP, .note = note_sanitizers},
+    {"-fmanaged", EXACT, .note = note_managed},
+    {"-fsanitize=", JOINED, .note = note_sanitizers},
 
     /* nvc's and pgcc's */
     {"-acc", OPTIONAL, .note = note_openacc},
@@ -226,13 +232,17 @@ static const struct flag flags[] = {
     {"-Minline", OPTIONAL, .step = NO_STEP},
     {"-Mlarge_arrays", EXACT, .step = NO_STEP},
 
+    /* Omni's */
+    {"-xacc", EXACT, .note = note_openacc},
+    {"--device=", JOINED, .step = NO_STEP},
+
     /* Other compilers' offloading; Ferry picks the device at run time */
     {"-qopenmp", EXACT, .note = note_openmp},
     {"-fiopenmp", EXACT, .note = note_openmp},
     {"-fopenmp-targets=", JOINED, .step = NO_STEP},
     {"-fopenmp-version=", JOINED, .step = NO_STEP},
     {"-fopenmp-cuda-mode", EXACT, .step = NO_STEP},
-    {"-fopenmp-force-usm", EXACT, .note = refuse_managed},
+    {"-fopenmp-force-usm", EXACT, .note = note_managed},
     {"-Xopenmp-target", SEPARATE, .step = NO_STEP},
     {"--offload-arch=", JOINED, .step = NO_STEP},
     {"-foffload-memory=", JOINED, .note = note_gpu},

@@ -15,8 +15,10 @@ struct options {
     bool host_is_clang;
     int optimization; /* the -O level; -Os and -Og are 1, -Ofast is 3 */
     bool fast_math, no_contract;
-    bool safe_pointers; /* -Msafeptr: distinct pointers do not overlap */
-    bool prefers_host;  /* -ta=multicore */
+    bool safe_pointers;   /* -Msafeptr: distinct pointers do not overlap */
+    bool prefers_host;    /* -ta=multicore */
+    bool managed;         /* -fmanaged: the program's heap is shared memory */
+    bool checks_mappings; /* -fsanitize=offload */
 };
 
 #endif
