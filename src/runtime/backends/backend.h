@@ -14,6 +14,7 @@ typedef struct ferry_driver ferry_driver; /* an open device */
 typedef struct ferry_queue ferry_queue;   /* runs its work in order */
 typedef struct ferry_program ferry_program;
 typedef struct ferry_entry ferry_entry; /* a kernel of a program, which owns it */
+typedef struct ferry_mark ferry_mark;   /* a point in a queue, and the time at which the queue passed it */
 
 enum { FERRY_RUNS_CPU_CODE = -1 };
 
@@ -24,18 +25,43 @@ typedef struct ferry_device_info {
     int cores;       /* multiprocessors, compute units or CPU threads */
     int max_threads; /* in a gang */
     size_t max_argument_bytes;
+    bool addresses_host;      /* kernels may follow pointers into any host memory, pageable too */
+    bool shares_concurrently; /* the host may use shared memory while kernels do */
+
+    /* What a hand-written kernel may ask for. A device that runs CPU code leaves them all 0. */
+    int max_block[3], max_grid[3];
+    size_t block_shared_bytes, constant_bytes;
+    /* 0 where the driver does not tell. */
+    int capability_major, capability_minor, warp_threads, core_threads, block_registers;
+    int clock_khz, memory_clock_khz, memory_bus_bits, cache_bytes, copy_engines;
+    int pci_domain, pci_bus, pci_device;
 } ferry_device_info;
 
-typedef enum ferry_memory { FERRY_MEMORY_DEVICE, FERRY_MEMORY_PINNED } ferry_memory;
+/* Shared memory has one address on the host and the device. It starts in the host's hands; see `hand_over`. */
+typedef enum ferry_memory { FERRY_MEMORY_DEVICE, FERRY_MEMORY_PINNED, FERRY_MEMORY_SHARED } ferry_memory;
+/* FERRY_WITHIN_DEVICE is for all that the device addresses: its own, a connected device's, and imported memory. */
 typedef enum ferry_direction { FERRY_TO_DEVICE, FERRY_FROM_DEVICE, FERRY_WITHIN_DEVICE } ferry_direction;
 
-/* `rows` runs of `bytes` each; the pitches count only if there are several. The host side is any memory. */
+/* `planes` times `rows` runs of `bytes` each; 0 planes means 1. A pitch counts only if there are several of its kind.
+ * The host side is any memory. */
 typedef struct ferry_transfer {
     ferry_direction direction;
     void *to;
     const void *from;
     size_t bytes, rows, to_pitch, from_pitch;
+    size_t planes, to_plane_pitch, from_plane_pitch;
 } ferry_transfer;
+
+static inline size_t ferry_transfer_bytes(const ferry_transfer *transfer)
+{
+    return transfer->bytes * transfer->rows * (transfer->planes ? transfer->planes : 1);
+}
+
+/* Names device memory to the other processes of this machine. Plain bytes, which may be sent as they are. */
+typedef struct ferry_export {
+    unsigned char handle[64];
+    size_t offset; /* of the exported address in its allocation */
+} ferry_export;
 
 typedef struct ferry_dispatch {
     ferry_entry *entry;               /* GPU text */
@@ -45,6 +71,13 @@ typedef struct ferry_dispatch {
     int gangs;
     int threads;     /* GPU text: in each gang. CPU code: how many run gangs at once; 1 starts no team */
     bool deal_gangs; /* CPU code: a free thread takes the next gang, instead of a fixed share */
+
+    const ferry_site *site; /* CPU code: if not null, a crash on an accelerator is reported with it */
+
+    /* GPU text: if grid[0] is not 0, these replace `gangs` and `threads`, and no extent is 0. */
+    unsigned grid[3], block[3];
+    /* GPU text: each gang's dynamic shared memory. In OpenCL C it is a second parameter, a `local` pointer. */
+    size_t shared_bytes;
 } ferry_dispatch;
 
 /* Compiled text, in a form that `load` takes in a later process. Freed with free(). */
@@ -69,6 +102,20 @@ typedef struct ferry_backend {
      * The caller releases only memory that no queued work uses. */
     ferry_status (*allocate)(ferry_driver *driver, ferry_memory kind, size_t bytes, void **out);
     void (*release)(ferry_driver *driver, ferry_memory kind, void *address);
+    /* Enqueues the passing of one whole shared allocation to the device or back. Only the side that has it may touch
+     * it; passing it to that side does nothing. Null where the memory moves by itself. */
+    ferry_status (*hand_over)(ferry_queue *queue, void *allocation, ferry_direction direction);
+
+    /* Lets this device's copies and kernels use the memory of `peer`, which is of the same back end. It may be called
+     * again. Fails with FERRY_UNAVAILABLE if there is no direct path; null if there never is. */
+    ferry_status (*connect)(ferry_driver *driver, ferry_driver *peer);
+    /* `address` is anywhere in an allocation of device memory that no queued work uses. Another process, on a device
+     * of the same back end, imports the whole allocation and gets its own address for that byte. It forgets that
+     * address before the owner releases the memory. Either step may fail with FERRY_UNAVAILABLE, and then the data
+     * must go through the host. All three are null where they always would. */
+    ferry_status (*export_memory)(ferry_driver *driver, const void *address, ferry_export *out);
+    ferry_status (*import_memory)(ferry_driver *driver, const ferry_export *exported, void **out);
+    void (*forget_import)(ferry_driver *driver, const ferry_export *exported, void *address);
 
     /* A queue that is not `concurrent` is always waited for at once, so it may work on the caller's thread. */
     ferry_status (*queue_create)(ferry_driver *driver, bool concurrent, ferry_queue **out);
@@ -78,10 +125,20 @@ typedef struct ferry_backend {
      * `poll` succeeds. */
     ferry_status (*copy)(ferry_queue *queue, const ferry_transfer *transfer);
     ferry_status (*clear)(ferry_queue *queue, void *address, size_t bytes);
+    ferry_status (*fill)(ferry_queue *queue, void *address, unsigned char value, size_t bytes);
     ferry_status (*launch)(ferry_queue *queue, const ferry_dispatch *dispatch);
     ferry_status (*follow)(ferry_queue *queue, ferry_queue *earlier); /* of the same device */
     ferry_status (*wait)(ferry_queue *queue);
     ferry_status (*poll)(ferry_queue *queue); /* FERRY_BUSY while work remains */
+
+    /* Marks the present end of the queue. A mark may be destroyed at any time before its queue is. */
+    ferry_status (*mark)(ferry_queue *queue, ferry_mark **out);
+    ferry_status (*mark_follow)(ferry_queue *queue, ferry_mark *mark); /* of the same device */
+    /* Sleeps, where `wait` may spin. If it does not `block`, it gives FERRY_BUSY instead. */
+    ferry_status (*mark_wait)(ferry_mark *mark, bool block);
+    /* Both are of one device, and have been passed. */
+    ferry_status (*mark_seconds)(ferry_mark *from, ferry_mark *to, double *out);
+    void (*mark_destroy)(ferry_mark *mark);
 
     /* GPU text only. `toolchain` names everything besides the text and FERRY_MODULE_* flags that a binary depends on.
      * `compile` gives a program, and a binary if it can; `load` may refuse a stale binary. */
