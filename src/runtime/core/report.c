@@ -17,7 +17,6 @@ static const char *const field_names[FERRY_EVENT_KINDS] = {
     [FERRY_EVENT_CACHE_HIT] = "cache_hits",
 };
 
-bool ferry_events_wanted;
 static const char *destination;
 static pid_t reporter; /* a forked child does not overwrite its parent's report */
 
@@ -35,11 +34,6 @@ void ferry_report_start(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, read_setting);
-}
-
-void ferry_report_count(ferry_device *device, ferry_event event, size_t amount)
-{
-    atomic_fetch_add_explicit(&device->totals[event], amount, memory_order_relaxed);
 }
 
 static void print_summary(const ferry_machine *machine)

@@ -1,0 +1,26 @@
+/* checker.h: what the core tells the data-mapping checker. Any thread may call. */
+#ifndef FERRY_CHECKER_H
+#define FERRY_CHECKER_H
+
+#include "backends/backend.h"
+#include "core/entry.h"
+
+struct ferry_block;
+struct ferry_mapping;
+
+/* Set before main in a program built with -fsanitize=offload. Call the rest only if it is. */
+FERRY_API extern bool ferry_checking;
+
+/* A back end that behaves as `backend` does, and shows the checker its copies, launches and waits. */
+const ferry_backend *ferry_checker_watch(const ferry_backend *backend);
+
+/* A pool has handed out a block, of which `bytes` were asked for, or its last holder has let go. */
+void ferry_checker_allocated(const struct ferry_block *block, size_t bytes);
+void ferry_checker_released(const struct ferry_block *block);
+/* A mapping has entered a present table, or is about to leave it. */
+void ferry_checker_mapped(const struct ferry_mapping *mapping);
+void ferry_checker_unmapped(const struct ferry_mapping *mapping);
+/* The calling thread is about to launch, and has translated the call's addresses. */
+void ferry_checker_launching(const ferry_call *call);
+
+#endif
