@@ -2,6 +2,8 @@
  * any other does its work at once, on the caller's thread. */
 #include "backends/cpu.h"
 
+#include "backends/rows.h"
+
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,8 +11,15 @@
 
 enum { RING_TASKS = 1024, ARGUMENT_ALIGNMENT = 64 };
 
+struct ferry_mark {
+    ferry_queue *queue;
+    unsigned long tasks; /* it is passed once the queue has finished so many */
+    double seconds;
+    atomic_int holders; /* the caller, and the task that notes the time */
+};
+
 typedef struct task {
-    enum { TASK_COPY, TASK_CLEAR, TASK_LAUNCH, TASK_FOLLOW } kind;
+    enum { TASK_COPY, TASK_FILL, TASK_LAUNCH, TASK_FOLLOW, TASK_MARK } kind;
     union {
         ferry_transfer transfer;
         ferry_dispatch dispatch; /* in the ring, it owns its arguments */
@@ -18,6 +27,12 @@ typedef struct task {
             ferry_queue *queue;
             unsigned long tasks;
         } earlier;
+        struct {
+            void *address;
+            unsigned char value;
+            size_t bytes;
+        } fill;
+        ferry_mark *mark;
     };
 } task;
 
@@ -47,12 +62,12 @@ static void await_tasks(ferry_queue *queue, unsigned long tasks)
     pthread_mutex_unlock(&queue->lock);
 }
 
-static void copy_rows(const ferry_transfer *transfer)
+static ferry_status poll_tasks(ferry_queue *queue, unsigned long tasks)
 {
-    size_t rows = transfer->rows ? transfer->rows : 1;
-    for (size_t row = 0; row < rows; row++)
-        memmove((char *)transfer->to + row * transfer->to_pitch,
-                (const char *)transfer->from + row * transfer->from_pitch, transfer->bytes);
+    pthread_mutex_lock(&queue->lock);
+    bool busy = queue->finished < tasks;
+    pthread_mutex_unlock(&queue->lock);
+    return busy ? FERRY_BUSY : ferry_cpu_check(queue->driver, 0);
 }
 
 static double seconds_now(void)
@@ -78,13 +93,17 @@ static void perform(const ferry_queue *queue, const task *work)
 {
     switch (work->kind) {
     case TASK_COPY:
-        copy_rows(&work->transfer);
+        ferry_rows_copy(&work->transfer);
         break;
-    case TASK_CLEAR:
-        memset(work->transfer.to, 0, work->transfer.bytes);
+    case TASK_MARK:
+        work->mark->seconds = seconds_now();
+        ferry_cpu_mark_destroy(work->mark);
+        break;
+    case TASK_FILL:
+        memset(work->fill.address, work->fill.value, work->fill.bytes);
         break;
     case TASK_LAUNCH:
-        run_slowed(&work->dispatch, ferry_cpu_slowdown(queue->driver));
+        run_slowed(&work->dispatch, queue->driver->options.slowdown);
         break;
     case TASK_FOLLOW:
         await_tasks(work->earlier.queue, work->earlier.tasks);
@@ -120,6 +139,8 @@ static void append(ferry_queue *queue, const task *work)
     while (queue->submitted - queue->finished == RING_TASKS)
         pthread_cond_wait(&queue->progressed, &queue->lock);
     queue->ring[queue->submitted++ % RING_TASKS] = *work;
+    if (work->kind == TASK_MARK)
+        work->mark->tasks = queue->submitted;
     pthread_cond_signal(&queue->added);
     pthread_mutex_unlock(&queue->lock);
 }
@@ -180,7 +201,12 @@ ferry_status ferry_cpu_copy(ferry_queue *queue, const ferry_transfer *transfer)
 
 ferry_status ferry_cpu_clear(ferry_queue *queue, void *address, size_t bytes)
 {
-    return submit(queue, (task){.kind = TASK_CLEAR, .transfer = {.to = address, .bytes = bytes}});
+    return ferry_cpu_fill(queue, address, 0, bytes);
+}
+
+ferry_status ferry_cpu_fill(ferry_queue *queue, void *address, unsigned char value, size_t bytes)
+{
+    return submit(queue, (task){.kind = TASK_FILL, .fill = {address, value, bytes}});
 }
 
 ferry_status ferry_cpu_launch(ferry_queue *queue, const ferry_dispatch *dispatch)
@@ -202,8 +228,45 @@ ferry_status ferry_cpu_wait(ferry_queue *queue)
 
 ferry_status ferry_cpu_poll(ferry_queue *queue)
 {
-    pthread_mutex_lock(&queue->lock);
-    bool busy = queue->finished < queue->submitted;
-    pthread_mutex_unlock(&queue->lock);
-    return busy ? FERRY_BUSY : ferry_cpu_check(queue->driver, 0);
+    return poll_tasks(queue, submitted_tasks(queue));
+}
+
+/* ---- Marks ---- */
+
+ferry_status ferry_cpu_mark(ferry_queue *queue, ferry_mark **out)
+{
+    ferry_mark *mark = malloc(sizeof *mark);
+    if (!mark)
+        return ferry_fail(FERRY_NO_MEMORY, "out of host memory");
+    *mark = (ferry_mark){.queue = queue, .holders = 2};
+    ferry_status status = submit(queue, (task){.kind = TASK_MARK, .mark = mark});
+    if (status == FERRY_OK)
+        *out = mark;
+    else
+        free(mark);
+    return status;
+}
+
+ferry_status ferry_cpu_mark_follow(ferry_queue *queue, ferry_mark *mark)
+{
+    return submit(queue, (task){.kind = TASK_FOLLOW, .earlier = {mark->queue, mark->tasks}});
+}
+
+ferry_status ferry_cpu_mark_wait(ferry_mark *mark, bool block)
+{
+    if (block)
+        await_tasks(mark->queue, mark->tasks);
+    return poll_tasks(mark->queue, mark->tasks);
+}
+
+ferry_status ferry_cpu_mark_seconds(ferry_mark *from, ferry_mark *to, double *out)
+{
+    *out = to->seconds - from->seconds;
+    return FERRY_OK;
+}
+
+void ferry_cpu_mark_destroy(ferry_mark *mark)
+{
+    if (--mark->holders == 0)
+        free(mark);
 }
