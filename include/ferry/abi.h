@@ -234,7 +234,8 @@ typedef struct ferry_call {
     long threads; /* 0: the runtime chooses. An upper limit */
     /* How many pieces gangs (in a loop kernel on a GPU, threads) can share; 0 if unknown. */
     ferry_size cpu_iterations, gpu_iterations;
-    ferry_size work; /* rough count of operations in the whole launch; 0 if unknown */
+    ferry_size work;    /* rough count of operations in the whole launch; 0 if unknown */
+    ferry_size traffic; /* estimated bytes that it reads and writes; 0 if unknown */
     ferry_size cpu_gang_bytes;
     ferry_scratch gpu[FERRY_GPU_LANGUAGES];
 } ferry_call;

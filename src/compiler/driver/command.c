@@ -234,6 +234,9 @@ static const struct flag flags[] = {
 
     /* Omni's */
     {"-xacc", EXACT, .note = note_openacc},
+    {"-xmp", EXACT, .step = NO_STEP},
+    {"-omp", EXACT, .note = note_openmp},
+    {"--openmp", EXACT, .note = note_openmp},
     {"--device=", JOINED, .step = NO_STEP},
 
     /* Other compilers' offloading; Ferry picks the device at run time */
@@ -459,5 +462,8 @@ struct command parse_command(int argc, char **argv)
     }
     reader.command.options.openacc = (reader.names_openacc || !reader.names_openmp) && !reader.refuses_openacc;
     reader.command.options.openmp = (reader.names_openmp || !reader.names_openacc) && !reader.refuses_openmp;
+    /* The checker must see the accesses and iterations that the source has. */
+    if (reader.command.options.checks_mappings)
+        reader.command.options.optimization = 0;
     return reader.command;
 }

@@ -43,8 +43,9 @@ const char *path_with_suffix(const char *path, bool drops_folder, const char *su
 static void add_source_flags(string_list *arguments, const struct job *job)
 {
     strings_add(arguments, "-D__FERRY__=1", "-isystem", arena_format("%s/include/ferry-c", prefix()), NULL);
+    strings_add(arguments, "-D_XCALABLEMP=1", NULL);
     if (job->options.openacc)
-        strings_add(arguments, "-D_OPENACC=202211", NULL);
+        strings_add(arguments, "-D_OPENACC=202211", "-D_XCALABLEACC=1", NULL);
     if (job->options.openmp)
         strings_add(arguments, "-fopenmp", "-U_OPENMP", "-D_OPENMP=201811", NULL);
     strings_extend(arguments, job->command->preprocessor_flags);
