@@ -1,0 +1,20 @@
+/* spread.h: loops that are shared among devices: `#pragma ferry spread`, and XcalableACC's several-devices directives.
+ */
+#ifndef FERRY_SPREAD_COMPILER_H
+#define FERRY_SPREAD_COMPILER_H
+
+#include "c/parse.h"
+#include "ir/ir.h"
+
+/* Whether read_spread_directive takes this TOKEN_PRAGMA. The host compiler must not see such a line. */
+bool is_spread_directive(const struct token *pragma, const struct options *options);
+/* A parser hook. Returns the statement that follows the directive, as if the directive were not there. */
+struct stmt *read_spread_directive(struct module *module, struct parser *parser, enum pragma_place place);
+/* Reads `on_device`, `layout` and `shadow` in the OpenACC directive that starts at `pragma` and has just been parsed.
+ */
+void read_device_clauses(struct module *module, struct parser *parser, const struct token *pragma);
+
+/* The pass. It needs planned regions, and sets region->spread where a loop can be split. */
+void spread_loops(struct module *module);
+
+#endif
