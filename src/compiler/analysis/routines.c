@@ -112,6 +112,8 @@ void find_routines(struct module *module)
     const struct visitor finder = {.expr = note_callee, .context = module};
     LIST_EACH(action, module->regions)
         visit_stmt((*action)->region->body, &finder);
+    LIST_EACH(body, module->grid_bodies)
+        visit_stmt(*body, &finder);
     LIST_EACH(function, module->exports)
         if ((*function)->function && (*function)->linkage == LINKAGE_EXTERNAL && !(*function)->is_inline)
             note_callee(NEW(struct expr, .kind = EXPR_CALL, .operands = EXPRS(use(*function))), module);

@@ -58,6 +58,10 @@ static const struct clause_spec clauses[] = {
     {.name = "tile", .id = CLAUSE_TILE, .args = ARGS_EXPRESSIONS, .on = ACC_LOOP},
     {.name = "bind", .id = CLAUSE_BIND, .args = ARGS_NAMES, .on = ACC_ROUTINE},
     {.name = "nohost", .id = CLAUSE_HINT, .on = ACC_ROUTINE},
+    /* XcalableACC's, which read_device_clauses reads */
+    {.name = "on_device", .id = CLAUSE_HINT, .args = ARGS_UNREAD, .on = QUEUED | ACC_DECLARE | ACC_WAIT},
+    {.name = "layout", .id = CLAUSE_HINT, .args = ARGS_UNREAD, .on = ACC_LOOP | ACC_DECLARE},
+    {.name = "shadow", .id = CLAUSE_HINT, .args = ARGS_UNREAD, .on = ACC_DECLARE},
     {.name = "read", .id = CLAUSE_READ, .on = ACC_ATOMIC},
     {.name = "write", .id = CLAUSE_WRITE, .on = ACC_ATOMIC},
     {.name = "update", .id = CLAUSE_HINT, .on = ACC_ATOMIC},
@@ -81,6 +85,7 @@ static const struct directive_spec directives[] = {
     {.name = "exit data", .leaves = ACC_EXIT, .stands_alone = true},
     {.name = "update", .leaves = ACC_UPDATE, .stands_alone = true},
     {.name = "wait", .leaves = ACC_WAIT, .stands_alone = true, .argument = &awaited},
+    {.name = "barrier_device", .leaves = ACC_WAIT, .stands_alone = true, .argument = &awaited},
     {.name = "cache", .leaves = ACC_CACHE, .stands_alone = true, .argument = &cached},
     {.name = "declare", .leaves = ACC_DECLARE, .stands_alone = true},
     {.name = "routine", .leaves = ACC_ROUTINE, .stands_alone = true, .argument = &routine},

@@ -5,6 +5,7 @@
 #include "directives/directives.h"
 #include "ir/extents.h"
 #include "ir/tree.h"
+#include "spread/spread.h"
 
 #include <stdlib.h>
 
@@ -24,7 +25,7 @@ bool is_ferry_directive(const struct token *pragma, const struct options *option
 {
     const struct dialect *dialect = dialect_of(pragma, options);
     if (dialect != &openmp_dialect)
-        return dialect != NULL;
+        return dialect || is_spread_directive(pragma, options);
     const struct token *name = pragma + 2;
     if (token_is(name, "declare") || token_is(name, "begin") || token_is(name, "end"))
         name += token_is(name + 1, "declare") ? 2 : 1;
@@ -41,7 +42,8 @@ bool is_ferry_directive(const struct token *pragma, const struct options *option
 
 static bool claims(void *context, const struct token *pragma)
 {
-    return dialect_of(pragma, ((struct reader *)context)->module->options) != NULL;
+    const struct options *options = ((struct reader *)context)->module->options;
+    return dialect_of(pragma, options) || is_spread_directive(pragma, options);
 }
 
 static bool needs_body(void *context, const struct token *pragma)
@@ -120,6 +122,8 @@ static void note_function(struct reader *reader, struct function *function)
 static struct stmt *parse_directive(void *context, struct parser *parser, enum pragma_place place)
 {
     struct reader *reader = context;
+    if (is_spread_directive(parser_peek(parser), reader->module->options))
+        return read_spread_directive(reader->module, parser, place);
     struct directive *directive = NEW(struct directive, .first = parser_next(parser));
     const struct dialect *dialect = dialect_of(directive->first, reader->module->options);
     parser_next(parser);
@@ -137,6 +141,8 @@ static struct stmt *parse_directive(void *context, struct parser *parser, enum p
         return read_metadirective(reader, parser, directive);
 
     read_rest(reader, parser, dialect, spec, directive);
+    if (dialect == &openacc_dialect)
+        read_device_clauses(reader->module, parser, directive->first);
     note_declarative(reader, parser, directive);
     if (place == PRAGMA_AT_FILE_SCOPE) {
         if (is_ferry_directive(directive->first, reader->module->options))

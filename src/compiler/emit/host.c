@@ -2,6 +2,7 @@
 #include "emit/emit.h"
 #include "emit/printer.h"
 #include "ir/tree.h"
+#include "spread/spread.h"
 
 #include <string.h>
 
@@ -76,7 +77,8 @@ static void copy_tokens(struct printer *printer, const struct token *first, cons
             in_openmp_pragma = token->kind == TOKEN_PRAGMA && token_is(token + 1, "omp");
         const char *renamed = replacement(printer->output->module, token, in_openmp_pragma);
         bool is_dropped = token->kind == TOKEN_PRAGMA &&
-                          ((drops_openmp && token_is(token + 1, "omp")) || (is_bare && token_is(token + 1, "acc")));
+                          ((drops_openmp && token_is(token + 1, "omp")) || (is_bare && token_is(token + 1, "acc")) ||
+                           is_spread_directive(token, printer->output->module->options));
         if (!renamed && !is_dropped)
             continue;
         text_append(printer->text, from, (size_t)(token->text - from));
@@ -141,7 +143,8 @@ static void print_data(struct printer *printer, const struct action *action, con
     put_open(printer, "if ($s_is_apart)", printer->construct);
     LIST_EACH(item, action->data)
         print_data_item(printer, item);
-    put_line(printer, "$s(&$s);", function, printer->construct);
+    if (function)
+        put_line(printer, "$s(&$s);", function, printer->construct);
     put_close(printer);
 }
 
@@ -175,7 +178,7 @@ static void print_region(struct printer *printer, const struct action *action)
         put_line(printer, "$s = {0};", spell_declaration(printer, (*local)->type, variable_name(printer, *local)));
     put_open(printer, "");
     print_begin(printer, action);
-    print_data(printer, action, "ferry_hold");
+    print_data(printer, action, region->spread ? NULL : "ferry_hold"); /* a spread launch maps the items itself */
     if (region->shape_needs_place)
         put_line(printer, "const int ferry_place __attribute__((unused)) = ferry_construct_place(&$s);",
                  printer->construct);

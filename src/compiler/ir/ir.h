@@ -185,6 +185,7 @@ struct kernel {
     const struct region *region;
     capture_list captures;
     struct expr *work;
+    struct expr *traffic; /* estimated bytes read and written, for the profile; may be null */
     struct kernel_form cpu, gpu;
     int widest_cpu; /* the highest FERRY_CPU_* level that is worth a version */
     int number;     /* among the module's */
@@ -225,6 +226,7 @@ struct region {
     bool shape_needs_place; /* `gangs` or `threads` may mention `ferry_place` */
     symbol_list locals;     /* declared by the host, for the plan and its kernels */
     struct stmt *plan;      /* host code with CONSTRUCT_LAUNCH nodes */
+    struct spread *spread;  /* set if devices share its one loop */
 };
 
 enum action_kind {
@@ -280,11 +282,14 @@ struct module {
     LIST(struct action *) regions;
     LIST(struct routine *) routines;
     LIST(struct kernel *) kernels;
+    LIST(struct grid *) grids; /* hand-written kernels */
+    stmt_list grid_bodies;     /* their forms, for the call graph */
     symbol_list globals;
     symbol_list exports; /* functions that other units' device code may call */
     /* Gives the body of a function as device code. */
     struct stmt *(*lower_function)(struct module *module, struct function *function);
     struct reader *reader;
+    struct spread_reader *spread_reader;
 };
 
 struct symbol_facts *facts_of(struct symbol *symbol);

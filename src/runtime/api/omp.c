@@ -4,6 +4,7 @@
 #include "backends/cpu.h"
 #include "core/data.h"
 #include "core/select.h"
+#include "core/sharing.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -93,10 +94,10 @@ int ferry_omp_target_is_present(const void *data, int number)
 
 int ferry_omp_target_is_accessible(const void *data, size_t bytes, int number)
 {
-    (void)data;
-    (void)bytes;
     const ferry_device *device = find_device("omp_target_is_accessible", number);
-    return device && device->is_host;
+    const ferry_segment *segment = ferry_segment_of(data);
+    bool is_shared = segment && bytes <= segment->begin + segment->bytes - (uintptr_t)data;
+    return device && (device->is_host || is_shared || ferry_uses_host_memory(device));
 }
 
 void *ferry_omp_get_mapped_ptr(const void *data, int number)

@@ -1,5 +1,7 @@
 #include "core/address.h"
 
+#include "core/sharing.h"
+
 #include <string.h>
 
 bool ferry_address_is_on_device(ferry_device *device, uintptr_t value)
@@ -20,7 +22,8 @@ ferry_status ferry_address_translate(ferry_device *device, const ferry_address *
 
     if (*mapping)
         *value += (*mapping)->bias;
-    else if (address->rule == FERRY_ADDRESS_REQUIRED && *value && !ferry_address_is_on_device(device, *value))
+    else if (address->rule == FERRY_ADDRESS_REQUIRED && *value && !ferry_uses_host_memory(device) &&
+             !ferry_address_is_on_device(device, *value))
         return ferry_fail(FERRY_ABSENT, "'%s' is not present (it points to %p): give its extent in a data clause",
                           address->name, (void *)*value);
     return FERRY_OK;

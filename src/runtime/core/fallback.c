@@ -3,6 +3,7 @@
 #include "core/entry.h"
 #include "core/globals.h"
 #include "core/launch.h"
+#include "core/sharing.h"
 #include "core/stage.h"
 
 #include <stdlib.h>
@@ -13,8 +14,12 @@ static ferry_status stage_argument(ferry_stage *stage, const ferry_call *call, c
     uintptr_t value = ferry_call_word(call, address);
     ferry_mapping *mapping = NULL;
     FERRY_TRY(ferry_address_translate(device, address, &value, &mapping));
+    if (mapping && ferry_shared_holds((void *)mapping->host.begin))
+        return FERRY_OK;
     if (mapping)
         FERRY_TRY(ferry_stage_add(stage, mapping->device.begin, &value));
+    else if (ferry_shared_holds((void *)value))
+        return FERRY_OK;
     else if (value && ferry_address_is_on_device(device, value))
         FERRY_TRY(ferry_stage_add(stage, ferry_pool_find(&device->memory, value) ? value : value - 1, &value));
     else if (value && address->rule == FERRY_ADDRESS_DEVICE)
@@ -26,9 +31,10 @@ static ferry_status stage_argument(ferry_stage *stage, const ferry_call *call, c
 static ferry_status stage_global(ferry_stage *stage, const ferry_global *global, uintptr_t *entry)
 {
     const ferry_mapping *mapping = ferry_globals_find(stage->stream->device, global);
-    if (!mapping)
+    *entry = (uintptr_t)global->address;
+    if (!mapping || ferry_shared_holds(global->address))
         return FERRY_OK;
-    *entry = (uintptr_t)global->address + mapping->bias;
+    *entry += mapping->bias;
     return ferry_stage_add(stage, mapping->device.begin, entry);
 }
 
@@ -56,7 +62,7 @@ static ferry_status fall_back(ferry_plan *plan, const ferry_site *site, const fe
         ferry_fail(FERRY_UNAVAILABLE, "the region falls back to the host: %s", obstacle);
         ferry_warn(site, device);
     }
-    ferry_emit(device, FERRY_EVENT_FALLBACK, 1);
+    FERRY_FINISH(NULL, .kind = FERRY_EVENT_FALLBACK, .site = site, .device = device, .detail = obstacle);
 
     ferry_stage stage = {.stream = ferry_stream_of(device, FERRY_QUEUE_SYNC)};
     uintptr_t *globals = ferry_new(plan->slot_count * sizeof *globals);

@@ -4,6 +4,7 @@
 #include "core/entry.h"
 #include "core/module.h"
 #include "core/place.h"
+#include "core/sharing.h"
 #include "core/transfer.h"
 
 #include <string.h>
@@ -83,6 +84,8 @@ static bool points_to_mapped_data(const ferry_device *device, const ferry_global
 
 static ferry_status add_global(const ferry_device *device, const ferry_global *global, ferry_items *items)
 {
+    if (ferry_uses_host_memory(device) && !ferry_globals_find(device, global))
+        return FERRY_OK;
     unsigned back = global->flags & FERRY_GLOBAL_CONSTANT ? 0 : FERRY_MAP_FROM;
     ferry_items_add(items, &(ferry_item){.name = global->name,
                                          .flags = FERRY_MAP_IMPLICIT | FERRY_MAP_TO | back,
@@ -120,7 +123,7 @@ static bool refresh_addresses(ferry_plan *plan)
     for (size_t i = 0; i < plan->global_count; i++) {
         const ferry_used_global *used = &plan->globals[i];
         const ferry_mapping *mapping = ferry_globals_find(plan->device, &used->global);
-        uintptr_t address = mapping ? (uintptr_t)used->global.address + mapping->bias : 0;
+        uintptr_t address = (uintptr_t)used->global.address + (mapping ? mapping->bias : 0);
         changed |= plan->table_addresses[used->slot] != address;
         plan->table_addresses[used->slot] = address;
     }

@@ -1,6 +1,7 @@
 #include "core/stage.h"
 
 #include "core/entry.h"
+#include "core/sharing.h"
 #include "core/transfer.h"
 
 #include <stdlib.h>
@@ -80,7 +81,8 @@ static ferry_status point_at_copy(ferry_stage *stage, const ferry_staged *part, 
     memcpy(&value, place, sizeof value);
     if (value != attachment->value)
         return ferry_fail(FERRY_ABSENT, "a kernel has changed an attached pointer in its data");
-    if (!ferry_present_find_on_device(&stage->stream->device->present, attachment->target, attachment->target + 1))
+    if (ferry_shared_holds((void *)attachment->target) ||
+        !ferry_present_find_on_device(&stage->stream->device->present, attachment->target, attachment->target + 1))
         return FERRY_OK;
     FERRY_TRY(ferry_stage_add(stage, attachment->target, &value));
     memcpy(place, &value, sizeof value);
