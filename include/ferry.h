@@ -17,9 +17,12 @@ void ferry_shared_free(void *pointer);
 /* ---- Batches ---- */
 
 /* Calls `work` for each of `count` batches, on a thread for each device and on host workers. Regions inside `work` go
- * to the calling thread's device. `merge` gets each result, one at a time and in batch order. Returns 0 on success. */
+ * to the calling thread's device. `merge`, which may be null, gets each result on the caller's thread, in batch order.
+ * Returns 0, or an errno value if no batch ran. */
 int ferry_farm(size_t count, void *(*work)(size_t batch, void *context),
                void (*merge)(size_t batch, void *result, void *context), void *context);
+/* Inside `work`: the number of the calling thread's accelerator. -1 on a host worker, and outside a farm. */
+int ferry_farm_device(void);
 
 #ifdef __cplusplus
 }

@@ -14,6 +14,17 @@ typedef LIST(struct symbol *) symbol_list;
 enum symbol_kind { SYMBOL_VARIABLE, SYMBOL_FUNCTION, SYMBOL_TYPEDEF, SYMBOL_CONSTANT, SYMBOL_LABEL };
 enum linkage { LINKAGE_NONE, LINKAGE_INTERNAL, LINKAGE_EXTERNAL };
 
+/* Where a function runs, or a variable lives: the argument of the attribute `ferry_space`. */
+enum {
+    IS_KERNEL = 1 << 0,
+    FOR_DEVICE = 1 << 1,
+    FOR_HOST = 1 << 2,
+    FOR_BLOCK = 1 << 3, /* one instance for each block of threads */
+    IS_MANAGED = 1 << 4,
+    IS_NATIVE = 1 << 5,   /* CUDA has this function; its body serves other devices */
+    IS_PRIMITIVE = 1 << 6 /* every language's prelude has this function */
+};
+
 /* All declarations of one entity share one symbol, also block-scope `extern` ones. */
 struct symbol {
     enum symbol_kind kind;
@@ -35,6 +46,10 @@ struct symbol {
     bool has_cleanup;                /* a cleanup attribute, whose call is not in the tree */
     bool is_overloadable;            /* clang's attribute: each signature has a symbol of its own, with the same name */
     struct symbol *next_overload;
+    unsigned spaces;              /* IS_KERNEL and the like */
+    long launch_bounds[2];        /* of a kernel: the most threads in a block, and the least blocks on a core; or 0 */
+    const char *default_argument; /* C++: a parameter's, as text */
+    const char *tag_keyword;      /* C++: "struct", "union" or "enum", if this typedef is only a tag */
 };
 
 struct function {

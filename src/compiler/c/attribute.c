@@ -27,6 +27,16 @@ static void request_alignment(struct attributes *attributes, long alignment)
         attributes->layout.alignment = alignment;
 }
 
+/* ( constant [, constant] ... ) */
+static void parse_launch_bounds(struct parser *parser, struct attributes *attributes)
+{
+    parser_expect(parser, "(");
+    attributes->launch_bounds[0] = parse_constant(parser);
+    if (parser_accept(parser, ","))
+        attributes->launch_bounds[1] = parse_constant(parser);
+    parser_expect(parser, ")");
+}
+
 /* attribute: [word ::] word [( arguments )] */
 static void parse_attribute(struct parser *parser, struct attributes *attributes)
 {
@@ -45,6 +55,10 @@ static void parse_attribute(struct parser *parser, struct attributes *attributes
         attributes->vector_bytes = parse_constant_argument(parser);
     else if (is_word(word, "ext_vector_type") || is_word(word, "neon_vector_type"))
         attributes->vector_length = parse_constant_argument(parser);
+    else if (is_word(word, "ferry_space"))
+        attributes->spaces |= (unsigned)parse_constant_argument(parser);
+    else if (is_word(word, "ferry_launch_bounds"))
+        parse_launch_bounds(parser, attributes);
     else if (is_word(word, "mode") && has_arguments)
         attributes->mode = parser->token + 1;
     if (parser_at(parser, "("))

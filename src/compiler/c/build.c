@@ -125,6 +125,8 @@ struct expr *build_conversion(struct expr *value, const struct type *type)
         return value;
     if (type->kind == TYPE_VA_LIST || has_kind(value, TYPE_VA_LIST))
         return value; /* it is a pointer in disguise on some hosts */
+    if (type->record && type->record->takes_integer && type_is_arithmetic(value->type))
+        return implicit_cast(value, type_unqualified(type));
     bool has_no_conversion = type->kind == TYPE_RECORD || has_kind(value, TYPE_RECORD) || has_kind(value, TYPE_VOID);
     if (has_no_conversion && type->kind != TYPE_VOID)
         return implicit_cast(value, misuse(value, arena_format("'%s'", type_describe(type))));

@@ -37,6 +37,9 @@ static struct symbol *declare_linked(struct parser *parser, const struct declara
         (*place)->linkage = LINKAGE_EXTERNAL;
     }
     struct symbol *symbol = *place;
+    if (kind == SYMBOL_FUNCTION && !symbol->is_implicit && !symbol->token->file->is_system &&
+        !type_compatible(symbol->type, declarator->type))
+        cplusplus_reject(parser, declarator->name, "an overloaded function");
     if (parser->depth == 0 || !symbol->at_file_scope)
         symbol->type = symbol->is_implicit ? declarator->type : composite_type(symbol->type, declarator->type);
     if (is_static)
@@ -70,9 +73,15 @@ static struct symbol *declare(struct parser *parser, const struct specifiers *sp
     symbol->has_cleanup |= declarator->attributes.has_cleanup;
     if (declarator->attributes.layout.alignment > symbol->alignment)
         symbol->alignment = declarator->attributes.layout.alignment;
+    symbol->spaces |= declarator->attributes.spaces;
+    for (int i = 0; i < COUNT_OF(symbol->launch_bounds) && declarator->attributes.launch_bounds[i]; i++)
+        symbol->launch_bounds[i] = declarator->attributes.launch_bounds[i];
     scope_bind(parser, SPACE_ORDINARY, symbol);
     if (parser->depth == 0)
         LIST_PUSH(parser->unit->declarations, (struct declaration){symbol, declarator->name});
+    if (parser->hooks.cplusplus)
+        parser->hooks.cplusplus->declared(parser->hooks.context, parser, specifiers->first, symbol,
+                                          declarator->parameters);
     return symbol;
 }
 
@@ -197,10 +206,11 @@ static struct stmt *parse_init_declarator(struct parser *parser, const struct sp
         symbol->type = initialized_type(symbol->type, initializer);
         symbol->is_defined = true;
     }
-    if (initializer && symbol->has_static_storage) {
+    if (initializer && symbol->has_static_storage)
         symbol->initializer = initializer;
+    cplusplus_note_constant(parser, symbol, initializer);
+    if (symbol->has_static_storage)
         initializer = NULL;
-    }
     bool has_effect =
         symbol->kind == SYMBOL_VARIABLE || (symbol->kind == SYMBOL_TYPEDEF && type_is_variably_modified(symbol->type));
     return has_effect ? NEW(struct stmt, .kind = STMT_DECLARATION, .symbol = symbol, .initializer = initializer) : NULL;
@@ -262,7 +272,7 @@ static void parse_external_declaration(struct parser *parser, stmt_list *out)
         parser->hooks.parse(parser->hooks.context, parser, PRAGMA_AT_FILE_SCOPE);
     else if (parser_accept_keyword(parser, KEYWORD_ASM))
         parser_skip_brackets(parser);
-    else
+    else if (!cplusplus_skip_linkage(parser))
         parse_declaration(parser, out);
 }
 

@@ -29,7 +29,8 @@ static struct type *parse_array_suffix(struct parser *parser, struct derivation 
         array->variable_length = build_unknown(parser_next(parser));
     } else if (!parser_at(parser, "]")) {
         struct expr *length = parse_assignment(parser);
-        if (!(parser->depth == 0 ? constant_integer_leniently : constant_integer)(length, &array->length))
+        if (!cplusplus_fold(parser, length, &array->length) &&
+            !(parser->depth == 0 ? constant_integer_leniently : constant_integer)(length, &array->length))
             array->variable_length = length;
         else if (array->length < 0)
             parser_fail(parser, length->first, "the length of this array is negative");
@@ -76,6 +77,7 @@ static void parse_prototype(struct parser *parser, struct type *function, symbol
         struct symbol *parameter = declare_parameter(parser, declarator.name);
         parameter->is_register = specifiers.storage == KEYWORD_REGISTER;
         set_parameter_type(parameter, &declarator);
+        cplusplus_parse_default(parser, parameter);
         LIST_PUSH(*parameters, parameter);
         LIST_PUSH(function->parameters, parameter->type);
     } while (parser_accept(parser, ","));
@@ -128,7 +130,7 @@ static void parse_suffixes(struct parser *parser, struct derivation *derivation)
             parse_attributes(parser, &derivation->result.attributes);
         else if (parser_accept(parser, "["))
             LIST_PUSH(derivation->steps, parse_array_suffix(parser, derivation));
-        else if (parser_accept(parser, "("))
+        else if (!cplusplus_at_arguments(parser) && parser_accept(parser, "("))
             LIST_PUSH(derivation->steps, parse_function_suffix(parser, derivation));
         else
             break;
@@ -141,6 +143,8 @@ static void parse_steps(struct parser *parser, struct derivation *derivation)
 {
     parser_descend(parser);
     parse_attributes(parser, &derivation->result.attributes);
+    if (parser_at(parser, "&") || parser_at(parser, "&&"))
+        cplusplus_reject(parser, parser->token, "a reference");
     if (parser_accept(parser, "*")) {
         unsigned qualifiers = parse_qualifiers(parser, &derivation->result.attributes);
         parse_steps(parser, derivation);

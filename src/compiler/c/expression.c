@@ -124,7 +124,8 @@ static struct expr *parse_postfix(struct parser *parser, struct expr *expr)
 
 static bool at_parenthesized_type(const struct parser *parser)
 {
-    return parser_at(parser, "(") && starts_type_name(parser, parser_after(parser, parser->token));
+    const struct token *inner = parser_after(parser, parser->token);
+    return parser_at(parser, "(") && starts_type_name(parser, inner) && !cplusplus_is_conversion(parser, inner);
 }
 
 static const struct type *parse_parenthesized_type(struct parser *parser)
@@ -231,7 +232,8 @@ struct expr *parse_cast(struct parser *parser)
 /* Whether the token is the spelling of an operator up to `last`, followed by `suffix`. */
 static bool find_operator(const struct token *token, enum operator last, const char *suffix, enum operator* out)
 {
-    if (token->kind != TOKEN_PUNCTUATOR)
+    bool ends_launch = token_is(token, ">>") && token_is(token + 1, ">");
+    if (token->kind != TOKEN_PUNCTUATOR || ends_launch)
         return false;
     const char *text = token->name->text;
     for (*out = OP_ADD; *out <= last; ++*out) {
@@ -306,7 +308,7 @@ long parse_constant(struct parser *parser)
     int errors = error_count();
     const struct expr *expr = parse_conditional(parser);
     long value = 1;
-    if (!constant_integer_leniently(expr, &value) && error_count() == errors)
+    if (!cplusplus_fold(parser, expr, &value) && !constant_integer_leniently(expr, &value) && error_count() == errors)
         error_at(expr->first, "expected an integer constant");
     return value;
 }

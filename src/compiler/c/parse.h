@@ -8,6 +8,17 @@
 
 enum pragma_place { PRAGMA_AT_FILE_SCOPE, PRAGMA_IN_BLOCK, PRAGMA_AS_SUBSTATEMENT };
 
+/* For reading the little C++ that can be rewritten as C. */
+struct cplusplus_hooks {
+    /* C spells these tokens as `text`. */
+    void (*respell)(void *context, const struct token *first, const struct token *last, const char *text);
+    /* Called after each declarator but a parameter's or a member's. May consume a constructor's arguments. */
+    void (*declared)(void *context, struct parser *parser, const struct token *first, struct symbol *symbol,
+                     symbol_list parameters);
+    /* C has nothing like it. Does not return. */
+    void (*reject)(void *context, const struct token *at, const char *what);
+};
+
 struct parser_hooks {
     /* Whether `parse` takes this TOKEN_PRAGMA. The parser obeys `pack` and steps over all others. */
     bool (*claims)(void *context, const struct token *pragma);
@@ -23,6 +34,7 @@ struct parser_hooks {
     struct expr *(*postfix)(void *context, struct parser *parser, struct expr *operand);
     struct stmt *(*statement)(void *context, struct parser *parser);
     void (*declarator_end)(void *context, struct parser *parser, const struct token *name);
+    const struct cplusplus_hooks *cplusplus;
     bool has_sections; /* any subscript may be a section */
 };
 

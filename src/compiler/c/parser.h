@@ -55,6 +55,7 @@ struct parser {
     LIST(struct meaning *) meanings; /* by the name's id */
     LIST(struct binding *) bindings; /* those in scope, oldest first */
     int depth;
+    int open_linkages; /* braces of extern "C" */
     LIST(struct packing) packings;
 };
 
@@ -92,6 +93,8 @@ struct attributes {
     const struct token *mode;
     long vector_bytes, vector_length;
     bool is_overloadable, has_cleanup;
+    unsigned spaces;
+    long launch_bounds[2];
 };
 bool parser_at_attribute(const struct parser *parser);
 void parse_attributes(struct parser *parser, struct attributes *attributes);
@@ -104,6 +107,7 @@ long packing_at(const struct parser *parser, const struct token *token);
 
 /* specifier.c */
 struct specifiers {
+    const struct token *first;
     const struct type *type;
     enum keyword storage;
     bool is_thread_local, is_inline;
@@ -148,6 +152,24 @@ struct expr *finish_expr(struct parser *parser, struct expr *expr, const struct 
 expr_list parse_arguments(struct parser *parser);
 /* Parses a member's name, and selects it from `record`. */
 struct expr *parse_member(struct parser *parser, struct expr *record);
+
+/* cplusplus.c: each does nothing, or gives false, unless the hooks ask for C++. */
+void cplusplus_reject(struct parser *parser, const struct token *at, const char *what);
+/* Makes a tag a type's name too. */
+void cplusplus_bind_tag(struct parser *parser, const struct token *tag, const struct type *type);
+/* Notes the use of the type's name that is next. */
+void cplusplus_use_type_name(struct parser *parser);
+/* Whether the parenthesis here holds a constructor's arguments, and not parameters. */
+bool cplusplus_at_arguments(const struct parser *parser);
+/* Whether `token` starts a conversion like `float(x)`. */
+bool cplusplus_is_conversion(const struct parser *parser, const struct token *token);
+void cplusplus_parse_default(struct parser *parser, struct symbol *parameter);
+/* Makes a const integer with this initializer usable as a constant. */
+void cplusplus_note_constant(struct parser *parser, struct symbol *variable, const struct initializer *initializer);
+/* Folds an expression that may name such constants. */
+bool cplusplus_fold(struct parser *parser, const struct expr *expr, long *out);
+/* Steps over `extern "C"`, with its braces. */
+bool cplusplus_skip_linkage(struct parser *parser);
 
 /* primary.c */
 struct expr *parse_primary(struct parser *parser);

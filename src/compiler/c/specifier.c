@@ -94,6 +94,8 @@ static bool parse_typedef_name(struct parser *parser, struct type_words *words)
     if (words->named || words->has_keyword)
         return false;
     words->named = typedef_type(parser, parser->token);
+    if (words->named)
+        cplusplus_use_type_name(parser);
     if (at_unknown_type(parser)) {
         error_at(parser->token, "unknown type name '%s'%s", parser->token->name->text,
                  scope_hint(parser, parser->token, true));
@@ -166,7 +168,7 @@ static enum type_kind spelled_kind(const struct type_words *words)
 
 struct specifiers parse_specifiers(struct parser *parser)
 {
-    struct specifiers specifiers = {0};
+    struct specifiers specifiers = {.first = parser->token};
     struct type_words words = {0};
     parser_descend(parser);
     while (parse_specifier(parser, &specifiers, &words))

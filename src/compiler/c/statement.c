@@ -239,7 +239,7 @@ static struct stmt *parse_bare_statement(struct parser *parser, enum pragma_plac
     if (stmt) {
         stmt->first = first;
     } else if (keyword == KEYWORD_CASE || keyword == KEYWORD_DEFAULT ||
-        (token_is_identifier(first) && token_is(first + 1, ":"))) {
+               (token_is_identifier(first) && token_is(first + 1, ":"))) {
         stmt = parse_labeled(parser, place);
     } else if ((int)keyword < COUNT_OF(keyword_statements) && keyword_statements[keyword].parse) {
         stmt = stmt_create(parser, keyword_statements[keyword].kind, parser_next(parser));

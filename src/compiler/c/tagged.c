@@ -17,8 +17,10 @@ static const struct token *parse_tag(struct parser *parser, struct attributes *a
 
 static void bind_tag(struct parser *parser, const struct token *tag, const struct type *type)
 {
-    if (tag)
-        scope_bind(parser, SPACE_TAG, symbol_create(SYMBOL_TYPEDEF, tag->name->text, type, tag));
+    if (!tag)
+        return;
+    scope_bind(parser, SPACE_TAG, symbol_create(SYMBOL_TYPEDEF, tag->name->text, type, tag));
+    cplusplus_bind_tag(parser, tag, type);
 }
 
 /* member: declarator [: constant] | : constant */
@@ -28,6 +30,8 @@ static void parse_member_declarator(struct parser *parser, const struct specifie
     const struct token *first = parser->token;
     struct declarator declarator = parse_declarator(parser, specifiers);
     struct member member = {.name = declarator.name ? declarator.name->name->text : NULL, .type = declarator.type};
+    if (member.type->kind == TYPE_FUNCTION || parser_at(parser, "(") || parser_at(parser, "="))
+        cplusplus_reject(parser, first, "a struct with functions or initializers");
     if (parser_accept(parser, ":")) {
         member.is_bit_field = true;
         member.bit_width = (int)parse_constant(parser);
@@ -82,6 +86,8 @@ const struct type *parse_record_specifier(struct parser *parser)
     bool is_union = parser_at_keyword(parser, KEYWORD_UNION);
     struct attributes attributes = {0};
     const struct token *tag = parse_tag(parser, &attributes);
+    if (parser_at(parser, ":") && !parser->context.function)
+        cplusplus_reject(parser, parser->token, "inheritance");
     bool has_body = !tag || parser_at(parser, "{");
     const struct binding *known = tag ? scope_find(parser, tag->name, SPACE_TAG) : NULL;
     if (known && known->depth != parser->depth && (has_body || parser_at(parser, ";")))
@@ -113,7 +119,7 @@ static void parse_enumerator(struct parser *parser, struct enumeration *enumerat
         int errors = error_count();
         const struct expr *expr = parse_conditional(parser);
         long bits = 0;
-        if (!constant_integer_leniently(expr, &bits) && error_count() == errors)
+        if (!cplusplus_fold(parser, expr, &bits) && !constant_integer_leniently(expr, &bits) && error_count() == errors)
             error_at(expr->first, "the value of '%s' is not an integer constant", name->name->text);
         value = type_is_signed(expr->type) ? (__int128)bits : (__int128)(unsigned long)bits;
     }

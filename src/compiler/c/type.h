@@ -54,6 +54,7 @@ struct record {
     const char *typedef_name; /* the first file-scope typedef that names it unqualified, or null */
     bool is_union, is_complete;
     bool is_local;          /* declared in a function or a parameter list */
+    bool takes_integer;     /* C++: an integer converts to it */
     bool has_custom_layout; /* packed, or aligned beyond nature, by an attribute, _Alignas or #pragma pack */
     LIST(struct member) members;
     long size, alignment;
