@@ -7,8 +7,8 @@
 
 #include <string.h>
 
-extern const char embedded_abi_h[], embedded_cpu_inc[], embedded_lanes_inc[], embedded_x86_64_inc[],
-    embedded_cuda_inc[], embedded_opencl_inc[], embedded_gpu_inc[];
+extern const char embedded_abi_h[], embedded_spread_h[], embedded_cpu_inc[], embedded_lanes_inc[],
+    embedded_x86_64_inc[], embedded_cuda_inc[], embedded_opencl_inc[], embedded_gpu_inc[];
 
 enum { DEVICE_LANGUAGES = LANGUAGE_CPU + 1 };
 
@@ -208,6 +208,14 @@ static void add_without_directives(struct text *out, const char *text)
     }
 }
 
+static bool spreads_a_loop(const struct module *module)
+{
+    LIST_EACH(action, module->regions)
+        if ((*action)->region->spread)
+            return true;
+    return false;
+}
+
 static void emit_preamble(struct assembler *a, struct text *out)
 {
     const struct source *source = a->module->unit->source;
@@ -215,6 +223,8 @@ static void emit_preamble(struct assembler *a, struct text *out)
     text_append(out, source->text, (size_t)(source->tokens->text - source->text));
     text_add(out, "\n# 1 \"<ferry>\" 3\n");
     add_without_directives(out, embedded_abi_h);
+    if (spreads_a_loop(a->module))
+        add_without_directives(out, embedded_spread_h);
     add_without_directives(out, embedded_cpu_inc);
     add_without_directives(out, embedded_lanes_inc);
 #ifdef __x86_64__
