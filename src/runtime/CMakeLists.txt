@@ -3,6 +3,7 @@ find_package(Threads REQUIRED)
 find_path(FERRY_OPENCL_INCLUDE_DIR CL/cl.h)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/runtime/(cluster|check/linked)/")
 if(NOT FERRY_OPENCL_INCLUDE_DIR)
   message(STATUS "Ferry: OpenCL's headers are missing, so the opencl back end is left out")
   list(FILTER sources EXCLUDE REGEX "/backends/opencl[^/]*(/[^/]*)?$")
@@ -31,3 +32,5 @@ target_link_libraries(ferry PRIVATE ferry_objects)
 target_link_options(ferry PRIVATE LINKER:-z,nodelete)
 set_target_properties(ferry PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 install(TARGETS ferry LIBRARY DESTINATION lib)
+
+include(check/linked/CMakeLists.txt OPTIONAL)

@@ -1,9 +1,12 @@
 /* machine.c: finds the devices that FERRY_DEVICES names, or else the GPUs that there are. It opens none. */
+#include "check/checker.h"
 #include "core/device.h"
 #include "core/entry.h"
+#include "core/home.h"
 #include "core/settings.h"
 
 #include <ctype.h>
+#include <omp.h>
 #include <openacc.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,6 +21,8 @@ const ferry_backend *const ferry_backends[] = {&ferry_cuda_backend,
 
 static ferry_machine machine;
 static atomic_bool found;
+static ferry_home_rule *home_rule;
+static int home;
 
 static const ferry_backend *backend_named(const char *name)
 {
@@ -51,6 +56,8 @@ static ferry_status add_accelerator(const ferry_backend *backend, int ordinal, c
     if (gpu_only && !info.is_gpu)
         return ferry_fail(FERRY_UNAVAILABLE, "%s is not a GPU", info.name);
     ferry_device *device = place_device(backend, &info);
+    if (ferry_checking)
+        device->backend = ferry_checker_watch(backend);
     device->ordinal = ordinal;
     device->options = ferry_duplicate(options, strlen(options) + 1);
     device->acc_type = backend == &ferry_cuda_backend ? acc_device_nvidia : acc_device_not_host;
@@ -160,16 +167,32 @@ static ferry_status read_offload(void)
     return FERRY_OK;
 }
 
+static void choose_home(void)
+{
+    if (!home_rule || machine.accelerators < 2)
+        return;
+    ferry_device_info *devices = ferry_new((size_t)machine.accelerators * sizeof *devices);
+    for (int i = 0; i < machine.accelerators; i++)
+        devices[i] = machine.devices[i]->info;
+    home = home_rule(devices, machine.accelerators);
+    free(devices);
+    if (!ferry_setting_value(FERRY_SETTING_OMP_DEFAULT_DEVICE) && omp_get_default_device() == 0)
+        omp_set_default_device(home);
+}
+
 static void find_devices(void)
 {
     ferry_report_start();
     ferry_check(NULL, NULL, read_offload());
     const char *list = ferry_setting_value(FERRY_SETTING_DEVICES);
+    if (!list && ferry_checking)
+        list = "sim";
     if (list)
         ferry_check(NULL, NULL, add_listed(list));
     else
         add_gpus();
     ferry_check(NULL, NULL, add_host());
+    choose_home();
     found = true;
 }
 
@@ -184,4 +207,15 @@ const ferry_machine *ferry_machine_get(void)
 const ferry_machine *ferry_machine_if_found(void)
 {
     return found ? &machine : NULL;
+}
+
+FERRY_API void ferry_machine_set_home_rule(ferry_home_rule *rule)
+{
+    home_rule = rule;
+}
+
+int ferry_machine_home(void)
+{
+    ferry_machine_get();
+    return home;
 }
