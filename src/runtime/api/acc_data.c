@@ -158,9 +158,7 @@ void ferry_acc_unmap_data(void *data)
 
 void *ferry_acc_deviceptr(void *data)
 {
-    ferry_device *device = ferry_acc_current();
-    device->addresses_escaped = true;
-    return ferry_memory_mapped(FERRY_ROUTINE_SITE("acc_deviceptr"), device, data, 0);
+    return ferry_memory_lend(FERRY_ROUTINE_SITE("acc_deviceptr"), ferry_acc_current(), data);
 }
 
 void *ferry_acc_hostptr(void *address)

@@ -1,18 +1,15 @@
 /* construct.c: the entry points that generated code calls for each execution of a directive. */
 #include "core/address.h"
+#include "core/construct.h"
 #include "core/data.h"
 #include "core/entry.h"
 #include "core/launch.h"
 #include "core/module.h"
+#include "core/replicas.h"
 #include "core/select.h"
 #include "core/transfer.h"
 
 #include <stdlib.h>
-
-typedef struct ferry_construct_state {
-    ferry_stream *stream;
-    ferry_items items;
-} ferry_construct_state;
 
 static void check(const ferry_construct *construct, ferry_status status)
 {
@@ -35,6 +32,7 @@ FERRY_API int ferry_begin(ferry_construct *construct, const ferry_site *site, in
     *construct = (ferry_construct){.site = site, .device = find_device(site, device)};
     if (construct->device->is_host)
         return 0;
+    ferry_events_at(site);
     construct->state = ferry_new(sizeof *construct->state);
     check(construct, ferry_acc_queue(queue, &queue));
     check(construct, ferry_device_prepare(construct->device));
@@ -47,6 +45,7 @@ FERRY_API void ferry_end(ferry_construct *construct)
     ferry_construct_state *state = construct->state;
     if (!state)
         return;
+    ferry_events_at(construct->site);
     check(construct, ferry_data_release(state->stream, &state->items));
     check(construct, ferry_stream_settle(state->stream));
     ferry_items_destroy(&state->items);
@@ -69,6 +68,7 @@ FERRY_API void ferry_add(ferry_construct *construct, const ferry_item *item)
 
 static void act(const ferry_construct *construct, ferry_data_action *action)
 {
+    ferry_events_at(construct->site);
     if (construct->state)
         check(construct, action(construct->state->stream, &construct->state->items));
 }
@@ -101,6 +101,8 @@ static ferry_status translate(ferry_device *device, const ferry_address *address
     ferry_mapping *mapping = NULL;
     pthread_mutex_lock(&device->lock);
     ferry_status status = ferry_address_translate(device, address, value, &mapping);
+    if (status == FERRY_OK)
+        status = ferry_replicas_pin(mapping);
     pthread_mutex_unlock(&device->lock);
     return status;
 }
@@ -134,8 +136,10 @@ FERRY_API void ferry_read_if_present(ferry_construct *construct, const void *var
     ferry_device *device = construct->device;
     ferry_stream *stream = construct->state->stream;
     uintptr_t begin = (uintptr_t)variable;
+    ferry_events_at(construct->site);
     pthread_mutex_lock(&device->lock);
     const ferry_mapping *mapping = ferry_present_find_whole(&device->present, begin, begin + bytes);
+    check(construct, ferry_replicas_gather(mapping, (ferry_interval){begin, begin + bytes}));
     if (mapping)
         check(construct, ferry_copy(stream, FERRY_FROM_DEVICE, (uintptr_t)out, begin + mapping->bias, bytes));
     pthread_mutex_unlock(&device->lock);
@@ -145,6 +149,7 @@ FERRY_API void ferry_read_if_present(ferry_construct *construct, const void *var
 
 FERRY_API void ferry_launch(ferry_construct *construct, ferry_kernel *kernel, ferry_call *call)
 {
+    ferry_events_at(construct->site);
     if (construct->state)
         check(construct, ferry_launch_on_stream(construct->state->stream, construct->site, kernel, call));
     else

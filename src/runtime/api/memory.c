@@ -1,6 +1,7 @@
 #include "api/memory.h"
 
 #include "core/entry.h"
+#include "core/replicas.h"
 #include "core/select.h"
 #include "core/transfer.h"
 
@@ -43,9 +44,8 @@ static ferry_status copy_on(ferry_device *device, const ferry_transfer *transfer
     return ferry_stream_settle(stream);
 }
 
-static ferry_status copy_through_host(ferry_device *to, ferry_device *from, const ferry_transfer *transfer, int queue)
+static ferry_status copy_through_host(ferry_device *to, ferry_device *from, const ferry_transfer *transfer)
 {
-    FERRY_TRY(ferry_stream_follow(NULL, ferry_stream_of(from, queue)));
     ferry_transfer down = *transfer;
     ferry_transfer up = *transfer;
     down.direction = FERRY_FROM_DEVICE;
@@ -57,6 +57,18 @@ static ferry_status copy_through_host(ferry_device *to, ferry_device *from, cons
         status = copy_on(to, &up, FERRY_QUEUE_SYNC);
     free(down.to);
     return status;
+}
+
+static ferry_status copy_across(ferry_device *to, ferry_device *from, const ferry_transfer *transfer, int queue)
+{
+    FERRY_TRY(ferry_device_prepare(to));
+    FERRY_TRY(ferry_device_prepare(from));
+    FERRY_TRY(ferry_stream_follow(NULL, ferry_stream_of(from, queue)));
+    if (!ferry_devices_connect(to, from))
+        return copy_through_host(to, from, transfer);
+    ferry_stream *stream = ferry_stream_of(to, FERRY_QUEUE_SYNC);
+    FERRY_TRY(ferry_copy_from_peer(stream, *transfer, NULL));
+    return ferry_stream_wait(stream);
 }
 
 ferry_status ferry_memory_copy(ferry_device *to, ferry_device *from, ferry_transfer transfer, int queue)
@@ -77,7 +89,7 @@ ferry_status ferry_memory_copy(ferry_device *to, ferry_device *from, ferry_trans
     else if (to->is_host || from->is_host)
         transfer.direction = to->is_host ? FERRY_FROM_DEVICE : FERRY_TO_DEVICE;
     else
-        return copy_through_host(to, from, &transfer, queue);
+        return copy_across(to, from, &transfer, queue);
     return copy_on(to->is_host ? from : to, &transfer, queue);
 }
 
@@ -92,4 +104,15 @@ void *ferry_memory_mapped(const ferry_site *site, ferry_device *device, const vo
     uintptr_t address = mapping ? begin + mapping->bias : 0;
     pthread_mutex_unlock(&device->lock);
     return (void *)address;
+}
+
+void *ferry_memory_lend(const ferry_site *site, ferry_device *device, const void *host)
+{
+    void *address = ferry_memory_mapped(site, device, host, 0);
+    device->addresses_escaped = true;
+    pthread_mutex_lock(&device->lock);
+    ferry_status status = ferry_replicas_pin(ferry_present_find(&device->present, (uintptr_t)host, (uintptr_t)host + 1));
+    pthread_mutex_unlock(&device->lock);
+    ferry_check(site, device, status);
+    return address;
 }

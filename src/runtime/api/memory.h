@@ -10,10 +10,12 @@ void *ferry_memory_allocate(const ferry_site *site, ferry_device *device, size_t
 void ferry_memory_free(const ferry_site *site, ferry_device *device, void *address);
 
 /* Copies the rows of `transfer`, whose direction does not count, on `queue` of the accelerator involved.
- * Between two accelerators the copy passes through the host, and is synchronous. */
+ * Between two accelerators the copy is synchronous, and passes through the host if they cannot be connected. */
 ferry_status ferry_memory_copy(ferry_device *to, ferry_device *from, ferry_transfer transfer, int queue);
 
 /* The device's address for `host`, if all of `bytes` there (or the one byte, for 0) is present; else null. */
 void *ferry_memory_mapped(const ferry_site *site, ferry_device *device, const void *host, size_t bytes);
+/* Likewise for one byte, and for an address that the program gets to see. */
+void *ferry_memory_lend(const ferry_site *site, ferry_device *device, const void *host);
 
 #endif

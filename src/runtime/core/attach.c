@@ -1,5 +1,6 @@
 #include "core/attach.h"
 
+#include "core/replicas.h"
 #include "core/transfer.h"
 
 #include <string.h>
@@ -39,6 +40,7 @@ static ferry_status set_device_pointer(pointer_batch *batch, const ferry_mapping
         batch->holder = holder;
         batch->first_place = place;
     }
+    ferry_replicas_overwrite(holder, (ferry_interval){place, place + sizeof value});
     batch->values[batch->count++] = value;
     return FERRY_OK;
 }

@@ -2,6 +2,7 @@
 
 #include "core/attach.h"
 #include "core/place.h"
+#include "core/replicas.h"
 #include "core/transfer.h"
 
 /* One action on some records, under the device's lock. */
@@ -115,8 +116,10 @@ static ferry_status clear_new(const operation *op)
         if (!ferry_record_has(record, FERRY_MAP_ZERO))
             continue;
         const ferry_mapping *mapping = ferry_present_find(op->table, record->begin, record->end);
-        if (mapping && is_new(op, mapping))
-            FERRY_TRY(ferry_stream_clear(op->stream, record->begin + mapping->bias, record->end - record->begin));
+        if (!mapping || !is_new(op, mapping))
+            continue;
+        ferry_replicas_overwrite(mapping, (ferry_interval){record->begin, record->end});
+        FERRY_TRY(ferry_stream_clear(op->stream, record->begin + mapping->bias, record->end - record->begin));
     }
     return FERRY_OK;
 }

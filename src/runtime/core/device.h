@@ -24,11 +24,13 @@ typedef struct ferry_device {
 
     ferry_driver *driver;    /* null until opened */
     atomic_ulong generation; /* of the modules whose resident globals it holds; 0 for none */
+    atomic_bool is_lost;     /* a spread loop has given it up, and nobody waits for it any more */
     ferry_streams streams;
     ferry_pool memory, pinned;
 
-    pthread_mutex_t lock; /* guards `present` */
+    pthread_mutex_t lock; /* guards `present` and `replicas` */
     ferry_present present;
+    struct ferry_replicas *replicas; /* of its mapped blocks */
     atomic_bool addresses_escaped; /* the user has seen one of its addresses, and may have stored it anywhere */
 
     atomic_size_t totals[FERRY_EVENT_KINDS]; /* the report's */
@@ -51,9 +53,19 @@ const ferry_machine *ferry_machine_get(void);
 /* Null before that. */
 const ferry_machine *ferry_machine_if_found(void);
 
+/* Its place in the machine's `devices`. */
+static inline int ferry_device_index(const ferry_device *device)
+{
+    return device->is_host ? ferry_machine_get()->accelerators : device->omp_number;
+}
+
 /* Opens the device if need be, and gives it the resident globals of every module now loaded. */
 ferry_status ferry_device_prepare(ferry_device *device);
 /* Finishes the device's work, ends its mappings and gives back its idle memory. It can be used again. */
 ferry_status ferry_device_reset(ferry_device *device);
+
+/* Between these, a thread of the runtime works on a module's code. Exit and unloading wait for it. */
+void ferry_background_begin(void);
+void ferry_background_end(void);
 
 #endif

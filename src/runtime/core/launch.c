@@ -1,11 +1,13 @@
 #include "core/launch.h"
 
 #include "backends/cpu.h"
+#include "check/checker.h"
 #include "core/address.h"
 #include "core/data.h"
 #include "core/entry.h"
 #include "core/globals.h"
 #include "core/output.h"
+#include "core/replicas.h"
 #include "core/shape.h"
 #include "core/transfer.h"
 
@@ -38,8 +40,9 @@ ferry_status ferry_launch_on_host(const ferry_device *seen_as, const ferry_kerne
     frame->scratch = (uintptr_t)(heap_scratch ? heap_scratch : stack_scratch);
     frame->globals = (uintptr_t)globals;
 
-    ferry_emit(host, FERRY_EVENT_LAUNCH, 1);
+    ferry_span span = ferry_span_start(NULL);
     ferry_cpu_run(&dispatch);
+    FERRY_FINISH(&span, .kind = FERRY_EVENT_LAUNCH);
     frame->scratch = 0;
     if (heap_scratch)
         free(heap_scratch);
@@ -49,20 +52,38 @@ ferry_status ferry_launch_on_host(const ferry_device *seen_as, const ferry_kerne
 /* One launch on an accelerator, and the blocks that it keeps until it is enqueued. */
 typedef struct launch {
     ferry_stream *stream;
+    const ferry_site *site;
     ferry_plan *plan;
     const ferry_call *call;
     ferry_frame *frame;
     ferry_block *snapshots, *table, *scratch;
 } launch;
 
+/* Takes back from other devices what the kernel reaches other than through its arguments. */
+static ferry_status recall_unnamed(const ferry_plan *plan)
+{
+    if (plan->code_flags & FERRY_CODE_LOADS_POINTERS)
+        return ferry_replicas_recall_all(plan->device);
+    for (size_t i = 0; i < plan->global_count; i++) {
+        ferry_replicas *replicas = ferry_mapping_replicas(ferry_globals_find(plan->device, &plan->globals[i].global));
+        if (replicas)
+            FERRY_TRY(ferry_replicas_recall(replicas));
+    }
+    return FERRY_OK;
+}
+
 static ferry_status translate_addresses(const launch *work)
 {
     const ferry_call *call = work->call;
+    if (work->stream->device->replicas)
+        FERRY_TRY(recall_unnamed(work->plan));
     for (const ferry_address *address = call->addresses; address < call->addresses + call->address_count; address++) {
         uintptr_t value = ferry_call_word(call, address);
         ferry_mapping *mapping = NULL;
         FERRY_TRY(ferry_address_translate(work->stream->device, address, &value, &mapping));
         ferry_call_set_word(call, address, value);
+        if (ferry_mapping_replicas(mapping))
+            FERRY_TRY(ferry_replicas_recall(mapping->block->replicas));
         if (mapping && !work->stream->synchronous)
             mapping->last_async_user = work->stream;
         else if (mapping && mapping->filler) /* a synchronous kernel does not start on data that is still on its way */
@@ -98,7 +119,8 @@ static ferry_status take_snapshots(launch *work)
         uintptr_t anchor = (uintptr_t)address->anchor;
         uintptr_t copy = room + anchor % SCRATCH_ALIGNMENT;
         FERRY_TRY(ferry_upload(work->stream, copy, address->anchor, address->bytes));
-        ferry_emit(work->stream->device, FERRY_EVENT_BYTES_TO, address->bytes);
+        FERRY_FINISH(NULL, .kind = FERRY_EVENT_BYTES_TO, .device = work->stream->device, .name = address->name,
+ .bytes = address->bytes);
         ferry_call_set_word(call, address, ferry_call_word(call, address) - anchor + copy);
         room += snapshot_room(address);
     }
@@ -166,8 +188,18 @@ static ferry_status enqueue_cpu_code(launch *work)
 {
     const ferry_device_info *info = &work->stream->device->info;
     ferry_dispatch dispatch = ferry_shape_cpu(work->plan->kernel, work->call, info->cores, info->memory_bytes);
+    dispatch.site = work->site;
     FERRY_TRY(allocate_scratch(work));
     return ferry_stream_launch(work->stream, &dispatch);
+}
+
+static ferry_status enqueue_kernel(launch *work)
+{
+    ferry_span span = ferry_span_start(work->stream);
+    ferry_status status = work->plan->entry ? enqueue_gpu_text(work) : enqueue_cpu_code(work);
+    FERRY_FINISH(&span, .kind = FERRY_EVENT_LAUNCH);
+    ferry_block_release(work->scratch);
+    return status;
 }
 
 static ferry_status enqueue(launch *work)
@@ -182,20 +214,37 @@ static ferry_status enqueue(launch *work)
         FERRY_TRY(ferry_globals_table(work->plan, &work->table));
         work->frame->globals = work->table->address;
     }
-    ferry_emit(device, FERRY_EVENT_LAUNCH, 1);
-    return work->plan->entry ? enqueue_gpu_text(work) : enqueue_cpu_code(work);
+    if (ferry_checking)
+        ferry_checker_launching(work->call);
+    return enqueue_kernel(work);
+}
+
+ferry_status ferry_launch_translated(ferry_stream *stream, const ferry_site *site, ferry_plan *plan,
+                                     const ferry_call *call, uintptr_t globals)
+{
+    launch work = {
+        .stream = stream, .site = site, .plan = plan, .call = call, .frame = start_frame(call, stream->device)};
+    work.frame->globals = globals;
+    return enqueue_kernel(&work);
+}
+
+static ferry_status fall_back(ferry_plan *plan, const ferry_site *site, const ferry_call *call, const char *obstacle)
+{
+    pthread_mutex_lock(&plan->device->lock);
+    ferry_status status = ferry_replicas_recall_all(plan->device);
+    pthread_mutex_unlock(&plan->device->lock);
+    return status == FERRY_OK ? ferry_fall_back(plan, site, call, obstacle) : status;
 }
 
 static ferry_status launch_or_fall_back(ferry_stream *stream, const ferry_site *site, ferry_plan *plan,
                                         const ferry_call *call)
 {
     if (plan->obstacle)
-        return ferry_fall_back(plan, site, call, plan->obstacle);
+        return fall_back(plan, site, call, plan->obstacle);
     if (plan->entry && call->argument_bytes > stream->device->info.max_argument_bytes)
-        return ferry_fall_back(plan, site, call, "its variables take more room than a kernel's arguments have");
-    launch work = {.stream = stream, .plan = plan, .call = call, .frame = start_frame(call, stream->device)};
+        return fall_back(plan, site, call, "its variables take more room than a kernel's arguments have");
+    launch work = {.stream = stream, .site = site, .plan = plan, .call = call, .frame = start_frame(call, stream->device)};
     ferry_status status = enqueue(&work);
-    ferry_block_release(work.scratch);
     ferry_block_release(work.table);
     ferry_block_release(work.snapshots);
     return status;

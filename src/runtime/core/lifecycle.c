@@ -7,8 +7,39 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static pid_t opener;        /* a forked child has none of the devices' threads, and must not wait for them */
+static _Atomic pid_t opener; /* a forked child has none of the devices' threads, and must not wait for them */
 static atomic_bool exiting; /* drivers may have shut down */
+
+static struct {
+    pthread_mutex_t lock;
+    pthread_cond_t ended;
+    int count;
+    pid_t process;
+} background = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, 0, 0};
+
+void ferry_background_begin(void)
+{
+    pthread_mutex_lock(&background.lock);
+    background.count++;
+    background.process = getpid();
+    pthread_mutex_unlock(&background.lock);
+}
+
+void ferry_background_end(void)
+{
+    pthread_mutex_lock(&background.lock);
+    background.count--;
+    pthread_cond_broadcast(&background.ended);
+    pthread_mutex_unlock(&background.lock);
+}
+
+static void await_background(void)
+{
+    pthread_mutex_lock(&background.lock);
+    while (background.count && background.process == getpid())
+        pthread_cond_wait(&background.ended, &background.lock);
+    pthread_mutex_unlock(&background.lock);
+}
 
 static bool may_wait_for_devices(void)
 {
@@ -18,6 +49,7 @@ static bool may_wait_for_devices(void)
 static void finish_all_work(void)
 {
     const ferry_machine *machine = ferry_machine_get();
+    await_background();
     for (int i = 0; i < machine->accelerators; i++)
         ferry_check(NULL, machine->devices[i], ferry_streams_wait(machine->devices[i]));
 }
@@ -54,14 +86,22 @@ static ferry_status open_device(ferry_device *device)
     return atexit(finish_at_exit) == 0 ? FERRY_OK : ferry_fail(FERRY_NO_MEMORY, "out of host memory");
 }
 
+/* A driver may take long to start, so this holds no lock that other devices need. */
+static ferry_status open_once(ferry_device *device)
+{
+    pthread_mutex_lock(&device->lock);
+    ferry_status status = device->driver ? FERRY_OK : open_device(device);
+    pthread_mutex_unlock(&device->lock);
+    return status;
+}
+
 ferry_status ferry_device_prepare(ferry_device *device)
 {
     if (device->generation == ferry_modules_generation)
         return FERRY_OK;
+    FERRY_TRY(open_once(device));
     pthread_mutex_lock(&ferry_modules_lock);
-    ferry_status status = device->driver ? FERRY_OK : open_device(device);
-    if (status == FERRY_OK && !device->is_host)
-        status = ferry_globals_load(device);
+    ferry_status status = device->is_host ? FERRY_OK : ferry_globals_load(device);
     if (status == FERRY_OK)
         device->generation = ferry_modules_generation;
     pthread_mutex_unlock(&ferry_modules_lock);

@@ -75,8 +75,7 @@ static ferry_status make_plan(ferry_device *device, ferry_kernel *kernel, ferry_
     if (!module)
         return ferry_fail(FERRY_INVALID, "the region runs before its file's constructor, or after its destructor");
     ferry_plan *plan = ferry_new(sizeof *plan);
-    *plan = (ferry_plan){.next_of_kernel = kernel->state,
-                         .next_of_module = module->plans,
+    *plan = (ferry_plan){.next_of_module = module->plans,
                          .kernel = kernel,
                          .device = device,
                          .generation = ferry_modules_generation,
@@ -85,6 +84,7 @@ static ferry_status make_plan(ferry_device *device, ferry_kernel *kernel, ferry_
     study_calls(plan);
     if (device->backend->language != FERRY_RUNS_CPU_CODE && !plan->obstacle)
         FERRY_TRY(find_entries(plan));
+    plan->next_of_kernel = kernel->state; /* only now, since a build lets go of the lock */
     __atomic_store_n(&kernel->state, plan, __ATOMIC_RELEASE);
     *out = plan;
     return FERRY_OK;

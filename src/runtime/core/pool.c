@@ -1,5 +1,6 @@
 #include "core/pool.h"
 
+#include "check/checker.h"
 #include "core/device.h"
 #include "core/entry.h"
 
@@ -112,6 +113,8 @@ ferry_status ferry_pool_allocate(ferry_pool *pool, size_t bytes, const ferry_str
         *out = block;
     }
     pthread_mutex_unlock(&pool->lock);
+    if (status == FERRY_OK && ferry_checking)
+        ferry_checker_allocated(block, bytes);
     if (status == FERRY_NO_MEMORY && pool->kind == FERRY_MEMORY_PINNED)
         ferry_fail(status, "out of pinned host memory: %zu bytes are needed", bytes);
     else if (status == FERRY_NO_MEMORY)
@@ -130,6 +133,8 @@ void ferry_block_release(ferry_block *block)
 {
     if (!block || --block->holders > 0)
         return;
+    if (ferry_checking)
+        ferry_checker_released(block);
     ferry_pool *pool = block->pool;
     pthread_mutex_lock(&pool->lock);
     ferry_ranges_remove(&pool->held, &block->range);

@@ -1,6 +1,8 @@
 #include "core/present.h"
 
+#include "check/checker.h"
 #include "core/entry.h"
+#include "core/replicas.h"
 
 #include <stdlib.h>
 
@@ -22,11 +24,15 @@ ferry_mapping *ferry_present_add(ferry_present *table, uintptr_t base, uintptr_t
     ferry_ranges_insert(&table->by_device, &mapping->device);
     if (has_outside_base(mapping))
         ferry_ranges_insert(&table->by_base, &mapping->base);
+    if (ferry_checking)
+        ferry_checker_mapped(mapping);
     return mapping;
 }
 
 void ferry_present_remove(ferry_present *table, ferry_mapping *mapping)
 {
+    if (ferry_checking)
+        ferry_checker_unmapped(mapping);
     ferry_attachment *attachment = NULL;
     while ((attachment = ferry_present_find_attachment(table, mapping->host.begin, mapping->host.end)))
         ferry_present_remove_attachment(table, attachment);
@@ -34,6 +40,8 @@ void ferry_present_remove(ferry_present *table, ferry_mapping *mapping)
     ferry_ranges_remove(&table->by_device, &mapping->device);
     if (has_outside_base(mapping))
         ferry_ranges_remove(&table->by_base, &mapping->base);
+    if (ferry_mapping_replicas(mapping) && mapping->block->holders == 1)
+        ferry_replicas_destroy(mapping->block->replicas);
     ferry_block_release(mapping->block);
     free(mapping);
 }

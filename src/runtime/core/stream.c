@@ -3,16 +3,16 @@
 #include "core/device.h"
 #include "core/output.h"
 
-enum { STREAMS = FERRY_ASYNC_STREAMS + 1 };
+static _Thread_local bool prefers_sleep;
 
 void ferry_streams_init(ferry_device *device)
 {
     pthread_mutex_init(&device->streams.lock, NULL);
-    for (int i = 0; i < STREAMS; i++) {
+    for (int i = 0; i < FERRY_STREAMS; i++) {
         device->streams.all[i].device = device;
+        device->streams.all[i].synchronous = i >= FERRY_ASYNC_STREAMS;
         pthread_mutex_init(&device->streams.all[i].buffers_lock, NULL);
     }
-    ferry_stream_of(device, FERRY_QUEUE_SYNC)->synchronous = true;
 }
 
 ferry_stream *ferry_stream_of(ferry_device *device, int queue)
@@ -20,10 +20,9 @@ ferry_stream *ferry_stream_of(ferry_device *device, int queue)
     return &device->streams.all[queue == FERRY_QUEUE_SYNC ? FERRY_ASYNC_STREAMS : queue % FERRY_ASYNC_STREAMS];
 }
 
-ferry_status ferry_stream_open(ferry_device *device, int queue, ferry_stream **out)
+static ferry_status open_stream(ferry_stream *stream)
 {
-    ferry_stream *stream = ferry_stream_of(device, queue);
-    *out = stream;
+    ferry_device *device = stream->device;
     if (stream->queue)
         return FERRY_OK;
     ferry_status status = FERRY_OK;
@@ -36,6 +35,18 @@ ferry_status ferry_stream_open(ferry_device *device, int queue, ferry_stream **o
     }
     pthread_mutex_unlock(&device->streams.lock);
     return status;
+}
+
+ferry_status ferry_stream_open(ferry_device *device, int queue, ferry_stream **out)
+{
+    *out = ferry_stream_of(device, queue);
+    return open_stream(*out);
+}
+
+ferry_status ferry_stream_open_lane(ferry_device *device, int lane, ferry_stream **out)
+{
+    *out = &device->streams.all[FERRY_ASYNC_STREAMS + 1 + lane];
+    return open_stream(*out);
 }
 
 void *ferry_stream_lend(ferry_stream *stream)
@@ -84,13 +95,30 @@ static uint64_t newest_work(ferry_stream *stream)
     return newest;
 }
 
+void ferry_streams_prefer_sleep(void)
+{
+    prefers_sleep = true;
+}
+
+static ferry_status await_queue(const ferry_backend *backend, ferry_queue *queue)
+{
+    if (prefers_sleep && backend->mark) {
+        ferry_mark *mark = NULL;
+        FERRY_TRY(backend->mark(queue, &mark));
+        ferry_status status = backend->mark_wait(mark, true);
+        backend->mark_destroy(mark);
+        FERRY_TRY(status);
+    }
+    return backend->wait(queue);
+}
+
 static ferry_status catch_up(ferry_stream *stream, bool wait)
 {
     uint64_t done = newest_work(stream);
     if (!done)
         return FERRY_OK;
     ferry_device *device = stream->device;
-    FERRY_TRY(wait ? device->backend->wait(stream->queue) : device->backend->poll(stream->queue));
+    FERRY_TRY(wait ? await_queue(device->backend, stream->queue) : device->backend->poll(stream->queue));
     pthread_mutex_lock(&device->streams.lock);
     if (stream->newest <= done)
         stream->oldest = stream->newest = 0;
@@ -103,7 +131,7 @@ static ferry_status catch_up(ferry_stream *stream, bool wait)
 /* The work that was waited for may have followed other streams, so what those printed is due as well. */
 static ferry_status print_due_output(ferry_stream *finished)
 {
-    for (int i = 0; i < STREAMS; i++) {
+    for (int i = 0; i < FERRY_STREAMS; i++) {
         ferry_stream *stream = &finished->device->streams.all[i];
         if (stream != finished && stream->has_output && catch_up(stream, false) == FERRY_OK)
             FERRY_TRY(ferry_output_flush(stream));
@@ -133,7 +161,7 @@ ferry_status ferry_stream_reach(ferry_stream *stream, uint64_t time)
 
 ferry_status ferry_stream_settle(ferry_stream *stream)
 {
-    return stream->synchronous ? ferry_stream_wait(stream) : FERRY_OK;
+    return stream->synchronous && !stream->device->is_lost ? ferry_stream_wait(stream) : FERRY_OK;
 }
 
 ferry_status ferry_stream_follow(ferry_stream *stream, ferry_stream *earlier)
@@ -149,14 +177,14 @@ ferry_status ferry_stream_follow(ferry_stream *stream, ferry_stream *earlier)
 
 ferry_status ferry_streams_follow_all(ferry_stream *stream, ferry_device *device)
 {
-    for (int i = 0; i < STREAMS; i++)
+    for (int i = 0; i < FERRY_STREAMS; i++)
         FERRY_TRY(ferry_stream_follow(stream, &device->streams.all[i]));
     return FERRY_OK;
 }
 
 ferry_status ferry_streams_wait(ferry_device *device)
 {
-    return ferry_streams_follow_all(NULL, device);
+    return device->is_lost ? FERRY_OK : ferry_streams_follow_all(NULL, device);
 }
 
 ferry_status ferry_streams_poll(ferry_device *device)
@@ -171,7 +199,7 @@ uint64_t ferry_streams_horizon(ferry_device *device, const ferry_stream *except)
 {
     uint64_t horizon = UINT64_MAX;
     pthread_mutex_lock(&device->streams.lock);
-    for (int i = 0; i < STREAMS; i++) {
+    for (int i = 0; i < FERRY_STREAMS; i++) {
         const ferry_stream *stream = &device->streams.all[i];
         if (stream != except && stream->oldest && stream->oldest < horizon)
             horizon = stream->oldest;
@@ -182,7 +210,7 @@ uint64_t ferry_streams_horizon(ferry_device *device, const ferry_stream *except)
 
 ferry_status ferry_streams_catch_up(ferry_device *device, bool wait)
 {
-    for (int i = 0; i < STREAMS; i++) {
+    for (int i = 0; i < FERRY_STREAMS; i++) {
         ferry_status status = catch_up(&device->streams.all[i], wait);
         if (status != FERRY_OK && status != FERRY_BUSY)
             return status;

@@ -10,7 +10,7 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
-enum { FERRY_ASYNC_STREAMS = 32 };
+enum { FERRY_ASYNC_STREAMS = 32, FERRY_LANES = 2, FERRY_STREAMS = FERRY_ASYNC_STREAMS + 1 + FERRY_LANES };
 
 typedef struct ferry_stream {
     struct ferry_device *device;
@@ -27,13 +27,15 @@ typedef struct ferry_stream {
 typedef struct ferry_streams {
     pthread_mutex_t lock;
     _Atomic uint64_t clock; /* ticks with each piece of work */
-    ferry_stream all[FERRY_ASYNC_STREAMS + 1];
+    ferry_stream all[FERRY_STREAMS];
 } ferry_streams;
 
 void ferry_streams_init(struct ferry_device *device);
 /* `queue` is 0 or more, or FERRY_QUEUE_SYNC. The first may give a stream that has no queue, and so no work, yet. */
 ferry_stream *ferry_stream_of(struct ferry_device *device, int queue);
 ferry_status ferry_stream_open(struct ferry_device *device, int queue, ferry_stream **out);
+/* A synchronous stream besides the program's, for one of the threads that feed the device in a spread loop. */
+ferry_status ferry_stream_open_lane(struct ferry_device *device, int lane, ferry_stream **out);
 /* Gives the program the vendor's handle of an open stream. */
 void *ferry_stream_lend(ferry_stream *stream);
 
@@ -52,7 +54,9 @@ ferry_status ferry_streams_wait(struct ferry_device *device);
 ferry_status ferry_streams_poll(struct ferry_device *device);
 /* Waits unless the stream's work up to that time is known to be done. */
 ferry_status ferry_stream_reach(ferry_stream *stream, uint64_t time);
-/* Waits only if the stream is synchronous. */
+/* From now on the calling thread sleeps when it waits, and so leaves its core to others. */
+void ferry_streams_prefer_sleep(void);
+/* Waits only if the stream is synchronous, and its device has not been given up. */
 ferry_status ferry_stream_settle(ferry_stream *stream);
 
 /* All work enqueued before this time is known to be done, apart from that of `except`, which may be null. */
