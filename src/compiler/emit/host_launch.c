@@ -85,6 +85,7 @@ void print_launch(struct printer *printer, struct kernel *kernel)
     print_hint(printer, ".cpu_iterations", kernel->cpu.iterations);
     print_hint(printer, ".gpu_iterations", kernel->gpu.iterations);
     print_hint(printer, ".work", kernel->work);
+    print_hint(printer, ".traffic", kernel->traffic);
     print_sum(printer, ".cpu_gang_bytes", pieces[LANGUAGE_CPU].gang_scratch);
     for (int language = 0; language < FERRY_GPU_LANGUAGES; language++) {
         print_sum(printer, arena_format(".gpu[%d].gang_bytes", language), pieces[language].gang_scratch);

@@ -1,5 +1,7 @@
 /* plan.c: a launch is the only barrier between gangs, so a region whose parts must follow each other becomes several
  * kernels. The host runs the control flow around them, and reads what it needs to know back from the device. */
+#include "schedule/plan.h"
+
 #include "analysis/analysis.h"
 #include "analysis/flow.h"
 #include "c/diagnostic.h"
@@ -264,6 +266,13 @@ static bool find_unplannable(struct stmt *stmt, void *found)
     return !is_construct(stmt, CONSTRUCT_LOOP) && (stmt->kind == STMT_BLOCK || needs_host(stmt));
 }
 
+bool is_plannable(struct stmt *body)
+{
+    bool is_unplannable = false;
+    visit_stmt(body, &(struct visitor){.stmt = find_unplannable, .context = &is_unplannable});
+    return !is_unplannable;
+}
+
 /* Gangs would run such loops with no barrier between them. A kernel for each is as right, and faster. */
 static bool is_row_of_gang_loops(const struct region *region)
 {
@@ -298,9 +307,7 @@ static struct stmt *plan_region(struct planner *p)
     struct region *region = p->region;
     if (!has_parallel_loop(region->body) || (!region->is_splittable && !is_row_of_gang_loops(region)))
         return launch_guarded(p, region->body);
-    bool is_unplannable = false;
-    visit_stmt(region->body, &(struct visitor){.stmt = find_unplannable, .context = &is_unplannable});
-    if (!is_unplannable)
+    if (is_plannable(region->body))
         return plan_block(p, region->body);
     if (p->module->options->info)
         note_at(p->action->first, "one gang runs this region, because the host cannot run the code around its loops");

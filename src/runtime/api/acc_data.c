@@ -176,7 +176,7 @@ void *ferry_acc_hostptr(void *address)
 
 int ferry_acc_is_present(void *data, size_t bytes)
 {
-    return ferry_memory_mapped(FERRY_ROUTINE_SITE("acc_is_present"), ferry_acc_current(), data, bytes) != NULL;
+    return ferry_memory_is_present(FERRY_ROUTINE_SITE("acc_is_present"), ferry_acc_current(), data, bytes);
 }
 
 FERRY_OLD_SPELLING(acc_pcopyin, acc_copyin);

@@ -17,6 +17,7 @@ static void copy(const char *routine, ferry_direction direction, void *to, const
 {
     ferry_device *device = ferry_acc_current();
     ferry_device *host = ferry_machine_get()->host;
+    ferry_events_at(FERRY_ROUTINE_SITE(routine));
     ferry_status status =
         ferry_memory_copy(direction == FERRY_FROM_DEVICE ? host : device, direction == FERRY_TO_DEVICE ? host : device,
                           (ferry_transfer){.to = to, .from = from, .bytes = bytes, .rows = 1}, queue);
@@ -55,6 +56,7 @@ void ferry_acc_memcpy_device_async(void *to, void *from, size_t bytes, int queue
 
 static void *find_present(const ferry_site *site, int number, const void *data, size_t bytes, ferry_device **device)
 {
+    ferry_events_at(site);
     *device = ferry_acc_numbered(site, number);
     void *address = ferry_memory_mapped(site, *device, data, bytes);
     if (!address) {

@@ -1,19 +1,37 @@
 /* construct.c: the entry points that generated code calls for each execution of a directive. */
-#include "core/address.h"
 #include "core/construct.h"
+#include "core/address.h"
 #include "core/data.h"
 #include "core/entry.h"
 #include "core/launch.h"
 #include "core/module.h"
 #include "core/replicas.h"
 #include "core/select.h"
+#include "core/sharing.h"
 #include "core/transfer.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+void ferry_construct_catch(ferry_construct *construct, ferry_status *first_failure)
+{
+    if (construct->state)
+        construct->state->first_failure = first_failure;
+}
+
+static bool has_failed(const ferry_construct_state *state)
+{
+    return state->first_failure && *state->first_failure != FERRY_OK;
+}
 
 static void check(const ferry_construct *construct, ferry_status status)
 {
-    ferry_check(construct->site, construct->device, status);
+    if (status == FERRY_OK)
+        return;
+    if (!construct->state || !construct->state->first_failure)
+        ferry_stop(construct->site, construct->device);
+    if (!has_failed(construct->state))
+        *construct->state->first_failure = status;
 }
 
 static ferry_device *find_device(const ferry_site *site, int number)
@@ -46,6 +64,8 @@ FERRY_API void ferry_end(ferry_construct *construct)
     if (!state)
         return;
     ferry_events_at(construct->site);
+    for (size_t i = 0; has_failed(state) && i < state->items.held; i++)
+        state->items.records[i].item.flags &= ~(unsigned)FERRY_MAP_FROM;
     check(construct, ferry_data_release(state->stream, &state->items));
     check(construct, ferry_stream_settle(state->stream));
     ferry_items_destroy(&state->items);
@@ -62,14 +82,14 @@ FERRY_API void ferry_await(ferry_construct *construct, int device, int queue)
 
 FERRY_API void ferry_add(ferry_construct *construct, const ferry_item *item)
 {
-    if (construct->state)
+    if (construct->state && !ferry_sharing_covers(construct->device, item))
         ferry_items_add(&construct->state->items, item);
 }
 
 static void act(const ferry_construct *construct, ferry_data_action *action)
 {
     ferry_events_at(construct->site);
-    if (construct->state)
+    if (construct->state && !has_failed(construct->state))
         check(construct, action(construct->state->stream, &construct->state->items));
 }
 
@@ -143,15 +163,18 @@ FERRY_API void ferry_read_if_present(ferry_construct *construct, const void *var
     if (mapping)
         check(construct, ferry_copy(stream, FERRY_FROM_DEVICE, (uintptr_t)out, begin + mapping->bias, bytes));
     pthread_mutex_unlock(&device->lock);
-    if (mapping)
+    bool is_in_place = !mapping && ferry_uses_host_memory(device);
+    if (mapping || is_in_place)
         check(construct, ferry_stream_wait(stream));
+    if (is_in_place)
+        memcpy(out, variable, bytes);
 }
 
 FERRY_API void ferry_launch(ferry_construct *construct, ferry_kernel *kernel, ferry_call *call)
 {
     ferry_events_at(construct->site);
-    if (construct->state)
-        check(construct, ferry_launch_on_stream(construct->state->stream, construct->site, kernel, call));
-    else
+    if (!construct->state)
         check(construct, ferry_launch_on_host(construct->device, kernel, call, ferry_host_globals));
+    else if (!has_failed(construct->state))
+        check(construct, ferry_launch_on_stream(construct->state->stream, construct->site, kernel, call));
 }

@@ -93,26 +93,36 @@ ferry_status ferry_memory_copy(ferry_device *to, ferry_device *from, ferry_trans
     return copy_on(to->is_host ? from : to, &transfer, queue);
 }
 
-void *ferry_memory_mapped(const ferry_site *site, ferry_device *device, const void *host, size_t bytes)
+typedef enum interest { IN_PRESENCE, IN_CONTENTS, IN_ADDRESS } interest;
+
+static void *look_up(const ferry_site *site, ferry_device *device, const void *host, size_t bytes, interest wanted)
 {
     if (device->is_host)
         return (void *)host;
     ferry_check(site, device, ferry_device_prepare(device));
-    uintptr_t begin = (uintptr_t)host;
+    ferry_interval run = {(uintptr_t)host, (uintptr_t)host + (bytes ? bytes : 1)};
     pthread_mutex_lock(&device->lock);
-    const ferry_mapping *mapping = ferry_present_find_whole(&device->present, begin, begin + (bytes ? bytes : 1));
-    uintptr_t address = mapping ? begin + mapping->bias : 0;
+    const ferry_mapping *mapping = ferry_present_find_whole(&device->present, run.begin, run.end);
+    uintptr_t address = mapping ? run.begin + mapping->bias : 0;
+    if (wanted != IN_PRESENCE)
+        ferry_check(site, device,
+                    wanted == IN_ADDRESS ? ferry_replicas_pin(mapping) : ferry_replicas_take_back(mapping, run));
     pthread_mutex_unlock(&device->lock);
     return (void *)address;
 }
 
+bool ferry_memory_is_present(const ferry_site *site, ferry_device *device, const void *host, size_t bytes)
+{
+    return look_up(site, device, host, bytes, IN_PRESENCE) != NULL;
+}
+
+void *ferry_memory_mapped(const ferry_site *site, ferry_device *device, const void *host, size_t bytes)
+{
+    return look_up(site, device, host, bytes, IN_CONTENTS);
+}
+
 void *ferry_memory_lend(const ferry_site *site, ferry_device *device, const void *host)
 {
-    void *address = ferry_memory_mapped(site, device, host, 0);
     device->addresses_escaped = true;
-    pthread_mutex_lock(&device->lock);
-    ferry_status status = ferry_replicas_pin(ferry_present_find(&device->present, (uintptr_t)host, (uintptr_t)host + 1));
-    pthread_mutex_unlock(&device->lock);
-    ferry_check(site, device, status);
-    return address;
+    return look_up(site, device, host, 0, IN_ADDRESS);
 }

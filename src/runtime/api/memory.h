@@ -13,7 +13,9 @@ void ferry_memory_free(const ferry_site *site, ferry_device *device, void *addre
  * Between two accelerators the copy is synchronous, and passes through the host if they cannot be connected. */
 ferry_status ferry_memory_copy(ferry_device *to, ferry_device *from, ferry_transfer transfer, int queue);
 
-/* The device's address for `host`, if all of `bytes` there (or the one byte, for 0) is present; else null. */
+/* Whether all of `bytes` at `host` (or the one byte, for 0) is present. */
+bool ferry_memory_is_present(const ferry_site *site, ferry_device *device, const void *host, size_t bytes);
+/* If so, the device's address for them, else null. The caller may read and write them until the next spread loop. */
 void *ferry_memory_mapped(const ferry_site *site, ferry_device *device, const void *host, size_t bytes);
 /* Likewise for one byte, and for an address that the program gets to see. */
 void *ferry_memory_lend(const ferry_site *site, ferry_device *device, const void *host);

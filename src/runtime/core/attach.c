@@ -72,6 +72,13 @@ static ferry_status attach_one(pointer_batch *batch, ferry_present *table, ferry
         target = ferry_present_find_pointer(table, value);
     if (!target && value)
         return FERRY_OK;
+    if (holder->origin == FERRY_ORIGIN_SHARED && target && target->bias)
+        return ferry_fail(
+            FERRY_INVALID,
+            "the pointer to '%s' lies in shared memory, so it cannot lead to a device's copy: share that data too",
+            record->item.name);
+    if (holder->origin == FERRY_ORIGIN_SHARED)
+        return FERRY_OK;
     record->item.pointer = (const void *)place;
     if (target)
         value += target->bias;

@@ -8,6 +8,10 @@
 typedef struct ferry_construct_state {
     ferry_stream *stream;
     ferry_items items;
+    ferry_status *first_failure; /* null unless failures are caught */
 } ferry_construct_state;
+
+/* From now on the construct stores its first failure there, instead of stopping the program, and then does no more. */
+void ferry_construct_catch(ferry_construct *construct, ferry_status *first_failure);
 
 #endif

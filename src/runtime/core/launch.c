@@ -42,7 +42,7 @@ ferry_status ferry_launch_on_host(const ferry_device *seen_as, const ferry_kerne
 
     ferry_span span = ferry_span_start(NULL);
     ferry_cpu_run(&dispatch);
-    FERRY_FINISH(&span, .kind = FERRY_EVENT_LAUNCH);
+    FERRY_FINISH(&span, .kind = FERRY_EVENT_LAUNCH, .bytes = call->traffic);
     frame->scratch = 0;
     if (heap_scratch)
         free(heap_scratch);
@@ -120,7 +120,7 @@ static ferry_status take_snapshots(launch *work)
         uintptr_t copy = room + anchor % SCRATCH_ALIGNMENT;
         FERRY_TRY(ferry_upload(work->stream, copy, address->anchor, address->bytes));
         FERRY_FINISH(NULL, .kind = FERRY_EVENT_BYTES_TO, .device = work->stream->device, .name = address->name,
- .bytes = address->bytes);
+                     .bytes = address->bytes);
         ferry_call_set_word(call, address, ferry_call_word(call, address) - anchor + copy);
         room += snapshot_room(address);
     }
@@ -197,7 +197,7 @@ static ferry_status enqueue_kernel(launch *work)
 {
     ferry_span span = ferry_span_start(work->stream);
     ferry_status status = work->plan->entry ? enqueue_gpu_text(work) : enqueue_cpu_code(work);
-    FERRY_FINISH(&span, .kind = FERRY_EVENT_LAUNCH);
+    FERRY_FINISH(&span, .kind = FERRY_EVENT_LAUNCH, .bytes = work->call->traffic);
     ferry_block_release(work->scratch);
     return status;
 }
@@ -243,7 +243,8 @@ static ferry_status launch_or_fall_back(ferry_stream *stream, const ferry_site *
         return fall_back(plan, site, call, plan->obstacle);
     if (plan->entry && call->argument_bytes > stream->device->info.max_argument_bytes)
         return fall_back(plan, site, call, "its variables take more room than a kernel's arguments have");
-    launch work = {.stream = stream, .site = site, .plan = plan, .call = call, .frame = start_frame(call, stream->device)};
+    launch work = {
+        .stream = stream, .site = site, .plan = plan, .call = call, .frame = start_frame(call, stream->device)};
     ferry_status status = enqueue(&work);
     ferry_block_release(work.table);
     ferry_block_release(work.snapshots);

@@ -3,12 +3,13 @@
 #include "core/entry.h"
 #include "core/globals.h"
 #include "core/program.h"
+#include "core/sharing.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 
 static _Atomic pid_t opener; /* a forked child has none of the devices' threads, and must not wait for them */
-static atomic_bool exiting; /* drivers may have shut down */
+static atomic_bool exiting;  /* drivers may have shut down */
 
 static struct {
     pthread_mutex_t lock;
@@ -97,6 +98,7 @@ static ferry_status open_once(ferry_device *device)
 
 ferry_status ferry_device_prepare(ferry_device *device)
 {
+    FERRY_TRY(ferry_sharing_publish(device));
     if (device->generation == ferry_modules_generation)
         return FERRY_OK;
     FERRY_TRY(open_once(device));

@@ -6,16 +6,17 @@
 #include "core/pool.h"
 
 typedef enum ferry_origin {
-    FERRY_ORIGIN_CLAUSE,    /* ends when both counts are zero */
-    FERRY_ORIGIN_RESIDENT,  /* a global that is always present */
-    FERRY_ORIGIN_ASSOCIATED /* the program supplied the device memory */
+    FERRY_ORIGIN_CLAUSE,     /* ends when both counts are zero */
+    FERRY_ORIGIN_RESIDENT,   /* a global that is always present */
+    FERRY_ORIGIN_ASSOCIATED, /* the program supplied the device memory */
+    FERRY_ORIGIN_SHARED      /* a segment of shared memory, which is its own copy */
 } ferry_origin;
 
 typedef struct ferry_mapping {
     ferry_range host, device;
     ferry_range base;   /* begins where the program indexes from; in the table only if that is outside `host` */
     uintptr_t bias;     /* added to a host address, gives the device's */
-    ferry_block *block; /* null if associated */
+    ferry_block *block; /* null if associated or shared */
     ferry_origin origin;
     long structured, dynamic;
     uint64_t created_by, counted_by; /* serial numbers of operations */

@@ -1,6 +1,7 @@
 #include "core/select.h"
 
 #include "core/entry.h"
+#include "core/home.h"
 #include "core/module.h"
 #include "core/settings.h"
 
@@ -102,7 +103,7 @@ static ferry_status find_initial_device(void)
     }
     const char *digits = ferry_setting_value(FERRY_SETTING_ACC_DEVICE_NUM);
     char *rest = "";
-    long number = digits ? strtol(digits, &rest, 10) : 0;
+    long number = digits ? strtol(digits, &rest, 10) : type == acc_device_not_host ? ferry_machine_home() : 0;
     if (*rest || number < 0 || number > INT_MAX)
         return ferry_fail(FERRY_INVALID, "ACC_DEVICE_NUM: '%s' is not a device number", digits);
     return find_of_type(type, (int)number, &initial_device);

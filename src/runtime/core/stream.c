@@ -2,6 +2,7 @@
 
 #include "core/device.h"
 #include "core/output.h"
+#include "core/sharing.h"
 
 static _Thread_local bool prefers_sleep;
 
@@ -40,7 +41,9 @@ static ferry_status open_stream(ferry_stream *stream)
 ferry_status ferry_stream_open(ferry_device *device, int queue, ferry_stream **out)
 {
     *out = ferry_stream_of(device, queue);
-    return open_stream(*out);
+    FERRY_TRY(open_stream(*out));
+    ferry_stream *first = ferry_stream_of(device, FERRY_QUEUE_SYNC);
+    return *out != first && first->leads ? ferry_stream_follow(*out, first) : FERRY_OK;
 }
 
 ferry_status ferry_stream_open_lane(ferry_device *device, int lane, ferry_stream **out)
@@ -56,7 +59,7 @@ void *ferry_stream_lend(ferry_stream *stream)
 }
 
 /* Work is stamped after it is enqueued, so a wait that starts later than the stamp covers it. */
-static ferry_status stamp(ferry_stream *stream, ferry_status status)
+ferry_status ferry_stream_stamp(ferry_stream *stream, ferry_status status)
 {
     ferry_streams *streams = &stream->device->streams;
     pthread_mutex_lock(&streams->lock);
@@ -69,17 +72,22 @@ static ferry_status stamp(ferry_stream *stream, ferry_status status)
 
 ferry_status ferry_stream_copy(ferry_stream *stream, const ferry_transfer *transfer)
 {
-    return stamp(stream, stream->device->backend->copy(stream->queue, transfer));
+    return ferry_stream_stamp(stream, stream->device->backend->copy(stream->queue, transfer));
 }
 
 ferry_status ferry_stream_clear(ferry_stream *stream, uintptr_t address, size_t bytes)
 {
-    return stamp(stream, stream->device->backend->clear(stream->queue, (void *)address, bytes));
+    return ferry_stream_stamp(stream, stream->device->backend->clear(stream->queue, (void *)address, bytes));
+}
+
+ferry_status ferry_stream_fill(ferry_stream *stream, uintptr_t address, unsigned char value, size_t bytes)
+{
+    return ferry_stream_stamp(stream, stream->device->backend->fill(stream->queue, (void *)address, value, bytes));
 }
 
 ferry_status ferry_stream_launch(ferry_stream *stream, const ferry_dispatch *dispatch)
 {
-    return stamp(stream, stream->device->backend->launch(stream->queue, dispatch));
+    return ferry_stream_stamp(stream, ferry_sharing_launch(stream, dispatch));
 }
 
 /* 0 if the stream is idle. */
@@ -88,7 +96,7 @@ static uint64_t newest_work(ferry_stream *stream)
     if (!stream->queue)
         return 0;
     if (stream->lent)
-        stamp(stream, FERRY_OK);
+        ferry_stream_stamp(stream, FERRY_OK);
     pthread_mutex_lock(&stream->device->streams.lock);
     uint64_t newest = stream->newest;
     pthread_mutex_unlock(&stream->device->streams.lock);
@@ -142,12 +150,14 @@ static ferry_status print_due_output(ferry_stream *finished)
 ferry_status ferry_stream_wait(ferry_stream *stream)
 {
     FERRY_TRY(catch_up(stream, true));
+    ferry_sharing_settle(stream->device);
     return print_due_output(stream);
 }
 
 ferry_status ferry_stream_poll(ferry_stream *stream)
 {
     FERRY_TRY(catch_up(stream, false));
+    ferry_sharing_settle(stream->device);
     return print_due_output(stream);
 }
 
@@ -172,7 +182,7 @@ ferry_status ferry_stream_follow(ferry_stream *stream, ferry_stream *earlier)
         return ferry_stream_wait(earlier);
     if (stream == earlier || !newest_work(earlier))
         return FERRY_OK;
-    return stamp(stream, stream->device->backend->follow(stream->queue, earlier->queue));
+    return ferry_stream_stamp(stream, stream->device->backend->follow(stream->queue, earlier->queue));
 }
 
 ferry_status ferry_streams_follow_all(ferry_stream *stream, ferry_device *device)

@@ -16,7 +16,8 @@ typedef struct ferry_stream {
     struct ferry_device *device;
     _Atomic(ferry_queue *) queue; /* null until first used */
     bool synchronous;
-    atomic_bool lent;        /* the program may add work of its own at any time */
+    atomic_bool lent;  /* the program may add work of its own at any time */
+    atomic_bool leads; /* the synchronous one may hold work that nobody waited for, which the others must follow */
     uint64_t oldest, newest; /* on the device's clock, its work that may be unfinished; 0 if none */
 
     pthread_mutex_t buffers_lock;
@@ -42,7 +43,10 @@ void *ferry_stream_lend(ferry_stream *stream);
 /* These enqueue, as the back end's do. They emit no event. */
 ferry_status ferry_stream_copy(ferry_stream *stream, const ferry_transfer *transfer);
 ferry_status ferry_stream_clear(ferry_stream *stream, uintptr_t address, size_t bytes);
+ferry_status ferry_stream_fill(ferry_stream *stream, uintptr_t address, unsigned char value, size_t bytes);
 ferry_status ferry_stream_launch(ferry_stream *stream, const ferry_dispatch *dispatch);
+/* Notes that the caller has just enqueued work through the back end, and returns `status`. */
+ferry_status ferry_stream_stamp(ferry_stream *stream, ferry_status status);
 /* Later work of `stream` follows what is now in `earlier`. Blocks if `stream` is null, synchronous, or elsewhere. */
 ferry_status ferry_stream_follow(ferry_stream *stream, ferry_stream *earlier);
 ferry_status ferry_streams_follow_all(ferry_stream *stream, struct ferry_device *device);

@@ -121,7 +121,8 @@ static ferry_status copy_mapped(const ferry_copier *copier, uintptr_t host, uint
 static ferry_status copy_out_replicated(const ferry_copier *copier, const ferry_replicas *replicas, ferry_interval run)
 {
     const ferry_replica *own = &replicas->on[ferry_device_index(replicas->home)];
-    FERRY_EACH_INTERVAL(valid, &own->valid) {
+    FERRY_EACH_INTERVAL(valid, &own->valid)
+    {
         ferry_interval part = ferry_interval_common(*valid, run);
         FERRY_TRY(ferry_copy_named(copier->stream, FERRY_FROM_DEVICE, part.begin, part.begin + own->bias,
                                    ferry_interval_bytes(part), copier->name));
@@ -182,7 +183,8 @@ static bool is_one_pitched_copy(const ferry_copier *copier, const ferry_mapping 
                                 ferry_stride rows)
 {
     uintptr_t end = begin + (rows.count - 1) * (uintptr_t)rows.bytes + bytes;
-    return rows.bytes > (long)bytes && begin >= mapping->host.begin && end <= mapping->host.end && !ferry_mapping_replicas(mapping) &&
+    return rows.bytes > (long)bytes && begin >= mapping->host.begin && end <= mapping->host.end &&
+           !ferry_mapping_replicas(mapping) &&
            !ferry_present_find_attachment(&copier->stream->device->present, begin, end);
 }
 
@@ -204,7 +206,8 @@ static ferry_status add_strided(ferry_copier *copier, const ferry_mapping *mappi
 
 ferry_status ferry_copier_add(ferry_copier *copier, const ferry_record *record, const ferry_mapping *mapping)
 {
-    if (copier->direction == FERRY_FROM_DEVICE && ferry_record_has(record, FERRY_MAP_READ_ONLY))
+    if (mapping->origin == FERRY_ORIGIN_SHARED ||
+        (copier->direction == FERRY_FROM_DEVICE && ferry_record_has(record, FERRY_MAP_READ_ONLY)))
         return FERRY_OK;
     copier->next_name = record->item.name;
     return add_strided(copier, mapping, &record->item, (uintptr_t)record->item.begin, 0);
