@@ -4,6 +4,7 @@
 #include "fixture.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #if __has_include(<cuda.h>) && __has_include(<nvrtc.h>)
 #include <cuda.h>
@@ -26,10 +27,12 @@ static void layouts_agree(void **state)
     assert_memory_equal(ferry_cuda_layout, toolkit, sizeof toolkit);
 }
 
-/* The header turns a name that has a newer version into a macro, so the two spellings would differ. */
+/* The header turns a name that has a newer version into a macro, so the two spellings would differ.
+ * cuEventElapsedTime_v2 came with CUDA 12.8, so Ferry binds the first version, which drivers still export. */
 #define SPELLING(symbol) #symbol
-#define CHECK_FUNCTION(result, symbol, ...)         \
-    assert_string_equal(#symbol, SPELLING(symbol)); \
+#define CHECK_FUNCTION(result, symbol, ...)             \
+    if (strcmp(#symbol, "cuEventElapsedTime") != 0)     \
+        assert_string_equal(#symbol, SPELLING(symbol)); \
     assert_true(__builtin_types_compatible_p(__typeof__(symbol), result(__VA_ARGS__)));
 
 static void functions_agree(void **state)

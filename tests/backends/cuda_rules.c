@@ -8,7 +8,8 @@ static const char kernels[] =
     "#define DATA ((long *)a.data)\n"
     "KERNEL(store) { *DATA = a.value; }\n"
     "KERNEL(traps) { __trap(); }\n"
-    "KERNEL(leaves_early) { if (THREAD > 0) BARRIER; }\n"
+    "KERNEL(leaves_early) { if (THREAD > 0) *DATA = __syncthreads_count(1); }\n"
+    "KERNEL(overruns) { extern __shared__ long none[]; none[0] = 1; }\n"
     "KERNEL(splits) { if (THREAD & 1) { *DATA = 1; BARRIER; } else { BARRIER; *DATA = 2; } }\n"
     "KERNEL(shuffles_alone) { if (THREAD == 0) *DATA = __shfl_down_sync(~0u, 1L, 1); BARRIER; }\n"
     "KERNEL(trusts_shared) { SHARED long kept; if (GANG == 0) kept = 7; else *DATA = kept; }\n"
@@ -55,7 +56,7 @@ static void assert_faults(void **state, const char *name, void *data, int thread
 {
     assert_int_equal(run(name, data, 1, threads), FERRY_DEVICE_LOST);
     assert_failure_mentions(error);
-    assert_int_equal(backend->clear(queue, cell, 1), FERRY_DEVICE_LOST);
+    assert_int_equal(backend->fill(queue, cell, 0, 1), FERRY_DEVICE_LOST);
     tear_down(state);
     set_up(state);
 }
@@ -98,9 +99,22 @@ static void keeps_devices_apart(void **state)
 
 static void catches_traps_and_divergence(void **state)
 {
-    static const char *const names[] = {"traps", "leaves_early", "splits", "shuffles_alone"};
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-        assert_faults(state, names[i], cell, 64, "CUDA_ERROR_LAUNCH_FAILED");
+    static const char *const names[] = {
+        "traps", " splits ", " shuffles_alone "};
+        for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+            assert_faults(state, names[i], cell, 64, "CUDA_ERROR_LAUNCH_FAILED");
+}
+
+static void counts_only_live_threads_at_a_barrier(void **state)
+{
+    (void)state;
+    assert_ok(run("leaves_early", cell, 1, 64));
+    assert_int_equal(cell_value(), 63);
+}
+
+static void bounds_dynamic_shared_memory(void **state)
+{
+    assert_faults(state, "overruns", cell, 1, "CUDA_ERROR_ILLEGAL_ADDRESS");
 }
 
 static void spoils_shared_memory_between_blocks(void **state)
@@ -180,6 +194,8 @@ int main(int argc, char **argv)
         TEST(keeps_memory_apart),
         TEST(keeps_devices_apart),
         TEST(catches_traps_and_divergence),
+        TEST(counts_only_live_threads_at_a_barrier),
+        TEST(bounds_dynamic_shared_memory),
         TEST(spoils_shared_memory_between_blocks),
         TEST(enforces_launch_limits),
         TEST(defers_work_until_a_wait),

@@ -51,7 +51,7 @@ static void enqueue_advance(ferry_queue *on, long *data, long value)
 static long *zeroed_longs(void)
 {
     long *data = device_memory(COUNT * sizeof *data);
-    assert_ok(backend->clear(queue, data, COUNT * sizeof *data));
+    assert_ok(backend->fill(queue, data, 0, COUNT * sizeof *data));
     assert_ok(backend->wait(queue));
     return data;
 }
@@ -100,7 +100,7 @@ static void describes_its_device(void **state)
 static void aligns_memory(void **state)
 {
     (void)state;
-    for (ferry_memory kind = FERRY_MEMORY_DEVICE; kind <= FERRY_MEMORY_PINNED; kind++) {
+    for (ferry_memory kind = FERRY_MEMORY_DEVICE; kind <= FERRY_MEMORY_SHARED; kind++) {
         for (size_t bytes = 1; bytes < MIB; bytes = 7 * bytes + 2) {
             void *address = NULL;
             assert_ok(backend->allocate(driver, kind, bytes, &address));
@@ -118,41 +118,45 @@ static void survives_running_out_of_memory(void **state)
     assert_all_then_release(zeroed_longs(), 0);
 }
 
-static void clears_exactly_its_range(void **state)
+static void fills_exactly_its_range(void **state)
 {
     (void)state;
     char text[] = "abcdefghij";
     char *device = device_memory(sizeof text);
     upload(device, text, sizeof text);
-    assert_ok(backend->clear(queue, device + 3, 5));
-    assert_ok(backend->clear(queue, device, 0));
+    assert_ok(backend->fill(queue, device + 3, '-', 5));
+    assert_ok(backend->fill(queue, device, 0, 0));
     enqueue_copy(queue, FERRY_TO_DEVICE, device, "x", 0);
     download(text, device, sizeof text);
-    assert_memory_equal(text, "abc\0\0\0\0\0ij", sizeof text);
+    assert_memory_equal(text, "abc-----ij", sizeof text);
     backend->release(driver, FERRY_MEMORY_DEVICE, device);
 }
 
 /* ---- Copies ---- */
 
 /* Compares the whole target with what memcpy gives, so that stray writes show too. */
-static void check_copy(ferry_queue *on, ferry_transfer transfer)
+static void check_copy(ferry_queue *on, ferry_transfer transfer, size_t margin)
 {
-    enum { MARGIN = 3 };
-    size_t to_bytes = (transfer.rows - 1) * transfer.to_pitch + transfer.bytes + 2 * MARGIN;
-    size_t from_bytes = (transfer.rows - 1) * transfer.from_pitch + transfer.bytes + MARGIN;
+    size_t last_plane = transfer.planes ? transfer.planes - 1 : 0;
+    size_t to_bytes =
+        last_plane * transfer.to_plane_pitch + (transfer.rows - 1) * transfer.to_pitch + transfer.bytes + 2 * margin;
+    size_t from_bytes =
+        last_plane * transfer.from_plane_pitch + (transfer.rows - 1) * transfer.from_pitch + transfer.bytes + margin;
     unsigned char *source = pattern(from_bytes, 1);
     unsigned char *target = pattern(to_bytes, 2);
     unsigned char *expected = pattern(to_bytes, 2);
-    for (size_t row = 0; row < transfer.rows; row++)
-        memcpy(expected + MARGIN + row * transfer.to_pitch, source + MARGIN + row * transfer.from_pitch,
-               transfer.bytes);
+    for (size_t plane = 0; plane <= last_plane; plane++) {
+        for (size_t row = 0; row < transfer.rows; row++)
+            memcpy(expected + margin + plane * transfer.to_plane_pitch + row * transfer.to_pitch,
+                   source + margin + plane * transfer.from_plane_pitch + row * transfer.from_pitch, transfer.bytes);
+    }
 
     unsigned char *device_source = device_memory(from_bytes);
     unsigned char *device_target = device_memory(to_bytes);
     upload(device_source, source, from_bytes);
     upload(device_target, target, to_bytes);
-    transfer.from = (transfer.direction == FERRY_TO_DEVICE ? source : device_source) + MARGIN;
-    transfer.to = (transfer.direction == FERRY_FROM_DEVICE ? target : device_target) + MARGIN;
+    transfer.from = (transfer.direction == FERRY_TO_DEVICE ? source : device_source) + margin;
+    transfer.to = (transfer.direction == FERRY_FROM_DEVICE ? target : device_target) + margin;
     assert_ok(backend->copy(on, &transfer));
     assert_ok(backend->wait(on));
     if (transfer.direction != FERRY_FROM_DEVICE)
@@ -180,12 +184,20 @@ static void copies_every_shape(void **state)
         {.bytes = 10007, .rows = 450, .to_pitch = 10007, .from_pitch = 10100},
         {.bytes = 16, .rows = 3, .to_pitch = MIB + 256, .from_pitch = MIB + 512},
         {.bytes = 2 * MIB + 9, .rows = 2, .to_pitch = 2 * MIB + 100, .from_pitch = 2 * MIB + 9},
+        /* bytes, rows, their two pitches, planes, their two pitches */
+        {FERRY_TO_DEVICE, NULL, NULL, 8, 30, 8, 272, 20, 240, 8704},
+        {FERRY_TO_DEVICE, NULL, NULL, 4, 30, 136, 4, 20, 4352, 120},
+        {FERRY_TO_DEVICE, NULL, NULL, 16, 9, 48, 32, 3, 440, 304},
+        {FERRY_TO_DEVICE, NULL, NULL, 3, 11, 5, 7, 4, 55, 77},
+        {FERRY_TO_DEVICE, NULL, NULL, 800, 1, 0, 0, 12, 1600, 808},
+        {FERRY_TO_DEVICE, NULL, NULL, 800, 3, 800, 800, 12, 4000, 2400},
+        {FERRY_TO_DEVICE, NULL, NULL, 20000, 40, 20000, 20008, 3, 800008, 900000},
     };
     ferry_queue *concurrent = new_queue(true);
     for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++) {
         for (ferry_transfer shape = shapes[i]; shape.direction <= FERRY_WITHIN_DEVICE; shape.direction++) {
-            check_copy(queue, shape);
-            check_copy(concurrent, shape);
+            check_copy(queue, shape, 3);
+            check_copy(concurrent, shape, 16);
         }
     }
     backend->queue_destroy(concurrent);
@@ -263,6 +275,64 @@ static void follows_another_queue(void **state)
     assert_all_then_release(data, expected);
     backend->queue_destroy(queues[1]);
     backend->queue_destroy(queues[0]);
+}
+
+static ferry_mark *new_mark(ferry_queue *on)
+{
+    ferry_mark *mark = NULL;
+    assert_ok(backend->mark(on, &mark));
+    return mark;
+}
+
+static void follows_marks(void **state)
+{
+    (void)state;
+    ferry_queue *queues[] = {new_queue(true), new_queue(true)};
+    long *data = zeroed_longs();
+    long expected = 0;
+    for (long turn = 0; turn < 20; turn++) {
+        ferry_mark *mark = new_mark(queues[1 - turn % 2]);
+        assert_ok(backend->mark_follow(queues[turn % 2], mark));
+        backend->mark_destroy(mark);
+        enqueue_advance(queues[turn % 2], data, turn);
+        expected = 2 * expected + turn;
+    }
+    assert_ok(backend->wait(queues[1]));
+    assert_all_then_release(data, expected);
+    backend->queue_destroy(queues[1]);
+    backend->queue_destroy(queues[0]);
+}
+
+static void check_marks(ferry_queue *on, bool block)
+{
+    long *data = zeroed_longs();
+    long last = 0;
+    ferry_mark *before = new_mark(on);
+    enqueue_advance(on, data, 9);
+    enqueue_copy(on, FERRY_FROM_DEVICE, &last, data + COUNT - 1, sizeof last);
+    ferry_mark *after = new_mark(on);
+    ferry_status status = backend->mark_wait(after, block);
+    while (!block && status == FERRY_BUSY)
+        status = backend->mark_wait(after, false);
+    assert_ok(status);
+    assert_int_equal(last, 9);
+    assert_ok(backend->mark_wait(before, false));
+    double seconds = 0;
+    assert_ok(backend->mark_seconds(before, after, &seconds));
+    assert_true(seconds > 0 && seconds < 3600);
+    backend->mark_destroy(after);
+    backend->mark_destroy(before);
+    assert_all_then_release(data, 9);
+}
+
+static void waits_for_marks_and_times_them(void **state)
+{
+    (void)state;
+    ferry_queue *concurrent = new_queue(true);
+    check_marks(queue, true);
+    check_marks(concurrent, true);
+    check_marks(concurrent, false);
+    backend->queue_destroy(concurrent);
 }
 
 static void finishes_under_polling(void **state)
@@ -386,11 +456,13 @@ int main(int argc, char **argv)
         cmocka_unit_test(describes_its_device),
         cmocka_unit_test(aligns_memory),
         cmocka_unit_test(survives_running_out_of_memory),
-        cmocka_unit_test(clears_exactly_its_range),
+        cmocka_unit_test(fills_exactly_its_range),
         cmocka_unit_test(copies_every_shape),
         cmocka_unit_test(uses_host_memory_in_queue_order),
         cmocka_unit_test(launches_in_order),
         cmocka_unit_test(follows_another_queue),
+        cmocka_unit_test(follows_marks),
+        cmocka_unit_test(waits_for_marks_and_times_them),
         cmocka_unit_test(finishes_under_polling),
         cmocka_unit_test(follows_pointers_in_memory),
         cmocka_unit_test(serves_threads_at_once),

@@ -41,10 +41,10 @@ static void lets_the_host_in_only_while_mapped(void **state)
     assert_false(host_can_read(cell));
     assert_int_equal(svm.map(commands, CL_TRUE, CL_MAP_READ, cell, sizeof *cell, 0, NULL, NULL), CL_SUCCESS);
     assert_int_equal(*cell, 7);
-    assert_int_equal(backend->clear(queue, cell, sizeof *cell), FERRY_INVALID);
+    assert_int_equal(backend->fill(queue, cell, 0, sizeof *cell), FERRY_INVALID);
     assert_int_equal(svm.unmap(commands, cell, 0, NULL, NULL), CL_SUCCESS);
     assert_false(host_can_read(cell));
-    assert_int_equal(backend->clear(queue, cell, sizeof *cell + 1), FERRY_INVALID);
+    assert_int_equal(backend->fill(queue, cell, 0, sizeof *cell + 1), FERRY_INVALID);
 }
 
 static int child_status;

@@ -28,7 +28,8 @@ if(FERRY_STANDIN_CXX)
   target_link_options(standin_device PRIVATE -fno-sanitize=all LINKER:--no-as-needed)
   target_link_libraries(standin_device m)
 
-  add_standin_library(standin_cuda cuda 1 cuda_context.c cuda_memory.c cuda_module.c cuda_stream.c)
+  add_standin_library(standin_cuda cuda 1 cuda_context.c cuda_copy.c cuda_memory.c cuda_module.c cuda_sharing.c
+                      cuda_stream.c)
   target_compile_definitions(standin_cuda PRIVATE STANDIN_DEVICE_PROGRAM="$<TARGET_FILE:standin_device>")
   add_dependencies(standin_cuda standin_device)
 

@@ -2,11 +2,13 @@
  *   STANDIN_DEVICES         how many devices there are (1)
  *   STANDIN_ARCHITECTURE    their compute capability, as 10 * major + minor (80)
  *   STANDIN_DRIVER_VERSION  as cuDriverGetVersion gives it (12000)
+ *   STANDIN_PEER_ACCESS     whether they can reach each other's memory (1)
  *   STANDIN_INIT_RESULT     what cuInit returns (0) */
 #include "driver.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
@@ -17,11 +19,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MAX_DEVICES = 8, MAX_DEPTH = 16, MULTIPROCESSORS = 2 };
+enum { MAX_DEPTH = 16, MULTIPROCESSORS = 2 };
 
 static pthread_mutex_t lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 static int device_count; /* 0 until cuInit */
-static struct CUctx_st contexts[MAX_DEVICES];
+static struct CUctx_st contexts[STANDIN_MAX_DEVICES];
 static _Thread_local CUcontext stack[MAX_DEPTH];
 static _Thread_local int depth;
 
@@ -34,6 +36,11 @@ static int setting(const char *name, int otherwise)
 int standin_architecture(void)
 {
     return setting("STANDIN_ARCHITECTURE", 80);
+}
+
+bool standin_has_peer_access(void)
+{
+    return setting("STANDIN_PEER_ACCESS", 1);
 }
 
 CUresult standin_refuse(CUresult result, const char *reason)
@@ -92,7 +99,7 @@ CUresult cuInit(unsigned flags)
     if (device_count > 0)
         return CUDA_SUCCESS;
     int count = setting("STANDIN_DEVICES", 1);
-    if (count < 1 || count > MAX_DEVICES)
+    if (count < 1 || count > STANDIN_MAX_DEVICES)
         return CUDA_ERROR_NO_DEVICE;
     STANDIN_TRY(standin_memory_start());
     device_count = count;
@@ -148,6 +155,27 @@ CUresult cuDeviceGetAttribute(int *out, CUdevice_attribute attribute, CUdevice d
         {CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, 0},
         {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, standin_architecture() / 10},
         {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, standin_architecture() % 10},
+        {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, STANDIN_MAX_THREADS},
+        {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y, STANDIN_MAX_THREADS},
+        {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z, 64},
+        {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, INT_MAX},
+        {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y, 65535},
+        {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, 65535},
+        {CU_DEVICE_ATTRIBUTE_WARP_SIZE, 32},
+        {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, STANDIN_CORE_THREADS},
+        {CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK, 65536},
+        {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, STANDIN_SHARED_BYTES},
+        {CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY, 65536},
+        {CU_DEVICE_ATTRIBUTE_CLOCK_RATE, 1000000},
+        {CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, 1000000},
+        {CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, 64},
+        {CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 1 << 20},
+        {CU_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT, 1},
+        {CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID, 0},
+        {CU_DEVICE_ATTRIBUTE_PCI_BUS_ID, device + 1},
+        {CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID, 0},
+        {CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, 0},
+        {CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, 1},
     };
     for (size_t i = 0; i < sizeof attributes / sizeof *attributes; i++) {
         if (attributes[i].name == attribute) {

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <utlist.h>
 
-enum { MAX_GRID_YZ = 65535, MAX_BLOCK_Z = 64 };
+enum { MAX_GRID_YZ = 65535, MAX_BLOCK_Z = 64, MAX_CORE_BLOCKS = 32 };
 
 struct CUfunc_st {
     CUmodule module;
@@ -111,6 +111,18 @@ CUresult cuFuncGetAttribute(int *out, CUfunction_attribute attribute, CUfunction
     return CUDA_SUCCESS;
 }
 
+/* As if only the count of threads mattered. */
+CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *out, CUfunction function, int threads, size_t shared_bytes)
+{
+    STANDIN_ENTER();
+    STANDIN_TRY(check_module(function->module, standin_current()));
+    if (threads < 1 || shared_bytes > STANDIN_SHARED_BYTES)
+        return CUDA_ERROR_INVALID_VALUE;
+    int blocks = threads > function->kernel.max_threads ? 0 : STANDIN_CORE_THREADS / threads;
+    *out = blocks < MAX_CORE_BLOCKS ? blocks : MAX_CORE_BLOCKS;
+    return CUDA_SUCCESS;
+}
+
 static CUresult check_shape(struct standin_dim3 grid, struct standin_dim3 block, int max_threads)
 {
     if (!grid.x || !grid.y || !grid.z || grid.x > INT_MAX || grid.y > MAX_GRID_YZ || grid.z > MAX_GRID_YZ)
@@ -150,15 +162,16 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
 {
     STANDIN_ENTER();
     STANDIN_TRY(check_module(function->module, standin_current()));
-    if (shared_bytes > 0)
-        return standin_refuse(CUDA_ERROR_INVALID_VALUE, "dynamic shared memory is not modelled");
+    if (shared_bytes > STANDIN_SHARED_BYTES)
+        return standin_refuse(CUDA_ERROR_INVALID_VALUE, "a block asks for too much shared memory");
     struct launch launch = {.module = function->module,
                             .request = {.verb = STANDIN_LAUNCH,
                                         .bytes = function->kernel.argument_bytes,
                                         .module = function->module->handle,
                                         .kernel = function->kernel,
                                         .grid = {grid_x, grid_y, grid_z},
-                                        .block = {block_x, block_y, block_z}}};
+                                        .block = {block_x, block_y, block_z},
+                                        .shared_bytes = shared_bytes}};
     STANDIN_TRY(check_shape(launch.request.grid, launch.request.block, function->kernel.max_threads));
     STANDIN_TRY(take_argument(&launch, parameters, extra));
     return standin_enqueue(stream, run_launch, &launch, offsetof(struct launch, argument) + launch.request.bytes);

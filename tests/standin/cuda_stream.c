@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <utlist.h>
 
 struct work {
@@ -20,9 +21,17 @@ struct CUstream_st {
 };
 
 /* The first `count` pieces of a stream's work. */
-struct CUevent_st {
+struct point {
     CUstream stream;
     size_t count;
+};
+
+struct CUevent_st {
+    CUcontext context;
+    struct point point;
+    bool keeps_time;
+    double milliseconds;
+    int holders; /* the caller, and work that is to note the time */
 };
 
 struct host_call {
@@ -110,14 +119,14 @@ CUresult cuStreamQuery(CUstream stream)
 static CUresult run_wait(CUcontext context, void *data)
 {
     (void)context;
-    CUevent event = data;
-    return advance(event->stream, event->count);
+    const struct point *point = data;
+    return advance(point->stream, point->count);
 }
 
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags)
 {
     STANDIN_ENTER();
-    return flags ? CUDA_ERROR_INVALID_VALUE : standin_enqueue(stream, run_wait, event, sizeof *event);
+    return flags ? CUDA_ERROR_INVALID_VALUE : standin_enqueue(stream, run_wait, &event->point, sizeof event->point);
 }
 
 static CUresult run_host_call(CUcontext context, void *data)
@@ -137,29 +146,84 @@ CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void *data)
 CUresult cuEventCreate(CUevent *out, unsigned flags)
 {
     STANDIN_ENTER();
-    if (flags != CU_EVENT_DISABLE_TIMING)
-        return standin_refuse(CUDA_ERROR_INVALID_VALUE, "events that keep time are not modelled");
-    *out = calloc(1, sizeof **out);
-    return *out ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+    if (flags & ~(unsigned)(CU_EVENT_DISABLE_TIMING | CU_EVENT_BLOCKING_SYNC))
+        return standin_refuse(CUDA_ERROR_INVALID_VALUE, "such an event is not modelled");
+    *out = malloc(sizeof **out);
+    if (!*out)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    **out = (struct CUevent_st){
+        .context = standin_current(), .keeps_time = !(flags & CU_EVENT_DISABLE_TIMING), .holders = 1};
+    return CUDA_SUCCESS;
+}
+
+static void let_go(CUevent event)
+{
+    if (--event->holders == 0)
+        free(event);
 }
 
 CUresult cuEventDestroy_v2(CUevent event)
 {
     STANDIN_LOCK();
-    free(event);
+    let_go(event);
     return standin_check_context();
+}
+
+static CUresult run_timing(CUcontext context, void *data)
+{
+    (void)context;
+    CUevent event = *(CUevent *)data;
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    event->milliseconds = (double)now.tv_sec * 1e3 + (double)now.tv_nsec * 1e-6;
+    let_go(event);
+    return CUDA_SUCCESS;
 }
 
 CUresult cuEventRecord(CUevent event, CUstream stream)
 {
     STANDIN_ENTER();
     STANDIN_TRY(check_stream(stream));
-    *event = (struct CUevent_st){.stream = stream, .count = stream->queued};
+    if (event->context != stream->context)
+        return standin_refuse(CUDA_ERROR_INVALID_HANDLE, "an event is recorded in a stream of another context");
+    if (event->keeps_time) {
+        STANDIN_TRY(standin_enqueue(stream, run_timing, &event, sizeof(CUevent)));
+        event->holders++;
+    }
+    event->point = (struct point){.stream = stream, .count = stream->queued};
     return CUDA_SUCCESS;
 }
 
 CUresult cuEventSynchronize(CUevent event)
 {
     STANDIN_ENTER();
-    return advance(event->stream, event->count);
+    return advance(event->point.stream, event->point.count);
+}
+
+static bool is_pending(CUevent event)
+{
+    return event->point.stream && event->point.stream->started < event->point.count;
+}
+
+/* Like cuStreamQuery. */
+CUresult cuEventQuery(CUevent event)
+{
+    STANDIN_ENTER();
+    if (!is_pending(event))
+        return CUDA_SUCCESS;
+    advance(event->point.stream, event->point.count);
+    return CUDA_ERROR_NOT_READY;
+}
+
+CUresult cuEventElapsedTime(float *out, CUevent start, CUevent end)
+{
+    STANDIN_ENTER();
+    if (!start->keeps_time || !end->keeps_time || !start->point.stream || !end->point.stream ||
+        start->context != end->context)
+        return standin_refuse(CUDA_ERROR_INVALID_HANDLE,
+                              "timing events that are untimed, unrecorded or of two contexts");
+    if (is_pending(start) || is_pending(end))
+        return CUDA_ERROR_NOT_READY;
+    *out = (float)(end->milliseconds - start->milliseconds);
+    return CUDA_SUCCESS;
 }

@@ -125,6 +125,10 @@ static struct standin_reply serve(const struct standin_request *request, const c
         return (struct standin_reply){.result = protect(request->address, request->bytes, PROT_READ | PROT_WRITE)};
     case STANDIN_FORBID:
         return (struct standin_reply){.result = protect(request->address, request->bytes, PROT_NONE)};
+    case STANDIN_IMPORT:
+        if (!standin_map_foreign(&request->foreign, request->address, request->bytes))
+            return (struct standin_reply){.result = CUDA_ERROR_MAP_FAILED};
+        break;
     case STANDIN_LOAD:
         return load(request->address, request->bytes);
     case STANDIN_FIND:

@@ -12,6 +12,7 @@ FERRY_CUDA_FUNCTIONS(STANDIN_DECLARE)
 STANDIN_DECLARE(CUresult, cuGetExportTable, const void **, const void *)
 
 #define STANDIN_MEMORY_BYTES ((size_t)8 << 30)
+enum { STANDIN_MAX_DEVICES = 8, STANDIN_CORE_THREADS = 2048 };
 enum { STANDIN_MAX_PITCH = 1 << 20 }; /* far below a real GPU's, so that tests can exceed it */
 
 struct CUctx_st {
@@ -20,6 +21,8 @@ struct CUctx_st {
     int socket;
     CUresult fault; /* once set, the result of every call */
     size_t allocated_bytes;
+    CUcontext readers[STANDIN_MAX_DEVICES]; /* the contexts that have enabled access to this one */
+    int reader_count;
 };
 
 #define STANDIN_TRY(call)           \
@@ -43,6 +46,7 @@ void standin_unlock(const int *locked);
 CUresult standin_check_context(void);
 CUcontext standin_current(void);
 int standin_architecture(void);
+bool standin_has_peer_access(void);
 /* Prints which rule the caller broke, and returns `result`. */
 CUresult standin_refuse(CUresult result, const char *reason);
 /* Has the context's device process serve a request. `reply` may be null. */
@@ -51,10 +55,37 @@ CUresult standin_ask(CUcontext context, const struct standin_request *request, c
 
 /* ---- cuda_memory.c ---- */
 
+enum standin_kind { STANDIN_DEVICE, STANDIN_PINNED, STANDIN_MANAGED, STANDIN_IMPORTED };
+
+struct standin_block {
+    CUcontext context;
+    enum standin_kind kind;
+    char *pages, *address;
+    size_t page_bytes, bytes;
+    bool is_exported;
+    struct standin_foreign origin; /* if imported */
+    int openings;
+    struct standin_block *prev, *next;
+};
+
+enum { STANDIN_ALIGNMENT = 256 };
 extern int standin_memory_file;
 extern char *standin_memory_base;
+extern struct standin_block *standin_blocks;
 CUresult standin_memory_start(void);
 void standin_memory_forget(CUcontext context);
+/* Where the driver itself may touch any address of the file. */
+char *standin_window(const char *address);
+struct standin_block *standin_block_at(const void *address);
+/* Lists a block of the current context, which nothing may touch yet. Null if there is no room. */
+struct standin_block *standin_block_create(enum standin_kind kind, size_t bytes);
+void standin_block_discard(struct standin_block *block);
+CUresult standin_block_allow(const struct standin_block *block, CUcontext context, bool allowed);
+
+/* ---- cuda_sharing.c ---- */
+
+/* Ends an exported block's life for importers. Fails if one of them still has it open. */
+CUresult standin_withdraw(const struct standin_block *block);
 
 /* ---- cuda_stream.c ---- */
 

@@ -7,7 +7,14 @@
 #include <sys/mman.h>
 #include <ucontext.h>
 
-enum { WARP = 32, STACK_BYTES = 640 << 10, GUARD_BYTES = 64 << 10, STACK_STAGGER = 64 };
+enum {
+    WARP = 32,
+    STACK_BYTES = 640 << 10,
+    GUARD_BYTES = 64 << 10,
+    STACK_STAGGER = 64,
+    SHARED_GUARD_BYTES = 256,
+    BALLOT = -1
+};
 
 enum state { READY, AT_BARRIER, AT_SHUFFLE, ENDED };
 
@@ -15,13 +22,14 @@ static struct fiber {
     enum state state;
     int site;
     unsigned mask;
-    int source; /* the thread whose value a shuffle takes */
+    int source; /* the thread whose value a shuffle takes, or BALLOT */
     unsigned long long given, taken;
     struct standin_dim3 index;
     jmp_buf context;
 } fibers[STANDIN_MAX_THREADS];
 
 struct standin_dim3 threadIdx, blockIdx, blockDim, gridDim;
+_Thread_local _Alignas(64) unsigned char standin_dynamic_shared[STANDIN_SHARED_BYTES + SHARED_GUARD_BYTES];
 static jmp_buf scheduler;
 static struct fiber *current;
 static int fibers_made, thread_count;
@@ -77,18 +85,44 @@ int standin_barrier(int site, int predicate)
     return (int)current->taken;
 }
 
-unsigned long long standin_shuffle_down(unsigned mask, unsigned long long value, unsigned delta, int width)
+static unsigned long long meet_warp(unsigned mask, unsigned long long value, int source)
 {
-    int thread = (int)(current - fibers);
-    if (!(mask >> thread % WARP & 1))
+    if (!(mask >> (current - fibers) % WARP & 1))
         standin_fault(CUDA_ERROR_LAUNCH_FAILED, "a thread is missing from the mask of its own shuffle");
-    if (width < 1 || width > WARP || (width & (width - 1)))
-        standin_fault(CUDA_ERROR_LAUNCH_FAILED, "a shuffle's width is not a power of two up to 32");
     current->mask = mask;
     current->given = value;
-    current->source = delta < (unsigned)(width - thread % width) ? thread + (int)delta : thread;
+    current->source = source;
     suspend(AT_SHUFFLE);
     return current->taken;
+}
+
+static int source_of(enum standin_shuffle kind, int thread, unsigned operand, int width)
+{
+    int place = thread % width;
+    int partner = thread ^ (int)(operand % WARP);
+    switch (kind) {
+    case STANDIN_INDEXED:
+        return thread - place + (int)(operand % (unsigned)width);
+    case STANDIN_UP:
+        return operand <= (unsigned)place ? thread - (int)operand : thread;
+    case STANDIN_DOWN:
+        return operand < (unsigned)(width - place) ? thread + (int)operand : thread;
+    default: /* it may reach earlier groups of `width`, but not later ones */
+        return partner < thread - place + width ? partner : thread;
+    }
+}
+
+unsigned long long standin_shuffle(enum standin_shuffle kind, unsigned mask, unsigned long long value, unsigned operand,
+                                   int width)
+{
+    if (width < 1 || width > WARP || (width & (width - 1)))
+        standin_fault(CUDA_ERROR_LAUNCH_FAILED, "a shuffle's width is not a power of two up to 32");
+    return meet_warp(mask, value, source_of(kind, (int)(current - fibers), operand, width));
+}
+
+unsigned standin_ballot(unsigned mask, int predicate)
+{
+    return (unsigned)meet_warp(mask, predicate != 0, BALLOT);
 }
 
 void standin_yield(void)
@@ -111,16 +145,26 @@ static unsigned lanes_in(int first, enum state state)
     return lanes;
 }
 
+unsigned standin_live_lanes(void)
+{
+    return ~lanes_in((int)(current - fibers) / WARP * WARP, ENDED);
+}
+
 /* Completes the shuffle of `lanes`. Reading any other lane gives an undefined value. */
 static void exchange(int first, unsigned lanes, unsigned mask)
 {
+    unsigned votes = 0;
+    for (int lane = 0; lane < WARP; lane++)
+        votes |= (unsigned)(fibers[first + lane].given & 1) << lane;
     for (int lane = 0; lane < WARP; lane++) {
         struct fiber *fiber = &fibers[first + lane];
         if (!(lanes >> lane & 1))
             continue;
         if (fiber->mask != mask)
             standin_fault(CUDA_ERROR_LAUNCH_FAILED, "the threads of a shuffle disagree about its mask");
-        if (lanes >> (fiber->source - first) & 1)
+        if (fiber->source == BALLOT)
+            fiber->taken = votes & lanes;
+        else if (lanes >> (fiber->source - first) & 1)
             fiber->taken = fibers[fiber->source].given;
         else
             memset(&fiber->taken, STANDIN_GARBAGE, sizeof fiber->taken);
@@ -141,20 +185,24 @@ static void release_shuffles(int first)
     }
 }
 
-/* Called when no thread can run. */
+/* Called when no thread can run. Threads that have ended do not count. */
 static void release_barrier(void)
 {
-    unsigned long long any = 0;
-    for (int i = 0; i < thread_count; i++) {
-        if (fibers[i].state == AT_SHUFFLE)
+    unsigned long long count = 0;
+    const struct fiber *first = NULL;
+    for (const struct fiber *fiber = fibers; fiber < fibers + thread_count; fiber++) {
+        if (fiber->state == AT_SHUFFLE)
             standin_fault(CUDA_ERROR_LAUNCH_FAILED, "divergent shuffle: a thread in its mask does not reach it");
-        if (fibers[i].state != AT_BARRIER || fibers[i].site != fibers[0].site)
+        if (fiber->state == ENDED)
+            continue;
+        first = first ? first : fiber;
+        if (fiber->site != first->site)
             standin_fault(CUDA_ERROR_LAUNCH_FAILED, "divergent barrier: only a part of the block reaches it");
-        any |= fibers[i].given;
+        count += fiber->given;
     }
-    for (int i = 0; i < thread_count; i++) {
-        fibers[i].taken = any;
-        fibers[i].state = READY;
+    for (struct fiber *fiber = fibers; fiber < fibers + thread_count; fiber++) {
+        fiber->taken = count;
+        fiber->state = fiber->state == ENDED ? ENDED : READY;
     }
 }
 
@@ -186,6 +234,14 @@ static struct standin_dim3 index_in(struct standin_dim3 shape, size_t flat)
     return (struct standin_dim3){flat % shape.x, flat / shape.x % shape.y, flat / shape.x / shape.y};
 }
 
+static void check_shared_guard(size_t used_bytes)
+{
+    for (size_t i = 0; i < SHARED_GUARD_BYTES; i++) {
+        if (standin_dynamic_shared[used_bytes + i] != STANDIN_GARBAGE)
+            standin_fault(CUDA_ERROR_ILLEGAL_ADDRESS, "a block wrote past its dynamic shared memory");
+    }
+}
+
 void standin_run_grid(const struct standin_request *launch, const void *argument, void *shared, size_t shared_bytes)
 {
     static bool backwards;
@@ -201,7 +257,9 @@ void standin_run_grid(const struct standin_request *launch, const void *argument
     for (size_t block = 0; block < (size_t)gridDim.x * gridDim.y * gridDim.z; block++) {
         blockIdx = index_in(gridDim, block);
         memset(shared, STANDIN_GARBAGE, shared_bytes);
+        memset(standin_dynamic_shared, STANDIN_GARBAGE, launch->shared_bytes + SHARED_GUARD_BYTES);
         run_block(backwards);
+        check_shared_guard(launch->shared_bytes);
         backwards = !backwards;
     }
 }

@@ -34,6 +34,8 @@ static struct token after(struct token token)
     const char *start = token.start + token.length;
     while (isspace((unsigned char)*start))
         start++;
+    if (*start == '#') /* a line marker or a pragma */
+        return after((struct token){strchrnul(start, '\n'), 0});
     const char *end = start;
     while (isalnum((unsigned char)*end) || *end == '_')
         end++;
@@ -85,6 +87,24 @@ static void write_exports(FILE *out, const char *text)
     }
 }
 
+/* Every `extern __shared__` array is the same storage, which the device process has. */
+static void write_with_dynamic_shared(FILE *out, const char *text)
+{
+    const char *written = text;
+    bool is_extern = false;
+    bool is_shared = false;
+    for (struct token token = after((struct token){text, 0}); token.length > 0; token = after(token)) {
+        if (is(token, ";") && is_extern && is_shared) {
+            fprintf(out, "%.*s __asm__(\"standin_dynamic_shared\")", (int)(token.start - written), written);
+            written = token.start;
+        }
+        bool ends_declaration = is(token, ";") || is(token, "{");
+        is_extern = !ends_declaration && (is_extern || is(token, "extern"));
+        is_shared = !ends_declaration && (is_shared || is(token, "__shared__"));
+    }
+    fputs(written, out);
+}
+
 /* ---- Running the compiler ---- */
 
 static struct standin_bytes read_file(const char *path)
@@ -102,15 +122,18 @@ static struct standin_bytes read_file(const char *path)
     return content;
 }
 
-/* With the text's `expansion`, the file also exports its kernels. */
-static bool write_source(const char *path, const char *text, const char *expansion)
+/* Text that is expanded also gets its kernels exported. */
+static bool write_source(const char *path, const char *text, bool is_expanded)
 {
     FILE *file = fopen(path, "we");
     if (!file)
         return false;
-    fprintf(file, "#line 1 \"kernels.cu\"\n%s\n", text);
-    if (expansion)
-        write_exports(file, expansion);
+    if (is_expanded) {
+        write_with_dynamic_shared(file, text);
+        write_exports(file, text);
+    } else {
+        fprintf(file, "#line 1 \"kernels.cu\"\n%s\n", text);
+    }
     return fclose(file) == 0;
 }
 
@@ -141,11 +164,11 @@ static bool build(const struct workspace *space, const char *text, int architect
     char define[64];
     snprintf(define, sizeof define, "-D__CUDA_ARCH__=%d0", architecture);
 #define COMMON STANDIN_CXX, "-std=c++17", "-nostdinc", "-w", "-D__CUDACC__", "-D__CUDACC_RTC__", define
-    const char *const expand[] = {COMMON, "-E", "-P", space->paths[SOURCE], "-o", space->paths[EXPANDED], NULL};
-    if (!write_source(space->paths[SOURCE], text, NULL) || !run(space, expand))
+    const char *const expand[] = {COMMON, "-E", space->paths[SOURCE], "-o", space->paths[EXPANDED], NULL};
+    if (!write_source(space->paths[SOURCE], text, false) || !run(space, expand))
         return false;
     struct standin_bytes expansion = read_file(space->paths[EXPANDED]);
-    bool written = expansion.data && write_source(space->paths[SOURCE], text, expansion.data);
+    bool written = expansion.data && write_source(space->paths[SOURCE], expansion.data, true);
     free(expansion.data);
 
     /* clang-format off */

@@ -15,9 +15,16 @@ struct standin_kernel {
 
 extern struct standin_dim3 threadIdx, blockIdx, blockDim, gridDim;
 
-/* `site` tells the barriers of a text apart. Returns whether any thread's `predicate` was nonzero. */
+/* `site` tells the barriers of a text apart. Returns how many threads' `predicate` was nonzero. */
 int standin_barrier(int site, int predicate);
-unsigned long long standin_shuffle_down(unsigned mask, unsigned long long value, unsigned delta, int width);
+
+enum standin_shuffle { STANDIN_INDEXED, STANDIN_UP, STANDIN_DOWN, STANDIN_BUTTERFLY };
+unsigned long long standin_shuffle(enum standin_shuffle kind, unsigned mask, unsigned long long value, unsigned operand,
+                                   int width);
+/* The lanes of `mask` whose `predicate` is nonzero. */
+unsigned standin_ballot(unsigned mask, int predicate);
+/* The lanes of the warp that have not ended. */
+unsigned standin_live_lanes(void);
 /* Lets the block's other threads run. */
 void standin_yield(void);
 __attribute__((noreturn)) void standin_trap(void);

@@ -7,6 +7,8 @@ extern "C" {
 #define __global__
 #define __device__
 #define __host__
+#define __constant__
+#define __grid_constant__
 #define __forceinline__ inline
 #define __noinline__
 #define __launch_bounds__(...)
@@ -36,9 +38,22 @@ __attribute__((constructor)) static void standin_touch_shared()
 // ---- Threads ----
 
 #define __syncthreads() ((void)standin_barrier(__COUNTER__, 0))
-#define __syncthreads_or(predicate) standin_barrier(__COUNTER__, (predicate))
+#define __syncthreads_count(predicate) standin_barrier(__COUNTER__, (predicate))
+#define __syncthreads_or(predicate) (__syncthreads_count(predicate) != 0)
+#define __syncthreads_and(predicate) (__syncthreads_count(!(predicate)) == 0)
+#define __ballot_sync(mask, predicate) standin_ballot(mask, predicate)
+#define __any_sync(mask, predicate) (standin_ballot(mask, predicate) != 0)
+#define __all_sync(mask, predicate) (standin_ballot(mask, !(predicate)) == 0)
+#define __activemask() standin_live_lanes()
+#define __threadfence_block __threadfence
+#define __threadfence_system __threadfence
 #define __threadfence() __asm__ volatile("" ::: "memory")
 #define __trap() standin_trap()
+
+inline void __syncwarp(unsigned mask = ~0u)
+{
+    standin_ballot(mask, 0);
+}
 
 template <class To, class From> inline To standin_bits(From from)
 {
@@ -47,11 +62,16 @@ template <class To, class From> inline To standin_bits(From from)
     return to;
 }
 
-#define STANDIN_SHUFFLE(T)                                                                                         \
-    inline T __shfl_down_sync(unsigned mask, T value, unsigned delta, int width = warpSize)                        \
-    {                                                                                                              \
-        return standin_bits<T>(standin_shuffle_down(mask, standin_bits<unsigned long long>(value), delta, width)); \
+#define STANDIN_SHUFFLE_OF(name, kind, T)                                                                             \
+    inline T name(unsigned mask, T value, unsigned operand, int width = warpSize)                                     \
+    {                                                                                                                 \
+        return standin_bits<T>(standin_shuffle(kind, mask, standin_bits<unsigned long long>(value), operand, width)); \
     }
+#define STANDIN_SHUFFLE(T)                                \
+    STANDIN_SHUFFLE_OF(__shfl_sync, STANDIN_INDEXED, T)   \
+    STANDIN_SHUFFLE_OF(__shfl_up_sync, STANDIN_UP, T)     \
+    STANDIN_SHUFFLE_OF(__shfl_down_sync, STANDIN_DOWN, T) \
+    STANDIN_SHUFFLE_OF(__shfl_xor_sync, STANDIN_BUTTERFLY, T)
 STANDIN_SHUFFLE(int)
 STANDIN_SHUFFLE(unsigned)
 STANDIN_SHUFFLE(long)
@@ -101,6 +121,9 @@ STANDIN_ATOMIC(atomicAdd, float, old + value)
 STANDIN_ATOMIC(atomicAdd, double, old + value)
 STANDIN_ATOMIC(atomicExch, float, value)
 STANDIN_ATOMIC(atomicInc, unsigned, old >= value ? 0 : old + 1)
+STANDIN_ATOMIC(atomicDec, unsigned, old == 0 || old > value ? value : old - 1)
+STANDIN_ATOMIC(atomicSub, int, (unsigned)old - value)
+STANDIN_ATOMIC(atomicSub, unsigned, old - value)
 
 // ---- Intrinsics ----
 
@@ -131,6 +154,29 @@ inline int __ffs(int x)
 inline int __ffsll(long long x)
 {
     return __builtin_ffsll(x);
+}
+inline unsigned __brev(unsigned x)
+{
+    unsigned reversed = 0;
+    for (int bit = 0; bit < 32; bit++)
+        reversed = reversed << 1 | (x >> bit & 1);
+    return reversed;
+}
+inline int __mulhi(int x, int y)
+{
+    return (long long)x * y >> 32;
+}
+inline unsigned __umulhi(unsigned x, unsigned y)
+{
+    return (unsigned long long)x * y >> 32;
+}
+inline int __mul24(int x, int y)
+{
+    return (long long)((int)((unsigned)x << 8) >> 8) * ((int)((unsigned)y << 8) >> 8);
+}
+inline unsigned __umul24(unsigned x, unsigned y)
+{
+    return (x & 0xffffff) * (y & 0xffffff);
 }
 inline long long __double_as_longlong(double x)
 {
@@ -211,4 +257,31 @@ STANDIN_MATH(sincos, void, void, (double, double *, double *), (float x, float *
 STANDIN_MATH(jn, double, float, (int, double), (int n, float x), (n, x))
 STANDIN_MATH(yn, double, float, (int, double), (int n, float x), (n, x))
 STANDIN_CLASSIFY(isfinite) STANDIN_CLASSIFY(isinf) STANDIN_CLASSIFY(isnan) STANDIN_CLASSIFY(signbit)
-// clang-format on
+    // clang-format on
+
+// The fast functions are as exact as the others here.
+#define __expf expf
+#define __exp10f exp10f
+#define __logf logf
+#define __log2f log2f
+#define __log10f log10f
+#define __sinf sinf
+#define __cosf cosf
+#define __tanf tanf
+#define __powf powf
+inline float __fdividef(float x, float y)
+{
+    return x / y;
+}
+inline float __saturatef(float x)
+{
+    return x > 1 ? 1 : x > 0 ? x : 0;
+}
+inline float rsqrtf(float x)
+{
+    return 1 / sqrtf(x);
+}
+inline double rsqrt(double x)
+{
+    return 1 / sqrt(x);
+}

@@ -3,7 +3,8 @@
  * - during a copy or fill that names it,
  * - during a kernel that was told of it through clSetKernelExecInfo or clSetKernelArgSVMPointer, and
  * - between clEnqueueSVMMap and clEnqueueSVMUnmap, when no command may use it.
- * For that, those commands run one at a time and finish before the call returns. Only CPU devices are listed. */
+ * For that, those commands run one at a time and finish before the call returns. Only CPU devices are listed,
+ * and without fine-grained SVM. */
 #define CL_TARGET_OPENCL_VERSION 200
 #pragma GCC visibility push(default)
 #include <CL/cl.h>
@@ -74,11 +75,13 @@ FORWARD(clCreateProgramWithBinary);
 FORWARD(clCreateProgramWithSource);
 FORWARD(clEnqueueBarrierWithWaitList);
 FORWARD(clEnqueueMapBuffer);
+FORWARD(clEnqueueMarkerWithWaitList);
 FORWARD(clEnqueueUnmapMemObject);
 FORWARD(clFinish);
 FORWARD(clFlush);
-FORWARD(clGetDeviceInfo);
 FORWARD(clGetEventInfo);
+FORWARD(clGetEventProfilingInfo);
+FORWARD(clGetKernelInfo);
 FORWARD(clGetKernelWorkGroupInfo);
 FORWARD(clGetPlatformIDs);
 FORWARD(clGetPlatformInfo);
@@ -90,11 +93,20 @@ FORWARD(clReleaseEvent);
 FORWARD(clReleaseMemObject);
 FORWARD(clReleaseProgram);
 FORWARD(clSetKernelArg);
+FORWARD(clWaitForEvents);
 
 cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint room, cl_device_id *out, cl_uint *count)
 {
     return type & CL_DEVICE_TYPE_CPU ? REAL(clGetDeviceIDs)(platform, CL_DEVICE_TYPE_CPU, room, out, count)
                                      : CL_DEVICE_NOT_FOUND;
+}
+
+cl_int clGetDeviceInfo(cl_device_id id, cl_device_info name, size_t room, void *out, size_t *bytes)
+{
+    cl_int error = REAL(clGetDeviceInfo)(id, name, room, out, bytes);
+    if (error == CL_SUCCESS && out && name == CL_DEVICE_SVM_CAPABILITIES)
+        *(cl_device_svm_capabilities *)out &= CL_DEVICE_SVM_COARSE_GRAIN_BUFFER;
+    return error;
 }
 
 /* ---- Blocks ---- */
@@ -139,7 +151,7 @@ void *clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t bytes, cl_ui
     pthread_once(&once, catch_faults);
     size_t page = (size_t)getpagesize();
     struct block *block = calloc(1, sizeof *block);
-    if (block && bytes > 0 && bytes < SIZE_MAX / 2)
+    if (block && !(flags & CL_MEM_SVM_FINE_GRAIN_BUFFER) && bytes > 0 && bytes < SIZE_MAX / 2)
         block->allocation = REAL(clSVMAlloc)(context, flags, bytes + 2 * page, alignment);
     if (!block || !block->allocation) {
         free(block);
@@ -256,6 +268,21 @@ cl_int clEnqueueWriteBufferRect(cl_command_queue queue, cl_mem buffer, cl_bool b
     return COMMAND(queue, open_buffer(buffer),
                    REAL(clEnqueueWriteBufferRect)(queue, buffer, blocks_caller, origin, host_origin, region, row, slice,
                                                   host_row, host_slice, host, count, awaited, done));
+}
+
+static cl_int open_buffers(cl_mem first, cl_mem second)
+{
+    cl_int error = open_buffer(first);
+    return error == CL_SUCCESS ? open_buffer(second) : error;
+}
+
+cl_int clEnqueueCopyBufferRect(cl_command_queue queue, cl_mem from, cl_mem to, const size_t *from_origin,
+                               const size_t *to_origin, const size_t *region, size_t from_row, size_t from_slice,
+                               size_t to_row, size_t to_slice, cl_uint count, const cl_event *awaited, cl_event *done)
+{
+    return COMMAND(queue, open_buffers(from, to),
+                   REAL(clEnqueueCopyBufferRect)(queue, from, to, from_origin, to_origin, region, from_row, from_slice,
+                                                 to_row, to_slice, count, awaited, done));
 }
 
 static cl_int count_map(const void *pointer, int change)

@@ -1,20 +1,26 @@
 /* protocol.h: what the stand-in driver, its NVRTC and its device process agree on.
  *
  * Kernels run in a process of their own, where the host's pointers lead nowhere. Memory is one sparse file, mapped at
- * the same address on both sides: the device may touch its live allocations and pinned memory, the host only the
- * latter. */
+ * the same address on both sides: the device may touch its live allocations and pinned or managed memory, the
+ * host only the latter. */
 #ifndef STANDIN_PROTOCOL_H
 #define STANDIN_PROTOCOL_H
 
 #include "backends/cuda_types.h"
 #include "kernel.h"
 
+#include <fcntl.h>
 #include <stdbool.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
-#define STANDIN_DEVICE_SPACE ((size_t)192 << 30) /* the file's first part; the rest is for pinned memory */
+#define STANDIN_DEVICE_SPACE ((size_t)192 << 30) /* the file's first part; the rest is for pinned and managed memory \
+                                                  */
 #define STANDIN_SPACE ((size_t)256 << 30)
 
 enum { STANDIN_MAX_THREADS = 1024, STANDIN_MAX_ARGUMENT_BYTES = 4096, STANDIN_GARBAGE = 0xa5 };
+enum { STANDIN_SHARED_BYTES = 48 << 10 };
 enum { STANDIN_SOCKET_FD = 3, STANDIN_MEMORY_FD = 4 }; /* in the device process */
 
 /* Stands for a cubin or PTX. A shared object follows it. */
@@ -25,10 +31,24 @@ struct standin_image {
     size_t bytes;
 };
 
-enum standin_verb { STANDIN_MAP, STANDIN_ALLOW, STANDIN_FORBID, STANDIN_LOAD, STANDIN_FIND, STANDIN_LAUNCH };
+enum standin_verb {
+    STANDIN_MAP,
+    STANDIN_ALLOW,
+    STANDIN_FORBID,
+    STANDIN_IMPORT,
+    STANDIN_LOAD,
+    STANDIN_FIND,
+    STANDIN_LAUNCH
+};
 
-/* MAP, ALLOW and FORBID concern `bytes` at `address`. LOAD reads a shared object there. FIND is followed by a name of
- * `bytes`, and LAUNCH by an argument. */
+/* Pages of the memory file of another process. */
+struct standin_foreign {
+    int process, file;
+    size_t offset;
+};
+
+/* MAP, ALLOW, FORBID and IMPORT concern `bytes` at `address`. LOAD reads a shared object there. FIND is followed by a
+ * name of `bytes`, and LAUNCH by an argument. */
 struct standin_request {
     enum standin_verb verb;
     void *address;
@@ -36,6 +56,8 @@ struct standin_request {
     void *module;
     struct standin_kernel kernel;
     struct standin_dim3 grid, block;
+    unsigned shared_bytes;
+    struct standin_foreign foreign;
 };
 
 struct standin_reply {
@@ -43,5 +65,17 @@ struct standin_reply {
     void *module;
     struct standin_kernel kernel;
 };
+
+static inline bool standin_map_foreign(const struct standin_foreign *foreign, void *address, size_t bytes)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/fd/%d", foreign->process, foreign->file);
+    int file = open(path, O_RDWR | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    void *mapped = mmap(address, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file, (off_t)foreign->offset);
+    close(file);
+    return mapped == address;
+}
 
 #endif

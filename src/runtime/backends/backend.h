@@ -148,6 +148,8 @@ typedef struct ferry_backend {
     ferry_status (*load)(ferry_driver *driver, const ferry_binary *binary, unsigned flags, ferry_program **out);
     /* `max_threads` is this kernel's own limit for a gang. */
     ferry_status (*find)(ferry_program *program, const char *name, ferry_entry **out, int *max_threads);
+    /* How many gangs of `threads` one core holds at once. Null, or 0, where the driver does not tell. */
+    int (*occupancy)(ferry_driver *driver, ferry_entry *entry, int threads);
     void (*unload)(ferry_program *program);
 
     /* The vendor's handle for a queue, such as a CUstream; the entry is null where there is none. */

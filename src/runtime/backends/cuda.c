@@ -1,154 +1,23 @@
 /* The CUDA back end. It works in each device's primary context, so its pointers are valid in cuBLAS and CUDA-aware
- * MPI. Each entry pushes that context and pops it again, which leaves the calling thread's own in place. */
+ * MPI. */
 #include "backends/cuda_private.h"
 
-#include <stdio.h>
+#include <limits.h>
 #include <stdlib.h>
 
-enum { MAX_ARGUMENT_BYTES = 4096 };
+struct mark {
+    const ferry_cuda_device *device;
+    CUevent event;
+};
 
 struct program {
     ferry_cuda_device *device;
     CUmodule module;
 };
 
-static CUresult enter(const ferry_cuda_device *device)
-{
-    return ferry_cuda.cuCtxPushCurrent_v2(device->context);
-}
-
-static CUresult leave(CUresult result)
-{
-    CUcontext popped = NULL;
-    ferry_cuda.cuCtxPopCurrent_v2(&popped);
-    return result;
-}
-
-/* Evaluates `call`, a CUresult, with the device's context current. */
-#define IN_CONTEXT(device, call)                           \
-    ({                                                     \
-        CUresult entered_ = enter(device);                 \
-        entered_ == CUDA_SUCCESS ? leave(call) : entered_; \
-    })
-
 static ferry_status out_of_host_memory(void)
 {
     return ferry_fail(FERRY_NO_MEMORY, "out of host memory");
-}
-
-/* ---- Devices ---- */
-
-struct properties {
-    CUdevice handle;
-    int major, minor, compute_mode, max_pitch;
-    ferry_cuda_target target;
-    ferry_device_info info;
-};
-
-static ferry_status cuda_count(int *out)
-{
-    FERRY_TRY(ferry_cuda_start());
-    FERRY_TRY(ferry_cuda_check(ferry_cuda.cuDeviceGetCount(out), "count the CUDA devices"));
-    return *out > 0 ? FERRY_OK : ferry_fail(FERRY_UNAVAILABLE, "the NVIDIA driver finds no GPU");
-}
-
-static CUresult query_properties(int ordinal, struct properties *out)
-{
-    const struct {
-        CUdevice_attribute name;
-        int *value;
-    } attributes[] = {
-        {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, &out->major},
-        {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, &out->minor},
-        {CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, &out->compute_mode},
-        {CU_DEVICE_ATTRIBUTE_MAX_PITCH, &out->max_pitch},
-        {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, &out->info.cores},
-        {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, &out->info.max_threads},
-    };
-    FERRY_CUDA_TRY(ferry_cuda.cuDeviceGet(&out->handle, ordinal));
-    for (size_t i = 0; i < sizeof attributes / sizeof *attributes; i++)
-        FERRY_CUDA_TRY(ferry_cuda.cuDeviceGetAttribute(attributes[i].value, attributes[i].name, out->handle));
-    FERRY_CUDA_TRY(ferry_cuda.cuDeviceGetName(out->info.name, sizeof out->info.name, out->handle));
-    return ferry_cuda.cuDeviceTotalMem_v2(&out->info.memory_bytes, out->handle);
-}
-
-static ferry_status examine(int ordinal, const char *options, struct properties *out)
-{
-    *out = (struct properties){.info = {.vendor = "NVIDIA", .is_gpu = true, .max_argument_bytes = MAX_ARGUMENT_BYTES}};
-    if (*options)
-        return ferry_fail(FERRY_INVALID, "a cuda device takes no options, but was given '%s'", options);
-    int count = 0;
-    FERRY_TRY(cuda_count(&count));
-    if (ordinal < 0 || ordinal >= count)
-        return ferry_fail(FERRY_UNAVAILABLE, "there is no CUDA device %d: the driver finds %d", ordinal, count);
-    FERRY_TRY(ferry_cuda_check(query_properties(ordinal, out), "query the CUDA device"));
-    if (out->compute_mode == CU_COMPUTEMODE_PROHIBITED)
-        return ferry_fail(FERRY_UNAVAILABLE, "the compute mode of %s is 'prohibited'", out->info.name);
-    FERRY_TRY(ferry_nvrtc_choose_target(10 * out->major + out->minor, &out->target));
-    snprintf(out->info.driver, sizeof out->info.driver, "CUDA %d.%d, NVRTC %d.%d", ferry_cuda.version / 1000,
-             ferry_cuda.version % 1000 / 10, out->target.nvrtc_major, out->target.nvrtc_minor);
-    return FERRY_OK;
-}
-
-static ferry_status cuda_describe(int ordinal, const char *options, ferry_device_info *out)
-{
-    struct properties properties;
-    FERRY_TRY(examine(ordinal, options, &properties));
-    *out = properties.info;
-    return FERRY_OK;
-}
-
-static ferry_status cuda_open(int ordinal, const char *options, ferry_driver **out)
-{
-    struct properties properties;
-    FERRY_TRY(examine(ordinal, options, &properties));
-    ferry_cuda_device *device = calloc(1, sizeof *device);
-    if (!device)
-        return out_of_host_memory();
-    CUresult result = ferry_cuda.cuDevicePrimaryCtxRetain(&device->context, properties.handle);
-    if (ferry_cuda_check(result, "start a CUDA context") != FERRY_OK) {
-        free(device);
-        return FERRY_UNAVAILABLE;
-    }
-    device->handle = properties.handle;
-    device->target = properties.target;
-    device->max_pitch = (size_t)properties.max_pitch;
-    snprintf(device->toolchain, sizeof device->toolchain, "%s, %s, %s_%d", properties.info.name, properties.info.driver,
-             device->target.is_virtual ? "compute" : "sm", device->target.architecture);
-    *out = (ferry_driver *)device;
-    return FERRY_OK;
-}
-
-static void cuda_close(ferry_driver *driver)
-{
-    ferry_cuda_device *device = (ferry_cuda_device *)driver;
-    ferry_cuda.cuDevicePrimaryCtxRelease_v2(device->handle);
-    free(device);
-}
-
-/* ---- Memory ---- */
-
-static CUresult allocate(ferry_memory kind, size_t bytes, void **out)
-{
-    if (kind == FERRY_MEMORY_PINNED)
-        return ferry_cuda.cuMemHostAlloc(out, bytes, CU_MEMHOSTALLOC_PORTABLE);
-    CUdeviceptr address = 0;
-    FERRY_CUDA_TRY(ferry_cuda.cuMemAlloc_v2(&address, bytes));
-    *out = ferry_cuda_pointer(address);
-    return CUDA_SUCCESS;
-}
-
-static ferry_status cuda_allocate(ferry_driver *driver, ferry_memory kind, size_t bytes, void **out)
-{
-    return ferry_cuda_check(IN_CONTEXT((ferry_cuda_device *)driver, allocate(kind, bytes ? bytes : 1, out)),
-                            kind == FERRY_MEMORY_PINNED ? "allocate pinned memory" : "allocate device memory");
-}
-
-static void cuda_release(ferry_driver *driver, ferry_memory kind, void *address)
-{
-    if (enter((ferry_cuda_device *)driver) == CUDA_SUCCESS)
-        leave(kind == FERRY_MEMORY_PINNED ? ferry_cuda.cuMemFreeHost(address)
-                                          : ferry_cuda.cuMemFree_v2((CUdeviceptr)address));
 }
 
 /* ---- Queues ---- */
@@ -160,7 +29,7 @@ static ferry_status cuda_queue_create(ferry_driver *driver, bool concurrent, fer
     if (!queue)
         return out_of_host_memory();
     /* Such a stream keeps order with the default stream, where a library like cuBLAS works unless told otherwise. */
-    CUresult result = IN_CONTEXT(device, ferry_cuda.cuStreamCreate(&queue->stream, CU_STREAM_DEFAULT));
+    CUresult result = FERRY_IN_CONTEXT(device, ferry_cuda.cuStreamCreate(&queue->stream, CU_STREAM_DEFAULT));
     if (result != CUDA_SUCCESS) {
         free(queue);
         return ferry_cuda_check(result, "create a stream");
@@ -172,14 +41,17 @@ static ferry_status cuda_queue_create(ferry_driver *driver, bool concurrent, fer
     return FERRY_OK;
 }
 
+static CUresult destroy_stream(ferry_cuda_queue *queue)
+{
+    ferry_cuda.cuStreamSynchronize(queue->stream);
+    ferry_cuda_release_stages(queue);
+    return ferry_cuda.cuStreamDestroy_v2(queue->stream);
+}
+
 static void cuda_queue_destroy(ferry_queue *handle)
 {
     ferry_cuda_queue *queue = (ferry_cuda_queue *)handle;
-    if (enter(queue->device) == CUDA_SUCCESS) {
-        ferry_cuda.cuStreamSynchronize(queue->stream);
-        ferry_cuda_release_stages(queue);
-        leave(ferry_cuda.cuStreamDestroy_v2(queue->stream));
-    }
+    FERRY_IN_CONTEXT(queue->device, destroy_stream(queue));
     pthread_mutex_destroy(&queue->staging_lock);
     free(queue);
 }
@@ -187,17 +59,22 @@ static void cuda_queue_destroy(ferry_queue *handle)
 static ferry_status cuda_copy(ferry_queue *handle, const ferry_transfer *transfer)
 {
     ferry_cuda_queue *queue = (ferry_cuda_queue *)handle;
-    return ferry_cuda_check(IN_CONTEXT(queue->device, ferry_cuda_copy(queue, transfer)), "copy memory");
+    return ferry_cuda_check(FERRY_IN_CONTEXT(queue->device, ferry_cuda_copy(queue, transfer)), "copy memory");
 }
 
-static ferry_status cuda_clear(ferry_queue *handle, void *address, size_t bytes)
+static ferry_status cuda_fill(ferry_queue *handle, void *address, unsigned char value, size_t bytes)
 {
     const ferry_cuda_queue *queue = (ferry_cuda_queue *)handle;
     if (bytes == 0)
         return FERRY_OK;
     return ferry_cuda_check(
-        IN_CONTEXT(queue->device, ferry_cuda.cuMemsetD8Async((CUdeviceptr)address, 0, bytes, queue->stream)),
-        "clear memory");
+        FERRY_IN_CONTEXT(queue->device, ferry_cuda.cuMemsetD8Async((CUdeviceptr)address, value, bytes, queue->stream)),
+        "fill memory");
+}
+
+static ferry_status cuda_clear(ferry_queue *handle, void *address, size_t bytes)
+{
+    return cuda_fill(handle, address, 0, bytes);
 }
 
 static CUresult launch(CUstream stream, const ferry_dispatch *dispatch)
@@ -205,14 +82,18 @@ static CUresult launch(CUstream stream, const ferry_dispatch *dispatch)
     size_t bytes = dispatch->argument_bytes;
     void *arguments[] = {ferry_cuda_pointer(CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT), (void *)dispatch->arguments,
                          ferry_cuda_pointer(CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT), &bytes, NULL};
-    return ferry_cuda.cuLaunchKernel((CUfunction)dispatch->entry, (unsigned)dispatch->gangs, 1, 1,
-                                     (unsigned)dispatch->threads, 1, 1, 0, stream, NULL, arguments);
+    const unsigned *grid = dispatch->grid[0] ? dispatch->grid : (unsigned[]){(unsigned)dispatch->gangs, 1, 1};
+    const unsigned *block = dispatch->grid[0] ? dispatch->block : (unsigned[]){(unsigned)dispatch->threads, 1, 1};
+    if (dispatch->shared_bytes > UINT_MAX)
+        return CUDA_ERROR_INVALID_VALUE;
+    return ferry_cuda.cuLaunchKernel((CUfunction)dispatch->entry, grid[0], grid[1], grid[2], block[0], block[1],
+                                     block[2], (unsigned)dispatch->shared_bytes, stream, NULL, arguments);
 }
 
 static ferry_status cuda_launch(ferry_queue *handle, const ferry_dispatch *dispatch)
 {
     const ferry_cuda_queue *queue = (ferry_cuda_queue *)handle;
-    return ferry_cuda_check(IN_CONTEXT(queue->device, launch(queue->stream, dispatch)), "launch the kernel");
+    return ferry_cuda_check(FERRY_IN_CONTEXT(queue->device, launch(queue->stream, dispatch)), "launch the kernel");
 }
 
 /* An event may be destroyed while a stream still waits for it. */
@@ -230,27 +111,87 @@ static CUresult follow(CUstream stream, CUstream earlier)
 static ferry_status cuda_follow(ferry_queue *handle, ferry_queue *earlier)
 {
     const ferry_cuda_queue *queue = (ferry_cuda_queue *)handle;
-    return ferry_cuda_check(IN_CONTEXT(queue->device, follow(queue->stream, ((ferry_cuda_queue *)earlier)->stream)),
-                            "order two streams");
+    return ferry_cuda_check(
+        FERRY_IN_CONTEXT(queue->device, follow(queue->stream, ((ferry_cuda_queue *)earlier)->stream)),
+        "order two streams");
 }
 
 static ferry_status cuda_wait(ferry_queue *handle)
 {
     const ferry_cuda_queue *queue = (ferry_cuda_queue *)handle;
-    return ferry_cuda_check(IN_CONTEXT(queue->device, ferry_cuda.cuStreamSynchronize(queue->stream)),
+    return ferry_cuda_check(FERRY_IN_CONTEXT(queue->device, ferry_cuda.cuStreamSynchronize(queue->stream)),
                             "finish the queued work");
 }
 
 static ferry_status cuda_poll(ferry_queue *handle)
 {
     const ferry_cuda_queue *queue = (ferry_cuda_queue *)handle;
-    return ferry_cuda_check(IN_CONTEXT(queue->device, ferry_cuda.cuStreamQuery(queue->stream)),
+    return ferry_cuda_check(FERRY_IN_CONTEXT(queue->device, ferry_cuda.cuStreamQuery(queue->stream)),
                             "finish the queued work");
 }
 
 static void *cuda_native_queue(ferry_queue *handle)
 {
     return ((ferry_cuda_queue *)handle)->stream;
+}
+
+/* ---- Marks ---- */
+
+static CUresult record(CUstream stream, CUevent *out)
+{
+    FERRY_CUDA_TRY(ferry_cuda.cuEventCreate(out, CU_EVENT_BLOCKING_SYNC));
+    CUresult result = ferry_cuda.cuEventRecord(*out, stream);
+    if (result != CUDA_SUCCESS)
+        ferry_cuda.cuEventDestroy_v2(*out);
+    return result;
+}
+
+static ferry_status cuda_mark(ferry_queue *handle, ferry_mark **out)
+{
+    const ferry_cuda_queue *queue = (ferry_cuda_queue *)handle;
+    struct mark *mark = malloc(sizeof *mark);
+    if (!mark)
+        return out_of_host_memory();
+    mark->device = queue->device;
+    CUresult result = FERRY_IN_CONTEXT(queue->device, record(queue->stream, &mark->event));
+    if (result == CUDA_SUCCESS)
+        *out = (ferry_mark *)mark;
+    else
+        free(mark);
+    return ferry_cuda_check(result, "record an event");
+}
+
+static ferry_status cuda_mark_follow(ferry_queue *handle, ferry_mark *mark)
+{
+    const ferry_cuda_queue *queue = (ferry_cuda_queue *)handle;
+    CUevent event = ((struct mark *)mark)->event;
+    return ferry_cuda_check(FERRY_IN_CONTEXT(queue->device, ferry_cuda.cuStreamWaitEvent(queue->stream, event, 0)),
+                            "make a stream wait for an event");
+}
+
+static ferry_status cuda_mark_wait(ferry_mark *handle, bool block)
+{
+    const struct mark *mark = (struct mark *)handle;
+    CUresult result = FERRY_IN_CONTEXT(mark->device, block ? ferry_cuda.cuEventSynchronize(mark->event)
+                                                           : ferry_cuda.cuEventQuery(mark->event));
+    return ferry_cuda_check(result, "finish the queued work");
+}
+
+static ferry_status cuda_mark_seconds(ferry_mark *from, ferry_mark *to, double *out)
+{
+    const struct mark *first = (struct mark *)from;
+    float milliseconds = 0;
+    CUresult result = FERRY_IN_CONTEXT(
+        first->device, ferry_cuda.cuEventElapsedTime(&milliseconds, first->event, ((struct mark *)to)->event));
+    *out = milliseconds * 1e-3;
+    return ferry_cuda_check(result, "time two events");
+}
+
+static void cuda_mark_destroy(ferry_mark *handle)
+{
+    struct mark *mark = (struct mark *)handle;
+    FERRY_IN_CONTEXT(mark->device, ferry_cuda.cuEventDestroy_v2(mark->event));
+    free(mark);
 }
 
 /* ---- Programs ---- */
@@ -268,7 +209,7 @@ static ferry_status cuda_load(ferry_driver *driver, const ferry_binary *binary, 
     if (!program)
         return out_of_host_memory();
     program->device = (ferry_cuda_device *)driver;
-    CUresult result = IN_CONTEXT(program->device, ferry_cuda.cuModuleLoadData(&program->module, binary->data));
+    CUresult result = FERRY_IN_CONTEXT(program->device, ferry_cuda.cuModuleLoadData(&program->module, binary->data));
     if (result == CUDA_SUCCESS)
         *out = (ferry_program *)program;
     else
@@ -300,42 +241,60 @@ static ferry_status cuda_find(ferry_program *handle, const char *name, ferry_ent
     const struct program *program = (struct program *)handle;
     CUfunction function = NULL;
     ferry_status status = ferry_cuda_check(
-        IN_CONTEXT(program->device, find(program->module, name, &function, max_threads)), "find the kernel");
+        FERRY_IN_CONTEXT(program->device, find(program->module, name, &function, max_threads)), "find the kernel");
     if (status != FERRY_OK)
         return ferry_fail(status, "%s: %s", name, ferry_failure());
     *out = (ferry_entry *)function;
     return FERRY_OK;
 }
 
+static int cuda_occupancy(ferry_driver *driver, ferry_entry *entry, int threads)
+{
+    int gangs = 0;
+    FERRY_IN_CONTEXT((ferry_cuda_device *)driver,
+                     ferry_cuda.cuOccupancyMaxActiveBlocksPerMultiprocessor(&gangs, (CUfunction)entry, threads, 0));
+    return gangs;
+}
+
 static void cuda_unload(ferry_program *handle)
 {
     struct program *program = (struct program *)handle;
-    if (enter(program->device) == CUDA_SUCCESS)
-        leave(ferry_cuda.cuModuleUnload(program->module));
+    FERRY_IN_CONTEXT(program->device, ferry_cuda.cuModuleUnload(program->module));
     free(program);
 }
 
 const ferry_backend ferry_cuda_backend = {
     .name = "cuda",
     .language = FERRY_CUDA,
-    .count = cuda_count,
-    .describe = cuda_describe,
-    .open = cuda_open,
-    .close = cuda_close,
-    .allocate = cuda_allocate,
-    .release = cuda_release,
+    .count = ferry_cuda_count,
+    .describe = ferry_cuda_describe,
+    .open = ferry_cuda_open,
+    .close = ferry_cuda_close,
+    .allocate = ferry_cuda_allocate,
+    .release = ferry_cuda_release,
+    .connect = ferry_cuda_connect,
+    .export_memory = ferry_cuda_export,
+    .import_memory = ferry_cuda_import,
+    .forget_import = ferry_cuda_forget_import,
     .queue_create = cuda_queue_create,
     .queue_destroy = cuda_queue_destroy,
     .copy = cuda_copy,
     .clear = cuda_clear,
+    .fill = cuda_fill,
     .launch = cuda_launch,
     .follow = cuda_follow,
     .wait = cuda_wait,
     .poll = cuda_poll,
+    .mark = cuda_mark,
+    .mark_follow = cuda_mark_follow,
+    .mark_wait = cuda_mark_wait,
+    .mark_seconds = cuda_mark_seconds,
+    .mark_destroy = cuda_mark_destroy,
     .toolchain = cuda_toolchain,
     .compile = cuda_compile,
     .load = cuda_load,
     .find = cuda_find,
+    .occupancy = cuda_occupancy,
     .unload = cuda_unload,
     .native_queue = cuda_native_queue,
 };

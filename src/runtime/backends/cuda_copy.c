@@ -5,9 +5,9 @@
  * - On a concurrent queue, host functions in the stream fill and drain a stage, and the caller never blocks.
  * - On any other queue the caller does that, in one stage while the device works on the other. */
 #include "backends/cuda_private.h"
+#include "backends/rows.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum {
     STAGE_BYTES = 2 << 20,
@@ -108,12 +108,6 @@ static struct legs take_piece(struct pieces *pieces, void *stage)
     return legs;
 }
 
-static void copy_on_host(const ferry_transfer *leg)
-{
-    for (size_t row = 0; row < leg->rows; row++)
-        memcpy((char *)leg->to + row * leg->to_pitch, (const char *)leg->from + row * leg->from_pitch, leg->bytes);
-}
-
 static CUresult prepare_stages(ferry_cuda_queue *queue, int count)
 {
     for (struct ferry_cuda_stage *stage = queue->stages; stage < queue->stages + count; stage++) {
@@ -145,7 +139,7 @@ struct deferred_leg {
 static void run_deferred_leg(void *data)
 {
     struct deferred_leg *deferred = data;
-    copy_on_host(&deferred->leg);
+    ferry_rows_copy(&deferred->leg);
     if (deferred->leg.direction == FERRY_FROM_DEVICE)
         deferred->device->deferred_writes--;
     free(deferred);
@@ -188,7 +182,7 @@ static CUresult upload_overlapped(ferry_cuda_queue *queue, const ferry_transfer 
         const struct ferry_cuda_stage *stage = &queue->stages[turn % FERRY_CUDA_STAGES];
         struct legs legs = take_piece(&pieces, stage->memory);
         FERRY_CUDA_TRY(ferry_cuda.cuEventSynchronize(stage->copied));
-        copy_on_host(&legs.into_stage);
+        ferry_rows_copy(&legs.into_stage);
         FERRY_CUDA_TRY(enqueue(queue, &legs.out_of_stage));
         FERRY_CUDA_TRY(ferry_cuda.cuEventRecord(stage->copied, queue->stream));
     }
@@ -208,7 +202,7 @@ static CUresult download_overlapped(ferry_cuda_queue *queue, const ferry_transfe
             FERRY_CUDA_TRY(ferry_cuda.cuEventRecord(queue->stages[slot].copied, queue->stream));
         }
         FERRY_CUDA_TRY(ferry_cuda.cuEventSynchronize(queue->stages[drained % FERRY_CUDA_STAGES].copied));
-        copy_on_host(&under_way[drained % FERRY_CUDA_STAGES].out_of_stage);
+        ferry_rows_copy(&under_way[drained % FERRY_CUDA_STAGES].out_of_stage);
     }
     return CUDA_SUCCESS;
 }
@@ -246,10 +240,8 @@ static CUresult copy_pageable(ferry_cuda_queue *queue, const ferry_transfer *tra
     return stage_in_stream(queue, transfer);
 }
 
-CUresult ferry_cuda_copy(ferry_cuda_queue *queue, const ferry_transfer *transfer)
+static CUresult copy_plane(ferry_cuda_queue *queue, const ferry_transfer *transfer)
 {
-    if (transfer->bytes == 0 || transfer->rows == 0)
-        return CUDA_SUCCESS;
     if (transfer->direction == FERRY_WITHIN_DEVICE ||
         !is_pageable(transfer->direction == FERRY_TO_DEVICE ? transfer->from : transfer->to))
         return enqueue(queue, transfer);
@@ -257,4 +249,18 @@ CUresult ferry_cuda_copy(ferry_cuda_queue *queue, const ferry_transfer *transfer
     CUresult result = copy_pageable(queue, transfer);
     pthread_mutex_unlock(&queue->staging_lock);
     return result;
+}
+
+CUresult ferry_cuda_copy(ferry_cuda_queue *queue, const ferry_transfer *transfer)
+{
+    if (ferry_transfer_bytes(transfer) == 0)
+        return CUDA_SUCCESS;
+    ferry_transfer simple = ferry_rows_simplify(transfer);
+    if (ferry_cuda_copier_takes(queue->device, &simple))
+        return ferry_cuda_copier_run(queue, &simple);
+    for (size_t plane = 0; plane < simple.planes; plane++) {
+        ferry_transfer part = ferry_rows_plane(&simple, plane);
+        FERRY_CUDA_TRY(copy_plane(queue, &part));
+    }
+    return CUDA_SUCCESS;
 }

@@ -22,6 +22,11 @@ static ferry_status status_of(CUresult result)
         return FERRY_INVALID;
     case CUDA_ERROR_NO_DEVICE:
     case CUDA_ERROR_INVALID_DEVICE:
+    case CUDA_ERROR_DEVICE_UNAVAILABLE:
+    case CUDA_ERROR_NOT_SUPPORTED:
+    case CUDA_ERROR_MAP_FAILED:
+    case CUDA_ERROR_PEER_ACCESS_UNSUPPORTED:
+    case CUDA_ERROR_TOO_MANY_PEERS:
         return FERRY_UNAVAILABLE;
     case CUDA_ERROR_INVALID_IMAGE:
     case CUDA_ERROR_INVALID_PTX:

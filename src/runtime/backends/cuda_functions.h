@@ -1,5 +1,6 @@
 /* cuda_functions.h: the functions that Ferry takes from the CUDA driver and NVRTC, as X(result, symbol, parameters).
- * A symbol has the version suffix that cuda.h gives it. All are in CUDA 11.2 and later. */
+ * A symbol has the version suffix that cuda.h gives it, unless that version is newer than the rest. All are in
+ * CUDA 11.2 and later. */
 #ifndef FERRY_CUDA_FUNCTIONS_H
 #define FERRY_CUDA_FUNCTIONS_H
 
@@ -17,10 +18,16 @@
     X(CUresult, cuDevicePrimaryCtxRelease_v2, CUdevice)                                                           \
     X(CUresult, cuCtxPushCurrent_v2, CUcontext)                                                                   \
     X(CUresult, cuCtxPopCurrent_v2, CUcontext *)                                                                  \
+    X(CUresult, cuCtxEnablePeerAccess, CUcontext, unsigned)                                                       \
     X(CUresult, cuMemAlloc_v2, CUdeviceptr *, size_t)                                                             \
+    X(CUresult, cuMemAllocManaged, CUdeviceptr *, size_t, unsigned)                                               \
     X(CUresult, cuMemFree_v2, CUdeviceptr)                                                                        \
     X(CUresult, cuMemHostAlloc, void **, size_t, unsigned)                                                        \
     X(CUresult, cuMemFreeHost, void *)                                                                            \
+    X(CUresult, cuMemGetAddressRange_v2, CUdeviceptr *, size_t *, CUdeviceptr)                                    \
+    X(CUresult, cuIpcGetMemHandle, CUipcMemHandle *, CUdeviceptr)                                                 \
+    X(CUresult, cuIpcOpenMemHandle_v2, CUdeviceptr *, CUipcMemHandle, unsigned)                                   \
+    X(CUresult, cuIpcCloseMemHandle, CUdeviceptr)                                                                 \
     X(CUresult, cuPointerGetAttribute, void *, CUpointer_attribute, CUdeviceptr)                                  \
     X(CUresult, cuMemcpyHtoDAsync_v2, CUdeviceptr, const void *, size_t, CUstream)                                \
     X(CUresult, cuMemcpyDtoHAsync_v2, void *, CUdeviceptr, size_t, CUstream)                                      \
@@ -36,10 +43,13 @@
     X(CUresult, cuEventDestroy_v2, CUevent)                                                                       \
     X(CUresult, cuEventRecord, CUevent, CUstream)                                                                 \
     X(CUresult, cuEventSynchronize, CUevent)                                                                      \
+    X(CUresult, cuEventQuery, CUevent)                                                                            \
+    X(CUresult, cuEventElapsedTime, float *, CUevent, CUevent)                                                    \
     X(CUresult, cuModuleLoadData, CUmodule *, const void *)                                                       \
     X(CUresult, cuModuleUnload, CUmodule)                                                                         \
     X(CUresult, cuModuleGetFunction, CUfunction *, CUmodule, const char *)                                        \
     X(CUresult, cuFuncGetAttribute, int *, CUfunction_attribute, CUfunction)                                      \
+    X(CUresult, cuOccupancyMaxActiveBlocksPerMultiprocessor, int *, CUfunction, int, size_t)                      \
     X(CUresult, cuLaunchHostFunc, CUstream, CUhostFn, void *)                                                     \
     X(CUresult, cuLaunchKernel, CUfunction, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, \
       CUstream, void **, void **)

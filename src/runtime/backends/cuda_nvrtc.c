@@ -128,8 +128,8 @@ ferry_status ferry_nvrtc_compile(const ferry_cuda_target *target, const char *te
     char architecture[64];
     snprintf(architecture, sizeof architecture, "--gpu-architecture=%s_%d", target->is_virtual ? "compute" : "sm",
              target->architecture);
-    const char *options[4] = {architecture, "--disable-warnings"};
-    int count = 2;
+    const char *options[5] = {architecture, "--disable-warnings", "--generate-line-info"};
+    int count = 3;
     if (flags & FERRY_MODULE_FAST_MATH)
         options[count++] = "--use_fast_math";
     if (flags & FERRY_MODULE_NO_CONTRACT)

@@ -34,7 +34,7 @@ typedef struct ferry_cuda_target {
 ferry_status ferry_nvrtc_choose_target(int device_architecture, ferry_cuda_target *out);
 ferry_status ferry_nvrtc_compile(const ferry_cuda_target *target, const char *text, unsigned flags, ferry_binary *out);
 
-/* ---- cuda_copy.c: the device's context must be current ---- */
+/* ---- cuda_device.c and cuda_memory.c: entries of the back end ---- */
 
 typedef struct ferry_cuda_device {
     CUdevice handle;
@@ -43,7 +43,36 @@ typedef struct ferry_cuda_device {
     size_t max_pitch;
     atomic_size_t deferred_writes; /* queued host functions that have yet to write pageable memory */
     char toolchain[256];
+
+    pthread_mutex_t copier_lock; /* guards the building of the copier */
+    bool copier_was_built;
+    CUmodule copier_module;
+    CUfunction copier;
 } ferry_cuda_device;
+
+ferry_status ferry_cuda_count(int *out);
+ferry_status ferry_cuda_describe(int ordinal, const char *options, ferry_device_info *out);
+ferry_status ferry_cuda_open(int ordinal, const char *options, ferry_driver **out);
+void ferry_cuda_close(ferry_driver *driver);
+ferry_status ferry_cuda_allocate(ferry_driver *driver, ferry_memory kind, size_t bytes, void **out);
+void ferry_cuda_release(ferry_driver *driver, ferry_memory kind, void *address);
+ferry_status ferry_cuda_connect(ferry_driver *driver, ferry_driver *peer);
+ferry_status ferry_cuda_export(ferry_driver *driver, const void *address, ferry_export *out);
+ferry_status ferry_cuda_import(ferry_driver *driver, const ferry_export *exported, void **out);
+void ferry_cuda_forget_import(ferry_driver *driver, const ferry_export *exported, void *address);
+
+/* Evaluates `call`, a CUresult, with the device's context current. The calling thread's own is in place afterwards. */
+#define FERRY_IN_CONTEXT(device, call)                                               \
+    ({                                                                               \
+        CUresult ferry_outcome_ = ferry_cuda.cuCtxPushCurrent_v2((device)->context); \
+        if (ferry_outcome_ == CUDA_SUCCESS) {                                        \
+            ferry_outcome_ = (call);                                                 \
+            ferry_cuda.cuCtxPopCurrent_v2(&(CUcontext){NULL});                       \
+        }                                                                            \
+        ferry_outcome_;                                                              \
+    })
+
+/* ---- cuda_copy.c and cuda_copier.c: the device's context must be current ---- */
 
 enum { FERRY_CUDA_STAGES = 2 };
 
@@ -61,6 +90,10 @@ typedef struct ferry_cuda_queue {
 CUresult ferry_cuda_copy(ferry_cuda_queue *queue, const ferry_transfer *transfer);
 /* The queue must be idle. */
 void ferry_cuda_release_stages(ferry_cuda_queue *queue);
+
+/* Whether a kernel is the better way for a simplified transfer, and could be built. */
+bool ferry_cuda_copier_takes(ferry_cuda_device *device, const ferry_transfer *transfer);
+CUresult ferry_cuda_copier_run(const ferry_cuda_queue *queue, const ferry_transfer *transfer);
 
 #define FERRY_CUDA_TRY(call)               \
     do {                                   \

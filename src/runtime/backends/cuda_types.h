@@ -17,6 +17,10 @@ typedef struct CUarray_st *CUarray;
 typedef struct ferry_nvrtc_program *nvrtcProgram;
 typedef void (*CUhostFn)(void *data);
 
+typedef struct CUipcMemHandle {
+    char reserved[64];
+} CUipcMemHandle;
+
 typedef struct CUDA_MEMCPY2D {
     size_t srcXInBytes, srcY;
     CUmemorytype srcMemoryType;

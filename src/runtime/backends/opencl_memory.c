@@ -1,6 +1,8 @@
 /* Memory of an OpenCL device. Device memory is coarse-grained SVM, which the host never maps: it only enqueues
- * copies. Pinned memory is a buffer that stays mapped. */
+ * copies. Pinned memory is a buffer that stays mapped. Shared memory is fine-grained SVM where the device has it;
+ * elsewhere it is coarse-grained, and mapped while the host has it. */
 #include "backends/opencl_private.h"
+#include "backends/rows.h"
 
 #include <stdint.h>
 #include <stdlib.h>
@@ -12,7 +14,8 @@ struct ferry_opencl_block {
     ferry_memory kind;
     char *address;
     size_t bytes;
-    cl_mem buffer; /* owns pinned memory; for device memory, a view that the first rectangular copy makes */
+    bool is_with_host; /* kernels must not be told of it */
+    cl_mem buffer;     /* owns pinned memory; for SVM, a view that the first rectangular copy makes */
     struct ferry_opencl_block *next;
 };
 
@@ -28,13 +31,27 @@ static ferry_status allocate_pinned(const ferry_opencl_device *device, struct fe
     return ferry_opencl_check(error, "map pinned memory");
 }
 
-static ferry_status allocate_device(const ferry_opencl_device *device, struct ferry_opencl_block *block)
+static cl_int map_svm(cl_command_queue commands, const struct ferry_opencl_block *block, cl_bool waits, cl_event *done)
+{
+    return ferry_opencl.clEnqueueSVMMap(commands, waits, CL_MAP_READ | CL_MAP_WRITE, block->address, block->bytes, 0,
+                                        NULL, done);
+}
+
+static ferry_status allocate_svm(const ferry_opencl_device *device, struct ferry_opencl_block *block)
 {
     if (block->bytes > device->properties.max_block_bytes)
         return ferry_fail(FERRY_NO_MEMORY, "cannot allocate device memory: the driver's largest block is %zu bytes",
                           device->properties.max_block_bytes);
-    block->address = ferry_opencl.clSVMAlloc(device->context, CL_MEM_READ_WRITE, block->bytes, ALIGNMENT);
-    return block->address ? FERRY_OK : ferry_fail(FERRY_NO_MEMORY, "cannot allocate device memory: out of memory");
+    bool is_fine = block->kind == FERRY_MEMORY_SHARED && device->properties.info.shares_concurrently;
+    block->address = ferry_opencl.clSVMAlloc(
+        device->context, CL_MEM_READ_WRITE | (is_fine ? CL_MEM_SVM_FINE_GRAIN_BUFFER : 0), block->bytes, ALIGNMENT);
+    if (!block->address)
+        return ferry_fail(FERRY_NO_MEMORY, "cannot allocate device memory: out of memory");
+    block->is_with_host = block->kind == FERRY_MEMORY_SHARED && !is_fine;
+    cl_int error = block->is_with_host ? map_svm(device->service, block, CL_TRUE, NULL) : CL_SUCCESS;
+    if (error != CL_SUCCESS)
+        ferry_opencl.clSVMFree(device->context, block->address);
+    return ferry_opencl_check(error, "map shared memory");
 }
 
 ferry_status ferry_opencl_allocate(ferry_driver *driver, ferry_memory kind, size_t bytes, void **out)
@@ -44,7 +61,7 @@ ferry_status ferry_opencl_allocate(ferry_driver *driver, ferry_memory kind, size
     if (!block)
         return ferry_fail(FERRY_NO_MEMORY, "out of host memory");
     *block = (struct ferry_opencl_block){.kind = kind, .bytes = bytes ? bytes : 1};
-    ferry_status status = kind == FERRY_MEMORY_PINNED ? allocate_pinned(device, block) : allocate_device(device, block);
+    ferry_status status = kind == FERRY_MEMORY_PINNED ? allocate_pinned(device, block) : allocate_svm(device, block);
     if (status != FERRY_OK) {
         free(block);
         return status;
@@ -70,10 +87,13 @@ static void destroy_block(const ferry_opencl_device *device, struct ferry_opencl
     if (block->kind == FERRY_MEMORY_PINNED) {
         ferry_opencl.clEnqueueUnmapMemObject(device->service, block->buffer, block->address, 0, NULL, NULL);
         ferry_opencl.clFinish(device->service);
+    } else if (block->is_with_host) {
+        ferry_opencl.clEnqueueSVMUnmap(device->service, block->address, 0, NULL, NULL);
+        ferry_opencl.clFinish(device->service);
     }
     if (block->buffer)
         ferry_opencl.clReleaseMemObject(block->buffer);
-    if (block->kind == FERRY_MEMORY_DEVICE)
+    if (block->kind != FERRY_MEMORY_PINNED)
         ferry_opencl.clSVMFree(device->context, block->address);
     free(block);
 }
@@ -85,7 +105,7 @@ void ferry_opencl_release(ferry_driver *driver, ferry_memory kind, void *address
     struct ferry_opencl_block *block = block_at(device, address);
     if (block) {
         /* Every queued kernel was told of this block, so the driver may touch it even if the kernel does not. */
-        for (ferry_opencl_queue *queue = device->queues; queue && kind == FERRY_MEMORY_DEVICE; queue = queue->next)
+        for (ferry_opencl_queue *queue = device->queues; queue && kind != FERRY_MEMORY_PINNED; queue = queue->next)
             ferry_opencl.clFinish(queue->commands);
         LL_DELETE(device->blocks, block);
         device->generation++;
@@ -113,7 +133,7 @@ cl_int ferry_opencl_expose_blocks(ferry_opencl_device *device, cl_kernel kernel)
         return CL_OUT_OF_HOST_MEMORY;
     count = 0;
     for (const struct ferry_opencl_block *block = device->blocks; block; block = block->next) {
-        if (block->kind == FERRY_MEMORY_DEVICE)
+        if (block->kind != FERRY_MEMORY_PINNED && !block->is_with_host)
             addresses[count++] = block->address;
     }
     cl_int error =
@@ -122,42 +142,114 @@ cl_int ferry_opencl_expose_blocks(ferry_opencl_device *device, cl_kernel kernel)
     return error;
 }
 
-/* SVM has no rectangular copy, but a buffer made over an SVM block shares its storage, and has one. */
-static cl_int enqueue_rectangle(ferry_opencl_queue *queue, const ferry_transfer *transfer, cl_event *done)
+cl_int ferry_opencl_enqueue_hand_over(ferry_opencl_queue *queue, void *allocation, bool to_host, cl_event *done)
 {
-    bool uploads = transfer->direction == FERRY_TO_DEVICE;
-    const char *address = uploads ? transfer->to : transfer->from;
-    struct ferry_opencl_block *block = block_at(queue->device, address);
+    struct ferry_opencl_block *block = block_at(queue->device, allocation);
+    if (!block || block->kind != FERRY_MEMORY_SHARED)
+        return CL_INVALID_VALUE;
+    if (queue->device->properties.info.shares_concurrently || block->is_with_host == to_host)
+        return CL_SUCCESS;
+    cl_int error = to_host ? map_svm(queue->commands, block, CL_FALSE, done)
+                           : ferry_opencl.clEnqueueSVMUnmap(queue->commands, block->address, 0, NULL, done);
+    if (error == CL_SUCCESS) {
+        block->is_with_host = to_host;
+        queue->device->generation++;
+    }
+    return error;
+}
+
+/* ---- Copies ---- */
+
+/* One side of a rectangular copy. SVM has no such copy, but a buffer made over an SVM block shares its storage. */
+struct view {
+    cl_mem buffer;
+    size_t origin[3];
+};
+
+static cl_int view_of(const ferry_opencl_device *device, const char *address, struct view *out)
+{
+    struct ferry_opencl_block *block = block_at(device, address);
     if (!block)
         return CL_INVALID_VALUE;
     cl_int error = CL_SUCCESS;
     if (!block->buffer)
-        block->buffer = ferry_opencl.clCreateBuffer(queue->device->context, CL_MEM_USE_HOST_PTR, block->bytes,
-                                                    block->address, &error);
+        block->buffer =
+            ferry_opencl.clCreateBuffer(device->context, CL_MEM_USE_HOST_PTR, block->bytes, block->address, &error);
+    *out = (struct view){block->buffer, {(size_t)(address - block->address)}};
+    return error;
+}
+
+static cl_int enqueue_box(ferry_opencl_queue *queue, const ferry_transfer *box, cl_event *done)
+{
+    struct view to = {0};
+    struct view from = {0};
+    cl_int error = box->direction == FERRY_FROM_DEVICE ? CL_SUCCESS : view_of(queue->device, box->to, &to);
+    if (error == CL_SUCCESS && box->direction != FERRY_TO_DEVICE)
+        error = view_of(queue->device, box->from, &from);
     if (error != CL_SUCCESS)
         return error;
-    const size_t origin[3] = {(size_t)(address - block->address), 0, 0};
-    const size_t host_origin[3] = {0};
-    const size_t region[3] = {transfer->bytes, transfer->rows, 1};
-    if (uploads)
-        return ferry_opencl.clEnqueueWriteBufferRect(queue->commands, block->buffer, CL_FALSE, origin, host_origin,
-                                                     region, transfer->to_pitch, 0, transfer->from_pitch, 0,
-                                                     transfer->from, 0, NULL, done);
-    return ferry_opencl.clEnqueueReadBufferRect(queue->commands, block->buffer, CL_FALSE, origin, host_origin, region,
-                                                transfer->from_pitch, 0, transfer->to_pitch, 0, transfer->to, 0, NULL,
-                                                done);
+    const size_t region[3] = {box->bytes, box->rows, box->planes};
+    /* A pitch of 0 means a packed one. */
+    size_t to_row = box->rows > 1 ? box->to_pitch : 0;
+    size_t from_row = box->rows > 1 ? box->from_pitch : 0;
+    size_t to_plane = box->planes > 1 ? box->to_plane_pitch : 0;
+    size_t from_plane = box->planes > 1 ? box->from_plane_pitch : 0;
+    if (box->direction == FERRY_TO_DEVICE)
+        return ferry_opencl.clEnqueueWriteBufferRect(queue->commands, to.buffer, CL_FALSE, to.origin, from.origin,
+                                                     region, to_row, to_plane, from_row, from_plane, box->from, 0, NULL,
+                                                     done);
+    if (box->direction == FERRY_FROM_DEVICE)
+        return ferry_opencl.clEnqueueReadBufferRect(queue->commands, from.buffer, CL_FALSE, from.origin, to.origin,
+                                                    region, from_row, from_plane, to_row, to_plane, box->to, 0, NULL,
+                                                    done);
+    return ferry_opencl.clEnqueueCopyBufferRect(queue->commands, from.buffer, to.buffer, from.origin, to.origin, region,
+                                                from_row, from_plane, to_row, to_plane, 0, NULL, done);
+}
+
+/* OpenCL's conditions on the pitches of one side. */
+static bool is_box(const ferry_transfer *transfer, size_t pitch, size_t plane_pitch)
+{
+    if (transfer->rows == 1)
+        return transfer->planes == 1;
+    return pitch >= transfer->bytes &&
+           (transfer->planes == 1 || (plane_pitch >= transfer->rows * pitch && plane_pitch % pitch == 0));
+}
+
+/* To an SVM copy, mapped shared memory would be SVM that the device must not touch. To a buffer's it is the host's. */
+static bool host_side_is_mapped(const ferry_opencl_device *device, const ferry_transfer *transfer)
+{
+    if (transfer->direction == FERRY_WITHIN_DEVICE || device->properties.info.shares_concurrently)
+        return false;
+    const struct ferry_opencl_block *block =
+        block_at(device, transfer->direction == FERRY_TO_DEVICE ? transfer->from : transfer->to);
+    return block && block->is_with_host;
+}
+
+static cl_int enqueue_simplified(ferry_opencl_queue *queue, const ferry_transfer *transfer, cl_event *done)
+{
+    size_t runs = transfer->rows * transfer->planes;
+    if ((runs > MAX_SINGLE_ROWS || host_side_is_mapped(queue->device, transfer)) &&
+        is_box(transfer, transfer->to_pitch, transfer->to_plane_pitch) &&
+        is_box(transfer, transfer->from_pitch, transfer->from_plane_pitch)) {
+        /* Within one buffer, OpenCL refuses two boxes whose pitches differ or that seem to overlap. */
+        cl_int error = enqueue_box(queue, transfer, done);
+        if (error != CL_INVALID_VALUE && error != CL_MEM_COPY_OVERLAP)
+            return error;
+    }
+    if (runs == 1)
+        return ferry_opencl.clEnqueueSVMMemcpy(queue->commands, CL_FALSE, transfer->to, transfer->from, transfer->bytes,
+                                               0, NULL, done);
+    size_t parts = transfer->planes > 1 ? transfer->planes : transfer->rows;
+    cl_int error = CL_SUCCESS;
+    for (size_t i = 0; i < parts && error == CL_SUCCESS; i++) {
+        ferry_transfer part = transfer->planes > 1 ? ferry_rows_plane(transfer, i) : ferry_rows_row(transfer, i);
+        error = enqueue_simplified(queue, &part, i + 1 == parts ? done : NULL);
+    }
+    return error;
 }
 
 cl_int ferry_opencl_enqueue_copy(ferry_opencl_queue *queue, const ferry_transfer *transfer, cl_event *done)
 {
-    if (transfer->rows > MAX_SINGLE_ROWS && transfer->direction != FERRY_WITHIN_DEVICE &&
-        transfer->bytes <= transfer->to_pitch && transfer->bytes <= transfer->from_pitch)
-        return enqueue_rectangle(queue, transfer, done);
-    cl_int error = CL_SUCCESS;
-    for (size_t row = 0; row < transfer->rows && error == CL_SUCCESS; row++)
-        error =
-            ferry_opencl.clEnqueueSVMMemcpy(queue->commands, CL_FALSE, (char *)transfer->to + row * transfer->to_pitch,
-                                            (const char *)transfer->from + row * transfer->from_pitch, transfer->bytes,
-                                            0, NULL, row + 1 == transfer->rows ? done : NULL);
-    return error;
+    ferry_transfer simple = ferry_rows_simplify(transfer);
+    return enqueue_simplified(queue, &simple, done);
 }

@@ -2,6 +2,7 @@
 #include "backends/library.h"
 #include "backends/opencl_private.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -116,11 +117,19 @@ static ferry_device_info read_info(cl_device_id id)
         .cores = (int)PROPERTY(id, CL_DEVICE_MAX_COMPUTE_UNITS, cl_uint),
         .max_threads = (int)PROPERTY(id, CL_DEVICE_MAX_WORK_GROUP_SIZE, size_t),
         .max_argument_bytes = PROPERTY(id, CL_DEVICE_MAX_PARAMETER_SIZE, size_t),
+        .shares_concurrently = (PROPERTY(id, CL_DEVICE_SVM_CAPABILITIES, cl_device_svm_capabilities) &
+                                CL_DEVICE_SVM_FINE_GRAIN_BUFFER) != 0,
+        .max_grid = {INT_MAX, INT_MAX, INT_MAX},
+        .block_shared_bytes = PROPERTY(id, CL_DEVICE_LOCAL_MEM_SIZE, cl_ulong),
+        .constant_bytes = PROPERTY(id, CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE, cl_ulong),
+        .clock_khz = 1000 * (int)PROPERTY(id, CL_DEVICE_MAX_CLOCK_FREQUENCY, cl_uint),
     };
     size_t extents[16] = {0};
     ferry_opencl.clGetDeviceInfo(id, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof extents, extents, NULL);
     if (extents[0] > 0 && extents[0] < (size_t)info.max_threads)
         info.max_threads = (int)extents[0];
+    for (int i = 0; i < 3; i++)
+        info.max_block[i] = (int)extents[i];
     read_text(id, CL_DEVICE_NAME, info.name, sizeof info.name);
     read_text(id, CL_DEVICE_VENDOR, info.vendor, sizeof info.vendor);
     read_text(id, CL_DRIVER_VERSION, info.driver, sizeof info.driver);

@@ -19,11 +19,15 @@
     X(clCreateProgramWithBinary)          \
     X(clCreateProgramWithSource)          \
     X(clEnqueueBarrierWithWaitList)       \
+    X(clEnqueueCopyBufferRect)            \
     X(clEnqueueMapBuffer)                 \
+    X(clEnqueueMarkerWithWaitList)        \
     X(clEnqueueNDRangeKernel)             \
     X(clEnqueueReadBufferRect)            \
+    X(clEnqueueSVMMap)                    \
     X(clEnqueueSVMMemFill)                \
     X(clEnqueueSVMMemcpy)                 \
+    X(clEnqueueSVMUnmap)                  \
     X(clEnqueueUnmapMemObject)            \
     X(clEnqueueWriteBufferRect)           \
     X(clFinish)                           \
@@ -31,6 +35,8 @@
     X(clGetDeviceIDs)                     \
     X(clGetDeviceInfo)                    \
     X(clGetEventInfo)                     \
+    X(clGetEventProfilingInfo)            \
+    X(clGetKernelInfo)                    \
     X(clGetKernelWorkGroupInfo)           \
     X(clGetPlatformIDs)                   \
     X(clGetPlatformInfo)                  \
@@ -45,7 +51,8 @@
     X(clSVMAlloc)                         \
     X(clSVMFree)                          \
     X(clSetKernelArg)                     \
-    X(clSetKernelExecInfo)
+    X(clSetKernelExecInfo)                \
+    X(clWaitForEvents)
 
 typedef struct ferry_opencl_api {
 #define FERRY_OPENCL_POINTER(symbol) __typeof__(symbol) *(symbol);
@@ -77,7 +84,7 @@ ferry_status ferry_opencl_examine(int ordinal, const char *options, ferry_opencl
 typedef struct ferry_opencl_device {
     ferry_opencl_properties properties;
     cl_context context;
-    cl_command_queue service; /* maps and unmaps pinned memory */
+    cl_command_queue service; /* maps new memory, and unmaps it at the end */
     pthread_mutex_t lock;     /* guards what follows, each queue's `last`, and the kernels with their arguments */
     struct ferry_opencl_queue *queues;
     struct ferry_opencl_block *blocks;
@@ -95,15 +102,20 @@ ferry_status ferry_opencl_allocate(ferry_driver *driver, ferry_memory kind, size
 void ferry_opencl_release(ferry_driver *driver, ferry_memory kind, void *address);
 void ferry_opencl_release_all(ferry_opencl_device *device);
 
-/* These two need the device's lock. The first lets `kernel` follow pointers into all device memory that there is. */
+/* These three need the device's lock. The first lets `kernel` follow pointers into all the memory that the device has.
+ */
 cl_int ferry_opencl_expose_blocks(ferry_opencl_device *device, cl_kernel kernel);
 /* `done` gets the event of the copy's last command. */
 cl_int ferry_opencl_enqueue_copy(ferry_opencl_queue *queue, const ferry_transfer *transfer, cl_event *done);
+/* `done` stays null if there was nothing to do. */
+cl_int ferry_opencl_enqueue_hand_over(ferry_opencl_queue *queue, void *allocation, bool to_host, cl_event *done);
 
 /* ---- opencl_program.c ---- */
 
 typedef struct ferry_opencl_entry {
     cl_kernel kernel;
+    bool takes_shared; /* its second parameter is the dynamic shared memory */
+    size_t static_shared_bytes;
     unsigned long generation; /* of the device, when its blocks were last exposed to the kernel */
     struct ferry_opencl_entry *next;
 } ferry_opencl_entry;

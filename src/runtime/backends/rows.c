@@ -41,6 +41,15 @@ ferry_transfer ferry_rows_plane(const ferry_transfer *transfer, size_t plane)
     return part;
 }
 
+ferry_transfer ferry_rows_row(const ferry_transfer *transfer, size_t row)
+{
+    ferry_transfer part = *transfer;
+    part.to = (char *)transfer->to + row * transfer->to_pitch;
+    part.from = (const char *)transfer->from + row * transfer->from_pitch;
+    part.rows = part.planes = 1;
+    return part;
+}
+
 /* Where `bytes` is a constant, a row becomes a load and a store instead of a call. */
 __attribute__((always_inline)) static inline void copy_rows_of(size_t bytes, ferry_transfer transfer)
 {

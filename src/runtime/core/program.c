@@ -13,8 +13,11 @@ typedef struct ferry_built_program {
     ferry_device *device;
     unsigned long generation; /* in which its text was last found current */
     char *text;
-    ferry_program *program;
+    ferry_program *program; /* null while a thread builds it, or if that failed */
+    bool is_building;
 } ferry_built_program;
+
+static pthread_cond_t build_ended = PTHREAD_COND_INITIALIZER;
 
 static ferry_reach reach_runnable_kernels(const ferry_module *module, int language)
 {
@@ -81,20 +84,21 @@ static ferry_status gather_text(const ferry_module *module, int language, char *
     return file && fclose(file) == 0 ? FERRY_OK : ferry_fail(FERRY_NO_MEMORY, "out of host memory");
 }
 
-static ferry_status build(ferry_device *device, ferry_module *module, const char *text, unsigned flags)
+static ferry_status build(ferry_built_program *built, unsigned flags)
 {
+    ferry_device *device = built->device;
     ferry_program *program = NULL;
     bool was_cached = false;
-    ferry_status status = ferry_cache_build(device->backend, device->driver, text, flags, &program, &was_cached);
-    if (status != FERRY_OK)
-        return ferry_fail(status, "cannot build this file's kernels: %s", ferry_failure());
-    ferry_emit(device, was_cached ? FERRY_EVENT_CACHE_HIT : FERRY_EVENT_COMPILE, 1);
-    ferry_built_program built = {.next = module->state->programs,
-                                 .device = device,
-                                 .text = ferry_duplicate(text, strlen(text) + 1),
-                                 .program = program};
-    module->state->programs = ferry_duplicate(&built, sizeof built);
-    return FERRY_OK;
+    built->is_building = true;
+    pthread_mutex_unlock(&ferry_modules_lock);
+    ferry_span span = ferry_span_start(NULL);
+    ferry_status status = ferry_cache_build(device->backend, device->driver, built->text, flags, &program, &was_cached);
+    FERRY_FINISH(&span, .kind = was_cached ? FERRY_EVENT_CACHE_HIT : FERRY_EVENT_COMPILE, .device = device);
+    pthread_mutex_lock(&ferry_modules_lock);
+    built->is_building = false;
+    built->program = program;
+    pthread_cond_broadcast(&build_ended);
+    return status == FERRY_OK ? FERRY_OK : ferry_fail(status, "cannot build this file's kernels: %s", ferry_failure());
 }
 
 static ferry_built_program *latest_for(const ferry_device *device, const ferry_module *module)
@@ -105,30 +109,48 @@ static ferry_built_program *latest_for(const ferry_device *device, const ferry_m
     return built;
 }
 
+/* `latest` may be null. */
+static ferry_status refresh(ferry_device *device, ferry_module *module, ferry_built_program *latest)
+{
+    ferry_built_program fresh = {
+        .next = module->state->programs, .device = device, .generation = ferry_modules_generation};
+    unsigned flags = 0;
+    FERRY_TRY(gather_text(module, device->backend->language, &fresh.text, &flags));
+    if (latest && latest->program && strcmp(latest->text, fresh.text) == 0) {
+        latest->generation = fresh.generation;
+        free(fresh.text);
+        return FERRY_OK;
+    }
+    module->state->programs = ferry_duplicate(&fresh, sizeof fresh);
+    return build(module->state->programs, flags);
+}
+
 ferry_status ferry_program_get(ferry_device *device, ferry_module *module, ferry_program **out)
 {
-    ferry_built_program *built = latest_for(device, module);
-    if (!built || built->generation != ferry_modules_generation) {
-        char *text = NULL;
-        unsigned flags = 0;
-        ferry_status status = gather_text(module, device->backend->language, &text, &flags);
-        if (status == FERRY_OK && text && (!built || strcmp(built->text, text) != 0))
-            status = build(device, module, text, flags);
-        free(text);
-        FERRY_TRY(status);
-        built = latest_for(device, module);
-        built->generation = ferry_modules_generation;
+    for (;;) {
+        ferry_built_program *built = latest_for(device, module);
+        if (built && built->is_building) {
+            pthread_cond_wait(&build_ended, &ferry_modules_lock);
+        } else if (!built || !built->program || built->generation != ferry_modules_generation) {
+            FERRY_TRY(refresh(device, module, built));
+        } else {
+            *out = built->program;
+            return FERRY_OK;
+        }
     }
-    *out = built->program;
-    return FERRY_OK;
 }
 
 void ferry_programs_destroy(ferry_module *module)
 {
     while (module->state->programs) {
         ferry_built_program *built = module->state->programs;
+        if (built->is_building) {
+            pthread_cond_wait(&build_ended, &ferry_modules_lock);
+            continue;
+        }
         module->state->programs = built->next;
-        built->device->backend->unload(built->program);
+        if (built->program)
+            built->device->backend->unload(built->program);
         free(built->text);
         free(built);
     }
