@@ -99,10 +99,9 @@ static void keeps_devices_apart(void **state)
 
 static void catches_traps_and_divergence(void **state)
 {
-    static const char *const names[] = {
-        "traps", " splits ", " shuffles_alone "};
-        for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-            assert_faults(state, names[i], cell, 64, "CUDA_ERROR_LAUNCH_FAILED");
+    static const char *const names[] = {"traps", "splits", "shuffles_alone"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        assert_faults(state, names[i], cell, 64, "CUDA_ERROR_LAUNCH_FAILED");
 }
 
 static void counts_only_live_threads_at_a_barrier(void **state)
