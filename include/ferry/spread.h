@@ -2,6 +2,8 @@
 #ifndef FERRY_SPREAD_H
 #define FERRY_SPREAD_H
 
+#include "abi.h"
+
 enum {
     FERRY_USE_NONE,
     FERRY_USE_READ,

@@ -1,4 +1,5 @@
 /* host_launch.c: the host code that launches one kernel. */
+#include "emit/host_spread.h"
 #include "emit/printer.h"
 #include "ir/tree.h"
 
@@ -15,13 +16,13 @@ static void print_descriptor(struct printer *printer, const struct kernel *kerne
 }
 
 /* Returns how many addresses the runtime must translate. */
-static long print_arguments(struct printer *printer, const struct kernel *kernel)
+static long print_arguments(struct printer *printer, const struct kernel *kernel, const int **slots)
 {
     const struct region *fetching = printer->region;
     printer->region = NULL;
     put_indent(printer);
     put(printer, "struct ");
-    const int *slots = print_argument_members(printer, kernel);
+    *slots = print_argument_members(printer, kernel);
     put(printer, " ferry_values;\n");
     put_line(printer, "ferry_address ferry_addresses[$d];", kernel->captures.count + 1L);
     long count = 0;
@@ -39,7 +40,7 @@ static long print_arguments(struct printer *printer, const struct kernel *kernel
             continue;
         put_indent(printer);
         put(printer, "if ($s.state) ferry_addresses[$d] = (ferry_address){$s, $d, $d", printer->construct, count++,
-            text_quoted(capture->symbol->name), (long)capture->rule, (long)slots[i]);
+            text_quoted(capture->symbol->name), (long)capture->rule, (long)(*slots)[i]);
         if (capture->anchor)
             put(printer, ", $s, $s", spell_item_begin(printer, capture->anchor),
                 spell_item_bytes(printer, capture->anchor));
@@ -72,7 +73,10 @@ void print_launch(struct printer *printer, struct kernel *kernel)
     printer->at = kernel->token;
     put_open(printer, "");
     print_descriptor(printer, kernel);
-    long addresses = print_arguments(printer, kernel);
+    if (region->spread)
+        print_spread_range(printer, region->spread);
+    const int *slots;
+    long addresses = print_arguments(printer, kernel, &slots);
     put_line(printer, "ferry_values.thread_limit = $s_threads;", printer->construct);
     put_indent(printer);
     put(printer,
@@ -92,6 +96,9 @@ void print_launch(struct printer *printer, struct kernel *kernel)
         print_sum(printer, arena_format(".gpu[%d].thread_bytes", language), pieces[language].thread_scratch);
     }
     put(printer, "};\n");
-    put_line(printer, "ferry_launch(&$s, &ferry_code, &ferry_this_call);", printer->construct);
+    if (region->spread)
+        print_spread_launch(printer, kernel, slots);
+    else
+        put_line(printer, "ferry_launch(&$s, &ferry_code, &ferry_this_call);", printer->construct);
     put_close(printer);
 }

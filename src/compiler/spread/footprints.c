@@ -1,0 +1,320 @@
+/* footprints.c: the bytes that one iteration of a spread loop may touch, as lines in the iteration's number.
+ * A footprint may be too wide, but never too narrow. That different iterations write apart depends on sizes and on
+ * where pointers lead, so the runtime tests it; here a loop is refused only if the test could not pass. */
+#include "analysis/access.h"
+#include "ir/loop.h"
+#include "ir/private.h"
+#include "ir/tree.h"
+#include "ir/usage.h"
+#include "spread/request.h"
+
+struct finder {
+    const struct kernel *kernel;
+    const struct dimension *outer;
+    const struct token *at;
+    usage uses;
+    private_list privates; /* of the kernel and the loop */
+    footprint_list *out;
+    const char *obstacle;
+};
+
+struct host_check {
+    const struct kernel *kernel;
+    usage uses;
+    bool fails;
+};
+
+static bool check_for_host(struct expr *expr, void *context)
+{
+    struct host_check *check = context;
+    if (expr->kind == EXPR_NAME) {
+        const struct capture *capture = find_capture(check->kernel->captures, expr->symbol);
+        check->fails |= !capture || capture->rule == FERRY_ADDRESS_DEVICE ||
+                        (type_is_scalar(expr->type) && may_change(check->uses, expr->symbol));
+    }
+    bool is_load = expr->kind == EXPR_INDEX || expr->kind == EXPR_DEREFERENCE || expr->kind == EXPR_MEMBER;
+    check->fails |= expr->kind == EXPR_CALL || expr->kind == EXPR_BLOCK ||
+                    (is_load && expr->type->kind == TYPE_POINTER) ||
+                    (expr->kind == EXPR_MEMBER && expr->member->is_bit_field);
+    return true;
+}
+
+bool host_can_compute(const struct kernel *kernel, struct expr *value)
+{
+    struct host_check check = {.kernel = kernel, .uses = usage_of(kernel->body)};
+    visit_expr(value, &(struct visitor){.expr = check_for_host, .context = &check});
+    return !check.fails && !has_side_effects(value);
+}
+
+static void refuse(struct finder *f, const char *format, const struct symbol *variable)
+{
+    if (!f->obstacle)
+        f->obstacle = arena_format(format, variable ? variable->name : "memory");
+}
+
+static bool same_or_both_null(const struct expr *a, const struct expr *b)
+{
+    return a == b || (a && b && expr_equal(a, b));
+}
+
+static void add(struct finder *f, struct footprint next)
+{
+    LIST_EACH(known, *f->out)
+        if (known->variable == next.variable && known->use == next.use && same_or_both_null(known->low, next.low) &&
+            same_or_both_null(known->low_step, next.low_step) && same_or_both_null(known->high, next.high) &&
+            same_or_both_null(known->high_step, next.high_step) &&
+            same_or_both_null(known->condition, next.condition) && same_or_both_null(known->guard, next.guard) &&
+            same_or_both_null(known->reduced, next.reduced))
+            return;
+    LIST_PUSH(*f->out, next);
+}
+
+static bool is_reduced(const struct finder *f, const struct symbol *variable)
+{
+    const struct private_item *item = find_private(f->privates, variable);
+    return item && (item->flags & PRIVATE_REDUCTION);
+}
+
+static void read_whole(struct finder *f, const struct capture *capture)
+{
+    long bytes = capture->kind == CAPTURE_REFERENCE ? type_size(capture->symbol->type) : 0;
+    if (capture->kind == CAPTURE_VALUE || is_reduced(f, capture->symbol))
+        return;
+    add(f, (struct footprint){.variable = capture->symbol,
+                              .use = bytes ? FERRY_USE_READ : FERRY_USE_READ_ANY,
+                              .high = bytes ? build_long(bytes, f->at) : NULL});
+}
+
+/* `place` is an lvalue or a pointer that leads who knows where among the variables that it mentions. */
+static void note_unknown(struct finder *f, struct expr *place, bool is_write, const char *refusal)
+{
+    usage mentioned = {0};
+    usage_add_expr(&mentioned, place);
+    LIST_EACH(used, mentioned) {
+        const struct capture *capture = find_capture(f->kernel->captures, used->symbol);
+        bool is_pointer = used->symbol->type->kind == TYPE_POINTER;
+        bool is_outside = capture && capture->kind != CAPTURE_VALUE &&
+                          (is_pointer || !type_is_scalar(used->symbol->type) || used->escapes);
+        if (find_private(f->privates, used->symbol) || (!is_outside && !is_pointer))
+            continue;
+        if (is_write)
+            refuse(f, refusal, used->symbol);
+        else if (is_outside && !(is_pointer && may_change(f->uses, used->symbol)))
+            read_whole(f, capture);
+        else
+            LIST_EACH(any, f->kernel->captures)
+                read_whole(f, any);
+    }
+}
+
+static bool note_arguments(struct expr *call, void *context)
+{
+    for (int i = 1; call->kind == EXPR_CALL && i < call->operands.count; i++)
+        if (call->operands.items[i]->type->kind == TYPE_POINTER)
+            note_unknown(context, call->operands.items[i], may_write_through(call, i - 1),
+                         "it passes '%s' to a function that may write through it");
+    return true;
+}
+
+/* ---- Subscripts ---- */
+
+/* slope * index + rest */
+struct line {
+    poly slope, rest;
+};
+
+static bool as_line(const struct finder *f, poly p, struct line *out)
+{
+    return poly_split(p, use(f->outer->index), &out->slope, &out->rest) &&
+           host_can_compute(f->kernel, poly_expr(out->slope, f->at)) &&
+           host_can_compute(f->kernel, poly_expr(out->rest, f->at));
+}
+
+static const struct span *outer_span(const struct finder *f, const struct access *access)
+{
+    const struct span *span = access->spans;
+    while (span && span->index != f->outer->index)
+        span = span->outer;
+    return span;
+}
+
+/* The bounds of what the first `depth` subscripts select. */
+static bool bound_prefix(const struct finder *f, const struct access *access, int depth, struct line *low,
+                         struct line *high, struct expr **guard)
+{
+    struct access prefix = *access;
+    prefix.subscripts.count = depth;
+    bool is_whole = depth == access->subscripts.count;
+    const struct expr *place = access->expr;
+    if (is_whole && ((place->kind == EXPR_MEMBER && place->member->is_bit_field) || place->kind == EXPR_UNARY ||
+                     (place->kind == EXPR_INDEX && place->operands.items[0]->type->kind == TYPE_VECTOR)))
+        is_whole = false;
+    /* A member's subscript does not tell its size. */
+    poly bytes = is_whole ? poly_constant(type_size(place->type)) : access->subscripts.items[depth - 1].element_bytes;
+    long size = 0;
+    if (poly_is_constant(bytes, &size) && size <= !is_whole)
+        return false;
+    assumption_list assumptions = {0};
+    struct range range = range_over(access_offset(&prefix), access->spans, outer_span(f, access), &assumptions);
+    *guard = assumptions_expr(assumptions, f->at);
+    return as_line(f, range.low, low) && as_line(f, poly_add(range.high, bytes), high) &&
+           (!*guard || host_can_compute(f->kernel, *guard));
+}
+
+/* What the host can tell of whether the access happens. Sizes mean nothing in a loop that does not run. */
+static struct expr *condition_of(const struct finder *f, const struct access *access)
+{
+    struct expr *all = access->condition && host_can_compute(f->kernel, access->condition) ? access->condition : NULL;
+    for (const struct span *span = access->spans; span != outer_span(f, access); span = span->outer) {
+        poly room = poly_subtract(span->high, span->low);
+        if (room && host_can_compute(f->kernel, poly_expr(room, f->at)))
+            all = build_both(all, build_binary(OP_GREATER_EQUAL, poly_expr(room, f->at), build_long(0, f->at)));
+    }
+    return all;
+}
+
+static void set_line(const struct finder *f, struct line line, struct expr **start, struct expr **step)
+{
+    struct expr *first = as_long(clone_expr(f->outer->first));
+    *start = fold(OP_ADD, poly_expr(line.rest, f->at), fold(OP_MULTIPLY, poly_expr(line.slope, f->at), first));
+    *step = fold(OP_MULTIPLY, poly_expr(line.slope, f->at), clone_expr(f->outer->step));
+}
+
+/* Such as a[j * n + i], where each iteration writes a column. */
+static bool plainly_overlaps(const struct finder *f, const struct access *access, struct line low, struct line high)
+{
+    long slope, width, step;
+    if (!poly_is_constant(low.slope, &slope) || !constant_integer(f->outer->step, &step))
+        return false;
+    long stride = slope * step < 0 ? -slope * step : slope * step;
+    if (poly_is_constant(poly_subtract(high.rest, low.rest), &width))
+        return width > stride;
+    return stride <= type_size(access->expr->type);
+}
+
+static void note_access(struct finder *f, const struct access *access, const struct capture *capture)
+{
+    struct footprint next = {.variable = capture->symbol, .use = access->is_write ? FERRY_USE_WRITE : FERRY_USE_READ};
+    struct line low, high;
+    int depth = access->subscripts.count;
+    while (depth > 0 && !bound_prefix(f, access, depth, &low, &high, &next.guard))
+        depth--;
+    if (!depth && !access->is_write) {
+        read_whole(f, capture);
+    } else if (!depth) {
+        refuse(f, "where it writes '%s' does not follow from the loop's index", capture->symbol);
+    } else if (access->is_write && plainly_overlaps(f, access, low, high)) {
+        refuse(f, "the parts of '%s' that its iterations write do not lie one after another", capture->symbol);
+    } else {
+        set_line(f, low, &next.low, &next.low_step);
+        set_line(f, high, &next.high, &next.high_step);
+        next.condition = condition_of(f, access);
+        add(f, next);
+    }
+}
+
+static void note_accesses(struct finder *f)
+{
+    LIST_EACH(access, accesses_of(f->kernel->body)) {
+        struct expr *base = access->base;
+        struct symbol *variable = base && base->kind == EXPR_NAME ? base->symbol : NULL;
+        const struct capture *capture = variable ? find_capture(f->kernel->captures, variable) : NULL;
+        if (variable && find_private(f->privates, variable))
+            continue;
+        if (access->expr->type->kind == TYPE_POINTER)
+            refuse(f, "it uses a pointer that is stored in '%s'", root_variable(access->expr));
+        else if (access->is_atomic && capture)
+            refuse(f, "it accesses '%s' atomically", variable);
+        else if (capture && capture->kind != CAPTURE_VALUE)
+            note_access(f, access, capture);
+        else
+            note_unknown(f, access->expr, access->is_write, "where it writes through '%s' is unknown");
+    }
+}
+
+/* ---- Variables ---- */
+
+static void note_reduction(struct finder *f, const struct private_item *item)
+{
+    static const int merges[] = {[REDUCE_SUM] = FERRY_MERGE_SUM,
+                                 [REDUCE_PRODUCT] = FERRY_MERGE_PRODUCT,
+                                 [REDUCE_MAX] = FERRY_MERGE_MAX,
+                                 [REDUCE_MIN] = FERRY_MERGE_MIN,
+                                 [REDUCE_BIT_AND] = FERRY_MERGE_BIT_AND,
+                                 [REDUCE_BIT_OR] = FERRY_MERGE_BIT_OR,
+                                 [REDUCE_BIT_XOR] = FERRY_MERGE_BIT_XOR,
+                                 [REDUCE_AND] = FERRY_MERGE_AND,
+                                 [REDUCE_OR] = FERRY_MERGE_OR};
+    const struct type *type = innermost_element(item->item->type);
+    const struct type *part = type->kind == TYPE_COMPLEX ? type->base : type;
+    bool is_real = part->kind == TYPE_FLOAT || part->kind == TYPE_DOUBLE || part->kind == TYPE_LDOUBLE;
+    struct symbol *variable = root_variable(item->item);
+    if (item->declared || (!is_real && (!type_is_integer(type) || type_size(type) > (long)sizeof(long)))) {
+        refuse(f, "the reduction of '%s' is not of plain numbers with a built-in operator", variable);
+        return;
+    }
+    int number = type->kind == TYPE_COMPLEX ? FERRY_NUMBER_COMPLEX
+                 : is_real                  ? FERRY_NUMBER_REAL
+                 : type->kind == TYPE_BOOL  ? FERRY_NUMBER_BOOL
+                 : type_is_signed(type)     ? FERRY_NUMBER_SIGNED
+                                            : FERRY_NUMBER_UNSIGNED;
+    add(f, (struct footprint){.variable = variable,
+                              .use = FERRY_USE_REDUCE,
+                              .reduced = item->item,
+                              .merge = merges[item->op],
+                              .number = number,
+                              .number_bytes = (int)type_size(type)});
+}
+
+static void note_private(struct finder *f, const struct private_item *item)
+{
+    const struct capture *capture = find_capture(f->kernel->captures, root_variable(item->item));
+    if (item->linear_step || ((item->flags & PRIVATE_LAST) && capture && capture->kind != CAPTURE_VALUE))
+        refuse(f, "'%s' gets its value from the order of the iterations", root_variable(item->item));
+    else if (capture && capture->kind != CAPTURE_VALUE && (item->flags & PRIVATE_REDUCTION))
+        note_reduction(f, item);
+    else if (capture)
+        read_whole(f, capture);
+}
+
+static void note_variable(struct finder *f, const struct use *used)
+{
+    const struct symbol *variable = used->symbol;
+    const struct capture *capture = find_capture(f->kernel->captures, variable);
+    if (used->is_declared && variable->has_static_storage && may_change(f->uses, variable))
+        refuse(f, "its iterations share the static variable '%s'", variable);
+    if (!capture || find_private(f->privates, variable))
+        return;
+    if (capture->rule == FERRY_ADDRESS_DEVICE || (capture->kind == CAPTURE_VALUE && used->is_followed))
+        refuse(f, "'%s' is the address of one device's memory", variable);
+    if (capture->kind != CAPTURE_REFERENCE || !type_is_scalar(variable->type))
+        return;
+    if (variable->type->kind == TYPE_POINTER)
+        refuse(f, "the pointer '%s' is itself kept on the device", variable);
+    else if (used->is_written)
+        refuse(f, "its iterations all write '%s'", variable);
+    else
+        read_whole(f, capture);
+}
+
+const char *find_footprints(const struct kernel *kernel, struct stmt *loop, footprint_list *out)
+{
+    struct finder f = {.kernel = kernel,
+                       .outer = loop->construct->nest.items,
+                       .at = loop->first,
+                       .uses = usage_of(kernel->body),
+                       .out = out,
+                       .obstacle = obstacle_in_calls(kernel->body)};
+    LIST_EACH(item, kernel->privates)
+        LIST_PUSH(f.privates, *item);
+    LIST_EACH(item, loop->construct->privates)
+        if (!find_private(kernel->privates, root_variable(item->item)))
+            LIST_PUSH(f.privates, *item);
+    LIST_EACH(item, f.privates)
+        note_private(&f, item);
+    LIST_EACH(used, f.uses)
+        note_variable(&f, used);
+    note_accesses(&f);
+    visit_stmt(kernel->body, &(struct visitor){.expr = note_arguments, .context = &f});
+    return f.obstacle;
+}

@@ -1,0 +1,176 @@
+/* split.c: makes the kernel of a spread loop run any range of its outermost loop. The range comes in two ordinary
+ * arguments, so every schedule of the nest stays open, and may differ between the devices. */
+#include "analysis/analysis.h"
+#include "c/diagnostic.h"
+#include "ir/loop.h"
+#include "ir/tree.h"
+#include "ir/usage.h"
+#include "spread/request.h"
+#include "spread/spread.h"
+
+static bool only_declares(struct stmt *stmt)
+{
+    if (stmt->kind != STMT_DECLARATION)
+        return stmt->kind == STMT_EMPTY;
+    return !stmt->initializer || (stmt->initializer->value && !has_side_effects(stmt->initializer->value));
+}
+
+/* The parallel loop that `stmt` consists of, apart from declarations that any device may repeat. */
+static struct stmt *only_loop(struct stmt *stmt)
+{
+    if (is_construct(stmt, CONSTRUCT_SCOPE))
+        return only_loop(stmt->body);
+    if (stmt->kind != STMT_BLOCK)
+        return is_construct(stmt, CONSTRUCT_LOOP) ? stmt : NULL;
+    struct stmt *inner = NULL;
+    LIST_EACH(child, stmt->children) {
+        if (!only_declares(*child) && inner)
+            return NULL;
+        inner = only_declares(*child) ? inner : *child;
+    }
+    return inner ? only_loop(inner) : NULL;
+}
+
+static struct kernel *only_kernel(const struct module *module, const struct region *region)
+{
+    struct kernel *found = NULL;
+    LIST_EACH(kernel, module->kernels) {
+        if ((*kernel)->region == region && found)
+            return NULL;
+        found = (*kernel)->region == region ? *kernel : found;
+    }
+    struct stmt *plan = sole_statement(region->plan);
+    return is_construct(plan, CONSTRUCT_LAUNCH) ? found : NULL;
+}
+
+static struct symbol *new_bound(struct region *region, struct kernel *kernel, const char *name)
+{
+    struct symbol *bound = new_variable(name, LONG_TYPE, kernel->token);
+    facts_of(bound)->is_generated = true;
+    LIST_PUSH(region->locals, bound);
+    LIST_PUSH(kernel->captures, (struct capture){.symbol = bound, .kind = CAPTURE_VALUE});
+    return bound;
+}
+
+/* A loop that rises by one keeps its index. Another counts positions, since its bounds could leave the index's type. */
+static void narrow(struct stmt *loop, const struct spread *spread)
+{
+    struct dimension *outer = loop->construct->nest.items;
+    struct dimension whole = *outer;
+    if (whole.step->kind == EXPR_INTEGER && whole.step->integer == 1) {
+        outer->first = dimension_value(&whole, use(spread->from));
+        outer->bound = fold(OP_ADD, clone_expr(whole.first), use(spread->to));
+        outer->test = OP_LESS;
+        return;
+    }
+    struct symbol *position = new_variable("position", LONG_TYPE, loop->first);
+    *outer = (struct dimension){position, use(spread->from), use(spread->to), build_long(1, loop->first), OP_LESS};
+    loop->construct->operands = (expr_list){0};
+    replace_in_stmt(loop->body, use(whole.index), dimension_value(&whole, use(position)));
+}
+
+static const char *obstacle_in_loop(const struct kernel *kernel, struct stmt *loop)
+{
+    const struct dimension *outer = loop->construct->nest.items;
+    if (asks_who(kernel->body))
+        return "its threads ask for their numbers, or wait for each other";
+    if (!type_is_integer(outer->index->type) || may_change(usage_of(loop->body), outer->index))
+        return "its index is not a plain integer";
+    return host_can_compute(kernel, dimension_count(outer)) ? NULL : "the host cannot compute its bounds";
+}
+
+static const char *split(struct module *module, struct region *region, struct spread *spread)
+{
+    struct kernel *kernel = only_kernel(module, region);
+    struct stmt *loop = kernel ? only_loop(kernel->body) : NULL;
+    if (!loop)
+        return region->is_splittable ? "it is not one loop that is known to be parallel; 'independent' may help"
+                                     : "the region is more than one parallel loop";
+    const char *obstacle = obstacle_in_loop(kernel, loop);
+    if (obstacle || (obstacle = find_footprints(kernel, loop, &spread->footprints)))
+        return obstacle;
+    spread->count = dimension_count(loop->construct->nest.items);
+    spread->from = new_bound(region, kernel, "from");
+    spread->to = new_bound(region, kernel, "to");
+    narrow(loop, spread);
+    region->spread = spread;
+    return NULL;
+}
+
+static bool is_fixed(const struct expr *step)
+{
+    return !step || (step->kind == EXPR_INTEGER && step->integer == 0);
+}
+
+static void note_data(const struct spread *spread)
+{
+    LIST_EACH(footprint, spread->footprints) {
+        bool is_whole = false;
+        LIST_EACH(other, spread->footprints)
+            is_whole |=
+                other->variable == footprint->variable && is_fixed(other->low_step) && is_fixed(other->high_step);
+        note_at(spread->pragma,
+                footprint->reduced ? "the devices' results for '%s' are merged"
+                : is_whole         ? "what all iterations read of '%s' is copied to each device"
+                                   : "each device gets only its slices of '%s'",
+                footprint->variable->name);
+    }
+}
+
+static void spread_region(struct module *module, struct region *region, const struct spread *request)
+{
+    struct spread *spread = arena_copy(request, sizeof *request);
+    const char *obstacle = split(module, region, spread);
+    if (!module->options->info)
+        return;
+    if (obstacle) {
+        note_at(spread->pragma, "this loop runs on one device, because %s", obstacle);
+        return;
+    }
+    note_at(spread->pragma, "this loop is spread over the devices%s",
+            spread->flags & FERRY_SPREAD_NO_HOST ? "" : " and the host");
+    note_data(spread);
+}
+
+/* The first token after the pragmas that start here. Sets `is_ignored` if one is of a standard that is turned off. */
+static const struct token *skip_pragmas(const struct token *token, const struct options *options, bool *is_ignored)
+{
+    for (; token->kind == TOKEN_PRAGMA; token = after_pragma(token))
+        *is_ignored |=
+            (token_is(token + 1, "acc") && !options->openacc) || (token_is(token + 1, "omp") && !options->openmp);
+    return token;
+}
+
+static bool is_parallel_loop(const struct region *region, const struct token *statement)
+{
+    if (region->is_serial)
+        return false;
+    if (region->is_splittable || asks_who(region->body))
+        return token_is(statement, "for");
+    return only_loop(region->body) != NULL;
+}
+
+static void serve(struct module *module, const struct spread *request)
+{
+    bool is_layout = request->flags & FERRY_SPREAD_BLOCKS, is_served = false;
+    const struct token *statement = skip_pragmas(request->pragma, module->options, &is_served);
+    LIST_EACH(entry, module->regions) {
+        const struct action *action = *entry;
+        bool is_meant = is_layout ? action->first <= request->pragma && request->pragma < action->body_last
+                                  : request->pragma < action->first && action->first < statement &&
+                                        is_parallel_loop(action->region, statement);
+        if (is_meant && !action->region->spread)
+            spread_region(module, action->region, request);
+        is_served |= is_meant;
+    }
+    if (!is_served)
+        error_at(request->pragma + 2,
+                 is_layout ? "'layout' is not implemented on a loop outside a compute region"
+                           : "'spread' must be followed by an OpenACC or OpenMP parallel loop that is offloaded");
+}
+
+void spread_loops(struct module *module)
+{
+    LIST_EACH(request, spread_reader_of(module)->requests)
+        serve(module, request);
+}
