@@ -8,7 +8,7 @@
 
 enum { CHECK_FAILED = 3, SECONDS_ALLOWED = 100 };
 
-const ferry_site test_site = {"user.c", "main", 42};
+const ferry_site test_site = {.file = "user.c", .function = "main", .line = 42};
 
 static const ferry_code plain_code = {.name = "plain", .flags = FERRY_CODE_KERNEL};
 static ferry_module plain_module = {.id = "plain", .code = &plain_code, .code_count = 1};

@@ -77,7 +77,7 @@ ferry_status ferry_stream_copy(ferry_stream *stream, const ferry_transfer *trans
 
 ferry_status ferry_stream_clear(ferry_stream *stream, uintptr_t address, size_t bytes)
 {
-    return ferry_stream_stamp(stream, stream->device->backend->clear(stream->queue, (void *)address, bytes));
+    return ferry_stream_fill(stream, address, 0, bytes);
 }
 
 ferry_status ferry_stream_fill(ferry_stream *stream, uintptr_t address, unsigned char value, size_t bytes)
