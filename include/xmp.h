@@ -59,7 +59,28 @@ void xmp_finalize(void);
 void xmp_init_mpi(int *, char ***);
 void xmp_finalize_mpi(void);
 
+/* A program that calls xmp_init starts MPI by itself, so XcalableMP must learn of the call before any constructor. */
+void ferry_cluster_defer(void);
+#ifndef FERRY_CLUSTER_LIBRARY
+#define xmp_init(ferry_communicator)                                                                   \
+    (__extension__({                                                                                   \
+        static void (*ferry_early)(void) __attribute__((__used__, __section__(".init_array.00101"))) = \
+            ferry_cluster_defer;                                                                       \
+        (xmp_init)(ferry_communicator);                                                                \
+    }))
+#endif
+
 void xmp_free(xmp_desc_t);
+
+/* Collective operations on whole arrays. The result comes first, except in the two that sort. */
+void xmp_transpose(xmp_desc_t, xmp_desc_t, int);
+void xmp_matmul(xmp_desc_t, xmp_desc_t, xmp_desc_t);
+void xmp_gather(xmp_desc_t, xmp_desc_t, ...);
+void xmp_scatter(xmp_desc_t, xmp_desc_t, ...);
+void xmp_pack(xmp_desc_t, xmp_desc_t, xmp_desc_t);
+void xmp_unpack(xmp_desc_t, xmp_desc_t, xmp_desc_t);
+void xmp_sort_up(xmp_desc_t, xmp_desc_t);
+void xmp_sort_down(xmp_desc_t, xmp_desc_t);
 
 /* Images count from 0. The last parameter gets a status, and may be null. */
 void xmp_sync_memory(int *);

@@ -113,6 +113,7 @@ enum {
  * ((T *)storage)[the sum of (position - origin) * pitch]. The last pitch is 1, and each other is the product of the
  * later `stored`. An axis that is not split stores its extent and its shadows, and its origin is -shadow_below. */
 typedef struct ferry_axis_layout {
+    long extent; /* global */
     long origin, stored, pitch;
     long shift, cycle, width;
 } ferry_axis_layout;
@@ -135,31 +136,20 @@ const ferry_layout *ferry_array_adopt(const ferry_site *site, ferry_array *self,
 void ferry_array_expose(ferry_array *self);
 
 /* For data clauses: what is stored here, shadows included, of `count` global indices from `first` along one axis.
- * `lower` and `upper` count from the start of the stored axis; upper = lower - 1 if there is nothing. */
+ * A range that reaches an end of the array takes the shadow past that end. `lower` and `upper` count from the start
+ * of the stored axis; they are 0 and -1 if there is nothing. */
 ferry_extent ferry_array_share(const ferry_array *self, int axis, long first, long count);
 
 /* ---- Work ---- */
 
-/* This node's iterations, in their serial order: p = first, first + step, ... `count` times, up to `last` inclusive.
- * Where `count` is 0, last = first - step. `step` has the sign of the loop's.
- * Unless the format is cyclic(n), p is the index itself, and without `cyclic` the step is the loop's own.
- * For cyclic(n) the index is p / width * cycle + p % width + shift, and an index that the loop's own step does not
- * reach must be skipped. That formula and test are right for every format. */
-typedef struct ferry_bounds {
-    long first, last, step, count;
-    long shift, cycle, width;
-} ferry_bounds;
+/* The caller owns cell c if first <= c <= last and (c - first) % cycle < width. If it owns none, last < first.
+ * Unless the format is cyclic, width and cycle are 1. */
+typedef struct ferry_cells {
+    long first, last, width, cycle;
+} ferry_cells;
 
-typedef struct ferry_loop_axis {
-    int dimension;          /* of the target */
-    long offset;            /* iteration i runs on the owner of cell i + offset */
-    long first, last, step; /* of the whole loop; `last` is inclusive */
-    long below, above;      /* `expand`: widens this node's cells, or narrows them if negative */
-    int unbound;            /* the widened range may leave the loop's */
-} ferry_loop_axis;
-
-/* `target` is nodes or a template. */
-void ferry_loop_bounds(const ferry_site *site, const void *target, const ferry_loop_axis *loop, ferry_bounds *out);
+/* `target` is nodes or a template. Any thread may call this one. */
+ferry_cells ferry_owned_cells(const ferry_site *site, const void *target, int dimension);
 /* Nonzero if the caller is one of those nodes. */
 int ferry_is_member(const ferry_site *site, const ferry_reference *on);
 /* If the caller is one of those nodes, makes them the executing set and returns nonzero. It does not communicate. */
@@ -198,7 +188,7 @@ enum {
     FERRY_COMBINE_OR,
     FERRY_COMBINE_MAX,
     FERRY_COMBINE_MIN,
-    FERRY_COMBINE_FIRST_MAX, /* these four only in a loop's clause */
+    FERRY_COMBINE_FIRST_MAX, /* with locations, MAX and MIN mean FIRST_MAX and FIRST_MIN */
     FERRY_COMBINE_FIRST_MIN,
     FERRY_COMBINE_LAST_MAX,
     FERRY_COMBINE_LAST_MIN
@@ -219,7 +209,7 @@ typedef struct ferry_reduction {
     const ferry_variable *locations;
     int location_count;
     /* Among equal extremes, the earlier iteration is the one whose `order` is less, the first number counting most.
-     * It is read at the loop's end. Without one, the locations' own values serve. */
+     * It is read at the loop's end. Where that does not decide, the node of lower rank counts as earlier. */
     const long *order;
     int order_count;
 } ferry_reduction;
