@@ -323,5 +323,10 @@ void print_host_code(struct output *output, struct text *out)
     const struct token *end = source->tokens;
     while (end->kind != TOKEN_END)
         end++;
-    print_range(&host, source->tokens, end, output->module->actions);
+    /* An earlier stage may have put abi.h first, for the parser's sake. The preamble has it already. */
+    const struct token *first = source->tokens;
+    while (first != end && !strcmp(first->file->name, "<ferry/abi.h>"))
+        first++;
+    resume_at(&host.printer, first);
+    print_range(&host, first, end, output->module->actions);
 }

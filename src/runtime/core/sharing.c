@@ -84,7 +84,7 @@ ferry_status ferry_sharing_publish(ferry_device *device)
     for (const ferry_segment *segment = ferry_segments; segment < ferry_segments + count; segment++) {
         uintptr_t begin = segment->begin, end = begin + segment->bytes;
         if (!ferry_present_find(&device->present, begin, end))
-            ferry_present_add(&device->present, begin, begin, end, 0, NULL)->origin = FERRY_ORIGIN_RESIDENT;
+            ferry_present_add(&device->present, begin, begin, end, 0, NULL)->origin = FERRY_ORIGIN_SHARED;
     }
     if (own->published < count)
         own->published = count;
