@@ -11,6 +11,8 @@ typedef struct ferry_site {
     const char *file;
     const char *function;
     int line;
+    int loop_line;         /* of the outermost loop around it in its function, or 0 */
+    const char *directive; /* its words without their arguments, such as "acc update self"; or null */
 } ferry_site;
 
 /* ---- Constructs ---- */
@@ -225,6 +227,12 @@ typedef struct ferry_scratch {
     ferry_size gang_bytes, thread_bytes;
 } ferry_scratch;
 
+/* The exact shape of a launch on a GPU. */
+typedef struct ferry_geometry {
+    unsigned grid[3], block[3];
+    ferry_size shared_bytes;
+} ferry_geometry;
+
 typedef struct ferry_call {
     void *arguments; /* the runtime may overwrite them, and is done with them when ferry_launch returns */
     ferry_size argument_bytes;
@@ -238,6 +246,7 @@ typedef struct ferry_call {
     ferry_size traffic; /* estimated bytes that it reads and writes; 0 if unknown */
     ferry_size cpu_gang_bytes;
     ferry_scratch gpu[FERRY_GPU_LANGUAGES];
+    const ferry_geometry *geometry; /* or null */
 } ferry_call;
 
 void ferry_launch(ferry_construct *construct, ferry_kernel *kernel, ferry_call *call);
@@ -248,5 +257,16 @@ enum { FERRY_CONTROL_INIT, FERRY_CONTROL_SHUTDOWN, FERRY_CONTROL_SET };
 /* `type` is names of device types with commas between, or null; `number` counts only if `has_number`. */
 void ferry_control(const ferry_site *site, int action, const char *type, int has_number, int number);
 void ferry_set_default_queue(int queue);
+
+/* ---- The data-mapping checker; called only under -fsanitize=offload ---- */
+
+/* Names the `bytes` at `begin`, a part of the array at `base`. `steps` are the sizes of name[0], name[0][0] and so on,
+ * and then 0. `item` is the clause's text, or null. */
+void ferry_checker_describe(const char *name, const char *item, const void *base, const void *begin, ferry_size bytes,
+                            const ferry_size *steps);
+
+/* Device code tells where its parallel loops and their iterations start, and what only one thread runs at a time. */
+enum { FERRY_STEP_LOOP, FERRY_STEP_ITERATION, FERRY_STEP_LOOP_END, FERRY_STEP_EXCLUSIVE, FERRY_STEP_EXCLUSIVE_END };
+void ferry_checker_step(long step);
 
 #endif

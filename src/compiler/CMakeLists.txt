@@ -26,6 +26,8 @@ endforeach()
 add_library(ferry_compiler STATIC ${compiler_sources})
 target_link_libraries(ferry_compiler PUBLIC ferry_front_end m)
 
+include(cuda/headers.cmake OPTIONAL)
+
 add_executable(ferrycc driver/main.c)
 target_link_libraries(ferrycc PRIVATE ferry_compiler)
 install(TARGETS ferrycc DESTINATION bin)

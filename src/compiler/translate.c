@@ -7,6 +7,7 @@
 #include "directives/directives.h"
 #include "emit/emit.h"
 #include "schedule/schedule.h"
+#include "spread/spread.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -16,9 +17,10 @@ static const struct pass {
     const char *name;
     void (*run)(struct module *module);
 } passes[] = {
-    {"routines", find_routines}, {"inline", inline_parallel_routines},
-    {"loops", settle_loops},     {"extents", infer_extents},
-    {"plan", plan_regions},      {"schedule", schedule_kernels},
+    {"routines", find_routines},    {"inline", inline_parallel_routines},
+    {"loops", settle_loops},        {"extents", infer_extents},
+    {"plan", plan_regions},         {"spread", spread_loops},
+    {"schedule", schedule_kernels},
 };
 
 bool translation_needed(const struct source *source, const struct options *options)

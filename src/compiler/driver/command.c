@@ -124,6 +124,7 @@ static void note_optimization(struct reader *reader)
     long level = isdigit((unsigned char)*reader->value) ? strtol(reader->value, NULL, 10) : 1;
     options->optimization = is_fast || level > 3 ? 3 : (int)level;
     options->fast_math |= is_fast;
+    reader->command.names_optimization = true;
 }
 
 static void note_fast_math(struct reader *reader)
@@ -196,6 +197,18 @@ static void note_foreign_abi(struct reader *reader)
     reader->command.foreign_abi_flag = reader->argument;
 }
 
+static bool read_flag(struct reader *reader, const char *argument, const char *next);
+
+/* nvcc's -Xcompiler takes a list of the host compiler's flags. */
+static void note_host_flags(struct reader *reader)
+{
+    string_list words = {0};
+    for (const char *at = reader->value; *(at += strspn(at, ", ")); at += strcspn(at, ", "))
+        LIST_PUSH(words, arena_string(at, strcspn(at, ", ")));
+    for (int i = 0; i < words.count; i++)
+        i += read_flag(reader, words.items[i], i + 1 < words.count ? words.items[i + 1] : NULL);
+}
+
 /* The first row that matches counts. A flag that matches none goes to every step. */
 static const struct flag flags[] = {
     /* Ferry's own */
@@ -231,6 +244,34 @@ static const struct flag flags[] = {
     {"-Mneginfo", OPTIONAL, .note = note_info},
     {"-Minline", OPTIONAL, .step = NO_STEP},
     {"-Mlarge_arrays", EXACT, .step = NO_STEP},
+
+    /* nvcc's */
+    {"-arch", SEPARATE, .step = NO_STEP},
+    {"-code", SEPARATE, .step = NO_STEP},
+    {"-gencode", SEPARATE, .step = NO_STEP},
+    {"--gpu-architecture", SEPARATE, .step = NO_STEP},
+    {"-Xptxas", SEPARATE, .step = NO_STEP},
+    {"--ptxas-options", SEPARATE, .step = NO_STEP},
+    {"-maxrregcount", SEPARATE, .step = NO_STEP},
+    {"-ccbin", SEPARATE, .step = NO_STEP},
+    {"-rdc", SEPARATE, .step = NO_STEP},
+    {"-lineinfo", EXACT, .step = NO_STEP},
+    {"-G", EXACT, .step = NO_STEP},
+    {"-dc", EXACT, .replacement = "-c"},
+    {"-Xcompiler", SEPARATE, .note = note_host_flags},
+    {"-use_fast_math", EXACT, .replacement = "-ffast-math"},
+    {"--use_fast_math", EXACT, .replacement = "-ffast-math"},
+
+    /* icc's */
+    {"-openmp", EXACT, .note = note_openmp},
+    {"-xHost", EXACT, .replacement = "-march=native"},
+    {"-xhost", EXACT, .replacement = "-march=native"},
+    {"-vec-report", JOINED, .step = NO_STEP},
+    {"-opt-report", JOINED, .step = NO_STEP},
+    {"-qopt-report", JOINED, .step = NO_STEP},
+    {"-offload-", JOINED, .step = NO_STEP},
+    {"-offload", OPTIONAL, .step = NO_STEP},
+    {"-qoffload", JOINED, .step = NO_STEP},
 
     /* Omni's */
     {"-xacc", EXACT, .note = note_openacc},
@@ -373,7 +414,8 @@ static bool read_flag(struct reader *reader, const char *argument, const char *n
     if (flag->replacement)
         return read_flag(reader, flag->replacement, next);
     /* -Xopenmp-target=TRIPLE is the one flag with both a joined and a separate value. */
-    bool takes_next = (flag->shape == VALUED || flag->shape == SEPARATE) && (!*reader->value || argument[1] == 'X');
+    bool takes_next = (flag->shape == VALUED || flag->shape == SEPARATE) &&
+                      (!*reader->value || strncmp(argument, "-Xopenmp", strlen("-Xopenmp")) == 0);
     if (takes_next && !next)
         fatal("'%s' needs an argument", argument);
     reader->argument = argument;
@@ -402,9 +444,11 @@ static void read_input(struct reader *reader, const char *path)
 {
     struct command *command = &reader->command;
     const char *named = reader->language, *dot = strrchr(path, '.'), *suffix = dot ? dot : "";
-    struct input input = {path, LANGUAGE_OTHER, named, command->link_flags.count};
+    struct input input = {
+        .path = path, .language = LANGUAGE_OTHER, .named_language = named, .link_position = command->link_flags.count};
+    input.is_cuda = strcmp(named ? named : suffix, named ? "cu" : ".cu") == 0;
     LIST_PUSH(command->link_flags, path);
-    if (named ? strcmp(named, "c") == 0 : strcmp(suffix, ".c") == 0 || strcmp(path, "-") == 0) {
+    if (input.is_cuda || (named ? strcmp(named, "c") == 0 : strcmp(suffix, ".c") == 0 || strcmp(path, "-") == 0)) {
         input.language = LANGUAGE_C;
     } else if (named ? strcmp(named, "cpp-output") == 0 : strcmp(suffix, ".i") == 0) {
         input.language = LANGUAGE_PREPROCESSED_C;

@@ -14,6 +14,7 @@ struct input {
     const char *path;
     enum language language;
     const char *named_language; /* by -x, or null */
+    bool is_cuda;               /* with LANGUAGE_C */
     int link_position;          /* where its object goes in `link_flags` */
 };
 
@@ -33,7 +34,7 @@ struct command {
 
     bool writes_dependencies, names_dependency_target;
     const char *dependency_file; /* or null */
-    bool omits_libraries;
+    bool omits_libraries, names_optimization;
     const char *foreign_abi_flag; /* one that changes C's types in a way that Ferry does not follow, or null */
 };
 

@@ -1,6 +1,7 @@
 #include "driver/compile.h"
 
 #include "c/lexer.h"
+#include "driver/mpi.h"
 #include "driver/pragma_macros.h"
 #include "translate.h"
 
@@ -18,6 +19,7 @@ struct job {
     const struct input *source;
     const char *output;
     struct options options;
+    string_list common_flags;
     struct text preprocessed;
     struct text warnings;       /* the preprocessor's, held back in case the original file is compiled */
     bool is_precompiled;        /* the original file was compiled beside the preprocessor, with success */
@@ -43,13 +45,17 @@ const char *path_with_suffix(const char *path, bool drops_folder, const char *su
 static void add_source_flags(string_list *arguments, const struct job *job)
 {
     strings_add(arguments, "-D__FERRY__=1", "-isystem", arena_format("%s/include/ferry-c", prefix()), NULL);
-    strings_add(arguments, "-D_XCALABLEMP=1", NULL);
+    strings_add(arguments, "-D_XCALABLEMP=1", "-D__INTEL_OFFLOAD=1", NULL);
+    if (job->options.cuda)
+        strings_add(arguments, "-D_GNU_SOURCE", "-isystem", arena_format("%s/include/ferry-c/cuda", prefix()),
+                    "-include", arena_format("%s/include/ferry-c/cuda/ferry_cuda.h", prefix()), NULL);
     if (job->options.openacc)
         strings_add(arguments, "-D_OPENACC=202211", "-D_XCALABLEACC=1", NULL);
     if (job->options.openmp)
         strings_add(arguments, "-fopenmp", "-U_OPENMP", "-D_OPENMP=201811", NULL);
     strings_extend(arguments, job->command->preprocessor_flags);
-    strings_extend(arguments, job->command->common_flags);
+    strings_extend(arguments, job->common_flags);
+    add_mpi_headers(arguments, prefix());
 }
 
 /* The host compiler would derive the file and the target from its own output, which is not always the user's. */
@@ -143,9 +149,9 @@ static bool compile_text(const struct job *job, const struct text *text, bool is
         strings_add(&arguments, "-fno-math-errno", "-fno-trapping-math", NULL);
     if (is_translated && !job->options.host_is_clang && job->options.optimization >= 2)
         strings_add(&arguments, "-ftree-vectorize", "-fvect-cost-model=dynamic", NULL);
-    strings_extend(&arguments, job->command->common_flags);
+    strings_extend(&arguments, job->common_flags);
     /* Generated loops declare their indices. */
-    if (is_translated && asks_for_c89(job->command->common_flags))
+    if (is_translated && asks_for_c89(job->common_flags))
         strings_add(&arguments, "-std=gnu99", "-fgnu89-inline", "-Wno-implicit-int",
                     "-Wno-implicit-function-declaration", NULL);
     /* The comments that excuse a fall-through are gone. */
@@ -197,7 +203,7 @@ static bool preprocess(struct job *job)
 static bool can_compile_original(const struct job *job)
 {
     struct stat status;
-    return job->source->language == LANGUAGE_C && strcmp(job->source->path, "-") != 0 &&
+    return job->source->language == LANGUAGE_C && !job->options.cuda && strcmp(job->source->path, "-") != 0 &&
            stat(job->source->path, &status) == 0 && !S_ISFIFO(status.st_mode) && !S_ISSOCK(status.st_mode);
 }
 
@@ -262,9 +268,29 @@ static bool translate_and_compile(struct job *job)
     return true;
 }
 
+/* nvcc always optimises kernels, and its users name a standard of C++. */
+static void adapt_to_cuda(struct job *job)
+{
+    job->options.cuda = true;
+    job->common_flags = (string_list){0};
+    LIST_EACH(flag, job->command->common_flags)
+        if (!strstr(*flag, "-std=c++") && !strstr(*flag, "-std=gnu++"))
+            LIST_PUSH(job->common_flags, *flag);
+    if (!job->command->names_optimization && !job->options.checks_mappings) {
+        job->options.optimization = 2;
+        LIST_PUSH(job->common_flags, "-O2");
+    }
+}
+
 bool compile_source(const struct command *command, const struct input *source, const char *output)
 {
-    struct job job = {.command = command, .source = source, .output = output, .options = command->options};
+    struct job job = {.command = command,
+                      .source = source,
+                      .output = output,
+                      .options = command->options,
+                      .common_flags = command->common_flags};
+    if (source->is_cuda)
+        adapt_to_cuda(&job);
     bool only_preprocesses = command->goal == GOAL_PREPROCESS;
     if (source->language == LANGUAGE_OTHER && command->goal == GOAL_EMIT)
         fatal("--emit needs a C source, and '%s' is not one", source->path);
@@ -284,6 +310,7 @@ bool link_program(const struct command *command)
         strings_add(&arguments, "-o", command->output, NULL);
     if (!command->omits_libraries) {
         const char *folder = arena_format("%s/lib", prefix());
+        add_mpi_libraries(&arguments, prefix());
         strings_add(&arguments, "-L", folder, "-Xlinker", "-rpath", "-Xlinker", folder, "-lferry", "-lm", "-fopenmp",
                     NULL);
     }

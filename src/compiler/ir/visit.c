@@ -265,7 +265,7 @@ struct symbol *called_function(const struct expr *call)
 bool is_library_symbol(const struct symbol *symbol)
 {
     if (symbol->function)
-        return symbol->function->first->file->is_system;
+        return symbol->function->first->file->is_system && !symbol->spaces;
     return symbol->is_implicit || (symbol->at_file_scope && !symbol->is_defined && symbol->token->file->is_system);
 }
 

@@ -8,6 +8,7 @@ enum output_form { FORM_C, FORM_CUDA, FORM_OPENCL, FORM_IR };
 
 struct options {
     bool openacc, openmp;
+    bool cuda; /* the source is CUDA C */
     enum output_form form;
     const char *dump_after; /* a pass's name, or null */
     bool info;              /* -Minfo */

@@ -46,18 +46,18 @@ static void *or_stop(void *memory)
     ferry_stop(NULL, NULL);
 }
 
-void *ferry_new(size_t bytes)
+FERRY_API void *ferry_new(size_t bytes)
 {
     return or_stop(calloc(1, bytes ? bytes : 1));
 }
 
-void *ferry_duplicate(const void *data, size_t bytes)
+FERRY_API void *ferry_duplicate(const void *data, size_t bytes)
 {
     return memcpy(ferry_new(bytes), data, bytes);
 }
 
 /* The capacity is the next power of two. */
-void *ferry_grow(void *array, size_t count, size_t element_bytes)
+FERRY_API void *ferry_grow(void *array, size_t count, size_t element_bytes)
 {
     enum { LEAST = 8 };
     bool full = count >= LEAST && (count & (count - 1)) == 0;

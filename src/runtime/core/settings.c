@@ -1,5 +1,7 @@
 #include "core/settings.h"
 
+#include "core/entry.h"
+
 #include <stdlib.h>
 
 const ferry_setting ferry_settings[FERRY_SETTING_COUNT] = {
@@ -16,6 +18,19 @@ const ferry_setting ferry_settings[FERRY_SETTING_COUNT] = {
     [FERRY_SETTING_CACHE] = {.name = "FERRY_CACHE",
                              .help = "The folder of compiled kernels",
                              .if_unset = "under XDG_CACHE_HOME"},
+    [FERRY_SETTING_FARM_WORKERS] = {.name = "FERRY_FARM_WORKERS",
+                                    .help = "Host threads that take batches of a farm; may be 0",
+                                    .if_unset = "the host's threads less one for each accelerator, and at least 1"},
+    [FERRY_SETTING_HALO] = {.name = "FERRY_HALO",
+                            .help = "Forces a path for halos: direct, persistent or staged",
+                            .if_unset = "the shortest there is"},
+    [FERRY_SETTING_CHECK_ACCESSES] =
+        {.name = "FERRY_CHECK_ACCESSES",
+         .help = "Under -fsanitize=offload, how many million accesses of each kernel are searched for conflicts",
+         .if_unset = "10"},
+    [FERRY_SETTING_MPI] = {.name = "FERRY_MPI",
+                           .help = "The MPI that ferrycc and ferry run use: openmpi or mpich",
+                           .if_unset = "the one behind mpicc when Ferry was built"},
     [FERRY_SETTING_CC] = {.name = "FERRY_CC",
                           .help = "The host compiler that ferrycc runs: a gcc or a clang",
                           .if_unset = "cc"},
@@ -35,12 +50,21 @@ const ferry_setting ferry_settings[FERRY_SETTING_COUNT] = {
     [FERRY_SETTING_OMP_NUM_THREADS] = {.name = "OMP_NUM_THREADS",
                                        .help = "Threads of the host, and of each sim device without threads=",
                                        .if_unset = "one for each CPU"},
+    [FERRY_SETTING_OFFLOAD_DEVICES] = {.name = "OFFLOAD_DEVICES",
+                                       .help = "Which of the accelerators to use, by number; none for none",
+                                       .if_unset = "all"},
+    [FERRY_SETTING_OFFLOAD_REPORT] = {.name = "OFFLOAD_REPORT",
+                                      .help = "1 to 3: lines on standard error for each offload pragma",
+                                      .if_unset = "silent"},
+    [FERRY_SETTING_MIC_ENV_PREFIX] = {.name = "MIC_ENV_PREFIX",
+                                      .help = "Offloaded code sees only the variables with this prefix",
+                                      .if_unset = "it sees all"},
     [FERRY_SETTING_CUDA_VISIBLE_DEVICES] = {.name = "CUDA_VISIBLE_DEVICES",
                                             .help = "The GPUs that the CUDA driver shows",
                                             .if_unset = "all"},
 };
 
-const char *ferry_setting_value(ferry_setting_id id)
+FERRY_API const char *ferry_setting_value(ferry_setting_id id)
 {
     const char *value = getenv(ferry_settings[id].name);
     return value && *value ? value : NULL;
