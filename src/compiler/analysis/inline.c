@@ -25,9 +25,46 @@ static bool replace_return(struct stmt *stmt, void *context)
     jump->symbol = leaving->label;
     if (stmt->expr)
         append(block, new_expression(leaving->result ? build_assign(use(leaving->result), stmt->expr) : stmt->expr));
-    append(block, jump);
+    if (leaving->label)
+        append(block, jump);
     *stmt = *block;
     return false;
+}
+
+static bool ends_with_return(const struct stmt *stmt)
+{
+    if (stmt->kind == STMT_BLOCK && stmt->children.count)
+        return ends_with_return(stmt->children.items[stmt->children.count - 1]);
+    return stmt->kind == STMT_RETURN;
+}
+
+/* What follows `if (...) return;` becomes its `else`. */
+static void fold_early_return(struct stmt *block)
+{
+    for (int i = 0; i < block->children.count - 1; i++) {
+        struct stmt *test = block->children.items[i];
+        if (test->kind != STMT_IF || test->otherwise || !ends_with_return(test->body))
+            continue;
+        test->otherwise = new_stmt(STMT_BLOCK, test->first);
+        for (int rest = i + 1; rest < block->children.count; rest++)
+            append(test->otherwise, block->children.items[rest]);
+        block->children.count = i + 1;
+    }
+}
+
+/* A return that nothing follows needs no jump, and a jump would keep the host from planning the region. */
+static void replace_last_returns(struct stmt *stmt, struct symbol *result)
+{
+    if (stmt->kind == STMT_BLOCK && stmt->children.count) {
+        fold_early_return(stmt);
+        replace_last_returns(stmt->children.items[stmt->children.count - 1], result);
+    } else if (stmt->kind == STMT_IF) {
+        replace_last_returns(stmt->body, result);
+        if (stmt->otherwise)
+            replace_last_returns(stmt->otherwise, result);
+    } else {
+        replace_return(stmt, &(struct leaving){.result = result});
+    }
 }
 
 /* The callee's body with its own calls inlined, or null if the call should stay. */
@@ -73,6 +110,8 @@ static void expand_call(struct stmt *block, struct expr *call, struct stmt *body
         append(scope,
                new_declaration(called_function(call)->function->parameters.items[i - 1], call->operands.items[i]));
     renew_labels(body);
+    if (!holds_statement(body, STMT_LABEL))
+        replace_last_returns(body, leaving.result);
     bool returns = holds_statement(body, STMT_RETURN);
     visit_stmt(body, &(struct visitor){.stmt = replace_return, .context = &leaving});
     append(scope, body);

@@ -241,6 +241,15 @@ static void parse_names(struct parser *parser, struct clause *clause)
     } while (parser_accept(parser, ","));
 }
 
+/* options: {':' clause {[','] clause}} */
+static void parse_options(struct parser *parser, struct clause *clause)
+{
+    clause->options = NEW(struct directive, .leaves = clause->spec->on, .name = clause->spec->name);
+    const struct dialect table = {.directives = &(struct directive_spec){0}, .clauses = clause->spec->options};
+    while (parser_accept(parser, ":"))
+        parse_clauses(parser, &table, table.directives, clause->options);
+}
+
 static void parse_arguments(struct parser *parser, struct clause *clause)
 {
     const struct clause_spec *spec = clause->spec;
@@ -275,6 +284,12 @@ static void parse_arguments(struct parser *parser, struct clause *clause)
         parse_variables(parser, clause);
         if (spec->id == CLAUSE_LINEAR && parser_accept(parser, ":"))
             clause->detail = parse_assignment(parser);
+        if (spec->options)
+            parse_options(parser, clause);
+        break;
+    case ARGS_TARGET:
+        clause->word = parse_word(parser, clause, spec->words);
+        clause->detail = parser_accept(parser, ":") ? parse_assignment(parser) : NULL;
         break;
     case ARGS_WORD:
         clause->word = parse_word(parser, clause, spec->words);
@@ -354,7 +369,8 @@ void parse_clauses(struct parser *parser, const struct dialect *dialect, const s
     bool applies = true;
     for (;;) {
         parser_accept(parser, ",");
-        if (parser_peek(parser)->kind == TOKEN_PRAGMA_END || token_is(parser_peek(parser), ")"))
+        if (parser_peek(parser)->kind == TOKEN_PRAGMA_END || token_is(parser_peek(parser), ")") ||
+            token_is(parser_peek(parser), ":"))
             break;
         const struct clause_spec *row = find_spec(parser, dialect, directive);
         const struct token *name = parser_next(parser);

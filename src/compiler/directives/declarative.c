@@ -173,8 +173,9 @@ void note_declarative(struct reader *reader, struct parser *parser, struct direc
         close_range(reader, directive);
     } else if ((directive->leaves & ACC_DECLARE) && !parser_function(parser)) {
         note_acc_declare(reader, directive);
-    } else if ((directive->leaves & OMP_REQUIRES) && find_clause(directive, CLAUSE_ORDERING)) {
-        reader->orders_atomics = true;
+    } else if (directive->leaves & OMP_REQUIRES) {
+        reader->orders_atomics |= find_clause(directive, CLAUSE_ORDERING) != NULL;
+        reader->module->is_managed |= find_clause(directive, CLAUSE_UNIFIED_MEMORY) != NULL;
     } else if (!strcmp(directive->name, "begin declare variant") && !directive->first->file->is_system) {
         error_at(directive->words, "'begin declare variant' is not implemented; use 'declare variant'");
     }

@@ -65,6 +65,11 @@ typedef uint64_t leaf_set;
 #define OMP_METADIRECTIVE LEAF(50)
 #define OMP_ALLOCATE LEAF(51)
 #define OMP_HOST_ONLY LEAF(52) /* the host compiler's, and an error in device code */
+#define OFFLOAD_RUN LEAF(53)
+#define OFFLOAD_TRANSFER LEAF(54)
+#define OFFLOAD_WAIT LEAF(55)
+#define OFFLOAD_ATTRIBUTE LEAF(56)
+#define OFFLOAD_ANY (LEAF(57) - LEAF(53))
 #define OMP_LOOPS (OMP_DISTRIBUTE | OMP_FOR | OMP_SIMD | OMP_LOOP | OMP_TASKLOOP)
 #define OMP_DEVICE (OMP_TARGET | OMP_DATA | OMP_ENTER | OMP_EXIT | OMP_UPDATE)
 
@@ -125,6 +130,22 @@ enum clause_id {
     CLAUSE_ALLOCATE,
     CLAUSE_ALIGN,
     CLAUSE_ALLOCATORS,
+    CLAUSE_UNIFIED_MEMORY,
+    CLAUSE_MOVE, /* data that is copied even if it is present */
+    CLAUSE_LENGTH,
+    CLAUSE_ALLOCATE_IF,
+    CLAUSE_FREE_IF,
+    CLAUSE_ROOM,
+    CLAUSE_INTO,
+    CLAUSE_PREALLOCATED,
+    CLAUSE_MANDATORY,
+    CLAUSE_OPTIONAL,
+    CLAUSE_STATUS,
+    CLAUSE_SIGNAL,
+    CLAUSE_STREAM,
+    CLAUSE_ARGUMENT,
+    CLAUSE_RESULT,
+    CLAUSE_SPAWN,
     CLAUSE_UNSUPPORTED
 };
 
@@ -133,6 +154,7 @@ enum clause_arguments {
     ARGS_EXPRESSION,
     ARGS_EXPRESSIONS, /* each may have a key, and may be `*` */
     ARGS_CONSTANT,
+    ARGS_TARGET,    /* one of `words`; then, optionally, `: expression` */
     ARGS_VARIABLES, /* or sections; then, optionally, `: expression` */
     ARGS_WORD,      /* one of `words`; then, optionally, `: word` or `, expression` */
     ARGS_NAMES,     /* identifiers, strings or `*` */
@@ -147,8 +169,9 @@ struct clause_spec {
     leaf_set on;
     const char *modifiers; /* words that may stand before a colon, separated by spaces */
     const char *words;
-    unsigned map;  /* FERRY_MAP_* */
-    bool optional; /* the parentheses are */
+    const struct clause_spec *options; /* a table of clauses that may follow the variables, after a colon */
+    unsigned map;                      /* FERRY_MAP_* */
+    bool optional;                     /* the parentheses are */
     bool once;
 };
 
@@ -161,11 +184,12 @@ struct directive_spec {
 };
 
 struct dialect {
-    const char *prefix, *title;
+    const char *prefix, *title; /* there is no prefix where a pragma's first word is the directive's name */
     const struct directive_spec *directives; /* both tables end with a null name */
     const struct clause_spec *clauses;
 };
-extern const struct dialect openacc_dialect, openmp_dialect;
+extern const struct dialect openacc_dialect, openmp_dialect, offload_dialect;
+bool is_offload_pragma(const struct token *pragma);
 
 struct argument {
     const char *key;
@@ -181,6 +205,7 @@ struct clause {
     const char *word;    /* ARGS_WORD; a reduction's operator; a mapper's name; `omp_all_memory` */
     struct expr *detail; /* what follows the colon or comma */
     iterator_list iterators;
+    struct directive *options; /* if the clause takes any; only its clauses count */
 };
 
 struct directive {

@@ -8,5 +8,7 @@
 bool is_ferry_directive(const struct token *pragma, const struct options *options);
 /* Reports errors and carries on. */
 struct module *read_module(const struct source *source, const struct options *options);
+/* A pass. It parses more bodies as host code, so it follows the search for routines. */
+void redirect_shared_variables(struct module *module);
 
 #endif

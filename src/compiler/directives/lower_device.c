@@ -340,6 +340,9 @@ static bool lower_stmt(struct stmt *stmt, void *context)
         return true;
     const struct directive *directive = stmt->directive;
     bool is_overridden = directive->is_dropped || ((directive->leaves & ACC_ANY) && (scope->enclosing & OMP_TARGET));
+    is_overridden |= (directive->leaves & OFFLOAD_ANY) != 0; /* the code is on the device already */
+    if (directive->leaves & OFFLOAD_RUN)
+        keep_result(directive, stmt->body);
     if (directive->is_unread && !is_overridden && !(directive->leaves & OMP_HOST_ONLY))
         is_overridden = true; /* host OpenMP in a function that has OpenACC directives too */
     struct stmt *body = stmt->body, *lowered;
@@ -363,6 +366,8 @@ static bool lower_expr(struct expr *expr, void *context)
     LIST_EACH(operand, expr->operands)
         visit_expr(*operand, &(struct visitor){lower_stmt, lower_expr, context});
     select_variant(scope->reader, expr, scope->enclosing);
+    if (scope->reader->module->uses_requests)
+        redirect_library_call(expr);
     return false;
 }
 

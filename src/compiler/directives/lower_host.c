@@ -194,13 +194,13 @@ static enum action_kind kind_of(const struct directive *directive)
         leaf_set leaves;
         enum action_kind kind;
     } kinds[] = {
-        {ACC_COMPUTE | OMP_TARGET, ACTION_COMPUTE},
+        {ACC_COMPUTE | OMP_TARGET | OFFLOAD_RUN, ACTION_COMPUTE},
         {ACC_DATA | ACC_HOST_DATA | OMP_DATA, ACTION_DATA},
         {ACC_DECLARE, ACTION_DECLARE},
         {ACC_ENTER | OMP_ENTER, ACTION_ENTER},
         {ACC_EXIT | OMP_EXIT, ACTION_EXIT},
-        {ACC_UPDATE | OMP_UPDATE, ACTION_UPDATE},
-        {ACC_WAIT, ACTION_WAIT},
+        {ACC_UPDATE | OMP_UPDATE | OFFLOAD_TRANSFER, ACTION_UPDATE},
+        {ACC_WAIT | OFFLOAD_WAIT, ACTION_WAIT},
         {ACC_INIT | ACC_SHUTDOWN | ACC_SET, ACTION_CONTROL},
         {OMP_METADIRECTIVE, ACTION_BRANCH},
     };
@@ -210,9 +210,9 @@ static enum action_kind kind_of(const struct directive *directive)
     return ACTION_REPLACE;
 }
 
-static void lower_device_action(struct host_scope *scope, struct stmt *stmt, struct action *action)
+static void lower_standard_clauses(const struct host_scope *scope, const struct directive *directive,
+                                   struct action *action)
 {
-    const struct directive *directive = stmt->directive;
     action->device = device_of(directive);
     lower_condition(directive, action);
     lower_queues(directive, action);
@@ -222,6 +222,15 @@ static void lower_device_action(struct host_scope *scope, struct stmt *stmt, str
     bool moves_data = action->kind == ACTION_ENTER || action->kind == ACTION_EXIT || action->kind == ACTION_UPDATE;
     if (moves_data && !find_clause(directive, CLAUSE_DATA))
         error_at(directive->words, "'%s' needs a data clause", directive->name);
+}
+
+static void lower_device_action(struct host_scope *scope, struct stmt *stmt, struct action *action)
+{
+    const struct directive *directive = stmt->directive;
+    if (directive->leaves & OFFLOAD_ANY)
+        lower_request(scope->reader, stmt, action);
+    else
+        lower_standard_clauses(scope, directive, action);
     LIST_EACH(item, action->data) {
         /* A pointer that is itself mapped follows its data to the device. */
         struct symbol *variable = root_variable(item->expr);
@@ -280,5 +289,6 @@ static void lower_stmt(struct stmt *stmt, void *context)
 
 void lower_host_function(struct reader *reader, struct function *function)
 {
+    find_lasting_variables(reader->module, function);
     lower_stmt(function->body, &(struct host_scope){reader, function, &reader->module->actions, NULL, NULL, NULL});
 }

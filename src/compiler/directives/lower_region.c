@@ -57,7 +57,7 @@ static const struct data_item *mapped_item(const struct region_reader *r, const 
 {
     LIST_EACH(item, r->action->data)
         if (root_variable(item->expr) == variable && indirections(item->expr) == depth &&
-            !(item->flags & FERRY_MAP_POINTER_ONLY))
+            !(item->flags & FERRY_MAP_POINTER_ONLY) && !(item->move && item->move->is_lasting))
             return item;
     return NULL;
 }
@@ -170,6 +170,7 @@ static void map_pointer_members(const struct region_reader *r)
     data_list *data = &r->action->data;
     for (int i = 0, count = data->count; i < count; i++) {
         struct data_item holder = data->items[i];
+        holder.move = NULL;
         holder.flags = FERRY_MAP_IMPLICIT | FERRY_MAP_TO | (holder.flags & FERRY_MAP_ONE_COUNT);
         for (struct expr *part = holder.expr; part->operands.count; part = part->operands.items[0]) {
             struct expr *pointer = part->operands.items[0];
@@ -212,7 +213,7 @@ static void map_other_members(const struct region_reader *r)
     struct stmt *body = r->action->region->body;
     for (int i = 0, count = data->count; i < count; i++)
         if (!data->items[i].iterators.count && !(data->items[i].flags & (FERRY_MAP_POINTER_ONLY | FERRY_MAP_NO_CREATE)))
-            map_siblings(data->items[i].expr, r->is_acc ? 0 : FERRY_MAP_ONE_COUNT, body, data);
+            map_siblings(data->items[i].expr, r->is_acc || r->action->request ? 0 : FERRY_MAP_ONE_COUNT, body, data);
     for (const struct visible_clause *outer = r->visible; outer && r->is_acc; outer = outer->outer) {
         if (outer->clause->spec->id != CLAUSE_DATA || (outer->clause->spec->map & FERRY_MAP_NO_CREATE))
             continue;
@@ -220,6 +221,37 @@ static void map_other_members(const struct region_reader *r)
             if (indirections(argument->expr) == (root_variable(argument->expr)->type->kind == TYPE_POINTER))
                 map_siblings(argument->expr, 0, body, data);
     }
+}
+
+static struct capture in_shared_memory(struct symbol *variable)
+{
+    return (struct capture){.symbol = variable, .kind = CAPTURE_REFERENCE, .rule = FERRY_ADDRESS_POINTER};
+}
+
+static bool is_argument(const struct directive *directive, const struct symbol *variable)
+{
+    LIST_EACH(clause, directive->clauses)
+        if (clause->spec->id == CLAUSE_ARGUMENT && root_variable(clause->arguments.items[1].expr) == variable)
+            return true;
+    return false;
+}
+
+static struct capture capture_in_request(const struct region_reader *r, const struct use *used)
+{
+    struct symbol *variable = used->symbol;
+    if (is_argument(r->directive, variable))
+        return variable->type->kind == TYPE_POINTER && variable->type->base->kind != TYPE_FUNCTION
+                   ? (struct capture){.symbol = variable, .kind = CAPTURE_POINTER, .rule = FERRY_ADDRESS_POINTER}
+                   : by_value(variable, use(variable));
+    const struct data_item *own = mapped_item(r, variable, 0), *pointee = mapped_item(r, variable, 1);
+    if (own)
+        return anchored(variable, CAPTURE_REFERENCE, own);
+    if (pointee && variable->type->kind == TYPE_POINTER)
+        return pointee->move && pointee->move->room
+                   ? anchored(variable, CAPTURE_POINTER, &(struct data_item){.expr = pointee->move->room})
+                   : anchored(variable, CAPTURE_POINTER, pointee);
+    return facts_of(variable)->is_shared ? in_shared_memory(variable)
+                                         : offload_capture(r->reader, r->directive, r->action, used);
 }
 
 static struct capture capture_of(const struct region_reader *r, const struct use *used)
@@ -246,6 +278,8 @@ static struct capture capture_of(const struct region_reader *r, const struct use
         return unlisted_pointer(r, used);
     if (item && !listed(directive, CLAUSE_LASTPRIVATE, variable))
         return by_value(variable, item);
+    if (facts->is_shared)
+        return in_shared_memory(variable);
     if (facts->is_resident || (facts->is_linked && is_pointer && !r->is_acc))
         return implicit(r, used, build_name(variable, used->token), BOTH_WAYS);
 
@@ -277,7 +311,7 @@ static void capture_variables(const struct region_reader *r, struct region *regi
         struct symbol *variable = used->symbol;
         if (used->is_declared || is_library_symbol(variable))
             continue;
-        struct capture capture = capture_of(r, used);
+        struct capture capture = r->action->request ? capture_in_request(r, used) : capture_of(r, used);
         LIST_PUSH(region->captures, capture);
         /* Each gang changes its own copy of a snapshot. */
         bool is_changed = used->is_written || used->escapes || capture.kind == CAPTURE_POINTER;
@@ -314,8 +348,8 @@ void lower_region(struct reader *reader, struct stmt *stmt, struct action *actio
     else
         region->threads = clause_value(directive, CLAUSE_THREAD_LIMIT);
 
-    leaf_set own = directive->leaves & (ACC_COMPUTE | OMP_TARGET);
-    struct device_scope scope = {reader, region, own};
+    leaf_set own = directive->leaves & (ACC_COMPUTE | OMP_TARGET | OFFLOAD_RUN);
+    struct device_scope scope = {reader, region, own == OFFLOAD_RUN ? OMP_TARGET : own};
     if (directive->leaves == own) {
         lower_device_code(scope, region->body);
         region->body = with_private_copies(clause_items(directive, CLAUSE_PRIVATE), region->body);

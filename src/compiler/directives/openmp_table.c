@@ -81,7 +81,7 @@ static const struct clause_spec clauses[] = {
     PROMISE("no_openmp", OMP_NO_EFFECT), PROMISE("no_openmp_routines", OMP_NO_EFFECT), PROMISE("no_parallelism", OMP_NO_EFFECT),
     PROMISE("unified_address", OMP_REQUIRES), PROMISE("dynamic_allocators", OMP_REQUIRES),
     {.name = "atomic_default_mem_order", .id = CLAUSE_ORDERING, .args = ARGS_UNREAD, .on = OMP_REQUIRES},
-    {.name = "unified_shared_memory", .id = CLAUSE_UNSUPPORTED, .on = OMP_REQUIRES},
+    {.name = "unified_shared_memory", .id = CLAUSE_UNIFIED_MEMORY, .on = OMP_REQUIRES},
     {.name = "reverse_offload", .id = CLAUSE_UNSUPPORTED, .on = OMP_REQUIRES},
     {.name = "detach", .id = CLAUSE_UNSUPPORTED, .on = OMP_TASK},
     {.name = "copyin", .id = CLAUSE_UNSUPPORTED, .on = OMP_PARALLEL},

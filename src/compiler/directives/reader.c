@@ -9,15 +9,18 @@
 
 #include <stdlib.h>
 
-#define FILE_SCOPE_LEAVES                                                                              \
-    (ACC_DECLARE | ACC_ROUTINE | OMP_DECLARE_TARGET | OMP_END_DECLARE_TARGET | OMP_DECLARE_REDUCTION | \
-     OMP_DECLARE_MAPPER | OMP_DECLARE_VARIANT | OMP_REQUIRES | OMP_HOST_ONLY | OMP_ALLOCATE | OMP_NO_EFFECT)
-#define ALWAYS_READ (ACC_ANY | OMP_DEVICE | OMP_DECLARE_TARGET | OMP_END_DECLARE_TARGET | OMP_REQUIRES)
+#define FILE_SCOPE_LEAVES                                                                                     \
+    (ACC_DECLARE | ACC_ROUTINE | OMP_DECLARE_TARGET | OMP_END_DECLARE_TARGET | OMP_DECLARE_REDUCTION |        \
+     OMP_DECLARE_MAPPER | OMP_DECLARE_VARIANT | OMP_REQUIRES | OMP_HOST_ONLY | OMP_ALLOCATE | OMP_NO_EFFECT | \
+     OFFLOAD_ATTRIBUTE)
+#define ALWAYS_READ (ACC_ANY | OFFLOAD_ANY | OMP_DEVICE | OMP_DECLARE_TARGET | OMP_END_DECLARE_TARGET | OMP_REQUIRES)
 
 static const struct dialect *dialect_of(const struct token *pragma, const struct options *options)
 {
     if (options->openacc && token_is(pragma + 1, openacc_dialect.prefix))
         return &openacc_dialect;
+    if (is_offload_pragma(pragma))
+        return &offload_dialect;
     return options->openmp && token_is(pragma + 1, openmp_dialect.prefix) ? &openmp_dialect : NULL;
 }
 
@@ -91,7 +94,7 @@ static void skip_line(struct parser *parser)
 static void read_rest(struct reader *reader, struct parser *parser, const struct dialect *dialect,
                       const struct directive_spec *spec, struct directive *directive)
 {
-    bool in_device_code = reader->reads_device_function || (reader->enclosing & OMP_TARGET);
+    bool in_device_code = reader->reads_device_function || (reader->enclosing & (OMP_TARGET | OFFLOAD_RUN));
     bool is_overridden = dialect == &openmp_dialect && (reader->enclosing & ACC_COMPUTE);
     if (directive->leaves & OMP_DECLARE_REDUCTION) {
         read_declare_reduction(reader, parser);
@@ -126,7 +129,8 @@ static struct stmt *parse_directive(void *context, struct parser *parser, enum p
         return read_spread_directive(reader->module, parser, place);
     struct directive *directive = NEW(struct directive, .first = parser_next(parser));
     const struct dialect *dialect = dialect_of(directive->first, reader->module->options);
-    parser_next(parser);
+    if (dialect->prefix)
+        parser_next(parser);
     const struct directive_spec *spec = parse_directive_name(parser, dialect, directive);
     if (!spec)
         reject_directive_name(parser, dialect);
@@ -172,6 +176,18 @@ static struct stmt *lower_function(struct module *module, struct function *funct
     return body;
 }
 
+void respell(struct module *module, const struct token *token, const char *text)
+{
+    const struct token *tokens = module->unit->source->tokens;
+    if (!module->respellings) {
+        size_t count = 1;
+        while (tokens[count - 1].kind != TOKEN_END)
+            count++;
+        module->respellings = arena_allocate(count * sizeof *module->respellings);
+    }
+    module->respellings[token - tokens] = text;
+}
+
 static int by_position(const void *left, const void *right)
 {
     const struct action *a = *(struct action *const *)left, *b = *(struct action *const *)right;
@@ -180,12 +196,14 @@ static int by_position(const void *left, const void *right)
 
 struct module *read_module(const struct source *source, const struct options *options)
 {
-    struct module *module = NEW(struct module, .options = options, .lower_function = lower_function);
+    struct module *module =
+        NEW(struct module, .options = options, .is_managed = options->managed, .lower_function = lower_function);
     struct reader *reader = module->reader = NEW(struct reader, .module = module);
     int errors = error_count();
     module->unit = parse_unit(source, NEW(struct parser_hooks, .claims = claims, .needs_body = needs_body,
                                           .parse = parse_directive, .context = reader));
     apply_markings(reader);
+    apply_marks(reader);
     if (error_count() > errors)
         return module;
     LIST_EACH(function, reader->functions)

@@ -3,6 +3,7 @@
 #define FERRY_READER_H
 
 #include "directives/directive.h"
+#include "ir/usage.h"
 
 /* An OpenMP context selector. */
 struct selector {
@@ -50,6 +51,24 @@ struct visible_clause {
 
 /* reader.c: parses the statement that a directive governs. */
 struct stmt *read_governed(struct reader *reader, struct parser *parser, struct directive *directive);
+
+/* Makes the host compiler see `text` in place of the token. */
+void respell(struct module *module, const struct token *token, const char *text);
+
+/* marks.c */
+void apply_marks(struct reader *reader);
+void keep_on_devices(struct module *module, struct symbol *variable);
+
+/* lower_offload.c */
+void find_lasting_variables(struct module *module, struct function *function);
+void lower_request(const struct reader *reader, struct stmt *stmt, struct action *action);
+/* Assigns an offloaded call's value, if it has one, to the variable that the directive names for it. */
+void keep_result(const struct directive *directive, struct stmt *body);
+/* How a request's region sees a variable that none of its items covers. */
+struct capture offload_capture(const struct reader *reader, const struct directive *directive, struct action *action,
+                               const struct use *used);
+/* Gives device code the runtime's version of a library function that must know the device. */
+void redirect_library_call(struct expr *call);
 
 /* declarative.c. The first two parse what follows the directive's name. */
 void read_declare_reduction(struct reader *reader, struct parser *parser);

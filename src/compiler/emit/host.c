@@ -1,6 +1,7 @@
 /* host.c: copies the user's text, and puts calls of the runtime where the directives were. */
+#include "emit/host.h"
+#include "c/diagnostic.h"
 #include "emit/emit.h"
-#include "emit/printer.h"
 #include "ir/tree.h"
 #include "spread/spread.h"
 
@@ -58,6 +59,8 @@ static const char *without_register(const struct token *keyword)
 /* What stands in place of a token of host code, or null. A launch names the module, which clang wants listed. */
 static const char *replacement(const struct module *module, const struct token *token, bool in_openmp_pragma)
 {
+    if (module->respellings && module->respellings[token - module->unit->source->tokens])
+        return module->respellings[token - module->unit->source->tokens];
     if (in_openmp_pragma && module->kernels.count && ends_default_none(token))
         return ") shared(ferry_this_module)";
     if (module->kernels.count && token_is(token, "register") && !token->file->is_system)
@@ -76,9 +79,11 @@ static void copy_tokens(struct printer *printer, const struct token *first, cons
         if (token->kind == TOKEN_PRAGMA || token->kind == TOKEN_PRAGMA_END)
             in_openmp_pragma = token->kind == TOKEN_PRAGMA && token_is(token + 1, "omp");
         const char *renamed = replacement(printer->output->module, token, in_openmp_pragma);
-        bool is_dropped = token->kind == TOKEN_PRAGMA &&
-                          ((drops_openmp && token_is(token + 1, "omp")) || (is_bare && token_is(token + 1, "acc")) ||
-                           is_spread_directive(token, printer->output->module->options));
+        bool is_dropped =
+            token->kind == TOKEN_PRAGMA &&
+            ((drops_openmp && token_is(token + 1, "omp")) ||
+             (is_bare && (token_is(token + 1, "acc") || !strncmp(token[1].text, "offload", strlen("offload")))) ||
+             is_spread_directive(token, printer->output->module->options));
         if (!renamed && !is_dropped)
             continue;
         text_append(printer->text, from, (size_t)(token->text - from));
@@ -126,6 +131,10 @@ static void print_begin(struct printer *printer, const struct action *action)
     const char *name = printer->construct;
     put_line(printer, "static const ferry_site $s_site = {$s, $s, $d};", name, text_quoted(action->first->file->name),
              text_quoted(action->function->symbol->name), (long)action->first->line);
+    if (action->request) {
+        open_request(printer, action);
+        return;
+    }
     put_line(printer, "ferry_construct $s __attribute__((cleanup(ferry_end)));", name);
     put_indent(printer);
     put(printer, "const int $s_is_apart __attribute__((unused)) = ferry_begin(&$s, &$s_site, ", name, name, name);
@@ -138,7 +147,7 @@ static void print_begin(struct printer *printer, const struct action *action)
 
 static void print_data(struct printer *printer, const struct action *action, const char *function)
 {
-    if (!action->data.count)
+    if (!action->data.count || action->request)
         return;
     put_open(printer, "if ($s_is_apart)", printer->construct);
     LIST_EACH(item, action->data)
@@ -182,8 +191,14 @@ static void print_region(struct printer *printer, const struct action *action)
     if (region->shape_needs_place)
         put_line(printer, "const int ferry_place __attribute__((unused)) = ferry_construct_place(&$s);",
                  printer->construct);
-    put_line(printer, "const long $s_threads = $E;", printer->construct,
-             region->threads ? region->threads : build_long(0, action->first));
+    if (action->request && region->spread)
+        error_at(action->first, "an offload pragma cannot be spread");
+    if (action->request && !region->threads)
+        put_line(printer, "const long $s_threads = ferry_request_threads(&$s_request);", printer->construct,
+                 printer->construct);
+    else
+        put_line(printer, "const long $s_threads = $E;", printer->construct,
+                 region->threads ? region->threads : build_long(0, action->first));
     put_indent(printer);
     put(printer, "const long $s_gangs __attribute__((unused)) = 1L", printer->construct);
     for (int axis = 0; axis < COUNT_OF(region->gangs); axis++)
@@ -192,6 +207,8 @@ static void print_region(struct printer *printer, const struct action *action)
     printer->region = region;
     print_contents(printer, region->plan);
     printer->region = NULL;
+    if (action->request)
+        close_request(printer);
     put_close(printer);
 }
 
@@ -292,6 +309,8 @@ static void print_runtime_action(struct host_printer *host, const struct action 
         print_begin(printer, action);
         print_data(printer, action, functions[action->kind]);
         print_aliased_body(host, action);
+        if (action->request)
+            close_request(printer);
         put(printer, "\n");
     }
     put_close(printer);
@@ -327,6 +346,8 @@ void print_host_code(struct output *output, struct text *out)
     const struct token *first = source->tokens;
     while (first != end && !strcmp(first->file->name, "<ferry/abi.h>"))
         first++;
+    print_sharing_start(&host.printer);
     resume_at(&host.printer, first);
     print_range(&host, first, end, output->module->actions);
+    print_sharing_end(&host.printer);
 }

@@ -1,5 +1,5 @@
 /* host_data.c: a data item as the runtime wants it. Sizes come from the host compiler's own sizeof. */
-#include "emit/printer.h"
+#include "emit/host.h"
 #include "ir/private.h"
 #include "ir/tree.h"
 
@@ -124,7 +124,8 @@ static void print_fields(struct printer *printer, const struct data_item *item)
     else
         put(printer, origin.pointer ? ", .base = (const void *)$E" : ", .base = (const void *)&$E",
             origin.pointer ? origin.pointer : origin.object);
-    if (origin.pointer && may_be_attached(origin.pointer))
+    bool is_device_only = item->move && (item->move->flags & FERRY_MOVE_DEVICE_ONLY);
+    if (origin.pointer && (is_device_only || may_be_attached(origin.pointer)))
         put(printer, ", .pointer = (const void *)&$E", origin.pointer);
     expr_list sections = outer_sections(item->expr);
     if (!sections.count)
@@ -132,6 +133,13 @@ static void print_fields(struct printer *printer, const struct data_item *item)
     put(printer, ", .rank = $d, .strides = (const ferry_stride[]){", (long)sections.count);
     LIST_EACH(section, sections)
         put(printer, "{$s, $s}, ", spell_length(printer, *section), spell_stride(printer, *section));
+    put(printer, "}");
+}
+
+void print_item(struct printer *printer, const struct data_item *item)
+{
+    put(printer, "&(const ferry_item){");
+    print_fields(printer, item);
     put(printer, "}");
 }
 
@@ -159,9 +167,9 @@ void print_data_item(struct printer *printer, const struct data_item *item)
     if (item->only_if_unknown)
         open_inferred_item(printer, item);
     put_indent(printer);
-    put(printer, "ferry_add(&$s, &(const ferry_item){", printer->construct);
-    print_fields(printer, item);
-    put(printer, "});\n");
+    put(printer, "ferry_add(&$s, ", printer->construct);
+    print_item(printer, item);
+    put(printer, ");\n");
     if (item->only_if_unknown)
         put_close(printer);
 }

@@ -5,6 +5,7 @@
 
 #include "c/ast.h"
 #include "ferry/abi.h"
+#include "ferry/request.h"
 #include "support/options.h"
 
 /* ---- Device code ---- */
@@ -84,6 +85,7 @@ struct construct {
     struct symbol *symbol;
     const char *text;
     const char *gpu_obstacle; /* why no GPU can run this */
+    unsigned cpu_versions;    /* of a hint: if set, only the FERRY_CPU_* versions with a bit here have its body */
     enum reduction_op op;
     struct kernel *kernel;
 
@@ -118,6 +120,8 @@ struct symbol_facts {
 
     bool is_resident; /* a variable with a copy on every device */
     bool is_linked;   /* a variable whose device copy exists only while it is mapped */
+    bool is_shared;   /* a variable that lives in shared memory */
+    bool is_lasting;  /* a local whose device copy keeps its value between requests */
     bool is_device_pointer;
     bool is_mapped;  /* some clause names the variable itself */
     bool is_extent;  /* a length in a variably modified type */
@@ -201,6 +205,14 @@ struct iterator {
 };
 typedef LIST(struct iterator) iterator_list;
 
+/* When an item of a request is allocated and freed. See ferry_move. Any member may be null. */
+struct move {
+    struct expr *allocates, *frees, *alignment;
+    struct expr *host, *room;
+    unsigned flags; /* FERRY_MOVE_*, besides the two that the conditions give */
+    bool is_lasting;
+};
+
 struct data_item {
     struct expr *expr; /* its sections are all of one array */
     const char *name;
@@ -209,6 +221,7 @@ struct data_item {
     struct expr *guard;   /* the item counts only if this holds */
     expr_list inputs;     /* assignments of what that extent depends on to its variables; a device's copy counts */
     iterator_list iterators;
+    const struct move *move; /* in a request; if null, the item is allocated for the body alone */
 };
 typedef struct data_list {
     struct data_item *items;
@@ -250,6 +263,18 @@ struct device_alias {
     int rule;
 };
 
+struct tag {
+    struct expr *value;
+    const char *name;
+};
+
+/* An action that always copies its data, names its work by tags, and may fail softly. See ferry_request. */
+struct request {
+    unsigned flags; /* FERRY_REQUEST_* */
+    struct expr *status, *signal, *stream, *spawned;
+    LIST(struct tag) tags;
+};
+
 typedef LIST(struct action *) action_list;
 
 struct action {
@@ -271,7 +296,8 @@ struct action {
     data_list data;
     LIST(struct device_alias) aliases;
     struct region *region;
-    int control; /* FERRY_CONTROL_* */
+    struct request *request; /* or null; it takes the place of the queues */
+    int control;             /* FERRY_CONTROL_* */
 };
 
 struct module {
@@ -285,7 +311,11 @@ struct module {
     LIST(struct grid *) grids; /* hand-written kernels */
     stmt_list grid_bodies;     /* their forms, for the call graph */
     symbol_list globals;
-    symbol_list exports; /* functions that other units' device code may call */
+    symbol_list shared_variables;
+    bool uses_requests;       /* or marks declarations for them */
+    bool is_managed;          /* its heap is shared memory */
+    const char **respellings; /* null, or for each token what the host compiler sees instead, if anything */
+    symbol_list exports;      /* functions that other units' device code may call */
     /* Gives the body of a function as device code. */
     struct stmt *(*lower_function)(struct module *module, struct function *function);
     struct reader *reader;

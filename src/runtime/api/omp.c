@@ -89,7 +89,7 @@ int ferry_omp_target_is_present(const void *data, int number)
 {
     ferry_device *device = find_device("omp_target_is_present", number);
     return device &&
-           (device->is_host || ferry_memory_mapped(FERRY_ROUTINE_SITE("omp_target_is_present"), device, data, 0));
+           (device->is_host || ferry_memory_is_present(FERRY_ROUTINE_SITE("omp_target_is_present"), device, data, 0));
 }
 
 int ferry_omp_target_is_accessible(const void *data, size_t bytes, int number)
@@ -103,10 +103,7 @@ int ferry_omp_target_is_accessible(const void *data, size_t bytes, int number)
 void *ferry_omp_get_mapped_ptr(const void *data, int number)
 {
     ferry_device *device = find_device("omp_get_mapped_ptr", number);
-    if (!device)
-        return NULL;
-    device->addresses_escaped = true;
-    return ferry_memory_mapped(FERRY_ROUTINE_SITE("omp_get_mapped_ptr"), device, data, 0);
+    return device ? ferry_memory_lend(FERRY_ROUTINE_SITE("omp_get_mapped_ptr"), device, data) : NULL;
 }
 
 int ferry_omp_target_associate_ptr(const void *data, const void *address, size_t bytes, size_t offset, int number)

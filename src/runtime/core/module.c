@@ -21,6 +21,7 @@ static ferry_ranges symbols;
 static host_table *table;
 static size_t global_count;
 static atomic_bool prefer_host;
+static ferry_ranges moved_globals; /* each begins at a variable, and ends at its place */
 
 /* FNV-1a */
 static uintptr_t hash_name(const char *name)
@@ -55,10 +56,49 @@ static void *save_load_value(const ferry_global *global)
     return may_change ? ferry_duplicate(global->address, global->bytes) : NULL;
 }
 
+static ferry_range *find_moved(const void *address)
+{
+    ferry_range *moved = ferry_ranges_at_or_after(&moved_globals, (uintptr_t)address);
+    return moved && moved->begin == (uintptr_t)address ? moved : NULL;
+}
+
+void ferry_module_move_global(const void *address, void *place)
+{
+    pthread_mutex_lock(&ferry_modules_lock);
+    if (!find_moved(address))
+        ferry_ranges_insert(&moved_globals,
+                            ferry_duplicate(&(ferry_range){.begin = (uintptr_t)address}, sizeof(ferry_range)));
+    find_moved(address)->end = (uintptr_t)place;
+    pthread_mutex_unlock(&ferry_modules_lock);
+}
+
+void *ferry_module_global_place(const void *address)
+{
+    pthread_mutex_lock(&ferry_modules_lock);
+    const ferry_range *moved = find_moved(address);
+    void *place = moved ? (void *)moved->end : NULL;
+    pthread_mutex_unlock(&ferry_modules_lock);
+    return place;
+}
+
+static const ferry_global *locate_globals(const ferry_module *module)
+{
+    ferry_global *globals = ferry_new((size_t)module->global_count * sizeof *globals);
+    for (int i = 0; i < module->global_count; i++) {
+        globals[i] = module->globals[i];
+        const ferry_range *moved = find_moved(globals[i].address);
+        if (moved)
+            globals[i].address = (const void *)moved->end;
+    }
+    return globals;
+}
+
 void ferry_module_add(ferry_module *module)
 {
     ferry_module_state *state = ferry_new(sizeof *state);
     state->module = module;
+    state->listed_globals = module->globals;
+    module->globals = locate_globals(module);
     state->symbols = ferry_new((size_t)module->code_count * sizeof *state->symbols);
     for (int i = 0; i < module->code_count; i++) {
         const ferry_code *code = &module->code[i];
@@ -92,6 +132,8 @@ void ferry_module_remove(ferry_module *module)
     for (int i = 0; i < module->global_count; i++)
         free(state->load_values[i]);
     free(state->load_values);
+    free((void *)module->globals);
+    module->globals = state->listed_globals;
     free(state->symbols);
     free(state);
     module->state = NULL;

@@ -21,9 +21,10 @@ typedef struct ferry_symbol {
 typedef struct ferry_module_state {
     ferry_module *module;
     struct ferry_module_state *next;
-    unsigned long generation; /* that its loading began */
-    ferry_symbol *symbols;    /* one for each piece of code */
-    void **load_values;       /* one for each global; null where the variable itself serves */
+    unsigned long generation;           /* that its loading began */
+    ferry_symbol *symbols;              /* one for each piece of code */
+    void **load_values;                 /* one for each global; null where the variable itself serves */
+    const ferry_global *listed_globals; /* as generated; the module's own now lead to where each one lives */
     struct ferry_kernel_state *plans;
     struct ferry_built_program *programs;
 } ferry_module_state;
@@ -42,6 +43,9 @@ ferry_module_state *ferry_modules_first(void);
 ferry_symbol *ferry_module_find_code(const ferry_module *caller, const char *name);
 /* The size that some module knows for the global at `address`, or 0. */
 ferry_size ferry_module_global_bytes(const void *address);
+/* Any thread, without the lock. Modules that are added later find the global at `place`, which is otherwise null. */
+void ferry_module_move_global(const void *address, void *place);
+void *ferry_module_global_place(const void *address);
 /* Any thread. */
 bool ferry_modules_prefer_host(void);
 

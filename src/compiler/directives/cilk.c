@@ -1,0 +1,366 @@
+/* cilk.c: `x = _Cilk_offload f(a)` becomes a statement expression that evaluates the arguments on the host, and
+ * offloads the call. `_Cilk_spawn` makes that offload asynchronous. Before any other call it is dropped, as Cilk
+ * permits. */
+#include "directives/cilk.h"
+
+#include "c/diagnostic.h"
+#include "c/lexer.h"
+#include "directives/directive.h"
+#include "support/text.h"
+
+#include <string.h>
+
+struct rewriter {
+    struct text out;
+    const char *copied; /* the source's text before this is dealt with */
+    bool function_spawns;
+    int names;
+};
+
+static bool opens(const struct token *token)
+{
+    return token_is(token, "(") || token_is(token, "[") || token_is(token, "{");
+}
+
+static bool closes(const struct token *token)
+{
+    return token_is(token, ")") || token_is(token, "]") || token_is(token, "}");
+}
+
+const struct token *after_brackets(const struct token *token)
+{
+    for (int depth = 0; token->kind != TOKEN_END;) {
+        depth += opens(token) - closes(token);
+        token++;
+        if (depth <= 0)
+            break;
+    }
+    return token;
+}
+
+static bool is_offload(const struct token *token)
+{
+    return token_is(token, "_Cilk_offload") || token_is(token, "_Cilk_offload_to");
+}
+
+static bool is_device_attribute(const struct token *token)
+{
+    return (token_is(token, "target") || token_is(token, "__target__")) && token_is(token + 1, "(") &&
+           (token_is(token + 2, "mic") || token_is(token + 2, "MIC")) && token_is(token + 3, ")");
+}
+
+static bool holds_device_attribute(const struct token *keyword)
+{
+    for (const struct token *token = keyword + 1, *end = after_brackets(token); token < end; token++)
+        if (is_device_attribute(token))
+            return true;
+    return false;
+}
+
+bool is_cilk_keyword(const struct token *token)
+{
+    if (token->kind != TOKEN_WORD || token->text[0] != '_')
+        return false;
+    if (token->name->keyword == KEYWORD_ATTRIBUTE)
+        return holds_device_attribute(token);
+    if (token_is(token, "__declspec"))
+        return token_is(token + 1, "(") && !token->file->is_system;
+    return is_offload(token) || token_is(token, "_Cilk_shared") || token_is(token, "_Cilk_spawn") ||
+           token_is(token, "_Cilk_sync") || token_is(token, "_Cilk_for");
+}
+
+/* ---- Copying ---- */
+
+static void copy_up_to(struct rewriter *r, const char *place)
+{
+    text_append(&r->out, r->copied, (size_t)(place - r->copied));
+    r->copied = place;
+}
+
+static void replace(struct rewriter *r, const struct token *first, const struct token *last, const char *text)
+{
+    copy_up_to(r, first->text);
+    text_add(&r->out, text);
+    r->copied = last->text + last->length;
+}
+
+/* Starts a line that counts as the token's. The host compiler gives no warning for a generated one. */
+static void start_line(struct rewriter *r, const struct token *at, bool is_generated)
+{
+    text_format(&r->out, "\n# %d %s%s\n", at->line, text_quoted(at->file->name),
+                is_generated || at->file->is_system ? " 3" : "");
+}
+
+static void resume_at(struct rewriter *r, const struct token *token)
+{
+    start_line(r, token, false);
+    r->copied = token->text;
+}
+
+static void rewrite_range(struct rewriter *r, const struct token *token, const struct token *end);
+
+/* Adds the user's tokens, rewritten, amid generated text. */
+static void add_users(struct rewriter *r, const struct token *first, const struct token *end)
+{
+    resume_at(r, first);
+    rewrite_range(r, first, end);
+    if (r->copied < end[-1].text + end[-1].length)
+        copy_up_to(r, end[-1].text + end[-1].length);
+    start_line(r, end - 1, true);
+}
+
+/* Declares a variable with the value of these tokens, and gives its name. */
+static const char *evaluate(struct rewriter *r, const char *before, const struct token *first, const struct token *end)
+{
+    const char *name = arena_format("ferry_value%d", ++r->names);
+    text_format(&r->out, "__auto_type %s = (%s(", name, before);
+    add_users(r, first, end);
+    text_add(&r->out, "));");
+    return name;
+}
+
+/* ---- Offloads ---- */
+
+/* offload: ('_Cilk_offload' | '_Cilk_offload_to' '(' number ')') (callee '(' arguments ')' | '_Cilk_for' ...) */
+struct offload {
+    const struct token *keyword, *callee, *open, *end; /* `open` is null if there is no call */
+    struct text clauses, call;
+};
+
+static struct offload read_offload(const struct token *keyword)
+{
+    struct offload offload = {.keyword = keyword, .callee = keyword + 1};
+    if (token_is(keyword, "_Cilk_offload_to")) {
+        offload.callee = after_brackets(keyword + 1);
+        if (!token_is(keyword + 1, "(") || offload.callee < keyword + 4)
+            return offload;
+    }
+    if (offload.callee->kind != TOKEN_WORD && !token_is(offload.callee, "("))
+        return offload;
+    const struct token *token = after_brackets(offload.callee);
+    while (token_is(token, "[") || token_is(token, ".") || token_is(token, "->"))
+        token = after_brackets(token + !opens(token));
+    offload.end = after_brackets(token);
+    offload.open = token_is(token, "(") && token_is(offload.end - 1, ")") ? token : NULL;
+    return offload;
+}
+
+static const struct token *end_of_argument(const struct token *token, const struct token *close)
+{
+    while (token < close && !token_is(token, ","))
+        token = after_brackets(token);
+    return token;
+}
+
+/* A constant stays where it is, so that 0 is still a null pointer, and a string is the device's own. */
+static bool is_constant(const struct token *first, const struct token *end)
+{
+    for (const struct token *token = first; token < end; token++)
+        if (token->kind != TOKEN_STRING && (token->kind != TOKEN_NUMBER || end > first + 1))
+            return false;
+    return true;
+}
+
+static const char *pass_value(struct rewriter *r, struct offload *offload, const struct token *first,
+                              const struct token *end)
+{
+    const char *text = first < end ? tokens_string(first, end - 1) : "";
+    if (is_constant(first, end))
+        return text;
+    const char *name = evaluate(r, "(void)0, ", first, end);
+    text_format(&offload->clauses, " ferry_argument(%s, %s)", text_quoted(text), name);
+    return name;
+}
+
+static void evaluate_operands(struct rewriter *r, struct offload *offload)
+{
+    if (token_is(offload->keyword, "_Cilk_offload_to"))
+        text_format(&offload->clauses, "target(mic:%s)", evaluate(r, "", offload->keyword + 2, offload->callee - 1));
+    else
+        text_add(&offload->clauses, "target(mic)");
+    bool is_named = offload->open == offload->callee + 1;
+    text_format(&offload->call, "%s(",
+                is_named ? token_string(offload->callee) : pass_value(r, offload, offload->callee, offload->open));
+    for (const struct token *token = offload->open + 1, *end; token < offload->end; token = end + 1) {
+        end = end_of_argument(token, offload->end - 1);
+        text_format(&offload->call, "%s%s", pass_value(r, offload, token, end), token_string(end));
+    }
+}
+
+static void add_pragma(struct rewriter *r, const struct token *at, const char *text)
+{
+    start_line(r, at, true);
+    text_format(&r->out, "#pragma %s", text);
+    start_line(r, at, true);
+}
+
+static const struct token *rewrite_loop(struct rewriter *r, const struct token *keyword)
+{
+    add_pragma(r, keyword, "omp parallel for");
+    resume_at(r, keyword);
+    replace(r, keyword, keyword, "for");
+    return keyword + 1;
+}
+
+static const struct token *rewrite_offload(struct rewriter *r, const struct token *keyword)
+{
+    struct offload offload = read_offload(keyword);
+    copy_up_to(r, keyword->text);
+    if (!offload.open) {
+        error_at(keyword, "'%s' must be followed by a call, or by '_Cilk_for'", token_string(keyword));
+        return keyword + 1;
+    }
+    if (token_is(offload.callee, "_Cilk_for")) {
+        const char *number = offload.callee > keyword + 1 ? tokens_string(keyword + 1, offload.callee - 1) : "-1";
+        add_pragma(r, keyword, arena_format("offload target(mic:%s)", number));
+        return rewrite_loop(r, offload.callee);
+    }
+    start_line(r, keyword, true);
+    text_add(&r->out, "__extension__({");
+    evaluate_operands(r, &offload);
+    const char *call = offload.call.data, *result = arena_format("ferry_value%d", ++r->names);
+    text_format(
+        &r->out,
+        "__typeof__(__builtin_choose_expr(__builtin_types_compatible_p(__typeof__(%s), void), 0, %s)) %s = {0};", call,
+        call, result);
+    add_pragma(r, keyword, arena_format("offload %s ferry_result(%s)", offload.clauses.data, result));
+    text_format(&r->out, "%s; %s; })", call, result);
+    resume_at(r, offload.end);
+    return offload.end;
+}
+
+/* ---- Spawns ---- */
+
+static bool spawns_offload(const struct token *token)
+{
+    return token_is(token, "_Cilk_spawn") && is_offload(token + 1);
+}
+
+/* The `=` of `place = _Cilk_spawn _Cilk_offload`, if that starts here. Otherwise null. */
+static const struct token *spawning_assignment(const struct token *token)
+{
+    if (!token_is(token - 1, ";") && !token_is(token - 1, ":") && !token_is(token - 1, "else") &&
+        !token_is(token - 1, "do") && !token_is(token - 1, "{") && !token_is(token - 1, "}") &&
+        !token_is(token - 1, ")") && token[-1].kind != TOKEN_PRAGMA_END)
+        return NULL;
+    if (token->kind == TOKEN_WORD && token->name->keyword >= KEYWORD_IF)
+        return NULL;
+    while (token->kind != TOKEN_END && token->kind != TOKEN_PRAGMA && !closes(token) && !token_is(token, "{") &&
+           !token_is(token, ";") && !token_is(token, ":") && !token_is(token, "="))
+        token = after_brackets(token);
+    return token_is(token, "=") && spawns_offload(token + 1) ? token : NULL;
+}
+
+/* spawn: [[type] place '='] '_Cilk_spawn' offload ';' */
+static const struct token *rewrite_spawn(struct rewriter *r, const struct token *first, const struct token *equals)
+{
+    const struct token *keyword = equals ? equals + 1 : first;
+    struct offload offload = read_offload(keyword + 1);
+    if (!offload.open || !token_is(offload.end, ";") || (!equals && token_is(first - 1, "="))) {
+        error_at(keyword, "'_Cilk_spawn _Cilk_offload' needs a call that is a statement, or is assigned in one");
+        return keyword + 2;
+    }
+    bool declares = equals && first->kind == TOKEN_WORD && equals > first + 1 && equals[-1].kind == TOKEN_WORD &&
+                    !token_is(equals - 2, ".") && !token_is(equals - 2, "->");
+    copy_up_to(r, declares ? equals->text : first->text);
+    start_line(r, keyword, true);
+    text_add(&r->out, declares ? "; {" : "{");
+    const char *place = equals ? evaluate(r, "&", declares ? equals - 1 : first, equals) : NULL;
+    evaluate_operands(r, &offload);
+    if (place)
+        text_format(&offload.clauses, " out(%s[0:1])", place);
+    add_pragma(r, keyword, arena_format("offload %s ferry_spawn(&ferry_spawned)", offload.clauses.data));
+    text_format(&r->out, "%s%s; }", place ? arena_format("*%s = ", place) : "", offload.call.data);
+    resume_at(r, offload.end + 1);
+    return offload.end + 1;
+}
+
+/* A function waits for what it has spawned before it returns. */
+static void begin_function(struct rewriter *r, const struct token *brace, const struct token *end)
+{
+    r->function_spawns = false;
+    for (const struct token *token = brace; token < end; token++)
+        r->function_spawns |= spawns_offload(token);
+    if (r->function_spawns)
+        replace(r, brace, brace,
+                "{ extern void ferry_sync_spawned(unsigned long *); unsigned long ferry_spawned "
+                "__attribute__((cleanup(ferry_sync_spawned))) = 0;");
+}
+
+/* ---- Attributes ---- */
+
+static const struct token *rewrite_attribute(struct rewriter *r, const struct token *keyword)
+{
+    const struct token *end = after_brackets(keyword + 1);
+    bool is_declspec = token_is(keyword, "__declspec");
+    if (is_declspec)
+        replace(r, keyword, keyword, "__attribute__(");
+    for (const struct token *token = keyword + 1; token < end; token++) {
+        if (is_device_attribute(token))
+            replace(r, token, token + 3, DEVICE_MARK);
+        else if (is_declspec && token_is(token, "align") && token_is(token + 1, "("))
+            replace(r, token, token, "aligned");
+    }
+    if (is_declspec)
+        replace(r, end - 1, end - 1, "))");
+    return end;
+}
+
+/* Returns the next token to look at. */
+static const struct token *rewrite_keyword(struct rewriter *r, const struct token *token)
+{
+    if (is_offload(token))
+        return rewrite_offload(r, token);
+    if (spawns_offload(token))
+        return rewrite_spawn(r, token, NULL);
+    if (token_is(token, "_Cilk_for")) {
+        copy_up_to(r, token->text);
+        return rewrite_loop(r, token);
+    }
+    if (token_is(token, "_Cilk_shared"))
+        replace(r, token, token, "__attribute__((" SHARED_MARK "))");
+    else if (token_is(token, "_Cilk_sync"))
+        replace(r, token, token, r->function_spawns ? "ferry_sync_spawned(&ferry_spawned)" : "(void)0");
+    else if (token_is(token, "_Cilk_spawn"))
+        replace(r, token, token, "");
+    else
+        return rewrite_attribute(r, token);
+    return token + 1;
+}
+
+static void rewrite_range(struct rewriter *r, const struct token *token, const struct token *end)
+{
+    for (const struct token *first = token; token < end;) {
+        const struct token *equals = r->function_spawns && token > first ? spawning_assignment(token) : NULL;
+        if (token->kind == TOKEN_PRAGMA) {
+            while (token->kind != TOKEN_PRAGMA_END)
+                token++;
+        } else if (equals) {
+            token = rewrite_spawn(r, token, equals);
+        } else {
+            token = is_cilk_keyword(token) ? rewrite_keyword(r, token) : token + 1;
+        }
+    }
+}
+
+const struct source *rewrite_cilk_keywords(const struct source *source)
+{
+    const struct token *token = source->tokens;
+    while (token->kind != TOKEN_END && !is_cilk_keyword(token))
+        token++;
+    if (token->kind == TOKEN_END)
+        return source;
+    struct rewriter r = {.copied = source->text};
+    for (token = source->tokens; token->kind != TOKEN_END;) {
+        const struct token *brace = token;
+        while (brace->kind != TOKEN_END && !token_is(brace, "{"))
+            brace++;
+        r.function_spawns = false;
+        rewrite_range(&r, token, brace);
+        token = after_brackets(brace);
+        begin_function(&r, brace, token);
+        rewrite_range(&r, brace, token);
+    }
+    copy_up_to(&r, source->text + source->length);
+    return lex(source->path, r.out.data, r.out.length);
+}

@@ -1,0 +1,19 @@
+/* cilk.h: a stage before any parser, which turns Intel's keywords into offload pragmas and plain attributes. */
+#ifndef FERRY_COMPILER_CILK_H
+#define FERRY_COMPILER_CILK_H
+
+#include "c/token.h"
+
+/* The attributes that stand for `target(mic)` and `_Cilk_shared` afterwards. */
+#define DEVICE_MARK "__ferry_device__"
+#define SHARED_MARK "__ferry_shared__"
+
+/* Whether this token starts something that the stage rewrites. */
+bool is_cilk_keyword(const struct token *token);
+/* Gives `source` itself if it has none. Reports errors and carries on. */
+const struct source *rewrite_cilk_keywords(const struct source *source);
+
+/* The token after the brackets of any kind that open at `token`; if none do, the next token. */
+const struct token *after_brackets(const struct token *token);
+
+#endif

@@ -1,0 +1,18 @@
+/* host.h: what the files that print the host's code share. */
+#ifndef FERRY_EMIT_HOST_H
+#define FERRY_EMIT_HOST_H
+
+#include "emit/printer.h"
+
+/* host_data.c: the item as a pointer to a ferry_item. */
+void print_item(struct printer *printer, const struct data_item *item);
+
+/* host_request.c. What is printed between the two runs only if the action's body is to. */
+void open_request(struct printer *printer, const struct action *action);
+void close_request(struct printer *printer);
+
+/* host_shared.c: before and after the user's text. */
+void print_sharing_start(struct printer *printer);
+void print_sharing_end(struct printer *printer);
+
+#endif

@@ -1,0 +1,204 @@
+/* split.c: one thread begins an offloaded region, and as one kernel it would have only one gang's threads for its
+ * parallel loops. Where the host can run the code around them, the region is marked splittable, and each loop gets a
+ * kernel that fills the device. */
+#include "schedule/split.h"
+
+#include "analysis/analysis.h"
+#include "c/diagnostic.h"
+#include "ir/tree.h"
+#include "ir/usage.h"
+#include "schedule/plan.h"
+
+struct splitter {
+    const struct region *region;
+    usage uses;
+    symbol_list pointers; /* whose values the host will hand to each kernel */
+    bool has_wide_loop, is_unsafe;
+};
+
+static bool has_loop(struct stmt *stmt)
+{
+    return holds_construct(stmt, 1U << CONSTRUCT_LOOP);
+}
+
+static bool is_shared_loop(struct stmt *stmt)
+{
+    stmt = sole_statement(stmt);
+    return is_construct(stmt, CONSTRUCT_LOOP) && (stmt->construct->levels & LEVEL_THREAD) && !stmt->construct->forks &&
+           !stmt->construct->is_ordered && !asks_who(stmt->body);
+}
+
+static bool only_reduces(const struct construct *fork)
+{
+    LIST_EACH(item, fork->privates)
+        if (!(item->flags & PRIVATE_REDUCTION))
+            return false;
+    return true;
+}
+
+static void make_forking(struct stmt *loop, const struct construct *fork)
+{
+    loop->construct->forks = true;
+    loop->construct->waits = false;
+    loop->construct->value = clone_expr(fork->value);
+    LIST_EACH(item, clone_privates(fork->privates))
+        LIST_PUSH(loop->construct->privates, *item);
+}
+
+/* A fork that holds nothing but shared loops is a row of loops that each fork. */
+static bool fuse_fork(struct stmt *stmt, void *context)
+{
+    (void)context;
+    if (!is_construct(stmt, CONSTRUCT_FORK))
+        return stmt->kind != STMT_CONSTRUCT;
+    const struct construct *fork = stmt->construct;
+    struct stmt *body = sole_statement(stmt->body);
+    stmt_list parts = body->kind == STMT_BLOCK ? body->children : (stmt_list){&body, 1, 1};
+    if ((fork->privates.count && (parts.count > 1 || !only_reduces(fork))) ||
+        (fork->value && has_side_effects(fork->value)))
+        return false;
+    LIST_EACH(part, parts)
+        if (!is_shared_loop(*part) || (fork->privates.count && sole_statement(*part)->construct->privates.count))
+            return false;
+    LIST_EACH(part, parts)
+        make_forking(sole_statement(*part), fork);
+    *stmt = *body;
+    return false;
+}
+
+/* Whether the value is made of the region's arguments, and so is the same all through it. */
+static bool is_fixed(const struct splitter *s, struct expr *value)
+{
+    usage needed = {0};
+    usage_add_expr(&needed, value);
+    LIST_EACH(used, needed) {
+        const struct capture *capture = find_capture(s->region->captures, used->symbol);
+        if (!capture || capture->kind == CAPTURE_REFERENCE)
+            return false;
+    }
+    return is_invariant(value, s->uses);
+}
+
+/* An inlined call's parameters would each cost a launch to set. And two copies of one callee share their symbols. */
+static bool simplify_declarations(struct stmt *block, void *context)
+{
+    struct splitter *s = context;
+    if (block->kind == STMT_CONSTRUCT || !has_loop(block))
+        return false;
+    stmt_list kept = {0};
+    LIST_EACH(child, block->children) {
+        struct symbol *variable = (*child)->kind == STMT_DECLARATION ? (*child)->symbol : NULL;
+        struct expr *value = variable && (*child)->initializer ? (*child)->initializer->value : NULL;
+        bool is_plain = variable && variable->kind == SYMBOL_VARIABLE && !variable->has_static_storage &&
+                        !facts_of(variable)->is_extent && !type_is_variably_modified(variable->type);
+        if (is_plain && value && block->kind == STMT_BLOCK && !may_change(s->uses, variable) && is_fixed(s, value)) {
+            replace_in_stmt(block, use(variable), value);
+            continue;
+        }
+        if (is_plain) {
+            struct symbol *own = new_variable(variable->name, variable->type, variable->token);
+            own->alignment = variable->alignment;
+            rename_variable(block, variable, own);
+            (*child)->symbol = own;
+        }
+        LIST_PUSH(kept, *child);
+    }
+    block->children = kept;
+    s->uses = usage_of(s->region->body);
+    return true;
+}
+
+/* The host has only its own copy of a global that the region does not name. */
+static void check_host_value(struct splitter *s, struct expr *value)
+{
+    usage needed = {0};
+    usage_add_expr(&needed, value);
+    LIST_EACH(used, needed)
+        s->is_unsafe |= used->symbol->has_static_storage && !find_capture(s->region->captures, used->symbol);
+}
+
+static void check_device_part(struct splitter *s, usage uses)
+{
+    LIST_EACH(pointer, s->pointers)
+        s->is_unsafe |= may_change(uses, *pointer);
+}
+
+static void check_header(struct splitter *s, struct expr *part)
+{
+    usage uses = {0};
+    usage_add_expr(&uses, part);
+    check_device_part(s, uses);
+    check_host_value(s, part);
+}
+
+static bool steers_loops(struct stmt *stmt)
+{
+    return has_loop(stmt) || jumps_from(stmt, STMT_BREAK) || jumps_from(stmt, STMT_CONTINUE);
+}
+
+static void check_stmt(struct stmt *stmt, void *context)
+{
+    struct splitter *s = context;
+    struct expr *store = stmt->kind == STMT_EXPRESSION && stmt->expr->kind == EXPR_ASSIGN ? stmt->expr : NULL;
+    if (store && symbols_include(s->pointers, named_variable(store->operands.items[0]))) {
+        check_header(s, store->operands.items[1]);
+    } else if (stmt->kind == STMT_DECLARATION && stmt->symbol->type->kind == TYPE_POINTER) {
+        LIST_PUSH(s->pointers, stmt->symbol);
+        check_header(s, stmt->initializer ? stmt->initializer->value : NULL);
+    } else if (stmt->kind == STMT_BLOCK || (stmt->kind != STMT_CONSTRUCT && steers_loops(stmt))) {
+        check_header(s, stmt->expr);
+        check_header(s, stmt->step);
+        LIST_EACH(start, stmt->children)
+            if (stmt->kind == STMT_FOR && (*start)->kind == STMT_DECLARATION && (*start)->initializer)
+                check_header(s, (*start)->initializer->value);
+        each_substatement(stmt, check_stmt, s);
+    } else {
+        s->has_wide_loop |= is_construct(stmt, CONSTRUCT_LOOP) && stmt->construct->forks;
+        check_device_part(s, usage_of(stmt));
+    }
+}
+
+/* A hint outside any loop, such as omp_set_num_threads, speaks to the rest of its kernel. */
+static bool find_hint(struct stmt *stmt, void *context)
+{
+    ((struct splitter *)context)->is_unsafe |= is_construct(stmt, CONSTRUCT_HINT);
+    return !is_construct(stmt, CONSTRUCT_LOOP) && !is_construct(stmt, CONSTRUCT_FORK);
+}
+
+/* One thread's loop is not worth a launch for each of its starts. */
+static bool keep_narrow_loop_inside(struct stmt *stmt, void *context)
+{
+    (void)context;
+    if (is_construct(stmt, CONSTRUCT_LOOP) && !stmt->construct->forks)
+        make_sequential(stmt);
+    return stmt->kind != STMT_CONSTRUCT;
+}
+
+static void split_region(const struct module *module, const struct action *action)
+{
+    struct region *region = action->region;
+    struct splitter s = {.region = region};
+    visit_stmt(region->body, &(struct visitor){.stmt = fuse_fork});
+    s.uses = usage_of(region->body);
+    visit_stmt(region->body, &(struct visitor){.stmt = simplify_declarations, .context = &s});
+    region->body = sole_statement(region->body);
+    if (region->body->kind == STMT_CONSTRUCT)
+        return;
+    LIST_EACH(capture, region->captures)
+        if (capture->kind == CAPTURE_POINTER)
+            LIST_PUSH(s.pointers, capture->symbol);
+    check_stmt(region->body, &s);
+    visit_stmt(region->body, &(struct visitor){.stmt = find_hint, .context = &s});
+    region->is_splittable = s.has_wide_loop && !s.is_unsafe && is_plannable(region->body);
+    if (region->is_splittable)
+        visit_stmt(region->body, &(struct visitor){.stmt = keep_narrow_loop_inside});
+    else if (s.has_wide_loop && module->options->info)
+        note_at(action->first, "one gang runs this region, because the host cannot run the code around its loops");
+}
+
+void split_requests(struct module *module)
+{
+    LIST_EACH(action, module->regions)
+        if ((*action)->request)
+            split_region(module, *action);
+}
