@@ -66,8 +66,10 @@ ferry_status ferry_replicas_lose(ferry_replicas *replicas, int index)
 static ferry_status read_from(const ferry_replica *copy, ferry_device *source, const char *name, ferry_stream *stream,
                               uintptr_t bias, ferry_intervals *wanted)
 {
-    FERRY_EACH_INTERVAL(run, wanted) {
-        FERRY_EACH_INTERVAL(valid, &copy->valid) {
+    FERRY_EACH_INTERVAL(run, wanted)
+    {
+        FERRY_EACH_INTERVAL(valid, &copy->valid)
+        {
             ferry_interval part = ferry_interval_common(*run, *valid);
             if (ferry_interval_bytes(part))
                 FERRY_TRY(ferry_copy_between(stream, part.begin + bias, source, part.begin + copy->bias,
@@ -83,14 +85,17 @@ ferry_status ferry_replicas_read(const ferry_replica *copies, const char *name, 
                                  ferry_intervals *wanted)
 {
     ferry_status status = FERRY_OK;
-    for (int turn = 0; turn < copy_count() && wanted->count && status == FERRY_OK; turn++) {
+    for (int turn = 0; turn < copy_count() && wanted->count && (status == FERRY_OK || status == FERRY_DEVICE_LOST);
+         turn++) {
         int index = stream ? turn : copy_count() - 1 - turn;
         ferry_device *source = ferry_machine_get()->devices[index];
         if (!source->is_lost)
             status = read_from(&copies[index], source, name, stream, bias, wanted);
     }
-    if (status == FERRY_OK && wanted->count)
-        status = ferry_fail(FERRY_DEVICE_LOST, "a device was lost with the only copy of part of '%s'", name);
+    if (wanted->count && (status == FERRY_OK || status == FERRY_DEVICE_LOST))
+        status = stream && ferry_stream_wait(stream) != FERRY_OK
+                     ? FERRY_DEVICE_LOST
+                     : ferry_fail(FERRY_DEVICE_LOST, "a device was lost with the only copy of part of '%s'", name);
     ferry_intervals_clear(wanted);
     return status == FERRY_OK && stream ? ferry_stream_wait(stream) : status;
 }
