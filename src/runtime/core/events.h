@@ -87,6 +87,11 @@ static inline void ferry_emit(struct ferry_device *device, ferry_event event, si
     FERRY_FINISH(NULL, .kind = event, .device = device, .bytes = is_copy ? amount : 0);
 }
 
+/* A construct shows as an NVTX range if a profiler is attached. A thread's ranges nest. */
+extern bool ferry_nvtx_wanted;
+void ferry_nvtx_push(const ferry_site *site);
+void ferry_nvtx_pop(void);
+
 /* ---- Jobs of several ranks ---- */
 
 /* Blocking, ordered messages of at most 1 MiB. A receive asks for exactly the bytes that were sent. */

@@ -1,0 +1,39 @@
+/* checker.c: the host compiler calls ThreadSanitizer's entry points before each load and store, and the checker's
+ * library defines them. So every access is seen, whichever dialect or plain C it comes from. */
+#include "driver/checker.h"
+
+#include <string.h>
+
+/* A fortified call would go to a function that the checker does not wrap. */
+void add_checker_preprocessor_flags(string_list *arguments, const struct options *options)
+{
+    if (options->checks_mappings)
+        strings_add(arguments, "-U_FORTIFY_SOURCE", NULL);
+}
+
+/* The optimiser must not add a load that the program does not make, or hide one in an inlined memcpy. */
+void add_checker_compiler_flags(string_list *arguments, const struct options *options)
+{
+    if (!options->checks_mappings)
+        return;
+    strings_add(arguments, "-fsanitize=thread", "-g", "-fno-lto", "-fno-builtin", "-fno-optimize-sibling-calls", NULL);
+    if (options->host_is_clang)
+        strings_add(arguments, "-fno-vectorize", "-fno-slp-vectorize", "-mllvm", "-tsan-instrument-func-entry-exit=0",
+                    "-mllvm", "-tsan-instrument-read-before-write", NULL);
+    else
+        strings_add(arguments, "--param=tsan-instrument-func-entry-exit=0", "-Wno-tsan", "-fno-tree-loop-im",
+                    "-fno-tree-pre", "-fno-code-hoisting", "-fno-hoist-adjacent-loads", "-fno-ipa-icf",
+                    "-fno-tree-tail-merge", "-fno-crossjumping", NULL);
+}
+
+void add_checker_linker_flags(string_list *arguments, const struct command *command, const char *folder)
+{
+    if (!command->options.checks_mappings)
+        return;
+    string_list flags = command->common_flags;
+    LIST_EACH(flag, flags)
+        if (!strcmp(*flag, "-fsanitize=address") || !strcmp(*flag, "-fsanitize=thread"))
+            fatal("'-fsanitize=offload' cannot be combined with '%s'", *flag);
+    strings_add(arguments, "-Xlinker", arena_format("@%s/ferry_check.options", folder),
+                arena_format("%s/libferry_check.a", folder), NULL);
+}

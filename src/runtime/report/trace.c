@@ -1,0 +1,178 @@
+/* trace.c: FERRY_TRACE, in the Trace Event format. Events go to the file as they come, one to a line.
+ * A rank is a process there, and a track a thread. */
+#include "report/report.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define LINE_START ",{\"ts\":"
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static _Atomic(FILE *) file;
+static char *path;
+static ferry_track *tracks;
+static size_t track_count;
+
+static void warn_of_failure(void)
+{
+    ferry_fail(FERRY_INVALID, "cannot write the trace to '%s': %s", path, strerror(errno));
+    ferry_warn(NULL, NULL);
+}
+
+static void before_fork(void)
+{
+    pthread_mutex_lock(&lock);
+    if (file)
+        fflush(file);
+}
+
+static void after_fork(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+static bool is_waiting_for_first_rank(void)
+{
+    return ferry_job_get()->rank && !ferry_job_has_own_file(FERRY_SETTING_TRACE);
+}
+
+bool ferry_trace_start(void)
+{
+    path = ferry_job_path(FERRY_SETTING_TRACE);
+    if (!path)
+        return false;
+    int rank = ferry_job_get()->rank;
+    if (is_waiting_for_first_rank()) {
+        size_t bytes = strlen(path) + sizeof ".2147483647";
+        char *own = ferry_new(bytes);
+        snprintf(own, bytes, "%s.%d", path, rank);
+        free(path);
+        path = own;
+    }
+    file = fopen(path, "w+e");
+    if (!file) {
+        warn_of_failure();
+        return false;
+    }
+    pthread_atfork(before_fork, after_fork, after_fork);
+    fprintf(file,
+            "{\"traceEvents\":[{\"ph\":\"M\",\"pid\":%d,\"name\":\"process_sort_index\",\"args\":{\"sort_index\":0}}\n"
+            LINE_START "0,\"ph\":\"M\",\"pid\":%d,\"name\":\"process_name\",\"args\":{\"name\":\"rank %d\"}}\n",
+            rank, rank, rank);
+    return true;
+}
+
+static size_t track_number(const ferry_track *track)
+{
+    for (size_t i = 0; i < track_count; i++)
+        if (tracks[i].device == track->device && tracks[i].kind == track->kind && tracks[i].number == track->number)
+            return i + 1;
+    tracks = ferry_grow(tracks, track_count, sizeof *tracks);
+    tracks[track_count++] = *track;
+    fprintf(file, LINE_START "0,\"ph\":\"M\",\"pid\":%d,\"tid\":%zu,\"name\":\"thread_name\",\"args\":{\"name\":\"%s, %s",
+            ferry_job_get()->rank, track_count, track->device, track->kind);
+    if (track->number >= 0)
+        fprintf(file, " %d", track->number);
+    fputs("\"}}\n", file);
+    return track_count;
+}
+
+static void write_name(FILE *text, const ferry_row_key *key)
+{
+    char name[512];
+    const char *subject = *key->text[ROW_NAME] ? key->text[ROW_NAME] : key->text[ROW_FUNCTION];
+    if (key->kind == FERRY_EVENT_LAUNCH)
+        snprintf(name, sizeof name, "%s:%d", subject, key->line);
+    else
+        snprintf(name, sizeof name, "%s: %s", ferry_event_names[key->kind], subject);
+    ferry_json_string(text, name);
+}
+
+/* What all events of a row have in common. It leaves "args" open. */
+static char *render(const ferry_row_key *key)
+{
+    char *result = NULL;
+    size_t length = 0;
+    FILE *text = open_memstream(&result, &length);
+    if (!text)
+        return NULL;
+    fprintf(text, "\"ph\":\"X\",\"pid\":%d,\"cat\":\"%s\",\"name\":", ferry_job_get()->rank,
+            ferry_event_names[key->kind]);
+    write_name(text, key);
+    fputs(",\"args\":{\"file\":", text);
+    ferry_json_string(text, key->text[ROW_FILE]);
+    fprintf(text, ",\"line\":%d", key->line);
+    if (*key->text[ROW_DETAIL]) {
+        fputs(",\"detail\":", text);
+        ferry_json_string(text, key->text[ROW_DETAIL]);
+    }
+    fclose(text);
+    return result;
+}
+
+static void write_event(ferry_row *row, size_t track, uint64_t begin, const ferry_sums *sums)
+{
+    if (!row->trace_text)
+        row->trace_text = render(&row->key);
+    if (!row->trace_text)
+        return;
+    fprintf(file, LINE_START "%" PRIu64 ".%03d,\"dur\":%" PRIu64 ".%03d,\"tid\":%zu,%s,\"%s\":%" PRIu64 "}}\n",
+            begin / 1000, (int)(begin % 1000), sums->nanoseconds / 1000, (int)(sums->nanoseconds % 1000), track,
+            row->trace_text, sums->iterations ? "iterations" : "bytes",
+            sums->iterations ? sums->iterations : sums->bytes);
+}
+
+void ferry_trace_add(ferry_row *row, const ferry_track *track, uint64_t begin, const ferry_sums *sums)
+{
+    if (!file)
+        return;
+    pthread_mutex_lock(&lock);
+    if (file)
+        write_event(row, track_number(track), begin, sums);
+    pthread_mutex_unlock(&lock);
+}
+
+void ferry_trace_finish(void)
+{
+    pthread_mutex_lock(&lock);
+    FILE *finished = file;
+    file = NULL;
+    pthread_mutex_unlock(&lock);
+    if (!finished)
+        return;
+    bool failed = fputs("]}\n", finished) < 0 || ferror(finished);
+    if (fclose(finished) != 0 || failed)
+        warn_of_failure();
+}
+
+FILE *ferry_trace_hand_over(void)
+{
+    if (!file || !is_waiting_for_first_rank())
+        return NULL;
+    pthread_mutex_lock(&lock);
+    FILE *events = file;
+    file = NULL;
+    pthread_mutex_unlock(&lock);
+    unlink(path);
+    rewind(events);
+    return events;
+}
+
+void ferry_trace_adopt(const char *line, int64_t shift)
+{
+    if (strncmp(line, LINE_START, strlen(LINE_START)) != 0)
+        return;
+    char *rest = NULL;
+    int64_t time = strtoll(line + strlen(LINE_START), &rest, 10) * 1000;
+    if (*rest == '.')
+        time += strtoll(rest + 1, &rest, 10) + shift;
+    time = time > 0 ? time : 0;
+    pthread_mutex_lock(&lock);
+    if (file)
+        fprintf(file, LINE_START "%" PRId64 ".%03d%s", time / 1000, (int)(time % 1000), rest);
+    pthread_mutex_unlock(&lock);
+}
