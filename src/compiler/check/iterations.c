@@ -3,7 +3,8 @@
 
 static struct stmt *announcement(int step, const struct token *at)
 {
-    return new_expression(build_intrinsic_call("ferry_checker_step", type_basic(TYPE_VOID), EXPRS(build_long(step, at))));
+    return new_expression(
+        build_intrinsic_call("ferry_checker_step", type_basic(TYPE_VOID), EXPRS(build_long(step, at))));
 }
 
 static void enclose(struct stmt *stmt, int before, int after)

@@ -53,7 +53,8 @@ static const char *clause_for(const ferry_row *variable, ferry_profile profile, 
 {
     bool goes_to = false;
     bool comes_from = false;
-    FERRY_EACH_ROW(row, profile) {
+    FERRY_EACH_ROW(row, profile)
+    {
         goes_to |= row->key.kind == FERRY_EVENT_BYTES_TO && is_same_variable(row, variable);
         comes_from |= row->key.kind == FERRY_EVENT_BYTES_FROM && is_same_variable(row, variable);
     }
@@ -75,8 +76,8 @@ static void print_data_region(FILE *file, const ferry_row *worst, ferry_profile 
                 worst->key.text[ROW_FUNCTION]);
     fprintf(file, "ferry:   %s", dialect->data);
     FERRY_EACH_ROW(row, profile)
-        if (is_repeated_copy(row) && is_in_same_loop(row, worst) && first_like(row, profile, is_same_variable) == row)
-            fprintf(file, " %s%s)", clause_for(row, profile, dialect), row->key.text[ROW_NAME]);
+    if (is_repeated_copy(row) && is_in_same_loop(row, worst) && first_like(row, profile, is_same_variable) == row)
+        fprintf(file, " %s%s)", clause_for(row, profile, dialect), row->key.text[ROW_NAME]);
     fputc('\n', file);
 }
 
@@ -89,7 +90,8 @@ static void advise_on_copies(FILE *file, const ferry_row *worst, ferry_profile p
 {
     double bytes = 0;
     double time = 0;
-    FERRY_EACH_ROW(row, profile) {
+    FERRY_EACH_ROW(row, profile)
+    {
         if (is_repeated_copy(row) && is_in_same_loop(row, worst)) {
             bytes += (double)row->sums.bytes;
             time += (double)row->sums.nanoseconds;
@@ -111,13 +113,15 @@ static bool is_tiny_kernel(const ferry_row *row)
 
 void ferry_print_advice(FILE *file, ferry_profile profile)
 {
-    FERRY_EACH_ROW(row, profile) {
+    FERRY_EACH_ROW(row, profile)
+    {
         if (is_repeated_copy(row) && first_like(row, profile, is_in_same_loop) == row) {
             advise_on_copies(file, row, profile);
         } else if (is_tiny_kernel(row)) {
             begin_advice(file, row);
             fprintf(file, "%" PRIu64 " launches ran for %s each; give a launch more work, or move the loop into it\n",
-                    count_on_a_rank(row), ferry_spell_time((double)row->sums.nanoseconds / (double)row->sums.count).text);
+                    count_on_a_rank(row),
+                    ferry_spell_time((double)row->sums.nanoseconds / (double)row->sums.count).text);
         } else if (row->key.kind == FERRY_EVENT_FALLBACK) {
             begin_advice(file, row);
             fprintf(file, "the region ran on the host, with its data copied there and back; take this out of it: %s\n",
@@ -126,6 +130,8 @@ void ferry_print_advice(FILE *file, ferry_profile profile)
     }
     const ferry_job *job = ferry_job_get();
     if (job->gathered > 1 && 100 * job->most_work > UNEVEN_PERCENT * job->mean_work)
-        fprintf(file, "ferry:\nferry: advice: the others wait for rank %d; a gblock or cyclic distribution can give it less\n",
-                job->busiest_rank);
+        fprintf(
+            file,
+            "ferry:\nferry: advice: the others wait for rank %d; a gblock or cyclic distribution can give it less\n",
+            job->busiest_rank);
 }

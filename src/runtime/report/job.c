@@ -115,8 +115,8 @@ static uint64_t own_work(ferry_profile profile)
 {
     uint64_t work = ferry_events_now() - joined_at;
     FERRY_EACH_ROW(row, profile)
-        if (row->key.kind == FERRY_EVENT_HALO || row->key.kind == FERRY_EVENT_COLLECTIVE)
-            work -= row->sums.nanoseconds < work ? row->sums.nanoseconds : work;
+    if (row->key.kind == FERRY_EVENT_HALO || row->key.kind == FERRY_EVENT_COLLECTIVE)
+        work -= row->sums.nanoseconds < work ? row->sums.nanoseconds : work;
     return work;
 }
 
@@ -129,7 +129,8 @@ static void send_all(ferry_profile profile)
     else
         job.gathered = 0;
     fwrite(&header, sizeof header, 1, out);
-    FERRY_EACH_ROW(row, profile) {
+    FERRY_EACH_ROW(row, profile)
+    {
         fwrite(&(row_header){row->key.kind, row->key.line, row->key.loop_line, row->sums}, sizeof(row_header), 1, out);
         for (int i = 0; i < ROW_TEXTS; i++)
             fwrite(row->key.text[i], strlen(row->key.text[i]) + 1, 1, out);

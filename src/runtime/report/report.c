@@ -32,7 +32,7 @@ static void read_settings(void)
         destination = NULL;
     }
     ferry_nvtx_start();
-    ferry_events_wanted = ferry_trace_start() || destination || ferry_checking;
+    ferry_events_wanted |= ferry_trace_start() || destination || ferry_checking;
     if (ferry_events_wanted)
         pthread_atfork(NULL, NULL, stop_listening);
 }
@@ -47,8 +47,8 @@ static uint64_t total_of(ferry_profile profile, const ferry_device *device, ferr
 {
     uint64_t total = 0;
     FERRY_EACH_ROW(row, profile)
-        if (row->key.kind == kind && strcmp(row->key.text[ROW_DEVICE], device->label) == 0)
-            total += ferry_event_is_copy(kind) ? row->sums.bytes : row->sums.count;
+    if (row->key.kind == kind && strcmp(row->key.text[ROW_DEVICE], device->label) == 0)
+        total += ferry_event_is_copy(kind) ? row->sums.bytes : row->sums.count;
     return total;
 }
 
@@ -92,7 +92,8 @@ static void write_json(FILE *file, const ferry_machine *machine, ferry_profile p
         fputc('}', file);
     }
     fprintf(file, "\n], \"ranks\": %d, \"lines\": [", ferry_job_get()->gathered);
-    FERRY_EACH_ROW(row, profile) {
+    FERRY_EACH_ROW(row, profile)
+    {
         fputs(row > profile.rows ? ",\n  " : "\n  ", file);
         write_json_row(file, row);
     }

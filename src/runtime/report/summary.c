@@ -37,9 +37,9 @@ static double share_of_loop(const ferry_row *share, ferry_profile profile)
 {
     uint64_t all = 0;
     FERRY_EACH_ROW(row, profile)
-        if (row->key.kind == FERRY_EVENT_SHARE && row->key.line == share->key.line &&
-            strcmp(row->key.text[ROW_FILE], share->key.text[ROW_FILE]) == 0)
-            all += row->sums.iterations;
+    if (row->key.kind == FERRY_EVENT_SHARE && row->key.line == share->key.line &&
+        strcmp(row->key.text[ROW_FILE], share->key.text[ROW_FILE]) == 0)
+        all += row->sums.iterations;
     return all ? (double)share->sums.iterations / (double)all : 0;
 }
 
@@ -67,7 +67,8 @@ static void print_row(FILE *file, const ferry_row *row, ferry_profile profile, i
     char rate[sizeof(ferry_figure) + 2] = "";
     spell_place(place, sizeof place, &row->key);
     if (sums->bytes && sums->nanoseconds)
-        snprintf(rate, sizeof rate, "%s/s", ferry_spell_bytes(1e9 * (double)sums->bytes / (double)sums->nanoseconds).text);
+        snprintf(rate, sizeof rate, "%s/s",
+                 ferry_spell_bytes(1e9 * (double)sums->bytes / (double)sums->nanoseconds).text);
     fprintf(file, "ferry: %-*s %8s %8" PRIu64 " %8s %10s  %-17s ", place_width, place,
             sums->nanoseconds ? ferry_spell_time((double)sums->nanoseconds).text : "", sums->count,
             sums->bytes ? ferry_spell_bytes((double)sums->bytes).text : "", rate, row->key.text[ROW_DEVICE]);
@@ -87,7 +88,8 @@ void ferry_print_summary(FILE *file, ferry_profile profile)
 {
     ferry_profile shown = {profile.rows, profile.count < MOST_ROWS ? profile.count : MOST_ROWS};
     int width = (int)strlen("line");
-    FERRY_EACH_ROW(row, shown) {
+    FERRY_EACH_ROW(row, shown)
+    {
         int length = spell_place(NULL, 0, &row->key);
         width = length > width ? length : width;
     }
@@ -95,7 +97,7 @@ void ferry_print_summary(FILE *file, ferry_profile profile)
         fprintf(file, "ferry:\nferry: %-*s %8s %8s %8s %10s  %-17s %s\n", width, "line", "time", "count", "bytes",
                 "bandwidth", "device", "what");
     FERRY_EACH_ROW(row, shown)
-        print_row(file, row, profile, width);
+    print_row(file, row, profile, width);
     if (profile.count > shown.count)
         fprintf(file, "ferry: and %zu shorter lines, which FERRY_REPORT=FILE lists\n", profile.count - shown.count);
     if (ferry_job_get()->gathered > 1)

@@ -60,8 +60,8 @@ bool ferry_trace_start(void)
     }
     pthread_atfork(before_fork, after_fork, after_fork);
     fprintf(file,
-            "{\"traceEvents\":[{\"ph\":\"M\",\"pid\":%d,\"name\":\"process_sort_index\",\"args\":{\"sort_index\":0}}\n"
-            LINE_START "0,\"ph\":\"M\",\"pid\":%d,\"name\":\"process_name\",\"args\":{\"name\":\"rank %d\"}}\n",
+            "{\"traceEvents\":[{\"ph\":\"M\",\"pid\":%d,\"name\":\"process_sort_index\",\"args\":{\"sort_index\":0}}"
+            "\n" LINE_START "0,\"ph\":\"M\",\"pid\":%d,\"name\":\"process_name\",\"args\":{\"name\":\"rank %d\"}}\n",
             rank, rank, rank);
     return true;
 }
@@ -73,7 +73,8 @@ static size_t track_number(const ferry_track *track)
             return i + 1;
     tracks = ferry_grow(tracks, track_count, sizeof *tracks);
     tracks[track_count++] = *track;
-    fprintf(file, LINE_START "0,\"ph\":\"M\",\"pid\":%d,\"tid\":%zu,\"name\":\"thread_name\",\"args\":{\"name\":\"%s, %s",
+    fprintf(file,
+            LINE_START "0,\"ph\":\"M\",\"pid\":%d,\"tid\":%zu,\"name\":\"thread_name\",\"args\":{\"name\":\"%s, %s",
             ferry_job_get()->rank, track_count, track->device, track->kind);
     if (track->number >= 0)
         fprintf(file, " %d", track->number);
