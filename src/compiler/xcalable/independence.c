@@ -1,0 +1,112 @@
+/* independence.c: a host compiler knows that two declared arrays do not overlap, but cannot know it of local storage
+ * from the runtime. Where that knowledge is all that an innermost loop needs to be vectorised, it gets a pragma. */
+#include "ir/library.h"
+#include "xcalable/spell.h"
+
+struct proof {
+    struct expander *x;
+    struct scope *scope;
+    const struct symbol *index;
+    expr_list elements, stores; /* of aligned arrays */
+    bool has_failed;
+};
+
+static bool is_distinct(const struct symbol *variable)
+{
+    return !variable->is_parameter || (variable->type->qualifiers & QUALIFIER_RESTRICT);
+}
+
+/* The element of an aligned array that holds this lvalue, or null. */
+static struct expr *enclosing_element(struct expander *x, struct expr *place)
+{
+    for (;; place = without_conversions(place->operands.items[0])) {
+        struct chain chain = chain_of(x, place);
+        if (chain.array)
+            return chain.subscripts.count == chain.array->axes.count ? place : NULL;
+        if (place->kind != EXPR_MEMBER && !(place->kind == EXPR_INDEX && is_decay(place->operands.items[0])))
+            return NULL;
+    }
+}
+
+static void note_store(struct proof *proof, struct expr *target)
+{
+    struct expr *element = enclosing_element(proof->x, target);
+    if (element)
+        LIST_PUSH(proof->stores, element);
+    else
+        proof->has_failed |= target->kind != EXPR_NAME || target->symbol->has_static_storage || target->symbol == proof->index;
+}
+
+static bool check_expr(struct expr *expr, void *context)
+{
+    struct proof *proof = context;
+    struct library_function known;
+    struct chain chain = chain_of(proof->x, expr);
+    if (chain.array) {
+        proof->has_failed |= chain.subscripts.count != chain.array->axes.count || !is_distinct(chain.array->symbol);
+        LIST_PUSH(proof->elements, expr);
+        LIST_EACH(subscript, chain.subscripts)
+            visit_expr((*subscript)->operands.items[1], &(struct visitor){.expr = check_expr, .context = proof});
+        return false;
+    }
+    if (expr->kind == EXPR_ASSIGN || expr->kind == EXPR_UPDATE || expr->kind == EXPR_STEP)
+        note_store(proof, expr->operands.items[0]);
+    else if (expr->kind == EXPR_CALL)
+        proof->has_failed |= !called_function(expr) || !library_lookup(called_function(expr), &known) || known.kind != LIBRARY_PURE;
+    else if (expr->kind == EXPR_INDEX)
+        proof->has_failed |= !is_decay(expr->operands.items[0]);
+    else
+        proof->has_failed |= expr->kind == EXPR_DEREFERENCE || expr->kind == EXPR_VERBATIM || expr->kind == EXPR_SECTION;
+    return true;
+}
+
+/* The index, plus or minus what does not change. */
+static bool follows_index(const struct proof *proof, struct expr *subscript)
+{
+    subscript = without_conversions(subscript);
+    if (subscript->kind != EXPR_BINARY || (subscript->op != OP_ADD && subscript->op != OP_SUBTRACT))
+        return named_variable(subscript) == proof->index;
+    return follows_index(proof, subscript->operands.items[0]) && is_steady(proof->scope, subscript->operands.items[1]);
+}
+
+/* Each iteration stores to an element of its own, and touches no other of that array. */
+static bool is_private_to_iteration(const struct proof *proof, struct expr *store)
+{
+    struct chain chain = chain_of(proof->x, store);
+    bool moves = false;
+    LIST_EACH(subscript, chain.subscripts)
+        moves |= follows_index(proof, (*subscript)->operands.items[1]);
+    LIST_EACH(element, proof->elements)
+        if (chain_of(proof->x, *element).array == chain.array && !expr_equal(*element, store))
+            return false;
+    return moves;
+}
+
+/* Whether a directive of OpenACC or OpenMP needs to stand next to this loop, or takes it in. */
+static bool is_taken(const struct scope *scope)
+{
+    const struct scope *outer = scope->outer;
+    while (outer && outer->xmp)
+        outer = outer->outer;
+    if (scope->is_on_device || scope_has_leaves(outer, ACC_LOOP | OMP_LOOPS | OMP_TRANSFORM) || scope->first != scope->stmt->first)
+        return true;
+    for (; outer; outer = outer->outer)
+        if (outer->foreign && (foreign_has_word(outer->foreign, "collapse") || (outer->foreign->leaves & OMP_TRANSFORM)))
+            return true;
+    return false;
+}
+
+bool is_independent_loop(struct expander *x, struct scope *scope)
+{
+    struct stmt *loop = scope->stmt;
+    struct dimension header;
+    if (!x->arrays.count || loop->kind != STMT_FOR || is_taken(scope) || holds_loop(loop->body) ||
+        holds_statement(loop->body, STMT_DIRECTIVE) || read_for(loop, &header))
+        return false;
+    struct proof proof = {.x = x, .scope = scope, .index = header.index};
+    visit_stmt(loop->body, &(struct visitor){.expr = check_expr, .context = &proof});
+    LIST_EACH(store, proof.stores)
+        if (proof.has_failed || !is_private_to_iteration(&proof, *store))
+            return false;
+    return proof.stores.count > 0;
+}
