@@ -124,10 +124,9 @@ static const char *declare_view(struct expander *x, struct scope *scope, const s
                         axis_field(array, NULL, i, fields[field]));
     }
     bool is_distinct = !array->symbol->is_parameter || (array->symbol->type->qualifiers & QUALIFIER_RESTRICT);
-    text_add(&scope->prologue,
-             generated(scope->first, "%s (*const %s %s)%s " UNUSED " = %s.storage;%s", array->element_spelling,
-                       is_distinct ? "__restrict" : "", view, spell_shape(array, 1), array->layout,
-                       text_string(&constants)));
+    text_add(&scope->prologue, generated(scope->first, "%s (*const %s %s)%s " UNUSED " = %s.storage;%s",
+                                         array->element_spelling, is_distinct ? "__restrict" : "", view,
+                                         spell_shape(array, 1), array->layout, text_string(&constants)));
     LIST_PUSH(scope->views, (struct view){array, view});
     return view;
 }
@@ -153,8 +152,9 @@ static bool can_hold_view(struct expander *x, struct scope *scope, const struct 
     const struct xmp_directive *ready = array->ready;
     if (ready->function == x->function && ready->first >= scope->first)
         return false;
-    bool is_work = scope->xmp ? scope->xmp->spec->spell == spell_loop || scope->xmp->spec->spell == spell_array_directive
-                              : scope_has_leaves(scope, ACC_COMPUTE | ACC_LOOP | OMP_TARGET | OMP_LOOPS);
+    bool is_work = scope->xmp
+                       ? scope->xmp->spec->spell == spell_loop || scope->xmp->spec->spell == spell_array_directive
+                       : scope_has_leaves(scope, ACC_COMPUTE | ACC_LOOP | OMP_TARGET | OMP_LOOPS);
     if (is_work || names_array(x, scope->foreign, array))
         return true;
     if (scope->xmp || scope->foreign || may_be_entered_midway(scope->stmt) ||
@@ -206,7 +206,8 @@ const char *spell_whole_item(struct expander *x, struct mapped_array *array)
 
 /* ---- References ---- */
 
-static const char *spell_position(const struct mapped_array *array, const char *view, int axis, const char *index, bool has_effects)
+static const char *spell_position(const struct mapped_array *array, const char *view, int axis, const char *index,
+                                  bool has_effects)
 {
     if (is_stored_as_declared(array, &array->axes.items[axis]))
         return index;
@@ -219,8 +220,8 @@ static const char *spell_position(const struct mapped_array *array, const char *
         return arena_format("%s / %s - %s", cell, cycle, origin);
     if (!has_effects)
         return arena_format("%s / %s * %s + %s %% %s - %s", cell, cycle, width, cell, width, origin);
-    return arena_format("__extension__({ const long ferry_cell = %s; ferry_cell / %s * %s + ferry_cell %% %s; }) - %s", cell,
-                        cycle, width, width, origin);
+    return arena_format("__extension__({ const long ferry_cell = %s; ferry_cell / %s * %s + ferry_cell %% %s; }) - %s",
+                        cell, cycle, width, width, origin);
 }
 
 static const char *spell_index(struct expander *x, const struct expr *subscript)
@@ -261,7 +262,9 @@ const char *spell_subscripted(struct expander *x, const struct mark *mark)
         text_format(&text, "((%s (*)%s)%s.storage)", array->element_spelling, spell_shape(array, 1), array->layout);
     for (int axis = 0; axis < chain.subscripts.count; axis++) {
         struct expr *subscript = chain.subscripts.items[axis];
-        text_format(&text, "[%s]", spell_position(array, view, axis, spell_index(x, subscript), has_side_effects(subscript->operands.items[1])));
+        text_format(&text, "[%s]",
+                    spell_position(array, view, axis, spell_index(x, subscript),
+                                   has_side_effects(subscript->operands.items[1])));
     }
     return text_string(&text);
 }

@@ -1,5 +1,6 @@
 /* assignment.c: an assignment to a section becomes a nest of loops, one for each section of the target.
- * Where the target is aligned, or an `array` directive names a template, a node runs only the iterations that it owns. */
+ * Where the target is aligned, or an `array` directive names a template, a node runs only the iterations that it owns.
+ */
 #include "xcalable/spell.h"
 
 #include <string.h>
@@ -48,7 +49,8 @@ static void check_count(struct assignment *a, const struct level *level, struct 
         if (left != right)
             error_at(own->first, "this section has %ld elements, but the target has %ld", right, left);
     } else if (!a->x->scope->is_on_device && strcmp(count, spell_count(a->x, level->section)) != 0) {
-        text_format(&a->before, " ferry_xmp_check_count(%s, %s, %s);", site_at(a->x, section->first), level->count, count);
+        text_format(&a->before, " ferry_xmp_check_count(%s, %s, %s);", site_at(a->x, section->first), level->count,
+                    count);
     }
 }
 
@@ -110,7 +112,8 @@ static void follow_alignment(struct assignment *a, const struct chain *chain)
         if (rank_of(subscript->operands.items[1]))
             error_at(subscript->last, "a distributed axis of the target cannot have a section as its subscript");
         else if (subscript->kind == EXPR_SECTION)
-            restrict_level(a, &a->levels[rank_of(subscript) - 1], &owned, spell_long(x, subscript->operands.items[1], "0"),
+            restrict_level(a, &a->levels[rank_of(subscript) - 1], &owned,
+                           spell_long(x, subscript->operands.items[1], "0"),
                            spell_long(x, subscript->operands.items[3], "1"));
         else
             require_owner(a, &owned, spell_long(x, subscript->operands.items[1], NULL));
@@ -124,11 +127,13 @@ static void follow_template(struct assignment *a, const struct reference *on)
     for (int dimension = 0; dimension < on->subscripts.count; dimension++) {
         const struct subscript *subscript = &on->subscripts.items[dimension];
         struct owned owned = declare_owned(x, x->scope, on->target, dimension, NULL);
-        const char *lower = arena_format("ferry_xmp_lower_bound(%s, %d)", on->target->variable, on->subscripts.count - dimension);
+        const char *lower =
+            arena_format("ferry_xmp_lower_bound(%s, %d)", on->target->variable, on->subscripts.count - dimension);
         if (subscript->kind == SUBSCRIPT_INDEX)
             require_owner(a, &owned, spell_long(x, subscript->first, NULL));
         else if (subscript->kind == SUBSCRIPT_RANGE && ranges++ < a->rank)
-            restrict_level(a, &a->levels[ranges - 1], &owned, define(a, "long", "cell", spell_long(x, subscript->first, lower)),
+            restrict_level(a, &a->levels[ranges - 1], &owned,
+                           define(a, "long", "cell", spell_long(x, subscript->first, lower)),
                            spell_long(x, subscript->step, "1"));
     }
     if (ranges != a->rank)
@@ -268,7 +273,8 @@ const char *spell_assignment(struct expander *x, struct stmt *stmt, const struct
     const char *transfer = on || error_count() > errors ? NULL : spell_direct_transfer(x, a.expr);
     if (transfer || !a.rank || error_count() > errors)
         return error_count() > errors ? "" : transfer;
-    if ((a.expr->kind != EXPR_ASSIGN && a.expr->kind != EXPR_UPDATE && a.expr->kind != EXPR_STEP) || a.rank > MOST_AXES) {
+    if ((a.expr->kind != EXPR_ASSIGN && a.expr->kind != EXPR_UPDATE && a.expr->kind != EXPR_STEP) ||
+        a.rank > MOST_AXES) {
         error_at(stmt->first, "a section is allowed only in an assignment with up to %d dimensions", MOST_AXES);
         return "";
     }

@@ -18,7 +18,8 @@ static const struct coarray *coarray_of(const struct expander *x, struct expr *p
             (coarray->name == variable->token || variable->linkage != LINKAGE_NONE))
             found = coarray;
     if (!found)
-        error_at(place->first, "'%s' is not a coarray", variable ? variable->name : tokens_string(place->first, place->last));
+        error_at(place->first, "'%s' is not a coarray",
+                 variable ? variable->name : tokens_string(place->first, place->last));
     return found;
 }
 
@@ -80,7 +81,8 @@ const char *spell_direct_transfer(struct expander *x, struct expr *assignment)
         (is_remote(from) && rank_of(from) != rank_of(to)))
         return NULL;
     const char *described = describe_section(x, local, false);
-    return generated(assignment->first, "%s;", is_remote(to) ? spell_put(x, to, described) : spell_get(x, from, described));
+    return generated(assignment->first, "%s;",
+                     is_remote(to) ? spell_put(x, to, described) : spell_get(x, from, described));
 }
 
 /* ---- Scalars in expressions ---- */
@@ -100,7 +102,8 @@ static struct proxy make_proxy(struct expander *x, struct expr *reference)
 static const char *spell_fetch(struct expander *x, struct expr *reference)
 {
     struct proxy proxy = make_proxy(x, reference);
-    return arena_format("__extension__({ %s %s; %s; })", proxy.declaration, spell_get(x, reference, proxy.section), proxy.name);
+    return arena_format("__extension__({ %s %s; %s; })", proxy.declaration, spell_get(x, reference, proxy.section),
+                        proxy.name);
 }
 
 const char *spell_remote_read(struct expander *x, const struct mark *mark)
@@ -133,7 +136,8 @@ static const char *spell_atomic(struct expander *x, const struct mark *mark)
         return "";
     }
     if (!strcmp(name, "xmp_atomic_ref"))
-        return arena_format("(void)(*%s = %s)", spell(x, operands[1]), spell_fetch(x, without_conversions(operands[2])));
+        return arena_format("(void)(*%s = %s)", spell(x, operands[1]),
+                            spell_fetch(x, without_conversions(operands[2])));
     struct expr *atom = without_conversions(operands[1]);
     struct proxy proxy = make_proxy(x, atom);
     return arena_format("__extension__({ %s %s = %s; %s; ferry_xmp_sync_memory(0); })", proxy.declaration, proxy.name,
@@ -149,7 +153,8 @@ void mark_remote_access(struct expander *x, struct expr *expr)
     while (holder && (holder->kind == EXPR_MEMBER || holder->kind == EXPR_INDEX || is_decay(holder)))
         holder = holder->operands.items[0];
     if (holder && is_remote(holder) && !(is_store && holder == expr->operands.items[0]))
-        error_at(holder->last, "a remote reference has no address; put its cosubscripts after all members and subscripts");
+        error_at(holder->last,
+                 "a remote reference has no address; put its cosubscripts after all members and subscripts");
     else if (holder && is_remote(holder) && !rank_of(holder))
         mark.spell = spell_remote_store;
     else if (callee && word_listed("xmp_atomic_define xmp_atomic_ref", callee->name))
@@ -197,7 +202,8 @@ const char *spell_post(struct expander *x, const struct xmp_directive *directive
 
 const char *spell_wait(struct expander *x, const struct xmp_directive *directive)
 {
-    const char *tag = directive->items.count ? arena_format("&(const int){%s}", spell(x, directive->items.items[0])) : "0";
+    const char *tag =
+        directive->items.count ? arena_format("&(const int){%s}", spell(x, directive->items.items[0])) : "0";
     return generated(directive->first, "ferry_wait_post(%s, %s, %s);", site_at(x, directive->first),
                      spell_reference(x, &directive->on), tag);
 }

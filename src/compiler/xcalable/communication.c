@@ -54,9 +54,10 @@ static const char *spell_exchange(struct expander *x, const struct xmp_directive
 {
     const char *name = directive->spec->name;
     const char *subject = arena_format("%s, %s", site_at(x, directive->first), array->descriptor);
-    const char *flags = arena_format("0%s%s%s", directive->clauses & XMP_ORTHOGONAL ? " | FERRY_REFLECT_ORTHOGONAL" : "",
-                                     directive->clauses & XMP_ACC ? " | FERRY_REFLECT_DEVICE" : "",
-                                     !strcmp(name, "reduce_shadow") ? " | FERRY_REFLECT_REDUCE" : "");
+    const char *flags =
+        arena_format("0%s%s%s", directive->clauses & XMP_ORTHOGONAL ? " | FERRY_REFLECT_ORTHOGONAL" : "",
+                     directive->clauses & XMP_ACC ? " | FERRY_REFLECT_DEVICE" : "",
+                     !strcmp(name, "reduce_shadow") ? " | FERRY_REFLECT_REDUCE" : "");
     if (!strcmp(name, "reflect_init"))
         return arena_format("ferry_reflect_init(%s, %s, %s);", subject, spell_widths(x, directive), flags);
     if (!strcmp(name, "reflect_do"))
@@ -95,8 +96,9 @@ static bool is_whole_axis(struct expr *subscript)
     const struct type *array = without_conversions(subscript->operands.items[0])->type;
     long count;
     return subscript->kind == EXPR_SECTION &&
-           (subscript->operands.items[2] ? constant_integer(subscript->operands.items[2], &count) && count == array->length
-                                         : !subscript->operands.items[1]);
+           (subscript->operands.items[2]
+                ? constant_integer(subscript->operands.items[2], &count) && count == array->length
+                : !subscript->operands.items[1]);
 }
 
 /* Sections are contiguous if every axis after the first is whole. */
@@ -115,7 +117,8 @@ static struct storage section_storage(struct expander *x, struct expr *expr, con
         }
         if (!is_contiguous)
             error_at(expr->first, "a section here must be contiguous, and of an array that is not aligned");
-        return (struct storage){arena_format("&%s", row), arena_format("%s * sizeof %s", spell_count(x, subscript), row),
+        return (struct storage){arena_format("&%s", row),
+                                arena_format("%s * sizeof %s", spell_count(x, subscript), row),
                                 innermost_element(expr->type)};
     }
 }
@@ -126,9 +129,10 @@ static struct storage storage_of(struct expander *x, struct expr *expr, bool on_
     if (chain.array)
         prepare_device_copy(x, chain.array, on_device);
     if (chain.array && !chain.subscripts.count)
-        return (struct storage){arena_format("%s.storage", chain.array->layout),
-                                arena_format("%s.elements * sizeof(%s)", chain.array->layout, chain.array->element_spelling),
-                                chain.array->element};
+        return (struct storage){
+            arena_format("%s.storage", chain.array->layout),
+            arena_format("%s.elements * sizeof(%s)", chain.array->layout, chain.array->element_spelling),
+            chain.array->element};
     if (!is_describable(x, expr)) {
         error_at(expr->first, "expected a variable, an element or a section");
         return (struct storage){"0", "0", INT_TYPE};
@@ -137,7 +141,8 @@ static struct storage storage_of(struct expander *x, struct expr *expr, bool on_
         return section_storage(x, expr, &chain);
     const char *text = spell(x, expr);
     if (expr->kind != EXPR_NAME || !expr->symbol->declared_type)
-        return (struct storage){arena_format("&%s", text), arena_format("sizeof %s", text), innermost_element(expr->type)};
+        return (struct storage){arena_format("&%s", text), arena_format("sizeof %s", text),
+                                innermost_element(expr->type)};
     const char *extent = spell_extent(x, &chain, 0);
     if (!extent)
         error_at(expr->first, "the length of '%s' is not known here; give a section", expr->symbol->name);
@@ -154,8 +159,8 @@ static const char *spell_variable(const struct expr *expr, struct storage storag
 static void check_reducible(const struct reduced_item *item, const struct type *type)
 {
     bool compares = strstr(item->combine, "MAX") || strstr(item->combine, "MIN");
-    if (!strcmp(spell_type_code(type), "FERRY_TYPE_OTHER") || (strstr(item->combine, "BIT") && !type_is_integer(type)) ||
-        (compares && type->kind == TYPE_COMPLEX))
+    if (!strcmp(spell_type_code(type), "FERRY_TYPE_OTHER") ||
+        (strstr(item->combine, "BIT") && !type_is_integer(type)) || (compares && type->kind == TYPE_COMPLEX))
         error_at(item->variable->first, "this reduction cannot combine values of type '%s'", type_describe(type));
     if (item->locations.count && !compares)
         error_at(item->locations.items[0]->first, "only a maximum or a minimum has locations");
@@ -251,7 +256,8 @@ const char *spell_gmove(struct expander *x, const struct xmp_directive *directiv
     if (!is_movable(x, to) || !is_movable(x, from))
         return "";
     if (!type_compatible(type_unqualified(to->type), type_unqualified(from->type)))
-        error_at(from->first, "'gmove' does not convert '%s' to '%s'", type_describe(from->type), type_describe(to->type));
+        error_at(from->first, "'gmove' does not convert '%s' to '%s'", type_describe(from->type),
+                 type_describe(to->type));
     const char *mode = directive->clauses & XMP_IN ? "IN" : directive->clauses & XMP_OUT ? "OUT" : "COLLECTIVE";
     return generated(stmt->first, "ferry_gmove(%s, %s, %s, %ld, FERRY_GMOVE_%s, %s);", site_at(x, directive->first),
                      describe_side(x, directive, to), describe_side(x, directive, from), type_size(to->type), mode,

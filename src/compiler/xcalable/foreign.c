@@ -122,8 +122,8 @@ static const char *spell_share(struct expander *x, const struct chain *chain, bo
         if (is_section && subscript->operands.items[3])
             error_at(subscript->last, "a section of an aligned array cannot have a step in this clause");
         const char *share = scope_constant(x, x->scope, "ferry_extent", "share",
-                                           arena_format("ferry_array_share(%s, %d, %s, %s)", chain->array->descriptor, axis,
-                                                        spell_long(x, subscript->operands.items[1], "0"),
+                                           arena_format("ferry_array_share(%s, %d, %s, %s)", chain->array->descriptor,
+                                                        axis, spell_long(x, subscript->operands.items[1], "0"),
                                                         is_section ? spell_count(x, subscript) : "1"));
         item = arena_format("%s[%s.lower:%s.upper - %s.lower + 1]", item, share, share, share);
     }
@@ -155,7 +155,8 @@ static bool lists(struct expander *x, const struct foreign_directive *directive,
 {
     LIST_EACH(item, directive->items) {
         const char *clause = item->clause->name->text;
-        if (chain_of(x, item->expr).array == array && (word_listed(mapping_clauses, clause) || word_listed(address_clauses, clause)))
+        if (chain_of(x, item->expr).array == array &&
+            (word_listed(mapping_clauses, clause) || word_listed(address_clauses, clause)))
             return true;
     }
     return false;
@@ -165,7 +166,8 @@ static bool lists(struct expander *x, const struct foreign_directive *directive,
 static const struct token *default_word(const struct foreign_directive *directive)
 {
     for (const struct token *token = directive->first; token < directive->last; token++)
-        if ((token_is(token, "default") || token_is(token, "defaultmap")) && token_is(token + 1, "(") && token_is(token + 3, ")"))
+        if ((token_is(token, "default") || token_is(token, "defaultmap")) && token_is(token + 1, "(") &&
+            token_is(token + 3, ")"))
             return token + 2;
     return NULL;
 }

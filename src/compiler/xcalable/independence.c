@@ -34,7 +34,8 @@ static void note_store(struct proof *proof, struct expr *target)
     if (element)
         LIST_PUSH(proof->stores, element);
     else
-        proof->has_failed |= target->kind != EXPR_NAME || target->symbol->has_static_storage || target->symbol == proof->index;
+        proof->has_failed |=
+            target->kind != EXPR_NAME || target->symbol->has_static_storage || target->symbol == proof->index;
 }
 
 static bool check_expr(struct expr *expr, void *context)
@@ -52,11 +53,13 @@ static bool check_expr(struct expr *expr, void *context)
     if (expr->kind == EXPR_ASSIGN || expr->kind == EXPR_UPDATE || expr->kind == EXPR_STEP)
         note_store(proof, expr->operands.items[0]);
     else if (expr->kind == EXPR_CALL)
-        proof->has_failed |= !called_function(expr) || !library_lookup(called_function(expr), &known) || known.kind != LIBRARY_PURE;
+        proof->has_failed |=
+            !called_function(expr) || !library_lookup(called_function(expr), &known) || known.kind != LIBRARY_PURE;
     else if (expr->kind == EXPR_INDEX)
         proof->has_failed |= !is_decay(expr->operands.items[0]);
     else
-        proof->has_failed |= expr->kind == EXPR_DEREFERENCE || expr->kind == EXPR_VERBATIM || expr->kind == EXPR_SECTION;
+        proof->has_failed |=
+            expr->kind == EXPR_DEREFERENCE || expr->kind == EXPR_VERBATIM || expr->kind == EXPR_SECTION;
     return true;
 }
 
@@ -88,10 +91,12 @@ static bool is_taken(const struct scope *scope)
     const struct scope *outer = scope->outer;
     while (outer && outer->xmp)
         outer = outer->outer;
-    if (scope->is_on_device || scope_has_leaves(outer, ACC_LOOP | OMP_LOOPS | OMP_TRANSFORM) || scope->first != scope->stmt->first)
+    if (scope->is_on_device || scope_has_leaves(outer, ACC_LOOP | OMP_LOOPS | OMP_TRANSFORM) ||
+        scope->first != scope->stmt->first)
         return true;
     for (; outer; outer = outer->outer)
-        if (outer->foreign && (foreign_has_word(outer->foreign, "collapse") || (outer->foreign->leaves & OMP_TRANSFORM)))
+        if (outer->foreign &&
+            (foreign_has_word(outer->foreign, "collapse") || (outer->foreign->leaves & OMP_TRANSFORM)))
             return true;
     return false;
 }

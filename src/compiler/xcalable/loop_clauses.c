@@ -88,14 +88,16 @@ const char *add_loop_widths(struct expander *x, struct scope *scope, const struc
     const char *own = fresh_name(x, "own"), *wide = fresh_name(x, "wide");
     struct text owns = {0}, wides = {0};
     for (int dimension = 0, i = 0; dimension < on->subscripts.count; dimension++) {
-        const struct width *width = &directive->widths.items[on->is_round ? on->subscripts.count - 1 - dimension : dimension];
+        const struct width *width =
+            &directive->widths.items[on->is_round ? on->subscripts.count - 1 - dimension : dimension];
         if (on->subscripts.items[dimension].kind != SUBSCRIPT_LOOP)
             continue;
         add_entry(&owns, "ferry_xmp_common((ferry_extent)%s, (ferry_extent)%s)", ranges[i][0], ranges[i][1]);
-        const char *widened = arena_format("ferry_xmp_widened(%s[%d], %s, %s)", own, i, spell_long(x, width->below, NULL),
-                                           spell_long(x, width->above, NULL));
+        const char *widened = arena_format("ferry_xmp_widened(%s[%d], %s, %s)", own, i,
+                                           spell_long(x, width->below, NULL), spell_long(x, width->above, NULL));
         add_entry(&wides, "%s",
-                  width->wraps ? widened : arena_format("ferry_xmp_common(%s, (ferry_extent)%s)", widened, ranges[i][1]));
+                  width->wraps ? widened
+                               : arena_format("ferry_xmp_common(%s, (ferry_extent)%s)", widened, ranges[i][1]));
         i++;
     }
     text_add(&scope->prologue,
@@ -110,8 +112,8 @@ const char *add_loop_widths(struct expander *x, struct scope *scope, const struc
                   generated(at,
                             "for (int %s = %d; %s < 4 * %d; %s++) { ferry_extent %s[%d]; %s "
                             "if (!ferry_xmp_margin(%d, %s, %s, %s, %s)) continue;",
-                            pass, directive->async ? -1 : 0, pass, count, pass, box, count, wait, count, own, wide, pass,
-                            box),
+                            pass, directive->async ? -1 : 0, pass, count, pass, box, count, wait, count, own, wide,
+                            pass, box),
                   "}");
     return box;
 }

@@ -36,7 +36,8 @@ const char *spell_in_chunk(const struct owned *owned, const char *index)
 const char *spell_owns(const struct owned *owned, const char *index)
 {
     const char *in_chunk = spell_in_chunk(owned, index);
-    return arena_format("%s >= %s && %s <= %s && %s", index, owned->first, index, owned->last, in_chunk ? in_chunk : "1");
+    return arena_format("%s >= %s && %s <= %s && %s", index, owned->first, index, owned->last,
+                        in_chunk ? in_chunk : "1");
 }
 
 /* ---- Finding the loops ---- */
@@ -269,7 +270,8 @@ static bool find_annotation(struct stmt *stmt, void *context)
 static struct nest read_nest(struct expander *x, const struct xmp_directive *directive)
 {
     const leaf_set stackable = ACC_COMPUTE | ACC_LOOP | OMP_TARGET | OMP_TEAMS | OMP_PARALLEL | OMP_LOOPS;
-    struct nest nest = {.x = x, .directive = directive, .anchor = x->scope, .is_stacked = true, .has_steady_test = true};
+    struct nest nest = {
+        .x = x, .directive = directive, .anchor = x->scope, .is_stacked = true, .has_steady_test = true};
     while (scope_has_leaves(nest.anchor->outer, stackable) &&
            sole_statement(nest.anchor->outer->stmt->body) == nest.anchor->stmt)
         nest.anchor = nest.anchor->outer;
@@ -301,16 +303,17 @@ static void add_member_test(struct nest *nest, int dimension)
         on.subscripts.items = arena_copy(on.subscripts.items, (size_t)on.subscripts.count * sizeof *subscript);
         for (int i = 0; i < on.subscripts.count; i++)
             on.subscripts.items[i].kind = i == dimension ? SUBSCRIPT_RANGE : SUBSCRIPT_OWN;
-        test = scope_constant(x, nest->anchor, "int", "member",
-                              arena_format("ferry_is_member(%s, %s)", site_at(x, nest->directive->first),
-                                           spell_reference(x, &on)));
+        test = scope_constant(
+            x, nest->anchor, "int", "member",
+            arena_format("ferry_is_member(%s, %s)", site_at(x, nest->directive->first), spell_reference(x, &on)));
     }
     nest->member_test = nest->member_test ? arena_format("%s && %s", nest->member_test, test) : test;
 }
 
 static bool find_collective(struct stmt *stmt, void *found)
 {
-    *(bool *)found |= stmt->kind == STMT_DIRECTIVE && token_is(stmt->first + 1, "xmp") && !token_is(stmt->first + 2, "loop");
+    *(bool *)found |=
+        stmt->kind == STMT_DIRECTIVE && token_is(stmt->first + 1, "xmp") && !token_is(stmt->first + 2, "loop");
     return true;
 }
 
@@ -323,7 +326,8 @@ static void add_executing_set(const struct nest *nest)
     visit_stmt(directive->body, &(struct visitor){.stmt = find_collective, .context = &is_observed});
     if (!is_observed || nest->is_annotated)
         return;
-    const char *begin = spell_task_begin(x, directive->first, fresh_name(x, "task"), spell_reference(x, &directive->on));
+    const char *begin =
+        spell_task_begin(x, directive->first, fresh_name(x, "task"), spell_reference(x, &directive->on));
     scope_enclose(nest->anchor, arena_format("{%s", begin), "}");
 }
 
@@ -339,7 +343,8 @@ static bool check_nest(const struct nest *nest)
     bool has_index = false;
     LIST_EACH(subscript, directive->on.subscripts) {
         has_index |= subscript->kind == SUBSCRIPT_LOOP;
-        if (subscript->kind == SUBSCRIPT_LOOP && nest->anchor->is_on_device && !is_steady(nest->anchor, subscript->first))
+        if (subscript->kind == SUBSCRIPT_LOOP && nest->anchor->is_on_device &&
+            !is_steady(nest->anchor, subscript->first))
             error_at(subscript->index, "the offset must not change in the compute region");
     }
     if (!has_index && error_count() == errors)
@@ -393,7 +398,8 @@ const char *spell_loop(struct expander *x, const struct xmp_directive *directive
             add_member_test(&nest, dimension);
     }
     for (int dimension = 0; dimension < directive->on.subscripts.count; dimension++)
-        if (directive->on.subscripts.items[dimension].kind == SUBSCRIPT_LOOP && !add_split_loops(&nest, dimension, &loops))
+        if (directive->on.subscripts.items[dimension].kind == SUBSCRIPT_LOOP &&
+            !add_split_loops(&nest, dimension, &loops))
             return "";
     struct stmt *innermost = nest.outermost;
     LIST_EACH(loop, loops) {

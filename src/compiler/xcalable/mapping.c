@@ -6,7 +6,8 @@
 
 const char *spell_type_code(const struct type *type)
 {
-    static const char *const reals[] = {[TYPE_FLOAT] = "FLOAT", [TYPE_DOUBLE] = "DOUBLE", [TYPE_LDOUBLE] = "LONG_DOUBLE"};
+    static const char *const reals[] = {
+        [TYPE_FLOAT] = "FLOAT", [TYPE_DOUBLE] = "DOUBLE", [TYPE_LDOUBLE] = "LONG_DOUBLE"};
     enum { BYTE_BITS = 8 };
     enum type_kind part = type->kind == TYPE_COMPLEX ? type->base->kind : type->kind;
     if (type->kind == TYPE_BOOL)
@@ -90,9 +91,10 @@ static const char *spell_formats(struct expander *x, format_list formats)
         const struct expr *argument = format->argument;
         const char *fields = "";
         if (argument && format->kind == FORMAT_GBLOCK)
-            fields = arena_format(", .sizes = %s, .size_bytes = %ld, .size_count = %ld", spell(x, argument),
-                                  type_size(argument->type->base),
-                                  argument->type->kind == TYPE_ARRAY && argument->type->length > 0 ? argument->type->length : 0);
+            fields = arena_format(
+                ", .sizes = %s, .size_bytes = %ld, .size_count = %ld", spell(x, argument),
+                type_size(argument->type->base),
+                argument->type->kind == TYPE_ARRAY && argument->type->length > 0 ? argument->type->length : 0);
         else if (argument)
             fields = arena_format(", .has_width = 1, .width = %s", spell_long(x, argument, NULL));
         add_entry(&list, "{.kind = FERRY_FORMAT_%s%s}", names[format->kind], fields);
@@ -105,10 +107,10 @@ static const char *spell_template_creation(struct expander *x, const struct inde
     const char *create = arena_format("%s = ferry_template_create(%s, %s, %d, %s);", template->variable, site,
                                       text_quoted(token_string(template->name)), template->shape.subscripts.count,
                                       spell_extents(x, &template->shape));
-    return !template->onto ? create
-                           : arena_format("%s ferry_template_distribute(%s, %s, %s, %s);", create, site,
-                                          template->variable, spell_formats(x, template->formats),
-                                          template->onto->variable);
+    return !template->onto
+               ? create
+               : arena_format("%s ferry_template_distribute(%s, %s, %s, %s);", create, site, template->variable,
+                              spell_formats(x, template->formats), template->onto->variable);
 }
 
 /* A unit has its own copy of each object, except of a header's template that one unit will fix for all. */

@@ -75,8 +75,8 @@ struct mapped_array {
     const struct xmp_directive *ready;
     const char *descriptor, *layout; /* variables */
     const char *element_spelling;
-    bool is_dynamic;            /* it gets its storage from xmp_malloc */
-    bool is_used_by_routine;    /* a function that device code calls names it */
+    bool is_dynamic;         /* it gets its storage from xmp_malloc */
+    bool is_used_by_routine; /* a function that device code calls names it */
 };
 
 struct reduced_item {

@@ -184,7 +184,9 @@ static struct mapped_array read_subject(struct parser *parser, const struct toke
 static void add_axes(struct mapped_array *array)
 {
     const struct symbol *symbol = array->symbol;
-    const struct type *type = !symbol ? array->member->type : symbol->declared_type ? symbol->declared_type : symbol->type;
+    const struct type *type = !symbol                 ? array->member->type
+                              : symbol->declared_type ? symbol->declared_type
+                                                      : symbol->type;
     array->is_dynamic = type->kind == TYPE_POINTER && !symbol->is_parameter;
     for (; type->kind == TYPE_ARRAY || (type->kind == TYPE_POINTER && !array->axes.count); type = type->base)
         LIST_PUSH(array->axes, (struct axis){.type = type, .dimension = COLLAPSED});

@@ -116,11 +116,11 @@ static bool mark_stmt(struct stmt *stmt, void *context)
     struct expander *x = context;
     bool is_loop = stmt->kind == STMT_FOR || stmt->kind == STMT_WHILE || stmt->kind == STMT_DO;
     if (is_loop || stmt->kind == STMT_DIRECTIVE || stmt->kind == STMT_EXPRESSION)
-        add_mark(x, (struct mark){.first = stmt->kind == STMT_EXPRESSION ? stmt->first
-                                                                         : with_unread_pragmas(x, stmt->first),
-                                  .last = stmt->last,
-                                  .spell = spell_scope,
-                                  .stmt = stmt});
+        add_mark(
+            x, (struct mark){.first = stmt->kind == STMT_EXPRESSION ? stmt->first : with_unread_pragmas(x, stmt->first),
+                             .last = stmt->last,
+                             .spell = spell_scope,
+                             .stmt = stmt});
     return true;
 }
 

@@ -59,7 +59,8 @@ const char *spell_count(struct expander *x, struct expr *section)
     if (bounds.items[2])
         return spell_long(x, bounds.items[2], NULL);
     struct chain chain = chain_of(x, section);
-    const char *extent = spell_extent(x, &chain, chain.subscripts.count - 1), *first = spell_long(x, bounds.items[1], "0");
+    const char *extent = spell_extent(x, &chain, chain.subscripts.count - 1),
+               *first = spell_long(x, bounds.items[1], "0");
     if (!extent) {
         reject_unknown_length(section);
         return "0";
@@ -67,7 +68,8 @@ const char *spell_count(struct expander *x, struct expr *section)
     if (!bounds.items[3])
         return bounds.items[1] ? arena_format("(%s - %s)", extent, first) : extent;
     const char *step = spell_long(x, bounds.items[3], NULL);
-    return arena_format("(%s > 0 ? (%s - %s + %s - 1) / %s : %s / -%s + 1)", step, extent, first, step, step, first, step);
+    return arena_format("(%s > 0 ? (%s - %s + %s - 1) / %s : %s / -%s + 1)", step, extent, first, step, step, first,
+                        step);
 }
 
 static bool find_remote(struct expr *expr, void *found)
@@ -113,7 +115,8 @@ static const char *spell_strides(struct expander *x, const struct chain *chain)
         const char *extent = spell_extent(x, chain, axis);
         if (!extent && subscript->kind == EXPR_SECTION && !subscript->operands.items[2])
             reject_unknown_length(subscript);
-        add_entry(&list, "{(ferry_size)%s, (long)sizeof %s}", extent ? extent : "0", spell_first_row(x, chain, axis + 1));
+        add_entry(&list, "{(ferry_size)%s, (long)sizeof %s}", extent ? extent : "0",
+                  spell_first_row(x, chain, axis + 1));
     }
     return arena_format("(const ferry_stride[]){%s}", list.data);
 }

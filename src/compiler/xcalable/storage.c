@@ -58,8 +58,9 @@ static const char *spell_axes(struct expander *x, const struct mapped_array *arr
     LIST_EACH(axis, array->axes) {
         long length = axis->type->kind == TYPE_ARRAY && axis->type->length > 0 ? axis->type->length : 0;
         const char *none = axis->has_shadow ? "FERRY_SHADOW_FULL" : "0";
-        add_entry(&axes, "{%s, %d, %s, %s, %s}", spell_long(x, axis->type->variable_length, arena_format("%ld", length)),
-                  axis->dimension, spell_long(x, axis->offset, "0"), spell_long(x, axis->shadow.below, none),
+        add_entry(&axes, "{%s, %d, %s, %s, %s}",
+                  spell_long(x, axis->type->variable_length, arena_format("%ld", length)), axis->dimension,
+                  spell_long(x, axis->offset, "0"), spell_long(x, axis->shadow.below, none),
                   spell_long(x, axis->shadow.above, none));
     }
     return text_string(&axes);
@@ -72,11 +73,11 @@ static const char *spell_storage(const struct mapped_array *array, const char *s
     if (array->symbol->is_parameter)
         return arena_format("%s = *ferry_array_adopt(%s, %s, (void *)%s);", array->layout, site, array->descriptor,
                             array->name);
-    const char *allocate = arena_format("%s = *ferry_array_allocate(%s, %s, 0, 0);", array->layout, site,
-                                        array->descriptor);
-    return array->member ? allocate
-                         : arena_format("%s %s = %s.storage; (void)%s;", allocate, array->name, array->layout,
-                                        array->name);
+    const char *allocate =
+        arena_format("%s = *ferry_array_allocate(%s, %s, 0, 0);", array->layout, site, array->descriptor);
+    return array->member
+               ? allocate
+               : arena_format("%s %s = %s.storage; (void)%s;", allocate, array->name, array->layout, array->name);
 }
 
 /* Declares the array's variables. Returns the part of that which stands at the directive. */
@@ -87,11 +88,11 @@ static const char *declare_variables(struct expander *x, const struct mapped_arr
                             "ferry_layout %s " UNUSED " = {0};",
                             array->descriptor, array->layout);
     const char *storage = array->symbol->linkage == LINKAGE_EXTERNAL ? "__attribute__((weak))" : "static";
-    text_format(&x->globals, "%s ferry_array *%s;\n%s ferry_layout %s " UNUSED ";\n", storage, array->descriptor, storage,
-                array->layout);
+    text_format(&x->globals, "%s ferry_array *%s;\n%s ferry_layout %s " UNUSED ";\n", storage, array->descriptor,
+                storage, array->layout);
     if (array->is_used_by_routine)
-        text_format(&x->globals, "#pragma %s(%s)\n", x->options->openacc ? "acc declare create" : "omp declare target to",
-                    array->layout);
+        text_format(&x->globals, "#pragma %s(%s)\n",
+                    x->options->openacc ? "acc declare create" : "omp declare target to", array->layout);
     return "";
 }
 
@@ -151,7 +152,8 @@ static bool mark_store(struct expander *x, struct expr *store, const struct mapp
     struct expr *value = store->kind == EXPR_ASSIGN ? without_casts(store->operands.items[1]) : NULL;
     long constant;
     if (value && array->is_dynamic && calls(value, "xmp_malloc"))
-        add_mark(x, (struct mark){.first = store->first, .last = store->last, .spell = spell_allocation, .expr = store});
+        add_mark(x,
+                 (struct mark){.first = store->first, .last = store->last, .spell = spell_allocation, .expr = store});
     else if (value && array->is_dynamic && constant_integer(value, &constant) && constant == 0)
         substitute(x, store, arena_format("(%s = 0)", array->name));
     else
