@@ -4,9 +4,11 @@
 #include "analysis/analysis.h"
 #include "c/diagnostic.h"
 #include "c/parse.h"
+#include "directives/cilk.h"
 #include "directives/directives.h"
 #include "emit/emit.h"
 #include "schedule/schedule.h"
+#include "schedule/split.h"
 #include "spread/spread.h"
 
 #include <stdio.h>
@@ -17,19 +19,24 @@ static const struct pass {
     const char *name;
     void (*run)(struct module *module);
 } passes[] = {
-    {"routines", find_routines},    {"inline", inline_parallel_routines},
-    {"loops", settle_loops},        {"extents", infer_extents},
-    {"plan", plan_regions},         {"spread", spread_loops},
-    {"schedule", schedule_kernels},
+    {"routines", find_routines},           /* what device code calls */
+    {"shared", redirect_shared_variables}, /* shared globals, through pointers */
+    {"inline", inline_parallel_routines},  /* callees with parallel constructs */
+    {"loops", settle_loops},               /* scalars, reductions and proofs */
+    {"extents", infer_extents},            /* of pointers without a clause */
+    {"split", split_requests},             /* serial code apart from parallel */
+    {"plan", plan_regions},                /* regions into kernels */
+    {"spread", spread_loops},              /* slices of spread loops */
+    {"schedule", schedule_kernels},        /* a form for CPUs and one for GPUs */
 };
 
 bool translation_needed(const struct source *source, const struct options *options)
 {
     for (const struct token *token = source->tokens; token->kind != TOKEN_END; token++)
         if (token->kind == TOKEN_PRAGMA ? is_ferry_directive(token, options)
-                                        : !token->file->is_system && renamed_routine(token))
+                                        : is_cilk_keyword(token) || (!token->file->is_system && renamed_routine(token)))
             return true;
-    return options->parse_all;
+    return options->parse_all || options->managed;
 }
 
 /* Sets this unit's static device functions and kernels apart from those of others. */
@@ -58,6 +65,9 @@ bool translate(const struct source *source, const struct options *options, struc
     if (options->dump_after && !is_pass(options->dump_after))
         return false;
     int errors = error_count();
+    source = rewrite_cilk_keywords(source);
+    if (error_count() > errors)
+        return false;
     struct module *module = read_module(source, options);
     module->id = module_id(source);
     for (int i = 0; i < COUNT_OF(passes) && error_count() == errors; i++) {
