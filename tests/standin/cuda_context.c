@@ -3,6 +3,7 @@
  *   STANDIN_ARCHITECTURE    their compute capability, as 10 * major + minor (80)
  *   STANDIN_DRIVER_VERSION  as cuDriverGetVersion gives it (12000)
  *   STANDIN_PEER_ACCESS     whether they can reach each other's memory (1)
+ *   STANDIN_IDLE            if set, kernels are launched but do not run
  *   STANDIN_INIT_RESULT     what cuInit returns (0) */
 #include "driver.h"
 

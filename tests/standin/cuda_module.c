@@ -153,6 +153,8 @@ static CUresult run_launch(CUcontext context, void *data)
 {
     const struct launch *launch = data;
     STANDIN_TRY(check_module(launch->module, context));
+    if (getenv("STANDIN_IDLE"))
+        return CUDA_SUCCESS;
     return standin_ask(context, &launch->request, launch->argument, NULL);
 }
 

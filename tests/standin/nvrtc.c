@@ -1,10 +1,12 @@
-/* The stand-in for NVRTC. Where the build found the real one, that must accept each text first. */
+/* The stand-in for NVRTC. Where the build found the real one, that must accept each text first, and
+ * STANDIN_KEEP may name a folder that gets each text and its PTX, as 1.cu, 1.ptx and so on. */
 #include "backends/cuda_functions.h"
 #include "host_compiler.h"
 #include "protocol.h"
 
 #include <dlfcn.h>
 #include <limits.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -80,6 +82,31 @@ static void load_builtins(void *library)
     dlopen(path, RTLD_NOW | RTLD_LOCAL);
 }
 
+static void keep_file(const char *folder, int number, const char *suffix, const char *content)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%d.%s", folder, number, suffix);
+    FILE *file = fopen(path, "we");
+    if (file) {
+        fputs(content, file);
+        fclose(file);
+    }
+}
+
+static void keep(void *library, nvrtcProgram real, const char *text)
+{
+    static atomic_int kept;
+    const char *folder = getenv("STANDIN_KEEP");
+    size_t bytes = 0;
+    char *ptx = folder && REAL(nvrtcGetPTXSize)(real, &bytes) == NVRTC_SUCCESS ? calloc(bytes + 1, 1) : NULL;
+    if (ptx && REAL(nvrtcGetPTX)(real, ptx) == NVRTC_SUCCESS) {
+        int number = ++kept;
+        keep_file(folder, number, "cu", text);
+        keep_file(folder, number, "ptx", ptx);
+    }
+    free(ptx);
+}
+
 static nvrtcResult compile_with_real(nvrtcProgram program, int count, const char *const *options)
 {
     void *library = dlopen(STANDIN_REAL_NVRTC, RTLD_NOW | RTLD_LOCAL);
@@ -93,6 +120,8 @@ static nvrtcResult compile_with_real(nvrtcProgram program, int count, const char
     if (result != NVRTC_SUCCESS)
         return result;
     result = REAL(nvrtcCompileProgram)(real, count, options);
+    if (result == NVRTC_SUCCESS)
+        keep(library, real, program->text);
     size_t bytes = 0;
     if (result != NVRTC_SUCCESS && REAL(nvrtcGetProgramLogSize)(real, &bytes) == NVRTC_SUCCESS)
         program->log = calloc(bytes + 1, 1);

@@ -1,0 +1,42 @@
+// What a variant of a kernel may assume. The runtime defines the FERRY_VARIANT_* names before this text.
+#ifdef FERRY_VARIANT_APART // no two pointers reach the same memory
+#define FERRY_APART __restrict__
+#else
+#define FERRY_APART
+#endif
+
+#ifdef FERRY_VARIANT_NARROW // the launch runs the whole loop, which has at most 2^30 iterations
+#define ferry_narrowed(number) ((long)(unsigned)(number))
+#define ferry_range_start(first) 0L
+#else
+#define ferry_narrowed(number) (number)
+#define ferry_range_start(first) (first)
+#endif
+
+#ifdef FERRY_VARIANT_WIDTH // the iterations are a multiple of it, and the pointers of 16
+#define ferry_width ((long)FERRY_VARIANT_WIDTH)
+#define FERRY_ALIGNED(address) __builtin_assume_aligned((void *)(address), 16)
+#else
+#define ferry_width 1L
+#define FERRY_ALIGNED(address) (address)
+#endif
+
+// NVRTC would not merge such loads into wide ones.
+#if defined FERRY_VARIANT_APART && !defined FERRY_VARIANT_WIDTH
+#define FERRY_READ(place) __ldg(&(place))
+#else
+#define FERRY_READ(place) (place)
+#endif
+
+#ifndef FERRY_VARIANT_FIXED // gives the values of some arguments
+#define FERRY_VARIANT_FIXED(number, argument) (argument)
+#endif
+
+// A driver for CPUs runs a gang's threads in turn, so there each takes one block of iterations.
+#ifdef FERRY_DEVICE_IS_CPU
+#define ferry_in_blocks 1
+#else
+#define ferry_in_blocks 0
+#endif
+#define ferry_block_length(size, members) ((size) > 0 ? ((size) - 1) / (members) + 1 : 0L)
+#define ferry_row_length(left) ((left) < 1L << 30 ? (left) : 1L << 30)
