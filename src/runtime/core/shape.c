@@ -1,6 +1,7 @@
 #include "core/shape.h"
 
 #include <limits.h>
+#include <string.h>
 
 enum {
     SMALL_WORK = 20000, /* operations that take less time than waking a team */
@@ -128,12 +129,31 @@ static size_t gpu_gangs(unsigned flags, const ferry_call *call, const ferry_devi
     return call->gpu_iterations ? least(most, (call->gpu_iterations - 1) / (is_loop ? threads : 1) + 1) : most;
 }
 
+static size_t volume(const unsigned *extents)
+{
+    return (size_t)extents[0] * extents[1] * extents[2];
+}
+
+static ferry_dispatch shape_as_given(const ferry_call *call)
+{
+    const ferry_geometry *geometry = call->geometry;
+    ferry_frame *frame = call->arguments;
+    frame->gang_stride = frame->gang_bytes + volume(geometry->block) * frame->thread_stride;
+    ferry_dispatch dispatch = fill_frame(call, volume(geometry->grid), volume(geometry->block));
+    memcpy(dispatch.grid, geometry->grid, sizeof dispatch.grid);
+    memcpy(dispatch.block, geometry->block, sizeof dispatch.block);
+    dispatch.shared_bytes = geometry->shared_bytes;
+    return dispatch;
+}
+
 ferry_dispatch ferry_shape_gpu(const ferry_gpu_needs *needs, const ferry_call *call, const ferry_device_info *info)
 {
     ferry_frame *frame = call->arguments;
     const ferry_scratch *scratch = &call->gpu[needs->language];
     frame->gang_bytes = round_up(scratch->gang_bytes, SCRATCH_GRAIN);
     frame->thread_stride = round_up(scratch->thread_bytes, SCRATCH_GRAIN) + round_up(needs->arena_bytes, SCRATCH_GRAIN);
+    if (call->geometry)
+        return shape_as_given(call);
 
     bool exact = has_exact_gangs(needs->kernel_flags, call);
     size_t budget = scratch_budget(info->memory_bytes);
