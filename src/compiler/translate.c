@@ -10,6 +10,7 @@
 #include "schedule/schedule.h"
 #include "schedule/split.h"
 #include "spread/spread.h"
+#include "xcalable/xcalable.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -36,7 +37,7 @@ bool translation_needed(const struct source *source, const struct options *optio
         if (token->kind == TOKEN_PRAGMA ? is_ferry_directive(token, options)
                                         : is_cilk_keyword(token) || (!token->file->is_system && renamed_routine(token)))
             return true;
-    return options->parse_all || options->managed;
+    return options->parse_all || options->managed || has_xcalable(source);
 }
 
 /* Sets this unit's static device functions and kernels apart from those of others. */
@@ -60,13 +61,22 @@ static bool is_pass(const char *name)
     return false;
 }
 
+/* The dialects that add syntax to C are first rewritten into it. Null after errors. */
+static const struct source *as_c_with_directives(const struct source *source, const struct options *options)
+{
+    int errors = error_count();
+    source = rewrite_cilk_keywords(source);
+    if (error_count() > errors)
+        return NULL;
+    return has_xcalable(source) ? expand_xcalable(source, options) : source;
+}
+
 bool translate(const struct source *source, const struct options *options, struct text *out)
 {
     if (options->dump_after && !is_pass(options->dump_after))
         return false;
     int errors = error_count();
-    source = rewrite_cilk_keywords(source);
-    if (error_count() > errors)
+    if (!(source = as_c_with_directives(source, options)))
         return false;
     struct module *module = read_module(source, options);
     module->id = module_id(source);

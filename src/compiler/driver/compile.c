@@ -1,6 +1,7 @@
 #include "driver/compile.h"
 
 #include "c/lexer.h"
+#include "driver/checker.h"
 #include "driver/mpi.h"
 #include "driver/pragma_macros.h"
 #include "translate.h"
@@ -56,6 +57,7 @@ static void add_source_flags(string_list *arguments, const struct job *job)
     strings_extend(arguments, job->command->preprocessor_flags);
     strings_extend(arguments, job->common_flags);
     add_mpi_headers(arguments, prefix());
+    add_checker_preprocessor_flags(arguments, &job->options);
 }
 
 /* The host compiler would derive the file and the target from its own output, which is not always the user's. */
@@ -162,6 +164,7 @@ static bool compile_text(const struct job *job, const struct text *text, bool is
         strings_add(&arguments, "-Qunused-arguments", "-Wno-unknown-warning-option", "-Wno-gnu-line-marker",
                     "-Wno-parentheses-equality", "-Wno-self-assign", "-Wno-constant-logical-operand",
                     "-Wno-tautological-compare", "-Wno-unused-value", "-Wno-pass-failed", NULL);
+    add_checker_compiler_flags(&arguments, &job->options);
     add_goal(&arguments, job);
     strings_add(&arguments, "-x", "cpp-output", write_preprocessed(job, text), NULL);
     return run_host_compiler(arguments, NULL, NULL);
@@ -203,8 +206,9 @@ static bool preprocess(struct job *job)
 static bool can_compile_original(const struct job *job)
 {
     struct stat status;
-    return job->source->language == LANGUAGE_C && !job->options.cuda && strcmp(job->source->path, "-") != 0 &&
-           stat(job->source->path, &status) == 0 && !S_ISFIFO(status.st_mode) && !S_ISSOCK(status.st_mode);
+    return job->source->language == LANGUAGE_C && !job->options.cuda && !job->options.checks_mappings &&
+           strcmp(job->source->path, "-") != 0 && stat(job->source->path, &status) == 0 && !S_ISFIFO(status.st_mode) &&
+           !S_ISSOCK(status.st_mode);
 }
 
 /* On a small file, preprocessing takes nearly as long as compiling, so one that shows no sign of Ferry does both at
@@ -310,6 +314,7 @@ bool link_program(const struct command *command)
         strings_add(&arguments, "-o", command->output, NULL);
     if (!command->omits_libraries) {
         const char *folder = arena_format("%s/lib", prefix());
+        add_checker_linker_flags(&arguments, command, folder);
         add_mpi_libraries(&arguments, prefix());
         strings_add(&arguments, "-L", folder, "-Xlinker", "-rpath", "-Xlinker", folder, "-lferry", "-lm", "-fopenmp",
                     NULL);

@@ -1,6 +1,7 @@
 /* kernels.c: assembles each kernel's forms. A reduction among gangs leaves one partial result in each gang's scratch;
  * the finish combines them in gang order, so that the result repeats from run to run. */
 #include "analysis/analysis.h"
+#include "check/check.h"
 #include "ir/loop.h"
 #include "ir/private.h"
 #include "ir/tree.h"
@@ -169,6 +170,8 @@ static struct kernel_form schedule_form(const struct options *options, const str
     privatise_tallies(&scheduler, body, a.starts, a.ends);
     if (for_gpu)
         copy_changed_arguments(&a, body, kernel->captures);
+    if (options->checks_mappings && !for_gpu)
+        mark_iterations(body);
     append(wrapper, body);
     form.body = sequence((stmt_list){(struct stmt *[]){a.declarations, a.starts, wrapper, a.ends}, 4, 4});
     expand_constructs(&scheduler, form.body);
@@ -187,6 +190,8 @@ static struct stmt *schedule_routine(const struct options *options, const struct
     struct stmt *body = clone_stmt(routine->body), *block = new_stmt(STMT_BLOCK, body->first);
     struct scheduler scheduler = {.options = options, .for_gpu = for_gpu, .shows_threads = routine->asks_who};
     choose_levels(&scheduler, body);
+    if (options->checks_mappings && !for_gpu)
+        mark_iterations(body);
     expand_constructs(&scheduler, body);
     /* In OpenCL, a parameter is not in the memory that pointers reach. */
     usage uses = usage_of(body);
@@ -203,9 +208,13 @@ void schedule_kernels(struct module *module)
     LIST_EACH(entry, module->kernels) {
         struct kernel *kernel = *entry;
         kernel->work = estimate_work(kernel->body, usage_of(kernel->body));
+        kernel->traffic = estimate_traffic(kernel->body);
         kernel->widest_cpu = module->options->optimization < 2 ? FERRY_CPU_BASELINE : widest_useful_cpu(kernel->body);
         kernel->cpu = schedule_form(module->options, kernel, false);
         kernel->gpu = schedule_form(module->options, kernel, true);
+        /* Hints read the host's scalars, which may be stale. */
+        if (module->options->checks_mappings)
+            kernel->work = kernel->traffic = kernel->cpu.iterations = kernel->gpu.iterations = NULL;
     }
     LIST_EACH(routine, module->routines)
         if ((*routine)->body) {

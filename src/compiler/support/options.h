@@ -6,6 +6,8 @@
 
 enum output_form { FORM_C, FORM_CUDA, FORM_OPENCL, FORM_IR };
 
+struct text;
+
 struct options {
     bool openacc, openmp;
     bool cuda; /* the source is CUDA C */
@@ -16,10 +18,13 @@ struct options {
     bool host_is_clang;
     int optimization; /* the -O level; -Os and -Og are 1, -Ofast is 3 */
     bool fast_math, no_contract;
-    bool safe_pointers;   /* -Msafeptr: distinct pointers do not overlap */
-    bool prefers_host;    /* -ta=multicore */
-    bool managed;         /* -fmanaged: the program's heap is shared memory */
-    bool checks_mappings; /* -fsanitize=offload */
+    bool safe_pointers;        /* -Msafeptr: distinct pointers do not overlap */
+    bool prefers_host;         /* -ta=multicore */
+    bool managed;              /* -fmanaged: the program's heap is shared memory */
+    bool checks_mappings;      /* -fsanitize=offload */
+    const char *architectures; /* --offload-arch, such as "sm_80,sm_90"; or null */
+    /* With those: compiles CUDA text to an image for the driver. False after an error was printed. */
+    bool (*finish_cuda)(const struct options *options, const char *text, struct text *image);
 };
 
 #endif
