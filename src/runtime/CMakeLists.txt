@@ -34,3 +34,4 @@ set_target_properties(ferry PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PR
 install(TARGETS ferry LIBRARY DESTINATION lib)
 
 include(check/linked/CMakeLists.txt OPTIONAL)
+add_subdirectory(cluster)

@@ -3,12 +3,13 @@
 #define FERRY_HOME_H
 
 #include "backends/backend.h"
+#include "core/entry.h"
 
 /* Gives an index into `devices`. */
 typedef int ferry_home_rule(const ferry_device_info *devices, int count);
 
 /* Counts only before the devices are found. */
-void ferry_machine_set_home_rule(ferry_home_rule *rule);
+FERRY_API void ferry_machine_set_home_rule(ferry_home_rule *rule);
 /* An index among the accelerators; 0 without a rule. */
 int ferry_machine_home(void);
 

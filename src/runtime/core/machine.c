@@ -209,7 +209,7 @@ const ferry_machine *ferry_machine_if_found(void)
     return found ? &machine : NULL;
 }
 
-FERRY_API void ferry_machine_set_home_rule(ferry_home_rule *rule)
+void ferry_machine_set_home_rule(ferry_home_rule *rule)
 {
     home_rule = rule;
 }

@@ -1,0 +1,267 @@
+#include "cluster/job.h"
+
+#include "cluster/window.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+typedef void unit_setup(void);
+
+MPI_Comm ferry_job_world;
+
+static enum { UNSTARTED, RUNNING, ENDED } state;
+static bool is_deferred; /* the program calls xmp_init */
+static bool owns_mpi;
+static bool gathers_events;
+static pid_t starter; /* a forked child is no rank */
+static FERRY_LIST(unit_setup *) waiting_setups;
+
+/* ---- Failure ---- */
+
+static _Noreturn void abort_job(int status)
+{
+    fflush(NULL);
+    if (state == RUNNING && ferry_job_size > 1)
+        MPI_Abort(ferry_job_world, status);
+    _exit(status);
+}
+
+/* Ranks cannot agree on who speaks, because the others may not have failed. So the lower a rank, the sooner it speaks,
+ * and it first tells the rest to be silent. A silenced rank waits for the speaker to end the job. */
+static void wait_for_turn_to_speak(void)
+{
+    enum { POLL_MICROSECONDS = 2000, SILENCE_SECONDS = 20 };
+    double turn = MPI_Wtime() + (ferry_job_rank ? 1 + log2(ferry_job_rank) / 2 : 0.01);
+    for (int silenced = 0; MPI_Wtime() < turn + (silenced ? SILENCE_SECONDS : 0); usleep(POLL_MICROSECONDS))
+        MPI_Iprobe(MPI_ANY_SOURCE, FERRY_TAG_FAILURE, ferry_job_world, &silenced, MPI_STATUS_IGNORE);
+    for (int rank = 0; rank < ferry_job_size; rank++)
+        if (rank != ferry_job_rank)
+            ferry_send_copy("", 0, rank, FERRY_TAG_FAILURE);
+}
+
+/* A launcher may drop what is still in the pipe when the job is aborted. */
+static void let_message_leave(void)
+{
+    enum { POLLS = 50, POLL_MICROSECONDS = 2000 };
+    for (int i = 0, unused = 0; i < POLLS; i++, usleep(POLL_MICROSECONDS))
+        MPI_Iprobe(MPI_ANY_SOURCE, FERRY_TAG_FAILURE, ferry_job_world, &unused, MPI_STATUS_IGNORE);
+}
+
+void ferry_job_fail(const ferry_site *site, const char *format, ...)
+{
+    char text[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    fflush(NULL);
+    bool has_company = state == RUNNING && ferry_job_size > 1;
+    if (has_company)
+        wait_for_turn_to_speak();
+    if (site && site->file)
+        fprintf(stderr, "ferry: %s:%d: error: %s\n", site->file, site->line, text);
+    else
+        fprintf(stderr, "ferry: %s: error: %s\n", site ? site->function : "XcalableMP", text);
+    if (has_company)
+        let_message_leave();
+    abort_job(1);
+}
+
+/* ---- Groups ---- */
+
+MPI_Comm ferry_group_communicator(ferry_group *group)
+{
+    if (!group->communicator) {
+        MPI_Group all;
+        MPI_Group members;
+        MPI_Comm_group(ferry_job_world, &all);
+        MPI_Group_incl(all, group->size, group->ranks, &members);
+        group->communicator = ferry_new(sizeof(MPI_Comm));
+        MPI_Comm_create_group(ferry_job_world, members, FERRY_TAG_GROUP, group->communicator);
+        MPI_Group_free(&members);
+        MPI_Group_free(&all);
+    }
+    return *(MPI_Comm *)group->communicator;
+}
+
+void ferry_group_barrier(ferry_group *group)
+{
+    if (group->size == 1)
+        return;
+    if (ferry_may_block()) {
+        MPI_Barrier(ferry_group_communicator(group));
+        return;
+    }
+    MPI_Request request;
+    MPI_Ibarrier(ferry_group_communicator(group), &request);
+    ferry_await_request(&request);
+}
+
+/* ---- Start and end ---- */
+
+static void send_events(const void *data, size_t bytes)
+{
+    MPI_Send(data, (int)bytes, MPI_BYTE, 0, FERRY_TAG_EVENTS, ferry_job_world);
+}
+
+static void receive_events(int rank, void *data, size_t bytes)
+{
+    MPI_Recv(data, (int)bytes, MPI_BYTE, rank, FERRY_TAG_EVENTS, ferry_job_world, MPI_STATUS_IGNORE);
+}
+
+/* Waits for every rank to get here, on a communicator that no unfinished collective of theirs can match.
+ * A rank that has failed waits only briefly, because the others may be waiting for it. */
+static void end_job(int status)
+{
+    enum { PATIENCE_SECONDS = 3 };
+    double deadline = MPI_Wtime() + PATIENCE_SECONDS;
+    MPI_Request request;
+    MPI_Ibarrier(ferry_job_world, &request);
+    for (int done = 0, turns = 0; !done; ferry_pause(&turns)) {
+        MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+        if (!done && status != 0 && MPI_Wtime() > deadline)
+            abort_job(status);
+    }
+    ferry_windows_destroy_all();
+    if (gathers_events)
+        ferry_events_gather();
+    state = ENDED;
+}
+
+static void end_at_exit(int status, void *unused)
+{
+    (void)unused;
+    int is_finalized = 0;
+    MPI_Finalized(&is_finalized);
+    if (getpid() != starter || is_finalized)
+        return;
+    fflush(NULL);
+    if (state == RUNNING)
+        end_job(status);
+    if (owns_mpi)
+        MPI_Finalize();
+}
+
+static int start_mpi(int *argc, char ***argv, int required, int *provided)
+{
+#if OMPI_MAJOR_VERSION == 4
+    /* Debian leaves out pt2pt, which is the only way to a window over TCP. */
+    setenv("OMPI_MCA_osc", "sm,rdma,ucx,pt2pt", false);
+#endif
+    return MPI_Init_thread(argc, argv, required, provided);
+}
+
+static void join(MPI_Comm communicator)
+{
+    static MPI_Comm for_collectives;
+    MPI_Comm_dup(communicator, &ferry_job_world);
+    MPI_Comm_set_errhandler(ferry_job_world, MPI_ERRORS_ARE_FATAL);
+    MPI_Comm_dup(ferry_job_world, &for_collectives);
+    MPI_Comm_rank(ferry_job_world, &ferry_job_rank);
+    MPI_Comm_size(ferry_job_world, &ferry_job_size);
+    ferry_group_of_all()->communicator = &for_collectives;
+    state = RUNNING;
+    starter = getpid();
+    on_exit(end_at_exit, NULL);
+
+    ferry_report_start();
+    int facts[] = {ferry_placement_start(), ferry_events_wanted};
+    MPI_Allreduce(MPI_IN_PLACE, facts, 2, MPI_INT, MPI_LOR, ferry_job_world);
+    ferry_job_is_crowded = facts[0];
+    gathers_events = facts[1];
+    if (gathers_events)
+        ferry_events_join(&(ferry_ranks){ferry_job_rank, ferry_job_size, send_events, receive_events});
+    FERRY_EACH(setup, waiting_setups)
+        (*setup)();
+}
+
+static void start_on(MPI_Comm communicator)
+{
+    int is_initialized = 0;
+    int provided = 0;
+    MPI_Initialized(&is_initialized);
+    owns_mpi = !is_initialized;
+    if (owns_mpi)
+        start_mpi(NULL, NULL, MPI_THREAD_SERIALIZED, &provided);
+    join(communicator);
+}
+
+void ferry_job_start(void)
+{
+    if (state == UNSTARTED)
+        start_on(MPI_COMM_WORLD);
+}
+
+void ferry_cluster_register(unit_setup *setup)
+{
+    if (!is_deferred)
+        ferry_job_start();
+    if (setup && state == UNSTARTED)
+        FERRY_PUSH(waiting_setups, setup);
+    else if (setup)
+        setup();
+}
+
+void ferry_cluster_defer(void)
+{
+    is_deferred = true;
+}
+
+void xmp_init(MPI_Comm communicator)
+{
+    if (state == UNSTARTED) {
+        start_on(communicator);
+        return;
+    }
+    int likeness = MPI_UNEQUAL;
+    if (state == RUNNING)
+        MPI_Comm_compare(communicator, ferry_job_world, &likeness);
+    if (likeness != MPI_CONGRUENT)
+        ferry_job_fail(FERRY_ROUTINE_SITE("xmp_init"), "XcalableMP can be started only once, on one communicator");
+}
+
+void xmp_finalize(void)
+{
+    if (state == RUNNING)
+        end_job(0);
+}
+
+void xmp_init_mpi(int *argc, char ***argv) // NOLINT(readability-non-const-parameter): the standard's signature
+{
+    (void)argc;
+    (void)argv;
+    ferry_job_start();
+}
+
+void xmp_finalize_mpi(void)
+{
+}
+
+void xmp_exit(int status)
+{
+    exit(status); // NOLINT(concurrency-mt-unsafe)
+}
+
+int ferry_mpi_init_thread(int *argc, char ***argv, int required, int *provided)
+{
+    int is_initialized = 0;
+    MPI_Initialized(&is_initialized);
+    return is_initialized ? MPI_Query_thread(provided) : start_mpi(argc, argv, required, provided);
+}
+
+int ferry_mpi_init(int *argc, char ***argv)
+{
+    int provided = 0;
+    return ferry_mpi_init_thread(argc, argv, MPI_THREAD_SERIALIZED, &provided);
+}
+
+/* Where the library started MPI, directives may follow the program's call, so MPI lasts until the exit. */
+int ferry_mpi_finalize(void)
+{
+    if (owns_mpi)
+        return MPI_SUCCESS;
+    xmp_finalize();
+    return MPI_Finalize();
+}

@@ -1,0 +1,141 @@
+/* path_message.c: persistent MPI requests, on buffers beside the array or on pinned copies of those. */
+#include "cluster/exchange.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+
+enum { OUT, IN, WAYS };
+
+struct way {
+    long bytes;
+    char *buffer; /* in the array's memory; null if the face is sent as it lies */
+    char *pinned; /* if it is staged */
+    MPI_Request request;
+    bool is_active;
+};
+
+static ferry_place buffer_of(const ferry_exchange *exchange, const ferry_link *link, int way)
+{
+    return (ferry_place){exchange->device, ((struct way *)link->state)[way].buffer};
+}
+
+static ferry_place message_outbox(ferry_exchange *exchange, ferry_link *link)
+{
+    return buffer_of(exchange, link, OUT);
+}
+
+static void stage_out(ferry_exchange *exchange, ferry_link *link)
+{
+    const struct way *out = &((struct way *)link->state)[OUT];
+    ferry_move_bytes(exchange->site, ferry_on_host(out->pinned), buffer_of(exchange, link, OUT), out->bytes);
+}
+
+static void message_send(ferry_exchange *exchange, ferry_link *link)
+{
+    (void)exchange;
+    struct way *ways = link->state;
+    for (int way = IN; way >= OUT; way--)
+        if ((ways[way].is_active = ways[way].bytes))
+            MPI_Start(&ways[way].request);
+}
+
+static bool message_receive(ferry_exchange *exchange, ferry_link *link, ferry_place *inbox)
+{
+    struct way *ways = link->state;
+    for (int way = OUT, done = 0; way < WAYS; way++) {
+        if (ways[way].is_active && (MPI_Test(&ways[way].request, &done, MPI_STATUS_IGNORE), !done))
+            return false;
+        ways[way].is_active = false;
+    }
+    *inbox = buffer_of(exchange, link, IN);
+    if (ways[IN].pinned)
+        ferry_move_bytes(exchange->site, *inbox, ferry_on_host(ways[IN].pinned), ways[IN].bytes);
+    return true;
+}
+
+static void message_close(ferry_exchange *exchange, ferry_link *link)
+{
+    int is_finalized = 0;
+    MPI_Finalized(&is_finalized);
+    for (struct way *way = link->state; way < (struct way *)link->state + WAYS; way++) {
+        if (way->bytes && !is_finalized)
+            MPI_Request_free(&way->request);
+        ferry_bridge_release(exchange->device, FERRY_MEMORY_DEVICE, way->buffer);
+        ferry_bridge_release(exchange->device, FERRY_MEMORY_PINNED, way->pinned);
+    }
+    free(link->state);
+}
+
+static const ferry_path persistent_path = {.name = "persistent",
+                                           .is_between_devices = true,
+                                           .outbox = message_outbox,
+                                           .send = message_send,
+                                           .receive = message_receive,
+                                           .close = message_close};
+
+static const ferry_path staged_path = {.name = "staged",
+                                       .outbox = message_outbox,
+                                       .packed = stage_out,
+                                       .send = message_send,
+                                       .receive = message_receive,
+                                       .close = message_close};
+
+/* A sim device's memory is the process's own. Open MPI and MPICH both answer for CUDA, in their newer versions. */
+bool ferry_mpi_reaches(const struct ferry_device *device)
+{
+    const char *kind = ferry_bridge_kind(device);
+    if (strcmp(kind, "cuda") != 0)
+        return strcmp(kind, "opencl") != 0;
+    int (*is_cuda_aware)(void) = (int (*)(void))dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support");
+    return is_cuda_aware && is_cuda_aware() == 1;
+}
+
+/* Gives the memory that MPI uses. Packing one contiguous face of host memory would only cost time. */
+static char *prepare_way(ferry_exchange *exchange, struct way *way, const ferry_faces *faces, int array_side,
+                         bool is_staged)
+{
+    if (faces->bytes > INT_MAX)
+        ferry_job_fail(exchange->site, "the faces of '%s' for one neighbour exceed 2 GiB", exchange->data.name);
+    way->bytes = faces->bytes;
+    const ferry_box *box = faces->boxes.items;
+    if (!exchange->device && !(exchange->flags & FERRY_REFLECT_REDUCE) && faces->boxes.count == 1 && !box->rank)
+        return (char *)exchange->data.host + box->offset[array_side];
+    way->buffer = ferry_bridge_allocate(exchange->site, exchange->device, FERRY_MEMORY_DEVICE, (size_t)way->bytes);
+    if (is_staged)
+        way->pinned = ferry_bridge_allocate(exchange->site, exchange->device, FERRY_MEMORY_PINNED, (size_t)way->bytes);
+    return is_staged ? way->pinned : way->buffer;
+}
+
+void ferry_message_open(ferry_exchange *exchange, ferry_link *link, bool is_staged)
+{
+    const ferry_neighbour *neighbour = link->neighbour;
+    struct way *ways = link->state = ferry_new(WAYS * sizeof *ways);
+    is_staged = is_staged && exchange->device;
+    link->path = is_staged ? &staged_path : &persistent_path;
+    if (neighbour->out.bytes)
+        MPI_Send_init(prepare_way(exchange, &ways[OUT], &neighbour->out, FERRY_FROM, is_staged),
+                      (int)neighbour->out.bytes, MPI_BYTE, neighbour->rank, FERRY_TAG_HALO, ferry_job_world,
+                      &ways[OUT].request);
+    if (neighbour->in.bytes)
+        MPI_Recv_init(prepare_way(exchange, &ways[IN], &neighbour->in, FERRY_TO, is_staged), (int)neighbour->in.bytes,
+                      MPI_BYTE, neighbour->rank, FERRY_TAG_HALO, ferry_job_world, &ways[IN].request);
+}
+
+/* ---- A rank that is its own neighbour: one buffer serves both ways, and neither has a request. ---- */
+
+static bool local_receive(ferry_exchange *exchange, ferry_link *link, ferry_place *inbox)
+{
+    *inbox = message_outbox(exchange, link);
+    return true;
+}
+
+static const ferry_path local_path = {
+    .name = "local", .outbox = message_outbox, .send = message_send, .receive = local_receive, .close = message_close};
+
+void ferry_local_open(ferry_exchange *exchange, ferry_link *link)
+{
+    struct way *ways = link->state = ferry_new(WAYS * sizeof *ways);
+    link->path = &local_path;
+    ways[OUT].buffer = ferry_bridge_allocate(exchange->site, exchange->device, FERRY_MEMORY_DEVICE,
+                                             (size_t)link->neighbour->out.bytes);
+}

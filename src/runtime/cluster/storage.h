@@ -1,0 +1,24 @@
+/* storage.h: the memory of a distributed array. It keeps what is worth making only once, so the descriptors that a
+ * function makes for its parameters on every call find the caller's plans. */
+#ifndef FERRY_STORAGE_H
+#define FERRY_STORAGE_H
+
+#include "cluster/geometry/mapping.h"
+#include "cluster/place.h"
+
+typedef struct ferry_storage {
+    int holders;
+    void *allocation;    /* null for memory that the program brought */
+    size_t mapped_bytes; /* 0 if it is from malloc */
+    size_t bytes;
+    ferry_layout layout;
+    struct ferry_window *window;
+    struct ferry_exchange *exchanges;
+    struct ferry_exchange *prepared[2]; /* by reflect_init, for the host and the device */
+    struct ferry_storage *prev, *next;
+} ferry_storage;
+
+/* Fails if the array has none yet. */
+ferry_storage *ferry_storage_of(const ferry_site *site, const ferry_array *array);
+
+#endif
