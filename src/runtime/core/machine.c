@@ -4,6 +4,7 @@
 #include "core/entry.h"
 #include "core/home.h"
 #include "core/settings.h"
+#include "core/visible.h"
 
 #include <ctype.h>
 #include <omp.h>
@@ -191,6 +192,7 @@ static void find_devices(void)
         ferry_check(NULL, NULL, add_listed(list));
     else
         add_gpus();
+    ferry_check(NULL, NULL, ferry_keep_visible(&machine));
     ferry_check(NULL, NULL, add_host());
     choose_home();
     found = true;
