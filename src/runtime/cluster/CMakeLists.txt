@@ -37,6 +37,7 @@ function(add_cluster_library name wrapper)
     target_link_libraries(${target} PRIVATE ${FERRY_HWLOC_LIBRARY})
   endif()
   install(TARGETS ${target} LIBRARY DESTINATION lib)
+  add_dependencies(ferrycc ${target}) # it names the library in every link
 
   get_filename_component(bin ${wrapper} DIRECTORY)
   find_program(FERRY_${name}_LAUNCHER NAMES mpiexec.${name} mpiexec HINTS ${bin})

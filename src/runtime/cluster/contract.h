@@ -26,7 +26,7 @@ _Noreturn void ferry_job_fail(const ferry_site *site, const char *format, ...) _
     ((list).items = ferry_grow((list).items, (size_t)(list).count, sizeof(__typeof__(*(list).items))), \
      (list).items[(list).count++] = (__VA_ARGS__))
 #define FERRY_EACH(item, list) \
-    for (__typeof__((list).items)(item) = (list).items; (item) && (item) < (list).items + (list).count; (item)++)
+    for (__typeof__(*(list).items) *(item) = (list).items; (item) && (item) < (list).items + (list).count; (item)++)
 
 static inline long ferry_least(long a, long b)
 {
