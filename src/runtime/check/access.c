@@ -1,0 +1,264 @@
+/* access.c: the closer look at a load or a store whose state was not the expected one. */
+#include "check/access.h"
+
+#include "check/conflicts.h"
+#include "check/host_memory.h"
+#include "check/ownership.h"
+#include "check/validity.h"
+#include "core/sharing.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { ARGUMENTS_AT = 128, SCALAR_BYTES = 8 };
+
+/* It lies before the copy of the arguments that the gangs get. */
+typedef struct launch_context {
+    ferry_cpu_code *cpu, *cpu_finish;
+    ferry_site site;
+    uintptr_t launcher; /* a frame on the main thread's stack, or 0 */
+    size_t argument_bytes;
+    bool searches;
+} launch_context;
+_Static_assert(sizeof(launch_context) <= ARGUMENTS_AT, "the context fits before the arguments");
+
+typedef struct thread_state {
+    const launch_context *launch; /* null on the host */
+    uintptr_t stack_top;          /* of the gang */
+    uintptr_t scratch, scratch_bytes;
+    ferry_stretch harmless; /* unmapped memory that the gang has used */
+    int exclusive;
+} thread_state;
+
+_Thread_local uint32_t ferry_checker_expected;
+static _Thread_local thread_state this_thread;
+static atomic_int running_launches;
+
+/* ---- Launches ---- */
+
+static const launch_context *context_of(const void *arguments)
+{
+    return (const launch_context *)((const char *)arguments - ARGUMENTS_AT);
+}
+
+static void run_as_device(ferry_cpu_code *code, const ferry_frame *frame, int gang, bool searches)
+{
+    const launch_context *launch = context_of(frame);
+    thread_state outer = this_thread;
+    uint32_t outer_expected = ferry_checker_expected;
+    ferry_site outer_site = *ferry_events_site();
+    this_thread = (thread_state){.launch = launch,
+                                 .stack_top = (uintptr_t)__builtin_frame_address(0),
+                                 .scratch = frame->scratch,
+                                 .scratch_bytes = frame->gang_stride * (size_t)frame->gangs};
+    ferry_events_set_site(&launch->site);
+    ferry_checker_expected = searches ? FERRY_EXPECT_NOTHING : FERRY_STATES(FERRY_STATE_DEVICE);
+    if (searches)
+        ferry_conflicts_step(FERRY_STEP_ITERATION);
+    code(frame, gang);
+    ferry_events_set_site(&outer_site);
+    ferry_checker_expected = outer_expected;
+    this_thread = outer;
+}
+
+static void run_gang(const void *arguments, int gang)
+{
+    run_as_device(context_of(arguments)->cpu, arguments, gang, context_of(arguments)->searches);
+}
+
+static void run_finish(const void *arguments, int gang)
+{
+    run_as_device(context_of(arguments)->cpu_finish, arguments, gang, false);
+}
+
+ferry_status ferry_access_launch(ferry_status (*launch)(ferry_queue *, const ferry_dispatch *), ferry_queue *queue,
+                                 const ferry_dispatch *dispatch)
+{
+    void *memory = NULL;
+    if (posix_memalign(&memory, ARGUMENTS_AT, ARGUMENTS_AT + dispatch->argument_bytes) != 0)
+        return ferry_fail(FERRY_NO_MEMORY, "out of host memory");
+    launch_context *context = memory;
+    *context = (launch_context){.cpu = dispatch->cpu,
+                                .cpu_finish = dispatch->cpu_finish,
+                                .site = *ferry_events_site(),
+                                .launcher = gettid() == getpid() ? (uintptr_t)__builtin_frame_address(0) : 0,
+                                .argument_bytes = dispatch->argument_bytes,
+                                .searches = ferry_conflicts_begin(dispatch->cpu)};
+    ferry_dispatch checked = *dispatch;
+    checked.arguments = memcpy((char *)memory + ARGUMENTS_AT, dispatch->arguments, dispatch->argument_bytes);
+    checked.cpu = run_gang;
+    checked.cpu_finish = dispatch->cpu_finish ? run_finish : NULL;
+    bool searches = context->searches;
+    if (searches)
+        checked.threads = 1;
+    running_launches++;
+    ferry_status status = launch(queue, &checked);
+    running_launches--;
+    if (searches)
+        ferry_conflicts_end();
+    free(memory);
+    return status;
+}
+
+static bool is_searching(void)
+{
+    return ferry_checker_expected == FERRY_EXPECT_NOTHING;
+}
+
+static void stop_searching(void)
+{
+    ferry_checker_expected = FERRY_STATES(FERRY_STATE_DEVICE);
+    ((launch_context *)this_thread.launch)->searches = false;
+}
+
+void ferry_checker_take_step(long step)
+{
+    if (!is_searching())
+        return;
+    if (step == FERRY_STEP_EXCLUSIVE || step == FERRY_STEP_EXCLUSIVE_END)
+        this_thread.exclusive += step == FERRY_STEP_EXCLUSIVE ? 1 : -1;
+    else
+        ferry_conflicts_step(step);
+}
+
+/* A kernel that orders its accesses by hand is beyond the search. */
+void ferry_checker_fence(void)
+{
+    if (is_searching())
+        stop_searching();
+}
+
+/* ---- Accesses ---- */
+
+/* An aggregate may hold padding, which nothing writes. */
+static void check_read(const ferry_access *access)
+{
+    uintptr_t at = access->address;
+    uintptr_t end = at + access->bytes;
+    if (ferry_shadow_find(at, end, FERRY_STATE_INVALID) == end || ferry_is_reported(access->code))
+        return;
+    ferry_validity_settle(at, end);
+    for (uintptr_t stop = 0; (stop = ferry_shadow_invalid_run(&at, end)) > at; at = stop) {
+        ferry_cause_kind kind = ferry_cause_at(at)->kind;
+        bool may_be_padding = (kind == FERRY_NEVER_WRITTEN || kind == FERRY_COPIED_UNWRITTEN) &&
+                              stop - at < access->bytes && stop - at < SCALAR_BYTES;
+        if (may_be_padding)
+            continue;
+        ferry_access part = *access;
+        part.address = access->bytes > SCALAR_BYTES ? at : access->address;
+        ferry_report_invalid(&part, at);
+        return;
+    }
+}
+
+static void check_value(const ferry_access *access)
+{
+    ferry_cause_kind kind = access->is_on_device ? FERRY_DEVICE_WROTE : FERRY_HOST_WROTE;
+    if (access->is_write)
+        ferry_validity_write(access->address, access->address + access->bytes,
+                             &(ferry_cause){.kind = kind, .code = access->code});
+    else
+        check_read(access);
+}
+
+static bool is_open_to_kernels(uintptr_t address)
+{
+    unsigned state = *ferry_state_of(address);
+    if (state & FERRY_STATE_EDGE)
+        return ferry_whereabouts_of(address).kind == FERRY_ON_DEVICE;
+    return state & FERRY_STATE_DEVICE;
+}
+
+/* The device uses memory that is not its own. */
+static void check_stray(const ferry_access *access, thread_state *thread)
+{
+    uintptr_t address = access->address;
+    if ((address >= thread->harmless.begin && address < thread->harmless.end) || ferry_is_reported(access->code))
+        return;
+    ferry_whereabouts where = ferry_whereabouts_of(address);
+    if (where.kind == FERRY_BESIDE || where.kind == FERRY_GIVEN_BACK) {
+        ferry_report_outside(access);
+        return;
+    }
+    ferry_stretch stretch = ferry_host_memory_at(address, thread->launch->launcher);
+    if ((stretch.is_hosts || where.is_mapped) && !ferry_memory_is_unified && !ferry_shared_holds((void *)address))
+        ferry_report_host_memory(access, stretch.allocator);
+    else
+        thread->harmless = (ferry_stretch){.begin = stretch.begin > where.begin ? stretch.begin : where.begin,
+                                           .end = stretch.end < where.end ? stretch.end : where.end};
+}
+
+static void check_on_device(ferry_access *access, unsigned how, thread_state *thread)
+{
+    uintptr_t address = access->address;
+    uintptr_t last = address + access->bytes - 1;
+    if ((address < thread->stack_top && address > (uintptr_t)__builtin_frame_address(0)) ||
+        address - (uintptr_t)thread->launch < ARGUMENTS_AT + thread->launch->argument_bytes)
+        return;
+    bool starts_inside = is_open_to_kernels(address);
+    if (!starts_inside || !is_open_to_kernels(last)) {
+        access->address = starts_inside ? last : address;
+        check_stray(access, thread);
+        return;
+    }
+    if (is_searching() && !thread->exclusive && !(how & FERRY_ACCESS_ATOMIC) &&
+        address - thread->scratch >= thread->scratch_bytes && !ferry_conflicts_access(access))
+        stop_searching();
+    check_value(access);
+}
+
+/* Threads that a kernel starts itself are known only by the memory that they use. */
+static void check_on_host(ferry_access *access, unsigned how)
+{
+    if (*ferry_state_of(access->address) & FERRY_STATE_DEVICE) {
+        access->is_on_device = running_launches || (how & FERRY_ACCESS_ANYWHERE);
+        if (access->is_on_device)
+            check_value(access);
+        else if (!ferry_is_reported(access->code))
+            ferry_report_device_memory(access);
+        return;
+    }
+    uintptr_t end = access->address + access->bytes;
+    if (ferry_shadow_find(access->address, end, FERRY_STATE_OWNED | (access->is_write ? FERRY_STATE_TWINNED : 0)) < end)
+        ferry_ownership_check(access);
+    check_value(access);
+}
+
+void ferry_checker_access(const volatile void *address, size_t bytes, unsigned how, const void *code)
+{
+    if (!ferry_checking || !bytes)
+        return;
+    thread_state *thread = &this_thread;
+    for (unsigned part = FERRY_ACCESS_READ; part <= FERRY_ACCESS_WRITE; part *= 2) {
+        ferry_access access = {(uintptr_t)address, bytes, part == FERRY_ACCESS_WRITE, thread->launch != NULL, code};
+        if ((how & part) && thread->launch)
+            check_on_device(&access, how, thread);
+        else if (how & part)
+            check_on_host(&access, how);
+    }
+}
+
+/* ---- The heap ---- */
+
+void ferry_checker_obtained(const void *memory, size_t bytes, const void *code)
+{
+    if (!ferry_checking || !memory || !bytes)
+        return;
+    if (this_thread.launch || running_launches)
+        ferry_host_memory_remove((uintptr_t)memory);
+    else
+        ferry_host_memory_add((uintptr_t)memory, bytes, code);
+}
+
+void ferry_checker_freeing(const void *memory, size_t bytes, const void *code)
+{
+    if (!ferry_checking || !memory)
+        return;
+    ferry_access access = {.address = (uintptr_t)memory, .bytes = bytes, .is_write = true, .code = code};
+    ferry_host_memory_remove(access.address);
+    ferry_ownership_check(&access);
+    access.address = ferry_places_lose_host(access.address, access.address + bytes);
+    if (access.address)
+        ferry_report_freed(&access);
+}

@@ -1,0 +1,55 @@
+/* findings.h: the checker's reports. Each is printed once for a line, and makes the program exit with a failure.
+ * `code` is the return address of the access. Any thread may call. */
+#ifndef FERRY_CHECK_FINDINGS_H
+#define FERRY_CHECK_FINDINGS_H
+
+#include "check/places.h"
+
+typedef struct ferry_access {
+    uintptr_t address;
+    size_t bytes;
+    bool is_write, is_on_device;
+    const void *code;
+} ferry_access;
+
+/* Whether this thread has lately seen a finding at that place. It spares the search for another. */
+bool ferry_is_reported(const void *code);
+
+/* `invalid` is the first byte of the access that is so. */
+void ferry_report_invalid(const ferry_access *access, uintptr_t invalid);
+/* The host reads a scalar before it asks whether a device has a newer value, so that report waits for what follows:
+ * it is withdrawn if the runtime then fetches the value from `address`. */
+void ferry_findings_withdraw(uintptr_t address);
+void ferry_findings_flush(void);
+
+void ferry_report_outside(const ferry_access *access);
+/* `allocator` is the code that allocated it, or null. */
+void ferry_report_host_memory(const ferry_access *access, const void *allocator);
+void ferry_report_device_memory(const ferry_access *access);
+void ferry_report_freed(const ferry_access *access);
+void ferry_report_owned(const ferry_access *access, const ferry_site *owner);
+
+typedef enum ferry_conflict {
+    FERRY_BOTH_UPDATE,
+    FERRY_BOTH_WRITE,
+    FERRY_WRITTEN_BEFORE,
+    FERRY_READ_BEFORE
+} ferry_conflict;
+void ferry_report_conflict(const ferry_access *access, ferry_conflict conflict, const void *other);
+
+/* ---- wording.c ---- */
+
+typedef struct ferry_words {
+    char text[512];
+} ferry_words;
+
+ferry_words ferry_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* "a.c:12", from the debug information. */
+ferry_words ferry_say_code(const void *code);
+ferry_words ferry_say_site(const ferry_site *site);
+/* "a[3][4]" */
+ferry_words ferry_say_element(const ferry_whereabouts *where, size_t access_bytes);
+/* "a[0:n]" */
+ferry_words ferry_say_section(const ferry_variable *variable, size_t access_bytes);
+
+#endif

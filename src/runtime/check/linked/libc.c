@@ -1,0 +1,111 @@
+/* libc.c: the C library's functions that read or write the program's data in bulk, and its heap. */
+#include "check/linked/linked.h"
+
+#include <malloc.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#define CHECK_COPY(to, from, bytes) (CHECK(from, bytes, FERRY_ACCESS_READ), CHECK(to, bytes, FERRY_ACCESS_WRITE))
+
+WRAP(memcpy, void *, (void *to, const void *from, size_t bytes))
+{
+    CHECK_COPY(to, from, bytes);
+    return __real_memcpy(to, from, bytes);
+}
+
+WRAP(memmove, void *, (void *to, const void *from, size_t bytes))
+{
+    CHECK_COPY(to, from, bytes);
+    return __real_memmove(to, from, bytes);
+}
+
+WRAP(memset, void *, (void *to, int value, size_t bytes))
+{
+    CHECK(to, bytes, FERRY_ACCESS_WRITE);
+    return __real_memset(to, value, bytes);
+}
+
+/* clang 16 and later call these where they would have inlined the function. */
+void *__tsan_memcpy(void *, const void *, size_t) __attribute__((alias("__wrap_memcpy")));
+void *__tsan_memmove(void *, const void *, size_t) __attribute__((alias("__wrap_memmove")));
+void *__tsan_memset(void *, int, size_t) __attribute__((alias("__wrap_memset")));
+
+WRAP(memcmp, int, (const void *left, const void *right, size_t bytes))
+{
+    CHECK(left, bytes, FERRY_ACCESS_READ);
+    CHECK(right, bytes, FERRY_ACCESS_READ);
+    return __real_memcmp(left, right, bytes);
+}
+
+WRAP(strcpy, char *, (char *to, const char *from))
+{
+    CHECK_COPY(to, from, strlen(from) + 1);
+    return __real_strcpy(to, from);
+}
+
+WRAP(fwrite, size_t, (const void *data, size_t size, size_t count, FILE *file))
+{
+    CHECK(data, size * count, FERRY_ACCESS_READ);
+    return __real_fwrite(data, size, count, file);
+}
+
+WRAP(fread, size_t, (void *data, size_t size, size_t count, FILE *file))
+{
+    count = __real_fread(data, size, count, file);
+    CHECK(data, size * count, FERRY_ACCESS_WRITE);
+    return count;
+}
+
+WRAP(write, ssize_t, (int file, const void *data, size_t bytes))
+{
+    CHECK(data, bytes, FERRY_ACCESS_READ);
+    return __real_write(file, data, bytes);
+}
+
+WRAP(read, ssize_t, (int file, void *data, size_t bytes))
+{
+    ssize_t count = __real_read(file, data, bytes);
+    CHECK(data, count > 0 ? (size_t)count : 0, FERRY_ACCESS_WRITE);
+    return count;
+}
+
+static void *obtained(void *memory, size_t bytes, const void *code)
+{
+    ferry_checker_obtained(memory, bytes, code);
+    return memory;
+}
+
+WRAP(malloc, void *, (size_t bytes))
+{
+    return obtained(__real_malloc(bytes), bytes, __builtin_return_address(0));
+}
+
+WRAP(calloc, void *, (size_t count, size_t size))
+{
+    return obtained(__real_calloc(count, size), count * size, __builtin_return_address(0));
+}
+
+WRAP(aligned_alloc, void *, (size_t alignment, size_t bytes))
+{
+    return obtained(__real_aligned_alloc(alignment, bytes), bytes, __builtin_return_address(0));
+}
+
+WRAP(posix_memalign, int, (void **out, size_t alignment, size_t bytes))
+{
+    int failure = __real_posix_memalign(out, alignment, bytes);
+    obtained(failure ? NULL : *out, bytes, __builtin_return_address(0));
+    return failure;
+}
+
+WRAP(realloc, void *, (void *memory, size_t bytes))
+{
+    ferry_checker_freeing(memory, malloc_usable_size(memory), __builtin_return_address(0));
+    return obtained(__real_realloc(memory, bytes), bytes, __builtin_return_address(0));
+}
+
+WRAP(free, void, (void *memory))
+{
+    ferry_checker_freeing(memory, malloc_usable_size(memory), __builtin_return_address(0));
+    __real_free(memory);
+}

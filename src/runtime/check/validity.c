@@ -1,0 +1,126 @@
+#include "check/validity.h"
+
+#include "check/places.h"
+#include "core/events.h"
+
+#include <string.h>
+
+static uintptr_t least(uintptr_t a, uintptr_t b)
+{
+    return a < b ? a : b;
+}
+
+static bool is_all_invalid(uintptr_t address)
+{
+    return (*ferry_state_of(address) & FERRY_STATE_INVALID) == FERRY_STATE_INVALID;
+}
+
+/* A device that has written its own copy since the last transfer may be using it as scratch, so another device's
+ * write leaves it alone. Returns whether the copies' granules are now wholly invalid. */
+static bool outdate_others(const ferry_copies *copies, uintptr_t begin, uintptr_t end, ferry_cause_id cause)
+{
+    bool is_complete = true;
+    for (int i = copies->bias && copies->has_host ? -1 : 0; i < copies->count; i++) {
+        uintptr_t shift = (i < 0 ? 0 : copies->biases[i]) - copies->bias;
+        if (!shift || (i >= 0 && copies->bias && !(*ferry_state_of(begin + shift) & FERRY_STATE_TWINNED)))
+            continue;
+        ferry_shadow_invalidate(begin + shift, end + shift, cause);
+        is_complete &= is_all_invalid(begin + shift) && is_all_invalid(end - 1 + shift);
+    }
+    return is_complete;
+}
+
+void ferry_validity_write(uintptr_t begin, uintptr_t end, const ferry_cause *cause)
+{
+    while ((begin = ferry_shadow_find(begin, end, FERRY_STATE_INVALID | FERRY_STATE_TWINNED)) < end) {
+        const ferry_copies *copies = ferry_copies_at(begin);
+        uintptr_t stop = least(end, copies->end);
+        bool is_alone = !copies->count || (!copies->bias && !copies->has_host) ||
+                        outdate_others(copies, begin, stop, ferry_cause_intern(cause));
+        ferry_shadow_clear(begin, stop, FERRY_STATE_INVALID | (is_alone ? FERRY_STATE_TWINNED : 0));
+        begin = stop;
+    }
+}
+
+static void twin(uintptr_t one, uintptr_t other, size_t bytes)
+{
+    ferry_shadow_validate(one, one + bytes);
+    ferry_shadow_set(one, one + bytes, FERRY_STATE_TWINNED);
+    ferry_shadow_set(other, other + bytes, FERRY_STATE_TWINNED);
+}
+
+static bool holds_current_value(uintptr_t address, size_t bytes)
+{
+    uintptr_t invalid = address;
+    return ferry_shadow_invalid_run(&invalid, address + bytes) == invalid;
+}
+
+static void settle_run(const ferry_copies *copies, uintptr_t begin, uintptr_t end)
+{
+    for (int i = copies->bias && copies->has_host ? -1 : 0; i < copies->count; i++) {
+        uintptr_t shift = (i < 0 ? 0 : copies->biases[i]) - copies->bias;
+        for (uintptr_t at = begin, stop = 0; shift && at < end; at = stop) {
+            stop = least(end, (at / FERRY_GRANULE + 1) * FERRY_GRANULE);
+            if (memcmp((void *)at, (void *)(at + shift), stop - at) == 0 && holds_current_value(at + shift, stop - at))
+                twin(at, at + shift, stop - at);
+        }
+    }
+}
+
+void ferry_validity_settle(uintptr_t begin, uintptr_t end)
+{
+    while ((begin = ferry_shadow_find(begin, end, FERRY_STATE_INVALID)) < end) {
+        const ferry_copies *copies = ferry_copies_at(begin);
+        uintptr_t limit = least(end, copies->end);
+        uintptr_t stop = ferry_shadow_invalid_run(&begin, limit);
+        ferry_cause_kind kind = ferry_cause_at(begin)->kind;
+        if (kind == FERRY_HOST_WROTE || kind == FERRY_DEVICE_WROTE)
+            settle_run(copies, begin, stop);
+        begin = stop;
+    }
+}
+
+static bool is_unwritten(const ferry_cause *cause)
+{
+    return cause->kind == FERRY_NEVER_WRITTEN || cause->kind == FERRY_COPIED_UNWRITTEN;
+}
+
+/* Copying an invalid byte is no error: only its use is. Staleness means nothing outside the data's own copies. */
+static void carry_invalid(uintptr_t to, uintptr_t from, size_t bytes, bool is_same_data)
+{
+    for (uintptr_t at = from, stop = 0; (stop = ferry_shadow_invalid_run(&at, from + bytes)) > at; at = stop) {
+        ferry_cause cause = *ferry_cause_at(at);
+        if (!is_same_data && !is_unwritten(&cause))
+            continue;
+        if (cause.kind == FERRY_NEVER_WRITTEN || cause.kind == FERRY_HOST_WROTE || cause.kind == FERRY_DEVICE_WROTE)
+            cause = (ferry_cause){cause.kind == FERRY_NEVER_WRITTEN ? FERRY_COPIED_UNWRITTEN : FERRY_COPIED_STALE,
+                                  cause.code, *ferry_events_site()};
+        ferry_shadow_invalidate(at - from + to, stop - from + to, ferry_cause_intern(&cause));
+    }
+}
+
+static bool are_copies(uintptr_t one, uintptr_t other)
+{
+    const ferry_copies *copies = ferry_copies_at(one);
+    bool found = copies->bias && other == one - copies->bias;
+    for (int i = 0; i < copies->count; i++)
+        found |= other == one - copies->bias + copies->biases[i];
+    return found;
+}
+
+/* What goes to a device from elsewhere is mostly the runtime's own, such as an attached pointer: the host keeps its
+ * value. */
+void ferry_validity_copy(ferry_direction direction, uintptr_t to, uintptr_t from, size_t bytes)
+{
+    bool is_same_data = are_copies(to, from);
+    if (is_same_data) {
+        twin(to, from, bytes);
+    } else if (direction == FERRY_TO_DEVICE) {
+        twin(to, to, bytes);
+        return;
+    } else {
+        ferry_cause_kind kind = direction == FERRY_FROM_DEVICE ? FERRY_HOST_WROTE : FERRY_DEVICE_WROTE;
+        ferry_validity_write(to, to + bytes, &(ferry_cause){.kind = kind, .site = *ferry_events_site()});
+    }
+    carry_invalid(to, from, bytes, is_same_data);
+}

@@ -1,0 +1,110 @@
+/* wording.c: lines, elements and sections as the user writes them. */
+#include "check/findings.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <link.h>
+#include <spawn.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+ferry_words ferry_say(const char *format, ...)
+{
+    ferry_words words;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(words.text, sizeof words.text, format, arguments); // NOLINT(clang-analyzer-valist.Uninitialized)
+    va_end(arguments);
+    return words;
+}
+
+/* The first line that the command prints, or "". */
+static ferry_words first_line_of(char *const *command)
+{
+    ferry_words line = {""};
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return line;
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+    pid_t child = 0;
+    bool started = posix_spawnp(&child, command[0], &actions, NULL, command, environ) == 0;
+    posix_spawn_file_actions_destroy(&actions);
+    close(ends[1]);
+    if (started && read(ends[0], line.text, sizeof line.text - 1) < 0)
+        line.text[0] = '\0';
+    close(ends[0]);
+    if (started)
+        waitpid(child, NULL, 0);
+    line.text[strcspn(line.text, "\n")] = '\0';
+    return line;
+}
+
+/* binutils' addr2line is wherever a C compiler is. Without it, the place is a file and an offset for it. */
+ferry_words ferry_say_code(const void *code)
+{
+    Dl_info info;
+    struct link_map *object = NULL;
+    if (!dladdr1(code, &info, (void **)&object, RTLD_DL_LINKMAP))
+        return ferry_say("%p", code);
+    ferry_words path = *object->l_name ? ferry_say("%s", object->l_name) : ferry_say("/proc/%d/exe", (int)getpid());
+    ferry_words offset = ferry_say("%#zx", (size_t)((uintptr_t)code - 1 - object->l_addr));
+    ferry_words line = first_line_of((char *[]){"addr2line", "-s", "-e", path.text, offset.text, NULL});
+    char *remark = strstr(line.text, " (discriminator");
+    if (remark)
+        *remark = '\0';
+    return *line.text && !strstr(line.text, ":?") && !strstr(line.text, "??")
+               ? line
+               : ferry_say("%s+%s", info.dli_fname, offset.text);
+}
+
+ferry_words ferry_say_site(const ferry_site *site)
+{
+    if (!site->file)
+        return ferry_say("%s", site->function ? site->function : "the runtime");
+    const char *slash = strrchr(site->file, '/');
+    return ferry_say("%s:%d", slash ? slash + 1 : site->file, site->line);
+}
+
+static long floor_quotient(long value, long divisor)
+{
+    return value / divisor - (value % divisor < 0);
+}
+
+/* Where no clause told the type, an element is as large as the access. */
+static long outermost_step(const ferry_variable *variable, size_t access_bytes)
+{
+    return (long)(variable->steps[0] ? variable->steps[0] : variable->item ? 0 : access_bytes);
+}
+
+ferry_words ferry_say_element(const ferry_whereabouts *where, size_t access_bytes)
+{
+    const ferry_variable *variable = &where->variable;
+    long offset = (long)(where->address - variable->base);
+    if (!where->is_known)
+        return ferry_say("the data at %p", (void *)where->address);
+    if (!variable->name)
+        return ferry_say("byte %ld of the memory from %s", offset, ferry_say_site(&variable->site).text);
+    ferry_words element = ferry_say("%s", variable->name);
+    long step = outermost_step(variable, access_bytes);
+    for (int i = 1; step; step = (long)variable->steps[i++]) {
+        long index = floor_quotient(offset, step);
+        element = ferry_say("%s[%ld]", element.text, index);
+        offset -= index * step;
+    }
+    return offset ? ferry_say("byte %ld of %s", offset, element.text) : element;
+}
+
+ferry_words ferry_say_section(const ferry_variable *variable, size_t access_bytes)
+{
+    long step = outermost_step(variable, access_bytes);
+    if (variable->item || !variable->name || !step)
+        return ferry_say("%s", variable->item ? variable->item : variable->name ? variable->name : "...");
+    return ferry_say("%s[%ld:%ld]", variable->name, (long)(variable->begin - variable->base) / step,
+                     ((long)(variable->end - variable->begin) + step - 1) / step);
+}
