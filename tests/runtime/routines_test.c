@@ -119,7 +119,7 @@ int main(void)
         CASE(shutdown_ends_mappings),
         CASE(moves_800_bytes, .setting = "FERRY_REPORT=/dev/stdout",
              .prints = "{\"kind\": \"sim\", \"name\": \"simulated coprocessor\", \"launches\": 0, \"bytes_to\": 800,"),
-        CASE(moves_800_bytes, .setting = "FERRY_REPORT=1", .prints = " 800 "),
+        CASE(moves_800_bytes, .setting = "FERRY_REPORT=1", .prints = "  800  "),
         CASE(moves_800_bytes, .setting = "FERRY_REPORT=/dev/null/%r", .prints = "warning: cannot write the report"),
         FAILING(moves_800_bytes, "FERRY_DEVICES: 'simm': unknown device", .devices = "simm"),
         FAILING(moves_800_bytes, "'lots' is not a valid value for memory", .devices = "sim:memory=lots"),

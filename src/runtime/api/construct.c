@@ -52,6 +52,8 @@ FERRY_API int ferry_begin(ferry_construct *construct, const ferry_site *site, in
         return 0;
     ferry_events_at(site);
     construct->state = ferry_new(sizeof *construct->state);
+    if (ferry_nvtx_wanted)
+        ferry_nvtx_push(site);
     check(construct, ferry_acc_queue(queue, &queue));
     check(construct, ferry_device_prepare(construct->device));
     check(construct, ferry_stream_open(construct->device, queue, &construct->state->stream));
@@ -69,6 +71,8 @@ FERRY_API void ferry_end(ferry_construct *construct)
     check(construct, ferry_data_release(state->stream, &state->items));
     check(construct, ferry_stream_settle(state->stream));
     ferry_items_destroy(&state->items);
+    if (ferry_nvtx_wanted)
+        ferry_nvtx_pop();
     free(state);
     construct->state = NULL;
 }

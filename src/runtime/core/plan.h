@@ -25,6 +25,7 @@ typedef struct ferry_kernel_state {
     atomic_bool warned;
     ferry_entry *entry, *finish; /* GPU text; `finish` is null if no second launch is needed */
     int max_threads;
+    struct ferry_variant *variants; /* see variant.h */
 
     ferry_block *table;         /* the latest table of globals; the device's lock guards it */
     uintptr_t *table_addresses; /* what that holds */
