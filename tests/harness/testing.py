@@ -8,7 +8,7 @@ import shlex
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -87,7 +87,7 @@ def kind_of(devices: str) -> str:
     return re.split("[:,]", devices)[0]
 
 
-def run_on(build: Path, program: Path, devices: str) -> tuple[Outcome, list[dict]]:
+def run_on(build: Path, program: Path, devices: str, arguments: Sequence[str] = ()) -> tuple[Outcome, list[dict]]:
     """Runs the program with FERRY_DEVICES=devices. Returns the outcome and the report's devices."""
     environment = {name: value for name, value in os.environ.items() if name not in DEVICE_SETTINGS}
     if needs_standin(build, kind_of(devices)):
@@ -101,7 +101,7 @@ def run_on(build: Path, program: Path, devices: str) -> tuple[Outcome, list[dict
             "FERRY_CACHE": str(build / "kernel-cache"),
             "POCL_CACHE_DIR": str(build / "pocl-cache"),
         }
-        outcome = execute([program], environment)
+        outcome = execute([program, *arguments], environment)
         return outcome, json.loads(report.read_text())["devices"] if report.exists() else []
 
 
