@@ -1,0 +1,25 @@
+// A parallel loop fills a GPU, also in a callee and amid sequential code.
+// flags: -Minfo
+// CHECK: 9: note: on a GPU, this loop is shared among gangs and their threads
+// CHECK: 21: note: on a GPU, this loop is shared among gangs and their threads
+// CHECK-NOT: one gang
+static float sum_of(int n, const float *a)
+{
+    float sum = 0;
+    _Pragma("omp parallel for reduction(+ : sum)") for (int i = 0; i < n; i++) sum += a[i];
+    return sum;
+}
+
+void normalise(int n, float *a)
+{
+#pragma offload target(mic) inout(a : length(n))
+    {
+        float sum = sum_of(n, a);
+#pragma omp parallel
+        {
+#pragma omp for
+            for (int i = 0; i < n; i++)
+                a[i] /= sum;
+        }
+    }
+}

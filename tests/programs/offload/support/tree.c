@@ -1,0 +1,24 @@
+#include "tree.h"
+
+#include <offload.h>
+
+_Cilk_shared int probes[2] = {100};
+tree _Cilk_shared *_Cilk_shared root;
+
+int depth_of(int key)
+{
+    int depth = 0;
+    for (const tree *node = root; node->key != key; node = key < node->key ? node->left : node->right)
+        depth++;
+    probes[0] += depth;
+    return depth;
+}
+
+void insert(int key)
+{
+    tree **link = &root;
+    while (*link)
+        link = key < (*link)->key ? &(*link)->left : &(*link)->right;
+    *link = _Offload_shared_malloc(sizeof **link);
+    **link = (tree){.key = key};
+}

@@ -1,0 +1,17 @@
+#ifndef TREE_H
+#define TREE_H
+
+#pragma offload_attribute(push, _Cilk_shared)
+typedef struct tree {
+    int key;
+    struct tree *left, *right;
+} tree;
+
+extern tree *root;
+extern int probes[];
+int depth_of(int key);
+#pragma offload_attribute(pop)
+
+void insert(int key);
+
+#endif
