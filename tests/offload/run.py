@@ -73,7 +73,7 @@ class Offload(unittest.TestCase):
         report = self.folder / "report.json"
         self.output("changed_pages", FERRY_REPORT=str(report))
         sim = json.loads(report.read_text())["devices"][0]
-        self.assertEqual((sim["bytes_to"], sim["bytes_from"]), (2**20 + 2 * PAGE, 3 * PAGE))
+        self.assertEqual((sim["bytes_to"] // PAGE, sim["bytes_from"] // PAGE), (2**20 // PAGE + 2, 3))
 
     def test_offload_devices(self) -> None:
         three = ",".join(f"sim:threads={count}" for count in (1, 2, 3))

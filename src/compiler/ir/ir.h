@@ -179,6 +179,7 @@ struct kernel_form {
     struct stmt *body, *finish;
     unsigned flags; /* FERRY_KERNEL_* */
     struct expr *iterations;
+    struct leeway *leeway; /* on a GPU: what the runtime may specialise */
 };
 
 struct kernel {

@@ -8,10 +8,12 @@
 
 static unsigned long walks;
 
+/* It follows "ferry_fn_", or for a static function "ferry_" and its module's id. */
 static const char *users_name(const char *name)
 {
-    static const char prefix[] = "ferry_fn_";
-    return strncmp(name, prefix, strlen(prefix)) == 0 ? name + strlen(prefix) : name;
+    static const char prefix[] = "ferry_";
+    const char *rest = strncmp(name, prefix, strlen(prefix)) == 0 ? strchr(name + strlen(prefix), '_') : NULL;
+    return rest ? rest + 1 : name;
 }
 
 static void note_obstacle(ferry_reach *reach, const char *before, const char *name, const char *after)

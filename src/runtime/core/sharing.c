@@ -159,7 +159,7 @@ void ferry_sharing_settle(ferry_device *device)
         set_running(device, false);
 }
 
-/* ---- Launching ---- */
+/* ---- Launches and copies ---- */
 
 static ferry_status hand_over(const ferry_stream *stream, int count, ferry_direction direction)
 {
@@ -169,13 +169,30 @@ static ferry_status hand_over(const ferry_stream *stream, int count, ferry_direc
     return FERRY_OK;
 }
 
-static ferry_status launch_alone(const ferry_stream *stream, const ferry_dispatch *dispatch)
+/* The work is a launch, or if `dispatch` is null a copy. */
+static ferry_status lend_heap(const ferry_stream *stream, const ferry_dispatch *dispatch,
+                              const ferry_transfer *transfer)
 {
+    const ferry_backend *backend = stream->device->backend;
     int count = ferry_segment_count;
     FERRY_TRY(hand_over(stream, count, FERRY_TO_DEVICE));
-    FERRY_TRY(stream->device->backend->launch(stream->queue, dispatch));
+    FERRY_TRY(dispatch ? backend->launch(stream->queue, dispatch) : backend->copy(stream->queue, transfer));
     FERRY_TRY(hand_over(stream, count, FERRY_FROM_DEVICE));
-    return stream->device->backend->wait(stream->queue);
+    return backend->wait(stream->queue);
+}
+
+static ferry_status work_alone(const ferry_stream *stream, const ferry_dispatch *dispatch,
+                               const ferry_transfer *transfer)
+{
+    pthread_mutex_lock(&turn);
+    ferry_status status = lend_heap(stream, dispatch, transfer);
+    pthread_mutex_unlock(&turn);
+    return status;
+}
+
+static bool takes_turns(const ferry_device *device)
+{
+    return ferry_segment_count && is_gpu(device) && !device->info.shares_concurrently;
 }
 
 ferry_status ferry_sharing_launch(ferry_stream *stream, const ferry_dispatch *dispatch)
@@ -183,10 +200,13 @@ ferry_status ferry_sharing_launch(ferry_stream *stream, const ferry_dispatch *di
     ferry_device *device = stream->device;
     if (counts_pages(device))
         set_running(device, true);
-    if (!ferry_segment_count || !is_gpu(device) || device->info.shares_concurrently)
-        return device->backend->launch(stream->queue, dispatch);
-    pthread_mutex_lock(&turn);
-    ferry_status status = launch_alone(stream, dispatch);
-    pthread_mutex_unlock(&turn);
-    return status;
+    return takes_turns(device) ? work_alone(stream, dispatch, NULL) : device->backend->launch(stream->queue, dispatch);
+}
+
+ferry_status ferry_sharing_copy(ferry_stream *stream, const ferry_transfer *transfer)
+{
+    bool is_shared_on_device = (transfer->direction != FERRY_FROM_DEVICE && ferry_shared_holds(transfer->to)) ||
+                               (transfer->direction != FERRY_TO_DEVICE && ferry_shared_holds(transfer->from));
+    return is_shared_on_device && takes_turns(stream->device) ? work_alone(stream, NULL, transfer)
+                                                              : stream->device->backend->copy(stream->queue, transfer);
 }

@@ -49,6 +49,8 @@ bool ferry_sharing_covers(ferry_device *device, const ferry_item *item);
 /* The back end's launch, with shared memory made coherent before it. Where the host and a kernel cannot use that
  * memory at once, it also waits for the kernel. */
 ferry_status ferry_sharing_launch(ferry_stream *stream, const ferry_dispatch *dispatch);
+/* Likewise for its copy. */
+ferry_status ferry_sharing_copy(ferry_stream *stream, const ferry_transfer *transfer);
 /* Called after a wait for one of the device's streams. */
 void ferry_sharing_settle(ferry_device *device);
 
