@@ -101,7 +101,7 @@ static struct expr *build_step(const struct token *sign, struct expr *operand, b
     return expr;
 }
 
-static struct expr *parse_postfix(struct parser *parser, struct expr *expr)
+struct expr *parse_postfix(struct parser *parser, struct expr *expr)
 {
     for (const struct token *first = expr->first;; finish_expr(parser, expr, first)) {
         struct expr *added = parser->hooks.postfix ? parser->hooks.postfix(parser->hooks.context, parser, expr) : NULL;

@@ -1,0 +1,35 @@
+/* grid.h: a hand-written kernel, whose body every thread of every block runs.
+ * Its CONSTRUCT_BARRIER has the level LEVEL_THREAD if the whole block must reach it. With LEVEL_VECTOR, it only keeps
+ * the threads that do reach it in step. */
+#ifndef FERRY_IR_GRID_H
+#define FERRY_IR_GRID_H
+
+#include "ir/ir.h"
+
+enum { AXES = 3, MOST_BLOCK_THREADS = 1024 };
+
+/* The first captures, in the order of ferry_grid_arguments. The function's parameters follow. */
+enum {
+    GRID_EXTENTS,
+    GRID_BLOCK_EXTENTS = GRID_EXTENTS + AXES,
+    GRID_FIRST_BLOCK = GRID_BLOCK_EXTENTS + AXES,
+    GRID_BLOCKS,
+    GRID_PARAMETERS
+};
+
+struct grid {
+    struct symbol *function;
+    struct kernel kernel;
+    /* For each GPU language, the declarations of the shared variables and then a CONSTRUCT_FORK. */
+    struct stmt *gpu[FERRY_GPU_LANGUAGES];
+    long shared_bytes; /* that the source declares */
+};
+
+/* What one thread runs, with every call that it can see through inlined. */
+struct thread_code {
+    struct stmt *body;
+    symbol_list shared;
+    bool has_labels; /* of the source's own; those of inlining only end a block that jumps to them */
+};
+
+#endif

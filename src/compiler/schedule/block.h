@@ -1,0 +1,73 @@
+/* block.h: runs one block of a grid on one CPU thread.
+ * The code is cut into pieces, and each piece becomes a loop over the threads that take part. Those are kept as runs
+ * of neighbours along x, so that a piece needs no mask and the host compiler can vectorise it. Control flow that holds
+ * a barrier stays outside the loops. A variable on which all threads agree exists once; one that only one piece uses
+ * is that loop's own; any other becomes an array. */
+#ifndef FERRY_BLOCK_H
+#define FERRY_BLOCK_H
+
+#include "ir/grid.h"
+
+struct variable_notes {
+    bool is_threads;       /* a thread's own variable */
+    bool varies;           /* threads may disagree on it */
+    bool escapes;
+    int writes, mentions;  /* apart from its declaration */
+    const void *region;    /* the same threads run everything in one region */
+    int depth, piece;      /* how many wide loops hold its declaration; the first piece that uses it */
+    bool crosses; /* its value passes from one piece to another */
+    struct symbol *array;
+};
+
+struct block_schedule {
+    struct module *module;
+    struct thread_code code;
+    struct symbol *thread[AXES]; /* the code's threadIdx */
+    struct expr *extents[AXES];
+    struct stmt *gang; /* gets what comes before the first block */
+    LIST(struct variable_notes *) notes; /* by the symbol's id */
+};
+
+/* block_pieces.c */
+struct stmt *schedule_block(struct block_schedule *block);
+
+/* block_uniform.c */
+struct variable_notes *notes_of(struct block_schedule *block, const struct symbol *variable);
+void count_uses(struct block_schedule *block);
+/* Whether it holds a barrier. */
+bool is_wide(struct stmt *stmt);
+/* Whether its statements are taken one by one, and not as a whole. */
+bool is_opened_block(struct stmt *stmt);
+/* Sets `varies`. If `is_final`, that includes whatever is set inside a piece. */
+void find_uniform_variables(struct block_schedule *block, bool is_final);
+bool is_uniform(struct block_schedule *block, struct expr *expr);
+/* The variable that an expression statement sets as a whole, or null. */
+struct symbol *assigned_variable(struct expr *expr);
+
+/* block_forward.c: puts the values of index variables where they are used, so that subscripts show their form. */
+void forward_values(struct block_schedule *block);
+/* Whether it only computes with numbers and variables, and cannot trap. */
+bool is_formula(struct expr *expr);
+int count_nodes(struct stmt *stmt);
+
+/* block_loops.c: decides which loops all threads take in step, and which are unrolled. */
+void arrange_loops(struct block_schedule *block);
+
+/* block_rows.c */
+/* Whether an integer is threadIdx.x plus something that does not depend on it. */
+bool rises_with_x(const struct block_schedule *block, struct expr *expr);
+/* Its value where x is 0, as a long. */
+struct expr *origin_of(const struct block_schedule *block, struct expr *expr);
+/* Spells such subscripts so that the host compiler sees neighbouring elements. */
+void straighten_subscripts(const struct block_schedule *block, struct stmt *stmt);
+
+/* The threads of a run for which a condition holds: x from `first` up to `end`, if `rest` holds too. */
+struct trim {
+    struct expr *first, *end, *rest;
+};
+/* `trim` starts as the whole run. False if the condition says nothing about it. */
+bool trim_by(struct block_schedule *block, struct expr *condition, bool is_negated, struct trim *trim);
+/* An int between the two. */
+struct expr *clamped(struct expr *value, struct expr *least, struct expr *most);
+
+#endif

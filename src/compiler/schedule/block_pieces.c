@@ -1,0 +1,439 @@
+/* block_pieces.c: cuts a block's code into pieces. Where threads part ways around a barrier, each keeps in
+ * ferry_lanes.skip the number of the place at which it takes part again, and the runs are made anew. */
+#include "analysis/analysis.h"
+#include "c/diagnostic.h"
+#include "c/parse.h"
+#include "c/typing.h"
+#include "ferry/grid.h"
+#include "ir/tree.h"
+#include "schedule/block.h"
+#include "support/text.h"
+
+enum { ARRAY_PADDING = 16 }; /* keeps the arrays' elements from sharing cache sets */
+
+struct cutter {
+    struct block_schedule *block;
+    struct symbol *lanes, *rank; /* rank is the number of a run's thread 0, to which x is added */
+    struct stmt *out, *pending;
+    stmt_list bodies; /* what one thread runs in each piece */
+    symbol_list outer, places;
+    int pieces, depth;
+};
+
+static void cut(struct cutter *c, struct stmt *stmt, bool is_last);
+
+static struct expr *member_of(struct expr *record, const char *name)
+{
+    return build_member(record, record_find(record->type->record, name_intern(name)->text));
+}
+
+static struct expr *lanes_member(const struct cutter *c, const char *name)
+{
+    return member_of(use(c->lanes), name);
+}
+
+static struct expr *number(long value, const struct token *at)
+{
+    return build_integer(value, INT_TYPE, at);
+}
+
+static struct stmt *call_lanes(const struct cutter *c, const char *function, expr_list others)
+{
+    expr_list arguments = EXPRS(build_address(use(c->lanes)));
+    LIST_EACH(other, others)
+        LIST_PUSH(arguments, clone_expr(*other));
+    return new_expression(build_intrinsic_call(function, type_basic(TYPE_VOID), arguments));
+}
+
+static struct expr *own_element(const struct cutter *c, struct expr *array)
+{
+    return build_index(array, fold(OP_ADD, use(c->rank), use(c->block->thread[0])));
+}
+
+static struct stmt *set_skip(const struct cutter *c, struct expr *place)
+{
+    return new_expression(build_assign(own_element(c, lanes_member(c, "skip")), place));
+}
+
+static struct stmt *new_label(struct symbol *label)
+{
+    struct stmt *stmt = new_stmt(STMT_LABEL, label->token);
+    stmt->symbol = label;
+    stmt->body = new_stmt(STMT_EMPTY, label->token);
+    return stmt;
+}
+
+/* ---- One piece ---- */
+
+struct piece_body {
+    struct cutter *cutter;
+    symbol_list labels;
+    struct symbol *end;
+    bool is_left, is_plain;
+};
+
+static bool study_stmt(struct stmt *stmt, void *context)
+{
+    struct piece_body *piece = context;
+    if (stmt->kind == STMT_LABEL)
+        LIST_PUSH(piece->labels, stmt->symbol);
+    if (is_construct(stmt, CONSTRUCT_HINT)) {
+        visit_parts(stmt->body, &(struct visitor){.stmt = study_stmt, .context = piece});
+        return false;
+    }
+    piece->is_plain &= stmt->kind != STMT_FOR && stmt->kind != STMT_WHILE && stmt->kind != STMT_DO;
+    return true;
+}
+
+static bool note_use(struct expr *expr, void *context)
+{
+    struct piece_body *piece = context;
+    const struct cutter *c = piece->cutter;
+    piece->is_plain &= !(expr->type->qualifiers & QUALIFIER_VOLATILE);
+    if (expr->kind == EXPR_NAME) {
+        struct variable_notes *notes = notes_of(c->block, expr->symbol);
+        notes->crosses |= (notes->piece && notes->piece != c->pieces) || notes->depth != c->depth;
+        notes->piece = c->pieces;
+    }
+    return true;
+}
+
+static bool redirect_jump(struct stmt *stmt, void *context)
+{
+    struct piece_body *piece = context;
+    if (stmt->kind != STMT_RETURN && (stmt->kind != STMT_GOTO || symbols_include(piece->labels, stmt->symbol)))
+        return true;
+    struct stmt *block = new_stmt(STMT_BLOCK, stmt->first), *jump = new_stmt(STMT_GOTO, stmt->first);
+    append(block, set_skip(piece->cutter, number(stmt->kind == STMT_GOTO ? stmt->symbol->id : FERRY_LANE_RETURNED,
+                                                 stmt->first)));
+    if (stmt->kind == STMT_GOTO)
+        LIST_PUSH(piece->cutter->places, stmt->symbol);
+    jump->symbol = piece->end;
+    append(block, jump);
+    *stmt = *block;
+    piece->is_left = true;
+    return false;
+}
+
+/* Sets `is_left` if some threads may jump out of the piece. */
+static struct stmt *loop_over_x(struct cutter *c, struct expr *first, struct expr *end, struct stmt *code, bool *is_left)
+{
+    const struct token *at = code->first;
+    struct piece_body piece = {.cutter = c, .end = symbol_create(SYMBOL_LABEL, "left", NULL, at), .is_plain = true};
+    struct stmt *body = new_stmt(STMT_BLOCK, at);
+    visit_stmt(code, &(struct visitor){.stmt = study_stmt, .context = &piece});
+    visit_stmt(code, &(struct visitor){redirect_jump, note_use, &piece});
+    straighten_subscripts(c->block, code);
+    append(body, code);
+    append(body, piece.is_left ? new_label(piece.end) : NULL);
+    LIST_PUSH(c->bodies, body);
+    *is_left |= piece.is_left;
+    struct stmt *loop = new_counted_loop(c->block->thread[0], first, end, NULL, body);
+    return piece.is_plain && has_only_pure_calls(body) ? new_hint("omp simd", loop, at) : loop;
+}
+
+struct run {
+    struct stmt *body;
+    struct symbol *first, *end;
+};
+
+static struct run open_runs(struct cutter *c, const struct token *at)
+{
+    struct symbol *index = new_variable("run", INT_TYPE, at);
+    struct expr *each = build_index(lanes_member(c, "runs"), use(index));
+    struct run run = {.body = new_stmt(STMT_BLOCK, at)};
+    append(run.body, new_declaration(c->block->thread[1], member_of(clone_expr(each), "y")));
+    append(run.body, new_declaration(c->block->thread[2], member_of(clone_expr(each), "z")));
+    append(run.body, new_declaration(c->rank, member_of(clone_expr(each), "rank")));
+    run.first = append_variable(run.body, "first", member_of(clone_expr(each), "first"));
+    run.end = append_variable(run.body, "end", member_of(each, "end"));
+    append(c->out, new_counted_loop(index, number(0, at), lanes_member(c, "run_count"), NULL, run.body));
+    c->pieces++;
+    return run;
+}
+
+static void close_runs(struct cutter *c, bool is_left)
+{
+    append(c->out, is_left ? call_lanes(c, "ferry_lanes_update", (expr_list){0}) : NULL);
+}
+
+static void flush_leaving(struct cutter *c, bool is_left)
+{
+    if (!c->pending)
+        return;
+    struct run run = open_runs(c, c->pending->first);
+    append(run.body, loop_over_x(c, use(run.first), use(run.end), c->pending, &is_left));
+    close_runs(c, is_left);
+    c->pending = NULL;
+}
+
+static void flush(struct cutter *c)
+{
+    flush_leaving(c, false);
+}
+
+static void add_pending(struct cutter *c, struct stmt *stmt)
+{
+    if (!c->pending)
+        c->pending = new_stmt(STMT_BLOCK, stmt->first);
+    append(c->pending, stmt);
+}
+
+static bool is_empty(const struct stmt *stmt)
+{
+    return !stmt || stmt->kind == STMT_EMPTY || (stmt->kind == STMT_BLOCK && !stmt->children.count);
+}
+
+/* The threads that pass the test are neighbours, so it becomes the bounds of their loop. */
+static bool cut_trimmed(struct cutter *c, struct stmt *stmt)
+{
+    const struct token *at = stmt->first;
+    bool is_negated = is_empty(stmt->body) && stmt->otherwise, is_left = false;
+    struct stmt *then = is_negated ? stmt->otherwise : stmt->body;
+    struct stmt *otherwise = is_negated || is_empty(stmt->otherwise) ? NULL : stmt->otherwise;
+    struct trim trim = {build_long(0, at), build_long(MOST_BLOCK_THREADS, at), NULL};
+    if (c->block->code.has_labels || !trim_by(c->block, stmt->expr, is_negated, &trim) || (otherwise && trim.rest))
+        return false;
+    for (struct stmt *inner; !otherwise && (inner = sole_statement(then))->kind == STMT_IF && !inner->otherwise;
+         then = inner->body)
+        trim_by(c->block, inner->expr, false, &trim);
+    flush(c);
+    struct run run = open_runs(c, at);
+    struct expr *first = append_value(run.body, "from", clamped(trim.first, use(run.first), use(run.end)));
+    struct expr *end = append_value(run.body, "to", clamped(trim.end, clone_expr(first), use(run.end)));
+    append(run.body, loop_over_x(c, first, end, trim.rest ? new_if(trim.rest, then, NULL) : then, &is_left));
+    if (otherwise) {
+        struct symbol *side = new_variable("side", INT_TYPE, at);
+        struct stmt *rest = new_stmt(STMT_BLOCK, at);
+        struct expr *stop = append_value(rest, "stop", build_choice(use(side), use(run.end), clone_expr(first)));
+        append(rest, loop_over_x(c, build_choice(use(side), clone_expr(end), use(run.first)), stop, otherwise, &is_left));
+        append(run.body, new_counted_loop(side, number(0, at), number(2, at), NULL, rest));
+    }
+    close_runs(c, is_left);
+    return true;
+}
+
+/* ---- Between pieces ---- */
+
+static void move_lanes(struct cutter *c, long from, long to, const struct token *at)
+{
+    flush(c);
+    append(c->out, call_lanes(c, "ferry_lanes_move", EXPRS(number(from, at), number(to, at))));
+}
+
+static void skip_unless(struct cutter *c, struct expr *condition, long place)
+{
+    const struct token *at = condition->first;
+    if (c->pending && (holds_statement(c->pending, STMT_GOTO) || holds_statement(c->pending, STMT_RETURN)))
+        flush(c);
+    add_pending(c, set_skip(c, build_choice(condition, number(0, at), number(place, at))));
+    flush_leaving(c, true);
+}
+
+static struct stmt *cut_apart(struct cutter *c, struct stmt *stmt, bool is_last)
+{
+    struct stmt *outer = c->out, *inner = c->out = new_stmt(STMT_BLOCK, stmt->first);
+    cut(c, stmt, is_last);
+    flush(c);
+    c->out = outer;
+    return inner;
+}
+
+static void cut_effect(struct cutter *c, struct expr *expr)
+{
+    const struct symbol *variable = assigned_variable(expr);
+    if (expr->kind == EXPR_BINARY && expr->op == OP_COMMA) {
+        cut_effect(c, expr->operands.items[0]);
+        cut_effect(c, expr->operands.items[1]);
+    } else if (variable && notes_of(c->block, variable)->is_threads && !notes_of(c->block, variable)->varies) {
+        flush(c);
+        append(c->out, new_if(lanes_member(c, "run_count"), new_expression(expr), NULL));
+    } else {
+        add_pending(c, new_expression(expr));
+    }
+}
+
+static void cut_declaration(struct cutter *c, struct stmt *stmt)
+{
+    struct variable_notes *notes = notes_of(c->block, stmt->symbol);
+    if (!notes->is_threads)
+        return;
+    notes->depth = c->depth;
+    LIST_PUSH(c->outer, stmt->symbol);
+    if (stmt->initializer)
+        cut_effect(c, build_assign(use(stmt->symbol), stmt->initializer->value));
+}
+
+static void cut_if(struct cutter *c, struct stmt *stmt, bool is_last)
+{
+    const struct token *at = stmt->first;
+    if (is_uniform(c->block, stmt->expr)) {
+        flush(c);
+        struct stmt *then = cut_apart(c, stmt->body, is_last);
+        struct stmt *choice = new_if(stmt->expr, then, stmt->otherwise ? cut_apart(c, stmt->otherwise, is_last) : NULL);
+        append(c->out, new_if(lanes_member(c, "run_count"), choice, NULL));
+        return;
+    }
+    long otherwise = symbol_create(SYMBOL_LABEL, "otherwise", NULL, at)->id;
+    long end = is_last ? FERRY_LANE_LEAVING : symbol_create(SYMBOL_LABEL, "end", NULL, at)->id;
+    skip_unless(c, stmt->expr, stmt->otherwise ? otherwise : end);
+    cut(c, stmt->body, is_last && !stmt->otherwise);
+    if (stmt->otherwise) {
+        move_lanes(c, 0, end, at);
+        move_lanes(c, otherwise, 0, at);
+        cut(c, stmt->otherwise, false);
+    }
+    if (!is_last)
+        move_lanes(c, end, 0, at);
+}
+
+static void leave_loop_unless(struct cutter *c, struct expr *condition, const struct symbol *end)
+{
+    struct expr *goes_on = lanes_member(c, "run_count");
+    if (condition && !is_uniform(c->block, condition))
+        skip_unless(c, condition, end->id);
+    else
+        goes_on = build_both(goes_on, condition);
+    flush(c);
+    append(c->out, new_if(build_unary(OP_NOT, goes_on), new_stmt(STMT_BREAK, end->token), NULL));
+}
+
+static bool redirect_break(struct stmt *stmt, void *label)
+{
+    if (stmt->kind == STMT_BREAK) {
+        stmt->kind = STMT_GOTO;
+        stmt->symbol = label;
+    }
+    return jumps_from(stmt, STMT_BREAK);
+}
+
+static void cut_loop(struct cutter *c, struct stmt *stmt)
+{
+    struct symbol *end = symbol_create(SYMBOL_LABEL, "end", NULL, stmt->first);
+    struct stmt *outer = c->out, *loop = new_stmt(STMT_FOR, stmt->first);
+    bool parts = jumps_from(stmt->body, STMT_BREAK) || !is_uniform(c->block, stmt->expr);
+    LIST_EACH(start, stmt->children)
+        cut(c, *start, false);
+    flush(c);
+    visit_stmt(stmt->body, &(struct visitor){.stmt = redirect_break, .context = end});
+    c->out = loop->body = new_stmt(STMT_BLOCK, stmt->first);
+    c->depth++;
+    leave_loop_unless(c, stmt->kind == STMT_DO ? NULL : stmt->expr, end);
+    cut(c, absorb_continues(stmt->body), false);
+    if (stmt->step)
+        cut_effect(c, stmt->step);
+    if (stmt->kind == STMT_DO)
+        leave_loop_unless(c, stmt->expr, end);
+    flush(c);
+    c->depth--;
+    append(c->out = outer, loop);
+    if (parts)
+        move_lanes(c, end->id, 0, stmt->first);
+}
+
+static void cut_barrier(struct cutter *c, const struct stmt *stmt)
+{
+    const struct token *at = stmt->first;
+    flush(c);
+    if (stmt->construct->levels != LEVEL_THREAD)
+        return;
+    expr_list where = EXPRS(build_intrinsic("ferry.frame->device", INT_TYPE, at),
+                            build_intrinsic(text_quoted(at->file->name), INT_TYPE, at), number(at->line, at));
+    append(c->out, new_if(lanes_member(c, "is_parted"), call_lanes(c, "ferry_lanes_report", where), NULL));
+}
+
+/* All jumps to it have been met by now, since they go forward. */
+static void cut_label(struct cutter *c, struct stmt *stmt)
+{
+    move_lanes(c, stmt->symbol->id, 0, stmt->first);
+    LIST_EACH(place, c->places)
+        if (*place == stmt->symbol)
+            *place = NULL;
+    cut(c, stmt->body, false);
+}
+
+static void cut(struct cutter *c, struct stmt *stmt, bool is_last)
+{
+    if (is_opened_block(stmt)) {
+        for (int i = 0; i < stmt->children.count; i++)
+            cut(c, stmt->children.items[i], is_last && i + 1 == stmt->children.count);
+    } else if (stmt->kind == STMT_LABEL) {
+        cut_label(c, stmt);
+    } else if (stmt->kind == STMT_DECLARATION) {
+        cut_declaration(c, stmt);
+    } else if (stmt->kind == STMT_EXPRESSION) {
+        cut_effect(c, stmt->expr);
+    } else if (is_construct(stmt, CONSTRUCT_BARRIER)) {
+        cut_barrier(c, stmt);
+    } else if (!is_wide(stmt)) {
+        if (!is_empty(stmt) && (stmt->kind != STMT_IF || !cut_trimmed(c, stmt)))
+            add_pending(c, stmt);
+    } else if (stmt->kind == STMT_IF) {
+        cut_if(c, stmt, is_last);
+    } else if (stmt->kind == STMT_SWITCH) {
+        error_at(stmt->first, "a barrier or a warp's operation cannot stand in a switch; use 'if'");
+    } else {
+        cut_loop(c, stmt);
+    }
+}
+
+/* ---- Storage ---- */
+
+static bool use_arrays(struct expr *expr, void *context)
+{
+    const struct cutter *c = context;
+    struct symbol *array = expr->kind == EXPR_NAME ? notes_of(c->block, expr->symbol)->array : NULL;
+    if (array)
+        *expr = *own_element(c, use(array));
+    return !array;
+}
+
+static void declare_outer(struct cutter *c, struct symbol *variable)
+{
+    struct variable_notes *notes = notes_of(c->block, variable);
+    if (!notes->varies) {
+        append(c->block->gang, new_declaration(variable, NULL));
+    } else if (notes->crosses || (notes->escapes && c->pieces > 1)) {
+        notes->array = new_variable(variable->name, type_array(variable->type, MOST_BLOCK_THREADS + ARRAY_PADDING),
+                                    variable->token);
+        append(c->block->gang, new_declaration(notes->array, NULL));
+    } else {
+        LIST_EACH(body, c->bodies) {
+            if (!stmt_mentions(*body, variable))
+                continue;
+            struct stmt *code = moved(*body);
+            (*body)->children = (stmt_list){0};
+            append(*body, new_declaration(variable, NULL));
+            append(*body, code);
+        }
+    }
+}
+
+struct stmt *schedule_block(struct block_schedule *block)
+{
+    const struct token *at = block->code.body->first;
+    struct cutter c = {.block = block,
+                       .lanes = new_variable("lanes", unit_lookup(block->module->unit, "ferry_lanes")->type, at),
+                       .rank = new_variable("rank", INT_TYPE, at),
+                       .out = new_stmt(STMT_BLOCK, at)};
+    if (!block->code.has_labels) {
+        forward_values(block);
+        arrange_loops(block);
+    }
+    find_uniform_variables(block, true);
+    struct stmt *start = call_lanes(&c, "ferry_lanes_start", EXPRS(block->extents[0], block->extents[1], block->extents[2]));
+    append(block->gang, new_declaration(c.lanes, NULL));
+    append(block->gang, clone_stmt(start));
+    append(c.out, new_if(lanes_member(&c, "is_changed"), start, NULL));
+    cut(&c, block->code.body, true);
+    flush(&c);
+    LIST_EACH(place, c.places)
+        if (*place)
+            error_at((*place)->token, "a goto may pass a barrier only forward, and not into a statement");
+    LIST_EACH(shared, block->code.shared)
+        append(block->gang, new_declaration(*shared, NULL));
+    LIST_EACH(variable, c.outer)
+        declare_outer(&c, *variable);
+    visit_stmt(c.out, &(struct visitor){.expr = use_arrays, .context = &c});
+    return c.out;
+}

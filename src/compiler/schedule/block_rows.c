@@ -1,0 +1,164 @@
+/* block_rows.c: expressions that rise by one from each thread to the next along x. threadIdx is unsigned, and the host
+ * compiler must assume that sums with it wrap. Here an unsigned sum counts as negative if it is among the last
+ * MOST_BLOCK_THREADS values of its type, so none wraps within a block. */
+#include "ir/tree.h"
+#include "schedule/block.h"
+
+#include <limits.h>
+
+static bool is_sum(const struct expr *expr)
+{
+    return expr->kind == EXPR_BINARY && (expr->op == OP_ADD || expr->op == OP_SUBTRACT);
+}
+
+/* Which operand of a sum holds x. */
+static int rising_side(const struct block_schedule *block, struct expr *sum)
+{
+    return !expr_mentions(sum->operands.items[0], block->thread[0]);
+}
+
+bool rises_with_x(const struct block_schedule *block, struct expr *expr)
+{
+    if (!type_is_integer(expr->type) || (type_size(expr->type) != sizeof(int) && type_size(expr->type) != sizeof(long)))
+        return false;
+    if (expr->kind == EXPR_CAST)
+        return rises_with_x(block, expr->operands.items[0]);
+    if (!is_sum(expr))
+        return expr->kind == EXPR_NAME && expr->symbol == block->thread[0];
+    int side = rising_side(block, expr);
+    struct expr *other = expr->operands.items[!side];
+    return (expr->op == OP_ADD || side == 0) && !expr_mentions(other, block->thread[0]) && !has_side_effects(other) &&
+           rises_with_x(block, expr->operands.items[side]);
+}
+
+struct expr *origin_of(const struct block_schedule *block, struct expr *expr)
+{
+    const struct token *at = expr->first;
+    if (without_conversions(expr)->kind == EXPR_NAME)
+        return build_long(0, at);
+    if (type_size(expr->type) == sizeof(long) && expr->kind == EXPR_CAST)
+        return origin_of(block, expr->operands.items[0]);
+    if (type_size(expr->type) == sizeof(long)) {
+        int side = rising_side(block, expr);
+        return fold(expr->op, origin_of(block, expr->operands.items[side]), clone_expr(expr->operands.items[!side]));
+    }
+    struct expr *origin = clone_expr(expr);
+    replace_in_expr(origin, use(block->thread[0]), build_integer(0, INT_TYPE, at));
+    if (type_is_signed(expr->type))
+        return as_long(origin);
+    origin = build_binary(OP_ADD, origin, build_integer(MOST_BLOCK_THREADS, expr->type, at));
+    return fold(OP_SUBTRACT, origin, build_long(MOST_BLOCK_THREADS, at));
+}
+
+static bool straighten(struct expr *expr, void *context)
+{
+    const struct block_schedule *block = context;
+    bool offsets = expr->kind == EXPR_INDEX || (is_sum(expr) && expr->op == OP_ADD && expr->type->kind == TYPE_POINTER);
+    if (offsets && rises_with_x(block, expr->operands.items[1]))
+        expr->operands.items[1] = fold(OP_ADD, origin_of(block, expr->operands.items[1]), use(block->thread[0]));
+    return true;
+}
+
+void straighten_subscripts(const struct block_schedule *block, struct stmt *stmt)
+{
+    visit_stmt(stmt, &(struct visitor){.expr = straighten, .context = (void *)block});
+}
+
+/* ---- Conditions ---- */
+
+/* The same for all threads of a run, and safe to compute for none. */
+static bool is_constant_in_run(struct block_schedule *block, struct expr *expr)
+{
+    struct expr *copy = clone_expr(expr);
+    for (int axis = 1; axis < AXES; axis++)
+        replace_in_expr(copy, use(block->thread[axis]), build_integer(0, INT_TYPE, expr->first));
+    LIST_EACH(shared, block->code.shared)
+        if (expr_mentions(expr, *shared))
+            return false;
+    return is_formula(copy) && is_uniform(block, copy);
+}
+
+static struct expr *extreme(const char *which, struct expr *left, struct expr *right)
+{
+    return build_intrinsic_call(which, LONG_TYPE, EXPRS(left, right));
+}
+
+struct expr *clamped(struct expr *value, struct expr *least, struct expr *most)
+{
+    return build_conversion(extreme("ferry_least", extreme("ferry_greatest", value, least), most), INT_TYPE);
+}
+
+/* The narrow sum inside a wide one. */
+static struct expr *narrow_part(const struct block_schedule *block, struct expr *expr)
+{
+    while (type_size(expr->type) == sizeof(long))
+        expr = expr->operands.items[expr->kind == EXPR_CAST ? 0 : rising_side(block, expr)];
+    return expr;
+}
+
+static struct expr *bound_as_long(struct expr *bound)
+{
+    if (type_size(bound->type) < (long)sizeof(long))
+        return as_long(clone_expr(bound));
+    struct expr *most = build_integer(LONG_MAX / 2, bound->type, bound->first);
+    return extreme("ferry_greatest", as_long(build_extreme(OP_LESS, clone_expr(bound), most)),
+                   build_long(LONG_MIN / 2, bound->first));
+}
+
+/* rising `op` bound */
+static bool trim_by_comparison(struct block_schedule *block, enum operator op, struct expr *rising, struct expr *bound,
+                               struct trim *trim)
+{
+    if (op == OP_NOT_EQUAL || !rises_with_x(block, rising) || !is_constant_in_run(block, bound))
+        return false;
+    struct expr *origin = origin_of(block, rising), *narrow = narrow_part(block, rising);
+    bool narrow_wraps = !type_is_signed(narrow->type) && without_conversions(narrow)->kind != EXPR_NAME;
+    bool may_wrap = (narrow_wraps || !type_is_signed(rising->type)) && !(origin->kind == EXPR_INTEGER && origin->integer >= 0);
+    bool is_upper = op == OP_LESS || op == OP_LESS_EQUAL;
+    if (!is_constant_in_run(block, origin) || (may_wrap && !is_upper && op != OP_EQUAL) ||
+        (narrow_wraps && rising != narrow && !(rising->kind == EXPR_CAST && rising->operands.items[0] == narrow)))
+        return false;
+    struct expr *equal = fold(OP_SUBTRACT, bound_as_long(bound), clone_expr(origin));
+    struct expr *above = fold(OP_ADD, clone_expr(equal), build_long(1, bound->first));
+    if (is_upper || op == OP_EQUAL)
+        trim->end = extreme("ferry_least", trim->end, op == OP_LESS ? equal : above);
+    if (!is_upper)
+        trim->first = extreme("ferry_greatest", trim->first, op == OP_GREATER ? above : equal);
+    else if (may_wrap)
+        trim->first = extreme("ferry_greatest", trim->first, fold(OP_SUBTRACT, build_long(0, bound->first), origin));
+    return true;
+}
+
+static bool trim_by_test(struct block_schedule *block, struct expr *test, bool is_negated, struct trim *trim)
+{
+    static const enum operator negated[] = {[OP_LESS] = OP_GREATER_EQUAL, [OP_LESS_EQUAL] = OP_GREATER,
+                                            [OP_GREATER] = OP_LESS_EQUAL, [OP_GREATER_EQUAL] = OP_LESS,
+                                            [OP_EQUAL] = OP_NOT_EQUAL,    [OP_NOT_EQUAL] = OP_EQUAL};
+    static const enum operator mirrored[] = {[OP_LESS] = OP_GREATER, [OP_LESS_EQUAL] = OP_GREATER_EQUAL,
+                                             [OP_GREATER] = OP_LESS, [OP_GREATER_EQUAL] = OP_LESS_EQUAL,
+                                             [OP_EQUAL] = OP_EQUAL,  [OP_NOT_EQUAL] = OP_NOT_EQUAL};
+    if (is_constant_in_run(block, test)) {
+        struct expr *none = build_long(0, test->first);
+        trim->end = build_choice(clone_expr(test), is_negated ? none : trim->end, is_negated ? trim->end : none);
+        return true;
+    }
+    if (test->kind != EXPR_BINARY || test->op < OP_LESS || test->op > OP_NOT_EQUAL)
+        return false;
+    enum operator op = is_negated ? negated[test->op] : test->op;
+    struct expr *left = test->operands.items[0], *right = test->operands.items[1];
+    return trim_by_comparison(block, op, left, right, trim) || trim_by_comparison(block, mirrored[op], right, left, trim);
+}
+
+bool trim_by(struct block_schedule *block, struct expr *condition, bool is_negated, struct trim *trim)
+{
+    if (condition->kind == EXPR_UNARY && condition->op == OP_NOT)
+        return trim_by(block, condition->operands.items[0], !is_negated, trim);
+    if (condition->kind == EXPR_BINARY && condition->op == (is_negated ? OP_OR : OP_AND)) {
+        bool trims = trim_by(block, condition->operands.items[0], is_negated, trim);
+        return trim_by(block, condition->operands.items[1], is_negated, trim) || trims;
+    }
+    if (!has_side_effects(trim->rest) && trim_by_test(block, condition, is_negated, trim))
+        return true;
+    trim->rest = build_both(trim->rest, is_negated ? build_unary(OP_NOT, condition) : condition);
+    return false;
+}
