@@ -8,6 +8,38 @@
 extern "C" {
 #endif
 
+/* ---- Devices ----
+ * They are numbered from 0: the accelerators, or the host if there is none. A function that returns an int other than a
+ * count gives 0 or one of CUDA's error codes. Each device does its work in the order of the calls. */
+
+typedef struct ferry_device_description {
+    const char *kind; /* "cuda", "opencl", "sim" or "host" */
+    const char *name;
+    size_t memory_bytes;
+    int cores;
+    int block_threads; /* at most */
+} ferry_device_description;
+
+/* The second and third extents may be 0, for 1. */
+typedef struct ferry_grid_shape {
+    unsigned blocks[3], threads[3];
+    size_t shared_bytes;
+} ferry_grid_shape;
+
+/* A __global__ function of some .cu file, which C declares as an ordinary one and converts to this type. */
+typedef void (*ferry_kernel_function)(void);
+
+int ferry_device_count(void);
+int ferry_device_describe(int device, ferry_device_description *out);
+int ferry_device_allocate(int device, size_t bytes, void **out);
+int ferry_device_free(void *pointer);
+/* Each side is the host's memory or any device's. The host's may be used again as soon as this returns. */
+int ferry_device_copy(void *to, const void *from, size_t bytes);
+/* `arguments` has the address of each. It does not wait for the kernel. */
+int ferry_device_launch(int device, ferry_kernel_function kernel, const ferry_grid_shape *shape, void **arguments);
+int ferry_device_wait(int device);
+const char *ferry_error_text(int error);
+
 /* ---- Shared memory ---- */
 
 /* Memory with one address on the host and the devices, which regions use with no data clause. Null if exhausted. */

@@ -193,7 +193,7 @@ static struct expr *parse_launch(struct rewriter *rewriter, struct parser *parse
     const struct token *close = parser_next(parser);
     const char *name = edited_tokens(rewriter, kernel->first, kernel->last);
     edit_replace(rewriter, kernel->first, open + 1,
-                 arena_format("(ferry_grid_configure(%s, %d, ", text_quoted(open->file->name), open->line));
+                 "(ferry_grid_configure(");
     const char *omitted = shape.count == 2 ? ", 0, 0" : shape.count == 3 ? ", 0" : "";
     edit_replace(rewriter, close, parser_expect(parser, ">"), arena_format("%s), %s)", omitted, name));
     struct expr *call = complete_call(rewriter, parser, kernel, parse_arguments(parser));

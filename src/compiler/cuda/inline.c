@@ -133,9 +133,26 @@ static const char *native_name(const char *name)
     return suffix ? arena_string(name, (size_t)(suffix - name)) : name;
 }
 
+static bool is_failure(const struct symbol *callee)
+{
+    return !strcmp(callee->name, "__assert_fail") || !strcmp(callee->name, "__builtin_trap");
+}
+
+/* On a CPU the library's function would end the program, and not just the launch. */
+static void fail_thread(struct inliner *in, struct expr *call, const struct symbol *callee)
+{
+    expr_list arguments = EXPRS(build_intrinsic("ferry.frame->device", INT_TYPE, call->first));
+    for (int i = 1; i < call->operands.count; i++)
+        LIST_PUSH(arguments, call->operands.items[i]);
+    const char *report = strcmp(callee->name, "__assert_fail") ? "ferry_grid_trap" : "ferry_grid_assertion";
+    append(in->out, new_expression(build_intrinsic_call(report, type_basic(TYPE_VOID), arguments)));
+    append(in->out, new_stmt(STMT_RETURN, call->first));
+    *call = *no_value(call->first);
+}
+
 static bool is_expanded(const struct symbol *callee)
 {
-    return callee && (callee->spaces || (callee->function && !is_library_symbol(callee))) && !callee->type->is_variadic;
+    return callee && (callee->spaces || is_failure(callee) || (callee->function && !is_library_symbol(callee))) && !callee->type->is_variadic;
 }
 
 static void expand_call(struct inliner *in, struct expr *call, struct symbol *callee)
@@ -143,6 +160,9 @@ static void expand_call(struct inliner *in, struct expr *call, struct symbol *ca
     bool is_block_barrier = !strcmp(callee->name, "__syncthreads");
     if ((callee->spaces & IS_NATIVE) && in->target->kind == TARGET_CUDA) {
         respell_callee(call, native_name(callee->name));
+    } else if (is_failure(callee)) {
+        if (in->target->kind == TARGET_CPU)
+            fail_thread(in, call, callee);
     } else if (callee->spaces & IS_PRIMITIVE) {
         bool is_alone = in->is_alone && in->target->kind == TARGET_CPU;
         respell_callee(call, arena_format("%s%s", callee->name, is_alone ? "_alone" : ""));

@@ -26,9 +26,9 @@ static void capture(struct grid *grid, struct symbol *variable)
 static void capture_arguments(struct grid *grid)
 {
     const struct token *at = grid->function->token;
-    for (int i = 0; i < GRID_PARAMETERS; i++)
-        capture(grid, new_variable(i < GRID_FIRST_BLOCK ? "extent" : "blocks",
-                                   type_basic(i < GRID_FIRST_BLOCK ? TYPE_UINT : TYPE_LONG), at));
+    for (int i = 0; i < FERRY_GRID_PARAMETERS; i++)
+        capture(grid, new_variable(i < FERRY_FIRST_BLOCK ? "extent" : "blocks",
+                                   type_basic(i < FERRY_FIRST_BLOCK ? TYPE_UINT : TYPE_LONG), at));
     LIST_EACH(parameter, grid->function->function->parameters)
         capture(grid, *parameter);
 }
@@ -49,8 +49,8 @@ static struct target target_for(const struct grid *grid, int kind)
 {
     struct target target = {.kind = kind};
     for (int axis = 0; axis < AXES; axis++) {
-        target.names[NAME_BLOCK_SIZE][axis] = captured(grid, GRID_BLOCK_EXTENTS + axis);
-        target.names[NAME_GRID_SIZE][axis] = captured(grid, GRID_EXTENTS + axis);
+        target.names[NAME_BLOCK_SIZE][axis] = captured(grid, FERRY_BLOCK_EXTENTS + axis);
+        target.names[NAME_GRID_SIZE][axis] = captured(grid, FERRY_GRID_EXTENTS + axis);
     }
     return target;
 }
@@ -104,10 +104,10 @@ static void lower_for_opencl(struct module *module, struct grid *grid)
     const struct token *at = grid->function->token;
     struct target target = target_for(grid, TARGET_OPENCL);
     struct stmt *body = new_stmt(STMT_BLOCK, at);
-    split_number(grid, body, build_intrinsic("(unsigned)FERRY_THREAD", type_basic(TYPE_UINT), at), GRID_BLOCK_EXTENTS,
+    split_number(grid, body, build_intrinsic("(unsigned)FERRY_THREAD", type_basic(TYPE_UINT), at), FERRY_BLOCK_EXTENTS,
                  target.names[NAME_THREAD]);
-    split_number(grid, body, fold(OP_ADD, captured(grid, GRID_FIRST_BLOCK), build_intrinsic("FERRY_GANG", INT_TYPE, at)),
-                 GRID_EXTENTS, target.names[NAME_BLOCK]);
+    split_number(grid, body, fold(OP_ADD, captured(grid, FERRY_FIRST_BLOCK), build_intrinsic("FERRY_GANG", INT_TYPE, at)),
+                 FERRY_GRID_EXTENTS, target.names[NAME_BLOCK]);
     struct thread_code code = thread_code_for(module, grid, &target);
     append(body, code.body);
     replace_returns(body, NULL);
@@ -117,9 +117,9 @@ static void lower_for_opencl(struct module *module, struct grid *grid)
 static struct expr *share_of_blocks(const struct grid *grid, const char *gang)
 {
     const struct token *at = grid->function->token;
-    expr_list arguments = EXPRS(captured(grid, GRID_BLOCKS), build_intrinsic(gang, INT_TYPE, at),
+    expr_list arguments = EXPRS(captured(grid, FERRY_BLOCKS), build_intrinsic(gang, INT_TYPE, at),
                                 build_intrinsic("ferry.gangs", INT_TYPE, at));
-    return fold(OP_ADD, captured(grid, GRID_FIRST_BLOCK), build_intrinsic_call("ferry_share", LONG_TYPE, arguments));
+    return fold(OP_ADD, captured(grid, FERRY_FIRST_BLOCK), build_intrinsic_call("ferry_share", LONG_TYPE, arguments));
 }
 
 /* A gang runs a range of blocks, one after another. */
@@ -130,7 +130,7 @@ static void lower_for_cpu(struct module *module, struct grid *grid)
     struct stmt *form = new_stmt(STMT_BLOCK, at), *each = new_stmt(STMT_BLOCK, at);
     struct symbol *number = new_variable("block", LONG_TYPE, at);
     struct block_schedule block = {.module = module, .gang = form};
-    split_number(grid, each, use(number), GRID_EXTENTS, target.names[NAME_BLOCK]);
+    split_number(grid, each, use(number), FERRY_GRID_EXTENTS, target.names[NAME_BLOCK]);
     for (int axis = 0; axis < AXES; axis++) {
         block.thread[axis] = new_variable(axis_names[axis], INT_TYPE, at);
         block.extents[axis] = target.names[NAME_BLOCK_SIZE][axis];

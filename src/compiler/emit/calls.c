@@ -174,6 +174,10 @@ static void print_intrinsic(struct printer *printer, const struct expr *call, co
 {
     if (!strcmp(spelling, "ferry_zero")) {
         const struct expr *object = call->operands.items[1];
+        if (!is_gpu(printer)) {
+            put(printer, "__builtin_memset((void *)&$E, 0, $d)", object, type_size(object->type));
+            return;
+        }
         bool is_indirect = facts_of(root_variable((struct expr *)object))->placement == PLACE_INDIRECT;
         bool is_shared = facts_of(root_variable((struct expr *)object))->placement == PLACE_SHARED;
         put(printer, "FERRY_ZERO_$s($E)", is_indirect ? "GLOBAL" : is_shared ? "SHARED" : "PRIVATE", object);

@@ -16,6 +16,21 @@ const char *cpu_attributes(int level)
     return cpu_targets[level] ? arena_format("__attribute__((target(\"%s\"))) ", cpu_targets[level]) : "";
 }
 
+/* OpenCL allows no pointer among a kernel's arguments, even in a struct. CUDA takes one there for a global address. */
+static bool is_passed_as_bytes(const struct printer *printer, const struct type *type)
+{
+    return printer->language == LANGUAGE_OPENCL && type->kind == TYPE_RECORD;
+}
+
+static const char *spell_argument(struct printer *printer, const struct type *type, bool is_number, int index)
+{
+    if (is_passed_as_bytes(printer, type))
+        type = type_array(type_basic(TYPE_CHAR), type_size(type));
+    if (!is_number && printer->language == LANGUAGE_CUDA)
+        type = type_pointer(type_basic(TYPE_VOID));
+    return spell_declaration(printer, type, arena_format("a%d", index));
+}
+
 int *print_argument_members(struct printer *printer, const struct kernel *kernel)
 {
     enum { WORD = sizeof(ferry_size) };
@@ -30,13 +45,20 @@ int *print_argument_members(struct printer *printer, const struct kernel *kernel
         offset = (offset + alignment - 1) / alignment * alignment;
         slots[i] = (int)(offset / WORD);
         offset += type_size(type);
-        put(printer, " $T a$d __attribute__((aligned($d)));", type, (long)i, alignment);
+        put(printer, " $s __attribute__((aligned($d)));", spell_argument(printer, type, is_number, i), alignment);
     }
     put(printer, " }");
     return slots;
 }
 
-static void unpack_arguments(struct printer *printer, const struct kernel *kernel)
+void print_argument_struct(struct printer *printer, const struct kernel *kernel)
+{
+    put(printer, "struct ferry_arguments_$s ", kernel->name);
+    print_argument_members(printer, kernel);
+    put(printer, ";\n");
+}
+
+void unpack_arguments(struct printer *printer, const struct kernel *kernel)
 {
     for (int i = 0; i < kernel->captures.count; i++) {
         struct symbol *variable = kernel->captures.items[i].symbol;
@@ -46,7 +68,7 @@ static void unpack_arguments(struct printer *printer, const struct kernel *kerne
         bool is_exclusive = !is_indirect && (variable->type->qualifiers & QUALIFIER_RESTRICT);
         const char *name = arena_format("%s%s", is_exclusive ? "__restrict__ " : "", variable_name(printer, variable));
         put(printer, "    $s = ", spell_declaration(printer, type, name));
-        put(printer, type->kind == TYPE_POINTER ? "($T)" : "", type);
+        put(printer, type->kind == TYPE_POINTER ? "($T)" : is_passed_as_bytes(printer, type) ? "*($T *)" : "", type);
         put(printer, "ferry_arguments->a$d;\n", (long)i);
     }
 }
@@ -55,6 +77,7 @@ static void print_cpu_kernel(struct printer *printer, const struct kernel *kerne
                              const char *suffix, int level)
 {
     printer->at = kernel->token;
+    printer->cpu_level = level;
     put_indent(printer);
     put(printer, "$sstatic void ferry_kernel_$s$s(const void *ferry_raw, int ferry_gang)\n", cpu_attributes(level),
         kernel->name, suffix);
@@ -100,9 +123,7 @@ struct piece print_kernel(struct output *output, const struct kernel *kernel, in
     struct piece piece = {.flags = FERRY_CODE_KERNEL};
     struct printer printer = {
         .output = output, .language = output->language, .piece = &piece, .text = &piece.text, .at = kernel->token};
-    put(&printer, "struct ferry_arguments_$s ", kernel->name);
-    print_argument_members(&printer, kernel);
-    put(&printer, ";\n");
+    print_argument_struct(&printer, kernel);
     if (is_gpu(&printer)) {
         if (kernel->gpu.finish)
             print_gpu_kernel(&printer, kernel, kernel->gpu.finish, true);

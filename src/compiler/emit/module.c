@@ -3,11 +3,12 @@
 #include "c/diagnostic.h"
 #include "emit/emit.h"
 #include "emit/printer.h"
+#include "ir/grid.h"
 #include "ir/tree.h"
 
 #include <string.h>
 
-extern const char embedded_abi_h[], embedded_spread_h[], embedded_cpu_inc[], embedded_lanes_inc[],
+extern const char embedded_abi_h[], embedded_grid_kernel_h[], embedded_spread_h[], embedded_cpu_inc[], embedded_lanes_inc[],
     embedded_x86_64_inc[], embedded_cuda_inc[], embedded_opencl_inc[], embedded_gpu_inc[];
 
 enum { DEVICE_LANGUAGES = LANGUAGE_CPU + 1 };
@@ -62,6 +63,15 @@ static void print_device_code(struct assembler *a)
         for (int language = 0; language < DEVICE_LANGUAGES; language++)
             kernel->compiled->pieces[language] =
                 print_kernel(&a->outputs[language], kernel, &kernel->compiled->versions);
+        LIST_PUSH(a->codes, (struct code){arena_format("ferry_kernel_%s", kernel->name), kernel->token,
+                                          kernel->compiled->pieces});
+    }
+    LIST_EACH(grid, module->grids) {
+        struct kernel *kernel = &(*grid)->kernel;
+        kernel->number = a->codes.count;
+        kernel->compiled = arena_allocate(sizeof *kernel->compiled);
+        for (int language = 0; language < DEVICE_LANGUAGES; language++)
+            kernel->compiled->pieces[language] = print_grid(&a->outputs[language], *grid);
         LIST_PUSH(a->codes, (struct code){arena_format("ferry_kernel_%s", kernel->name), kernel->token,
                                           kernel->compiled->pieces});
     }
@@ -225,6 +235,8 @@ static void emit_preamble(struct assembler *a, struct text *out)
     add_without_directives(out, embedded_abi_h);
     if (spreads_a_loop(a->module))
         add_without_directives(out, embedded_spread_h);
+    if (a->module->grids.count)
+        add_without_directives(out, embedded_grid_kernel_h);
     add_without_directives(out, embedded_cpu_inc);
     add_without_directives(out, embedded_lanes_inc);
 #ifdef __x86_64__
@@ -268,6 +280,9 @@ static void emit_c_form(struct assembler *a, struct text *out)
     text_add(out, tables.data);
     LIST_EACH(code, a->codes)
         text_add(out, text_string(&code->pieces[LANGUAGE_CPU].text));
+    printer.text = out;
+    LIST_EACH(grid, module->grids)
+        print_grid_table(&printer, *grid);
 }
 
 void emit_module(struct module *module, struct text *out)

@@ -50,6 +50,8 @@ struct printer {
     const char *construct;       /* host: the ferry_construct to fetch through */
     struct gang_printer *gang;   /* GPU: set while jumps out of a guarded piece need translating */
     bool is_static_data;         /* CPU: an initializer at file scope, where names are the globals' own */
+    bool has_native_memory;      /* CUDA: a hand-written kernel, whose variables are where its author put them */
+    int cpu_level;               /* the FERRY_CPU_* version that is being printed */
     int loops, switches;         /* entered since `gang` was set */
 };
 
@@ -132,6 +134,13 @@ const char *cpu_attributes(int level);
 struct piece print_routine(struct output *output, const struct routine *routine);
 /* The members of a kernel's arguments after the frame. Returns each capture's slot. */
 int *print_argument_members(struct printer *printer, const struct kernel *kernel);
+void print_argument_struct(struct printer *printer, const struct kernel *kernel);
+void unpack_arguments(struct printer *printer, const struct kernel *kernel);
+
+/* grid.c */
+struct piece print_grid(struct output *output, struct grid *grid);
+/* Follows the kernel's CPU code. */
+void print_grid_table(struct printer *printer, const struct grid *grid);
 
 /* host.c: the user's text, with each action in place of its directive. */
 void print_host_code(struct output *output, struct text *out);

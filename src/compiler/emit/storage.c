@@ -169,18 +169,24 @@ static void place_on_gpu(struct placer *p, const struct local *local)
     bool is_gangs = p->kernel && !local->in_fork &&
                     (usage_find(p->used_in_forks, variable).symbol || (escapes && p->used_in_forks.count));
     printer->at = variable->token;
-    if (variable->alignment > SLOT_ALIGNMENT && (needs_global || is_gangs))
+    bool is_native = printer->has_native_memory, is_large = size > LARGEST_PRIVATE && !is_native;
+    if (variable->alignment > SLOT_ALIGNMENT && (needs_global || is_gangs) && !is_native)
         note_obstacle(printer, variable->token, "a variable with this alignment");
-    if (is_gangs && !needs_global && size && size <= LARGEST_SHARED && p->shared_bytes + size <= ALL_SHARED) {
+    if (is_gangs && is_native) {
+        facts_of(variable)->placement = PLACE_SHARED;
+        put_line(printer, "FERRY_SHARED $s __attribute__((aligned($d)));",
+                 spell_declaration(printer, variable->type, variable_name(printer, variable)),
+                 variable->alignment > SLOT_ALIGNMENT ? variable->alignment : SLOT_ALIGNMENT);
+    } else if (is_gangs && !needs_global && size && size <= LARGEST_SHARED && p->shared_bytes + size <= ALL_SHARED) {
         p->shared_bytes += size + SLOT_ALIGNMENT;
         facts_of(variable)->placement = PLACE_SHARED;
         put_line(printer, "typedef $s;",
                  spell_declaration(printer, variable->type, arena_format("ferry_type%d", variable->id)));
         put_line(printer, "FERRY_SHARED ferry_type$d $N;", (long)variable->id, variable);
-    } else if (is_gangs || type_has_variable_size(variable->type) || (p->kernel && size > LARGEST_PRIVATE)) {
+    } else if (is_gangs || type_has_variable_size(variable->type) || (p->kernel && is_large)) {
         if (!place_in_scratch(p, variable, p->kernel && !local->in_fork))
             note_obstacle(printer, variable->token, "an array whose size is not known at the launch");
-    } else if (needs_global || size > LARGEST_PRIVATE) {
+    } else if (needs_global || is_large) {
         place_in_arena(printer, variable);
     } else {
         facts_of(variable)->placement = PLACE_HOISTED;

@@ -6,20 +6,13 @@
 
 #include "ir/ir.h"
 
-enum { AXES = 3, MOST_BLOCK_THREADS = 1024 };
+#include "ferry/grid_kernel.h"
 
-/* The first captures, in the order of ferry_grid_arguments. The function's parameters follow. */
-enum {
-    GRID_EXTENTS,
-    GRID_BLOCK_EXTENTS = GRID_EXTENTS + AXES,
-    GRID_FIRST_BLOCK = GRID_BLOCK_EXTENTS + AXES,
-    GRID_BLOCKS,
-    GRID_PARAMETERS
-};
+enum { AXES = 3, MOST_BLOCK_THREADS = 1024 };
 
 struct grid {
     struct symbol *function;
-    struct kernel kernel;
+    struct kernel kernel; /* its captures are the arguments that ferry/grid_kernel.h lists */
     /* For each GPU language, the declarations of the shared variables and then a CONSTRUCT_FORK. */
     struct stmt *gpu[FERRY_GPU_LANGUAGES];
     long shared_bytes; /* that the source declares */

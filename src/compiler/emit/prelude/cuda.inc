@@ -31,6 +31,16 @@
 #define FERRY_ANY(x) __syncthreads_or(x)
 #define FERRY_EXCHANGE_WORDS 32
 
+// The context of a hand-written kernel. Only a recursive function with a large array has scratch there.
+#define FERRY_ENTER_GRID(arguments_type)                                                                           \
+    extern __shared__ __attribute__((aligned(16))) char ferry_dynamic_shared[];                                    \
+    const arguments_type *ferry_arguments = &ferry_all;                                                            \
+    ferry_context ferry = {(const unsigned long *)ferry_all.frame.globals, (unsigned *)ferry_all.frame.output,     \
+                           (char *)ferry_all.frame.scratch +                                                       \
+                               (((unsigned long)blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x) * ferry_all.frame.gang_stride + \
+                               ((threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x) * ferry_all.frame.thread_stride, \
+                           0, 1, 0, 1, 0, ferry_all.frame.device, ferry_all.frame.device_type}
+
 // Leaves in thread 0's ferry_left the whole block's, combined: by shuffles within each warp, then among the warps.
 #define FERRY_REDUCE_WARP(combined, lanes, mask)                          \
     for (int ferry_gap = 16; ferry_gap; ferry_gap /= 2) {                 \

@@ -1,0 +1,239 @@
+/* copy.c: copies and fills. Addresses say where memory is, and the direction that the program gives must agree. */
+#include "api/memory.h"
+#include "core/address.h"
+#include "core/module.h"
+#include "core/sharing.h"
+#include "core/transfer.h"
+#include "cuda/private.h"
+
+#include <string.h>
+
+typedef enum claim { SAYS_HOST, SAYS_DEVICE, SAYS_NOTHING } claim;
+
+typedef struct place {
+    ferry_device *device; /* the host, for all that the host can address */
+    bool is_pinned, is_shared;
+} place;
+
+static bool was_freed(ferry_pool *pool, uintptr_t address)
+{
+    bool found = false;
+    pthread_mutex_lock(&pool->lock);
+    for (ferry_range *range = ferry_ranges_at_or_after(&pool->idle, 0); range && !found;
+         range = ferry_ranges_next(&pool->idle, range)) {
+        const ferry_block *block = FERRY_OWNER(range, ferry_block, range);
+        found = address - block->address < block->bytes;
+    }
+    pthread_mutex_unlock(&pool->lock);
+    return found;
+}
+
+/* The accelerator to which a directive or another API has given this address, or null. */
+static ferry_device *lender_of(uintptr_t address)
+{
+    const ferry_machine *machine = ferry_machine_get();
+    for (int i = 0; i < machine->accelerators; i++) {
+        ferry_device *device = machine->devices[i];
+        pthread_mutex_lock(&device->lock);
+        bool holds = ferry_pool_find(&device->memory, address) ||
+                     ferry_present_find_on_device(&device->present, address, address + 1);
+        pthread_mutex_unlock(&device->lock);
+        if (holds)
+            return device;
+    }
+    return NULL;
+}
+
+/* On the host any memory may stand for the device's, and on CUDA the driver knows memory that Ferry does not. */
+static cudaError_t locate(ferry_device *current, const void *pointer, size_t bytes, claim said, place *out)
+{
+    uintptr_t address = (uintptr_t)pointer;
+    ferry_cuda_object known = ferry_cuda_find(pointer);
+    ferry_device *host = ferry_machine_get()->host;
+    CUDA_REQUIRE(pointer && (!known.kind || bytes <= known.begin + known.bytes - address), cudaErrorInvalidValue);
+    *out = (place){host, known.kind == FERRY_CUDA_PINNED, ferry_shared_holds(pointer)};
+    if (out->is_pinned || out->is_shared)
+        return cudaSuccess;
+    ferry_device *owner = known.kind ? known.device : lender_of(address);
+    CUDA_REQUIRE(owner ? said != SAYS_HOST : !was_freed(&current->memory, address), cudaErrorInvalidValue);
+    CUDA_REQUIRE(owner || said != SAYS_DEVICE || current->is_host || current->backend->language == FERRY_CUDA,
+                 cudaErrorInvalidValue);
+    out->device = owner ? owner : said == SAYS_DEVICE ? current : host;
+    return cudaSuccess;
+}
+
+static size_t span(size_t pitch, size_t row_bytes, size_t rows)
+{
+    size_t bytes = 0;
+    return __builtin_mul_overflow(pitch, rows - 1, &bytes) || __builtin_add_overflow(bytes, row_bytes, &bytes) ? SIZE_MAX : bytes;
+}
+
+/* Only pinned memory may change after the call has returned. */
+static ferry_status enqueue(ferry_stream *stream, place to, place from, ferry_transfer transfer, bool waits)
+{
+    ferry_device *device = stream->device;
+    bool is_here = (to.device == device && (from.device == device || from.device->is_host)) ||
+                   (from.device == device && to.device->is_host);
+    if (!is_here || device->is_host || to.is_shared || from.is_shared) {
+        FERRY_TRY(ferry_streams_wait(device));
+        FERRY_TRY(ferry_streams_wait(to.device));
+        FERRY_TRY(ferry_streams_wait(from.device));
+        return ferry_memory_copy(to.device, from.device, transfer, FERRY_QUEUE_SYNC);
+    }
+    bool is_within = to.device == from.device;
+    transfer.direction = is_within ? FERRY_WITHIN_DEVICE : to.device == device ? FERRY_TO_DEVICE : FERRY_FROM_DEVICE;
+    FERRY_TRY(ferry_copy_rows(stream, &transfer));
+    return is_within || (!waits && (to.is_pinned || from.is_pinned)) ? FERRY_OK : ferry_stream_wait(stream);
+}
+
+static cudaError_t copy(ferry_transfer transfer, cudaMemcpyKind kind, cudaStream_t handle, bool waits)
+{
+    static const struct {
+        claim to, from;
+    } claims[] = {[cudaMemcpyHostToHost] = {SAYS_HOST, SAYS_HOST},
+                  [cudaMemcpyHostToDevice] = {SAYS_DEVICE, SAYS_HOST},
+                  [cudaMemcpyDeviceToHost] = {SAYS_HOST, SAYS_DEVICE},
+                  [cudaMemcpyDeviceToDevice] = {SAYS_DEVICE, SAYS_DEVICE},
+                  [cudaMemcpyDefault] = {SAYS_NOTHING, SAYS_NOTHING}};
+    ferry_stream *stream = NULL;
+    place to, from;
+    ferry_events_at(FERRY_ROUTINE_SITE("cudaMemcpy"));
+    CUDA_REQUIRE((unsigned)kind <= cudaMemcpyDefault, cudaErrorInvalidMemcpyDirection);
+    CUDA_REQUIRE(transfer.bytes <= transfer.to_pitch && transfer.bytes <= transfer.from_pitch, cudaErrorInvalidPitchValue);
+    CUDA_TRY(ferry_cuda_enter(handle, &stream));
+    if (!transfer.bytes || !transfer.rows)
+        return cudaSuccess;
+    ferry_device *device = stream->device;
+    CUDA_TRY(locate(device, transfer.to, span(transfer.to_pitch, transfer.bytes, transfer.rows), claims[kind].to, &to));
+    CUDA_TRY(locate(device, transfer.from, span(transfer.from_pitch, transfer.bytes, transfer.rows), claims[kind].from, &from));
+    return ferry_cuda_outcome(device, enqueue(stream, to, from, transfer, waits));
+}
+
+static ferry_transfer rows_of(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t bytes, size_t rows)
+{
+    return (ferry_transfer){.to = to, .from = from, .bytes = bytes, .rows = rows, .to_pitch = to_pitch, .from_pitch = from_pitch};
+}
+
+FERRY_API cudaError_t cudaMemcpy(void *to, const void *from, size_t bytes, cudaMemcpyKind kind)
+{
+    return copy(rows_of(to, bytes, from, bytes, bytes, 1), kind, NULL, true);
+}
+
+FERRY_API cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpyKind kind, cudaStream_t stream)
+{
+    return copy(rows_of(to, bytes, from, bytes, bytes, 1), kind, stream, false);
+}
+
+FERRY_API cudaError_t cudaMemcpy2D(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t row_bytes,
+                                   size_t rows, cudaMemcpyKind kind)
+{
+    return copy(rows_of(to, to_pitch, from, from_pitch, row_bytes, rows), kind, NULL, true);
+}
+
+FERRY_API cudaError_t cudaMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t row_bytes,
+                                        size_t rows, cudaMemcpyKind kind, cudaStream_t stream)
+{
+    return copy(rows_of(to, to_pitch, from, from_pitch, row_bytes, rows), kind, stream, false);
+}
+
+FERRY_API cudaError_t cudaMemcpyPeer(void *to, int to_device, const void *from, int from_device, size_t bytes)
+{
+    CUDA_REQUIRE(ferry_cuda_device(to_device) && ferry_cuda_device(from_device), cudaErrorInvalidDevice);
+    return cudaMemcpy(to, from, bytes, cudaMemcpyDeviceToDevice);
+}
+
+/* ---- Fills ---- */
+
+FERRY_API cudaError_t cudaMemsetAsync(void *pointer, int byte, size_t bytes, cudaStream_t stream)
+{
+    ferry_stream *entered = NULL;
+    place at;
+    CUDA_TRY(ferry_cuda_enter(stream, &entered));
+    if (!bytes)
+        return cudaSuccess;
+    CUDA_TRY(locate(entered->device, pointer, bytes, SAYS_DEVICE, &at));
+    if (at.device->is_host) {
+        CUDA_TRY(ferry_cuda_finish(entered->device));
+        memset(pointer, byte, bytes);
+        return cudaSuccess;
+    }
+    if (at.device != entered->device)
+        CUDA_TRY(ferry_cuda_enter_default(at.device, &entered));
+    return ferry_cuda_outcome(at.device, ferry_stream_fill(entered, (uintptr_t)pointer, (unsigned char)byte, bytes));
+}
+
+FERRY_API cudaError_t cudaMemset(void *pointer, int byte, size_t bytes)
+{
+    return cudaMemsetAsync(pointer, byte, bytes, NULL);
+}
+
+FERRY_API cudaError_t cudaMemset2D(void *pointer, size_t pitch, int byte, size_t row_bytes, size_t rows)
+{
+    CUDA_REQUIRE(row_bytes <= pitch, cudaErrorInvalidValue);
+    for (size_t row = 0; row < rows; row++)
+        CUDA_TRY(cudaMemset((char *)pointer + row * pitch, byte, row_bytes));
+    return cudaSuccess;
+}
+
+/* ---- Symbols ---- */
+
+FERRY_API cudaError_t cudaGetSymbolSize(size_t *bytes, const void *symbol)
+{
+    CUDA_REQUIRE(bytes, cudaErrorInvalidValue);
+    pthread_mutex_lock(&ferry_modules_lock);
+    *bytes = ferry_module_global_bytes(symbol);
+    pthread_mutex_unlock(&ferry_modules_lock);
+    CUDA_REQUIRE(*bytes, cudaErrorInvalidSymbol);
+    return cudaSuccess;
+}
+
+/* A managed variable is its own address on every device. */
+static cudaError_t symbol_part(const void *symbol, size_t offset, size_t bytes, void **out)
+{
+    size_t size = SIZE_MAX;
+    *out = (void *)symbol;
+    if (!ferry_shared_holds(symbol)) {
+        CUDA_TRY(cudaGetSymbolSize(&size, symbol));
+        *out = ferry_memory_lend(FERRY_ROUTINE_SITE("cudaGetSymbolAddress"), ferry_cuda_current(), symbol);
+    }
+    CUDA_REQUIRE(*out, cudaErrorInvalidSymbol);
+    CUDA_REQUIRE(offset <= size && bytes <= size - offset, cudaErrorInvalidValue);
+    *out = (char *)*out + offset;
+    return cudaSuccess;
+}
+
+FERRY_API cudaError_t cudaGetSymbolAddress(void **pointer, const void *symbol)
+{
+    CUDA_REQUIRE(pointer, cudaErrorInvalidValue);
+    return symbol_part(symbol, 0, 0, pointer);
+}
+
+FERRY_API cudaError_t cudaMemcpyToSymbolAsync(const void *symbol, const void *from, size_t bytes, size_t offset,
+                                              cudaMemcpyKind kind, cudaStream_t stream)
+{
+    void *to = NULL;
+    CUDA_REQUIRE(kind != cudaMemcpyHostToHost && kind != cudaMemcpyDeviceToHost, cudaErrorInvalidMemcpyDirection);
+    CUDA_TRY(symbol_part(symbol, offset, bytes, &to));
+    return cudaMemcpyAsync(to, from, bytes, kind, stream);
+}
+
+FERRY_API cudaError_t cudaMemcpyFromSymbolAsync(void *to, const void *symbol, size_t bytes, size_t offset,
+                                                cudaMemcpyKind kind, cudaStream_t stream)
+{
+    void *from = NULL;
+    CUDA_REQUIRE(kind != cudaMemcpyHostToHost && kind != cudaMemcpyHostToDevice, cudaErrorInvalidMemcpyDirection);
+    CUDA_TRY(symbol_part(symbol, offset, bytes, &from));
+    return cudaMemcpyAsync(to, from, bytes, kind, stream);
+}
+
+FERRY_API cudaError_t cudaMemcpyToSymbol(const void *symbol, const void *from, size_t bytes, size_t offset, cudaMemcpyKind kind)
+{
+    CUDA_TRY(cudaMemcpyToSymbolAsync(symbol, from, bytes, offset, kind, NULL));
+    return cudaStreamSynchronize(NULL);
+}
+
+FERRY_API cudaError_t cudaMemcpyFromSymbol(void *to, const void *symbol, size_t bytes, size_t offset, cudaMemcpyKind kind)
+{
+    CUDA_TRY(cudaMemcpyFromSymbolAsync(to, symbol, bytes, offset, kind, NULL));
+    return cudaStreamSynchronize(NULL);
+}

@@ -1,0 +1,180 @@
+/* devices.c: counting, describing and choosing devices. The choice is also OpenACC's. */
+#include "core/select.h"
+#include "cuda/private.h"
+#include "ferry/grid.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+
+ferry_device *ferry_cuda_device(int number)
+{
+    const ferry_machine *machine = ferry_machine_get();
+    return number == 0 || (number > 0 && number < machine->accelerators) ? machine->devices[number] : NULL;
+}
+
+ferry_device *ferry_cuda_current(void)
+{
+    ferry_device *device = ferry_acc_current();
+    return device->is_host ? ferry_cuda_device(0) : device;
+}
+
+static int or_else(int known, int otherwise)
+{
+    return known ? known : otherwise;
+}
+
+/* Where Ferry runs blocks itself, the limits are those of every recent CUDA GPU. */
+static void describe_limits(const ferry_device *device, cudaDeviceProp *out)
+{
+    enum { SHARED_BYTES = 48 << 10, CONSTANT_BYTES = 64 << 10, REGISTERS = 64 << 10, DEPTH = 64, GRID_HEIGHT = 65535 };
+    const ferry_device_info *info = &device->info;
+    bool is_cuda = device->backend->language == FERRY_CUDA;
+    bool is_narrow = device->backend->language != FERRY_RUNS_CPU_CODE && info->max_threads < FERRY_MOST_LANES;
+    out->warpSize = 32;
+    out->maxThreadsPerBlock = is_narrow ? info->max_threads : FERRY_MOST_LANES;
+    out->maxThreadsPerMultiProcessor = or_else(info->core_threads, out->maxThreadsPerBlock);
+    for (int axis = 0; axis < 3; axis++) {
+        out->maxThreadsDim[axis] = is_cuda ? info->max_block[axis] : axis < 2 ? out->maxThreadsPerBlock : DEPTH;
+        out->maxGridSize[axis] = is_cuda ? info->max_grid[axis] : axis ? GRID_HEIGHT : INT_MAX;
+    }
+    out->sharedMemPerBlock = is_cuda ? info->block_shared_bytes : SHARED_BYTES;
+    out->sharedMemPerBlockOptin = out->sharedMemPerMultiprocessor = out->sharedMemPerBlock;
+    out->totalConstMem = CONSTANT_BYTES;
+    out->regsPerBlock = out->regsPerMultiprocessor = or_else(info->block_registers, REGISTERS);
+    out->major = or_else(info->capability_major, 7);
+    out->minor = info->capability_minor;
+}
+
+cudaDeviceProp ferry_cuda_properties(const ferry_device *device)
+{
+    const ferry_device_info *info = &device->info;
+    cudaDeviceProp out = {.totalGlobalMem = info->memory_bytes,
+                          .memPitch = INT_MAX,
+                          .textureAlignment = 64,
+                          .multiProcessorCount = info->cores,
+                          .clockRate = info->clock_khz,
+                          .memoryClockRate = info->memory_clock_khz,
+                          .memoryBusWidth = info->memory_bus_bits,
+                          .l2CacheSize = info->cache_bytes,
+                          .asyncEngineCount = or_else(info->copy_engines, 1),
+                          .deviceOverlap = 1,
+                          .concurrentKernels = !device->is_host,
+                          .integrated = device->is_host,
+                          .canMapHostMemory = 1,
+                          .unifiedAddressing = 1,
+                          .managedMemory = 1,
+                          .concurrentManagedAccess = device->is_host || info->shares_concurrently,
+                          .pageableMemoryAccess = device->is_host || info->addresses_host,
+                          .pciDomainID = info->pci_domain,
+                          .pciBusID = info->pci_bus,
+                          .pciDeviceID = info->pci_device};
+    memcpy(out.name, info->name, sizeof info->name);
+    describe_limits(device, &out);
+    return out;
+}
+
+FERRY_API cudaError_t cudaGetDeviceCount(int *count)
+{
+    CUDA_REQUIRE(count, cudaErrorInvalidValue);
+    *count = or_else(ferry_machine_get()->accelerators, 1);
+    return cudaSuccess;
+}
+
+FERRY_API cudaError_t cudaGetDevice(int *device)
+{
+    CUDA_REQUIRE(device, cudaErrorInvalidValue);
+    *device = ferry_cuda_current()->omp_number;
+    return cudaSuccess;
+}
+
+FERRY_API cudaError_t cudaSetDevice(int device)
+{
+    CUDA_REQUIRE(ferry_cuda_device(device), cudaErrorInvalidDevice);
+    ferry_acc_choose(ferry_cuda_device(device));
+    return cudaSuccess;
+}
+
+/* The first with the capability and the memory that are wanted; failing that, the first. */
+FERRY_API cudaError_t cudaChooseDevice(int *device, const cudaDeviceProp *wanted)
+{
+    CUDA_REQUIRE(device && wanted, cudaErrorInvalidValue);
+    for (*device = 0; ferry_cuda_device(*device); ++*device) {
+        cudaDeviceProp own = ferry_cuda_properties(ferry_cuda_device(*device));
+        bool is_capable = own.major > wanted->major || (own.major == wanted->major && own.minor >= wanted->minor);
+        if (is_capable && own.totalGlobalMem >= wanted->totalGlobalMem)
+            return cudaSuccess;
+    }
+    *device = 0;
+    return cudaSuccess;
+}
+
+FERRY_API cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device)
+{
+    CUDA_REQUIRE(properties, cudaErrorInvalidValue);
+    CUDA_REQUIRE(ferry_cuda_device(device), cudaErrorInvalidDevice);
+    *properties = ferry_cuda_properties(ferry_cuda_device(device));
+    return cudaSuccess;
+}
+
+FERRY_API cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int device)
+{
+    cudaDeviceProp properties;
+    CUDA_REQUIRE(value, cudaErrorInvalidValue);
+    CUDA_TRY(cudaGetDeviceProperties(&properties, device));
+    switch (attribute) {
+#define ATTRIBUTE(name, number, member)  \
+    case cudaDevAttr##name:              \
+        *value = (int)properties.member; \
+        return cudaSuccess;
+        FERRY_CUDA_ATTRIBUTES(ATTRIBUTE)
+#undef ATTRIBUTE
+    }
+    return ferry_cuda_note(cudaErrorInvalidValue);
+}
+
+static bool connect(ferry_device *device, ferry_device *peer)
+{
+    return device != peer && device->backend == peer->backend && device->backend->connect &&
+           ferry_device_prepare(device) == FERRY_OK && ferry_device_prepare(peer) == FERRY_OK &&
+           device->backend->connect(device->driver, peer->driver) == FERRY_OK;
+}
+
+FERRY_API cudaError_t cudaDeviceCanAccessPeer(int *can, int device, int peer)
+{
+    CUDA_REQUIRE(can, cudaErrorInvalidValue);
+    CUDA_REQUIRE(ferry_cuda_device(device) && ferry_cuda_device(peer), cudaErrorInvalidDevice);
+    *can = connect(ferry_cuda_device(device), ferry_cuda_device(peer));
+    return cudaSuccess;
+}
+
+FERRY_API cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned flags)
+{
+    CUDA_REQUIRE(!flags, cudaErrorInvalidValue);
+    CUDA_REQUIRE(ferry_cuda_device(peer), cudaErrorInvalidDevice);
+    CUDA_REQUIRE(connect(ferry_cuda_current(), ferry_cuda_device(peer)), cudaErrorPeerAccessUnsupported);
+    return cudaSuccess;
+}
+
+FERRY_API cudaError_t cudaDeviceSynchronize(void)
+{
+    return ferry_cuda_finish(ferry_cuda_current());
+}
+
+FERRY_API cudaError_t cudaDeviceReset(void)
+{
+    ferry_device *device = ferry_cuda_current();
+    ferry_cuda_finish(device);
+    for (ferry_cuda_object memory; (memory = ferry_cuda_forget_memory_of(device)).kind;)
+        ferry_block_release(memory.data);
+    ferry_cuda_forget_fault(device);
+    cudaGetLastError();
+    return ferry_cuda_outcome(device, ferry_device_reset(device));
+}
+
+FERRY_API cudaError_t cudaRuntimeGetVersion(int *version)
+{
+    CUDA_REQUIRE(version, cudaErrorInvalidValue);
+    *version = CUDART_VERSION;
+    return cudaSuccess;
+}

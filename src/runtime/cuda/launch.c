@@ -1,0 +1,166 @@
+/* launch.c: launches of hand-written kernels. */
+#include "core/launch.h"
+
+#include "core/module.h"
+#include "cuda/private.h"
+#include "ferry/grid.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { ARGUMENT_ALIGNMENT = 64, MOST_NESTED_LAUNCHES = 16, BATCH_SCRATCH_BYTES = 64 << 20, MOST_BATCH_THREADS = 1 << 30 };
+
+typedef struct configuration {
+    ferry_geometry geometry;
+    cudaStream_t stream;
+} configuration;
+
+static _Thread_local configuration configurations[MOST_NESTED_LAUNCHES];
+static _Thread_local int configuration_count;
+
+static size_t volume(const unsigned extents[3])
+{
+    return (size_t)extents[0] * extents[1] * extents[2];
+}
+
+static cudaError_t check_geometry(const ferry_device *device, const ferry_grid_kernel *kernel, const ferry_geometry *geometry)
+{
+    cudaDeviceProp limits = ferry_cuda_properties(device);
+    for (int axis = 0; axis < 3; axis++)
+        CUDA_REQUIRE(geometry->grid[axis] - 1 < (unsigned)limits.maxGridSize[axis] &&
+                         geometry->block[axis] - 1 < (unsigned)limits.maxThreadsDim[axis],
+                     cudaErrorInvalidConfiguration);
+    size_t threads = volume(geometry->block);
+    CUDA_REQUIRE(threads <= (size_t)limits.maxThreadsPerBlock, cudaErrorInvalidConfiguration);
+    CUDA_REQUIRE(!kernel->most_threads || threads <= (size_t)kernel->most_threads, cudaErrorLaunchOutOfResources);
+    CUDA_REQUIRE(geometry->shared_bytes <= limits.sharedMemPerBlock - kernel->shared_bytes, cudaErrorInvalidValue);
+    return cudaSuccess;
+}
+
+/* One launch, of which a device may get several batches of blocks. */
+typedef struct launch {
+    ferry_stream *stream;
+    ferry_grid_kernel *kernel;
+    const ferry_geometry *geometry;
+    void **values;
+    ferry_call call;
+} launch;
+
+static void set_argument(const launch *work, int number, const void *value)
+{
+    const ferry_parameter *parameter = &work->kernel->parameters[number];
+    memcpy((uint64_t *)work->call.arguments + parameter->slot, value, (size_t)parameter->bytes);
+}
+
+static ferry_status run_blocks(launch *work, size_t first, size_t count)
+{
+    ferry_grid_kernel *kernel = work->kernel;
+    for (int axis = 0; axis < 3; axis++) {
+        set_argument(work, FERRY_GRID_EXTENTS + axis, &work->geometry->grid[axis]);
+        set_argument(work, FERRY_BLOCK_EXTENTS + axis, &work->geometry->block[axis]);
+    }
+    set_argument(work, FERRY_FIRST_BLOCK, &first);
+    set_argument(work, FERRY_BLOCKS, &count);
+    for (int i = FERRY_GRID_PARAMETERS; i < kernel->parameter_count; i++)
+        set_argument(work, i, work->values[i - FERRY_GRID_PARAMETERS]);
+    work->call.cpu_iterations = count;
+    ferry_device *device = work->stream->device;
+    if (device->is_host)
+        return ferry_launch_on_host(device, &kernel->kernel, &work->call, ferry_host_globals);
+    return ferry_launch_on_stream(work->stream, &kernel->site, &kernel->kernel, &work->call);
+}
+
+/* OpenCL gets flat launches. Dynamic shared memory is scratch there, so a large grid runs in batches. */
+static ferry_status run_batches(launch *work, const ferry_plan *plan)
+{
+    ferry_scratch *scratch = &work->call.gpu[FERRY_OPENCL];
+    size_t blocks = volume(work->geometry->grid), threads = volume(work->geometry->block);
+    scratch->gang_bytes += work->geometry->shared_bytes;
+    size_t bytes = scratch->gang_bytes + threads * (scratch->thread_bytes + plan->arena_bytes);
+    size_t most = bytes ? BATCH_SCRATCH_BYTES / bytes + 1 : MOST_BATCH_THREADS / threads;
+    if (most > MOST_BATCH_THREADS / threads)
+        most = MOST_BATCH_THREADS / threads;
+    for (size_t first = 0; first < blocks; first += most) {
+        size_t count = blocks - first < most ? blocks - first : most;
+        ferry_geometry flat = {{(unsigned)count, 1, 1}, {(unsigned)threads, 1, 1}, 0};
+        work->call.geometry = &flat;
+        FERRY_TRY(run_blocks(work, first, count));
+    }
+    return FERRY_OK;
+}
+
+static cudaError_t run(launch *work)
+{
+    ferry_device *device = work->stream->device;
+    ferry_plan *plan = NULL;
+    if (!device->is_host)
+        CUDA_TRY(ferry_cuda_outcome(device, ferry_plan_get(device, &work->kernel->kernel, &plan)));
+    bool is_gpu_text = plan && plan->entry;
+    CUDA_REQUIRE(!is_gpu_text || volume(work->geometry->block) <= (size_t)plan->max_threads, cudaErrorLaunchOutOfResources);
+    ferry_status status = is_gpu_text && device->backend->language == FERRY_OPENCL
+                              ? run_batches(work, plan)
+                              : run_blocks(work, 0, volume(work->geometry->grid));
+    return status == FERRY_OK ? cudaSuccess : ferry_cuda_outcome(device, status);
+}
+
+cudaError_t ferry_cuda_launch(ferry_stream *stream, ferry_grid_kernel *kernel,
+                              const ferry_geometry *geometry, void **values)
+{
+    CUDA_TRY(check_geometry(stream->device, kernel, geometry));
+    _Alignas(ARGUMENT_ALIGNMENT) char arguments[kernel->argument_bytes];
+    ferry_address addresses[kernel->parameter_count];
+    launch work = {stream, kernel, geometry, values,
+                   .call = {.arguments = memset(arguments, 0, sizeof arguments),
+                            .argument_bytes = sizeof arguments,
+                            .addresses = addresses,
+                            .cpu_gang_bytes = kernel->cpu_gang_bytes + geometry->shared_bytes,
+                            .gpu = {kernel->gpu[FERRY_CUDA], kernel->gpu[FERRY_OPENCL]},
+                            .geometry = geometry}};
+    for (const ferry_parameter *each = kernel->parameters; each < kernel->parameters + kernel->parameter_count; each++)
+        if (each->is_pointer)
+            addresses[work.call.address_count++] = (ferry_address){.name = each->name, .rule = FERRY_ADDRESS_DEVICE, .slot = each->slot};
+    ferry_events_at(&kernel->site);
+    return run(&work);
+}
+
+FERRY_API void ferry_grid_configure(dim3 grid, dim3 block, unsigned long shared_bytes,
+                                    cudaStream_t stream)
+{
+    if (configuration_count == MOST_NESTED_LAUNCHES)
+        ferry_check(NULL, NULL, ferry_fail(FERRY_INVALID, "launches are nested too deeply in each other's arguments"));
+    configurations[configuration_count++] =
+        (configuration){{{grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, shared_bytes}, stream};
+}
+
+static cudaError_t start(ferry_grid_kernel *kernel, void **values)
+{
+    CUDA_REQUIRE(configuration_count, cudaErrorMissingConfiguration);
+    configuration given = configurations[--configuration_count];
+    ferry_stream *stream = NULL;
+    CUDA_REQUIRE(kernel, cudaErrorInvalidDeviceFunction);
+    CUDA_TRY(ferry_cuda_enter(given.stream, &stream));
+    return ferry_cuda_launch(stream, kernel, &given.geometry, values);
+}
+
+FERRY_API void ferry_grid_start(ferry_grid_kernel *kernel, void **values)
+{
+    start(kernel, values);
+}
+
+FERRY_API cudaError_t cudaLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **arguments, size_t shared_bytes,
+                                       cudaStream_t stream)
+{
+    ferry_cuda_object known = ferry_cuda_find(kernel);
+    ferry_grid_configure(grid, block, shared_bytes, stream);
+    return start(known.kind == FERRY_CUDA_KERNEL ? known.data : NULL, arguments);
+}
+
+FERRY_API void ferry_grid_register(ferry_grid_kernel *kernel)
+{
+    ferry_cuda_remember((ferry_cuda_object){FERRY_CUDA_KERNEL, (uintptr_t)kernel->function, 1, NULL, kernel});
+}
+
+FERRY_API void ferry_grid_unregister(ferry_grid_kernel *kernel)
+{
+    ferry_cuda_forget((const void *)kernel->function, 1U << FERRY_CUDA_KERNEL);
+}
