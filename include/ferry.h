@@ -32,7 +32,7 @@ typedef void (*ferry_kernel_function)(void);
 int ferry_device_count(void);
 int ferry_device_describe(int device, ferry_device_description *out);
 int ferry_device_allocate(int device, size_t bytes, void **out);
-int ferry_device_free(void *pointer);
+int ferry_device_deallocate(void *pointer);
 /* Each side is the host's memory or any device's. The host's may be used again as soon as this returns. */
 int ferry_device_copy(void *to, const void *from, size_t bytes);
 /* `arguments` has the address of each. It does not wait for the kernel. */

@@ -1,42 +1,42 @@
 /* ferry_cuda_atomic.h: atomics and fences. A name like atomicAdd__int is one version of an overloaded function. */
 
 /* The GPUs' preludes have these too. A version "alone" is for shared variables, which one CPU thread has to itself. */
-#define FERRY_PRIMITIVES(size, bits, real)                                                          \
-    FERRY_PRIMITIVE bits ferry_swap_##size(bits *at, bits old, bits value)                          \
-    {                                                                                               \
-        return __sync_val_compare_and_swap(at, old, value);                                         \
-    }                                                                                               \
-    FERRY_PRIMITIVE bits ferry_add_##size(bits *at, bits x)                                         \
-    {                                                                                               \
-        return __atomic_fetch_add(at, x, __ATOMIC_RELAXED);                                         \
-    }                                                                                               \
-    FERRY_PRIMITIVE real ferry_add_real_##size(real *at, real x)                                    \
-    {                                                                                               \
-        real old, sum;                                                                              \
-        __atomic_load(at, &old, __ATOMIC_RELAXED);                                                  \
-        do                                                                                          \
-            sum = old + x;                                                                          \
-        while (!__atomic_compare_exchange(at, &old, &sum, 1, __ATOMIC_RELAXED, __ATOMIC_RELAXED));  \
-        return old;                                                                                 \
-    }                                                                                               \
-    FERRY_PRIMITIVE bits ferry_swap_##size##_alone(bits *at, bits old, bits value)                  \
-    {                                                                                               \
-        bits seen;                                                                                  \
-        __builtin_memcpy(&seen, at, sizeof seen);                                                   \
-        __builtin_memcpy(at, seen == old ? &value : &seen, sizeof seen);                            \
-        return seen;                                                                                \
-    }                                                                                               \
-    FERRY_PRIMITIVE bits ferry_add_##size##_alone(bits *at, bits x)                                 \
-    {                                                                                               \
-        bits old;                                                                                   \
-        __builtin_memcpy(&old, at, sizeof old);                                                     \
-        return ferry_swap_##size##_alone(at, old, old + x);                                         \
-    }                                                                                               \
-    FERRY_PRIMITIVE real ferry_add_real_##size##_alone(real *at, real x)                            \
-    {                                                                                               \
-        real old = *at;                                                                             \
-        *at = old + x;                                                                              \
-        return old;                                                                                 \
+#define FERRY_PRIMITIVES(size, bits, real)                                                         \
+    FERRY_PRIMITIVE bits ferry_swap_##size(bits *at, bits old, bits value)                         \
+    {                                                                                              \
+        return __sync_val_compare_and_swap(at, old, value);                                        \
+    }                                                                                              \
+    FERRY_PRIMITIVE bits ferry_add_##size(bits *at, bits x)                                        \
+    {                                                                                              \
+        return __atomic_fetch_add(at, x, __ATOMIC_RELAXED);                                        \
+    }                                                                                              \
+    FERRY_PRIMITIVE real ferry_add_real_##size(real *at, real x)                                   \
+    {                                                                                              \
+        real old, sum;                                                                             \
+        __atomic_load(at, &old, __ATOMIC_RELAXED);                                                 \
+        do                                                                                         \
+            sum = old + x;                                                                         \
+        while (!__atomic_compare_exchange(at, &old, &sum, 1, __ATOMIC_RELAXED, __ATOMIC_RELAXED)); \
+        return old;                                                                                \
+    }                                                                                              \
+    FERRY_PRIMITIVE bits ferry_swap_##size##_alone(bits *at, bits old, bits value)                 \
+    {                                                                                              \
+        bits seen;                                                                                 \
+        __builtin_memcpy(&seen, at, sizeof seen);                                                  \
+        __builtin_memcpy(at, seen == old ? &value : &seen, sizeof seen);                           \
+        return seen;                                                                               \
+    }                                                                                              \
+    FERRY_PRIMITIVE bits ferry_add_##size##_alone(bits *at, bits x)                                \
+    {                                                                                              \
+        bits old;                                                                                  \
+        __builtin_memcpy(&old, at, sizeof old);                                                    \
+        return ferry_swap_##size##_alone(at, old, old + x);                                        \
+    }                                                                                              \
+    FERRY_PRIMITIVE real ferry_add_real_##size##_alone(real *at, real x)                           \
+    {                                                                                              \
+        real old = *at;                                                                            \
+        *at = old + x;                                                                             \
+        return old;                                                                                \
     }
 FERRY_PRIMITIVES(4, unsigned, float)
 FERRY_PRIMITIVES(8, unsigned long, double)
@@ -44,40 +44,40 @@ FERRY_PRIMITIVES(8, unsigned long, double)
 FERRY_PRIMITIVE void ferry_fence(void);
 
 /* Replaces `old` by `result`, and gives `old`. */
-#define FERRY_ATOMIC(kind, name, type, bits, size, result)                              \
-    kind type name(type *at, type x)                                           \
-    {                                                                                   \
-        union {                                                                         \
-            type value;                                                                 \
-            bits word;                                                                  \
-        } was, now;                                                                     \
-        bits seen = 0;                                                                  \
-        do {                                                                            \
-            was.word = seen;                                                            \
-            type old = was.value;                                                       \
-            now.value = result;                                                         \
+#define FERRY_ATOMIC(kind, name, type, bits, size, result)                                \
+    kind type name(type *at, type x)                                                      \
+    {                                                                                     \
+        union {                                                                           \
+            type value;                                                                   \
+            bits word;                                                                    \
+        } was, now;                                                                       \
+        bits seen = 0;                                                                    \
+        do {                                                                              \
+            was.word = seen;                                                              \
+            type old = was.value;                                                         \
+            now.value = result;                                                           \
         } while ((seen = ferry_swap_##size((bits *)at, was.word, now.word)) != was.word); \
-        return was.value;                                                               \
+        return was.value;                                                                 \
     }
 
-#define FERRY_INTEGER_ATOMICS(kind, suffix, type, bits, size)                           \
-    kind type atomicAdd__##suffix(type *at, type x)                            \
-    {                                                                                   \
-        return (type)ferry_add_##size((bits *)at, (bits)x);                             \
-    }                                                                                   \
-    kind type atomicSub__##suffix(type *at, type x)                            \
-    {                                                                                   \
-        return (type)ferry_add_##size((bits *)at, -(bits)x);                            \
-    }                                                                                   \
-    kind type atomicCAS__##suffix(type *at, type old, type x)                  \
-    {                                                                                   \
-        return (type)ferry_swap_##size((bits *)at, (bits)old, (bits)x);                 \
-    }                                                                                   \
-    FERRY_ATOMIC(kind, atomicExch__##suffix, type, bits, size, x)                       \
-    FERRY_ATOMIC(kind, atomicMin__##suffix, type, bits, size, x < old ? x : old)        \
-    FERRY_ATOMIC(kind, atomicMax__##suffix, type, bits, size, x > old ? x : old)        \
-    FERRY_ATOMIC(kind, atomicAnd__##suffix, type, bits, size, (old & x))                \
-    FERRY_ATOMIC(kind, atomicOr__##suffix, type, bits, size, old | x)                   \
+#define FERRY_INTEGER_ATOMICS(kind, suffix, type, bits, size)                    \
+    kind type atomicAdd__##suffix(type *at, type x)                              \
+    {                                                                            \
+        return (type)ferry_add_##size((bits *)at, (bits)x);                      \
+    }                                                                            \
+    kind type atomicSub__##suffix(type *at, type x)                              \
+    {                                                                            \
+        return (type)ferry_add_##size((bits *)at, -(bits)x);                     \
+    }                                                                            \
+    kind type atomicCAS__##suffix(type *at, type old, type x)                    \
+    {                                                                            \
+        return (type)ferry_swap_##size((bits *)at, (bits)old, (bits)x);          \
+    }                                                                            \
+    FERRY_ATOMIC(kind, atomicExch__##suffix, type, bits, size, x)                \
+    FERRY_ATOMIC(kind, atomicMin__##suffix, type, bits, size, x < old ? x : old) \
+    FERRY_ATOMIC(kind, atomicMax__##suffix, type, bits, size, x > old ? x : old) \
+    FERRY_ATOMIC(kind, atomicAnd__##suffix, type, bits, size, (old & x))         \
+    FERRY_ATOMIC(kind, atomicOr__##suffix, type, bits, size, old | x)            \
     FERRY_ATOMIC(kind, atomicXor__##suffix, type, bits, size, old ^ x)
 
 FERRY_INTEGER_ATOMICS(FERRY_NATIVE, int, int, unsigned, 4)

@@ -6,10 +6,10 @@
         return value;                               \
     }
 
-#define FERRY_EXTREMES(suffix, type, least, greatest)                           \
-    FERRY_FORMULA(FERRY_COMMON, type, min__##suffix, least, type a, type b)     \
+#define FERRY_EXTREMES(suffix, type, least, greatest)                       \
+    FERRY_FORMULA(FERRY_COMMON, type, min__##suffix, least, type a, type b) \
     FERRY_FORMULA(FERRY_COMMON, type, max__##suffix, greatest, type a, type b)
-#define FERRY_INTEGER_EXTREMES(suffix, type) FERRY_EXTREMES(suffix, type, a < b ? a : b, a > b ? a : b)
+#define FERRY_INTEGER_EXTREMES(suffix, type) FERRY_EXTREMES(suffix, type, a<b ? a : b, a> b ? a : b)
 FERRY_INTEGER_EXTREMES(int, int)
 FERRY_INTEGER_EXTREMES(uint, unsigned)
 FERRY_INTEGER_EXTREMES(long, long)
@@ -73,11 +73,11 @@ FERRY_FORMULA(FERRY_DEVICE, int, __ffs, __builtin_ffs(x), int x)
 FERRY_FORMULA(FERRY_DEVICE, int, __ffsll, __builtin_ffsll(x), long long x)
 FERRY_FORMULA(FERRY_DEVICE, int, __clz, x ? __builtin_clz((unsigned)x) : 32, int x)
 FERRY_FORMULA(FERRY_DEVICE, int, __clzll, x ? __builtin_clzll((unsigned long long)x) : 64, long long x)
-FERRY_FORMULA(FERRY_NATIVE, int, __mulhi, (int)((long)a * b >> 32), int a, int b)
-FERRY_FORMULA(FERRY_NATIVE, unsigned, __umulhi, (unsigned)((unsigned long)a * b >> 32), unsigned a, unsigned b)
+FERRY_FORMULA(FERRY_NATIVE, int, __mulhi, (int)((long)a *b >> 32), int a, int b)
+FERRY_FORMULA(FERRY_NATIVE, unsigned, __umulhi, (unsigned)((unsigned long)a *b >> 32), unsigned a, unsigned b)
 FERRY_FORMULA(FERRY_NATIVE, unsigned, __umul24, (a & 0xffffff) * (b & 0xffffff), unsigned a, unsigned b)
-FERRY_FORMULA(FERRY_NATIVE, int, __mul24,
-              (int)((long)((int)((unsigned)a << 8) >> 8) * ((int)((unsigned)b << 8) >> 8)), int a, int b)
+FERRY_FORMULA(FERRY_NATIVE, int, __mul24, (int)((long)((int)((unsigned)a << 8) >> 8) * ((int)((unsigned)b << 8) >> 8)),
+              int a, int b)
 #undef FERRY_FORMULA
 
 FERRY_NATIVE unsigned __brev(unsigned x)

@@ -8,40 +8,48 @@
         return v;                                         \
     }
 
-#define FERRY_EVEN_VECTORS(name, type)                                  \
-    typedef struct name##1 {                                            \
-        type x;                                                         \
-    } name##1;                                                          \
-    typedef struct __align__(2 * sizeof(type)) name##2 {                \
-        type x, y;                                                      \
-    } name##2;                                                          \
-    typedef struct __align__(sizeof(type) < 4 ? 4 * sizeof(type) : 16) name##4 { \
-        type x, y, z, w;                                                \
-    } name##4;                                                          \
-    FERRY_COMMON name##1 make_##name##1(type x)                         \
-    {                                                                   \
-        name##1 v;                                                      \
-        v.x = x;                                                        \
-        return v;                                                       \
-    }                                                                   \
-    FERRY_COMMON name##2 make_##name##2(type x, type y)                 \
-    {                                                                   \
-        name##2 v;                                                      \
-        v.x = x, v.y = y;                                               \
-        return v;                                                       \
-    }                                                                   \
-    FERRY_COMMON name##4 make_##name##4(type x, type y, type z, type w) \
-    {                                                                   \
-        name##4 v;                                                      \
-        v.x = x, v.y = y, v.z = z, v.w = w;                             \
-        return v;                                                       \
+#define FERRY_EVEN_VECTORS(name, type)                                         \
+    typedef struct name##1                                                     \
+    {                                                                          \
+        type x;                                                                \
+    }                                                                          \
+    name##1;                                                                   \
+    typedef struct __align__(2 * sizeof(type)) name##2                         \
+    {                                                                          \
+        type x, y;                                                             \
+    }                                                                          \
+    name##2;                                                                   \
+    typedef struct __align__(sizeof(type) < 4 ? 4 * sizeof(type) : 16) name##4 \
+    {                                                                          \
+        type x, y, z, w;                                                       \
+    }                                                                          \
+    name##4;                                                                   \
+    FERRY_COMMON name##1 make_##name##1(type x)                                \
+    {                                                                          \
+        name##1 v;                                                             \
+        v.x = x;                                                               \
+        return v;                                                              \
+    }                                                                          \
+    FERRY_COMMON name##2 make_##name##2(type x, type y)                        \
+    {                                                                          \
+        name##2 v;                                                             \
+        v.x = x, v.y = y;                                                      \
+        return v;                                                              \
+    }                                                                          \
+    FERRY_COMMON name##4 make_##name##4(type x, type y, type z, type w)        \
+    {                                                                          \
+        name##4 v;                                                             \
+        v.x = x, v.y = y, v.z = z, v.w = w;                                    \
+        return v;                                                              \
     }
 
 #define FERRY_VECTORS(name, type)  \
     FERRY_EVEN_VECTORS(name, type) \
-    typedef struct name##3 {       \
+    typedef struct name##3         \
+    {                              \
         type x, y, z;              \
-    } name##3;                     \
+    }                              \
+    name##3;                       \
     FERRY_MAKE_3(name##3, type)
 
 FERRY_VECTORS(char, signed char)

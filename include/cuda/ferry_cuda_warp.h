@@ -2,8 +2,12 @@
  * it together, whatever their warps, and pass values through shared memory. */
 
 /* ferrycc knows these two. */
-FERRY_NATIVE void __syncthreads(void) {}
-FERRY_NATIVE void __syncwarp(unsigned mask = 0xffffffffU) {}
+FERRY_NATIVE void __syncthreads(void)
+{
+}
+FERRY_NATIVE void __syncwarp(unsigned mask = 0xffffffffU)
+{
+}
 
 FERRY_DEVICE void __trap(void)
 {
@@ -68,29 +72,29 @@ FERRY_NATIVE unsigned __activemask(void)
 }
 
 /* `source` may use `own`, this thread's lane among `width`, and gives another such lane. */
-#define FERRY_SHUFFLE(name, suffix, type, amount, source)                                         \
+#define FERRY_SHUFFLE(name, suffix, type, amount, source)                                          \
     FERRY_NATIVE type name##_sync__##suffix(unsigned mask, type x, amount n, int width = warpSize) \
-    {                                                                                             \
-        int rank = ferry_rank(), own = rank & (width - 1);                                        \
-        return ferry_exchange_##suffix(x, rank, rank - own + (source));                           \
-    }                                                                                             \
-    FERRY_DEVICE type name##__##suffix(type x, amount n, int width = warpSize)                    \
-    {                                                                                             \
-        return name##_sync__##suffix(__activemask(), x, n, width);                                \
+    {                                                                                              \
+        int rank = ferry_rank(), own = rank & (width - 1);                                         \
+        return ferry_exchange_##suffix(x, rank, rank - own + (source));                            \
+    }                                                                                              \
+    FERRY_DEVICE type name##__##suffix(type x, amount n, int width = warpSize)                     \
+    {                                                                                              \
+        return name##_sync__##suffix(__activemask(), x, n, width);                                 \
     }
 
-#define FERRY_SHUFFLES(suffix, type)                                                              \
-    FERRY_DEVICE type ferry_exchange_##suffix(type x, int rank, int source)                       \
-    {                                                                                             \
-        __shared__ type values[FERRY_MOST_LANES];                                                 \
-        values[rank] = x;                                                                         \
-        __syncwarp(0);                                                                            \
-        type result = values[source];                                                             \
-        __syncwarp(0);                                                                            \
-        return result;                                                                            \
-    }                                                                                             \
-    FERRY_SHUFFLE(__shfl, suffix, type, int, (n & (width - 1)))                                   \
-    FERRY_SHUFFLE(__shfl_up, suffix, type, unsigned, n <= (unsigned)own ? own - (int)n : own)     \
+#define FERRY_SHUFFLES(suffix, type)                                                                     \
+    FERRY_DEVICE type ferry_exchange_##suffix(type x, int rank, int source)                              \
+    {                                                                                                    \
+        __shared__ type values[FERRY_MOST_LANES];                                                        \
+        values[rank] = x;                                                                                \
+        __syncwarp(0);                                                                                   \
+        type result = values[source];                                                                    \
+        __syncwarp(0);                                                                                   \
+        return result;                                                                                   \
+    }                                                                                                    \
+    FERRY_SHUFFLE(__shfl, suffix, type, int, (n & (width - 1)))                                          \
+    FERRY_SHUFFLE(__shfl_up, suffix, type, unsigned, n <= (unsigned)own ? own - (int)n : own)            \
     FERRY_SHUFFLE(__shfl_down, suffix, type, unsigned, n < (unsigned)(width - own) ? own + (int)n : own) \
     FERRY_SHUFFLE(__shfl_xor, suffix, type, int, ferry_partner(rank, own, n, width))
 

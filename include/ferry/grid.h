@@ -6,8 +6,7 @@ struct dim3;
 struct CUstream_st;
 
 /* Gives the shape of the calling thread's next launch. A launch among the arguments of another takes the later one. */
-void ferry_grid_configure(struct dim3 grid, struct dim3 block, unsigned long shared_bytes,
-                          struct CUstream_st *stream);
+void ferry_grid_configure(struct dim3 grid, struct dim3 block, unsigned long shared_bytes, struct CUstream_st *stream);
 /* Host code has called a function that only devices have. Stops the program. */
 __attribute__((noreturn)) void ferry_grid_misplaced(const char *function);
 /* A thread on a CPU device has failed. These report it, and the device's next synchronisation gives an error. */

@@ -1,4 +1,5 @@
-/* grid_kernel.h: how generated code describes a hand-written kernel. It follows abi.h, and is pasted in the same way. */
+/* grid_kernel.h: how generated code describes a hand-written kernel. It follows abi.h, and is pasted in the same way.
+ */
 #ifndef FERRY_GRID_KERNEL_H
 #define FERRY_GRID_KERNEL_H
 
@@ -6,13 +7,7 @@
 
 /* The first arguments: the grid's and the block's extents, as unsigned; then, as long, the number of the first block
  * to run and how many. The function's own follow. */
-enum {
-    FERRY_GRID_EXTENTS = 0,
-    FERRY_BLOCK_EXTENTS = 3,
-    FERRY_FIRST_BLOCK = 6,
-    FERRY_BLOCKS,
-    FERRY_GRID_PARAMETERS
-};
+enum { FERRY_GRID_EXTENTS = 0, FERRY_BLOCK_EXTENTS = 3, FERRY_FIRST_BLOCK = 6, FERRY_BLOCKS, FERRY_GRID_PARAMETERS };
 
 typedef struct ferry_parameter {
     const char *name;

@@ -101,7 +101,7 @@ static struct expr *build_step(const struct token *sign, struct expr *operand, b
     return expr;
 }
 
-struct expr *parse_postfix(struct parser *parser, struct expr *expr)
+struct expr *parse_postfix_operators(struct parser *parser, struct expr *expr)
 {
     for (const struct token *first = expr->first;; finish_expr(parser, expr, first)) {
         struct expr *added = parser->hooks.postfix ? parser->hooks.postfix(parser->hooks.context, parser, expr) : NULL;
@@ -141,7 +141,7 @@ static struct expr *parse_compound_literal(struct parser *parser, const struct t
     struct initializer *initializer = parse_initializer(parser, type);
     struct expr *expr = expr_create(EXPR_COMPOUND, initialized_type(type, initializer), first);
     expr->initializer = initializer;
-    return parse_postfix(parser, finish_expr(parser, expr, first));
+    return parse_postfix_operators(parser, finish_expr(parser, expr, first));
 }
 
 /* GNU's __alignof__ of an lvalue knows how that very object is aligned. */
@@ -207,7 +207,7 @@ static struct expr *parse_unary(struct parser *parser)
     }
     if (parser_accept(parser, "&&"))
         return expr_create(EXPR_VERBATIM, type_pointer(type_basic(TYPE_VOID)), parser_expect_identifier(parser));
-    return parse_postfix(parser, parse_primary(parser));
+    return parse_postfix_operators(parser, parse_primary(parser));
 }
 
 /* cast: ( type-name ) cast | ( type-name ) { initializers } postfix | unary */

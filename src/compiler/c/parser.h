@@ -150,7 +150,7 @@ struct expr *parse_conditional(struct parser *parser);
 /* Gives `expr` the tokens from `first` to the last one consumed. */
 struct expr *finish_expr(struct parser *parser, struct expr *expr, const struct token *first);
 expr_list parse_arguments(struct parser *parser);
-struct expr *parse_postfix(struct parser *parser, struct expr *expr);
+struct expr *parse_postfix_operators(struct parser *parser, struct expr *expr);
 /* Parses a member's name, and selects it from `record`. */
 struct expr *parse_member(struct parser *parser, struct expr *record);
 

@@ -143,7 +143,8 @@ static bool needs_static(const struct token *first, const struct symbol *symbol)
     bool is_constant = symbol->kind == SYMBOL_VARIABLE && symbol->is_defined &&
                        (innermost_element(symbol->type)->qualifiers & QUALIFIER_CONST);
     return (is_constant || symbol->is_inline) && symbol->linkage == LINKAGE_EXTERNAL && symbol->token >= first &&
-           !spells(first, symbol->token, "=") && !spells(first, symbol->token, "extern") && first[-1].kind != TOKEN_STRING;
+           !spells(first, symbol->token, "=") && !spells(first, symbol->token, "extern") &&
+           first[-1].kind != TOKEN_STRING;
 }
 
 /* Keywords of C++ that the parser knows, and that the host compiler may not. */

@@ -45,7 +45,8 @@ static struct expr *complete_call(struct rewriter *rewriter, struct parser *pars
     edit_before(rewriter, parser->previous, text_string(&added));
     const struct function *caller = parser_function(parser);
     if (function && caller && !caller->symbol->spaces && is_device_only(function) && !(function->spaces & IS_KERNEL))
-        error_at(callee->first, "'%s' is a __device__ function, and host code cannot call it", callee->first->name->text);
+        error_at(callee->first, "'%s' is a __device__ function, and host code cannot call it",
+                 callee->first->name->text);
     return build_call(callee, arguments);
 }
 
@@ -80,7 +81,8 @@ static const struct type *deciding_type(const char *name, expr_list arguments)
 static struct symbol *float_version(const struct parser *parser, const struct symbol *function, expr_list arguments)
 {
     struct symbol *narrow = lookup(parser, arena_format("%sf", function->name));
-    if (!narrow || narrow->type->parameters.count != arguments.count || function->type->parameters.count != arguments.count)
+    if (!narrow || narrow->type->parameters.count != arguments.count ||
+        function->type->parameters.count != arguments.count)
         return NULL;
     for (int i = 0; i < arguments.count; i++)
         if (function->type->parameters.items[i]->kind == TYPE_DOUBLE && arguments.items[i]->type->kind != TYPE_FLOAT)
@@ -99,7 +101,7 @@ static struct symbol *choose_version(struct parser *parser, const struct token *
                                      expr_list arguments)
 {
     const char *word = name->name->text;
-    struct symbol *version = !arguments.count   ? NULL
+    struct symbol *version = !arguments.count    ? NULL
                              : is_math(declared) ? float_version(parser, declared, arguments)
                                                  : version_for(parser, word, deciding_type(word, arguments));
     if (!version && !declared)
@@ -170,7 +172,7 @@ struct expr *parse_cuda_prefix(void *context, struct parser *parser)
         expr = parse_overloaded_call(context, parser, declared);
     else if (is_called && !declared && token_is_identifier(first) && !is_builtin_name(first->name->text))
         error_at(first, "'%s' is not declared%s", first->name->text, scope_hint(parser, first, false));
-    return expr ? parse_postfix(parser, finish_expr(parser, expr, first)) : NULL;
+    return expr ? parse_postfix_operators(parser, finish_expr(parser, expr, first)) : NULL;
 }
 
 /* ---- Launches ---- */
@@ -189,11 +191,11 @@ static struct expr *parse_launch(struct rewriter *rewriter, struct parser *parse
         LIST_PUSH(shape, parse_assignment(parser));
     while (parser_accept(parser, ","));
     if (shape.count < 2 || shape.count > 4 || !token_is(parser_peek(parser), ">>"))
-        parser_fail(parser, open, "a launch is written <<<grid, block, shared bytes, stream>>>; the last two may be left out");
+        parser_fail(parser, open,
+                    "a launch is written <<<grid, block, shared bytes, stream>>>; the last two may be left out");
     const struct token *close = parser_next(parser);
     const char *name = edited_tokens(rewriter, kernel->first, kernel->last);
-    edit_replace(rewriter, kernel->first, open + 1,
-                 "(ferry_grid_configure(");
+    edit_replace(rewriter, kernel->first, open + 1, "(ferry_grid_configure(");
     const char *omitted = shape.count == 2 ? ", 0, 0" : shape.count == 3 ? ", 0" : "";
     edit_replace(rewriter, close, parser_expect(parser, ">"), arena_format("%s), %s)", omitted, name));
     struct expr *call = complete_call(rewriter, parser, kernel, parse_arguments(parser));

@@ -152,7 +152,8 @@ static void fail_thread(struct inliner *in, struct expr *call, const struct symb
 
 static bool is_expanded(const struct symbol *callee)
 {
-    return callee && (callee->spaces || is_failure(callee) || (callee->function && !is_library_symbol(callee))) && !callee->type->is_variadic;
+    return callee && (callee->spaces || is_failure(callee) || (callee->function && !is_library_symbol(callee))) &&
+           !callee->type->is_variadic;
 }
 
 static void expand_call(struct inliner *in, struct expr *call, struct symbol *callee)

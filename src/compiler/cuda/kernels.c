@@ -106,7 +106,8 @@ static void lower_for_opencl(struct module *module, struct grid *grid)
     struct stmt *body = new_stmt(STMT_BLOCK, at);
     split_number(grid, body, build_intrinsic("(unsigned)FERRY_THREAD", type_basic(TYPE_UINT), at), FERRY_BLOCK_EXTENTS,
                  target.names[NAME_THREAD]);
-    split_number(grid, body, fold(OP_ADD, captured(grid, FERRY_FIRST_BLOCK), build_intrinsic("FERRY_GANG", INT_TYPE, at)),
+    split_number(grid, body,
+                 fold(OP_ADD, captured(grid, FERRY_FIRST_BLOCK), build_intrinsic("FERRY_GANG", INT_TYPE, at)),
                  FERRY_GRID_EXTENTS, target.names[NAME_BLOCK]);
     struct thread_code code = thread_code_for(module, grid, &target);
     append(body, code.body);

@@ -31,7 +31,8 @@ static struct symbol *instance_of(struct resolver *r, struct symbol *shared)
         if (r->originals.items[i] == shared)
             return r->code->shared.items[i];
     if (type_has_variable_size(shared->type) || !type_is_complete(shared->type))
-        error_at(shared->token, "the size of '%s' must be a constant; or declare it 'extern', with no size", shared->name);
+        error_at(shared->token, "the size of '%s' must be a constant; or declare it 'extern', with no size",
+                 shared->name);
     struct symbol *instance = new_variable(shared->name, shared->type, shared->token);
     instance->type = shared->type;
     instance->alignment = shared->alignment;
@@ -44,8 +45,9 @@ static struct expr *whole_built_in(const struct resolver *r, const struct expr *
 {
     struct initializer *value = NEW(struct initializer, .value = NULL);
     for (int axis = 0; axis < AXES; axis++)
-        LIST_PUSH(value->parts, NEW(struct initializer, .value = clone_expr(r->target->names[built_in_name(name)][axis]),
-                                    .member = &name->type->record->members.items[axis]));
+        LIST_PUSH(value->parts,
+                  NEW(struct initializer, .value = clone_expr(r->target->names[built_in_name(name)][axis]),
+                      .member = &name->type->record->members.items[axis]));
     return NEW(struct expr, .kind = EXPR_COMPOUND, .type = type_unqualified(name->type), .first = name->first,
                .last = name->last, .initializer = value);
 }

@@ -1,6 +1,6 @@
 /* grid.c: hand-written kernels, and the tables through which the runtime launches them. */
-#include "emit/printer.h"
 #include "ir/grid.h"
+#include "emit/printer.h"
 #include "ir/tree.h"
 
 /* CUDA runs the body as it stands. Its grid has three dimensions, and scratch is numbered along all of them. */
@@ -83,7 +83,14 @@ void print_grid_table(struct printer *printer, const struct grid *grid)
         put(printer, "}, ");
     }
     put(printer, "}};\n");
-    put(printer, "static void ferry_start_$s(void **values) { ferry_grid_start(&ferry_grid_of_$s, values); }\n", name, name);
-    put(printer, "__attribute__((constructor(101))) static void ferry_load_$s(void) { ferry_grid_register(&ferry_grid_of_$s); }\n", name, name);
-    put(printer, "__attribute__((destructor(101))) static void ferry_unload_$s(void) { ferry_grid_unregister(&ferry_grid_of_$s); }\n", name, name);
+    put(printer, "static void ferry_start_$s(void **values) { ferry_grid_start(&ferry_grid_of_$s, values); }\n", name,
+        name);
+    put(printer,
+        "__attribute__((constructor(101))) static void ferry_load_$s(void) { ferry_grid_register(&ferry_grid_of_$s); "
+        "}\n",
+        name, name);
+    put(printer,
+        "__attribute__((destructor(101))) static void ferry_unload_$s(void) { "
+        "ferry_grid_unregister(&ferry_grid_of_$s); }\n",
+        name, name);
 }

@@ -8,8 +8,9 @@
 
 #include <string.h>
 
-extern const char embedded_abi_h[], embedded_grid_kernel_h[], embedded_spread_h[], embedded_cpu_inc[], embedded_lanes_inc[],
-    embedded_x86_64_inc[], embedded_cuda_inc[], embedded_opencl_inc[], embedded_gpu_inc[];
+extern const char embedded_abi_h[], embedded_variant_inc[], embedded_grid_kernel_h[], embedded_spread_h[],
+    embedded_cpu_inc[], embedded_lanes_inc[], embedded_x86_64_inc[], embedded_cuda_inc[], embedded_opencl_inc[],
+    embedded_gpu_inc[];
 
 enum { DEVICE_LANGUAGES = LANGUAGE_CPU + 1 };
 
@@ -103,7 +104,8 @@ static void print_device_code(struct assembler *a)
 
 static const char *gpu_prelude(int language)
 {
-    return arena_format("%s%s", language == FERRY_CUDA ? embedded_cuda_inc : embedded_opencl_inc, embedded_gpu_inc);
+    return arena_format("%s%s%s", language == FERRY_CUDA ? embedded_cuda_inc : embedded_opencl_inc,
+                        embedded_variant_inc, embedded_gpu_inc);
 }
 
 static const char *declarations(struct output *output)

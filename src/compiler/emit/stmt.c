@@ -157,9 +157,19 @@ static void print_construct(struct printer *printer, struct stmt *stmt)
         print_ir_construct(printer, stmt);
 }
 
+/* For profilers and debuggers of CUDA code. */
+static void put_source_line(struct printer *printer, const struct stmt *stmt)
+{
+    bool is_silent =
+        stmt->kind == STMT_BLOCK || stmt->kind == STMT_EMPTY || (stmt->kind == STMT_DECLARATION && !stmt->initializer);
+    if (printer->language == LANGUAGE_CUDA && !is_silent)
+        put_line(printer, "#line $d $s", (long)stmt->first->line, text_quoted(stmt->first->file->name));
+}
+
 void print_stmt(struct printer *printer, struct stmt *stmt)
 {
     printer->at = stmt->first;
+    put_source_line(printer, stmt);
     switch (stmt->kind) {
     case STMT_EXPRESSION:
     case STMT_VERBATIM:

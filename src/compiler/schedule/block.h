@@ -9,13 +9,13 @@
 #include "ir/grid.h"
 
 struct variable_notes {
-    bool is_threads;       /* a thread's own variable */
-    bool varies;           /* threads may disagree on it */
+    bool is_threads; /* a thread's own variable */
+    bool varies;     /* threads may disagree on it */
     bool escapes;
-    int writes, mentions;  /* apart from its declaration */
-    const void *region;    /* the same threads run everything in one region */
-    int depth, piece;      /* how many wide loops hold its declaration; the first piece that uses it */
-    bool crosses; /* its value passes from one piece to another */
+    int writes, mentions; /* apart from its declaration */
+    const void *region;   /* the same threads run everything in one region */
+    int depth, piece;     /* how many wide loops hold its declaration; the first piece that uses it */
+    bool crosses;         /* its value passes from one piece to another */
     struct symbol *array;
 };
 
@@ -24,7 +24,7 @@ struct block_schedule {
     struct thread_code code;
     struct symbol *thread[AXES]; /* the code's threadIdx */
     struct expr *extents[AXES];
-    struct stmt *gang; /* gets what comes before the first block */
+    struct stmt *gang;                   /* gets what comes before the first block */
     LIST(struct variable_notes *) notes; /* by the symbol's id */
 };
 

@@ -148,7 +148,8 @@ static bool is_stable(struct block_schedule *block, struct expr *value, struct s
 }
 
 /* The integer or pointer that this statement sets, if only `rest` uses it. */
-static struct symbol *defined_for(struct block_schedule *block, struct stmt *stmt, struct stmt *rest, struct expr **value)
+static struct symbol *defined_for(struct block_schedule *block, struct stmt *stmt, struct stmt *rest,
+                                  struct expr **value)
 {
     bool assigns = stmt->kind == STMT_EXPRESSION && stmt->expr->kind == EXPR_ASSIGN;
     bool declares = stmt->kind == STMT_DECLARATION && stmt->initializer;

@@ -7,7 +7,8 @@
 
 enum { MOST_UNROLLED_TURNS = 32, MOST_UNROLLED_NODES = 4096 };
 
-/* for (T counter = first; counter < bound; counter += step), whose body leaves the counter alone and runs to its end. */
+/* for (T counter = first; counter < bound; counter += step), whose body leaves the counter alone and runs to its end.
+ */
 struct counted {
     struct symbol *counter;
     struct expr *first, *bound, *step;
@@ -45,8 +46,8 @@ static long unrolled_nodes(struct stmt *stmt, long *turns)
     if (!holds_loop(stmt))
         return count_nodes(stmt);
     if (stmt->kind == STMT_FOR || stmt->kind == STMT_WHILE || stmt->kind == STMT_DO) {
-        if (!is_counted(stmt, &loop) || !constant_integer(loop.first, &first) || !constant_integer(loop.bound, &bound) ||
-            !constant_integer(loop.step, &step) || step <= 0 || bound < first)
+        if (!is_counted(stmt, &loop) || !constant_integer(loop.first, &first) ||
+            !constant_integer(loop.bound, &bound) || !constant_integer(loop.step, &step) || step <= 0 || bound < first)
             return MOST_UNROLLED_NODES + 1;
         *turns = (bound + loop.includes_bound - first + step - 1) / step;
     }
@@ -56,7 +57,8 @@ static long unrolled_nodes(struct stmt *stmt, long *turns)
 
 static void keep_in_step(struct stmt *loop)
 {
-    struct stmt *body = new_stmt(STMT_BLOCK, loop->first), *barrier = new_construct(CONSTRUCT_BARRIER, NULL, loop->first);
+    struct stmt *body = new_stmt(STMT_BLOCK, loop->first),
+                *barrier = new_construct(CONSTRUCT_BARRIER, NULL, loop->first);
     barrier->construct->levels = LEVEL_VECTOR;
     append(body, barrier);
     append(body, loop->body);
@@ -118,15 +120,18 @@ static bool share_stride(struct block_schedule *block, struct stmt *stmt)
     struct expr *origin = origin_of(block, loop.first);
     const struct type *type = loop.counter->type;
     visit_expr(loop.first, &(struct visitor){.expr = find_subtraction, .context = &subtracts});
-    if (!is_fixed(block, origin, changed) || !is_fixed(block, loop.bound, changed) || !is_fixed(block, loop.step, changed) ||
+    if (!is_fixed(block, origin, changed) || !is_fixed(block, loop.bound, changed) ||
+        !is_fixed(block, loop.step, changed) ||
         (subtracts && !(type_is_signed(type) && type_is_signed(loop.bound->type))))
         return false;
     struct symbol *passed = new_variable("passed", LONG_TYPE, stmt->first);
     struct expr *counter = build_binary(OP_ADD, loop.first, build_conversion(use(passed), type));
     struct stmt *turn = new_if(stmt->expr, stmt->body, NULL);
-    struct expr *test = build_binary(stmt->expr->op, fold(OP_ADD, origin, use(passed)), as_long(clone_expr(loop.bound)));
+    struct expr *test =
+        build_binary(stmt->expr->op, fold(OP_ADD, origin, use(passed)), as_long(clone_expr(loop.bound)));
     replace_in_stmt(turn, use(loop.counter), counter);
-    *stmt = *new_counted_loop(passed, build_long(0, stmt->first), test, as_long(build_conversion(loop.step, type)), turn);
+    *stmt =
+        *new_counted_loop(passed, build_long(0, stmt->first), test, as_long(build_conversion(loop.step, type)), turn);
     stmt->expr = test;
     return true;
 }

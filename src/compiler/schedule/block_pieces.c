@@ -104,8 +104,8 @@ static bool redirect_jump(struct stmt *stmt, void *context)
     if (stmt->kind != STMT_RETURN && (stmt->kind != STMT_GOTO || symbols_include(piece->labels, stmt->symbol)))
         return true;
     struct stmt *block = new_stmt(STMT_BLOCK, stmt->first), *jump = new_stmt(STMT_GOTO, stmt->first);
-    append(block, set_skip(piece->cutter, number(stmt->kind == STMT_GOTO ? stmt->symbol->id : FERRY_LANE_RETURNED,
-                                                 stmt->first)));
+    append(block, set_skip(piece->cutter,
+                           number(stmt->kind == STMT_GOTO ? stmt->symbol->id : FERRY_LANE_RETURNED, stmt->first)));
     if (stmt->kind == STMT_GOTO)
         LIST_PUSH(piece->cutter->places, stmt->symbol);
     jump->symbol = piece->end;
@@ -116,7 +116,8 @@ static bool redirect_jump(struct stmt *stmt, void *context)
 }
 
 /* Sets `is_left` if some threads may jump out of the piece. */
-static struct stmt *loop_over_x(struct cutter *c, struct expr *first, struct expr *end, struct stmt *code, bool *is_left)
+static struct stmt *loop_over_x(struct cutter *c, struct expr *first, struct expr *end, struct stmt *code,
+                                bool *is_left)
 {
     const struct token *at = code->first;
     struct piece_body piece = {.cutter = c, .end = symbol_create(SYMBOL_LABEL, "left", NULL, at), .is_plain = true};
@@ -206,7 +207,8 @@ static bool cut_trimmed(struct cutter *c, struct stmt *stmt)
         struct symbol *side = new_variable("side", INT_TYPE, at);
         struct stmt *rest = new_stmt(STMT_BLOCK, at);
         struct expr *stop = append_value(rest, "stop", build_choice(use(side), use(run.end), clone_expr(first)));
-        append(rest, loop_over_x(c, build_choice(use(side), clone_expr(end), use(run.first)), stop, otherwise, &is_left));
+        append(rest,
+               loop_over_x(c, build_choice(use(side), clone_expr(end), use(run.first)), stop, otherwise, &is_left));
         append(run.body, new_counted_loop(side, number(0, at), number(2, at), NULL, rest));
     }
     close_runs(c, is_left);
@@ -421,7 +423,8 @@ struct stmt *schedule_block(struct block_schedule *block)
         arrange_loops(block);
     }
     find_uniform_variables(block, true);
-    struct stmt *start = call_lanes(&c, "ferry_lanes_start", EXPRS(block->extents[0], block->extents[1], block->extents[2]));
+    struct stmt *start =
+        call_lanes(&c, "ferry_lanes_start", EXPRS(block->extents[0], block->extents[1], block->extents[2]));
     append(block->gang, new_declaration(c.lanes, NULL));
     append(block->gang, clone_stmt(start));
     append(c.out, new_if(lanes_member(&c, "is_changed"), start, NULL));

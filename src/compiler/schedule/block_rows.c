@@ -113,7 +113,8 @@ static bool trim_by_comparison(struct block_schedule *block, enum operator op, s
         return false;
     struct expr *origin = origin_of(block, rising), *narrow = narrow_part(block, rising);
     bool narrow_wraps = !type_is_signed(narrow->type) && without_conversions(narrow)->kind != EXPR_NAME;
-    bool may_wrap = (narrow_wraps || !type_is_signed(rising->type)) && !(origin->kind == EXPR_INTEGER && origin->integer >= 0);
+    bool may_wrap =
+        (narrow_wraps || !type_is_signed(rising->type)) && !(origin->kind == EXPR_INTEGER && origin->integer >= 0);
     bool is_upper = op == OP_LESS || op == OP_LESS_EQUAL;
     if (!is_constant_in_run(block, origin) || (may_wrap && !is_upper && op != OP_EQUAL) ||
         (narrow_wraps && rising != narrow && !(rising->kind == EXPR_CAST && rising->operands.items[0] == narrow)))
@@ -131,9 +132,9 @@ static bool trim_by_comparison(struct block_schedule *block, enum operator op, s
 
 static bool trim_by_test(struct block_schedule *block, struct expr *test, bool is_negated, struct trim *trim)
 {
-    static const enum operator negated[] = {[OP_LESS] = OP_GREATER_EQUAL, [OP_LESS_EQUAL] = OP_GREATER,
-                                            [OP_GREATER] = OP_LESS_EQUAL, [OP_GREATER_EQUAL] = OP_LESS,
-                                            [OP_EQUAL] = OP_NOT_EQUAL,    [OP_NOT_EQUAL] = OP_EQUAL};
+    static const enum operator negated[] = {
+        [OP_LESS] = OP_GREATER_EQUAL, [OP_LESS_EQUAL] = OP_GREATER, [OP_GREATER] = OP_LESS_EQUAL,
+        [OP_GREATER_EQUAL] = OP_LESS, [OP_EQUAL] = OP_NOT_EQUAL,    [OP_NOT_EQUAL] = OP_EQUAL};
     static const enum operator mirrored[] = {[OP_LESS] = OP_GREATER, [OP_LESS_EQUAL] = OP_GREATER_EQUAL,
                                              [OP_GREATER] = OP_LESS, [OP_GREATER_EQUAL] = OP_LESS_EQUAL,
                                              [OP_EQUAL] = OP_EQUAL,  [OP_NOT_EQUAL] = OP_NOT_EQUAL};
@@ -146,7 +147,8 @@ static bool trim_by_test(struct block_schedule *block, struct expr *test, bool i
         return false;
     enum operator op = is_negated ? negated[test->op] : test->op;
     struct expr *left = test->operands.items[0], *right = test->operands.items[1];
-    return trim_by_comparison(block, op, left, right, trim) || trim_by_comparison(block, mirrored[op], right, left, trim);
+    return trim_by_comparison(block, op, left, right, trim) ||
+           trim_by_comparison(block, mirrored[op], right, left, trim);
 }
 
 bool trim_by(struct block_schedule *block, struct expr *condition, bool is_negated, struct trim *trim)

@@ -1,43 +1,43 @@
 /* memory.c: device memory and pinned memory come from the device's pools; what both sides use, from the shared heap. */
 #include "core/sharing.h"
-#include "cuda/private.h"
+#include "cudart/private.h"
 #include "shared/heap.h"
 
 enum { SHARED_ALIGNMENT = 256, PITCH_GRAIN = 256 };
 
-static cudaError_t take_from_pool(ferry_pool *pool, ferry_cuda_kind kind, size_t bytes, void **out)
+static cudaError_t take_from_pool(ferry_pool *pool, ferry_cudart_kind kind, size_t bytes, void **out)
 {
     ferry_device *device = pool->device;
     ferry_block *block = NULL;
     CUDA_REQUIRE(out, cudaErrorInvalidValue);
     *out = NULL;
-    CUDA_TRY(ferry_cuda_outcome(device, ferry_device_prepare(device)));
+    CUDA_TRY(ferry_cudart_outcome(device, ferry_device_prepare(device)));
     if (!bytes)
         return cudaSuccess;
-    CUDA_TRY(ferry_cuda_outcome(device, ferry_pool_allocate(pool, bytes, NULL, &block)));
-    ferry_cuda_remember((ferry_cuda_object){kind, block->address, bytes, device, block});
+    CUDA_TRY(ferry_cudart_outcome(device, ferry_pool_allocate(pool, bytes, NULL, &block)));
+    ferry_cudart_remember((ferry_cudart_object){kind, block->address, bytes, device, block});
     *out = (void *)block->address;
     return cudaSuccess;
 }
 
-static cudaError_t take_from_heap(ferry_cuda_kind kind, size_t bytes, void **out)
+static cudaError_t take_from_heap(ferry_cudart_kind kind, size_t bytes, void **out)
 {
     CUDA_REQUIRE(out, cudaErrorInvalidValue);
     *out = bytes ? ferry_heap_allocate(bytes, SHARED_ALIGNMENT) : NULL;
     CUDA_REQUIRE(*out || !bytes, cudaErrorMemoryAllocation);
     if (*out)
-        ferry_cuda_remember((ferry_cuda_object){kind, (uintptr_t)*out, bytes, ferry_cuda_current(), NULL});
+        ferry_cudart_remember((ferry_cudart_object){kind, (uintptr_t)*out, bytes, ferry_cudart_current(), NULL});
     return cudaSuccess;
 }
 
 /* Like CUDA's, this waits for the device. */
-static cudaError_t give_back(void *pointer, ferry_cuda_kind pooled, ferry_cuda_kind shared)
+static cudaError_t give_back(void *pointer, ferry_cudart_kind pooled, ferry_cudart_kind shared)
 {
     if (!pointer)
         return cudaSuccess;
-    ferry_cuda_object memory = ferry_cuda_forget(pointer, 1U << pooled | 1U << shared);
+    ferry_cudart_object memory = ferry_cudart_forget(pointer, 1U << pooled | 1U << shared);
     CUDA_REQUIRE(memory.kind, cudaErrorInvalidValue);
-    cudaError_t error = ferry_cuda_finish(memory.device);
+    cudaError_t error = ferry_cudart_finish(memory.device);
     if (memory.kind == pooled)
         ferry_block_release(memory.data);
     else
@@ -45,15 +45,15 @@ static cudaError_t give_back(void *pointer, ferry_cuda_kind pooled, ferry_cuda_k
     return error;
 }
 
-cudaError_t ferry_cuda_allocate(ferry_device *device, size_t bytes, void **out)
+cudaError_t ferry_cudart_allocate(ferry_device *device, size_t bytes, void **out)
 {
     device->addresses_escaped = true;
-    return take_from_pool(&device->memory, FERRY_CUDA_DEVICE_MEMORY, bytes, out);
+    return take_from_pool(&device->memory, FERRY_CUDART_DEVICE_MEMORY, bytes, out);
 }
 
 FERRY_API cudaError_t cudaMalloc(void **pointer, size_t bytes)
 {
-    return ferry_cuda_allocate(ferry_cuda_current(), bytes, pointer);
+    return ferry_cudart_allocate(ferry_cudart_current(), bytes, pointer);
 }
 
 FERRY_API cudaError_t cudaMallocPitch(void **pointer, size_t *pitch, size_t row_bytes, size_t rows)
@@ -68,21 +68,21 @@ FERRY_API cudaError_t cudaMallocPitch(void **pointer, size_t *pitch, size_t row_
 FERRY_API cudaError_t cudaMallocManaged(void **pointer, size_t bytes, unsigned flags)
 {
     CUDA_REQUIRE(flags == cudaMemAttachGlobal || flags == cudaMemAttachHost, cudaErrorInvalidValue);
-    return take_from_heap(FERRY_CUDA_MANAGED, bytes, pointer);
+    return take_from_heap(FERRY_CUDART_MANAGED, bytes, pointer);
 }
 
 FERRY_API cudaError_t cudaFree(void *pointer)
 {
-    return give_back(pointer, FERRY_CUDA_DEVICE_MEMORY, FERRY_CUDA_MANAGED);
+    return give_back(pointer, FERRY_CUDART_DEVICE_MEMORY, FERRY_CUDART_MANAGED);
 }
 
 /* An OpenCL kernel cannot reach pinned memory. */
 FERRY_API cudaError_t cudaHostAlloc(void **pointer, size_t bytes, unsigned flags)
 {
-    ferry_device *device = ferry_cuda_current();
+    ferry_device *device = ferry_cudart_current();
     if ((flags & cudaHostAllocMapped) && device->backend->language == FERRY_OPENCL)
-        return take_from_heap(FERRY_CUDA_MAPPED, bytes, pointer);
-    return take_from_pool(&device->pinned, FERRY_CUDA_PINNED, bytes, pointer);
+        return take_from_heap(FERRY_CUDART_MAPPED, bytes, pointer);
+    return take_from_pool(&device->pinned, FERRY_CUDART_PINNED, bytes, pointer);
 }
 
 FERRY_API cudaError_t cudaMallocHost(void **pointer, size_t bytes)
@@ -92,9 +92,10 @@ FERRY_API cudaError_t cudaMallocHost(void **pointer, size_t bytes)
 
 FERRY_API cudaError_t cudaHostGetDevicePointer(void **device_pointer, void *host_pointer, unsigned flags)
 {
-    ferry_cuda_kind kind = ferry_cuda_find(host_pointer).kind;
-    bool reaches_pinned = ferry_cuda_current()->backend->language != FERRY_OPENCL;
-    CUDA_REQUIRE(device_pointer && !flags && (kind == FERRY_CUDA_MAPPED || (kind == FERRY_CUDA_PINNED && reaches_pinned)),
+    ferry_cudart_kind kind = ferry_cudart_find(host_pointer).kind;
+    bool reaches_pinned = ferry_cudart_current()->backend->language != FERRY_OPENCL;
+    CUDA_REQUIRE(device_pointer && !flags &&
+                     (kind == FERRY_CUDART_MAPPED || (kind == FERRY_CUDART_PINNED && reaches_pinned)),
                  cudaErrorInvalidValue);
     *device_pointer = host_pointer;
     return cudaSuccess;
@@ -102,12 +103,12 @@ FERRY_API cudaError_t cudaHostGetDevicePointer(void **device_pointer, void *host
 
 FERRY_API cudaError_t cudaFreeHost(void *pointer)
 {
-    return give_back(pointer, FERRY_CUDA_PINNED, FERRY_CUDA_MAPPED);
+    return give_back(pointer, FERRY_CUDART_PINNED, FERRY_CUDART_MAPPED);
 }
 
 FERRY_API cudaError_t cudaMemGetInfo(size_t *free_bytes, size_t *total_bytes)
 {
-    const ferry_device *device = ferry_cuda_current();
+    const ferry_device *device = ferry_cudart_current();
     CUDA_REQUIRE(free_bytes && total_bytes, cudaErrorInvalidValue);
     size_t held = device->memory.held_bytes;
     *total_bytes = device->info.memory_bytes;

@@ -2,13 +2,18 @@
 #include "core/launch.h"
 
 #include "core/module.h"
-#include "cuda/private.h"
+#include "cudart/private.h"
 #include "ferry/grid.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { ARGUMENT_ALIGNMENT = 64, MOST_NESTED_LAUNCHES = 16, BATCH_SCRATCH_BYTES = 64 << 20, MOST_BATCH_THREADS = 1 << 30 };
+enum {
+    ARGUMENT_ALIGNMENT = 64,
+    MOST_NESTED_LAUNCHES = 16,
+    BATCH_SCRATCH_BYTES = 64 << 20,
+    MOST_BATCH_THREADS = 1 << 30
+};
 
 typedef struct configuration {
     ferry_geometry geometry;
@@ -23,9 +28,10 @@ static size_t volume(const unsigned extents[3])
     return (size_t)extents[0] * extents[1] * extents[2];
 }
 
-static cudaError_t check_geometry(const ferry_device *device, const ferry_grid_kernel *kernel, const ferry_geometry *geometry)
+static cudaError_t check_geometry(const ferry_device *device, const ferry_grid_kernel *kernel,
+                                  const ferry_geometry *geometry)
 {
-    cudaDeviceProp limits = ferry_cuda_properties(device);
+    cudaDeviceProp limits = ferry_cudart_properties(device);
     for (int axis = 0; axis < 3; axis++)
         CUDA_REQUIRE(geometry->grid[axis] - 1 < (unsigned)limits.maxGridSize[axis] &&
                          geometry->block[axis] - 1 < (unsigned)limits.maxThreadsDim[axis],
@@ -94,17 +100,18 @@ static cudaError_t run(launch *work)
     ferry_device *device = work->stream->device;
     ferry_plan *plan = NULL;
     if (!device->is_host)
-        CUDA_TRY(ferry_cuda_outcome(device, ferry_plan_get(device, &work->kernel->kernel, &plan)));
+        CUDA_TRY(ferry_cudart_outcome(device, ferry_plan_get(device, &work->kernel->kernel, &plan)));
     bool is_gpu_text = plan && plan->entry;
-    CUDA_REQUIRE(!is_gpu_text || volume(work->geometry->block) <= (size_t)plan->max_threads, cudaErrorLaunchOutOfResources);
+    CUDA_REQUIRE(!is_gpu_text || volume(work->geometry->block) <= (size_t)plan->max_threads,
+                 cudaErrorLaunchOutOfResources);
     ferry_status status = is_gpu_text && device->backend->language == FERRY_OPENCL
                               ? run_batches(work, plan)
                               : run_blocks(work, 0, volume(work->geometry->grid));
-    return status == FERRY_OK ? cudaSuccess : ferry_cuda_outcome(device, status);
+    return status == FERRY_OK ? cudaSuccess : ferry_cudart_outcome(device, status);
 }
 
-cudaError_t ferry_cuda_launch(ferry_stream *stream, ferry_grid_kernel *kernel,
-                              const ferry_geometry *geometry, void **values)
+cudaError_t ferry_cudart_launch(ferry_stream *stream, ferry_grid_kernel *kernel, const ferry_geometry *geometry,
+                                void **values)
 {
     CUDA_TRY(check_geometry(stream->device, kernel, geometry));
     _Alignas(ARGUMENT_ALIGNMENT) char arguments[kernel->argument_bytes];
@@ -118,13 +125,13 @@ cudaError_t ferry_cuda_launch(ferry_stream *stream, ferry_grid_kernel *kernel,
                             .geometry = geometry}};
     for (const ferry_parameter *each = kernel->parameters; each < kernel->parameters + kernel->parameter_count; each++)
         if (each->is_pointer)
-            addresses[work.call.address_count++] = (ferry_address){.name = each->name, .rule = FERRY_ADDRESS_DEVICE, .slot = each->slot};
+            addresses[work.call.address_count++] =
+                (ferry_address){.name = each->name, .rule = FERRY_ADDRESS_DEVICE, .slot = each->slot};
     ferry_events_at(&kernel->site);
     return run(&work);
 }
 
-FERRY_API void ferry_grid_configure(dim3 grid, dim3 block, unsigned long shared_bytes,
-                                    cudaStream_t stream)
+FERRY_API void ferry_grid_configure(dim3 grid, dim3 block, unsigned long shared_bytes, cudaStream_t stream)
 {
     if (configuration_count == MOST_NESTED_LAUNCHES)
         ferry_check(NULL, NULL, ferry_fail(FERRY_INVALID, "launches are nested too deeply in each other's arguments"));
@@ -138,8 +145,8 @@ static cudaError_t start(ferry_grid_kernel *kernel, void **values)
     configuration given = configurations[--configuration_count];
     ferry_stream *stream = NULL;
     CUDA_REQUIRE(kernel, cudaErrorInvalidDeviceFunction);
-    CUDA_TRY(ferry_cuda_enter(given.stream, &stream));
-    return ferry_cuda_launch(stream, kernel, &given.geometry, values);
+    CUDA_TRY(ferry_cudart_enter(given.stream, &stream));
+    return ferry_cudart_launch(stream, kernel, &given.geometry, values);
 }
 
 FERRY_API void ferry_grid_start(ferry_grid_kernel *kernel, void **values)
@@ -150,17 +157,17 @@ FERRY_API void ferry_grid_start(ferry_grid_kernel *kernel, void **values)
 FERRY_API cudaError_t cudaLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **arguments, size_t shared_bytes,
                                        cudaStream_t stream)
 {
-    ferry_cuda_object known = ferry_cuda_find(kernel);
+    ferry_cudart_object known = ferry_cudart_find(kernel);
     ferry_grid_configure(grid, block, shared_bytes, stream);
-    return start(known.kind == FERRY_CUDA_KERNEL ? known.data : NULL, arguments);
+    return start(known.kind == FERRY_CUDART_KERNEL ? known.data : NULL, arguments);
 }
 
 FERRY_API void ferry_grid_register(ferry_grid_kernel *kernel)
 {
-    ferry_cuda_remember((ferry_cuda_object){FERRY_CUDA_KERNEL, (uintptr_t)kernel->function, 1, NULL, kernel});
+    ferry_cudart_remember((ferry_cudart_object){FERRY_CUDART_KERNEL, (uintptr_t)kernel->function, 1, NULL, kernel});
 }
 
 FERRY_API void ferry_grid_unregister(ferry_grid_kernel *kernel)
 {
-    ferry_cuda_forget((const void *)kernel->function, 1U << FERRY_CUDA_KERNEL);
+    ferry_cudart_forget((const void *)kernel->function, 1U << FERRY_CUDART_KERNEL);
 }

@@ -1,5 +1,5 @@
 /* lanes.c: which threads of a block take part, while a CPU runs it. */
-#include "cuda/private.h"
+#include "cudart/private.h"
 #include "ferry/grid.h"
 
 #include <string.h>
@@ -77,9 +77,10 @@ FERRY_API void ferry_lanes_report(const ferry_lanes *lanes, int device, const ch
         leaving += lanes->skip[i] == FERRY_LANE_LEAVING;
     }
     bool is_harmless = here + leaving == live;
-    if (is_harmless ? atomic_exchange(&warned_line, line) == line : !ferry_cuda_fault(device, cudaErrorLaunchFailure))
+    if (is_harmless ? atomic_exchange(&warned_line, line) == line : !ferry_cudart_fault(device, cudaErrorLaunchFailure))
         return;
     ferry_fail(FERRY_INVALID, "only %d of the block's %d live threads reach this barrier; %s", here, live,
                is_harmless ? "the others go on to the kernel's end" : "the launch fails");
-    ferry_warn(&(ferry_site){.file = file, .function = "__syncthreads", .line = line}, ferry_machine_get()->devices[device]);
+    ferry_warn(&(ferry_site){.file = file, .function = "__syncthreads", .line = line},
+               ferry_machine_get()->devices[device]);
 }

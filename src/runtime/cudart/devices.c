@@ -1,22 +1,22 @@
 /* devices.c: counting, describing and choosing devices. The choice is also OpenACC's. */
 #include "core/select.h"
-#include "cuda/private.h"
+#include "cudart/private.h"
 #include "ferry/grid.h"
 
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
 
-ferry_device *ferry_cuda_device(int number)
+ferry_device *ferry_cudart_device(int number)
 {
     const ferry_machine *machine = ferry_machine_get();
     return number == 0 || (number > 0 && number < machine->accelerators) ? machine->devices[number] : NULL;
 }
 
-ferry_device *ferry_cuda_current(void)
+ferry_device *ferry_cudart_current(void)
 {
     ferry_device *device = ferry_acc_current();
-    return device->is_host ? ferry_cuda_device(0) : device;
+    return device->is_host ? ferry_cudart_device(0) : device;
 }
 
 static int or_else(int known, int otherwise)
@@ -46,7 +46,7 @@ static void describe_limits(const ferry_device *device, cudaDeviceProp *out)
     out->minor = info->capability_minor;
 }
 
-cudaDeviceProp ferry_cuda_properties(const ferry_device *device)
+cudaDeviceProp ferry_cudart_properties(const ferry_device *device)
 {
     const ferry_device_info *info = &device->info;
     cudaDeviceProp out = {.totalGlobalMem = info->memory_bytes,
@@ -84,14 +84,14 @@ FERRY_API cudaError_t cudaGetDeviceCount(int *count)
 FERRY_API cudaError_t cudaGetDevice(int *device)
 {
     CUDA_REQUIRE(device, cudaErrorInvalidValue);
-    *device = ferry_cuda_current()->omp_number;
+    *device = ferry_cudart_current()->omp_number;
     return cudaSuccess;
 }
 
 FERRY_API cudaError_t cudaSetDevice(int device)
 {
-    CUDA_REQUIRE(ferry_cuda_device(device), cudaErrorInvalidDevice);
-    ferry_acc_choose(ferry_cuda_device(device));
+    CUDA_REQUIRE(ferry_cudart_device(device), cudaErrorInvalidDevice);
+    ferry_acc_choose(ferry_cudart_device(device));
     return cudaSuccess;
 }
 
@@ -99,8 +99,8 @@ FERRY_API cudaError_t cudaSetDevice(int device)
 FERRY_API cudaError_t cudaChooseDevice(int *device, const cudaDeviceProp *wanted)
 {
     CUDA_REQUIRE(device && wanted, cudaErrorInvalidValue);
-    for (*device = 0; ferry_cuda_device(*device); ++*device) {
-        cudaDeviceProp own = ferry_cuda_properties(ferry_cuda_device(*device));
+    for (*device = 0; ferry_cudart_device(*device); ++*device) {
+        cudaDeviceProp own = ferry_cudart_properties(ferry_cudart_device(*device));
         bool is_capable = own.major > wanted->major || (own.major == wanted->major && own.minor >= wanted->minor);
         if (is_capable && own.totalGlobalMem >= wanted->totalGlobalMem)
             return cudaSuccess;
@@ -112,8 +112,8 @@ FERRY_API cudaError_t cudaChooseDevice(int *device, const cudaDeviceProp *wanted
 FERRY_API cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device)
 {
     CUDA_REQUIRE(properties, cudaErrorInvalidValue);
-    CUDA_REQUIRE(ferry_cuda_device(device), cudaErrorInvalidDevice);
-    *properties = ferry_cuda_properties(ferry_cuda_device(device));
+    CUDA_REQUIRE(ferry_cudart_device(device), cudaErrorInvalidDevice);
+    *properties = ferry_cudart_properties(ferry_cudart_device(device));
     return cudaSuccess;
 }
 
@@ -130,7 +130,7 @@ FERRY_API cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribut
         FERRY_CUDA_ATTRIBUTES(ATTRIBUTE)
 #undef ATTRIBUTE
     }
-    return ferry_cuda_note(cudaErrorInvalidValue);
+    return ferry_cudart_note(cudaErrorInvalidValue);
 }
 
 static bool connect(ferry_device *device, ferry_device *peer)
@@ -143,33 +143,33 @@ static bool connect(ferry_device *device, ferry_device *peer)
 FERRY_API cudaError_t cudaDeviceCanAccessPeer(int *can, int device, int peer)
 {
     CUDA_REQUIRE(can, cudaErrorInvalidValue);
-    CUDA_REQUIRE(ferry_cuda_device(device) && ferry_cuda_device(peer), cudaErrorInvalidDevice);
-    *can = connect(ferry_cuda_device(device), ferry_cuda_device(peer));
+    CUDA_REQUIRE(ferry_cudart_device(device) && ferry_cudart_device(peer), cudaErrorInvalidDevice);
+    *can = connect(ferry_cudart_device(device), ferry_cudart_device(peer));
     return cudaSuccess;
 }
 
 FERRY_API cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned flags)
 {
     CUDA_REQUIRE(!flags, cudaErrorInvalidValue);
-    CUDA_REQUIRE(ferry_cuda_device(peer), cudaErrorInvalidDevice);
-    CUDA_REQUIRE(connect(ferry_cuda_current(), ferry_cuda_device(peer)), cudaErrorPeerAccessUnsupported);
+    CUDA_REQUIRE(ferry_cudart_device(peer), cudaErrorInvalidDevice);
+    CUDA_REQUIRE(connect(ferry_cudart_current(), ferry_cudart_device(peer)), cudaErrorPeerAccessUnsupported);
     return cudaSuccess;
 }
 
 FERRY_API cudaError_t cudaDeviceSynchronize(void)
 {
-    return ferry_cuda_finish(ferry_cuda_current());
+    return ferry_cudart_finish(ferry_cudart_current());
 }
 
 FERRY_API cudaError_t cudaDeviceReset(void)
 {
-    ferry_device *device = ferry_cuda_current();
-    ferry_cuda_finish(device);
-    for (ferry_cuda_object memory; (memory = ferry_cuda_forget_memory_of(device)).kind;)
+    ferry_device *device = ferry_cudart_current();
+    ferry_cudart_finish(device);
+    for (ferry_cudart_object memory; (memory = ferry_cudart_forget_memory_of(device)).kind;)
         ferry_block_release(memory.data);
-    ferry_cuda_forget_fault(device);
+    ferry_cudart_forget_fault(device);
     cudaGetLastError();
-    return ferry_cuda_outcome(device, ferry_device_reset(device));
+    return ferry_cudart_outcome(device, ferry_device_reset(device));
 }
 
 FERRY_API cudaError_t cudaRuntimeGetVersion(int *version)

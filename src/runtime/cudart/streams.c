@@ -1,6 +1,6 @@
 /* streams.c: streams and events. A stream is one of the device's queues, taken from the top so as to stay clear of
  * OpenACC's. Its handle is the vendor's where there is one, which NVIDIA's libraries then take too. */
-#include "cuda/private.h"
+#include "cudart/private.h"
 
 #include <stdlib.h>
 
@@ -34,7 +34,7 @@ static ferry_stream *find_stream(cudaStream_t handle)
     const lease *known = *lease_of(handle);
     ferry_stream *stream = known ? known->stream : NULL;
     pthread_mutex_unlock(&lock);
-    ferry_device *device = ferry_cuda_current();
+    ferry_device *device = ferry_cudart_current();
     for (int i = 0; !stream && i < FERRY_STREAMS; i++) {
         ferry_stream *lent = &device->streams.all[i];
         if (lent->lent && device->backend->native_queue(lent->queue) == handle)
@@ -43,14 +43,14 @@ static ferry_stream *find_stream(cudaStream_t handle)
     return stream;
 }
 
-cudaError_t ferry_cuda_enter_default(ferry_device *device, ferry_stream **out)
+cudaError_t ferry_cudart_enter_default(ferry_device *device, ferry_stream **out)
 {
-    CUDA_TRY(ferry_cuda_outcome(device, ferry_device_prepare(device)));
-    CUDA_TRY(ferry_cuda_outcome(device, ferry_stream_open(device, FERRY_QUEUE_SYNC, out)));
+    CUDA_TRY(ferry_cudart_outcome(device, ferry_device_prepare(device)));
+    CUDA_TRY(ferry_cudart_outcome(device, ferry_stream_open(device, FERRY_QUEUE_SYNC, out)));
     (*out)->leads = !device->is_host;
     for (int queue = 0; queue < FERRY_ASYNC_STREAMS; queue++)
         if (ferry_stream_of(device, queue)->queue)
-            CUDA_TRY(ferry_cuda_outcome(device, ferry_stream_follow(*out, ferry_stream_of(device, queue))));
+            CUDA_TRY(ferry_cudart_outcome(device, ferry_stream_follow(*out, ferry_stream_of(device, queue))));
     return cudaSuccess;
 }
 
@@ -59,22 +59,22 @@ static bool is_default(cudaStream_t handle)
     return !handle || handle == cudaStreamLegacy || handle == cudaStreamPerThread;
 }
 
-cudaError_t ferry_cuda_enter(cudaStream_t handle, ferry_stream **out)
+cudaError_t ferry_cudart_enter(cudaStream_t handle, ferry_stream **out)
 {
     if (is_default(handle))
-        return ferry_cuda_enter_default(ferry_cuda_current(), out);
+        return ferry_cudart_enter_default(ferry_cudart_current(), out);
     const ferry_stream *stream = find_stream(handle);
     CUDA_REQUIRE(stream, cudaErrorInvalidResourceHandle);
     ferry_device *device = stream->device;
     if (stream->synchronous)
-        return ferry_cuda_enter_default(device, out);
-    CUDA_TRY(ferry_cuda_outcome(device, ferry_device_prepare(device)));
-    return ferry_cuda_outcome(device, ferry_stream_open(device, queue_of(stream), out));
+        return ferry_cudart_enter_default(device, out);
+    CUDA_TRY(ferry_cudart_outcome(device, ferry_device_prepare(device)));
+    return ferry_cudart_outcome(device, ferry_stream_open(device, queue_of(stream), out));
 }
 
-cudaError_t ferry_cuda_finish(ferry_device *device)
+cudaError_t ferry_cudart_finish(ferry_device *device)
 {
-    return ferry_cuda_outcome(device, ferry_streams_wait(device));
+    return ferry_cudart_outcome(device, ferry_streams_wait(device));
 }
 
 /* The highest of those with the fewest leases. */
@@ -91,9 +91,9 @@ static int free_queue(const ferry_device *device)
 
 FERRY_API cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned flags)
 {
-    ferry_device *device = ferry_cuda_current();
+    ferry_device *device = ferry_cudart_current();
     CUDA_REQUIRE(stream && flags <= cudaStreamNonBlocking, cudaErrorInvalidValue);
-    CUDA_TRY(ferry_cuda_outcome(device, ferry_device_prepare(device)));
+    CUDA_TRY(ferry_cudart_outcome(device, ferry_device_prepare(device)));
     ferry_stream *taken = NULL;
     pthread_mutex_lock(&lock);
     ferry_status status = ferry_stream_open(device, device->is_host ? FERRY_QUEUE_SYNC : free_queue(device), &taken);
@@ -102,7 +102,7 @@ FERRY_API cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned f
         *stream = leases->handle = device->backend->language == FERRY_CUDA ? ferry_stream_lend(taken) : (void *)leases;
     }
     pthread_mutex_unlock(&lock);
-    return ferry_cuda_outcome(device, status);
+    return ferry_cudart_outcome(device, status);
 }
 
 FERRY_API cudaError_t cudaStreamCreate(cudaStream_t *stream)
@@ -125,18 +125,18 @@ FERRY_API cudaError_t cudaStreamDestroy(cudaStream_t stream)
 FERRY_API cudaError_t cudaStreamSynchronize(cudaStream_t stream)
 {
     ferry_stream *entered = NULL;
-    CUDA_TRY(ferry_cuda_enter(stream, &entered));
-    return ferry_cuda_outcome(entered->device, ferry_stream_wait(entered));
+    CUDA_TRY(ferry_cudart_enter(stream, &entered));
+    return ferry_cudart_outcome(entered->device, ferry_stream_wait(entered));
 }
 
 FERRY_API cudaError_t cudaStreamQuery(cudaStream_t stream)
 {
     ferry_stream *found =
-        is_default(stream) ? ferry_stream_of(ferry_cuda_current(), FERRY_QUEUE_SYNC) : find_stream(stream);
+        is_default(stream) ? ferry_stream_of(ferry_cudart_current(), FERRY_QUEUE_SYNC) : find_stream(stream);
     CUDA_REQUIRE(found, cudaErrorInvalidResourceHandle);
     if (found->synchronous)
-        CUDA_TRY(ferry_cuda_outcome(found->device, ferry_streams_poll(found->device)));
-    return ferry_cuda_outcome(found->device, ferry_stream_poll(found));
+        CUDA_TRY(ferry_cudart_outcome(found->device, ferry_streams_poll(found->device)));
+    return ferry_cudart_outcome(found->device, ferry_stream_poll(found));
 }
 
 /* These two wait for the stream, and make the call on this thread. */
@@ -148,7 +148,8 @@ FERRY_API cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t funct
     return cudaSuccess;
 }
 
-FERRY_API cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback, void *data, unsigned flags)
+FERRY_API cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback, void *data,
+                                            unsigned flags)
 {
     CUDA_REQUIRE(callback && !flags, cudaErrorInvalidValue);
     CUDA_REQUIRE(is_default(stream) || find_stream(stream), cudaErrorInvalidResourceHandle);
@@ -166,7 +167,7 @@ struct CUevent_st {
 
 static cudaError_t check_event(cudaEvent_t event)
 {
-    return ferry_cuda_find(event).kind == FERRY_CUDA_EVENT ? cudaSuccess : cudaErrorInvalidResourceHandle;
+    return ferry_cudart_find(event).kind == FERRY_CUDART_EVENT ? cudaSuccess : cudaErrorInvalidResourceHandle;
 }
 
 static void drop_mark(cudaEvent_t event)
@@ -180,7 +181,7 @@ FERRY_API cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flag
 {
     CUDA_REQUIRE(event && flags <= (cudaEventBlockingSync | cudaEventDisableTiming), cudaErrorInvalidValue);
     *event = ferry_duplicate(&(struct CUevent_st){.flags = flags}, sizeof **event);
-    ferry_cuda_remember((ferry_cuda_object){.kind = FERRY_CUDA_EVENT, .begin = (uintptr_t)*event, .bytes = 1});
+    ferry_cudart_remember((ferry_cudart_object){.kind = FERRY_CUDART_EVENT, .begin = (uintptr_t)*event, .bytes = 1});
     return cudaSuccess;
 }
 
@@ -191,7 +192,7 @@ FERRY_API cudaError_t cudaEventCreate(cudaEvent_t *event)
 
 FERRY_API cudaError_t cudaEventDestroy(cudaEvent_t event)
 {
-    CUDA_REQUIRE(ferry_cuda_forget(event, 1U << FERRY_CUDA_EVENT).kind, cudaErrorInvalidResourceHandle);
+    CUDA_REQUIRE(ferry_cudart_forget(event, 1U << FERRY_CUDART_EVENT).kind, cudaErrorInvalidResourceHandle);
     drop_mark(event);
     free(event);
     return cudaSuccess;
@@ -201,11 +202,11 @@ FERRY_API cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream)
 {
     ferry_stream *entered = NULL;
     CUDA_TRY(check_event(event));
-    CUDA_TRY(ferry_cuda_enter(stream, &entered));
+    CUDA_TRY(ferry_cudart_enter(stream, &entered));
     drop_mark(event);
     event->stream = entered;
     ferry_status status = entered->device->backend->mark(entered->queue, &event->mark);
-    return ferry_cuda_outcome(entered->device, ferry_stream_stamp(entered, status));
+    return ferry_cudart_outcome(entered->device, ferry_stream_stamp(entered, status));
 }
 
 /* Polling the stream brings out what kernels printed and wrote to managed memory, if nothing follows the event. */
@@ -215,9 +216,9 @@ static cudaError_t reach(cudaEvent_t event, bool blocks)
     if (!event->mark)
         return cudaSuccess;
     ferry_device *device = event->stream->device;
-    CUDA_TRY(ferry_cuda_outcome(device, device->backend->mark_wait(event->mark, blocks)));
+    CUDA_TRY(ferry_cudart_outcome(device, device->backend->mark_wait(event->mark, blocks)));
     ferry_status status = ferry_stream_poll(event->stream);
-    return ferry_cuda_outcome(device, status == FERRY_BUSY ? FERRY_OK : status);
+    return ferry_cudart_outcome(device, status == FERRY_BUSY ? FERRY_OK : status);
 }
 
 FERRY_API cudaError_t cudaEventSynchronize(cudaEvent_t event)
@@ -235,11 +236,11 @@ FERRY_API cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event
     ferry_stream *entered = NULL;
     CUDA_REQUIRE(!flags, cudaErrorInvalidValue);
     CUDA_TRY(check_event(event));
-    CUDA_TRY(ferry_cuda_enter(stream, &entered));
+    CUDA_TRY(ferry_cudart_enter(stream, &entered));
     if (!event->mark || event->stream->device != entered->device)
         return reach(event, true);
     ferry_status status = entered->device->backend->mark_follow(entered->queue, event->mark);
-    return ferry_cuda_outcome(entered->device, ferry_stream_stamp(entered, status));
+    return ferry_cudart_outcome(entered->device, ferry_stream_stamp(entered, status));
 }
 
 FERRY_API cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t start, cudaEvent_t end)
@@ -252,7 +253,7 @@ FERRY_API cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t star
                  cudaErrorInvalidResourceHandle);
     ferry_device *device = start->stream->device;
     double seconds = 0;
-    CUDA_TRY(ferry_cuda_outcome(device, device->backend->mark_seconds(start->mark, end->mark, &seconds)));
+    CUDA_TRY(ferry_cudart_outcome(device, device->backend->mark_seconds(start->mark, end->mark, &seconds)));
     *milliseconds = (float)(seconds * 1e3);
     return cudaSuccess;
 }

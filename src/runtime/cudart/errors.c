@@ -1,5 +1,5 @@
 /* errors.c: each thread has its last error. A device whose work has failed gives that error until it is reset. */
-#include "cuda/private.h"
+#include "cudart/private.h"
 #include "ferry/grid.h"
 
 #include <stdio.h>
@@ -20,17 +20,17 @@ static atomic_int *fault_of(int device)
     return &faults[device];
 }
 
-bool ferry_cuda_fault(int device, cudaError_t error)
+bool ferry_cudart_fault(int device, cudaError_t error)
 {
     return atomic_compare_exchange_strong(fault_of(device), &(int){cudaSuccess}, (int)error);
 }
 
-void ferry_cuda_forget_fault(const ferry_device *device)
+void ferry_cudart_forget_fault(const ferry_device *device)
 {
     *fault_of(device->omp_number) = cudaSuccess;
 }
 
-cudaError_t ferry_cuda_note(cudaError_t error)
+cudaError_t ferry_cudart_note(cudaError_t error)
 {
     if (error != cudaSuccess && error != cudaErrorNotReady)
         last_error = error;
@@ -38,22 +38,22 @@ cudaError_t ferry_cuda_note(cudaError_t error)
 }
 
 /* A code says little, so the cause of a device's failure is printed as well. */
-cudaError_t ferry_cuda_outcome(ferry_device *device, ferry_status status)
+cudaError_t ferry_cudart_outcome(ferry_device *device, ferry_status status)
 {
     cudaError_t fault = (cudaError_t)*fault_of(device->omp_number);
     if (fault != cudaSuccess || status == FERRY_OK)
-        return ferry_cuda_note(fault);
+        return ferry_cudart_note(fault);
     if (status == FERRY_BUSY || status == FERRY_NO_MEMORY)
-        return ferry_cuda_note(status == FERRY_BUSY ? cudaErrorNotReady : cudaErrorMemoryAllocation);
-    cudaError_t error = status == FERRY_BUILD_FAILED                     ? cudaErrorInvalidKernelImage
+        return ferry_cudart_note(status == FERRY_BUSY ? cudaErrorNotReady : cudaErrorMemoryAllocation);
+    cudaError_t error = status == FERRY_BUILD_FAILED                   ? cudaErrorInvalidKernelImage
                         : !strcmp(ferry_failure(), "a kernel aborted") ? cudaErrorAssert
-                        : status == FERRY_DEVICE_LOST                    ? cudaErrorLaunchFailure
-                        : status == FERRY_UNAVAILABLE                    ? cudaErrorNotSupported
-                                                                         : cudaErrorInvalidValue;
+                        : status == FERRY_DEVICE_LOST                  ? cudaErrorLaunchFailure
+                        : status == FERRY_UNAVAILABLE                  ? cudaErrorNotSupported
+                                                                       : cudaErrorInvalidValue;
     ferry_warn(NULL, device);
     if (error == cudaErrorAssert || error == cudaErrorLaunchFailure)
-        ferry_cuda_fault(device->omp_number, error);
-    return ferry_cuda_note(error);
+        ferry_cudart_fault(device->omp_number, error);
+    return ferry_cudart_note(error);
 }
 
 FERRY_API cudaError_t cudaPeekAtLastError(void)
@@ -64,7 +64,7 @@ FERRY_API cudaError_t cudaPeekAtLastError(void)
 FERRY_API cudaError_t cudaGetLastError(void)
 {
     cudaError_t error = last_error;
-    last_error = error == cudaSuccess ? error : (cudaError_t)*fault_of(ferry_cuda_current()->omp_number);
+    last_error = error == cudaSuccess ? error : (cudaError_t)*fault_of(ferry_cudart_current()->omp_number);
     return error;
 }
 
@@ -105,20 +105,21 @@ FERRY_API cudaError_t ferry_cuda_advice(int unused, ...)
 
 FERRY_API void ferry_grid_assertion(int device, const char *test, const char *file, unsigned line, const char *function)
 {
-    if (ferry_cuda_fault(device, cudaErrorAssert))
+    if (ferry_cudart_fault(device, cudaErrorAssert))
         fprintf(stderr, "%s:%u: %s: Assertion `%s' failed.\n", file, line, function, test);
 }
 
 FERRY_API void ferry_grid_trap(int device)
 {
-    ferry_cuda_fault(device, cudaErrorLaunchFailure);
+    ferry_cudart_fault(device, cudaErrorLaunchFailure);
 }
 
 FERRY_API void ferry_grid_misplaced(const char *function)
 {
-    ferry_fail(FERRY_INVALID,
-               "'%s' is a __device__ function that cannot be called from here: define it in the file of the kernel that "
-               "calls it, or make it __host__ too",
-               function);
+    ferry_fail(
+        FERRY_INVALID,
+        "'%s' is a __device__ function that cannot be called from here: define it in the file of the kernel that "
+        "calls it, or make it __host__ too",
+        function);
     ferry_stop(NULL, NULL);
 }

@@ -1,18 +1,19 @@
-#include "cuda/private.h"
+#include "cudart/private.h"
 
 #include <stdlib.h>
 
 typedef struct entry {
     ferry_range range;
-    ferry_cuda_object object;
+    ferry_cudart_object object;
 } entry;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static ferry_ranges entries;
 
-void ferry_cuda_remember(ferry_cuda_object object)
+void ferry_cudart_remember(ferry_cudart_object object)
 {
-    entry *added = ferry_duplicate(&(entry){{.begin = object.begin, .end = object.begin + object.bytes}, object}, sizeof *added);
+    entry *added =
+        ferry_duplicate(&(entry){{.begin = object.begin, .end = object.begin + object.bytes}, object}, sizeof *added);
     pthread_mutex_lock(&lock);
     ferry_ranges_insert(&entries, &added->range);
     pthread_mutex_unlock(&lock);
@@ -23,18 +24,18 @@ static entry *holder_of(const void *address)
     return FERRY_OWNER(ferry_ranges_overlap(&entries, (uintptr_t)address, (uintptr_t)address + 1), entry, range);
 }
 
-ferry_cuda_object ferry_cuda_find(const void *address)
+ferry_cudart_object ferry_cudart_find(const void *address)
 {
     pthread_mutex_lock(&lock);
     const entry *found = holder_of(address);
-    ferry_cuda_object object = found ? found->object : (ferry_cuda_object){0};
+    ferry_cudart_object object = found ? found->object : (ferry_cudart_object){0};
     pthread_mutex_unlock(&lock);
     return object;
 }
 
-static ferry_cuda_object remove_and_unlock(entry *found)
+static ferry_cudart_object remove_and_unlock(entry *found)
 {
-    ferry_cuda_object object = found ? found->object : (ferry_cuda_object){0};
+    ferry_cudart_object object = found ? found->object : (ferry_cudart_object){0};
     if (found)
         ferry_ranges_remove(&entries, &found->range);
     pthread_mutex_unlock(&lock);
@@ -42,7 +43,7 @@ static ferry_cuda_object remove_and_unlock(entry *found)
     return object;
 }
 
-ferry_cuda_object ferry_cuda_forget(const void *address, unsigned kinds)
+ferry_cudart_object ferry_cudart_forget(const void *address, unsigned kinds)
 {
     pthread_mutex_lock(&lock);
     entry *found = holder_of(address);
@@ -50,11 +51,11 @@ ferry_cuda_object ferry_cuda_forget(const void *address, unsigned kinds)
     return remove_and_unlock(matches ? found : NULL);
 }
 
-ferry_cuda_object ferry_cuda_forget_memory_of(const ferry_device *device)
+ferry_cudart_object ferry_cudart_forget_memory_of(const ferry_device *device)
 {
     pthread_mutex_lock(&lock);
     entry *found = FERRY_OWNER(ferry_ranges_at_or_after(&entries, 0), entry, range);
-    while (found && (found->object.kind != FERRY_CUDA_DEVICE_MEMORY || found->object.device != device))
+    while (found && (found->object.kind != FERRY_CUDART_DEVICE_MEMORY || found->object.device != device))
         found = FERRY_OWNER(ferry_ranges_next(&entries, &found->range), entry, range);
     return remove_and_unlock(found);
 }

@@ -4,7 +4,7 @@
 #include "core/module.h"
 #include "core/sharing.h"
 #include "core/transfer.h"
-#include "cuda/private.h"
+#include "cudart/private.h"
 
 #include <string.h>
 
@@ -48,10 +48,10 @@ static ferry_device *lender_of(uintptr_t address)
 static cudaError_t locate(ferry_device *current, const void *pointer, size_t bytes, claim said, place *out)
 {
     uintptr_t address = (uintptr_t)pointer;
-    ferry_cuda_object known = ferry_cuda_find(pointer);
+    ferry_cudart_object known = ferry_cudart_find(pointer);
     ferry_device *host = ferry_machine_get()->host;
     CUDA_REQUIRE(pointer && (!known.kind || bytes <= known.begin + known.bytes - address), cudaErrorInvalidValue);
-    *out = (place){host, known.kind == FERRY_CUDA_PINNED, ferry_shared_holds(pointer)};
+    *out = (place){host, known.kind == FERRY_CUDART_PINNED, ferry_shared_holds(pointer)};
     if (out->is_pinned || out->is_shared)
         return cudaSuccess;
     ferry_device *owner = known.kind ? known.device : lender_of(address);
@@ -65,7 +65,9 @@ static cudaError_t locate(ferry_device *current, const void *pointer, size_t byt
 static size_t span(size_t pitch, size_t row_bytes, size_t rows)
 {
     size_t bytes = 0;
-    return __builtin_mul_overflow(pitch, rows - 1, &bytes) || __builtin_add_overflow(bytes, row_bytes, &bytes) ? SIZE_MAX : bytes;
+    return __builtin_mul_overflow(pitch, rows - 1, &bytes) || __builtin_add_overflow(bytes, row_bytes, &bytes)
+               ? SIZE_MAX
+               : bytes;
 }
 
 /* Only pinned memory may change after the call has returned. */
@@ -99,19 +101,22 @@ static cudaError_t copy(ferry_transfer transfer, cudaMemcpyKind kind, cudaStream
     place to, from;
     ferry_events_at(FERRY_ROUTINE_SITE("cudaMemcpy"));
     CUDA_REQUIRE((unsigned)kind <= cudaMemcpyDefault, cudaErrorInvalidMemcpyDirection);
-    CUDA_REQUIRE(transfer.bytes <= transfer.to_pitch && transfer.bytes <= transfer.from_pitch, cudaErrorInvalidPitchValue);
-    CUDA_TRY(ferry_cuda_enter(handle, &stream));
+    CUDA_REQUIRE(transfer.bytes <= transfer.to_pitch && transfer.bytes <= transfer.from_pitch,
+                 cudaErrorInvalidPitchValue);
+    CUDA_TRY(ferry_cudart_enter(handle, &stream));
     if (!transfer.bytes || !transfer.rows)
         return cudaSuccess;
     ferry_device *device = stream->device;
     CUDA_TRY(locate(device, transfer.to, span(transfer.to_pitch, transfer.bytes, transfer.rows), claims[kind].to, &to));
-    CUDA_TRY(locate(device, transfer.from, span(transfer.from_pitch, transfer.bytes, transfer.rows), claims[kind].from, &from));
-    return ferry_cuda_outcome(device, enqueue(stream, to, from, transfer, waits));
+    CUDA_TRY(locate(device, transfer.from, span(transfer.from_pitch, transfer.bytes, transfer.rows), claims[kind].from,
+                    &from));
+    return ferry_cudart_outcome(device, enqueue(stream, to, from, transfer, waits));
 }
 
 static ferry_transfer rows_of(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t bytes, size_t rows)
 {
-    return (ferry_transfer){.to = to, .from = from, .bytes = bytes, .rows = rows, .to_pitch = to_pitch, .from_pitch = from_pitch};
+    return (ferry_transfer){
+        .to = to, .from = from, .bytes = bytes, .rows = rows, .to_pitch = to_pitch, .from_pitch = from_pitch};
 }
 
 FERRY_API cudaError_t cudaMemcpy(void *to, const void *from, size_t bytes, cudaMemcpyKind kind)
@@ -119,7 +124,8 @@ FERRY_API cudaError_t cudaMemcpy(void *to, const void *from, size_t bytes, cudaM
     return copy(rows_of(to, bytes, from, bytes, bytes, 1), kind, NULL, true);
 }
 
-FERRY_API cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpyKind kind, cudaStream_t stream)
+FERRY_API cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpyKind kind,
+                                      cudaStream_t stream)
 {
     return copy(rows_of(to, bytes, from, bytes, bytes, 1), kind, stream, false);
 }
@@ -130,15 +136,15 @@ FERRY_API cudaError_t cudaMemcpy2D(void *to, size_t to_pitch, const void *from, 
     return copy(rows_of(to, to_pitch, from, from_pitch, row_bytes, rows), kind, NULL, true);
 }
 
-FERRY_API cudaError_t cudaMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t row_bytes,
-                                        size_t rows, cudaMemcpyKind kind, cudaStream_t stream)
+FERRY_API cudaError_t cudaMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_t from_pitch,
+                                        size_t row_bytes, size_t rows, cudaMemcpyKind kind, cudaStream_t stream)
 {
     return copy(rows_of(to, to_pitch, from, from_pitch, row_bytes, rows), kind, stream, false);
 }
 
 FERRY_API cudaError_t cudaMemcpyPeer(void *to, int to_device, const void *from, int from_device, size_t bytes)
 {
-    CUDA_REQUIRE(ferry_cuda_device(to_device) && ferry_cuda_device(from_device), cudaErrorInvalidDevice);
+    CUDA_REQUIRE(ferry_cudart_device(to_device) && ferry_cudart_device(from_device), cudaErrorInvalidDevice);
     return cudaMemcpy(to, from, bytes, cudaMemcpyDeviceToDevice);
 }
 
@@ -148,18 +154,18 @@ FERRY_API cudaError_t cudaMemsetAsync(void *pointer, int byte, size_t bytes, cud
 {
     ferry_stream *entered = NULL;
     place at;
-    CUDA_TRY(ferry_cuda_enter(stream, &entered));
+    CUDA_TRY(ferry_cudart_enter(stream, &entered));
     if (!bytes)
         return cudaSuccess;
     CUDA_TRY(locate(entered->device, pointer, bytes, SAYS_DEVICE, &at));
     if (at.device->is_host) {
-        CUDA_TRY(ferry_cuda_finish(entered->device));
+        CUDA_TRY(ferry_cudart_finish(entered->device));
         memset(pointer, byte, bytes);
         return cudaSuccess;
     }
     if (at.device != entered->device)
-        CUDA_TRY(ferry_cuda_enter_default(at.device, &entered));
-    return ferry_cuda_outcome(at.device, ferry_stream_fill(entered, (uintptr_t)pointer, (unsigned char)byte, bytes));
+        CUDA_TRY(ferry_cudart_enter_default(at.device, &entered));
+    return ferry_cudart_outcome(at.device, ferry_stream_fill(entered, (uintptr_t)pointer, (unsigned char)byte, bytes));
 }
 
 FERRY_API cudaError_t cudaMemset(void *pointer, int byte, size_t bytes)
@@ -194,7 +200,7 @@ static cudaError_t symbol_part(const void *symbol, size_t offset, size_t bytes, 
     *out = (void *)symbol;
     if (!ferry_shared_holds(symbol)) {
         CUDA_TRY(cudaGetSymbolSize(&size, symbol));
-        *out = ferry_memory_lend(FERRY_ROUTINE_SITE("cudaGetSymbolAddress"), ferry_cuda_current(), symbol);
+        *out = ferry_memory_lend(FERRY_ROUTINE_SITE("cudaGetSymbolAddress"), ferry_cudart_current(), symbol);
     }
     CUDA_REQUIRE(*out, cudaErrorInvalidSymbol);
     CUDA_REQUIRE(offset <= size && bytes <= size - offset, cudaErrorInvalidValue);
@@ -226,13 +232,15 @@ FERRY_API cudaError_t cudaMemcpyFromSymbolAsync(void *to, const void *symbol, si
     return cudaMemcpyAsync(to, from, bytes, kind, stream);
 }
 
-FERRY_API cudaError_t cudaMemcpyToSymbol(const void *symbol, const void *from, size_t bytes, size_t offset, cudaMemcpyKind kind)
+FERRY_API cudaError_t cudaMemcpyToSymbol(const void *symbol, const void *from, size_t bytes, size_t offset,
+                                         cudaMemcpyKind kind)
 {
     CUDA_TRY(cudaMemcpyToSymbolAsync(symbol, from, bytes, offset, kind, NULL));
     return cudaStreamSynchronize(NULL);
 }
 
-FERRY_API cudaError_t cudaMemcpyFromSymbol(void *to, const void *symbol, size_t bytes, size_t offset, cudaMemcpyKind kind)
+FERRY_API cudaError_t cudaMemcpyFromSymbol(void *to, const void *symbol, size_t bytes, size_t offset,
+                                           cudaMemcpyKind kind)
 {
     CUDA_TRY(cudaMemcpyFromSymbolAsync(to, symbol, bytes, offset, kind, NULL));
     return cudaStreamSynchronize(NULL);
