@@ -187,6 +187,14 @@ static void print_intrinsic(struct printer *printer, const struct expr *call, co
     print_arguments(printer, call, "");
 }
 
+/* Offloaded code calls Ferry's versions of malloc and its kin. */
+static const char *users_name(const struct symbol *function)
+{
+    static const char prefix[] = "ferry_device_";
+    bool is_redirected = function->is_implicit && !strncmp(function->name, prefix, sizeof prefix - 1);
+    return function->name + (is_redirected ? sizeof prefix - 1 : 0);
+}
+
 void print_call(struct printer *printer, const struct expr *call)
 {
     struct symbol *callee = called_function(call);
@@ -200,7 +208,7 @@ void print_call(struct printer *printer, const struct expr *call)
         print_routine_call(printer, call, callee);
     } else if (!callee || !is_device_code || !print_library_call(printer, call, callee)) {
         note_obstacle(printer, call->first,
-                      callee ? arena_format("a call of '%s', which has no device version,", callee->name)
+                      callee ? arena_format("a call of '%s', which has no device version,", users_name(callee))
                              : "a call through a pointer");
         print_operand(printer, call->operands.items[0]);
         print_arguments(printer, call, "");
