@@ -4,6 +4,7 @@
 #include "analysis/analysis.h"
 #include "c/diagnostic.h"
 #include "c/parse.h"
+#include "cuda/cuda.h"
 #include "directives/cilk.h"
 #include "directives/directives.h"
 #include "emit/emit.h"
@@ -20,6 +21,7 @@ static const struct pass {
     const char *name;
     void (*run)(struct module *module);
 } passes[] = {
+    {"grids", lower_grids},                /* hand-written kernels */
     {"routines", find_routines},           /* what device code calls */
     {"shared", redirect_shared_variables}, /* shared globals, through pointers */
     {"inline", inline_parallel_routines},  /* callees with parallel constructs */
@@ -37,7 +39,7 @@ bool translation_needed(const struct source *source, const struct options *optio
         if (token->kind == TOKEN_PRAGMA ? is_ferry_directive(token, options)
                                         : is_cilk_keyword(token) || (!token->file->is_system && renamed_routine(token)))
             return true;
-    return options->parse_all || options->managed || has_xcalable(source);
+    return options->parse_all || options->cuda || options->managed || has_xcalable(source);
 }
 
 /* Sets this unit's static device functions and kernels apart from those of others. */
@@ -65,6 +67,8 @@ static bool is_pass(const char *name)
 static const struct source *as_c_with_directives(const struct source *source, const struct options *options)
 {
     int errors = error_count();
+    if (options->cuda && !(source = cuda_as_c(source)))
+        return NULL;
     source = rewrite_cilk_keywords(source);
     if (error_count() > errors)
         return NULL;

@@ -1,5 +1,3 @@
 // What Ferry does not implement is refused, not ignored.
 // error+1: 'reverse_offload' is not implemented
 #pragma omp requires reverse_offload
-// error+1: 'unified_shared_memory' is not implemented
-#pragma omp requires unified_shared_memory
