@@ -5,8 +5,8 @@
 #include <stdlib.h>
 
 enum {
-    PROBE_PARTS = 4096,   /* so that even a very slow worker soon returns from its first chunk */
-    LARGEST_PARTS = 32,   /* cheap iterations say nothing of the next ones, so no chunk is a large part of the loop */
+    PROBE_PARTS = 2048,   /* so that even a very slow worker soon returns from its first chunk */
+    LARGEST_PARTS = 128,  /* cheap iterations say nothing of the next ones, so no chunk is a large part of the loop */
     TAPER = 3,            /* a worker takes a third of its share of what remains */
     TAIL_PARTS = 200,     /* chunks shrink to this part of the loop's time */
     GROWTH = 4,           /* from one chunk to the next */
@@ -81,8 +81,8 @@ static ferry_chunk take_back(ferry_chunk *from, long size)
 
 static double probe_size(const ferry_policy *policy, const ferry_worker *worker)
 {
-    double total = (double)policy->total;
-    return least(greatest((double)worker->grain, total / PROBE_PARTS), total / working_count(policy));
+    double share = (double)policy->total / working_count(policy);
+    return least(greatest((double)worker->grain, share / PROBE_PARTS), share);
 }
 
 static double measured_size(const ferry_policy *policy, const ferry_worker *worker)

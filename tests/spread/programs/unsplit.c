@@ -1,0 +1,27 @@
+// Loops that cannot be split give the right result on one device.
+#include "../../programs/support/check.h"
+
+enum { N = 500 };
+
+static void rows(int *a, int n, int pitch, int m)
+{
+#pragma ferry spread
+#pragma acc parallel loop copy(a [0:N])
+    for (int i = 0; i < n; i++)
+        for (int j = 0; j < m; j++)
+            if (j % pitch == 0 && j / pitch == 0)
+                a[i * pitch + j]++;
+}
+
+int main(void)
+{
+    int *a = zeroed(N, sizeof *a), *order = counting(N);
+#pragma ferry spread
+#pragma acc parallel loop copy(a [0:N]) copyin(order [0:N])
+    for (int i = 0; i < N; i++)
+        a[N - 1 - order[i]] = i;
+    rows(a, N / 2 - 4, 2, 8);
+    CHECK_EACH(i, N, a[i] == N - 1 - i + (i % 2 == 0 && i < N - 8));
+    free(a);
+    free(order);
+}
