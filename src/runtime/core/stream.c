@@ -72,7 +72,7 @@ ferry_status ferry_stream_stamp(ferry_stream *stream, ferry_status status)
 
 ferry_status ferry_stream_copy(ferry_stream *stream, const ferry_transfer *transfer)
 {
-    return ferry_stream_stamp(stream, stream->device->backend->copy(stream->queue, transfer));
+    return ferry_stream_stamp(stream, ferry_sharing_copy(stream, transfer));
 }
 
 ferry_status ferry_stream_clear(ferry_stream *stream, uintptr_t address, size_t bytes)

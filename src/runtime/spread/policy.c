@@ -6,7 +6,7 @@
 
 enum {
     PROBE_PARTS = 2048,   /* so that even a very slow worker soon returns from its first chunk */
-    LARGEST_PARTS = 128,  /* cheap iterations say nothing of the next ones, so no chunk is a large part of the loop */
+    LARGEST_PARTS = 64,   /* cheap iterations say nothing of the next ones, so no chunk is much of a share */
     TAPER = 3,            /* a worker takes a third of its share of what remains */
     TAIL_PARTS = 200,     /* chunks shrink to this part of the loop's time */
     GROWTH = 4,           /* from one chunk to the next */
@@ -91,7 +91,7 @@ static double measured_size(const ferry_policy *policy, const ferry_worker *work
     double rate = rate_of(worker);
     double all = summed_rate(policy, rate);
     double share = (double)policy->unclaimed * rate / all;
-    double largest = total / LARGEST_PARTS;
+    double largest = total / working_count(policy) / LARGEST_PARTS;
     double worthwhile = least(rate, worker->pace.latest) * greatest(worker->least_seconds, total / all / TAIL_PARTS);
     double grown = worker->last_size ? (double)worker->last_size * GROWTH : share / LARGEST_PARTS;
     worthwhile = least(policy->is_repeat ? worthwhile : least(least(worthwhile, largest), grown), share + 1);
