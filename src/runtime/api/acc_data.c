@@ -145,6 +145,7 @@ void ferry_acc_map_data(void *data, void *address, size_t bytes)
     ferry_device *device = ferry_acc_current();
     if (device->is_host || !bytes)
         return;
+    ferry_events_at(site);
     ferry_check(site, device, ferry_device_prepare(device));
     ferry_check(site, device, ferry_data_associate(device, (uintptr_t)data, (uintptr_t)address, bytes));
 }

@@ -12,6 +12,7 @@ void *ferry_memory_allocate(const ferry_site *site, ferry_device *device, size_t
 {
     if (!bytes)
         return NULL;
+    ferry_events_at(site);
     ferry_check(site, device, ferry_device_prepare(device));
     ferry_block *block = NULL;
     ferry_status status = ferry_pool_allocate(&device->memory, bytes, NULL, &block);

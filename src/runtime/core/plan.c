@@ -102,6 +102,16 @@ ferry_status ferry_plan_get(ferry_device *device, ferry_kernel *kernel, ferry_pl
     return status;
 }
 
+bool ferry_plan_has_program(const ferry_device *device, const ferry_kernel *kernel)
+{
+    pthread_mutex_lock(&ferry_modules_lock);
+    const ferry_plan *plan = kernel->module->state ? kernel->module->state->plans : NULL;
+    while (plan && !(plan->device == device && plan->entry))
+        plan = plan->next_of_module;
+    pthread_mutex_unlock(&ferry_modules_lock);
+    return plan != NULL;
+}
+
 void ferry_plans_destroy(ferry_module *module)
 {
     while (module->state->plans) {

@@ -33,6 +33,8 @@ typedef struct ferry_kernel_state {
 
 /* Any thread may call. */
 ferry_status ferry_plan_get(ferry_device *device, ferry_kernel *kernel, ferry_plan **out);
+/* Whether the device has built the program that holds this kernel. Any thread may call. */
+bool ferry_plan_has_program(const ferry_device *device, const ferry_kernel *kernel);
 /* The caller holds ferry_modules_lock, and no work of the module is in flight. */
 void ferry_plans_destroy(ferry_module *module);
 

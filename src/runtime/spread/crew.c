@@ -168,7 +168,7 @@ static void ask_to_prepare(ferry_loop *loop, int index)
     *job.readiness = FERRY_PREPARING;
     ferry_background_begin();
     pthread_mutex_unlock(&crew.lock);
-    if (device->backend->language == FERRY_RUNS_CPU_CODE)
+    if (device->backend->language == FERRY_RUNS_CPU_CODE || ferry_plan_has_program(device, loop->kernel))
         prepare(ferry_duplicate(&job, sizeof job));
     else
         start_thread(prepare, ferry_duplicate(&job, sizeof job));

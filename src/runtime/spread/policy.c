@@ -91,8 +91,9 @@ static double measured_size(const ferry_policy *policy, const ferry_worker *work
     double rate = rate_of(worker);
     double all = summed_rate(policy, rate);
     double share = (double)policy->unclaimed * rate / all;
-    double largest = total / working_count(policy) / LARGEST_PARTS;
-    double worthwhile = least(rate, worker->pace.latest) * greatest(worker->least_seconds, total / all / TAIL_PARTS);
+    double cautious_rate = least(rate, worker->pace.latest);
+    double largest = total * least(cautious_rate / all, 1.0 / working_count(policy)) / LARGEST_PARTS;
+    double worthwhile = cautious_rate * greatest(worker->least_seconds, total / all / TAIL_PARTS);
     double grown = worker->last_size ? (double)worker->last_size * GROWTH : share / LARGEST_PARTS;
     worthwhile = least(policy->is_repeat ? worthwhile : least(least(worthwhile, largest), grown), share + 1);
     return greatest(greatest(least(least(share / TAPER, largest), grown), worthwhile), (double)worker->grain);
@@ -236,13 +237,20 @@ void ferry_policy_start(ferry_policy *policy)
         worker->own = take_front(&policy->rest, next_size(policy, worker));
 }
 
-static ferry_chunk take_unowned(ferry_policy *policy, long size)
+static ferry_chunk take_unowned(ferry_policy *policy, ferry_worker *worker)
 {
+    long size = next_size(policy, worker);
     for (size_t i = 0; i < policy->returned_count; i++)
         if (ferry_chunk_size(policy->returned[i]))
             return take_front(&policy->returned[i], size);
     ferry_worker *straggler = ferry_chunk_size(policy->rest) ? NULL : find_straggler(policy);
-    return straggler ? take_back(&straggler->own, size) : take_front(&policy->rest, size);
+    if (!straggler)
+        return take_front(&policy->rest, size);
+    /* Its rate comes from its own block, where iterations may have been far cheaper. */
+    if (!worker->has_helped && !policy->chunk)
+        size = (long)greatest(least((double)size, probe_size(policy, worker)), 1);
+    worker->has_helped = true;
+    return take_back(&straggler->own, size);
 }
 
 static long unowned_count(const ferry_policy *policy)
@@ -261,7 +269,7 @@ bool ferry_policy_next(ferry_policy *policy, int index, ferry_chunk *out)
     if (ferry_chunk_size(worker->own))
         *out = take_front(&worker->own, runs_block_at_once(policy, worker) ? worker->most : next_size(policy, worker));
     else if ((unowned_count(policy) || find_straggler(policy)) && !would_hold_up(policy, worker))
-        *out = take_unowned(policy, next_size(policy, worker));
+        *out = take_unowned(policy, worker);
     else
         return false;
     worker->last_size = ferry_chunk_size(*out);

@@ -27,6 +27,7 @@ typedef struct ferry_worker {
     double weight;        /* its part of a loop that is not FERRY_DEAL_FREELY */
 
     bool is_resting; /* it is not worth waking for this run */
+    bool has_helped; /* with another's block */
     ferry_chunk own; /* set aside for it */
     long running, done, last_size;
     double busy_seconds, extra_seconds;

@@ -169,10 +169,10 @@ int main(void)
 {
     static int lower[ROWS][ROWS];
     int *both = counting(N);
+    rows_with_gaps(ROWS, COLUMNS); // with no help from the host, it waits until a GPU has this file's kernels
     static const int sizes[] = {N, 0, 1, 2, N, 40 * N};
     for (int i = 0; i < 6; i++)
         slices(sizes[i]);
-    rows_with_gaps(ROWS, COLUMNS);
     falling_and_strided(N);
     gather_through_calls(ROWS, COLUMNS);
     structs_and_private_arrays(&(struct extent){ROWS - 2, 2});
