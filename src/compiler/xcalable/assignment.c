@@ -268,11 +268,12 @@ static const char *spell_buffered(struct assignment *a)
 
 const char *spell_assignment(struct expander *x, struct stmt *stmt, const struct reference *on)
 {
+    const char *transfer = on ? NULL : spell_direct_transfer(x, stmt->expr);
+    if (transfer) return transfer;
     int errors = error_count();
     struct assignment a = {.x = x, .expr = stmt->expr, .rank = rank_of(stmt->expr)};
-    const char *transfer = on || error_count() > errors ? NULL : spell_direct_transfer(x, a.expr);
-    if (transfer || !a.rank || error_count() > errors)
-        return error_count() > errors ? "" : transfer;
+    if (!a.rank || error_count() > errors)
+        return a.rank ? "" : NULL;
     if ((a.expr->kind != EXPR_ASSIGN && a.expr->kind != EXPR_UPDATE && a.expr->kind != EXPR_STEP) ||
         a.rank > MOST_AXES) {
         error_at(stmt->first, "a section is allowed only in an assignment with up to %d dimensions", MOST_AXES);

@@ -78,7 +78,7 @@ const char *spell_direct_transfer(struct expander *x, struct expr *assignment)
     struct expr *local = is_remote(to) ? from : to;
     if (is_remote(to) == is_remote(from) || !is_describable(x, local) || chain_of(x, local).array ||
         !type_compatible(type_unqualified(to->type), type_unqualified(from->type)) ||
-        (is_remote(from) && rank_of(from) != rank_of(to)))
+        (rank_of(from) ? !rank_of(to) : is_remote(from) && rank_of(to)))
         return NULL;
     const char *described = describe_section(x, local, false);
     return generated(assignment->first, "%s;",

@@ -42,8 +42,8 @@ static const struct mark *add_marked(struct expander *x, const struct token *fir
         mark->is_active = false;
         if (!text)
             continue;
-        text_add(out, text);
-        if (strchr(text, '\n') || memchr(first->text, '\n', (size_t)(mark->last->text - first->text)))
+        text_format(out, " %s", text);
+ if (strchr(text, '\n') || memchr(first->text, '\n', (size_t)(mark->last->text - first->text)))
             put_marker(out, mark->last, false);
         return mark;
     }

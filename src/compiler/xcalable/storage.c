@@ -35,10 +35,34 @@ static void rewrite_declarator(struct expander *x, struct mapped_array *array, c
         error_at(end + 1, "the aligned array '%s' cannot have an initializer", array->name);
 }
 
+/* Takes `const` off the elements of one parameter, in the declaration with this name. */
+static void drop_const(struct expander *x, const struct token *name, int position)
+{
+    int depth = 0;
+    for (const struct token *token = name + 1; token <= place_at(x, name)->declarator_last; token++) {
+        depth += token_is(token, "(") + token_is(token, "[") - token_is(token, ")") - token_is(token, "]");
+        position -= depth == 1 && token_is(token, ",");
+        if (position == 0 && depth == 1 && token_is(token, "const"))
+            replace_tokens(x, token, token, "");
+    }
+}
+
+/* Omni gives an aligned parameter a type of its own, so programs have prototypes that disagree about `const`. */
+static void settle_prototypes(struct expander *x, const struct mapped_array *array)
+{
+    const struct function *function = array->ready->function;
+    for (int i = 0; i < function->parameters.count && !(array->element->qualifiers & QUALIFIER_CONST); i++)
+        LIST_EACH(declaration, x->unit->declarations)
+            if (function->parameters.items[i] == array->symbol && declaration->symbol == function->symbol)
+                drop_const(x, declaration->name, i);
+}
+
 void rewrite_declarators(struct expander *x)
 {
     LIST_EACH(entry, x->arrays) {
         struct mapped_array *array = *entry;
+        if (!array->member && array->symbol->is_parameter)
+            settle_prototypes(x, array);
         if (array->member || array->is_dynamic || array->symbol->is_parameter)
             continue;
         if (!array->symbol->at_file_scope)
