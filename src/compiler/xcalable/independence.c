@@ -3,6 +3,8 @@
 #include "ir/library.h"
 #include "xcalable/spell.h"
 
+#include <string.h>
+
 struct proof {
     struct expander *x;
     struct scope *scope;
@@ -107,6 +109,9 @@ bool is_independent_loop(struct expander *x, struct scope *scope)
     struct dimension header;
     if (!x->arrays.count || loop->kind != STMT_FOR || is_taken(scope) || holds_loop(loop->body) ||
         holds_statement(loop->body, STMT_DIRECTIVE) || read_for(loop, &header))
+        return false;
+    /* gcc warns of the pragma on a loop whose condition branches. */
+    if (strpbrk(spell(x, loop->expr), "?&|"))
         return false;
     struct proof proof = {.x = x, .scope = scope, .index = header.index};
     visit_stmt(loop->body, &(struct visitor){.expr = check_expr, .context = &proof});
