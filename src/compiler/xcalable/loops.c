@@ -24,6 +24,9 @@ struct owned declare_owned(struct expander *x, struct scope *scope, const struct
         owned.width = scope_constant(x, scope, "long", "width", arena_format("%s.width", cells));
         owned.cycle = scope_constant(x, scope, "long", "cycle", arena_format("%s.cycle", cells));
     }
+    /* A falling loop starts from the last, so that must itself be owned. */
+    if (owned.is_strided)
+        owned.last = scope_constant(x, scope, "long", "high", arena_format("%s - (%s > %s ? (%s - %s) %% %s : 0)", owned.last, owned.last, owned.first, owned.last, owned.first, owned.cycle));
     return owned;
 }
 
@@ -175,6 +178,13 @@ static const char *spell_guarded(struct expander *x, const struct mark *mark)
     return arena_format("{ if (%s) {%s} }", mark->text, copy_lines(x, mark->first, mark->last));
 }
 
+/* Whether a unit step can grow to pass over other nodes' cells, with no risk that the index wraps around. */
+static bool can_leap(const struct split_loop *loop)
+{
+    const struct type *type = loop->header.index->type;
+    return !loop->stride && type_size(type) >= (long)sizeof(int) && (type_is_signed(type) || loop_rises(&loop->header));
+}
+
 /* With chunks, or a step of its own, the owned indices are no progression. The body then tests each. */
 static void guard_loop(const struct nest *nest, const struct split_loop *loop)
 {
@@ -187,7 +197,7 @@ static void guard_loop(const struct nest *nest, const struct split_loop *loop)
                                     .last = inner->last,
                                     .spell = spell_guarded,
                                     .text = spell_in_chunk(owned, index)});
-    if (!nest->is_annotated && !loop->stride && loop_rises(&loop->header))
+    if (!nest->is_annotated && can_leap(loop) && loop_rises(&loop->header))
         substitute(nest->x, loop->stmt->step,
                    arena_format("%s += ((long)%s - %s) %% %s == %s - 1 ? %s - %s + 1 : 1", index, index, owned->first,
                                 owned->cycle, owned->width, owned->cycle, owned->width));
@@ -217,7 +227,7 @@ static const char *last_owned(const struct nest *nest, const struct split_loop *
 static void narrow_loop(const struct nest *nest, const struct split_loop *loop)
 {
     const struct owned *owned = &loop->owned;
-    bool rises = loop_rises(&loop->header), takes_cycle = owned->is_strided && !loop->stride;
+    bool rises = loop_rises(&loop->header), takes_cycle = owned->is_strided && can_leap(loop);
     const char *last = last_owned(nest, loop), *near = rises ? owned->first : last;
     const char *far = rises ? arena_format("%s + 1", last) : arena_format("%s - 1", owned->first);
     set_bounds(nest, loop,
