@@ -20,6 +20,7 @@ struct assignment {
     const char *condition; /* whether this node has any part in it, or null */
     struct text before, after;
     bool needs_buffer;
+    bool fills_shadows; /* there is no `array` directive, and every node can compute any value */
 };
 
 static const char *define(struct assignment *a, const char *type, const char *stem, const char *value)
@@ -100,6 +101,23 @@ static void require_owner(struct assignment *a, const struct owned *owned, const
     a->condition = a->condition ? arena_format("%s && %s", a->condition, owns) : owns;
 }
 
+static bool find_aligned(struct expr *expr, void *context)
+{
+    struct assignment *a = context;
+    a->fills_shadows &= !array_named(a->x, expr);
+    return true;
+}
+
+static struct owned assigned_indices(struct assignment *a, const struct mapped_array *array, int number)
+{
+    const struct axis *axis = &array->axes.items[number];
+    if (!a->fills_shadows || !axis->has_shadow)
+        return declare_owned(a->x, a->x->scope, array->with, axis->dimension, axis->offset);
+    const char *layout = arena_format("%s.axes[%d]", array->layout, number);
+    return (struct owned){.first = arena_format("%s.origin", layout),
+                          .last = arena_format("(%s.origin + %s.stored - 1)", layout, layout)};
+}
+
 static void follow_alignment(struct assignment *a, const struct chain *chain)
 {
     struct expander *x = a->x;
@@ -108,7 +126,7 @@ static void follow_alignment(struct assignment *a, const struct chain *chain)
         struct expr *subscript = chain->subscripts.items[i];
         if (axis_format(chain->array, axis) == FORMAT_WHOLE)
             continue;
-        struct owned owned = declare_owned(x, x->scope, chain->array->with, axis->dimension, axis->offset);
+        struct owned owned = assigned_indices(a, chain->array, i);
         if (rank_of(subscript->operands.items[1]))
             error_at(subscript->last, "a distributed axis of the target cannot have a section as its subscript");
         else if (subscript->kind == EXPR_SECTION)
@@ -143,6 +161,9 @@ static void follow_template(struct assignment *a, const struct reference *on)
 /* The element of an aligned array that the target lies in decides; a template only where there is none. */
 static void assign_owners(struct assignment *a, const struct reference *on)
 {
+    a->fills_shadows = !on;
+    if (a->expr->kind != EXPR_STEP)
+        visit_expr(a->expr->operands.items[1], &(struct visitor){.expr = find_aligned, .context = a});
     struct expr *place = a->target;
     struct chain chain = chain_of(a->x, place);
     while (!chain.array && chain.base->kind == EXPR_MEMBER) {
@@ -269,7 +290,8 @@ static const char *spell_buffered(struct assignment *a)
 const char *spell_assignment(struct expander *x, struct stmt *stmt, const struct reference *on)
 {
     const char *transfer = on ? NULL : spell_direct_transfer(x, stmt->expr);
-    if (transfer) return transfer;
+    if (transfer)
+        return transfer;
     int errors = error_count();
     struct assignment a = {.x = x, .expr = stmt->expr, .rank = rank_of(stmt->expr)};
     if (!a.rank || error_count() > errors)

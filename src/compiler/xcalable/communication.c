@@ -252,7 +252,7 @@ const char *spell_gmove(struct expander *x, const struct xmp_directive *directiv
         return "";
     }
     struct expr *to = stmt->expr->operands.items[0], *from = without_conversions(stmt->expr->operands.items[1]);
-    
+
     if (!is_movable(x, to) || !is_movable(x, from))
         return "";
     if (!type_compatible(type_unqualified(to->type), type_unqualified(from->type)))

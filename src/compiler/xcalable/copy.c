@@ -43,7 +43,7 @@ static const struct mark *add_marked(struct expander *x, const struct token *fir
         if (!text)
             continue;
         text_format(out, " %s", text);
- if (strchr(text, '\n') || memchr(first->text, '\n', (size_t)(mark->last->text - first->text)))
+        if (strchr(text, '\n') || memchr(first->text, '\n', (size_t)(mark->last->text - first->text)))
             put_marker(out, mark->last, false);
         return mark;
     }

@@ -26,7 +26,9 @@ struct owned declare_owned(struct expander *x, struct scope *scope, const struct
     }
     /* A falling loop starts from the last, so that must itself be owned. */
     if (owned.is_strided)
-        owned.last = scope_constant(x, scope, "long", "high", arena_format("%s - (%s > %s ? (%s - %s) %% %s : 0)", owned.last, owned.last, owned.first, owned.last, owned.first, owned.cycle));
+        owned.last = scope_constant(x, scope, "long", "high",
+                                    arena_format("%s - (%s > %s ? (%s - %s) %% %s : 0)", owned.last, owned.last,
+                                                 owned.first, owned.last, owned.first, owned.cycle));
     return owned;
 }
 

@@ -38,6 +38,8 @@ static void check_arrays(void)
     double sum = 0;
     fill_shared(9);
     EXPECT(sum_column(grid, 2) == 78);
+    grid[-1 : 1][:] = 42;
+    EXPECT(xmpc_node_num() > 0 || grid[-1][1] == 42);
 #pragma xmp loop on late[i] reduction(+ : sum)
     for (int i = 0; i < 9; i++)
         sum += grown[i][1];
