@@ -119,6 +119,8 @@ void print_cpu_construct(struct printer *printer, struct stmt *stmt)
         put_close(printer);
         break;
     default:
+        if (construct->cpu_versions && !(construct->cpu_versions >> printer->cpu_level & 1))
+            break;
         if (construct->text)
             print_pragma(printer, construct->text, construct->operands);
         if (stmt->body)

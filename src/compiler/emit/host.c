@@ -1,6 +1,7 @@
 /* host.c: copies the user's text, and puts calls of the runtime where the directives were. */
 #include "emit/host.h"
 #include "c/diagnostic.h"
+#include "check/check.h"
 #include "emit/emit.h"
 #include "ir/tree.h"
 #include "spread/spread.h"
@@ -129,8 +130,7 @@ static void print_users_body(struct host_printer *host, const struct action *act
 static void print_begin(struct printer *printer, const struct action *action)
 {
     const char *name = printer->construct;
-    put_line(printer, "static const ferry_site $s_site = {$s, $s, $d};", name, text_quoted(action->first->file->name),
-             text_quoted(action->function->symbol->name), (long)action->first->line);
+    put_line(printer, "static const ferry_site $s_site = $s;", name, spell_site(action));
     if (action->request) {
         open_request(printer, action);
         return;

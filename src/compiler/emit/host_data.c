@@ -1,4 +1,5 @@
 /* host_data.c: a data item as the runtime wants it. Sizes come from the host compiler's own sizeof. */
+#include "check/check.h"
 #include "emit/host.h"
 #include "ir/private.h"
 #include "ir/tree.h"
@@ -167,6 +168,8 @@ void print_data_item(struct printer *printer, const struct data_item *item)
     if (item->only_if_unknown)
         open_inferred_item(printer, item);
     put_indent(printer);
+    if (printer->output->module->options->checks_mappings)
+        print_description(printer, item);
     put(printer, "ferry_add(&$s, ", printer->construct);
     print_item(printer, item);
     put(printer, ");\n");

@@ -74,6 +74,7 @@ FERRY_API int ferry_device_place(int number)
 
 void *ferry_omp_target_alloc(size_t bytes, int number)
 {
+    ferry_events_at(FERRY_ROUTINE_SITE("omp_target_alloc"));
     ferry_device *device = find_device("omp_target_alloc", number);
     return device ? ferry_memory_allocate(FERRY_ROUTINE_SITE("omp_target_alloc"), device, bytes) : NULL;
 }
@@ -108,6 +109,7 @@ void *ferry_omp_get_mapped_ptr(const void *data, int number)
 
 int ferry_omp_target_associate_ptr(const void *data, const void *address, size_t bytes, size_t offset, int number)
 {
+    ferry_events_at(FERRY_ROUTINE_SITE("omp_target_associate_ptr"));
     ferry_device *device = find_device("omp_target_associate_ptr", number);
     if (!device || device->is_host || !address)
         return EINVAL;

@@ -44,8 +44,7 @@ void ferry_moves_add(ferry_moves *moves, const ferry_move *move)
 
 void ferry_moves_destroy(ferry_moves *moves)
 {
-    EACH_MOVE(move, moves)
-    {
+    EACH_MOVE(move, moves) {
         free((void *)move->item.strides);
         free((void *)move->host.strides);
         free((void *)move->room.strides);
@@ -224,16 +223,18 @@ static ferry_status prepare_block(ferry_stream *stream, ferry_moved *move)
 static ferry_status allocate_others(ferry_moves *moves, ferry_stream *stream)
 {
     ferry_items items = {0};
-    EACH_MOVE(move, moves)
-    {
+    EACH_MOVE(move, moves) {
         move->room.flags &= ~(unsigned)COPIES;
         if (allocates(move) && !move->is_counted)
             ferry_items_add(&items, &move->room);
     }
     ferry_status status = ferry_data_enter(stream, &items);
     ferry_items_destroy(&items);
+    /* A failure leaves some blocks with no count. Given one, they go when it is undone. */
     EACH_MOVE(move, moves)
-    move->is_counted |= status == FERRY_OK && allocates(move);
+        if (allocates(move) && !move->is_counted)
+            move->is_counted =
+                status == FERRY_OK || act(stream, ferry_data_enter, move->room, FERRY_MAP_NO_CREATE) == FERRY_OK;
     return status;
 }
 
@@ -270,8 +271,7 @@ static ferry_status copy_between(ferry_stream *stream, const ferry_moved *move, 
 
 static ferry_status copy_all(ferry_moves *moves, ferry_stream *stream, unsigned way, size_t *total)
 {
-    EACH_MOVE(move, moves)
-    {
+    EACH_MOVE(move, moves) {
         if (!(move->item.flags & way) || !copied_bytes(&move->item))
             continue;
         if (move->host.name)
@@ -287,8 +287,7 @@ static ferry_status copy_all(ferry_moves *moves, ferry_stream *stream, unsigned 
 
 static ferry_status allocate_on_host(ferry_moves *moves)
 {
-    EACH_MOVE(move, moves)
-    {
+    EACH_MOVE(move, moves) {
         void *memory = NULL;
         if (!owns_device_only_block(move) || !allocates(move))
             continue;
@@ -304,8 +303,7 @@ static ferry_status allocate_on_host(ferry_moves *moves)
 static void free_on_host(const ferry_moves *moves)
 {
     ferry_device *host = ferry_machine_get()->host;
-    EACH_MOVE(move, moves)
-    {
+    EACH_MOVE(move, moves) {
         uintptr_t memory = owns_device_only_block(move) && frees(move) ? find_block(host, &move->room).begin : 0;
         if (memory && ferry_data_disassociate(host, memory) == FERRY_OK)
             free((void *)memory);
@@ -314,14 +312,12 @@ static void free_on_host(const ferry_moves *moves)
 
 static ferry_status allocate_on_device(ferry_moves *moves, ferry_stream *stream)
 {
-    EACH_MOVE(move, moves)
-    {
+    EACH_MOVE(move, moves) {
         move->room.pointer = NULL;
         FERRY_TRY(prepare_block(stream, move));
     }
     FERRY_TRY(allocate_others(moves, stream));
-    EACH_MOVE(move, moves)
-    {
+    EACH_MOVE(move, moves) {
         FERRY_TRY((has(move, FERRY_MOVE_SHARED) ? check_shared(stream->device, &move->item)
                                                 : check_present(stream->device, move)));
         FERRY_TRY(attach(stream, move, ferry_data_enter));
@@ -332,7 +328,7 @@ static ferry_status allocate_on_device(ferry_moves *moves, ferry_stream *stream)
 ferry_status ferry_moves_send(ferry_moves *moves, ferry_stream *stream)
 {
     EACH_MOVE(move, moves)
-    FERRY_TRY(check_move(move));
+        FERRY_TRY(check_move(move));
     FERRY_TRY(stream ? allocate_on_device(moves, stream) : allocate_on_host(moves));
     return copy_all(moves, stream, FERRY_MAP_TO, &moves->sent);
 }
@@ -340,8 +336,8 @@ ferry_status ferry_moves_send(ferry_moves *moves, ferry_stream *stream)
 static void take_back_lent(ferry_moves *moves, ferry_device *device)
 {
     EACH_MOVE(move, moves)
-    if (move->is_lent)
-        ferry_data_disassociate(device, (uintptr_t)move->item.begin);
+        if (move->is_lent)
+            ferry_data_disassociate(device, (uintptr_t)move->item.begin);
 }
 
 ferry_status ferry_moves_receive(ferry_moves *moves, ferry_stream *stream)
@@ -351,8 +347,7 @@ ferry_status ferry_moves_receive(ferry_moves *moves, ferry_stream *stream)
         free_on_host(moves);
         return FERRY_OK;
     }
-    EACH_MOVE(move, moves)
-    {
+    EACH_MOVE(move, moves) {
         move->is_counted = false;
         if (frees(move))
             FERRY_TRY(free_block(stream, move));
@@ -364,11 +359,11 @@ ferry_status ferry_moves_receive(ferry_moves *moves, ferry_stream *stream)
 void ferry_moves_undo(ferry_moves *moves, ferry_stream *stream)
 {
     EACH_MOVE(move, moves)
-    if (move->is_counted)
-        free_block(stream, move);
+        if (move->is_counted)
+            free_block(stream, move);
     take_back_lent(moves, stream->device);
     EACH_MOVE(move, moves)
-    move->is_counted = move->is_lent = false;
+        move->is_counted = move->is_lent = false;
     moves->sent = moves->received = 0;
 }
 
@@ -376,7 +371,7 @@ void ferry_moves_report(const ferry_moves *moves)
 {
     static const char *const ways[] = {"nocopy", "in", "out", "inout"};
     EACH_MOVE(move, moves)
-    if (!has(move, FERRY_MOVE_SHARED))
-        fprintf(stderr, "    %s %s: %zu bytes%s%s\n", ways[move->item.flags & COPIES], move->item.name,
-                copied_bytes(&move->item), allocates(move) ? ", allocated" : "", frees(move) ? ", freed" : "");
+        if (!has(move, FERRY_MOVE_SHARED))
+            fprintf(stderr, "    %s %s: %zu bytes%s%s\n", ways[move->item.flags & COPIES], move->item.name,
+                    copied_bytes(&move->item), allocates(move) ? ", allocated" : "", frees(move) ? ", freed" : "");
 }
