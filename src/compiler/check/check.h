@@ -14,6 +14,12 @@ struct expr *estimate_traffic(struct stmt *body);
 
 /* iterations.c: makes the CPU form's parallel loops announce their iterations. Runs once their levels are chosen. */
 void mark_iterations(struct stmt *body);
+struct stmt *without_iteration_marks(const struct stmt *body); /* a copy */
+
+/* repeats.c: the CPU body of ferry_kernel_<name>_unchecked, or null if the kernel can have no such version; and the
+ * body that calls that version when the checker allows. */
+struct stmt *unchecked_body(const struct kernel *kernel);
+struct stmt *body_with_shortcut(const struct kernel *kernel);
 
 /* describe.c: a call, and a comma after it, that gives the checker the name and the dimensions of an item. */
 void print_description(struct printer *printer, const struct data_item *item);

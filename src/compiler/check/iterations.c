@@ -1,10 +1,13 @@
 #include "check/check.h"
 #include "ir/tree.h"
 
+#include <string.h>
+
+static const char step_function[] = "ferry_checker_step";
+
 static struct stmt *announcement(int step, const struct token *at)
 {
-    return new_expression(
-        build_intrinsic_call("ferry_checker_step", type_basic(TYPE_VOID), EXPRS(build_long(step, at))));
+    return new_expression(build_intrinsic_call(step_function, type_basic(TYPE_VOID), EXPRS(build_long(step, at))));
 }
 
 static void enclose(struct stmt *stmt, int before, int after)
@@ -41,4 +44,20 @@ static void mark(struct stmt *stmt, void *context)
 void mark_iterations(struct stmt *body)
 {
     mark(body, NULL);
+}
+
+static bool erase_mark(struct stmt *stmt, void *context)
+{
+    (void)context;
+    const struct symbol *callee = stmt->kind == STMT_EXPRESSION ? called_function(stmt->expr) : NULL;
+    if (callee && !strcmp(callee->name, step_function))
+        *stmt = *new_stmt(STMT_EMPTY, stmt->first);
+    return true;
+}
+
+struct stmt *without_iteration_marks(const struct stmt *body)
+{
+    struct stmt *copy = clone_stmt(body);
+    visit_stmt(copy, &(struct visitor){.stmt = erase_mark});
+    return copy;
 }

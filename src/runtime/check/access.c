@@ -4,6 +4,7 @@
 #include "check/conflicts.h"
 #include "check/host_memory.h"
 #include "check/ownership.h"
+#include "check/repeats.h"
 #include "check/validity.h"
 #include "core/sharing.h"
 
@@ -19,13 +20,14 @@ typedef struct launch_context {
     ferry_site site;
     uintptr_t launcher; /* a frame on the main thread's stack, or 0 */
     size_t argument_bytes;
-    bool searches;
+    bool searches, repeats;
+    atomic_bool has_asked;
 } launch_context;
 _Static_assert(sizeof(launch_context) <= ARGUMENTS_AT, "the context fits before the arguments");
 
 typedef struct thread_state {
-    const launch_context *launch; /* null on the host */
-    uintptr_t stack_top;          /* of the gang */
+    launch_context *launch; /* null on the host */
+    uintptr_t stack_top;    /* of the gang */
     uintptr_t scratch, scratch_bytes;
     ferry_stretch harmless; /* unmapped memory that the gang has used */
     int exclusive;
@@ -37,14 +39,14 @@ static atomic_int running_launches;
 
 /* ---- Launches ---- */
 
-static const launch_context *context_of(const void *arguments)
+static launch_context *context_of(const void *arguments)
 {
-    return (const launch_context *)((const char *)arguments - ARGUMENTS_AT);
+    return (launch_context *)((char *)arguments - ARGUMENTS_AT);
 }
 
 static void run_as_device(ferry_cpu_code *code, const ferry_frame *frame, int gang, bool searches)
 {
-    const launch_context *launch = context_of(frame);
+    launch_context *launch = context_of(frame);
     thread_state outer = this_thread;
     uint32_t outer_expected = ferry_checker_expected;
     ferry_site outer_site = *ferry_events_site();
@@ -79,12 +81,14 @@ ferry_status ferry_access_launch(ferry_status (*launch)(ferry_queue *, const fer
     if (posix_memalign(&memory, ARGUMENTS_AT, ARGUMENTS_AT + dispatch->argument_bytes) != 0)
         return ferry_fail(FERRY_NO_MEMORY, "out of host memory");
     launch_context *context = memory;
+    ferry_repeat repeat = ferry_repeat_begin(dispatch);
     *context = (launch_context){.cpu = dispatch->cpu,
                                 .cpu_finish = dispatch->cpu_finish,
                                 .site = *ferry_events_site(),
                                 .launcher = gettid() == getpid() ? (uintptr_t)__builtin_frame_address(0) : 0,
                                 .argument_bytes = dispatch->argument_bytes,
-                                .searches = ferry_conflicts_begin(dispatch->cpu)};
+                                .searches = !repeat.is_known && ferry_conflicts_begin(dispatch->cpu),
+                                .repeats = repeat.is_known};
     ferry_dispatch checked = *dispatch;
     checked.arguments = memcpy((char *)memory + ARGUMENTS_AT, dispatch->arguments, dispatch->argument_bytes);
     checked.cpu = run_gang;
@@ -97,8 +101,17 @@ ferry_status ferry_access_launch(ferry_status (*launch)(ferry_queue *, const fer
     running_launches--;
     if (searches)
         ferry_conflicts_end();
+    ferry_repeat_end(&repeat, context->has_asked);
     free(memory);
     return status;
+}
+
+FERRY_API int ferry_checker_repeats(void)
+{
+    if (!this_thread.launch)
+        return 0;
+    this_thread.launch->has_asked = true;
+    return this_thread.launch->repeats;
 }
 
 static bool is_searching(void)
@@ -109,7 +122,7 @@ static bool is_searching(void)
 static void stop_searching(void)
 {
     ferry_checker_expected = FERRY_STATES(FERRY_STATE_DEVICE);
-    ((launch_context *)this_thread.launch)->searches = false;
+    this_thread.launch->searches = false;
 }
 
 void ferry_checker_take_step(long step)

@@ -23,4 +23,16 @@ void ferry_checker_unmapped(const struct ferry_mapping *mapping);
 /* The calling thread is about to launch, and has translated the call's addresses. */
 void ferry_checker_launching(const ferry_call *call);
 
+/* ---- Distributed arrays ---- */
+
+/* Names the local part of one, until it is forgotten. Along axis i, its indices start at firsts[i]. */
+FERRY_API void ferry_checker_name_array(const char *name, const void *storage, size_t bytes, int rank,
+                                        const size_t *steps, const long *firsts);
+FERRY_API void ferry_checker_forget_array(const void *storage, size_t bytes);
+/* Copies one element from whichever side holds its current value. */
+FERRY_API void ferry_checker_current_value(const void *host, void *out, size_t bytes);
+/* The copies of one shadow element that differ from its owner's value become stale, unless `changed_at` is null. */
+FERRY_API void ferry_checker_compare_shadow(const void *host, const void *owners, size_t bytes,
+                                            const ferry_site *changed_at);
+
 #endif

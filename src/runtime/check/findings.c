@@ -117,7 +117,7 @@ static subject subject_of(const ferry_access *access)
     s.dialect = ferry_dialect_of(site->directive ? site->directive : ferry_events_site()->directive);
     s.act = ferry_say("the %s %s %s", access->is_on_device ? "device" : "host", access->is_write ? "writes" : "reads",
                       ferry_say_element(&s.where, bytes).text);
-    s.section = ferry_say_section(&s.where.variable, bytes);
+    s.section = ferry_say_section(&s.where.variable, bytes, !s.dialect->data);
     s.mapped_at = ferry_say_site(site);
     return s;
 }
@@ -133,8 +133,9 @@ static finding start(const ferry_access *access, const subject *s, const char *k
 
 static ferry_words say_update(const subject *s, bool to_device, const char *before)
 {
-    return ferry_say("put '%s %s%s)' before %s", s->dialect->update,
-                     to_device ? s->dialect->update_device : s->dialect->update_host, s->section.text, before);
+    return ferry_say("put '%s %s%s%s)' before %s", s->dialect->update,
+                     to_device ? s->dialect->update_device : s->dialect->update_host, s->section.text,
+                     s->dialect->data ? "" : " alloc_if(0) free_if(0)", before);
 }
 
 static ferry_words say_clause(const subject *s, const char *clause, ferry_words place)
@@ -145,8 +146,10 @@ static ferry_words say_clause(const subject *s, const char *clause, ferry_words 
 static void explain_unwritten(finding *found, const subject *s)
 {
     found->note = ferry_say(s->where.is_mapped ? "it was mapped here without a copy" : "it was allocated here");
-    found->fix = s->where.is_mapped ? say_clause(s, s->dialect->copy_to, s->mapped_at)
-                                    : ferry_say("give it a value, by a copy or in a kernel, before this line");
+    bool only_enters = ferry_directive_has(s->where.variable.site.directive, "enter");
+    found->fix = s->where.is_mapped
+                     ? say_clause(s, only_enters ? s->dialect->copy_to : s->dialect->copy_both, s->mapped_at)
+                     : ferry_say("give it a value, by a copy or in a kernel, before this line");
 }
 
 static void explain_other_side_wrote(finding *found, const subject *s, const ferry_cause *cause, bool is_on_device)
@@ -196,7 +199,7 @@ static void explain_invalid(finding *found, const subject *s, const ferry_cause 
         explain_copied_stale(found, s, cause, is_on_device);
         break;
     case FERRY_NOT_REFLECTED:
-        found->note = ferry_say("its owner changed it in or after this loop");
+        found->note = ferry_say("its owner changed it in this loop, or after it");
         found->fix = ferry_say("put '#pragma xmp reflect (%s)%s' before the loop that reads it",
                                s->where.variable.name ? s->where.variable.name : "...", is_on_device ? " acc" : "");
         break;
@@ -269,7 +272,7 @@ void ferry_report_freed(const ferry_access *access)
     found.error = ferry_say("the host frees '%s', which is still mapped", s.section.text);
     found.note = ferry_say("it was mapped here");
     found.fix = ferry_say("put '%s %s%s%s)' before this line", s.dialect->exit, s.dialect->release, s.section.text,
-                          s.dialect->data ? "" : " : alloc_if(0) free_if(1)");
+                          s.dialect->data ? "" : " alloc_if(0) free_if(1)");
     publish(&found, 0);
 }
 

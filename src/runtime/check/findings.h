@@ -49,7 +49,7 @@ ferry_words ferry_say_code(const void *code);
 ferry_words ferry_say_site(const ferry_site *site);
 /* "a[3][4]" */
 ferry_words ferry_say_element(const ferry_whereabouts *where, size_t access_bytes);
-/* "a[0:n]" */
-ferry_words ferry_say_section(const ferry_variable *variable, size_t access_bytes);
+/* "a[0:n]", or `by_length` as Intel's clauses have it: "a : length(100)". */
+ferry_words ferry_say_section(const ferry_variable *variable, size_t access_bytes, bool by_length);
 
 #endif

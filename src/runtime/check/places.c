@@ -1,5 +1,6 @@
 #include "check/places.h"
 
+#include "check/repeats.h"
 #include "check/shadow.h"
 #include "check/validity.h"
 #include "core/device.h"
@@ -176,14 +177,18 @@ static named *add_variable(const ferry_variable *variable)
 FERRY_API void ferry_checker_describe(const char *name, const char *item, const void *base, const void *begin,
                                       ferry_size bytes, const ferry_size *steps)
 {
-    ferry_variable variable = {name, item, (uintptr_t)base, (uintptr_t)begin, (uintptr_t)begin + bytes, {0}, {0}};
+    ferry_variable variable = {.name = name,
+                               .item = item,
+                               .base = (uintptr_t)base,
+                               .begin = (uintptr_t)begin,
+                               .end = (uintptr_t)begin + bytes};
     if (!ferry_checking || !begin || variable.end <= variable.begin)
         return;
     for (int i = 0; i < FERRY_MOST_DIMENSIONS && steps[i]; i++)
         variable.steps[i] = steps[i];
     pthread_mutex_lock(&lock);
     named *old = variable_at(variable.begin);
-    if (!pairing_on_host(variable.begin, variable.end)) {
+    if (!pairing_on_host(variable.begin, variable.end) && !(old && old->variable.is_distributed)) {
         add_variable(&variable);
     } else if (old && !old->variable.steps[0] && !old->variable.item) {
         old->variable.name = name;
@@ -193,9 +198,30 @@ FERRY_API void ferry_checker_describe(const char *name, const char *item, const 
     pthread_mutex_unlock(&lock);
 }
 
+void ferry_checker_name_array(const char *name, const void *storage, size_t bytes, int rank, const size_t *steps,
+                              const long *firsts)
+{
+    uintptr_t begin = (uintptr_t)storage;
+    ferry_variable variable = {
+        .name = name, .item = name, .base = begin, .begin = begin, .end = begin + bytes, .is_distributed = true};
+    memcpy(variable.steps, steps, (size_t)rank * sizeof *steps);
+    memcpy(variable.firsts, firsts, (size_t)rank * sizeof *firsts);
+    pthread_mutex_lock(&lock);
+    if (bytes)
+        add_variable(&variable);
+    pthread_mutex_unlock(&lock);
+}
+
+void ferry_checker_forget_array(const void *storage, size_t bytes)
+{
+    if (bytes)
+        ferry_places_lose_host((uintptr_t)storage, (uintptr_t)storage + bytes);
+}
+
 /* Memory that a routine mapped or allocated takes the name of the first pointer through which a kernel gets it. */
 void ferry_checker_launching(const ferry_call *call)
 {
+    ferry_repeats_expect(call);
     pthread_mutex_lock(&lock);
     for (const ferry_address *address = call->addresses; address < call->addresses + call->address_count; address++) {
         uintptr_t value = ((const uintptr_t *)call->arguments)[address->slot];
@@ -230,6 +256,18 @@ size_t ferry_places_forget_allocation(uintptr_t address)
     size_t guard = old->guard;
     free(old);
     return guard;
+}
+
+bool ferry_places_allocation(uintptr_t *begin, uintptr_t *end)
+{
+    pthread_mutex_lock(&lock);
+    const allocation *around = allocation_at(*begin);
+    if (around) {
+        *begin = around->range.begin + around->guard;
+        *end = around->range.end - around->guard + FERRY_GRANULE;
+    }
+    pthread_mutex_unlock(&lock);
+    return around != NULL;
 }
 
 void ferry_checker_allocated(const ferry_block *block, size_t bytes)
@@ -286,10 +324,11 @@ static void add_pairing(const ferry_mapping *mapping)
 static const ferry_variable *name_mapping(const ferry_mapping *mapping)
 {
     named *known = variable_at(mapping->host.begin);
-    if (!known || (known->variable.site.function && !pairing_on_host(mapping->host.begin, mapping->host.end)))
+    bool is_first = !pairing_on_host(mapping->host.begin, mapping->host.end);
+    if (!known || (known->variable.site.function && !known->variable.is_distributed && is_first))
         known = add_variable(
             &(ferry_variable){.base = mapping->base.begin, .begin = mapping->host.begin, .end = mapping->host.end});
-    if (!known->variable.site.function)
+    if (is_first)
         known->variable.site = *ferry_events_site();
     return &known->variable;
 }

@@ -5,7 +5,7 @@
 
 #include "check/state.h"
 
-enum { FERRY_MOST_COPIES = 16, FERRY_MOST_DIMENSIONS = 7 };
+enum { FERRY_MOST_COPIES = 16, FERRY_MOST_DIMENSIONS = 8 };
 
 /* The copies of the data at an address, which are the same for all of [begin, end). */
 typedef struct ferry_copies {
@@ -24,7 +24,9 @@ typedef struct ferry_variable {
     const char *name, *item; /* null if unknown */
     uintptr_t base, begin, end;
     size_t steps[FERRY_MOST_DIMENSIONS + 1];
-    ferry_site site; /* that mapped or allocated it */
+    ferry_site site;                    /* that mapped or allocated it */
+    bool is_distributed;                /* it keeps its name whatever a clause calls it */
+    long firsts[FERRY_MOST_DIMENSIONS]; /* the indices at `base` */
 } ferry_variable;
 
 typedef enum ferry_place_kind {
@@ -47,6 +49,8 @@ ferry_whereabouts ferry_whereabouts_of(uintptr_t address);
 /* A device's allocation at `address` lies between two guards of `guard` bytes. Forgetting it returns that size. */
 void ferry_places_add_allocation(uintptr_t address, size_t bytes, size_t guard);
 size_t ferry_places_forget_allocation(uintptr_t address);
+/* Widens *begin to the allocation that it is in or beside, if there is one. */
+bool ferry_places_allocation(uintptr_t *begin, uintptr_t *end);
 /* Host memory is going away. Returns an address in it that is still mapped, or 0. */
 uintptr_t ferry_places_lose_host(uintptr_t begin, uintptr_t end);
 

@@ -11,6 +11,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+enum { SCALAR_BYTES = 8 };
+
 ferry_words ferry_say(const char *format, ...)
 {
     ferry_words words;
@@ -91,20 +93,24 @@ ferry_words ferry_say_element(const ferry_whereabouts *where, size_t access_byte
     if (!variable->name)
         return ferry_say("byte %ld of the memory from %s", offset, ferry_say_site(&variable->site).text);
     ferry_words element = ferry_say("%s", variable->name);
+    bool is_small = variable->end - variable->base <= SCALAR_BYTES;
     long step = outermost_step(variable, access_bytes);
     for (int i = 1; step; step = (long)variable->steps[i++]) {
         long index = floor_quotient(offset, step);
-        element = ferry_say("%s[%ld]", element.text, index);
+        element = ferry_say("%s[%ld]", element.text, index + variable->firsts[i - 1]);
         offset -= index * step;
+        is_small = step <= SCALAR_BYTES;
     }
-    return offset ? ferry_say("byte %ld of %s", offset, element.text) : element;
+    return offset && !is_small ? ferry_say("byte %ld of %s", offset, element.text) : element;
 }
 
-ferry_words ferry_say_section(const ferry_variable *variable, size_t access_bytes)
+ferry_words ferry_say_section(const ferry_variable *variable, size_t access_bytes, bool by_length)
 {
     long step = outermost_step(variable, access_bytes);
-    if (variable->item || !variable->name || !step)
+    if (!variable->name || !step || (variable->item && !by_length))
         return ferry_say("%s", variable->item ? variable->item : variable->name ? variable->name : "...");
-    return ferry_say("%s[%ld:%ld]", variable->name, (long)(variable->begin - variable->base) / step,
-                     ((long)(variable->end - variable->begin) + step - 1) / step);
+    long first = (long)(variable->begin - variable->base) / step;
+    long count = ((long)(variable->end - variable->begin) + step - 1) / step;
+    return by_length ? ferry_say("%s : length(%ld)", variable->name, first + count)
+                     : ferry_say("%s[%ld:%ld]", variable->name, first, count);
 }

@@ -1,0 +1,108 @@
+// Programs that look like bugs and are none.
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { N = 100 };
+volatile double sink;
+
+static void unwritten_elements_are_never_read(void)
+{
+    double *a = malloc(N * sizeof *a);
+#pragma acc parallel loop copyout(a[0 : N])
+    for (int i = 1; i < N - 1; i++)
+        a[i] = i;
+    sink = a[1];
+    free(a);
+}
+
+static void libc_overwrites_stale_data(void)
+{
+    static double a[N];
+#pragma acc parallel loop create(a)
+    for (int i = 0; i < N; i++)
+        a[i] = 1;
+    if (sscanf("2", "%lf", &a[6]) == 1)
+        sink = a[6];
+    memset(a, 0, sizeof a);
+    sink = a[50];
+}
+
+static void padding_is_copied(void)
+{
+    static struct padded {
+        char tag;
+        double value;
+    } items[N], copy[N];
+#pragma acc parallel loop copyout(items)
+    for (int i = 0; i < N; i++) {
+        items[i].tag = 'a';
+        items[i].value = i;
+    }
+    memcpy(copy, items, sizeof copy);
+    copy[0] = items[N - 1];
+}
+
+static void every_iteration_raises_one_flag(void)
+{
+    static char letters[N + 1];
+    int found[1] = {0};
+#pragma acc parallel loop copy(found, letters[1 : N - 1])
+    for (int i = 1; i < N; i++) {
+        letters[i] = (char)i;
+        found[0] = 1;
+    }
+    sink = found[0] + letters[0] + letters[1];
+}
+
+static void inner_loops_follow_each_other(void)
+{
+    static double a[4][N], b[4][N];
+#pragma acc parallel loop gang copy(a, b)
+    for (int row = 0; row < 4; row++) {
+#pragma acc loop vector
+        for (int i = 0; i < N; i++)
+            a[row][i] = i;
+#pragma acc loop vector
+        for (int i = 1; i < N; i++)
+            b[row][i] = a[row][i - 1];
+    }
+}
+
+static void a_scalar_stays_on_the_device(void)
+{
+    static double a[N];
+    double scale = 1;
+#pragma acc data copyin(scale) copyout(a)
+    {
+#pragma acc serial present(scale)
+        scale = 2;
+#pragma acc kernels
+        for (int i = 0; i < N; i++)
+            a[i] = scale;
+    }
+    sink = a[3];
+}
+
+static void one_queue_waits_for_another(void)
+{
+    static double a[N];
+#pragma acc data copy(a)
+    {
+#pragma acc update self(a) async(1)
+#pragma acc wait(1) async(2)
+#pragma acc wait(2)
+        sink = a[0];
+    }
+}
+
+int main(void)
+{
+    unwritten_elements_are_never_read();
+    libc_overwrites_stale_data();
+    padding_is_copied();
+    every_iteration_raises_one_flag();
+    inner_loops_follow_each_other();
+    a_scalar_stays_on_the_device();
+    one_queue_waits_for_another();
+}

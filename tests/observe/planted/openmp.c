@@ -1,0 +1,68 @@
+// Each function has one bug. A comment gives what the checker must say about its line.
+enum { N = 100 };
+volatile double sink;
+
+static void update_is_missing(void)
+{
+    static int a[N];
+#pragma omp target data map(tofrom : a[0 : N])
+    {
+#pragma omp target teams distribute parallel for
+        for (int i = 0; i < N; i++)
+            a[i] = i; // note: the device wrote it here
+        sink = a[9];  // error: the host reads a[9], which is stale
+        // fix: put '#pragma omp target update from(a[0 : N])' before this line
+    }
+}
+
+static void reduction_is_missing(void)
+{
+    double sum = 0;
+#pragma omp target teams distribute parallel for map(tofrom : sum)
+    for (int i = 1; i < N; i++)
+        sum += i; // error: the device reads sum, and so conflicts with another iteration
+    // fix: add 'reduction(OPERATOR:sum)' to the loop, or put '#pragma omp atomic' before this line
+    sink = sum;
+}
+
+static void taskwait_is_missing(void)
+{
+    static int a[N];
+#pragma omp target teams distribute parallel for map(from : a) nowait // note: the copy started here
+    for (int i = 0; i < N; i++)
+        a[i] = i;
+    sink = a[4]; // error: the host reads a[4], which an unfinished copy owns
+    // fix: put '#pragma omp taskwait' before this line
+#pragma omp taskwait
+    sink = a[5];
+}
+
+static void second_device_has_an_old_copy(void)
+{
+    static int a[N], b[N];
+#pragma omp target enter data map(to : a) device(0)
+#pragma omp target enter data map(to : a) device(1)
+#pragma omp target device(0)
+    a[3] = 1; // note: another device wrote it here
+#pragma omp target device(1) map(tofrom : b)
+    b[0] = a[3]; // error: the device reads a[3], which is stale
+}
+
+static void pointer_to_the_stack_is_not_mapped(void)
+{
+    int local = 0;
+    struct {
+        int *pointer;
+    } holder = {&local};
+#pragma omp target map(to : holder)
+    *holder.pointer = 1; // error: through a pointer to host memory
+}
+
+int main(void)
+{
+    update_is_missing();
+    reduction_is_missing();
+    taskwait_is_missing();
+    second_device_has_an_old_copy();
+    pointer_to_the_stack_is_not_mapped();
+}
