@@ -1,0 +1,45 @@
+// Launches an empty kernel many times, and prints the time and the process's peak memory.
+// Usage: launches COUNT sync|async
+#include <openacc.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+static double now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return time.tv_sec + 1e-9 * time.tv_nsec;
+}
+
+// getrusage would count the memory of the process that started this one.
+static void print_peak(void)
+{
+    char line[256];
+    long kilobytes = 0;
+    FILE *status = fopen("/proc/self/status", "r");
+    while (status && fgets(line, sizeof line, status))
+        if (sscanf(line, "VmHWM: %ld", &kilobytes) == 1)
+            printf("peak: %ld kB\n", kilobytes);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc != 3)
+        return 2;
+    long launches = atol(argv[1]), done[1] = {0};
+    int queue = strcmp(argv[2], "async") == 0 ? 1 : acc_async_sync;
+    double start = now();
+#pragma acc data copy(done)
+    {
+        for (long i = 0; i < launches; i++) {
+#pragma acc serial present(done) async(queue)
+            done[0]++;
+        }
+#pragma acc wait
+    }
+    printf("launch: %.4f us a step\n", 1e6 * (now() - start) / launches);
+    print_peak();
+    return done[0] != launches;
+}

@@ -1,0 +1,26 @@
+// Right, but slow: both arrays travel in every step.
+#include <stdio.h>
+#include <string.h>
+
+enum { N = 512, STEPS = 200 };
+static double grid[N][N], next[N][N];
+
+int main(void)
+{
+    for (int j = 0; j < N; j++)
+        grid[0][j] = next[0][j] = 100;
+
+    for (int step = 0; step < STEPS; step++) {
+#pragma acc parallel loop collapse(2) copyin(grid) copy(next)
+        for (int i = 1; i < N - 1; i++)
+            for (int j = 1; j < N - 1; j++)
+                next[i][j] = (grid[i - 1][j] + grid[i + 1][j] + grid[i][j - 1] + grid[i][j + 1]) / 4;
+        memcpy(grid, next, sizeof grid);
+    }
+
+    double heat = 0;
+    for (int i = 0; i < N; i++)
+        for (int j = 0; j < N; j++)
+            heat += grid[i][j];
+    printf("mean temperature: %.6g\n", heat / (N * N));
+}

@@ -1,0 +1,29 @@
+// The arrays stay on the device for all the steps.
+#include <stdio.h>
+
+enum { N = 512, STEPS = 200 };
+static double grid[N][N], next[N][N];
+
+int main(void)
+{
+    for (int j = 0; j < N; j++)
+        grid[0][j] = 100;
+
+#pragma acc data copy(grid) create(next)
+    for (int step = 0; step < STEPS; step++) {
+#pragma acc parallel loop collapse(2)
+        for (int i = 1; i < N - 1; i++)
+            for (int j = 1; j < N - 1; j++)
+                next[i][j] = (grid[i - 1][j] + grid[i + 1][j] + grid[i][j - 1] + grid[i][j + 1]) / 4;
+#pragma acc parallel loop collapse(2)
+        for (int i = 1; i < N - 1; i++)
+            for (int j = 1; j < N - 1; j++)
+                grid[i][j] = next[i][j];
+    }
+
+    double heat = 0;
+    for (int i = 0; i < N; i++)
+        for (int j = 0; j < N; j++)
+            heat += grid[i][j];
+    printf("mean temperature: %.6g\n", heat / (N * N));
+}

@@ -1,0 +1,60 @@
+"""Runs the tutorial's programs, and compares its text with their code and their output."""
+
+import re
+import sys
+from xml.etree import ElementTree
+
+from testing import Failure, Outcome
+from workshop import PROJECT, Workshop, main
+
+STEPS = PROJECT / "examples/tutorial"
+TEXT = (PROJECT / "docs/tutorial.md").read_text()
+CHECK = "-fsanitize=offload"
+
+
+def require_quoted(outcome: Outcome, pattern: str) -> None:
+    lines = re.findall(f"^.*(?:{pattern}).*$", outcome.stdout + outcome.stderr, re.MULTILINE)
+    outcome.require(lines and all(line in TEXT for line in lines), f"the tutorial does not show {lines}")
+
+
+def require_right(outcome: Outcome) -> None:
+    outcome.require(outcome.status == 0, "the program failed")
+    outcome.require(outcome.stdout == re.findall("mean temperature: .*\n", TEXT)[0], "the result is wrong")
+
+
+def node(shop: Workshop) -> None:
+    sources = [source.read_text() for source in STEPS.glob("*.c")]
+    for code in re.findall(r"```c\n(.*?)```", TEXT, re.DOTALL):
+        if not any(code in source for source in sources):
+            raise Failure(f"no step has this code:\n{code}")
+    require_right(shop.run(shop.compile(STEPS / "1_sequential.c")))
+
+    program = shop.compile(STEPS / "2_bug.c")
+    require_right(shop.run(program, FERRY_DEVICES="host"))
+    require_quoted(shop.run(program, FERRY_DEVICES="sim"), "mean")
+    require_quoted(shop.run(shop.compile(STEPS / "2_bug.c", CHECK)), "ferry:")
+
+    outcome = shop.run(shop.compile(STEPS / "3_mended.c"), FERRY_DEVICES="sim", FERRY_REPORT="1")
+    require_right(outcome)
+    require_quoted(outcome, r"ferry: device 0|put this")
+
+    outcome = shop.run(shop.compile(STEPS / "4_resident.c"), FERRY_DEVICES="sim", FERRY_REPORT="1")
+    require_right(outcome)
+    require_quoted(outcome, "ferry: device 0")
+    require_right(shop.run(shop.compile(STEPS / "4_resident.c", CHECK)))
+
+    outcome = shop.run(shop.compile(STEPS / "5_spread.c"), FERRY_DEVICES="sim,sim", FERRY_REPORT="1")
+    require_right(outcome)
+    outcome.require(re.search(r"device 1 \(sim\) +share: \d+%", outcome.stderr), "the second device has no share")
+
+
+def cluster(shop: Workshop) -> None:
+    require_right(shop.run_on_ranks(2, STEPS / "6_cluster.c", CHECK))
+    require_right(shop.run_on_ranks(2, STEPS / "6_cluster.c", FERRY_DEVICES="sim", FERRY_TRACE="trace.json"))
+    outcome = shop.run(sys.executable, PROJECT / "scripts/draw-trace", "trace.json")
+    labels = [element.text or "" for element in ElementTree.fromstring(outcome.stdout)]
+    outcome.require(any(label.startswith("rank 1") for label in labels), "the picture lacks the second rank")
+
+
+if __name__ == "__main__":
+    main(node, cluster)
