@@ -150,15 +150,25 @@ static bool is_parallel_loop(const struct region *region, const struct token *st
     return only_loop(region->body) != NULL;
 }
 
+/* Only another dialect's line for the same loop may come between. */
+static bool leads_to(const struct token *pragma, const struct token *directive)
+{
+    for (pragma = after_pragma(pragma); pragma->kind == TOKEN_PRAGMA && pragma != directive;
+         pragma = after_pragma(pragma))
+        if (pragma[1].name == directive[1].name)
+            return false;
+    return pragma == directive;
+}
+
 static void serve(struct module *module, const struct spread *request)
 {
     bool is_layout = request->flags & FERRY_SPREAD_BLOCKS, is_served = false;
     const struct token *statement = skip_pragmas(request->pragma, module->options, &is_served);
     LIST_EACH(entry, module->regions) {
         const struct action *action = *entry;
-        bool is_meant = is_layout ? action->first <= request->pragma && request->pragma < action->body_last
-                                  : request->pragma < action->first && action->first < statement &&
-                                        is_parallel_loop(action->region, statement);
+        bool is_meant = is_layout
+                            ? action->first <= request->pragma && request->pragma < action->body_last
+                            : leads_to(request->pragma, action->first) && is_parallel_loop(action->region, statement);
         if (is_meant && !action->region->spread)
             spread_region(module, action->region, request);
         is_served |= is_meant;

@@ -95,8 +95,12 @@ static place host_place(const void *begin, size_t bytes)
 
 static ferry_status resident_place(ferry_mapping *mapping, const char *name, place *out)
 {
-    if (!mapping || !mapping->block)
-        return ferry_fail(FERRY_INVALID, "'%s' is not data that Ferry has mapped", name);
+    if (!mapping)
+        return ferry_fail(FERRY_ABSENT, "no data clause gives the extent of '%s'", name);
+    if (!mapping->block)
+        return ferry_fail(FERRY_INVALID, "'%s' lies in %s", name,
+                          mapping->origin == FERRY_ORIGIN_SHARED ? "shared memory"
+                                                                 : "device memory that the program supplied");
     *out = (place){.operand = {.extent = {mapping->block->host_begin, mapping->block->host_end},
                                .mapping = mapping,
                                .is_kept = true},
@@ -238,7 +242,7 @@ double ferry_operands_resident_bytes(const ferry_operands *operands)
         if (touch->operand == i && operands->all[i].mapping && (touch->low_step || touch->high_step))
             ferry_intervals_add(&moving, slice_of(operands, touch, (ferry_chunk){0, operands->iterations}));
         FERRY_EACH_INTERVAL(run, &moving)
-        bytes += (double)ferry_interval_bytes(*run);
+            bytes += (double)ferry_interval_bytes(*run);
         ferry_intervals_clear(&moving);
     }
     return bytes / (double)operands->iterations;

@@ -5,8 +5,9 @@
 #include <stdlib.h>
 
 enum {
-    PROBE_PARTS = 2048,   /* so that even a very slow worker soon returns from its first chunk */
-    LARGEST_PARTS = 64,   /* cheap iterations say nothing of the next ones, so no chunk is much of a share */
+    PROBE_PARTS = 2048, /* so that even a very slow worker soon returns from its first chunk */
+    LARGEST_PARTS = 64, /* cheap iterations say nothing of the next ones, so no chunk is much of a share */
+    DOMINANT_PARTS = 16,
     TAPER = 3,            /* a worker takes a third of its share of what remains */
     TAIL_PARTS = 200,     /* chunks shrink to this part of the loop's time */
     GROWTH = 4,           /* from one chunk to the next */
@@ -14,6 +15,7 @@ enum {
 };
 static const double wake_seconds = 150e-6;    /* a shorter loop is over before help arrives */
 static const double least_useful_part = 0.04; /* of the best rate; less help is lost in its own overhead */
+static const double dominant_part = 0.85;     /* of the summed rates */
 static const double moving_seconds = 2e-9;    /* for each byte that leaves its device and comes back */
 static const double least_theft_seconds = 2e-3;
 
@@ -95,7 +97,11 @@ static double measured_size(const ferry_policy *policy, const ferry_worker *work
     double largest = total * least(cautious_rate / all, 1.0 / working_count(policy)) / LARGEST_PARTS;
     double worthwhile = cautious_rate * greatest(worker->least_seconds, total / all / TAIL_PARTS);
     double grown = worker->last_size ? (double)worker->last_size * GROWTH : share / LARGEST_PARTS;
-    worthwhile = least(policy->is_repeat ? worthwhile : least(least(worthwhile, largest), grown), share + 1);
+    /* On a first run the rates may come from a cheap stretch, which matters little for one that does most of the work.
+     */
+    if (!policy->is_repeat)
+        worthwhile = least(least(worthwhile, grown), rate > all * dominant_part ? total / DOMINANT_PARTS : largest);
+    worthwhile = least(worthwhile, share + 1);
     return greatest(greatest(least(least(share / TAPER, largest), grown), worthwhile), (double)worker->grain);
 }
 
