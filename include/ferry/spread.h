@@ -30,7 +30,8 @@ enum { FERRY_NUMBER_BOOL, FERRY_NUMBER_SIGNED, FERRY_NUMBER_UNSIGNED, FERRY_NUMB
 /* Iteration p, counted from zero, touches at most the bytes from low + p * low_step up to high + p * high_step. They
  * are counted from the host's value of one of the call's addresses. */
 typedef struct ferry_footprint {
-    int address; /* index into the call's */
+    int address;        /* index into the call's */
+    const void *stored; /* if not null, they count from the pointer at this place in that address's data instead */
     int use;
     long low, low_step, high, high_step;
     int merge, number, number_bytes; /* of a reduction */

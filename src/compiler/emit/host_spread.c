@@ -51,6 +51,10 @@ static void print_footprint(struct printer *printer, const struct kernel *kernel
     put(printer, footprint->condition ? "if ($E) " : "", footprint->condition);
     put(printer, "ferry_footprints[ferry_loop.footprint_count++] = (ferry_footprint){$d, ",
         address_number(kernel, footprint->variable));
+    if (footprint->stored && footprint->stored->kind == EXPR_NAME)
+        put(printer, "(const void *)&$N, ", footprint->variable);
+    else
+        put(printer, footprint->stored ? "(const void *)&$E, " : "0, ", footprint->stored);
     if (footprint->reduced)
         print_reduced(printer, kernel, footprint);
     else

@@ -15,6 +15,12 @@ struct effects {
 
 static bool study_call(struct expr *expr, void *context);
 
+static bool find_pointer_load(struct expr *expr, void *found)
+{
+    *(bool *)found |= loads_pointer(expr);
+    return true;
+}
+
 static void study_routine(struct effects *effects, const struct routine *routine)
 {
     const char *name = routine->symbol->name;
@@ -22,11 +28,12 @@ static void study_routine(struct effects *effects, const struct routine *routine
         effects->obstacle = arena_format("it calls '%s', which another file defines", name);
         return;
     }
-    LIST_EACH(access, accesses_of(routine->body)) {
+    LIST_EACH(access, accesses_of(routine->body))
         effects->writes |= access->is_write;
-        if (access->expr->type->kind == TYPE_POINTER)
-            effects->obstacle = arena_format("'%s' uses a pointer that is stored in memory", name);
-    }
+    bool has_unseen_pointer = routine->symbol->type->base->kind == TYPE_POINTER;
+    visit_stmt(routine->body, &(struct visitor){.expr = find_pointer_load, .context = &has_unseen_pointer});
+    if (has_unseen_pointer)
+        effects->obstacle = arena_format("'%s' returns a pointer, or reads one from memory", name);
     LIST_EACH(used, usage_of(routine->body)) {
         const struct symbol *variable = used->symbol;
         if (!variable->has_static_storage || is_library_symbol(variable))

@@ -14,37 +14,10 @@ struct finder {
     const struct token *at;
     usage uses;
     private_list privates; /* of the kernel and the loop */
+    expr_list stored;      /* the pointers that it reads from mapped data */
     footprint_list *out;
     const char *obstacle;
 };
-
-struct host_check {
-    const struct kernel *kernel;
-    usage uses;
-    bool fails;
-};
-
-static bool check_for_host(struct expr *expr, void *context)
-{
-    struct host_check *check = context;
-    if (expr->kind == EXPR_NAME) {
-        const struct capture *capture = find_capture(check->kernel->captures, expr->symbol);
-        check->fails |= !capture || capture->rule == FERRY_ADDRESS_DEVICE ||
-                        (type_is_scalar(expr->type) && may_change(check->uses, expr->symbol));
-    }
-    bool is_load = expr->kind == EXPR_INDEX || expr->kind == EXPR_DEREFERENCE || expr->kind == EXPR_MEMBER;
-    check->fails |= expr->kind == EXPR_CALL || expr->kind == EXPR_BLOCK ||
-                    (is_load && expr->type->kind == TYPE_POINTER) ||
-                    (expr->kind == EXPR_MEMBER && expr->member->is_bit_field);
-    return true;
-}
-
-bool host_can_compute(const struct kernel *kernel, struct expr *value)
-{
-    struct host_check check = {.kernel = kernel, .uses = usage_of(kernel->body)};
-    visit_expr(value, &(struct visitor){.expr = check_for_host, .context = &check});
-    return !check.fails && !has_side_effects(value);
-}
 
 static void refuse(struct finder *f, const char *format, const struct symbol *variable)
 {
@@ -60,7 +33,8 @@ static bool same_or_both_null(const struct expr *a, const struct expr *b)
 static void add(struct finder *f, struct footprint next)
 {
     LIST_EACH(known, *f->out)
-        if (known->variable == next.variable && known->use == next.use && same_or_both_null(known->low, next.low) &&
+        if (known->variable == next.variable && known->use == next.use &&
+            same_or_both_null(known->stored, next.stored) && same_or_both_null(known->low, next.low) &&
             same_or_both_null(known->low_step, next.low_step) && same_or_both_null(known->high, next.high) &&
             same_or_both_null(known->high_step, next.high_step) &&
             same_or_both_null(known->condition, next.condition) && same_or_both_null(known->guard, next.guard) &&
@@ -85,6 +59,11 @@ static void read_whole(struct finder *f, const struct capture *capture)
                               .high = bytes ? build_long(bytes, f->at) : NULL});
 }
 
+static void read_any_behind(struct finder *f, struct expr *stored)
+{
+    add(f, (struct footprint){.variable = root_variable(stored), .stored = stored, .use = FERRY_USE_READ_ANY});
+}
+
 /* `place` is an lvalue or a pointer that leads who knows where among the variables that it mentions. */
 static void note_unknown(struct finder *f, struct expr *place, bool is_write, const char *refusal)
 {
@@ -99,12 +78,24 @@ static void note_unknown(struct finder *f, struct expr *place, bool is_write, co
             continue;
         if (is_write)
             refuse(f, refusal, used->symbol);
-        else if (is_outside && !(is_pointer && may_change(f->uses, used->symbol)))
-            read_whole(f, capture);
-        else
-            LIST_EACH(any, f->kernel->captures)
+        bool is_anywhere = !is_outside || (is_pointer && may_change(f->uses, used->symbol));
+        LIST_EACH(any, f->kernel->captures)
+            if (is_anywhere || any == capture)
                 read_whole(f, any);
+        LIST_EACH(stored, f->stored)
+            if (is_anywhere || root_variable(*stored) == used->symbol)
+                read_any_behind(f, *stored);
     }
+}
+
+static bool note_stored_pointer(struct expr *expr, void *context)
+{
+    struct finder *f = context;
+    if (is_known_stored_pointer(f->kernel, expr))
+        LIST_PUSH(f->stored, expr);
+    else if (loads_pointer(expr))
+        refuse(f, "it takes from '%s' a pointer that the host cannot find before the loop", root_variable(expr));
+    return true;
 }
 
 static bool note_arguments(struct expr *call, void *context)
@@ -192,14 +183,18 @@ static bool plainly_overlaps(const struct finder *f, const struct access *access
     return stride <= type_size(access->expr->type);
 }
 
-static void note_access(struct finder *f, const struct access *access, const struct capture *capture)
+static void note_access(struct finder *f, const struct access *access, const struct capture *capture,
+                        struct expr *stored)
 {
-    struct footprint next = {.variable = capture->symbol, .use = access->is_write ? FERRY_USE_WRITE : FERRY_USE_READ};
+    struct footprint next = {
+        .variable = capture->symbol, .stored = stored, .use = access->is_write ? FERRY_USE_WRITE : FERRY_USE_READ};
     struct line low, high;
     int depth = access->subscripts.count;
     while (depth > 0 && !bound_prefix(f, access, depth, &low, &high, &next.guard))
         depth--;
-    if (!depth && !access->is_write) {
+    if (!depth && !access->is_write && stored) {
+        read_any_behind(f, stored);
+    } else if (!depth && !access->is_write) {
         read_whole(f, capture);
     } else if (!depth) {
         refuse(f, "where it writes '%s' does not follow from the loop's index", capture->symbol);
@@ -217,16 +212,17 @@ static void note_accesses(struct finder *f)
 {
     LIST_EACH(access, accesses_of(f->kernel->body)) {
         struct expr *base = access->base;
-        struct symbol *variable = base && base->kind == EXPR_NAME ? base->symbol : NULL;
+        struct expr *stored = base && !access->is_of_variable && is_known_stored_pointer(f->kernel, base) ? base : NULL;
+        struct symbol *variable = stored                            ? root_variable(stored)
+                                  : base && base->kind == EXPR_NAME ? base->symbol
+                                                                    : NULL;
         const struct capture *capture = variable ? find_capture(f->kernel->captures, variable) : NULL;
         if (variable && find_private(f->privates, variable))
             continue;
-        if (access->expr->type->kind == TYPE_POINTER)
-            refuse(f, "it uses a pointer that is stored in '%s'", root_variable(access->expr));
-        else if (access->is_atomic && capture)
+        if (access->is_atomic && capture)
             refuse(f, "it accesses '%s' atomically", variable);
         else if (capture && capture->kind != CAPTURE_VALUE)
-            note_access(f, access, capture);
+            note_access(f, access, capture, stored);
         else
             note_unknown(f, access->expr, access->is_write, "where it writes through '%s' is unknown");
     }
@@ -266,10 +262,20 @@ static void note_reduction(struct finder *f, const struct private_item *item)
                               .number_bytes = (int)type_size(type)});
 }
 
+static bool is_in_variable(struct expr *item)
+{
+    for (; item->operands.count; item = item->operands.items[0])
+        if (loads_pointer(item))
+            return false;
+    return true;
+}
+
 static void note_private(struct finder *f, const struct private_item *item)
 {
     const struct capture *capture = find_capture(f->kernel->captures, root_variable(item->item));
-    if (item->linear_step || ((item->flags & PRIVATE_LAST) && capture && capture->kind != CAPTURE_VALUE))
+    if (is_stored_variable(capture) || !is_in_variable(item->item))
+        refuse(f, "its copies of '%s' are of data behind a stored pointer", root_variable(item->item));
+    else if (item->linear_step || ((item->flags & PRIVATE_LAST) && capture && capture->kind != CAPTURE_VALUE))
         refuse(f, "'%s' gets its value from the order of the iterations", root_variable(item->item));
     else if (capture && capture->kind != CAPTURE_VALUE && (item->flags & PRIVATE_REDUCTION))
         note_reduction(f, item);
@@ -289,9 +295,7 @@ static void note_variable(struct finder *f, const struct use *used)
         refuse(f, "'%s' is the address of one device's memory", variable);
     if (capture->kind != CAPTURE_REFERENCE || !type_is_scalar(variable->type))
         return;
-    if (variable->type->kind == TYPE_POINTER)
-        refuse(f, "the pointer '%s' is itself kept on the device", variable);
-    else if (used->is_written)
+    if (used->is_written)
         refuse(f, "its iterations all write '%s'", variable);
     else
         read_whole(f, capture);
@@ -310,6 +314,7 @@ const char *find_footprints(const struct kernel *kernel, struct stmt *loop, foot
     LIST_EACH(item, loop->construct->privates)
         if (!find_private(kernel->privates, root_variable(item->item)))
             LIST_PUSH(f.privates, *item);
+    visit_stmt(kernel->body, &(struct visitor){.expr = note_stored_pointer, .context = &f});
     LIST_EACH(item, f.privates)
         note_private(&f, item);
     LIST_EACH(used, f.uses)

@@ -14,6 +14,7 @@ struct device_set {
 /* A ferry_footprint as host expressions. */
 struct footprint {
     struct symbol *variable; /* a capture */
+    struct expr *stored;     /* if set, the bounds count from this pointer, which lies in that variable's data */
     int use;                 /* FERRY_USE_* */
     struct expr *low, *low_step, *high, *high_step;
     struct expr *condition; /* if false, nothing is touched; may be null */
@@ -54,8 +55,15 @@ void read_devices_directive(struct module *module, struct parser *parser);
 
 /* footprints.c. `loop` is all that the kernel does. Returns null, or why the loop cannot be split. */
 const char *find_footprints(const struct kernel *kernel, struct stmt *loop, footprint_list *out);
-/* Whether the host can compute the value before the launch. */
+
+/* inputs.c */
 bool host_can_compute(const struct kernel *kernel, struct expr *value);
+/* Whether `expr` reads a pointer from an array or a struct. */
+bool loads_pointer(const struct expr *expr);
+/* Whether the variable is a pointer that has a copy on the device. Takes null. */
+bool is_stored_variable(const struct capture *capture);
+/* Whether it is either, at a place that the host can compute: as s.p, q->p and rows[2] are, but not rows[i]. */
+bool is_known_stored_pointer(const struct kernel *kernel, struct expr *pointer);
 
 /* calls.c. Null, or why the effects of the calls in `body` are unknown. Else they touch only what arguments lead to,
  * and read globals. */

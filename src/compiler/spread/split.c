@@ -107,8 +107,8 @@ static void note_data(const struct spread *spread)
     LIST_EACH(footprint, spread->footprints) {
         bool is_whole = false;
         LIST_EACH(other, spread->footprints)
-            is_whole |=
-                other->variable == footprint->variable && is_fixed(other->low_step) && is_fixed(other->high_step);
+            is_whole |= other->variable == footprint->variable && !other->stored == !footprint->stored &&
+                        is_fixed(other->low_step) && is_fixed(other->high_step);
         note_at(spread->pragma,
                 footprint->reduced ? "the devices' results for '%s' are merged"
                 : is_whole         ? "what all iterations read of '%s' is copied to each device"

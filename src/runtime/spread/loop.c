@@ -166,10 +166,12 @@ static ferry_status find_operands(ferry_loop *loop, ferry_construct_state *state
 {
     ferry_plan *plan = NULL;
     ferry_check(loop->site, NULL, ferry_plan_get(ferry_machine_get()->host, loop->kernel, &plan));
-    if (plan->code_flags & FERRY_CODE_LOADS_POINTERS)
-        return ferry_fail(FERRY_INVALID, "it follows pointers that are stored in its data");
     loop->global_slots = plan->slot_count;
-    ferry_check(loop->site, loop->home, ferry_operands_hold(&loop->operands, state->stream, &state->items));
+    /* A pointer is attached only to data that is mapped. */
+    ferry_check(loop->site, loop->home,
+                plan->code_flags & FERRY_CODE_LOADS_POINTERS
+                    ? ferry_data_hold(state->stream, &state->items)
+                    : ferry_operands_hold(&loop->operands, state->stream, &state->items));
     return ferry_operands_find(&loop->operands, loop->home, plan, loop->call, loop->spread);
 }
 

@@ -45,6 +45,7 @@ typedef struct ferry_member {
     pthread_mutex_t lock; /* guards the rest */
     ferry_plan *plan;     /* null until it is set up */
     ferry_holding *holdings;
+    bool has_links;
 } ferry_member;
 
 typedef struct ferry_loop {

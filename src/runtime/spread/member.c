@@ -183,8 +183,8 @@ static ferry_status send_slices(const task *work, size_t index, uintptr_t bias, 
     const ferry_operand *operand = &work->operands->all[index];
     if (operand->flags & FERRY_MAP_TO)
         FERRY_EACH_INTERVAL(run, slices)
-    FERRY_TRY(ferry_copy_named(work->lane->stream, FERRY_TO_DEVICE, run->begin + bias, run->begin,
-                               ferry_interval_bytes(*run), operand->name));
+            FERRY_TRY(ferry_copy_named(work->lane->stream, FERRY_TO_DEVICE, run->begin + bias, run->begin,
+                                       ferry_interval_bytes(*run), operand->name));
     return FERRY_OK;
 }
 
@@ -213,12 +213,30 @@ static ferry_status fetch_kept(const task *work, size_t index)
     return status;
 }
 
+/* The first chunk has fetched the pointers, so no later fetch undoes this. The home's are right already. */
+static ferry_status set_links(const task *work)
+{
+    ferry_member *member = work->member;
+    for (size_t i = 0; i < work->operands->link_count && !member->has_links && member->device != work->loop->home;
+         i++) {
+        const ferry_link *link = &work->operands->links[i];
+        uintptr_t place = link->place + member->holdings[link->holder].bias;
+        uintptr_t value = link->value + member->holdings[link->target].bias;
+        if (work->lane->stream)
+            FERRY_TRY(ferry_upload(work->lane->stream, place, &value, sizeof value));
+        else
+            memcpy((void *)place, &value, sizeof value);
+    }
+    member->has_links = true;
+    return settle(work);
+}
+
 static ferry_status fetch_all_kept(const task *work)
 {
     for (size_t i = 0; i < work->operands->count; i++)
         if (work->operands->all[i].is_kept && !is_in_place(work->member, &work->operands->all[i]))
             FERRY_TRY(fetch_kept(work, i));
-    return settle(work);
+    return set_links(work);
 }
 
 /* What must reach the host whole before it counts. Running a chunk again is harmless, unless its results have replaced
@@ -367,9 +385,10 @@ static ferry_status receive_results(const task *work)
         ferry_intervals results = results_of(work, i);
         uintptr_t to = ferry_interval_bytes(staged_range(work, i)) ? lane->staging_biases[i] : 0;
         FERRY_EACH_INTERVAL(run, &results)
-        if (status == FERRY_OK)
-            status = ferry_copy_named(lane->stream, FERRY_FROM_DEVICE, run->begin + to, run->begin + lane->biases[i],
-                                      ferry_interval_bytes(*run), work->operands->all[i].name);
+            if (status == FERRY_OK)
+                status =
+                    ferry_copy_named(lane->stream, FERRY_FROM_DEVICE, run->begin + to, run->begin + lane->biases[i],
+                                     ferry_interval_bytes(*run), work->operands->all[i].name);
         ferry_intervals_clear(&results);
     }
     return status == FERRY_OK ? settle(work) : status;
@@ -388,8 +407,8 @@ static void deliver(const task *work, size_t index)
     } else if (ferry_interval_bytes(staged_range(work, index))) {
         ferry_intervals results = results_of(work, index);
         FERRY_EACH_INTERVAL(run, &results)
-        memcpy((void *)run->begin, (void *)(run->begin + work->lane->staging_biases[index]),
-               ferry_interval_bytes(*run));
+            memcpy((void *)run->begin, (void *)(run->begin + work->lane->staging_biases[index]),
+                   ferry_interval_bytes(*run));
         ferry_intervals_clear(&results);
     }
 }

@@ -151,6 +151,66 @@ static void add_binding(ferry_operands *operands, ferry_binding binding)
     operands->bindings[operands->binding_count++] = binding;
 }
 
+static ferry_touch touch_at(uintptr_t value, const ferry_footprint *footprint)
+{
+    return (ferry_touch){.writes = footprint->use == FERRY_USE_WRITE,
+                         .low = (intptr_t)value + footprint->low,
+                         .low_step = footprint->low_step,
+                         .high = (intptr_t)value + footprint->high,
+                         .high_step = footprint->high_step};
+}
+
+/* Returns the operand. */
+static size_t add_use(ferry_operands *operands, const place *found, uintptr_t value, const ferry_footprint *footprint)
+{
+    ferry_touch touch = touch_at(value, footprint);
+    touch.operand = add_operand(operands, found->operand);
+    if (footprint->use == FERRY_USE_READ_ANY)
+        read_all(operands, touch.operand, found->object);
+    else
+        add_touch(operands, touch);
+    return touch.operand;
+}
+
+/* The attachment tells where the device's pointer leads, whatever the host's now holds. */
+static ferry_status add_link(ferry_operands *operands, const ferry_device *home, const place *holder,
+                             const ferry_footprint *footprint)
+{
+    uintptr_t at = (uintptr_t)footprint->stored;
+    const char *name = holder->operand.name;
+    const ferry_attachment *attachment = ferry_present_find_attachment(&home->present, at, at + 1);
+    if (attachment && !attachment->value)
+        return FERRY_OK;
+    if (!attachment || at < holder->operand.extent.begin || at >= holder->operand.extent.end)
+        return ferry_fail(FERRY_ABSENT, "a pointer in '%s' is not attached", name);
+    place target;
+    FERRY_TRY(resident_place(ferry_present_find_on_device(&home->present, attachment->target, attachment->target + 1),
+                             name, &target));
+    target.operand.name = name;
+    ferry_link link = {.holder = add_operand(operands, holder->operand),
+                       .place = at,
+                       .value = attachment->value - target.operand.mapping->bias};
+    link.target = add_use(operands, &target, link.value, footprint);
+    read_all(operands, link.holder, (ferry_interval){at, at + sizeof(void *)});
+    for (size_t i = 0; i < operands->link_count; i++)
+        if (operands->links[i].place == at)
+            return FERRY_OK;
+    operands->links = ferry_grow(operands->links, operands->link_count, sizeof link);
+    operands->links[operands->link_count++] = link;
+    return FERRY_OK;
+}
+
+static ferry_status narrow_to_reduction(ferry_operand *operand, uintptr_t value, const ferry_footprint *footprint)
+{
+    ferry_interval item = {value + (uintptr_t)footprint->low, value + (uintptr_t)footprint->high};
+    if (ferry_interval_bytes(ferry_interval_common(item, operand->extent)) != ferry_interval_bytes(item))
+        return ferry_fail(FERRY_PARTIAL, "only part of '%s' is mapped", operand->name);
+    operand->extent = item;
+    operand->reduction = footprint;
+    operand->is_kept = false;
+    return FERRY_OK;
+}
+
 static ferry_status add_footprint(ferry_operands *operands, ferry_device *home, const ferry_call *call,
                                   const ferry_footprint *footprint)
 {
@@ -162,26 +222,13 @@ static ferry_status add_footprint(ferry_operands *operands, ferry_device *home, 
         return ferry_fail(FERRY_INVALID, "a size in a subscript of '%s' is negative", address->name);
     place found;
     FERRY_TRY(find_place(operands, home, address, value, &found));
-    ferry_touch touch = {.writes = footprint->use == FERRY_USE_WRITE,
-                         .low = (intptr_t)value + footprint->low,
-                         .low_step = footprint->low_step,
-                         .high = (intptr_t)value + footprint->high,
-                         .high_step = footprint->high_step};
     found.operand.name = address->name;
-    if (footprint->use == FERRY_USE_REDUCE) {
-        ferry_interval item = {(uintptr_t)touch.low, (uintptr_t)touch.high};
-        if (ferry_interval_bytes(ferry_interval_common(item, found.operand.extent)) != ferry_interval_bytes(item))
-            return ferry_fail(FERRY_PARTIAL, "only part of '%s' is mapped", address->name);
-        found.operand.extent = item;
-        found.operand.reduction = footprint;
-        found.operand.is_kept = false;
-    }
-    touch.operand = add_operand(operands, found.operand);
-    add_binding(operands, (ferry_binding){.operand = touch.operand, .slot = (size_t)address->slot, .value = value});
-    if (footprint->use == FERRY_USE_READ_ANY)
-        read_all(operands, touch.operand, found.object);
-    else
-        add_touch(operands, touch);
+    if (footprint->stored)
+        return add_link(operands, home, &found, footprint);
+    if (footprint->use == FERRY_USE_REDUCE)
+        FERRY_TRY(narrow_to_reduction(&found.operand, value, footprint));
+    size_t operand = add_use(operands, &found, value, footprint);
+    add_binding(operands, (ferry_binding){.operand = operand, .slot = (size_t)address->slot, .value = value});
     return FERRY_OK;
 }
 
@@ -285,6 +332,20 @@ static ferry_status check_writes(const ferry_operands *operands)
     return FERRY_OK;
 }
 
+/* A slice that changed hands would take one device's address to another. */
+static ferry_status check_links(const ferry_operands *operands)
+{
+    EACH_TOUCH(touch, operands)
+    {
+        ferry_interval slice = slice_of(operands, touch, (ferry_chunk){0, operands->iterations});
+        for (size_t i = 0; i < operands->link_count && touch->writes; i++)
+            if (slice.begin <= operands->links[i].place && operands->links[i].place < slice.end)
+                return ferry_fail(FERRY_INVALID, "it writes '%s' around a pointer that it follows",
+                                  operands->all[touch->operand].name);
+    }
+    return FERRY_OK;
+}
+
 static void choose_kept(ferry_operands *operands)
 {
     ferry_chunk whole = {0, operands->iterations};
@@ -318,6 +379,7 @@ ferry_status ferry_operands_find(ferry_operands *operands, ferry_device *home, c
     pthread_mutex_unlock(&home->lock);
     FERRY_TRY(status);
     choose_kept(operands);
+    FERRY_TRY(check_links(operands));
     return check_writes(operands);
 }
 
@@ -327,4 +389,5 @@ void ferry_operands_destroy(ferry_operands *operands)
     free(operands->all);
     free(operands->touches);
     free(operands->bindings);
+    free(operands->links);
 }

@@ -16,11 +16,23 @@ static ferry_replica *snapshot(const ferry_loop *loop, const ferry_operand *oper
     return copies;
 }
 
+/* Other replicas get their own addresses there, so around the run only the home has a linked pointer. */
+static ferry_status take_back_links(const ferry_operands *operands)
+{
+    for (size_t i = 0; i < operands->link_count; i++) {
+        const ferry_link *link = &operands->links[i];
+        FERRY_TRY(ferry_replicas_take_back(operands->all[link->holder].mapping,
+                                           (ferry_interval){link->place, link->place + sizeof(void *)}));
+    }
+    return FERRY_OK;
+}
+
 void ferry_results_start(ferry_loop *loop)
 {
     loop->sources = ferry_new(loop->operands.count * sizeof(ferry_replica *));
     loop->totals = ferry_new(loop->operands.count * sizeof *loop->totals);
     pthread_mutex_lock(&loop->home->lock);
+    ferry_check(loop->site, loop->home, take_back_links(&loop->operands));
     for (size_t i = 0; i < loop->operands.count; i++) {
         const ferry_operand *operand = &loop->operands.all[i];
         size_t bytes = ferry_interval_bytes(operand->extent);
@@ -48,8 +60,8 @@ static void record_written(const ferry_loop *loop, const ferry_member *member)
 {
     for (size_t i = 0; i < loop->operands.count && member->holdings; i++)
         FERRY_EACH_INTERVAL(run, &member->holdings[i].written)
-    ferry_replicas_written(ferry_mapping_replicas(loop->operands.all[i].mapping), ferry_device_index(member->device),
-                           *run);
+            ferry_replicas_written(ferry_mapping_replicas(loop->operands.all[i].mapping),
+                                   ferry_device_index(member->device), *run);
 }
 
 static ferry_status lose_replicas(ferry_device *home, const ferry_device *lost)
@@ -111,12 +123,12 @@ static ferry_status finish_operand(const ferry_loop *loop, size_t index)
 
 ferry_status ferry_results_finish(ferry_loop *loop)
 {
-    ferry_status status = FERRY_OK;
     pthread_mutex_lock(&loop->home->lock);
     for (int i = 0; i < loop->policy.count; i++)
         record_fetched(loop, &loop->members[i]);
     for (int i = 0; i < loop->policy.count; i++)
         record_written(loop, &loop->members[i]);
+    ferry_status status = take_back_links(&loop->operands);
     for (size_t i = 0; i < loop->operands.count; i++) {
         status = status == FERRY_OK ? finish_operand(loop, i) : status;
         for (int device = 0; device < loop->policy.count && loop->sources[i]; device++)

@@ -92,6 +92,35 @@ static void through_an_escaped_address(int *a)
     add(a, -3);
 }
 
+struct grid {
+    int count, *in, *out;
+};
+
+static int *global_values;
+#pragma acc declare create(global_values)
+
+static void behind_attached_pointers(struct grid *grid)
+{
+    global_values = counting(N);
+#pragma acc data copyin(grid [0:1], grid->in [0:N], global_values [0:N]) copyout(grid->out [0:N])
+    {
+        for (int round = 0; round < 2; round++) {
+#pragma ferry spread
+#pragma acc parallel loop present(grid [0:1])
+            for (int i = 0; i < grid->count; i++) {
+                const int *in = grid->in;
+                grid->out[i] = in[i] + in[i * 3 % N] + global_values[i]++;
+            }
+        }
+#pragma acc serial present(grid [0:1])
+        grid->out[N - 1] += global_values[N - 1];
+    }
+    CHECK_EACH(i, N, grid->out[i] == 2 * i + i * 3 % N + 1 + (i == N - 1) * (N + 1));
+    free(global_values);
+    free(grid->in);
+    free(grid->out);
+}
+
 // Each colour reads the other's points, in rows that other devices write.
 static void red_black(int n, int m)
 {
@@ -125,6 +154,7 @@ int main(int argc, char **argv)
         through_an_escaped_address(a);
     }
     CHECK_EACH(i, N, a[i] == (i < N - 1 ? 2 * i + 2 : -3));
+    behind_attached_pointers(&(struct grid){N, counting(N), counting(N)});
     // Copying a row while its other colour is written is a race by the letter, so a race detector leaves this out.
     if (argc == 1)
         red_black(61, 37);
