@@ -148,10 +148,10 @@ static bool needs_static(const struct token *first, const struct symbol *symbol)
 }
 
 /* Keywords of C++ that the parser knows, and that the host compiler may not. */
-static void respell_specifiers(struct rewriter *rewriter, const struct token *first, const struct token *end,
+static void respell_specifiers(struct rewriter *rewriter, const struct token *first,
                                const struct symbol *symbol)
 {
-    for (const struct token *token = first; token < end; token++)
+    for (const struct token *token = first; token->kind == TOKEN_WORD; token++)
         if (token_is(token, "auto"))
             edit_replace(rewriter, token, token, "__auto_type");
         else if (token_is(token, "constexpr"))
@@ -176,15 +176,14 @@ static void declared(void *context, struct parser *parser, const struct token *f
     }
     if (next->file->is_system)
         return;
-    if (!spells(first, next, "="))
-        respell_specifiers(rewriter, first, next, symbol);
+    respell_specifiers(rewriter, first, symbol);
     if (needs_static(first, symbol)) {
         edit_before(rewriter, first, "static __attribute__((unused)) ");
         symbol->linkage = LINKAGE_INTERNAL;
     }
     if (symbol->spaces & IS_MANAGED)
         edit_before(rewriter, next, " __attribute__((__ferry_shared__))");
-    if (symbol->kind == SYMBOL_VARIABLE)
+    if (symbol->kind == SYMBOL_VARIABLE && !spells(first, next, "auto"))
         rewrite_initializer(rewriter, parser, symbol);
     if (symbol->has_static_storage)
         symbols_add(&rewriter->statics, symbol);

@@ -223,6 +223,15 @@ static void move_lanes(struct cutter *c, long from, long to, const struct token 
     append(c->out, call_lanes(c, "ferry_lanes_move", EXPRS(number(from, at), number(to, at))));
 }
 
+/* A jump that is met later goes backward, and stays among the `places`. */
+static void resume_at(struct cutter *c, const struct symbol *label)
+{
+    move_lanes(c, label->id, 0, label->token);
+    LIST_EACH(place, c->places)
+        if (*place == label)
+            *place = NULL;
+}
+
 static void skip_unless(struct cutter *c, struct expr *condition, long place)
 {
     const struct token *at = condition->first;
@@ -330,7 +339,7 @@ static void cut_loop(struct cutter *c, struct stmt *stmt)
     c->depth--;
     append(c->out = outer, loop);
     if (parts)
-        move_lanes(c, end->id, 0, stmt->first);
+        resume_at(c, end);
 }
 
 static void cut_barrier(struct cutter *c, const struct stmt *stmt)
@@ -344,23 +353,14 @@ static void cut_barrier(struct cutter *c, const struct stmt *stmt)
     append(c->out, new_if(lanes_member(c, "is_parted"), call_lanes(c, "ferry_lanes_report", where), NULL));
 }
 
-/* All jumps to it have been met by now, since they go forward. */
-static void cut_label(struct cutter *c, struct stmt *stmt)
-{
-    move_lanes(c, stmt->symbol->id, 0, stmt->first);
-    LIST_EACH(place, c->places)
-        if (*place == stmt->symbol)
-            *place = NULL;
-    cut(c, stmt->body, false);
-}
-
 static void cut(struct cutter *c, struct stmt *stmt, bool is_last)
 {
     if (is_opened_block(stmt)) {
         for (int i = 0; i < stmt->children.count; i++)
             cut(c, stmt->children.items[i], is_last && i + 1 == stmt->children.count);
     } else if (stmt->kind == STMT_LABEL) {
-        cut_label(c, stmt);
+        resume_at(c, stmt->symbol);
+        cut(c, stmt->body, false);
     } else if (stmt->kind == STMT_DECLARATION) {
         cut_declaration(c, stmt);
     } else if (stmt->kind == STMT_EXPRESSION) {
