@@ -148,8 +148,7 @@ static bool needs_static(const struct token *first, const struct symbol *symbol)
 }
 
 /* Keywords of C++ that the parser knows, and that the host compiler may not. */
-static void respell_specifiers(struct rewriter *rewriter, const struct token *first,
-                               const struct symbol *symbol)
+static void respell_specifiers(struct rewriter *rewriter, const struct token *first, const struct symbol *symbol)
 {
     for (const struct token *token = first; token->kind == TOKEN_WORD; token++)
         if (token_is(token, "auto"))

@@ -11,7 +11,7 @@ __global__ void number_threads(int *out)
     out[block * size.x * size.y * size.z + thread] = block * 1000 + thread;
 }
 
-__global__ void __launch_bounds__(TILE * TILE) multiply(const int *__restrict__ a, const int *b, int *c, int n)
+__global__ void __launch_bounds__(TILE *TILE) multiply(const int *__restrict__ a, const int *b, int *c, int n)
 {
     __shared__ int left[TILE][TILE], right[TILE][TILE];
     int x = threadIdx.x, y = threadIdx.y, row = blockIdx.y * TILE + y, column = blockIdx.x * TILE + x, sum = 0, k;
@@ -149,7 +149,7 @@ static void check_product()
         int sum = 0;
         for (int k = 0; k < SIZE; k++)
             sum += host[i / SIZE * SIZE + k] * host[cells + k * SIZE + i % SIZE];
-        EXPECT(host[2 * cells + i] == sum);
+        CHECK(host[2 * cells + i] == sum);
     }
 }
 
@@ -159,7 +159,7 @@ static void check_parting()
     part_ways<<<1, 64>>>(device, 4);
     fetch();
     for (int own = 0; own < 64; own++)
-        EXPECT(host[own] == (own % 2 ? 0 : 10 * ((own + 2) % 64) + 1 + 6 + (own % 4 ? 0 : 4 * own)));
+        CHECK(host[own] == (own % 2 ? 0 : 10 * ((own + 2) % 64) + 1 + 6 + (own % 4 ? 0 : 4 * own)));
 }
 
 static void check_edges()
@@ -167,11 +167,11 @@ static void check_edges()
     edges<<<1, 32>>>(device, 20);
     fetch();
     for (int i = 0; i < 32; i++)
-        EXPECT(host[i] == (i < 20) + 10 * (i == 0 || i > 20) + 100 * (i == 5 || i > 29) + 1000 * (i > 2));
+        CHECK(host[i] == (i < 20) + 10 * (i == 0 || i > 20) + 100 * (i == 5 || i > 29) + 1000 * (i > 2));
     edges_without_goto<<<1, 32>>>(device, 20);
     fetch();
     for (int i = 0; i < 32; i++)
-        EXPECT(host[i] == 0);
+        CHECK(host[i] == 0);
 }
 
 int main()
@@ -180,19 +180,19 @@ int main()
     number_threads<<<dim3(2, 3, 2), dim3(5, 3, 2)>>>(device);
     fetch();
     for (int i = 0; i < 12 * 30; i++)
-        EXPECT(host[i] == i / 30 * 1000 + i % 30);
+        CHECK(host[i] == i / 30 * 1000 + i % 30);
 
     stride<<<3, 50>>>(device, COUNT);
     fetch();
     for (int i = 0; i < COUNT; i++)
-        EXPECT(host[i] == 3 * i);
+        CHECK(host[i] == 3 * i);
 
     scan_twice<<<2, 50, 100 * sizeof(int)>>>(device);
     fetch();
     for (int i = 0, once = 0, twice = 0; i < 100; i++) {
         once = (i % 50 ? once : 0) + 3 * i;
         twice = (i % 50 ? twice : 0) + once;
-        EXPECT(host[i] == twice + 1);
+        CHECK(host[i] == twice + 1);
     }
     check_product();
     check_parting();

@@ -69,21 +69,22 @@ int main()
     word bits = {2};
     dim3 unset, braced = {2, 3}, copied(braced), made = dim3(5, 1, 2), rounded(ceil(2.5), int(1.5));
     unset.y = 2;
-    EXPECT(volume(unset) == 2 && volume(copied) == 6 && volume(made) == 10 && volume(rounded) == 3);
+    CHECK(volume(unset) == 2 && volume(copied) == 6 && volume(made) == 10 && volume(rounded) == 3);
     made = 7;
-    EXPECT(volume(made) == 7 && volume(4) == 4 && volume(wide) == 8 && volume(plain) == 3 && dim3(8).z == 1);
-    EXPECT(scaled(2) == 21 && scaled(bits.whole, 3, RED) == 6 && sizeof table == 12 * sizeof(int) && !stat(".", &status));
+    CHECK(volume(made) == 7 && volume(4) == 4 && volume(wide) == 8 && volume(plain) == 3 && dim3(8).z == 1);
+    CHECK(scaled(2) == 21 && scaled(bits.whole, 3, RED) == 6 && sizeof table == 12 * sizeof(int) &&
+          !stat(".", &status));
     auto least = min(2.5f, 3);
-    EXPECT(sizeof least == sizeof(float) && least == 2.5 && max(1U, min(4L, 9L)) == 4 && abs(-1.5) == 1.5);
-    EXPECT(sizeof pow(2.0f, 2.0f) == sizeof(float) && sizeof sqrt(2) == sizeof(double) && (float(1) / 2) == halved(1));
+    CHECK(sizeof least == sizeof(float) && least == 2.5 && max(1U, min(4L, 9L)) == 4 && abs(-1.5) == 1.5);
+    CHECK(sizeof pow(2.0f, 2.0f) == sizeof(float) && sizeof sqrt(2) == sizeof(double) && (float(1) / 2) == halved(1));
 
     int *total, result = 0;
     double *marked, mark = 0;
     OK(cudaMalloc(&total, sizeof *total) | cudaMalloc(&marked, sizeof *marked) | cudaMemset(total, 0, sizeof *total));
     void (*kernel)(int *, double *, node, int) = sum;
-    kernel<< <1, 16 >> 1>> >(total, marked, list, 0);
+    kernel < <<1, 16>> 1 >>> (total, marked, list, 0);
     negate<<<1, 1>>>(total);
     OK(cudaMemcpy(&result, total, sizeof result, cudaMemcpyDeviceToHost));
     OK(cudaMemcpy(&mark, marked, sizeof mark, cudaMemcpyDeviceToHost));
-    EXPECT(result == -7 * 23 && mark == -1 && limit() == 3);
+    CHECK(result == -7 * 23 && mark == -1 && limit() == 3);
 }

@@ -28,9 +28,9 @@ int main()
     OK(cudaMalloc(&out, 64 * sizeof *out));
     diverge<<<2, 64>>>(out);
     OK(cudaGetLastError());
-    EXPECT(cudaDeviceSynchronize() == cudaErrorLaunchFailure && cudaMalloc(&out, 4) == cudaErrorLaunchFailure);
+    CHECK(cudaDeviceSynchronize() == cudaErrorLaunchFailure && cudaMalloc(&out, 4) == cudaErrorLaunchFailure);
     OK(cudaDeviceReset());
     insist<<<1, 8>>>();
-    EXPECT(cudaDeviceSynchronize() == cudaErrorAssert);
-    EXPECT(!"all faults were seen");
+    CHECK(cudaDeviceSynchronize() == cudaErrorAssert);
+    CHECK(!"all faults were seen");
 }

@@ -61,7 +61,7 @@ static void check_errors()
     FAILS(cudaFree(freed), cudaErrorInvalidValue);
     FAILS(cudaMemcpy(freed, host, BYTES, cudaMemcpyHostToDevice), cudaErrorInvalidValue);
     FAILS(cudaFree(host), cudaErrorInvalidValue);
-    EXPECT(!strcmp(cudaGetErrorName(cudaErrorNotReady), "cudaErrorNotReady") && device_holds(0));
+    CHECK(!strcmp(cudaGetErrorName(cudaErrorNotReady), "cudaErrorNotReady") && device_holds(0));
 }
 
 static void check_symbols()
@@ -74,7 +74,7 @@ static void check_symbols()
     add<<<1, 65>>>(managed, 1);
     OK(cudaDeviceSynchronize());
     OK(cudaMemcpyFromSymbol(&count, counter, sizeof count));
-    EXPECT(managed[63] == 15 && managed[64] == 4 && count == 64 && managed_total == 133);
+    CHECK(managed[63] == 15 && managed[64] == 4 && count == 64 && managed_total == 133);
     OK(cudaFree(managed));
 }
 
@@ -85,7 +85,7 @@ static void check_rows()
     OK(cudaMallocPitch(&rows, &pitch, sizeof grid[0], 3));
     OK(cudaMemcpy2D(rows, pitch, grid, sizeof grid[0], sizeof grid[0], 3, cudaMemcpyHostToDevice));
     OK(cudaMemcpy2D(corner, 8, (char *)rows + pitch + 12, pitch, 8, 2, cudaMemcpyDeviceToHost));
-    EXPECT(corner[0][0] == 9 && corner[1][1] == 15);
+    CHECK(corner[0][0] == 9 && corner[1][1] == 15);
     FAILS(cudaMemcpy2D(corner, 4, rows, pitch, 8, 2, cudaMemcpyDeviceToHost), cudaErrorInvalidPitchValue);
 }
 
@@ -118,9 +118,9 @@ static void check_streams()
     OK(cudaLaunchHostFunc(second, count_call, &calls));
     OK(cudaEventRecord(end, second));
     OK(cudaEventSynchronize(end));
-    EXPECT(pinned[COUNT - 1] == 111 && mapped[1] == 6 && calls == 1);
+    CHECK(pinned[COUNT - 1] == 111 && mapped[1] == 6 && calls == 1);
     OK(cudaEventElapsedTime(&milliseconds, start, end));
-    EXPECT(milliseconds >= 0);
+    CHECK(milliseconds >= 0);
     FAILS(cudaEventElapsedTime(&milliseconds, start, middle), cudaErrorInvalidResourceHandle);
     OK(cudaStreamSynchronize(second) | cudaStreamQuery(second) | cudaStreamDestroy(first) | cudaEventDestroy(end));
     FAILS(cudaStreamDestroy(first), cudaErrorInvalidResourceHandle);
@@ -140,7 +140,7 @@ static void check_directives()
 #pragma omp target teams distribute parallel for is_device_ptr(data)
     for (int i = 0; i < COUNT; i++)
         data[i] *= 2;
-    EXPECT(device_holds(14));
+    CHECK(device_holds(14));
 #pragma acc data copy(values)
     {
 #pragma acc host_data use_device(values)
@@ -151,16 +151,16 @@ static void check_directives()
 #pragma acc wait(1)
     }
     int *pointer = values;
-#pragma omp target data map(pointer[ : COUNT]) use_device_ptr(pointer)
+#pragma omp target data map(pointer[:COUNT]) use_device_ptr(pointer)
     add<<<4, 64>>>(pointer, 5);
-    EXPECT(values[0] == 20 && values[COUNT - 1] == 20);
+    CHECK(values[0] == 20 && values[COUNT - 1] == 20);
 }
 
 int main()
 {
     OK(cudaMalloc(&device, BYTES));
     OK(cudaMemset(device, 1, BYTES));
-    EXPECT(device_holds(0x01010101));
+    CHECK(device_holds(0x01010101));
     OK(cudaMemset(device, 0, BYTES));
     check_errors();
     check_rows();

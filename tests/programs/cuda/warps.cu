@@ -95,16 +95,16 @@ static void check_exchange()
     OK(cudaMalloc(&device, sizeof host));
     exchange<<<1, dim3(16, 4)>>>(device);
     OK(cudaMemcpy(host, device, sizeof host, cudaMemcpyDefault));
-    EXPECT(host[0][0] == 496 && host[32][0] == 1520);
+    CHECK(host[0][0] == 496 && host[32][0] == 1520);
     for (int own = 0; own < THREADS; own++) {
         const int *results = host[own];
-        EXPECT(results[1] == own / 8 * 8 + 3 && results[2] == (own % 32 < 2 ? own : own - 2));
-        EXPECT(results[3] == (own ^ 5) && results[4] == 11 && results[5] == (own < 32 ? 2 : 1));
-        EXPECT(results[6] == 7 && results[7] == (own < 32 ? 31 : -1));
+        CHECK(results[1] == own / 8 * 8 + 3 && results[2] == (own % 32 < 2 ? own : own - 2));
+        CHECK(results[3] == (own ^ 5) && results[4] == 11 && results[5] == (own < 32 ? 2 : 1));
+        CHECK(results[6] == 7 && results[7] == (own < 32 ? 31 : -1));
     }
     sum_in_step<<<1, THREADS>>>(device[0]);
     OK(cudaMemcpy(host, device, sizeof(int), cudaMemcpyDeviceToHost));
-    EXPECT(host[0][0] == 2016);
+    CHECK(host[0][0] == 2016);
 }
 
 static void check_atomics()
@@ -114,8 +114,8 @@ static void check_atomics()
     OK(cudaMemset(device, 0, sizeof host));
     accumulate<<<4, THREADS>>>(device);
     OK(cudaMemcpy(&host, device, sizeof host, cudaMemcpyDeviceToHost));
-    EXPECT(host.sum == -255 * 128 && host.least == -250 && host.bits == 511 && host.wrapped == 6 && host.swapped == 7);
-    EXPECT(host.greatest == 255ULL << 33 && host.real == 128 && host.wide == 64 && host.bins[3] == 64);
+    CHECK(host.sum == -255 * 128 && host.least == -250 && host.bits == 511 && host.wrapped == 6 && host.swapped == 7);
+    CHECK(host.greatest == 255ULL << 33 && host.real == 128 && host.wide == 64 && host.bins[3] == 64);
 }
 
 int main()
@@ -131,6 +131,6 @@ int main()
     calculate<<<1, THREADS>>>(how);
     OK(cudaMemcpy(values, how.data, sizeof values, cudaMemcpyDeviceToHost));
     float4 last = values[THREADS - 1];
-    EXPECT(fabs(last.x - 10) + fabs(last.y - 0.5) + fabs(last.z - 1.5) < 1e-4 && last.w == 4 + 31);
+    CHECK(fabs(last.x - 10) + fabs(last.y - 0.5) + fabs(last.z - 1.5) < 1e-4 && last.w == 4 + 31);
     OK(cudaDeviceSynchronize());
 }

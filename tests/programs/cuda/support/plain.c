@@ -13,11 +13,11 @@ void check_plain_api(void)
     void *device = NULL, *arguments[] = {&device, &amount};
     ferry_device_description description;
     ferry_grid_shape shape = {.blocks = {2}, .threads = {32}};
-    EXPECT(!ferry_device_describe(last, &description) && strstr(getenv("FERRY_DEVICES"), description.kind));
-    EXPECT(!ferry_device_allocate(last, sizeof host, &device) && !ferry_device_copy(device, host, sizeof host));
-    EXPECT(!ferry_device_launch(last, (ferry_kernel_function)add, &shape, arguments) && !ferry_device_wait(last));
-    EXPECT(!ferry_device_copy(host, device, sizeof host) && host[0] == 6 && host[63] == 7);
+    CHECK(!ferry_device_describe(last, &description) && strstr(getenv("FERRY_DEVICES"), description.kind));
+    CHECK(!ferry_device_allocate(last, sizeof host, &device) && !ferry_device_copy(device, host, sizeof host));
+    CHECK(!ferry_device_launch(last, (ferry_kernel_function)add, &shape, arguments) && !ferry_device_wait(last));
+    CHECK(!ferry_device_copy(host, device, sizeof host) && host[0] == 6 && host[63] == 7);
     int error = ferry_device_launch(last, check_plain_api, &shape, arguments);
-    EXPECT(!strcmp(ferry_error_text(error), "invalid device function"));
-    EXPECT(!ferry_device_deallocate(device) && ferry_device_deallocate(device) && ferry_device_wait(last + 1));
+    CHECK(!strcmp(ferry_error_text(error), "invalid device function"));
+    CHECK(!ferry_device_deallocate(device) && ferry_device_deallocate(device) && ferry_device_wait(last + 1));
 }
