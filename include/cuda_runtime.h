@@ -72,6 +72,7 @@ typedef struct cudaDeviceProp {
     int pciDomainID, pciBusID, pciDeviceID;
     /* Always 0. */
     int computeMode, kernelExecTimeoutEnabled, ECCEnabled, tccDriver, cooperativeLaunch;
+    int maxTexture1D, maxTexture2D[2], maxTexture3D[3], maxTexture1DLayered[2], maxTexture2DLayered[3];
 } cudaDeviceProp;
 
 #define FERRY_CUDA_ATTRIBUTES(X)                                        \
@@ -236,6 +237,7 @@ typedef enum cudaMemoryAdvise {
     cudaMemAdviseSetAccessedBy,
     cudaMemAdviseUnsetAccessedBy
 } cudaMemoryAdvise;
+FERRY_CUDA(cudaDeviceGetSharedMemConfig, cudaSharedMemConfig *banks);
 enum { cudaHostRegisterDefault = 0, cudaHostRegisterPortable = 1 };
 
 cudaError_t ferry_cuda_advice(int unused, ...);

@@ -1,4 +1,5 @@
 /* code.c: whole kernels and routines. */
+#include "check/check.h"
 #include "emit/printer.h"
 #include "ir/tree.h"
 
@@ -133,8 +134,14 @@ struct piece print_kernel(struct output *output, const struct kernel *kernel, in
     if (kernel->cpu.finish)
         print_cpu_kernel(&printer, kernel, kernel->cpu.finish, "_finish", FERRY_CPU_BASELINE);
     *versions = kernel->widest_cpu < CPU_VERSIONS ? kernel->widest_cpu + 1 : CPU_VERSIONS;
+    struct stmt *unchecked = output->module->options->checks_mappings && kernel->region ? unchecked_body(kernel) : NULL;
+    if (unchecked) {
+        put(&printer, "__attribute__((no_sanitize(\"thread\"), noinline))\n");
+        print_cpu_kernel(&printer, kernel, unchecked, "_unchecked", FERRY_CPU_BASELINE);
+    }
+    struct stmt *body = unchecked ? body_with_shortcut(kernel) : kernel->cpu.body;
     for (int level = 0; level < *versions; level++)
-        print_cpu_kernel(&printer, kernel, kernel->cpu.body, arena_format("_%d", level), level);
+        print_cpu_kernel(&printer, kernel, body, arena_format("_%d", level), level);
     return piece;
 }
 

@@ -154,6 +154,7 @@ FERRY_API cudaError_t cudaMemsetAsync(void *pointer, int byte, size_t bytes, cud
 {
     ferry_stream *entered = NULL;
     place at;
+    ferry_events_at(FERRY_ROUTINE_SITE("cudaMemset"));
     CUDA_TRY(ferry_cudart_enter(stream, &entered));
     if (!bytes)
         return cudaSuccess;

@@ -172,6 +172,13 @@ FERRY_API cudaError_t cudaDeviceReset(void)
     return ferry_cudart_outcome(device, ferry_device_reset(device));
 }
 
+FERRY_API cudaError_t cudaDeviceGetSharedMemConfig(cudaSharedMemConfig *banks)
+{
+    CUDA_REQUIRE(banks, cudaErrorInvalidValue);
+    *banks = cudaSharedMemBankSizeFourByte;
+    return cudaSuccess;
+}
+
 FERRY_API cudaError_t cudaRuntimeGetVersion(int *version)
 {
     CUDA_REQUIRE(version, cudaErrorInvalidValue);

@@ -11,6 +11,7 @@ static cudaError_t take_from_pool(ferry_pool *pool, ferry_cudart_kind kind, size
     ferry_block *block = NULL;
     CUDA_REQUIRE(out, cudaErrorInvalidValue);
     *out = NULL;
+    ferry_events_at(FERRY_ROUTINE_SITE("cudaMalloc"));
     CUDA_TRY(ferry_cudart_outcome(device, ferry_device_prepare(device)));
     if (!bytes)
         return cudaSuccess;
