@@ -27,6 +27,7 @@ static const struct pass {
     {"inline", inline_parallel_routines},  /* callees with parallel constructs */
     {"loops", settle_loops},               /* scalars, reductions and proofs */
     {"extents", infer_extents},            /* of pointers without a clause */
+    {"fusion", fuse_loops},                /* of neighbouring loops */
     {"split", split_requests},             /* serial code apart from parallel */
     {"plan", plan_regions},                /* regions into kernels */
     {"spread", spread_loops},              /* slices of spread loops */

@@ -1,5 +1,6 @@
 // -Minfo names the transformation that each loop gets.
 // flags: -O2 -Minfo
+// CHECK: fused with the one before it
 // CHECK: vectorised across its inner loops
 // CHECK: vectorised with several accumulators
 // CHECK: runs in tiles
@@ -29,5 +30,13 @@ float shapes(int n, const float *a, float *b, const int *bin, int *counts)
 #pragma acc cache(a [i - 1:2])
         b[i] = a[i] - a[i - 1];
     }
-    return sum;
+    static float x[100], y[100];
+#pragma acc kernels
+    {
+        for (int i = 0; i < 100; i++)
+            x[i] = i;
+        for (int i = 0; i < 100; i++)
+            y[i] = 2 * x[i];
+    }
+    return sum + y[n];
 }

@@ -16,3 +16,9 @@ foreach(seed RANGE 1 4)
                          FIXTURES_REQUIRED random/${seed} LABELS ${device} SKIP_RETURN_CODE 77 TIMEOUT 300)
   endforeach()
 endforeach()
+
+foreach(seed RANGE 1 3)
+  add_test(NAME random/lanes/${seed}
+           COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/run.py ${PROJECT_BINARY_DIR} --seed ${seed} --lanes)
+  set_tests_properties(random/lanes/${seed} PROPERTIES LABELS host TIMEOUT 300)
+endforeach()

@@ -46,6 +46,8 @@ static int noise(void)
 class Region(Writer):
     """One function that holds one region."""
 
+    prelude = ""
+
     def __init__(self, random: Random, openacc: bool):
         super().__init__(random)
         self.openacc = openacc
@@ -183,6 +185,18 @@ class Region(Writer):
             lines += nested(heads, [*self.hazard(scope, subscript), *body])
         return "kernels", lines
 
+    def neighbours(self) -> tuple[str, list[str]]:
+        """Two loops over one range and one local array. They may be fused only if the second keeps to its own element."""
+        self.setup.append("static int between[1300];")
+        head, scope = self.loop_head("i", 1150), self.scope.with_index("i")
+        value = f"out[i] = between[{self.pick('i', 'i', 'i + 1', 'i - 1')}] + {self.pick('1', 'between[i]')};"
+        if self.chance(0.6):
+            self.setup.append("int total = 0;")
+            self.results.append("total")
+            value = value.replace("out[i] =", "total +=")
+        first = [f"between[i] = {self.pick('i % 9', '3 - i')};" if "total" in value else f"between[i] = {self.element(scope)};"]
+        return "kernels", [*block(head, first), *block(head, [value])]
+
     def hazard(self, scope: Scope, subscript: str) -> list[str]:
         """A statement that may tie iterations together."""
         value = self.element(scope)
@@ -200,11 +214,13 @@ class Region(Writer):
                 return [f"{name} = ((int){value} + 3 * {name}) % 101;" if kind == "carried" else f"{name} = {value};"]
         return []
 
+    def shape(self) -> tuple[str, list[str]]:
+        shapes = [self.flat] * 4 + [self.two_levels] + [self.special] * 2
+        shapes += ([self.automatic] * 3 + [self.neighbours]) * self.openacc
+        return self.pick(*shapes)()
+
     def function(self, name: str) -> list[str]:
-        shapes = (
-            [self.flat] * 4 + [self.two_levels] + [self.special] * 2 + [self.automatic] * (3 if self.openacc else 0)
-        )
-        directive, loops = self.pick(*shapes)()
+        directive, loops = self.shape()
         text = "\n".join(loops)
         inputs = ", ".join(f"{array}[0:LENGTH]" for array in INPUTS if array in text)
         if self.openacc:
@@ -233,12 +249,12 @@ def nested(heads: list[str], body: list[str]) -> list[str]:
     return body
 
 
-def generate(seed: int, regions: int = 20) -> str:
+def generate(seed: int, kind: type[Region] = Region, regions: int = 20) -> str:
     random = Random(seed)
     names = [f"region{number}" for number in range(regions)]
-    lines = [PRELUDE]
+    lines = [PRELUDE + kind.prelude]
     for name in names:
-        lines += Region(random, openacc=seed % 2 == 1).function(name)
+        lines += kind(random, openacc=seed % 2 == 1).function(name)
     main = [f"{kind} *{array} = FILLED({kind});" for array, kind in INPUTS.items()]
     main += [f"{name}({', '.join(INPUTS)});" for name in names]
     main += [f"free({array});" for array in INPUTS]

@@ -8,16 +8,17 @@ import argparse
 import sys
 from pathlib import Path
 
-from generate import generate
+from generate import Region, generate
+from lanes import LaneRegion
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "harness"))
 from testing import Failure, execute, fell_back, finish, require_launches, run_on  # noqa: E402
 
 
-def build_both(build: Path, seed: int, stem: Path) -> None:
+def build_both(build: Path, seed: int, kind: type[Region], stem: Path) -> None:
     source, sequential = stem.with_suffix(".c"), stem.with_suffix(".sequential")
     source.parent.mkdir(exist_ok=True)
-    source.write_text(generate(seed))
+    source.write_text(generate(seed, kind))
     # The sanitizers catch a generator that strays into undefined behaviour.
     checked = ["-fsanitize=undefined,float-cast-overflow", "-fsanitize-undefined-trap-on-error"]
     for command in (
@@ -44,16 +45,17 @@ def main() -> None:
     parser.add_argument("folder", type=Path, metavar="BUILD", help="the build folder")
     parser.add_argument("--seed", type=int, default=1, help="the first seed")
     parser.add_argument("--count", type=int, default=1, help="how many seeds")
+    parser.add_argument("--lanes", action="store_true", help="programs for the CPU's vectoriser; they run on host only")
     parser.add_argument("--build", action="store_true", help="generate and compile")
     parser.add_argument("--run", nargs="+", default=[], metavar="DEVICES", help="run and compare")
     arguments = parser.parse_args()
     build = arguments.folder.resolve()
     if not arguments.build and not arguments.run:
-        arguments.build, arguments.run = True, ["host", "sim", "opencl", "cuda"]
+        arguments.build, arguments.run = True, ["host"] if arguments.lanes else ["host", "sim", "opencl", "cuda"]
     for seed in range(arguments.seed, arguments.seed + arguments.count):
-        stem = build / "random" / f"seed{seed}"
+        stem = build / "random" / f"{'lanes' if arguments.lanes else 'seed'}{seed}"
         if arguments.build:
-            build_both(build, seed, stem)
+            build_both(build, seed, LaneRegion if arguments.lanes else Region, stem)
         for devices in arguments.run:
             compare(build, stem, devices)
         print(f"seed {seed}: {'passed' if arguments.run else 'built'}", flush=True)

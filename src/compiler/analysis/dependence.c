@@ -229,3 +229,16 @@ const char *prove_independent(struct stmt *loop, struct stmt *context, const str
     construct->guard = build_both(assumptions_expr(proof.assumptions, loop->first), proof.apart);
     return NULL;
 }
+
+bool prove_no_overlap(struct stmt *loop, const struct options *options, struct expr **guard)
+{
+    access_list accesses = accesses_of(loop);
+    struct proof proof = {0};
+    LIST_EACH(write, accesses)
+        LIST_EACH(other, accesses)
+            if (write->is_write && !(write->base && expr_equal(write->base, other->base)) &&
+                !cannot_overlap(write, other, options) && !test_apart(&proof, write, other))
+                return false;
+    *guard = build_both(assumptions_expr(proof.assumptions, loop->first), proof.apart);
+    return true;
+}

@@ -40,6 +40,17 @@ bool holds_statement(struct stmt *stmt, enum stmt_kind kind);
 bool holds_loop(struct stmt *stmt);
 /* Whether a `break` or `continue` in `body` belongs to the loop around it. */
 bool jumps_from(struct stmt *body, enum stmt_kind jump);
+bool is_plain_loop(const struct stmt *stmt);
+long tree_size(struct stmt *stmt);
+/* An assignment, an update or a step; its first operand is the target. */
+bool is_store(const struct expr *expr);
+/* `?:`, `&&` or `||`: only its first operand is certain to be evaluated. */
+bool is_conditional(const struct expr *expr);
+/* An element, a member, or what a pointer points to. */
+bool is_memory_place(const struct expr *expr);
+bool may_trap_in_division(const struct expr *expr);
+/* Whether running it with any values of its scalars can do no more than change those. */
+bool is_harmless(struct stmt *stmt);
 bool has_side_effects(struct expr *expr);
 bool expr_mentions(struct expr *expr, const struct symbol *symbol);
 bool stmt_mentions(struct stmt *stmt, const struct symbol *symbol);

@@ -45,7 +45,7 @@ static struct symbol *note_place(usage *uses, struct expr *place)
 
 static bool note_expr(struct expr *expr, void *uses)
 {
-    bool writes = expr->kind == EXPR_ASSIGN || expr->kind == EXPR_UPDATE || expr->kind == EXPR_STEP;
+    bool writes = is_store(expr);
     if (expr->kind == EXPR_NAME) {
         if (expr->symbol->kind == SYMBOL_VARIABLE && !facts_of(expr->symbol)->spelling)
             entry(uses, expr->symbol, expr->first);

@@ -123,8 +123,8 @@ bool holds_statement(struct stmt *stmt, enum stmt_kind kind)
 
 static bool catches(const struct stmt *stmt, enum stmt_kind jump)
 {
-    return stmt->kind == STMT_FOR || stmt->kind == STMT_WHILE || stmt->kind == STMT_DO ||
-           is_construct(stmt, CONSTRUCT_LOOP) || (stmt->kind == STMT_SWITCH && jump == STMT_BREAK);
+    return is_plain_loop(stmt) || is_construct(stmt, CONSTRUCT_LOOP) ||
+           (stmt->kind == STMT_SWITCH && jump == STMT_BREAK);
 }
 
 static bool find_jump(struct stmt *stmt, void *context)
@@ -164,8 +164,8 @@ struct stmt *absorb_continues(struct stmt *body)
 static bool find_side_effect(struct expr *expr, void *context)
 {
     struct search *search = context;
-    search->found |= expr->kind == EXPR_ASSIGN || expr->kind == EXPR_UPDATE || expr->kind == EXPR_STEP ||
-                     expr->kind == EXPR_CALL || expr->kind == EXPR_BLOCK || expr->kind == EXPR_VERBATIM;
+    search->found |=
+        is_store(expr) || expr->kind == EXPR_CALL || expr->kind == EXPR_BLOCK || expr->kind == EXPR_VERBATIM;
     return !search->found;
 }
 

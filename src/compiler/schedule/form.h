@@ -45,27 +45,9 @@ struct iteration {
 };
 struct stmt *iterate(const struct scheduler *scheduler, struct stmt *loop, struct iteration iteration);
 
-/* vector.c: runs `row`, an ordinary loop whose iterations are independent, with vector instructions if that pays. */
+/* lanes/vector.c: runs `row`, an ordinary loop whose iterations are independent, with vector instructions if that pays. */
 struct stmt *vectorise(const struct scheduler *scheduler, const struct token *at, const struct dimension *row,
                        struct stmt *body, private_list reductions);
-
-/* strips.c. `row` rises by one. Null, or why its inner loops keep it from running in strips. */
-const char *obstacle_to_strips(const struct dimension *row, struct stmt *body);
-/* Runs whole strips of `width` iterations from `next` on, and leaves there the first that has not run. */
-struct stmt *run_strips(const struct dimension *row, struct symbol *next, struct stmt *body, private_list reductions,
-                        int width);
-
-/* Spares the host compiler the time of vectorising a loop that does little. */
-struct stmt *kept_scalar(struct stmt *loop);
-
-/* Whether the row has `width` iterations left from `next` on. */
-struct expr *has_room(const struct dimension *row, struct symbol *next, int width);
-struct stmt *lane_loop(struct symbol *lane, int width, struct stmt *body);
-
-/* streams.c: like run_strips, if the row is long and its nest's `iterations` are many; null if it does not just
- * overwrite one array. */
-struct stmt *run_streaming(const struct dimension *row, struct symbol *next, struct stmt *body,
-                           struct expr *iterations);
 
 /* cost.c */
 /* A host expression for the operations in `body`, or null if they cannot be counted. */

@@ -9,5 +9,7 @@ void plan_regions(struct module *module);
 /* Gives each kernel and routine a CPU form and a GPU form. In these, the only constructs are FORK, SINGLE, TASK,
  * BARRIER, CRITICAL, ATOMIC, HINT and COMBINE, and none has private items. */
 void schedule_kernels(struct module *module);
+/* Joins neighbouring loops of a region. It runs before the plan is made. */
+void fuse_loops(struct module *module);
 
 #endif

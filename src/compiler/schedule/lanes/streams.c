@@ -3,7 +3,7 @@
 #include "analysis/access.h"
 #include "ir/loop.h"
 #include "ir/tree.h"
-#include "schedule/form.h"
+#include "schedule/lanes/lanes.h"
 
 #ifdef __x86_64__
 enum { CAN_STREAM = true };

@@ -1,0 +1,63 @@
+/* kinds.c: the classes into which nodes fall. */
+#include "ir/library.h"
+#include "ir/tree.h"
+
+bool is_plain_loop(const struct stmt *stmt)
+{
+    return stmt->kind == STMT_FOR || stmt->kind == STMT_WHILE || stmt->kind == STMT_DO;
+}
+
+bool is_store(const struct expr *expr)
+{
+    return expr->kind == EXPR_ASSIGN || expr->kind == EXPR_UPDATE || expr->kind == EXPR_STEP;
+}
+
+bool is_conditional(const struct expr *expr)
+{
+    return expr->kind == EXPR_CHOICE || (expr->kind == EXPR_BINARY && (expr->op == OP_AND || expr->op == OP_OR));
+}
+
+bool is_memory_place(const struct expr *expr)
+{
+    return expr->kind == EXPR_INDEX || expr->kind == EXPR_DEREFERENCE || expr->kind == EXPR_MEMBER;
+}
+
+bool may_trap_in_division(const struct expr *expr)
+{
+    long divisor;
+    return (expr->kind == EXPR_BINARY || expr->kind == EXPR_UPDATE) &&
+           (expr->op == OP_DIVIDE || expr->op == OP_REMAINDER) && type_is_integer(expr->operands.items[1]->type) &&
+           !(constant_integer(expr->operands.items[1], &divisor) && divisor > 0);
+}
+
+static bool find_harm(struct expr *expr, void *found)
+{
+    struct library_function known;
+    const struct symbol *callee = called_function(expr);
+    *(bool *)found |=
+        expr->kind == EXPR_INDEX || expr->kind == EXPR_DEREFERENCE || expr->kind == EXPR_VERBATIM ||
+        (is_store(expr) && expr->operands.items[0]->kind != EXPR_NAME) || may_trap_in_division(expr) ||
+        (expr->kind == EXPR_CALL && !(callee && library_lookup(callee, &known) && known.kind == LIBRARY_PURE));
+    return !*(bool *)found;
+}
+
+bool is_harmless(struct stmt *stmt)
+{
+    bool found = false;
+    visit_stmt(stmt, &(struct visitor){.expr = find_harm, .context = &found});
+    return !found;
+}
+
+static bool count_node(struct expr *expr, void *count)
+{
+    (void)expr;
+    ++*(long *)count;
+    return true;
+}
+
+long tree_size(struct stmt *stmt)
+{
+    long count = 0;
+    visit_stmt(stmt, &(struct visitor){.expr = count_node, .context = &count});
+    return count;
+}

@@ -1,0 +1,37 @@
+/* tidy.h: rewrites the body of a loop so that its structure shows: no jumps, calls or small aggregates where they can
+ * be avoided, each variable in the narrowest scope, and subscripts in terms of the loop indices. The body may hold no
+ * label, switch or construct. Each step takes and leaves flat code. */
+#ifndef FERRY_TIDY_H
+#define FERRY_TIDY_H
+
+#include "ir/usage.h"
+
+/* blocks.c */
+/* In flat code every body is a block, and no block stands directly in another. Returns `stmt` as such a block. */
+struct stmt *flattened(struct stmt *stmt);
+/* The statements of `block` from `first` on. They stay in it. */
+struct stmt *block_from(const struct stmt *block, int first);
+/* Turns the jumps of this kind, which lead to the end of `block`, into branches. False if some remain. */
+bool remove_jumps(struct stmt *block, enum stmt_kind jump);
+void remove_inner_continues(struct stmt *block);
+/* A copy in which the variables that `stmt` declares are new. */
+struct stmt *clone_apart(const struct stmt *stmt);
+/* Null, or why these steps cannot take `stmt`. */
+const char *obstacle_to_tidying(struct stmt *stmt);
+
+/* callees.c */
+void inline_small_callees(struct stmt *block);
+
+/* aggregates.c: makes a variable of each number in a small local array or struct, unrolling the loops over it. */
+void split_aggregates(struct stmt *block);
+
+/* values.c */
+void simplify_values(struct stmt *block, const struct symbol *index);
+/* Whether the address of `place` is computed without loads from variables that `uses` does not change or declare. */
+bool has_steady_address(struct expr *place, usage uses);
+
+/* promote.c: an element that an inner loop keeps updating stays in a variable meanwhile. Returns what must be tested at
+ * run time before the changed body runs, or null. */
+struct expr *promote_elements(const struct dimension *row, struct stmt *block, const struct options *options);
+
+#endif

@@ -1,0 +1,262 @@
+/* vector.c: the iterations of a row are independent, so neighbours can run in the lanes of a vector. The host compiler
+ * does that for a straight body. It does not for one with loops inside or with arithmetic on the index that vectors
+ * lack, nor does it give a reduction enough accumulators to hide the latency of its operation; those run in strips. */
+#include "analysis/analysis.h"
+#include "analysis/dependence.h"
+#include "c/diagnostic.h"
+#include "ir/library.h"
+#include "ir/loop.h"
+#include "ir/private.h"
+#include "ir/tree.h"
+#include "schedule/form.h"
+#include "schedule/lanes/lanes.h"
+#include "schedule/lanes/tidy.h"
+
+#include <string.h>
+
+enum { LATENCY_BOUND_OPERATIONS = 24, NODES_TO_OUTWEIGH_CALL = 32, SHORT_BODY_NODES = 24 };
+
+/* A loop that rises by one. */
+struct row {
+    const struct scheduler *scheduler;
+    const struct token *at;
+    struct dimension range;
+    struct stmt *body, *tidy_body;
+    private_list reductions;
+    struct expr *guard; /* the tidy body is right only if this holds */
+};
+
+static void note(const struct row *row, const char *what, struct strip_traits traits)
+{
+    if (row->scheduler->options->info)
+        note_at(row->at, "on a CPU, %s%s", what,
+                traits.scalar_operations ? "; it calls or divides one lane at a time" : "");
+}
+
+static bool is_shared_memory(const struct scheduler *scheduler, const struct symbol *variable)
+{
+    const struct capture *capture = scheduler->kernel ? find_capture(scheduler->kernel->captures, variable) : NULL;
+    return !type_is_scalar(variable->type) && (capture || variable->has_static_storage);
+}
+
+/* Null, or what keeps neighbouring iterations from running side by side. */
+static const char *obstacle_to_lanes(const struct row *row)
+{
+    if (!has_only_pure_calls(row->tidy_body))
+        return "it calls a function that may touch memory";
+    LIST_EACH(item, row->reductions)
+        if (!is_plain_reduction(item) || item->item->type->kind == TYPE_BOOL)
+            return "it reduces something other than a number";
+    LIST_EACH(used, usage_of(row->tidy_body)) {
+        const struct symbol *variable = used->symbol;
+        bool is_reused =
+            used->is_written || used->escapes || (used->is_followed && facts_of(used->symbol)->is_generated);
+        if (used->is_declared
+                ? !type_is_scalar(variable->type) || used->escapes
+                : is_reused && !find_private(row->reductions, variable) && !is_shared_memory(row->scheduler, variable))
+            return arena_format("the lanes would share '%s'", variable->name);
+    }
+    return NULL;
+}
+
+static struct stmt *tidied(struct stmt *body, const struct symbol *index)
+{
+    body = flattened(clone_apart(body));
+    inline_small_callees(body);
+    remove_jumps(body, STMT_CONTINUE);
+    remove_inner_continues(body);
+    simplify_values(body, index);
+    split_aggregates(body);
+    simplify_values(body, index);
+    return body;
+}
+
+/* The host compiler vectorises no other call, not even of fmax. */
+static bool find_call(struct expr *expr, void *found)
+{
+    struct library_function known;
+    const struct symbol *callee = called_function(expr);
+    *(bool *)found |=
+        callee && !(library_lookup(callee, &known) &&
+                    (known.kind == LIBRARY_QUERY || strstr(known.name, "abs") || !strncmp(known.name, "sqrt", 4)));
+    return true;
+}
+
+/* Vector code is for the versions of a kernel whose CPUs have such vectors. The others run the loop that follows it. */
+static struct stmt *in_vector_versions(struct stmt *code)
+{
+    struct stmt *hint = new_hint(NULL, code, code->first);
+    hint->construct->cpu_versions = VECTOR_VERSIONS;
+    return hint;
+}
+
+static struct stmt *simd_loop(const struct dimension *range, struct stmt *body, private_list reductions)
+{
+    struct stmt *hint = new_hint("omp simd", dimension_as_loop(range, body), body->first);
+    LIST_EACH(item, reductions) {
+        hint->construct->text =
+            arena_format("%s reduction(%s: $N)", hint->construct->text, reduction_spelling(item->op));
+        LIST_PUSH(hint->construct->operands, clone_expr(item->item));
+    }
+    return hint;
+}
+
+static bool is_latency_bound(const struct row *row)
+{
+    const struct expr *work = estimate_work(row->tidy_body, usage_of(row->tidy_body));
+    LIST_EACH(item, row->reductions)
+        if (type_is_floating(item->item->type))
+            return work && work->kind == EXPR_INTEGER &&
+                   work->integer <= (long)LATENCY_BOUND_OPERATIONS * row->reductions.count;
+    return false;
+}
+
+/* The start of the code for a row: `next` is its first iteration that has not run, and `rest` goes on from there. */
+struct row_code {
+    struct stmt *block;
+    struct symbol *next;
+    struct dimension rest;
+};
+
+static struct row_code start_row(const struct row *row)
+{
+    struct row_code code = {.block = new_stmt(STMT_BLOCK, row->at), .rest = row->range};
+    code.next = append_variable(code.block, "next", clone_expr(row->range.first));
+    code.rest.first = use(code.next);
+    return code;
+}
+
+static struct strips strips_of(const struct row *row, const struct row_code *code, int vectors)
+{
+    struct strips strips =
+        run_strips(row->scheduler->options, &row->range, code->next, row->tidy_body, row->reductions, vectors);
+    if (!strips.traits.obstacle &&
+        (long)strips.traits.scalar_operations * NODES_TO_OUTWEIGH_CALL > tree_size(row->tidy_body))
+        strips.traits.obstacle = "it mostly divides integers, or calls functions that have no exact vector form";
+    return strips;
+}
+
+static struct stmt *vectorise_straight(const struct row *row, const char **obstacle)
+{
+    const struct construct *whole = row->scheduler->whole;
+    struct row_code code = start_row(row);
+    bool calls = false, waits = is_latency_bound(row);
+    visit_stmt(row->tidy_body, &(struct visitor){.expr = find_call, .context = &calls});
+    struct strips strips = strips_of(row, &code, waits ? MOST_VECTORS : 1);
+    if (!strips.traits.obstacle && (strips.traits.has_interior || waits || calls)) {
+        note(row, waits ? "it is vectorised with several accumulators" : "it is vectorised", strips.traits);
+        append(code.block, in_vector_versions(strips.code));
+        append(code.block, kept_scalar(dimension_as_loop(&code.rest, row->tidy_body)));
+        return code.block;
+    }
+    if (calls && strips.traits.obstacle) {
+        *obstacle = strips.traits.obstacle;
+        return NULL;
+    }
+    bool may_stream =
+        whole && whole->nest.items[whole->nest.count - 1].index == row->range.index && !row->reductions.count;
+    struct stmt *streaming =
+        may_stream ? run_streaming(&row->range, code.next, row->tidy_body, nest_count(whole->nest)) : NULL;
+    note(row, streaming ? "it is vectorised, and stores past the caches if it is long" : "it is vectorised",
+         (struct strip_traits){0});
+    append(code.block, streaming);
+    /* With so little in it, one vector a turn would wait for the loop's own instructions. */
+    if (!strips.traits.obstacle && !strips.traits.is_uneven && tree_size(row->tidy_body) <= SHORT_BODY_NODES)
+        append(code.block, in_vector_versions(strips_of(row, &code, MOST_VECTORS).code));
+    append(code.block, simd_loop(&code.rest, row->tidy_body, row->reductions));
+    return code.block;
+}
+
+/* Lanes that load one by one pay only where they overlap chains of operations that must keep their order. Returns
+ * null, and why, if strips would not pay. */
+static struct stmt *vectorise_across_loops(struct row row, bool may_gather, const char **obstacle)
+{
+    const struct options *options = row.scheduler->options;
+    row.tidy_body = clone_stmt(row.tidy_body);
+    row.guard = build_both(row.guard, promote_elements(&row.range, row.tidy_body, options));
+    if ((*obstacle = obstacle_to_lanes(&row)))
+        return NULL;
+    struct row_code code = start_row(&row);
+    struct strips wide = strips_of(&row, &code, MOST_VECTORS);
+    if (!wide.traits.obstacle && wide.traits.gathers &&
+        (!may_gather || !wide.traits.carries_reals || options->fast_math))
+        wide.traits.obstacle = "its inner loops do not reach neighbouring elements in neighbouring iterations";
+    if ((*obstacle = wide.traits.obstacle))
+        return NULL;
+    note(&row,
+         row.guard ? "it is vectorised across its inner loops, if a test finds that its arrays do not overlap"
+                   : "it is vectorised across its inner loops",
+         wide.traits);
+    struct stmt *strips = new_stmt(STMT_BLOCK, row.at);
+    bool is_narrow = wide.traits.gathers || wide.traits.scalar_operations;
+    append(strips, is_narrow ? NULL : wide.code);
+    append(strips, strips_of(&row, &code, wide.traits.gathers ? 0 : 1).code);
+    append(code.block, in_vector_versions(row.guard ? new_if(row.guard, strips, NULL) : strips));
+    append(code.block, dimension_as_loop(&code.rest, row.body));
+    return code.block;
+}
+
+struct inner_search {
+    const struct row *outer;
+    bool found;
+};
+
+/* No directive marks this loop, but if its iterations prove independent, they may suit the lanes better. */
+static bool vectorise_inner_loop(struct stmt *loop, void *context)
+{
+    struct inner_search *search = context;
+    struct row row = {.scheduler = search->outer->scheduler, .at = loop->first};
+    struct dimension *range = &row.range;
+    if (loop_read_header(loop, range) || loop->children.items[0]->kind != STMT_DECLARATION || !holds_loop(loop->body) ||
+        loop->is_sequential || range->step->kind != EXPR_INTEGER || range->step->integer != 1 ||
+        range->index->type->kind != range->bound->type->kind ||
+        (range->index->type->kind != TYPE_INT && range->index->type->kind != TYPE_LONG) ||
+        !is_invariant(dimension_count(range), usage_of(loop)) || may_change(usage_of(loop->body), range->index))
+        return true;
+    range->bound = fold(OP_ADD, range->bound, build_long(range->test == OP_LESS_EQUAL, loop->first));
+    range->test = OP_LESS;
+    row.body = row.tidy_body = loop->body;
+    struct stmt *trial = new_construct(CONSTRUCT_LOOP, loop->body, loop->first);
+    LIST_PUSH(trial->construct->nest, *range);
+    if (obstacle_to_lanes(&row) || prove_independent(trial, trial, row.scheduler->options))
+        return true;
+    row.guard = trial->construct->guard;
+    const char *obstacle;
+    struct stmt *code =
+        !row.guard || is_harmless(new_expression(row.guard)) ? vectorise_across_loops(row, false, &obstacle) : NULL;
+    if (code)
+        *loop = *code;
+    search->found |= code != NULL;
+    return !code;
+}
+
+static struct stmt *vectorise_nest(const struct row *row, const char **obstacle)
+{
+    struct stmt *code = vectorise_across_loops(*row, false, obstacle);
+    if (code)
+        return code;
+    struct inner_search search = {row, false};
+    struct stmt *body = clone_stmt(row->tidy_body);
+    visit_stmt(body, &(struct visitor){.stmt = vectorise_inner_loop, .context = &search});
+    return search.found ? dimension_as_loop(&row->range, body) : vectorise_across_loops(*row, true, obstacle);
+}
+
+struct stmt *vectorise(const struct scheduler *scheduler, const struct token *at, const struct dimension *range,
+                       struct stmt *body, private_list reductions)
+{
+    struct row row = {scheduler, at, *range, body, .reductions = reductions};
+    const char *obstacle = scheduler->options->optimization < 2 ? "that needs -O2" : obstacle_to_tidying(body);
+    struct stmt *code = NULL;
+    if (!obstacle) {
+        row.tidy_body = tidied(body, range->index);
+        if (holds_loop(row.tidy_body))
+            code = vectorise_nest(&row, &obstacle);
+        else if (!(obstacle = obstacle_to_lanes(&row)))
+            code = vectorise_straight(&row, &obstacle);
+    }
+    if (!code) {
+        note(&row, arena_format("it is not vectorised: %s", obstacle), (struct strip_traits){0});
+        return dimension_as_loop(range, body);
+    }
+    return code;
+}
