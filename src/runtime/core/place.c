@@ -1,5 +1,7 @@
 #include "core/place.h"
 
+#include "check/checker.h"
+
 enum { LEAST_ALIGNMENT = 16, MOST_ALIGNMENT = 64 };
 
 /* Records that will share a block, and the host range that the block must mirror. */
@@ -35,11 +37,18 @@ static void join(group *joined, const ferry_record *record)
         joined->alignment *= 2;
 }
 
+/* The checker wants arrays that merely touch kept apart, so that it sees an overrun. */
+static bool reaches(const group *joined, const ferry_record *record)
+{
+    return record->begin < joined->room_end ||
+           (record->begin == joined->room_end && (!ferry_checking || record->item.base == joined->first->item.base));
+}
+
 static group gather(const ferry_present *table, const ferry_record *first, const ferry_record *stop)
 {
     group joined = {.first = first, .room_begin = UINTPTR_MAX, .alignment = LEAST_ALIGNMENT};
     join(&joined, first);
-    for (joined.stop = first + 1; joined.stop < stop && joined.stop->begin <= joined.room_end; joined.stop++)
+    for (joined.stop = first + 1; joined.stop < stop && reaches(&joined, joined.stop); joined.stop++)
         if (needs_mapping(table, joined.stop))
             join(&joined, joined.stop);
     return joined;

@@ -121,8 +121,7 @@ static ferry_status copy_mapped(const ferry_copier *copier, uintptr_t host, uint
 static ferry_status copy_out_replicated(const ferry_copier *copier, const ferry_replicas *replicas, ferry_interval run)
 {
     const ferry_replica *own = &replicas->on[ferry_device_index(replicas->home)];
-    FERRY_EACH_INTERVAL(valid, &own->valid)
-    {
+    FERRY_EACH_INTERVAL(valid, &own->valid) {
         ferry_interval part = ferry_interval_common(*valid, run);
         FERRY_TRY(ferry_copy_named(copier->stream, FERRY_FROM_DEVICE, part.begin, part.begin + own->bias,
                                    ferry_interval_bytes(part), copier->name));
@@ -153,7 +152,8 @@ static ferry_status add_run(ferry_copier *copier, const ferry_mapping *mapping, 
         return FERRY_OK;
     const ferry_mapping *pending = copier->mapping;
     bool same_memory = pending && (pending == mapping || (mapping->block && pending->block == mapping->block));
-    if (same_memory && begin >= copier->begin && begin <= copier->end) {
+    bool is_reported_apart = ferry_events_wanted && begin == copier->end && copier->name != copier->next_name;
+    if (same_memory && !is_reported_apart && begin >= copier->begin && begin <= copier->end) {
         if (end > copier->end)
             copier->end = end;
         return FERRY_OK;

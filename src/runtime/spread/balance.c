@@ -2,7 +2,8 @@
 
 #include "core/entry.h"
 
-enum { LEAST_STREAK = 4 };
+enum { LEAST_STREAK = 8, LEAST_GROSS_STREAK = 3 };
+static const double gross_waste_part = 0.8;
 static const double least_waste_part = 0.06, least_waste_seconds = 50e-6;
 static const double change_seconds = 2e-3, change_seconds_per_byte = 1e-9;
 static const double least_useful_part = 0.04; /* of the best rate; a smaller block is not worth its halos */
@@ -71,7 +72,8 @@ void ferry_balance_learn(ferry_balance *balance, const ferry_policy *policy)
             balance->rates[i] = rate_of(&policy->workers[i]);
     }
     double moved_bytes = (double)policy->workers[slowest].done * policy->iteration_bytes * waste / seconds;
-    if (balance->streak >= LEAST_STREAK &&
+    bool is_gross = balance->least_waste > seconds * gross_waste_part;
+    if (balance->streak >= (is_gross ? LEAST_GROSS_STREAK : LEAST_STREAK) &&
         balance->streak * balance->least_waste > change_seconds + moved_bytes * change_seconds_per_byte)
         follow_rates(balance, policy->count);
 }

@@ -72,6 +72,7 @@ static void share_out(ferry_loop *loop)
     policy->count = ferry_machine_get()->accelerators + 1;
     policy->workers = ferry_new((size_t)policy->count * sizeof *policy->workers);
     policy->iteration_bytes = ferry_operands_resident_bytes(&loop->operands);
+    policy->is_even = loop->call->work && !(loop->kernel->cpu_flags & FERRY_KERNEL_UNEVEN);
     policy->is_repeat = loop->history->has_run;
     policy->dealing = loop->spread->flags & FERRY_SPREAD_BLOCKS ? FERRY_DEAL_BLOCKS
                       : policy->iteration_bytes > 0             ? FERRY_DEAL_BY_DATA

@@ -154,6 +154,8 @@ static bool would_hold_up(const ferry_policy *policy, const ferry_worker *worker
 /* How long the worker needs for its own iterations; 0 if it runs them in less time than their data would move. */
 static double seconds_worth_sharing(const ferry_policy *policy, const ferry_worker *worker, double rate)
 {
+    if (policy->is_even)
+        rate = worker->pace.best; /* any slower chunk was only interrupted */
     double seconds = (double)ferry_chunk_size(worker->own) / rate;
     return rate * policy->iteration_bytes * moving_seconds < 1 && seconds > least_theft_seconds ? seconds : 0;
 }
@@ -162,8 +164,9 @@ static bool runs_block_at_once(const ferry_policy *policy, const ferry_worker *w
 {
     if (policy->chunk || policy->dealing != FERRY_DEAL_BY_DATA)
         return policy->dealing == FERRY_DEAL_BLOCKS;
-    return policy->is_repeat && worker->pace.samples && !worker->done &&
-           !seconds_worth_sharing(policy, worker, rate_of(worker));
+    bool is_measured =
+        policy->is_even ? worker->pace.samples > 1 : policy->is_repeat && worker->pace.samples && !worker->done;
+    return is_measured && !seconds_worth_sharing(policy, worker, rate_of(worker));
 }
 
 /* It takes two slow chunks in a row to count, since any one may have been interrupted. */

@@ -48,6 +48,7 @@ typedef struct ferry_policy {
     ferry_dealing dealing;
     double iteration_bytes; /* of data that stays on the devices */
     long lookahead;         /* if not 0, how far the others may run ahead of an unfinished chunk */
+    bool is_even;           /* all iterations cost the same */
     bool is_repeat;         /* the paces come from a whole run */
     bool expects_more;      /* a worker may yet become available */
 
