@@ -1,12 +1,14 @@
-/* run.c: `ferry run` compiles into a temporary folder, removes that, and becomes the program. */
+/* run.c: `ferry run` compiles into a temporary folder, removes that, and becomes the program or MPI's launcher. */
 #include "commands.h"
 #include "core/entry.h"
+#include "core/settings.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,15 +17,31 @@
 
 enum { EXIT_SIGNAL_BASE = 128 };
 
-static int find_compiler(char path[PATH_MAX])
+/* `name` is relative to the folder of this command. */
+static int find_beside(const char *name, char path[PATH_MAX])
 {
-    static const char name[] = "/ferrycc";
-    ssize_t length = readlink("/proc/self/exe", path, PATH_MAX - sizeof name);
+    ssize_t length = readlink("/proc/self/exe", path, PATH_MAX);
     char *slash = length > 0 ? memrchr(path, '/', (size_t)length) : NULL;
     if (!slash)
         return complain(1, "cannot find the folder of this command: %s", strerror(errno));
-    memcpy(slash, name, sizeof name);
+    snprintf(slash, (size_t)(path + PATH_MAX - slash), "/%s", name);
     return 0;
+}
+
+/* The one that belongs to the MPI that ferrycc links. */
+static int find_launcher(char path[PATH_MAX])
+{
+    const char *mpi = ferry_setting_value(FERRY_SETTING_MPI);
+    char note[PATH_MAX];
+    snprintf(note, sizeof note, "../lib/ferry/%s/launcher", mpi ? mpi : "mpi");
+    if (find_beside(note, path) != 0)
+        return 1;
+    FILE *file = fopen(path, "re");
+    bool is_read = file && fgets(path, PATH_MAX, file);
+    if (file)
+        fclose(file);
+    path[strcspn(path, "\n")] = '\0';
+    return is_read ? 0 : complain(1, "-n needs %s, and this Ferry was built without it", mpi ? mpi : "MPI");
 }
 
 static int spawn_and_wait(char **command, const sigset_t *mask)
@@ -44,7 +62,7 @@ static int spawn_and_wait(char **command, const sigset_t *mask)
 static int compile(char **words, size_t count, char *output, const sigset_t *mask)
 {
     char compiler[PATH_MAX];
-    if (find_compiler(compiler) != 0)
+    if (find_beside("ferrycc", compiler) != 0)
         return 1;
     char **command = ferry_new((count + 5) * sizeof *command);
     command[0] = compiler;
@@ -86,8 +104,50 @@ static char *program_name(char **words, size_t count)
     return "program";
 }
 
+/* The ranks find the program through the launcher's own open file, so they must all be on this machine. */
+static int launch(char *launcher, char *ranks, int program, char **arguments)
+{
+    static const char *const open_mpi_defaults[][2] = {
+        {"OMPI_ALLOW_RUN_AS_ROOT", "1"},
+        {"OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1"},
+        {"OMPI_MCA_rmaps_base_oversubscribe", "1"},
+        {"OMPI_MCA_hwloc_base_binding_policy", "none"}, /* the ranks share out all the cores by themselves */
+    };
+    for (size_t i = 0; i < sizeof open_mpi_defaults / sizeof *open_mpi_defaults; i++)
+        setenv(open_mpi_defaults[i][0], open_mpi_defaults[i][1], false);
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/fd/%d", (int)getpid(), program);
+    fcntl(program, F_SETFD, 0);
+
+    char *start[] = {launcher, "-n", ranks, "-host", "localhost", path};
+    size_t count = 0;
+    while (arguments[count])
+        count++;
+    char **command = ferry_new(sizeof start + (count + 1) * sizeof *command);
+    memcpy(mempcpy(command, start, sizeof start), arguments, count * sizeof *command);
+    execv(launcher, command);
+    free(command);
+    return complain(1, "cannot run %s: %s", launcher, strerror(errno));
+}
+
+static bool is_count(const char *word)
+{
+    enum { MOST_DIGITS = 6 };
+    return word && *word > '0' && strlen(word) <= MOST_DIGITS && !word[strspn(word, "0123456789")];
+}
+
 int command_run(char **words)
 {
+    char *ranks = NULL;
+    char launcher[PATH_MAX];
+    if (*words && strcmp(*words, "-n") == 0) {
+        ranks = words[1];
+        if (!is_count(ranks))
+            return complain(EXIT_USAGE, "-n needs a count of ranks, from 1 up");
+        if (find_launcher(launcher) != 0)
+            return 1;
+        words += 2;
+    }
     size_t count = 0;
     while (words[count] && strcmp(words[count], "--") != 0)
         count++;
@@ -107,6 +167,8 @@ int command_run(char **words)
 
     char *no_arguments[] = {NULL, NULL};
     char **arguments = words[count] ? words + count : no_arguments;
+    if (ranks)
+        return launch(launcher, ranks, program, arguments + 1);
     arguments[0] = program_name(words, count);
     fexecve(program, arguments, environ);
     return complain(1, "cannot run the program: %s", strerror(errno));

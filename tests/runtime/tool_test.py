@@ -49,7 +49,7 @@ class Tool(unittest.TestCase):
         self.assertTrue((self.folder / "notes").exists())
 
     def test_wrong_use(self):
-        for words in [(), ("fly",), ("run",), ("cache", "purge"), ("devices", "all")]:
+        for words in [(), ("fly",), ("run",), ("run", "-n"), ("run", "-n", "0", "a.c"), ("cache", "purge"), ("devices", "all")]:
             result = ferry(*words)
             self.assertEqual((result.returncode, result.stdout), (2, ""), words)
 

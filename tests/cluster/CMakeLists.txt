@@ -1,0 +1,32 @@
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+find_library(FERRY_CMOCKA cmocka)
+if(FERRY_CMOCKA)
+  add_executable(cluster_geometry geometry_test.c)
+  target_link_libraries(cluster_geometry PRIVATE ferry_geometry ferry ${FERRY_CMOCKA})
+  add_test(NAME cluster/geometry COMMAND cluster_geometry)
+endif()
+
+find_package(Python3 3.10 COMPONENTS Interpreter)
+if(NOT Python3_FOUND)
+  return()
+endif()
+
+function(add_cluster_test name script)
+  add_test(NAME cluster/${name} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${PROJECT_BINARY_DIR} ${ARGN})
+  set_tests_properties(cluster/${name} PROPERTIES LABELS cluster SKIP_RETURN_CODE 77 TIMEOUT 600 PROCESSORS 2)
+endfunction()
+
+file(GLOB programs CONFIGURE_DEPENDS programs/*.c)
+foreach(program IN LISTS programs)
+  get_filename_component(name ${program} NAME_WE)
+  add_cluster_test(programs/${name} run.py ${program})
+endforeach()
+add_cluster_test(himeno run.py ${PROJECT_SOURCE_DIR}/examples/himeno_xacc.c)
+
+foreach(topic host sim opencl cuda tcp mpich)
+  add_cluster_test(properties/${topic} properties.py ${topic})
+endforeach()
+foreach(topic mistakes death memory sharing linking launching)
+  add_cluster_test(${topic} behaviour.py ${topic})
+endforeach()
