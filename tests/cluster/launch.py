@@ -11,7 +11,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "harness"))
 
 from testing import DEVICE_SETTINGS, Outcome, Unavailable, execute, kind_of, needs_standin
 
-OPEN_MPI_SETTINGS = {
+MPI_SETTINGS = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
     "OMPI_MCA_rmaps_base_oversubscribe": "1",
@@ -21,6 +21,8 @@ OPEN_MPI_SETTINGS = {
     # Probing for networks that are not there takes longer than most tests.
     "OMPI_MCA_pml": "ob1",
     "OMPI_MCA_btl": "self,vader",
+    # The launchers use hwloc, whose search for GPUs would load the stand-ins.
+    "HWLOC_PLUGINS_BLACKLIST": "hwloc_opencl,hwloc_cuda,hwloc_gl",
 }
 OVER_TCP = {"OMPI_MCA_btl": "self,tcp", "OMPI_MCA_btl_tcp_if_include": "lo"}
 TIME_LIMIT = "120"
@@ -63,7 +65,7 @@ def environment_of(build: Path, job: Job) -> dict:
         paths = [str(build / "standin"), environment.get("LD_LIBRARY_PATH")]
         environment["LD_LIBRARY_PATH"] = ":".join(filter(None, paths))
     caches = {"FERRY_CACHE": str(build / "kernel-cache"), "POCL_CACHE_DIR": str(build / "pocl-cache")}
-    return environment | OPEN_MPI_SETTINGS | caches | {"FERRY_DEVICES": job.devices} | job.settings
+    return environment | MPI_SETTINGS | caches | {"FERRY_DEVICES": job.devices} | job.settings
 
 
 def run_job(build: Path, program: Path, job: Job) -> tuple[Outcome, list[dict]]:

@@ -1,0 +1,106 @@
+"""How whole jobs behave. usage: behaviour.py BUILD TOPIC"""
+
+import os
+import re
+import sys
+import tempfile
+from pathlib import Path
+
+from launch import TIME_LIMIT, Job, compile_for, launcher, run_job, run_to_success
+from testing import Failure, Unavailable, execute, finish
+
+BUILD = Path(sys.argv[1]).resolve()
+SOURCES = Path(__file__).resolve().with_name("behaviour")
+HIMENO = SOURCES.parents[2] / "examples/himeno_xacc.c"
+
+
+def built(name: str, mpi: str = "mpi") -> Path:
+    return compile_for(BUILD, mpi, [SOURCES / f"{name}.c"], BUILD / f"programs/cluster/{name}-{mpi}")
+
+
+def each_mpi() -> list[str]:
+    launcher(BUILD, "mpi")
+    return [folder.name for folder in (BUILD / "lib/ferry").iterdir() if not folder.is_symlink()]
+
+
+def mistakes() -> None:
+    lines = (SOURCES / "mistakes.c").read_text().splitlines()
+    cases = [(n, *found.groups()) for n, line in enumerate(lines, 1) if (found := re.search(r". // (\w+): (.*)", line))]
+    for mpi in each_mpi():
+        program = built("mistakes", mpi)
+        for line, name, text in cases:
+            outcome, _ = run_job(BUILD, program, Job(3, "sim", mpi, arguments=(name,)))
+            messages = re.findall(r"^ferry: .*mistakes\.c:(\d+): error: (.*)", outcome.stderr, re.MULTILINE)
+            outcome.require(outcome.status > 0 and len(messages) == 1, f"{mpi}, {name}: not one message")
+            outcome.require(int(messages[0][0]) == line and text in messages[0][1], f"{name}: not {line}: {text}")
+    outcome, _ = run_job(BUILD, built("death"), Job(2, settings={"FERRY_HALO": "pigeon"}))
+    outcome.require(outcome.stderr.count("'pigeon' is not direct, persistent or staged") == 1, "a wrong FERRY_HALO")
+
+
+def death() -> None:
+    """Other jobs may use /dev/shm meanwhile, so the ranks say which files they have mapped."""
+    for mpi in each_mpi():
+        program = built("death", mpi)
+        for devices, way in (("sim", "killed"), ("host", "exits")):
+            outcome, _ = run_job(BUILD, program, Job(3, devices, mpi, arguments=(way,)))
+            outcome.require(outcome.status != 0, f"{mpi}: the job survived a rank that {way}")
+            outcome.require("memfd:ferry" in outcome.stdout, f"{mpi}: the ranks shared no memory")
+            left = [name for name in re.findall(r"/dev/shm/\S+", outcome.stdout) if Path(name).exists()]
+            outcome.require(not left, f"{mpi}: {left} stayed behind")
+
+
+def memory() -> None:
+    program = built("memory")
+    sizes = {n: [int(word) for word in run_to_success(BUILD, program, Job(n))[0].stdout.split()] for n in (1, 2, 4)}
+    print(f"KiB on each rank, for the arrays and with gmove: {sizes}")
+    slack = 5000  # huge pages, and MPI's own buffers
+    for ranks, (filled, moved) in sizes.items():
+        if filled > sizes[1][0] / ranks + slack or moved > 4 * sizes[1][0] / ranks + slack:
+            raise Failure(f"memory does not fall in proportion on {ranks} ranks")
+
+
+def sharing() -> None:
+    cpus = sorted(os.sched_getaffinity(0))
+    if len(cpus) < 2:
+        raise Unavailable("there is only one CPU")
+    os.environ.pop("OMP_NUM_THREADS", None)
+    outcome, _ = run_to_success(BUILD, built("sharing"), Job(2, "sim,sim"))
+    first, second = sorted([int(word) for word in line.split()] for line in outcome.stdout.splitlines())
+    outcome.require((first[:3], second[:3]) == ([0, 0, 0], [1, 1, 1]), "the ranks do not have a device each")
+    outcome.require(sorted(first[4:] + second[4:]) == cpus, "the ranks do not divide the CPUs")
+    outcome.require(all(rank[3] == len(rank[4:]) for rank in (first, second)), "threads and CPUs differ in number")
+
+
+def linking() -> None:
+    """Objects and archives bring in the library, and programs without XcalableMP go without it."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        objects = [compile_for(BUILD, "mpi", ["-c", SOURCES / f"{n}.c"], folder / f"{n}.o") for n in ("caller", "library")]
+        execute(["ar", "rc", folder / "libnodes.a", objects[1]])
+        program = compile_for(BUILD, "mpi", [objects[0], f"-L{folder}", "-lnodes"], folder / "program")
+        run_to_success(BUILD, program, Job(3))
+        plain = compile_for(BUILD, "mpi", ["-O0", HIMENO.with_name("himeno.c")], folder / "plain")
+        outcome = execute(["readelf", "--dynamic", plain])
+        outcome.require("libferry" in outcome.stdout and "mpi" not in outcome.stdout, "a plain program needs MPI")
+
+
+def launching() -> None:
+    for mpi in each_mpi():
+        command = ["timeout", TIME_LIMIT, BUILD / "bin/ferry", "run", "-n", "3", "-O0", HIMENO, "--", "32", "4", "3"]
+        outcome = execute(command, os.environ | {"FERRY_MPI": mpi, "FERRY_DEVICES": "host"})
+        outcome.require(outcome.status == 0 and "residual: 5.80" in outcome.stdout, f"ferry run -n fails with {mpi}")
+
+
+def peers() -> None:
+    """Between sim devices, three more sweeps add three faces to bytes_peer, and no face to what the host sees."""
+    program = compile_for(BUILD, "mpi", ["-O1", HIMENO], BUILD / "programs/cluster/himeno-peers")
+    face = 33 * 33 * 4
+    short, long = (run_to_success(BUILD, program, Job(2, "sim", arguments=("32", n, "1", "2")))[1] for n in "25")
+    for before, after in zip(short, long, strict=True):
+        added = {key: after["devices"][0][key] - before["devices"][0][key] for key in ("bytes_peer", "bytes_to", "bytes_from")}
+        if added["bytes_peer"] != 3 * face or added["bytes_to"] + added["bytes_from"] > 3 * 2 * 8:  # the residual
+            raise Failure(f"three sweeps moved {added}")
+
+
+if __name__ == "__main__":
+    finish({test.__name__: test for test in (mistakes, death, memory, sharing, linking, launching, peers)}[sys.argv[2]])

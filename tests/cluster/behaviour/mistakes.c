@@ -1,0 +1,67 @@
+// Makes the mistake that its argument names, on three ranks. The comment beside each is part of the one message.
+#include <stdlib.h>
+#include <string.h>
+#include <xmp.h>
+
+#pragma xmp nodes p[*]
+#pragma xmp template t[12]
+#pragma xmp distribute t[block] onto p
+int a[12], b[12];
+#pragma xmp align a[i] with t[i]
+#pragma xmp align b[i] with t[i]
+#pragma xmp shadow a[1]
+
+static void count(int n)
+{
+#pragma xmp nodes q[*][n] // count: 'q' needs a multiple of 2 ranks, but the job has 3
+}
+
+static void gblock(int n)
+{
+    int sizes[] = {n, 3, 4};
+#pragma xmp template s[10]
+#pragma xmp distribute s[gblock(sizes)] onto p // gblock: the gblock sizes add up to 9, but 's' has 10 cells
+}
+
+static void width(int n)
+{
+#pragma xmp reflect(a) width(n) // width: the width 2:2 is beyond the shadow 1:1 of 'a'
+}
+
+static void shapes(int n)
+{
+#pragma xmp gmove // shapes: the shapes differ: the section of 'a' is [2], and that of 'b' is [3]
+    a [0:n] = b [0:n + 1];
+}
+
+static void absent(void)
+{
+#pragma xmp reflect(a) acc // absent: 'a' is not present on the device
+}
+
+// Rank 0 has no part in it, and waits for the others.
+static void partial(int n)
+{
+#pragma xmp task on p[1 : 2]
+    {
+#pragma xmp gmove // partial: index 12 is outside 'b', which reaches from 0 to 11
+        a[5] = b[10 + n];
+    }
+#pragma xmp barrier
+}
+
+int main(int argc, char **argv)
+{
+    if (strcmp(argv[1], "count") == 0)
+        count(argc);
+    if (strcmp(argv[1], "gblock") == 0)
+        gblock(argc);
+    if (strcmp(argv[1], "width") == 0)
+        width(argc);
+    if (strcmp(argv[1], "shapes") == 0)
+        shapes(argc);
+    if (strcmp(argv[1], "absent") == 0)
+        absent();
+    if (strcmp(argv[1], "partial") == 0)
+        partial(argc);
+}
