@@ -150,6 +150,8 @@ typedef struct ferry_cells {
 
 /* `target` is nodes or a template. Any thread may call this one. */
 ferry_cells ferry_owned_cells(const ferry_site *site, const void *target, int dimension);
+/* Under -fsanitize=offload, before each outermost `loop`: marks the shadows that their owners have changed. */
+void ferry_audit_shadows(const ferry_site *site);
 /* Nonzero if the caller is one of those nodes. */
 int ferry_is_member(const ferry_site *site, const ferry_reference *on);
 /* If the caller is one of those nodes, makes them the executing set and returns nonzero. It does not communicate. */

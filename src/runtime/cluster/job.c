@@ -24,7 +24,7 @@ static _Noreturn void abort_job(int status)
 {
     fflush(NULL);
     if (state == RUNNING && ferry_job_size > 1)
-        MPI_Abort(ferry_job_world, status);
+        MPI_Abort(MPI_COMM_WORLD, status); /* on any other, MPICH waits for the ranks to notice */
     _exit(status);
 }
 

@@ -25,7 +25,8 @@ enum {
     FERRY_TAG_POST,
     FERRY_TAG_SYNC,
     FERRY_TAG_REQUEST,
-    FERRY_TAG_REPLY
+    FERRY_TAG_REPLY,
+    FERRY_TAG_AUDIT
 };
 
 /* MPI counts in ints, so more is sent in pieces. */

@@ -1,5 +1,6 @@
 #include "cluster/storage.h"
 
+#include "cluster/audit.h"
 #include "cluster/exchange.h"
 #include "cluster/window.h"
 
@@ -45,6 +46,8 @@ static void detach(ferry_descriptor *descriptor)
     ferry_operations_finish_with(storage);
     ferry_exchanges_destroy(storage->exchanges);
     ferry_window_destroy(storage->window);
+    if (ferry_checking)
+        ferry_audit_remove(storage);
     DL_DELETE(storages, storage); // NOLINT(clang-analyzer-core.NullDereference): a list that holds it is not empty
     if (storage->mapped_bytes)
         munmap(storage->allocation, storage->mapped_bytes);
@@ -82,7 +85,10 @@ const ferry_layout *ferry_array_allocate(const ferry_site *site, ferry_array *se
     if (!address)
         ferry_job_fail(site, "there is no memory for the %zu bytes of '%s' on rank %d", storage->bytes, self->is.name,
                        ferry_job_rank);
-    return attach(self, storage, address);
+    attach(self, storage, address);
+    if (ferry_checking)
+        ferry_audit_add(site, self);
+    return &self->layout;
 }
 
 const ferry_layout *ferry_array_adopt(const ferry_site *site, ferry_array *self, void *address)

@@ -1,0 +1,73 @@
+"""XcalableMP against hand-written MPI, on two ranks with a core each.
+
+Both Himenos are built by ferrycc, so they have the same kernels and differ in the mapping and the exchange.
+The stencil's peer is built by gcc.
+"""
+
+import os
+import re
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from measure import BENCH, RESIDUAL_TOLERANCE, BenchError, execute
+from report import duration, table
+
+SETTINGS = {"FERRY_DEVICES": "host", "OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
+# Himeno's N, and sweeps that take about a tenth of a second.
+SIZES = {"XS": ("32", "1000"), "S": ("64", "100"), "M": ("128", "12")}
+SPLITS = {"i": ("1", "1"), "j": ("2", "1"), "k": ("1", "2")}
+
+
+def mpi_note(build: Path, name: str) -> list[str]:
+    return (build / "lib/ferry" / os.environ.get("FERRY_MPI", "mpi") / name).read_text().splitlines()
+
+
+def build_programs(build: Path) -> dict[str, Path]:
+    ferrycc: list[str | Path] = [build / "bin/ferrycc", "-O3"]
+    mpi = [*(f"-I{folder}" for folder in mpi_note(build, "headers")), *mpi_note(build, "libraries")[1:]]
+    commands: dict[str, list[str | Path]] = {
+        "himeno_xacc": [*ferrycc, BENCH.parent / "examples/himeno_xacc.c"],
+        "himeno_mpi": [*ferrycc, BENCH / "cluster/himeno_mpi.c"],
+        "stencil_xmp": [*ferrycc, "-march=native", BENCH / "cluster/stencil_xmp.c"],
+        "stencil_mpi": ["gcc", "-O3", "-march=native", BENCH / "cluster/stencil_mpi.c", *mpi, "-lm"],
+    }
+    programs = {name: build / "bench" / name for name in commands}
+    (build / "bench").mkdir(exist_ok=True)
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        list(pool.map(lambda name: execute([*commands[name], "-o", programs[name]]), commands))
+    return programs
+
+
+def best_times(build: Path, pair: list[Path], arguments: tuple[str, ...], rounds: int) -> list[float]:
+    """The least microseconds of each program, over runs taken in turn."""
+    times: list[list[float]] = [[] for _ in pair]
+    residuals = []
+    for _ in range(rounds):
+        for own, program in zip(times, pair, strict=True):
+            output = execute([mpi_note(build, "launcher")[0], "-n", "2", program, *arguments], SETTINGS)
+            own.append(float(re.findall(r"(\S+) us a step", output)[0]))
+            residuals += map(float, re.findall(r"^residual: (\S+)$", output, re.MULTILINE))
+    if not all(abs(residual / residuals[0] - 1) < RESIDUAL_TOLERANCE for residual in residuals):
+        raise BenchError(f"{pair[0].name} and {pair[1].name} give different residuals: {residuals}")
+    return [min(own) for own in times]
+
+
+def code_lines(source: Path) -> int:
+    return sum(1 for line in source.read_text().splitlines() if line.strip() and not line.lstrip().startswith("//"))
+
+
+def section(build: Path, rounds: int) -> str:
+    if not (build / "lib/ferry/mpi").exists():
+        return "Ferry was built without MPI.\n"
+    programs = build_programs(build)
+    stencils = [programs["stencil_xmp"], programs["stencil_mpi"]]
+    himenos = [programs["himeno_xacc"], programs["himeno_mpi"]]
+    results = {"Stencil 32³, split along k": best_times(build, stencils, (), rounds)}
+    for size, size_arguments in SIZES.items():
+        for axis, split in SPLITS.items():
+            arguments = (*size_arguments, *split)
+            results[f"Himeno {size}, split along {axis}"] = best_times(build, himenos, arguments, (rounds + 1) // 2)
+    rows = [[name, duration(own), duration(peer), f"{peer / own:.2f}×"] for name, (own, peer) in results.items()]
+    lines = [code_lines(BENCH.parent / "examples/himeno_xacc.c"), code_lines(BENCH / "cluster/himeno_mpi.c")]
+    note = f"\nHimeno has {lines[0]} lines in XcalableACC and {lines[1]} in MPI, besides the header that they share.\n"
+    return table([["Program", "XcalableMP", "MPI", "Speed-up"], *rows]) + note
