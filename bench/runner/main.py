@@ -13,17 +13,19 @@ import shutil
 import sys
 from pathlib import Path
 
+import kernels
+import shared
+import spread
 from compile_time import measure_compile_times
-from measure import BenchError, Program, Result, compare, execute, programs
+from measure import BenchError, Program, Result, compare, gpu_name, programs
 from report import chart, compile_table, speed_table
 
-
-def gpu_name() -> str | None:
-    """Asks the real driver's tool, so that the tests' stand-in is never timed."""
-    try:
-        return execute(["nvidia-smi", "--query-gpu=name", "--format=csv,noheader"]).partition("\n")[0] or None
-    except BenchError:
-        return None
+# The parts that compare something other than one loop, each with its heading.
+PARTS = {
+    "shared": ("Shared memory and offload regions", shared.section),
+    "spread": ("Several devices", spread.section),
+    "kernels": ("CUDA C kernels", kernels.section),
+}
 
 
 def host_name() -> str:
@@ -36,7 +38,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("names", nargs="*", metavar="PROGRAM", help=f"any of {', '.join(programs())} (default: all)")
     parser.add_argument("--build", type=Path, required=True, help="Ferry's build folder")
     parser.add_argument("--rounds", type=int, default=5, help="runs of each peer before the final (default: 5)")
-    parser.add_argument("--only", choices=("host", "gpu", "compile"), help="run one part")
+    parser.add_argument("--only", choices=("host", "gpu", "compile", *PARTS), help="run one part")
     parser.add_argument("--markdown", type=Path, metavar="FILE", help="write the tables to FILE too")
     parser.add_argument("--chart", type=Path, metavar="FILE", help="write the host's speed-ups to FILE as SVG")
     arguments = parser.parse_args()
@@ -76,6 +78,10 @@ def main() -> None:
             sections.append("### GPU\n\nNot measured: this needs an NVIDIA GPU and nvcc.\n")
     if arguments.only == "compile" or not (arguments.only or arguments.names):
         sections.append(f"### Compile time\n\n{compile_table(measure_compile_times(build, min(arguments.rounds, 2)))}")
+    for name, (heading, section) in PARTS.items():
+        if arguments.only == name or not (arguments.only or arguments.names):
+            print(name, file=sys.stderr)
+            sections.append(f"### {heading}\n\n{section(build, arguments.rounds)}")
     print(text := "\n".join(sections), end="")
     if arguments.markdown:
         arguments.markdown.write_text(text)

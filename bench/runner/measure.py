@@ -96,6 +96,14 @@ def execute(command: list[str | Path], settings: dict[str, str] | None = None) -
     return done.stdout
 
 
+def gpu_name() -> str | None:
+    """Asks the real driver's tool, so that the tests' stand-in is never timed."""
+    try:
+        return execute(["nvidia-smi", "--query-gpu=name", "--format=csv,noheader"]).partition("\n")[0] or None
+    except BenchError:
+        return None
+
+
 def build_peer(folder: Path, source: Path, text: str, command: list[str], libraries: list[str]) -> Path:
     """Compiles `text` in place of `source`, unless the same compiler has built the same text before."""
     inputs = [text, *command, execute([command[0], "--version"]), *(h.read_text() for h in sorted(BENCH.rglob("*.h")))]

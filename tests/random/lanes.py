@@ -88,6 +88,11 @@ class LaneRegion(Region):
                 f"for (int {c} = 0; {c} < 3; {c}++) {v}[{c}] = {c} ? {v}[{c} - !!{c}] - {c} : {a};",
                 f"{target} = (int)({v}[0] + {v}[2]) / 3;",
             ],
+            "table": [
+                f"const int {v}[3] = {{1, -2}};",
+                f"for (int {c} = 0; {c} < 3; {c}++) {target} = (int)({target} + {v}[{c}] * pow({a}, 2)) % 101;",
+            ],
+            "rounding": [f"{target} = {self.pick('floor', 'ceilf', 'trunc', 'rintf')}({a} / 4.0f) + sqrtf(i % 2 * 4);"],
             "callee": [f"{target} = (int)summed(in_float + {self.pick('i', '3 * i', '5')}, inner) % 101;"],
             "narrow": [
                 f"{self.pick('unsigned char', 'signed char', 'unsigned short', '_Bool', 'unsigned')} {v} = 7 * (int){a};",

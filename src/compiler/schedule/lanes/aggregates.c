@@ -71,14 +71,6 @@ static bool list_values(expr_list *out, const struct type *type, const struct in
     return true;
 }
 
-static bool has_constant_part(const expr_list numbers)
-{
-    LIST_EACH(number, numbers)
-        if ((*number)->type->qualifiers & QUALIFIER_CONST)
-            return true;
-    return false;
-}
-
 /* All values are read before the first is stored, because they may depend on the target. */
 static void split_copy(struct stmt *stmt)
 {
@@ -93,8 +85,6 @@ static void split_copy(struct stmt *stmt)
         !list_values(&values, target->type, given, stmt->first))
         return;
     list_numbers(&numbers, target);
-    if (has_constant_part(numbers))
-        return;
     struct stmt *block = new_stmt(STMT_BLOCK, stmt->first);
     append(block, declares ? new_declaration(stmt->symbol, NULL) : NULL);
     LIST_EACH(value, values)

@@ -217,13 +217,10 @@ static void strip_triangle(struct cursor *c, const struct dimension *header, str
 {
     const struct token *at = body->first;
     int last = c->s->width - 1;
-    struct stmt *ends = new_stmt(STMT_BLOCK, at);
-    struct expr *low = append_value(ends, "low", linear_in_lane(c->s, header->first, first_slope > 0 ? last : 0));
+    struct expr *low = linear_in_lane(c->s, header->first, first_slope > 0 ? last : 0);
     struct expr *bound = fold(OP_ADD, linear_in_lane(c->s, header->bound, bound_slope < 0 ? last : 0),
                               build_long(header->test == OP_LESS_EQUAL, at));
-    struct expr *high = append_value(ends, "high", build_extreme(OP_GREATER, clone_expr(low), bound));
-    LIST_EACH(stmt, ends->children)
-        add_uniform(c, *stmt);
+    struct expr *high = build_extreme(OP_GREATER, clone_expr(low), bound);
     struct stmt *before = dimension_as_loop(header, clone_stmt(body));
     before->expr = build_both(before->expr, build_binary(OP_LESS, use(header->index), clone_expr(low)));
     struct dimension common = {header->index, low, high, header->step, OP_LESS}, after = *header;

@@ -156,8 +156,8 @@ static bool write_out(const struct simplifier *s, struct stmt *declaration, stru
                 known->escapes |= known->symbol == used->symbol;
         }
     if (!(type_is_integer(variable->type) || variable->type->kind == TYPE_POINTER) ||
-        type_is_variably_modified(variable->type) || may_change(changed, variable) || !is_steady(value, changed) ||
-        tree_size(new_expression(value)) > MOST_COPIED_NODES ||
+        type_is_variably_modified(variable->type) || may_change(changed, variable) || expr_mentions(value, variable) ||
+        !is_steady(value, changed) || tree_size(new_expression(value)) > MOST_COPIED_NODES ||
         (type_is_integer(variable->type) && !is_harmless(new_expression(value)) && !expr_mentions(value, s->index)))
         return false;
     value = clone_expr(without_added_qualifiers(value));

@@ -282,6 +282,13 @@ static struct expr *accumulate(struct widener *w, const struct expr *call, const
     return NULL;
 }
 
+static bool is_square(const struct expr *call, const char *name)
+{
+    const struct expr *power = call->operands.count == 3 ? without_conversions(call->operands.items[2]) : call;
+    return (!strcmp(name, "pow") || !strcmp(name, "powf")) &&
+           ((power->kind == EXPR_INTEGER && power->integer == 2) || (power->kind == EXPR_REAL && power->real == 2));
+}
+
 static struct expr *widen_call(struct widener *w, struct expr *call)
 {
     struct library_function known;
@@ -293,12 +300,14 @@ static struct expr *widen_call(struct widener *w, struct expr *call)
         LIST_PUSH(vectors, vector_named(&w->code, widen(w, call->operands.items[i])));
         LIST_PUSH(copies, clone_expr(vectors.items[i - 1]));
     }
+    if (is_known && is_square(call, known.name))
+        return vector_binary(&w->code, OP_MULTIPLY, vectors.items[0], copies.items[0]);
     struct expr *result = is_known ? accumulate(w, call, known.name, copies) : NULL;
     if (is_known && !result)
         result = vector_call(&w->code, known.name, call->type, copies);
     if (result)
         return result;
-    /* The host compiler may know a better way with a constant, as in pow(x, 2). */
+    /* The host compiler may know a better way with a constant. */
     for (int i = 1; i < call->operands.count; i++)
         if (is_lane_uniform(w->s, call->operands.items[i]))
             vectors.items[i - 1] = NULL;
