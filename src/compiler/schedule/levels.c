@@ -171,7 +171,7 @@ void choose_levels(struct scheduler *scheduler, struct stmt *body)
         scheduler->flags |= inner.has_gang_loop && kernel->region->has_teams ? FERRY_KERNEL_MANY_GANGS : 0;
         bool gangs_fill_cores = scheduler->whole || inner.has_gang_loop || (at.has_gangs && !scheduler->shows_threads);
         at.has_threads = scheduler->for_gpu || scheduler->shows_threads || !gangs_fill_cores;
-        if (!scheduler->for_gpu && scheduler->shows_threads)
+        if (!scheduler->for_gpu && at.has_threads) /* a callee in another file may fork, too */
             scheduler->flags |= FERRY_KERNEL_FORKS;
     }
     choose(body, &at);
