@@ -1,4 +1,4 @@
-// Launches an empty kernel many times, and prints the time and the process's peak memory.
+// Launches an empty kernel many times, and prints the time.
 // Usage: launches COUNT sync|async
 #include <openacc.h>
 #include <stdio.h>
@@ -11,17 +11,6 @@ static double now(void)
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
     return time.tv_sec + 1e-9 * time.tv_nsec;
-}
-
-// getrusage would count the memory of the process that started this one.
-static void print_peak(void)
-{
-    char line[256];
-    long kilobytes = 0;
-    FILE *status = fopen("/proc/self/status", "r");
-    while (status && fgets(line, sizeof line, status))
-        if (sscanf(line, "VmHWM: %ld", &kilobytes) == 1)
-            printf("peak: %ld kB\n", kilobytes);
 }
 
 int main(int argc, char **argv)
@@ -40,6 +29,5 @@ int main(int argc, char **argv)
 #pragma acc wait
     }
     printf("launch: %.4f us a step\n", 1e6 * (now() - start) / launches);
-    print_peak();
     return done[0] != launches;
 }

@@ -73,7 +73,7 @@ def names(shop: Workshop) -> None:
 
 
 def memory(shop: Workshop) -> None:
-    program = shop.compile(PROJECT / "bench/observe/launches.c")
+    program = shop.compile(PROJECT / "bench/observe/launches.c", str(PROJECT / "bench/observe/peak.c"))
     for queue in ("sync", "async"):
         peaks = []
         for launches in ("10000", "300000"):
