@@ -20,8 +20,8 @@ typedef struct launch_context {
     ferry_site site;
     uintptr_t launcher; /* a frame on the main thread's stack, or 0 */
     size_t argument_bytes;
-    bool searches, repeats;
-    atomic_bool has_asked;
+    bool searches;
+    ferry_repeat *repeat;
 } launch_context;
 _Static_assert(sizeof(launch_context) <= ARGUMENTS_AT, "the context fits before the arguments");
 
@@ -69,8 +69,10 @@ static void run_gang(const void *arguments, int gang)
     run_as_device(context_of(arguments)->cpu, arguments, gang, context_of(arguments)->searches);
 }
 
+/* The finish is always checked, so what it changes does not keep the launch from being known. */
 static void run_finish(const void *arguments, int gang)
 {
+    ferry_repeat_end(context_of(arguments)->repeat);
     run_as_device(context_of(arguments)->cpu_finish, arguments, gang, false);
 }
 
@@ -88,7 +90,7 @@ ferry_status ferry_access_launch(ferry_status (*launch)(ferry_queue *, const fer
                                 .launcher = gettid() == getpid() ? (uintptr_t)__builtin_frame_address(0) : 0,
                                 .argument_bytes = dispatch->argument_bytes,
                                 .searches = !repeat.is_known && ferry_conflicts_begin(dispatch->cpu),
-                                .repeats = repeat.is_known};
+                                .repeat = &repeat};
     ferry_dispatch checked = *dispatch;
     checked.arguments = memcpy((char *)memory + ARGUMENTS_AT, dispatch->arguments, dispatch->argument_bytes);
     checked.cpu = run_gang;
@@ -101,7 +103,7 @@ ferry_status ferry_access_launch(ferry_status (*launch)(ferry_queue *, const fer
     running_launches--;
     if (searches)
         ferry_conflicts_end();
-    ferry_repeat_end(&repeat, context->has_asked);
+    ferry_repeat_end(&repeat);
     free(memory);
     return status;
 }
@@ -110,8 +112,8 @@ FERRY_API int ferry_checker_repeats(void)
 {
     if (!this_thread.launch)
         return 0;
-    this_thread.launch->has_asked = true;
-    return this_thread.launch->repeats;
+    this_thread.launch->repeat->was_asked = true;
+    return this_thread.launch->repeat->is_known;
 }
 
 static bool is_searching(void)

@@ -1,5 +1,6 @@
 #include "check/host_memory.h"
 
+#include "core/module.h"
 #include "core/ranges.h"
 
 #include <dlfcn.h>
@@ -78,6 +79,19 @@ static bool is_librarys(uintptr_t address, ferry_stretch *out)
     return dlsym(RTLD_NEXT, info.dli_sname) != NULL;
 }
 
+/* Device code reads its module's record to find its globals. */
+static bool is_modules(uintptr_t address, ferry_stretch *out)
+{
+    pthread_mutex_lock(&ferry_modules_lock);
+    const ferry_module_state *state = ferry_modules_first();
+    while (state && address - (uintptr_t)state->module >= sizeof *state->module)
+        state = state->next;
+    if (state)
+        *out = (ferry_stretch){.begin = (uintptr_t)state->module, .end = (uintptr_t)(state->module + 1)};
+    pthread_mutex_unlock(&ferry_modules_lock);
+    return state != NULL;
+}
+
 /* Narrows `stretch` by one that is the host's. Returns whether the address is in that one. */
 static bool narrow(ferry_stretch *stretch, uintptr_t address, ferry_stretch hosts)
 {
@@ -95,9 +109,9 @@ ferry_stretch ferry_host_memory_at(uintptr_t address, uintptr_t launcher)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, find_statics);
     ferry_stretch stretch = {.end = UINTPTR_MAX};
-    ferry_stretch copied;
+    ferry_stretch exception;
     if (narrow(&stretch, address, program_data))
-        return is_librarys(address, &copied) ? copied : stretch;
+        return is_modules(address, &exception) || is_librarys(address, &exception) ? exception : stretch;
     /* The kernel leaves these random bytes just above the first frame. */
     if (launcher && narrow(&stretch, address, (ferry_stretch){launcher, getauxval(AT_RANDOM), true, NULL}))
         return stretch;

@@ -99,9 +99,9 @@ ferry_repeat ferry_repeat_begin(const ferry_dispatch *dispatch)
     return repeat;
 }
 
-void ferry_repeat_end(const ferry_repeat *repeat, bool asked)
+void ferry_repeat_end(ferry_repeat *repeat)
 {
-    if (repeat->history && asked && !repeat->is_known) {
+    if (repeat->history && repeat->was_asked && !repeat->is_known) {
         uint64_t nanoseconds = ferry_events_now() - repeat->started_at;
         bool changed_nothing = repeat->signature && signature_of(repeat->dispatch, SIZE_MAX) == repeat->signature;
         pthread_mutex_lock(&lock);
@@ -111,4 +111,5 @@ void ferry_repeat_end(const ferry_repeat *repeat, bool asked)
         pthread_mutex_unlock(&lock);
     }
     expected = NULL;
+    repeat->history = NULL;
 }

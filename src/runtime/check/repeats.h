@@ -6,18 +6,21 @@
 
 #include "check/state.h"
 
+#include <stdatomic.h>
+
 typedef struct ferry_repeat {
     struct ferry_kernel_history *history;
     const ferry_dispatch *dispatch;
     uint64_t signature; /* 0 if it was not worth taking */
     uint64_t started_at;
     bool is_known;
+    atomic_bool was_asked; /* the kernel has called ferry_checker_repeats */
 } ferry_repeat;
 
 /* The calling thread's next launch has these arguments. */
 void ferry_repeats_expect(const ferry_call *call);
 ferry_repeat ferry_repeat_begin(const ferry_dispatch *dispatch);
-/* `asked` says whether the kernel called ferry_checker_repeats. */
-void ferry_repeat_end(const ferry_repeat *repeat, bool asked);
+/* Once the gangs are done. Later calls do nothing. */
+void ferry_repeat_end(ferry_repeat *repeat);
 
 #endif

@@ -8,6 +8,9 @@ ENTRY(void, __tsan_init, (void))
     states = ferry_checker_start();
 }
 
+/* The compiler calls it from a constructor, but some of Ferry's run earlier than that. */
+__attribute__((used, section(".init_array.00000"))) static void (*const start_first)(void) = __tsan_init;
+
 /* For aligned accesses. Any number of copies may share a value that is only read. */
 #define ACCESS(name, bytes, states_type, how, ignored)                                                     \
     __attribute__((aligned(64))) ENTRY(void, name, (const void *address))                                  \
