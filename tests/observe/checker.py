@@ -50,9 +50,12 @@ def unoptimised(shop: Workshop) -> None:
 
 
 def clang(shop: Workshop) -> None:
-    if not shutil.which("clang"):
-        raise Unavailable("clang is not installed")
-    check_planted(shop, ["openacc.c", "openmp.c", "repeats.c", "correct.c"], compiler="clang")
+    (shop.folder / "empty.c").write_text("int main(void) {}")
+    installed = filter(shutil.which, ("clang", *(f"clang-{version}" for version in range(14, 22))))
+    compiler = next((name for name in installed if shop.run(name, "-fopenmp", "empty.c").status == 0), None)
+    if not compiler:
+        raise Unavailable("no clang with an OpenMP runtime is installed")
+    check_planted(shop, ["openacc.c", "openmp.c", "repeats.c", "correct.c"], compiler=compiler)
 
 
 def cuda(shop: Workshop) -> None:
