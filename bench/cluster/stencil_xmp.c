@@ -2,7 +2,7 @@
 
 #include <xmp.h>
 
-#pragma xmp nodes p[*]
+#pragma xmp nodes p[2]
 #pragma xmp template t[N]
 #pragma xmp distribute t[block] onto p
 static double u[N][N][N], v[N][N][N];

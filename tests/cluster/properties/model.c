@@ -32,12 +32,13 @@ static void draw_format(struct model_dimension *dimension)
     format->size_bytes = sizeof *dimension->sizes;
 }
 
-/* A grid over all ranks, or over the last few in falling order. */
+/* A grid over all ranks, over the last few in falling order, or over each row of two. */
 static void draw_nodes(struct model *model)
 {
     int size = draw(0, 3) ? ranks : (int)draw(1, ranks);
+    int rows = 2 * size <= ranks && ranks % 2 == 0 && draw(0, 2) ? 2 : 1;
     bool is_subset = size < ranks || !draw(0, 5);
-    int place = is_subset ? ranks - 1 - me : me;
+    int place = is_subset ? ranks / rows - 1 - me % (ranks / rows) : me;
     model->has_me = place < size;
 
     long extents[AXES + 1];
@@ -61,8 +62,8 @@ static void draw_nodes(struct model *model)
     for (int i = model->template_rank - 1; i >= 0; place /= model->dimensions[i--].parts)
         model->dimensions[i].own_part = place % model->dimensions[i].parts;
 
-    ferry_nodes *all = ferry_nodes_create(HERE, "all", 1, (long[]){FERRY_EXTENT_FREE}, FERRY_NODES_ENTIRE, NULL);
-    ferry_reference subset = {all, &(ferry_subscript){FERRY_SUB_RANGE | FERRY_SUB_COUNT, ranks - 1, size, -1}};
+    ferry_nodes *all = ferry_nodes_create(HERE, "all", 2, (long[]){rows, FERRY_EXTENT_FREE}, FERRY_NODES_ENTIRE, NULL);
+    ferry_reference subset = {all, (ferry_subscript[]){{.kind = FERRY_SUB_OWN}, {FERRY_SUB_RANGE | FERRY_SUB_COUNT, ranks / rows - 1, size, -1}}};
     model->nodes =
         ferry_nodes_create(HERE, "p", node_rank, extents, is_subset ? FERRY_NODES_SUBSET : FERRY_NODES_ENTIRE, &subset);
     ferry_descriptor_release(&all);

@@ -21,15 +21,18 @@ typedef struct ferry_descriptor {
     int rank;
 } ferry_descriptor;
 
-/* A place in a node array. */
+/* A place in a node array. After its dimensions comes the number of the copy. */
 typedef struct ferry_coordinates {
-    int at[FERRY_MAX_AXES];
+    int at[FERRY_MAX_AXES + 1];
 } ferry_coordinates;
 
 struct ferry_nodes {
     ferry_descriptor is;
     int source;
     ferry_group *group; /* in element order */
+    /* With '*' in its subset, other ranks mean other nodes by the same name. `family` is each copy's in turn. */
+    int copies;
+    ferry_group *family;
     bool has_me;
     ferry_coordinates me;
     ferry_dimension dimensions[FERRY_MAX_AXES]; /* as a template with one cell for each node */
@@ -93,6 +96,8 @@ ferry_sequence ferry_subscript_resolve(const ferry_site *site, const char *name,
                                        ferry_extent bounds);
 /* A null reference gives the executing set. The group may be empty. */
 ferry_group *ferry_reference_group(const ferry_site *site, const ferry_reference *reference);
+/* The groups that the reference names for different callers, one after another. */
+ferry_group *ferry_reference_family(const ferry_site *site, const ferry_reference *reference);
 /* The rank of the one node that it names. */
 int ferry_reference_rank(const ferry_site *site, const ferry_reference *reference);
 /* The executing nodes that share the caller's place along each FERRY_SUB_OWN dimension. */

@@ -5,22 +5,23 @@
 
 int ferry_nodes_rank_at(const ferry_nodes *nodes, const ferry_coordinates *place)
 {
-    int index = 0;
+    int index = place->at[nodes->is.rank];
     for (int axis = 0; axis < nodes->is.rank; axis++)
         index = index * nodes->dimensions[axis].parts + place->at[axis];
-    return ferry_group_rank(nodes->group, index);
+    return ferry_group_rank(nodes->family, index);
 }
 
 bool ferry_nodes_place_of(const ferry_nodes *nodes, int rank, ferry_coordinates *out)
 {
     *out = (ferry_coordinates){0};
-    int index = ferry_group_index(nodes->group, rank);
+    int index = ferry_group_index(nodes->family, rank);
     if (index < 0)
         return false;
     for (int axis = nodes->is.rank - 1; axis >= 0; axis--) {
         out->at[axis] = index % nodes->dimensions[axis].parts;
         index /= nodes->dimensions[axis].parts;
     }
+    out->at[nodes->is.rank] = index;
     return true;
 }
 
@@ -88,8 +89,11 @@ ferry_nodes *ferry_nodes_create(const ferry_site *site, const char *name, int ra
     self->group = source == FERRY_NODES_ENTIRE
                       ? ferry_group_of_all()
                       : ferry_reference_group(site, source == FERRY_NODES_SUBSET ? subset : NULL);
-    if (source == FERRY_NODES_SUBSET)
+    self->family = self->group;
+    if (source == FERRY_NODES_SUBSET) {
+        self->family = ferry_reference_family(site, subset);
         note_parent(site, self, subset);
+    }
 
     long settled[FERRY_MAX_AXES];
     memcpy(settled, extents, (size_t)rank * sizeof *extents);
@@ -100,6 +104,7 @@ ferry_nodes *ferry_nodes_create(const ferry_site *site, const char *name, int ra
                                                    .node_axis = axis,
                                                    .parts = (int)settled[axis],
                                                    .width = 1};
+    self->copies = self->family->size / self->group->size;
     self->has_me = ferry_nodes_place_of(self, ferry_job_rank, &self->me);
     return self;
 }

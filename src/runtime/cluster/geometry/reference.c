@@ -7,6 +7,7 @@ struct target {
     int rank;
     const ferry_dimension *dimensions;
     const ferry_nodes *nodes;
+    ferry_coordinates caller;
 };
 
 typedef FERRY_LIST(int) int_list;
@@ -15,10 +16,10 @@ static struct target target_of(const ferry_site *site, const void *descriptor)
 {
     const ferry_nodes *nodes = descriptor;
     if (nodes->is.kind == FERRY_IS_NODES)
-        return (struct target){nodes->is.name, nodes->is.rank, nodes->dimensions, nodes};
+        return (struct target){nodes->is.name, nodes->is.rank, nodes->dimensions, nodes, nodes->me};
     const ferry_template *template = descriptor;
     ferry_template_require(site, template);
-    return (struct target){template->is.name, template->is.rank, template->dimensions, template->nodes};
+    return (struct target){template->is.name, template->is.rank, template->dimensions, template->nodes, template->nodes->me};
 }
 
 static long count_through(long first, long last, long step)
@@ -79,7 +80,7 @@ static bool owns_any(const ferry_dimension *dimension, int part, ferry_sequence 
 static int own_part(const struct target *target, int dimension)
 {
     int node_axis = target->dimensions[dimension].node_axis;
-    return node_axis < 0 ? 0 : target->nodes->me.at[node_axis];
+    return node_axis < 0 ? 0 : target->caller.at[node_axis];
 }
 
 int ferry_is_member(const ferry_site *site, const ferry_reference *on)
@@ -123,6 +124,28 @@ static ferry_group *group_and_free(int_list ranks)
     return group;
 }
 
+static void add_named_ranks(const ferry_site *site, const struct target *target, const ferry_reference *reference, int_list *ranks)
+{
+    int_list parts[FERRY_MAX_AXES] = {0};
+    long counts[FERRY_MAX_AXES] = {0};
+    long index[FERRY_MAX_AXES] = {0};
+    bool more = true;
+    for (int i = 0; i < target->rank; i++) {
+        parts[i] = named_parts(site, target, reference, i);
+        counts[i] = parts[i].count;
+        more &= counts[i] > 0;
+    }
+    for (; more; more = ferry_next_index(index, counts, target->rank)) {
+        ferry_coordinates place = target->caller;
+        for (int i = 0; i < target->rank; i++)
+            if (target->dimensions[i].node_axis >= 0)
+                place.at[target->dimensions[i].node_axis] = parts[i].items[index[i]];
+        FERRY_PUSH(*ranks, ferry_nodes_rank_at(target->nodes, &place));
+    }
+    for (int i = 0; i < target->rank; i++)
+        free(parts[i].items);
+}
+
 ferry_group *ferry_reference_group(const ferry_site *site, const ferry_reference *reference)
 {
     if (!reference)
@@ -130,26 +153,27 @@ ferry_group *ferry_reference_group(const ferry_site *site, const ferry_reference
     struct target target = target_of(site, reference->target);
     if (reference->target == target.nodes && !reference->subscripts)
         return target.nodes->group;
-
-    int_list parts[FERRY_MAX_AXES] = {0};
-    long counts[FERRY_MAX_AXES] = {0};
-    long index[FERRY_MAX_AXES] = {0};
-    bool more = true;
-    for (int i = 0; i < target.rank; i++) {
-        parts[i] = named_parts(site, &target, reference, i);
-        counts[i] = parts[i].count;
-        more &= counts[i] > 0;
-    }
     int_list ranks = {0};
-    for (; more; more = ferry_next_index(index, counts, target.rank)) {
-        ferry_coordinates place = {0};
-        for (int i = 0; i < target.rank; i++)
-            if (target.dimensions[i].node_axis >= 0)
-                place.at[target.dimensions[i].node_axis] = parts[i].items[index[i]];
-        FERRY_PUSH(ranks, ferry_nodes_rank_at(target.nodes, &place));
-    }
+    add_named_ranks(site, &target, reference, &ranks);
+    return group_and_free(ranks);
+}
+
+ferry_group *ferry_reference_family(const ferry_site *site, const ferry_reference *reference)
+{
+    struct target target = target_of(site, reference->target);
+    int node_rank = target.nodes->is.rank;
+    long counts[FERRY_MAX_AXES + 1] = {0};
+    long caller[FERRY_MAX_AXES + 1] = {0};
+    counts[node_rank] = target.nodes->copies;
     for (int i = 0; i < target.rank; i++)
-        free(parts[i].items);
+        if (target.dimensions[i].node_axis >= 0)
+            counts[target.dimensions[i].node_axis] = is_own(reference, i) ? target.dimensions[i].parts : 1;
+    int_list ranks = {0};
+    do {
+        for (int i = 0; i <= node_rank; i++)
+            target.caller.at[i] = (int)caller[i];
+        add_named_ranks(site, &target, reference, &ranks);
+    } while (ferry_next_index(caller, counts, node_rank + 1));
     return group_and_free(ranks);
 }
 
@@ -166,6 +190,7 @@ static bool shares_own_places(const struct target *target, const ferry_reference
 {
     ferry_coordinates place;
     bool shares = ferry_nodes_place_of(target->nodes, rank, &place) && target->nodes->has_me;
+    shares &= place.at[target->nodes->is.rank] == target->caller.at[target->nodes->is.rank];
     for (int i = 0; i < target->rank; i++)
         if (is_own(reference, i) && target->dimensions[i].node_axis >= 0)
             shares &= place.at[target->dimensions[i].node_axis] == own_part(target, i);
@@ -178,7 +203,7 @@ ferry_group *ferry_reference_loop_group(const ferry_site *site, const ferry_refe
     if (!reference)
         return executing;
     struct target target = target_of(site, reference->target);
-    bool has_replicas = false;
+    bool has_replicas = target.nodes->copies > 1;
     for (int i = 0; i < target.rank; i++)
         has_replicas |= is_own(reference, i) && target.dimensions[i].parts > 1;
     if (!has_replicas)

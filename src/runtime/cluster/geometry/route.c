@@ -97,7 +97,7 @@ static bool move_to_single_indices(const ferry_selection *side, ferry_coordinate
     return was_there;
 }
 
-/* For each dimension of the nodes, how many replicas the array has along it. Returns their product. */
+/* How many replicas the array has along each of the nodes' coordinates. Returns their product. */
 static long count_replicas(const ferry_array *array, long *counts)
 {
     const ferry_nodes *nodes = array->with->nodes;
@@ -106,7 +106,7 @@ static long count_replicas(const ferry_array *array, long *counts)
     for (int axis = 0; axis < array->is.rank; axis++)
         if (array->axes[axis].cut.node_axis >= 0)
             counts[array->axes[axis].cut.node_axis] = 1;
-    long product = 1;
+    long product = counts[nodes->is.rank] = nodes->copies;
     for (int i = 0; i < nodes->is.rank; i++)
         product *= counts[i];
     return product;
@@ -115,12 +115,12 @@ static long count_replicas(const ferry_array *array, long *counts)
 /* A receiver reads the replica that is in line with itself, or the first if it is not one of those nodes. */
 static ferry_coordinates replica_for(const ferry_array *from, int receiver, ferry_coordinates place)
 {
-    long counts[FERRY_MAX_AXES];
+    long counts[FERRY_MAX_AXES + 1];
     if (count_replicas(from, counts) == 1)
         return place;
     ferry_coordinates own;
     ferry_nodes_place_of(from->with->nodes, receiver, &own);
-    for (int i = 0; i < from->with->nodes->is.rank; i++)
+    for (int i = 0; i <= from->with->nodes->is.rank; i++)
         if (counts[i] > 1)
             place.at[i] = own.at[i];
     return place;
@@ -170,11 +170,11 @@ static void add_targets(const ferry_site *site, ferry_route *route, ferry_leg le
         }
         return;
     }
-    long counts[FERRY_MAX_AXES];
-    long replica[FERRY_MAX_AXES] = {0};
+    long counts[FERRY_MAX_AXES + 1];
+    long replica[FERRY_MAX_AXES + 1] = {0};
     bool is_replicated = count_replicas(to->section->array, counts) > 1;
     do {
-        for (int i = 0; i < nodes->is.rank; i++)
+        for (int i = 0; i <= nodes->is.rank; i++)
             if (counts[i] > 1)
                 leg.place.at[i] = (int)replica[i];
         leg.rank = ferry_nodes_rank_at(nodes, &leg.place);
@@ -182,7 +182,7 @@ static void add_targets(const ferry_site *site, ferry_route *route, ferry_leg le
             require_partner(site, to, partners, leg.rank);
         if ((!partners || ferry_group_index(partners, leg.rank) >= 0) && serves(route, leg.rank, partners))
             FERRY_PUSH(route->legs, leg);
-    } while (ferry_next_index(replica, counts, nodes->is.rank));
+    } while (ferry_next_index(replica, counts, nodes->is.rank + 1));
 }
 
 static ferry_leg leg_of_runs(const ferry_route *route, const long *choice)
