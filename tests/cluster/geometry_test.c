@@ -17,7 +17,8 @@ void ferry_job_fail(const ferry_site *site, const char *format, ...)
     abort();
 }
 
-static ferry_array *create_array(int rank, const long *node_extents, long extent, const ferry_format *formats, long shadow)
+static ferry_array *create_array(int rank, const long *node_extents, long extent, const ferry_format *formats,
+                                 long shadow)
 {
     ferry_extent extents[FERRY_MAX_AXES];
     ferry_alignment axes[FERRY_MAX_AXES];
@@ -42,7 +43,8 @@ static void print_time(const char *what, clock_t start)
     print_message("%s, %d ranks: %.0f us\n", what, ferry_job_size, 1e6 * (double)(clock() - start) / CLOCKS_PER_SEC);
 }
 
-static const ferry_format whole = {.kind = FERRY_FORMAT_WHOLE}, block = {.kind = FERRY_FORMAT_BLOCK}, cyclic = {.kind = FERRY_FORMAT_CYCLIC};
+static const ferry_format whole = {.kind = FERRY_FORMAT_WHOLE}, block = {.kind = FERRY_FORMAT_BLOCK},
+                          cyclic = {.kind = FERRY_FORMAT_CYCLIC};
 
 static void a_halo_plan_has_only_neighbours(void **state)
 {
@@ -105,7 +107,8 @@ static void a_gmove_plan_grows_with_its_partners(void **state)
         long extent = 2L * ferry_job_size;
         check_gmove("rows to columns", create_array(2, line, extent, (ferry_format[]){whole, block}, 0),
                     create_array(2, line, extent, (ferry_format[]){block, whole}, 0), ferry_job_size, 2 * extent);
-        check_gmove("block to cyclic", create_array(1, line, 50 * extent, &cyclic, 0), create_array(1, line, 50 * extent, &block, 0), 100, 100);
+        check_gmove("block to cyclic", create_array(1, line, 50 * extent, &cyclic, 0),
+                    create_array(1, line, 50 * extent, &block, 0), 100, 100);
     }
 }
 
@@ -115,7 +118,8 @@ static void a_cyclic_gmove_is_one_box_for_each_partner(void **state)
     ferry_job_size = 4;
     ferry_job_rank = 1;
     const long line[] = {FERRY_EXTENT_FREE};
-    check_gmove("long block to cyclic", create_array(1, line, 400000, &cyclic, 0), create_array(1, line, 400000, &block, 0), 4, 100000);
+    check_gmove("long block to cyclic", create_array(1, line, 400000, &cyclic, 0),
+                create_array(1, line, 400000, &block, 0), 4, 100000);
 }
 
 static cpu_set_t cpus(unsigned bits)

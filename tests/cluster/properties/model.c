@@ -63,7 +63,9 @@ static void draw_nodes(struct model *model)
         model->dimensions[i].own_part = place % model->dimensions[i].parts;
 
     ferry_nodes *all = ferry_nodes_create(HERE, "all", 2, (long[]){rows, FERRY_EXTENT_FREE}, FERRY_NODES_ENTIRE, NULL);
-    ferry_reference subset = {all, (ferry_subscript[]){{.kind = FERRY_SUB_OWN}, {FERRY_SUB_RANGE | FERRY_SUB_COUNT, ranks / rows - 1, size, -1}}};
+    ferry_reference subset = {
+        all,
+        (ferry_subscript[]){{.kind = FERRY_SUB_OWN}, {FERRY_SUB_RANGE | FERRY_SUB_COUNT, ranks / rows - 1, size, -1}}};
     model->nodes =
         ferry_nodes_create(HERE, "p", node_rank, extents, is_subset ? FERRY_NODES_SUBSET : FERRY_NODES_ENTIRE, &subset);
     ferry_descriptor_release(&all);

@@ -19,7 +19,8 @@ static struct target target_of(const ferry_site *site, const void *descriptor)
         return (struct target){nodes->is.name, nodes->is.rank, nodes->dimensions, nodes, nodes->me};
     const ferry_template *template = descriptor;
     ferry_template_require(site, template);
-    return (struct target){template->is.name, template->is.rank, template->dimensions, template->nodes, template->nodes->me};
+    return (struct target){template->is.name, template->is.rank, template->dimensions, template->nodes,
+                           template->nodes->me};
 }
 
 static long count_through(long first, long last, long step)
@@ -124,7 +125,8 @@ static ferry_group *group_and_free(int_list ranks)
     return group;
 }
 
-static void add_named_ranks(const ferry_site *site, const struct target *target, const ferry_reference *reference, int_list *ranks)
+static void add_named_ranks(const ferry_site *site, const struct target *target, const ferry_reference *reference,
+                            int_list *ranks)
 {
     int_list parts[FERRY_MAX_AXES] = {0};
     long counts[FERRY_MAX_AXES] = {0};
