@@ -244,7 +244,8 @@ static void end_capture(int descriptor, struct text *out)
     close(descriptor);
 }
 
-static void spawn(int slot, string_list command, const posix_spawn_file_actions_t *actions)
+/* Returns 0, or why the program did not start. */
+static int spawn(int slot, string_list command, const posix_spawn_file_actions_t *actions)
 {
     sigset_t mask = hold_signals();
     posix_spawnattr_t attributes;
@@ -253,11 +254,27 @@ static void spawn(int slot, string_list command, const posix_spawn_file_actions_
     posix_spawnattr_setsigmask(&attributes, &mask);
     pid_t started;
     int error = posix_spawnp(&started, command.items[0], actions, &attributes, (char **)command.items, environ);
-    if (error)
-        fatal("cannot run the host compiler '%s': %s; set FERRY_CC to gcc or clang", command.items[0], strerror(error));
-    children[slot] = started;
+    if (!error)
+        children[slot] = started;
     posix_spawnattr_destroy(&attributes);
     sigprocmask(SIG_SETMASK, &mask, NULL);
+    return error;
+}
+
+static struct host_run start(const char *what, const char *advice, string_list command, struct text *output,
+                             struct text *messages)
+{
+    LIST_PUSH(command, NULL);
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    struct host_run run = {.slot = children[0] != 0, .output = output, .messages = messages, .what = what};
+    run.output_file = begin_capture(&actions, STDOUT_FILENO, output);
+    run.message_file = begin_capture(&actions, STDERR_FILENO, messages);
+    int error = spawn(run.slot, command, &actions);
+    if (error)
+        fatal("cannot run %s '%s': %s%s", what, command.items[0], strerror(error), advice);
+    posix_spawn_file_actions_destroy(&actions);
+    return run;
 }
 
 struct host_run start_host_compiler(string_list arguments, struct text *output, struct text *messages)
@@ -266,26 +283,17 @@ struct host_run start_host_compiler(string_list arguments, struct text *output, 
     string_list command = {0};
     strings_add(&command, compiler && *compiler ? compiler : "cc", NULL);
     strings_extend(&command, fit_command_line(arguments));
-    LIST_PUSH(command, NULL);
-
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    struct host_run run = {.slot = children[0] != 0, .output = output, .messages = messages};
-    run.output_file = begin_capture(&actions, STDOUT_FILENO, output);
-    run.message_file = begin_capture(&actions, STDERR_FILENO, messages);
-    spawn(run.slot, command, &actions);
-    posix_spawn_file_actions_destroy(&actions);
-    return run;
+    return start("the host compiler", "; set FERRY_CC to gcc or clang", command, output, messages);
 }
 
 bool finish_host_compiler(const struct host_run *run)
 {
     int status;
     if (waitpid(children[run->slot], &status, 0) < 0)
-        fatal("cannot wait for the host compiler: %s", strerror(errno));
+        fatal("cannot wait for %s: %s", run->what, strerror(errno));
     children[run->slot] = 0;
     if (WIFSIGNALED(status))
-        fatal("the host compiler was stopped: %s", strsignal(WTERMSIG(status)));
+        fatal("%s was stopped: %s", run->what, strsignal(WTERMSIG(status)));
     end_capture(run->output_file, run->output);
     end_capture(run->message_file, run->messages);
     return WEXITSTATUS(status) == 0;
@@ -294,5 +302,11 @@ bool finish_host_compiler(const struct host_run *run)
 bool run_host_compiler(string_list arguments, struct text *output, struct text *messages)
 {
     struct host_run run = start_host_compiler(arguments, output, messages);
+    return finish_host_compiler(&run);
+}
+
+bool run_tool(string_list command, struct text *messages)
+{
+    struct host_run run = start("the tool", "", command, NULL, messages);
     return finish_host_compiler(&run);
 }

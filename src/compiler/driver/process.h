@@ -28,10 +28,14 @@ void outputs_discard(void);
 /* Runs the host compiler; true if it succeeds. Its standard output and error are captured where a text is given. */
 bool run_host_compiler(string_list arguments, struct text *output, struct text *messages);
 
-/* The same in two steps. One other run may take place between them. */
+/* Likewise for the program that the first string names. */
+bool run_tool(string_list command, struct text *messages);
+
+/* run_host_compiler in two steps. One other run may take place between them. */
 struct host_run {
     int slot, output_file, message_file;
     struct text *output, *messages;
+    const char *what; /* in messages */
 };
 struct host_run start_host_compiler(string_list arguments, struct text *output, struct text *messages);
 bool finish_host_compiler(const struct host_run *run);

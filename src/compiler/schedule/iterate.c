@@ -1,19 +1,9 @@
 /* iterate.c: how the iterations of a nest, numbered from zero, are dealt out.
- * GPU threads take neighbouring numbers and stride by their count, so their accesses coalesce. A CPU thread takes one
- * block of numbers and walks it row by row, so the innermost loop stays whole and no index needs a division. */
+ * gpu_walk.c has a GPU's loop. A CPU thread takes one block of numbers and walks it row by row, so the innermost loop
+ * stays whole and no index needs a division. */
 #include "ir/loop.h"
 #include "ir/tree.h"
-#include "schedule/form.h"
-
-struct walk {
-    const struct scheduler *scheduler;
-    const struct token *at;
-    struct construct *loop;
-    struct stmt *body;
-    struct iteration iteration;
-    struct expr **counts; /* for each dimension */
-    struct expr *total;
-};
+#include "schedule/walk.h"
 
 static struct expr *thread_number(const struct walk *w)
 {
@@ -44,7 +34,7 @@ static void gang_share(const struct walk *w, struct expr **number, struct expr *
     }
 }
 
-static struct stmt *with_bookkeeping(const struct walk *w, struct expr *number)
+struct stmt *with_bookkeeping(const struct walk *w, struct expr *number)
 {
     const struct iteration *iteration = &w->iteration;
     if (!iteration->start && !iteration->last)
@@ -59,8 +49,7 @@ static struct stmt *with_bookkeeping(const struct walk *w, struct expr *number)
     return block;
 }
 
-/* Appends one variable for each of the first `depth` dimensions, holding its position in iteration `number`. */
-static symbol_list decode(const struct walk *w, struct stmt *block, struct expr *number)
+symbol_list decode_number(const struct walk *w, struct stmt *block, struct expr *number)
 {
     int depth = w->loop->nest.count;
     symbol_list positions = {.items = arena_allocate(sizeof(struct symbol *) * (size_t)depth), .count = depth};
@@ -85,13 +74,19 @@ static void declare_indices(const struct walk *w, struct stmt *block, symbol_lis
     }
 }
 
-static struct stmt *run_strided(const struct walk *w, struct expr *first, struct expr *end, struct expr *stride)
+static struct stmt *run_numbered(const struct walk *w, struct expr *first, struct expr *end)
 {
     struct symbol *number = new_variable("number", LONG_TYPE, w->at);
     struct stmt *turn = new_stmt(STMT_BLOCK, w->at);
-    declare_indices(w, turn, decode(w, turn, use(number)), w->loop->nest.count);
+    declare_indices(w, turn, decode_number(w, turn, use(number)), w->loop->nest.count);
     append(turn, with_bookkeeping(w, use(number)));
-    return new_counted_loop(number, first, end, stride, turn);
+    return new_counted_loop(number, first, end, NULL, turn);
+}
+
+bool counts_up_plainly(const struct dimension *dimension)
+{
+    return dimension->step->kind == EXPR_INTEGER && dimension->step->integer == 1 &&
+           type_is_signed(dimension->index->type) && type_size(dimension->index->type) >= 4;
 }
 
 /* Positions `from` to `to` of the innermost dimension; `row_start` is the number of its position zero. */
@@ -101,8 +96,7 @@ static struct stmt *run_row(const struct walk *w, struct expr *from, struct expr
     struct stmt *block = new_stmt(STMT_BLOCK, w->at), *body = w->body;
     struct dimension row = {.step = build_long(1, w->at), .test = OP_LESS};
     bool keeps_books = w->iteration.start || w->iteration.last;
-    if (inner->step->kind == EXPR_INTEGER && inner->step->integer == 1 && type_is_signed(inner->index->type) &&
-        type_size(inner->index->type) >= 4 && !keeps_books) {
+    if (counts_up_plainly(inner) && !keeps_books) {
         row.index = inner->index;
         row.first = append_value(block, "first", dimension_value(inner, from));
         row.bound = append_value(block, "end", dimension_value(inner, to));
@@ -141,7 +135,7 @@ static struct stmt *run_block(const struct walk *w, struct expr *first, struct e
         return run_row(w, first, end, build_long(0, w->at));
     struct stmt *block = new_stmt(STMT_BLOCK, w->at), *rows = new_stmt(STMT_WHILE, w->at);
     struct symbol *number = append_variable(block, "number", clone_expr(first));
-    symbol_list positions = decode(w, block, use(number));
+    symbol_list positions = decode_number(w, block, use(number));
     struct symbol *from = positions.items[depth - 1];
     rows->expr = build_binary(OP_LESS, use(number), clone_expr(end));
     rows->body = new_stmt(STMT_BLOCK, w->at);
@@ -190,7 +184,8 @@ static struct stmt *share(const struct walk *w, struct expr *first, struct expr 
 
 static struct stmt *run_alone(const struct walk *w, struct expr *first, struct expr *end)
 {
-    return w->scheduler->for_gpu ? run_strided(w, first, end, NULL) : run_block(w, first, end);
+    return w->scheduler->for_gpu ? run_on_gpu(w, first, end, build_long(0, w->at), build_long(1, w->at))
+                                 : run_block(w, first, end);
 }
 
 static struct stmt *run_in_gang(const struct walk *w, struct expr *first, struct expr *end)
@@ -199,12 +194,12 @@ static struct stmt *run_in_gang(const struct walk *w, struct expr *first, struct
     if (!(loop->levels & LEVEL_THREAD))
         return run_alone(w, first, end);
     if (w->scheduler->for_gpu && !loop->chunk)
-        return run_strided(w, fold(OP_ADD, first, thread_number(w)), end, thread_count(w));
+        return run_on_gpu(w, first, end, thread_number(w), thread_count(w));
     if (w->scheduler->for_gpu || (!loop->is_dynamic && !loop->is_ordered))
         return share(w, first, end, thread_number(w), thread_count(w), loop->chunk, run_alone);
     const char *text =
         loop->is_ordered ? "omp for ordered schedule(static, 1) nowait" : "omp for schedule(guided) nowait";
-    return new_hint(text, run_strided(w, first, end, NULL), w->at);
+    return new_hint(text, run_numbered(w, first, end), w->at);
 }
 
 static struct stmt *run_all(const struct walk *w, struct expr *first, struct expr *end)
@@ -220,7 +215,7 @@ static struct stmt *run_all(const struct walk *w, struct expr *first, struct exp
         number = fold(OP_ADD, fold(OP_MULTIPLY, number, thread_count(w)), thread_number(w));
         count = fold(OP_MULTIPLY, count, thread_count(w));
     }
-    return run_strided(w, fold(OP_ADD, first, number), end, count);
+    return run_on_gpu(w, first, end, number, count);
 }
 
 /* Whatever the source's order, the index that walks through memory goes fastest. */

@@ -25,6 +25,7 @@ typedef struct ferry_device_info {
     int cores;       /* multiprocessors, compute units or CPU threads */
     int max_threads; /* in a gang */
     size_t max_argument_bytes;
+    bool lacks_compiler;      /* it can only `load` */
     bool addresses_host;      /* kernels may follow pointers into any host memory, pageable too */
     bool shares_concurrently; /* the host may use shared memory while kernels do */
 
@@ -157,5 +158,8 @@ typedef struct ferry_backend {
 } ferry_backend;
 
 extern const ferry_backend ferry_host_backend, ferry_sim_backend, ferry_opencl_backend, ferry_cuda_backend;
+
+/* From now on a CUDA device is usable without NVRTC, since the program brings finished kernels. */
+void ferry_cuda_expect_images(void);
 
 #endif

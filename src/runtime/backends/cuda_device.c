@@ -13,6 +13,13 @@ struct properties {
     ferry_device_info info;
 };
 
+static atomic_bool expects_images;
+
+void ferry_cuda_expect_images(void)
+{
+    expects_images = true;
+}
+
 ferry_status ferry_cuda_count(int *out)
 {
     FERRY_TRY(ferry_cuda_start());
@@ -77,10 +84,15 @@ static ferry_status examine(int ordinal, const char *options, struct properties 
     FERRY_TRY(ferry_cuda_check(query_properties(ordinal, out), "query the CUDA device"));
     if (out->compute_mode == CU_COMPUTEMODE_PROHIBITED)
         return ferry_fail(FERRY_UNAVAILABLE, "the compute mode of %s is 'prohibited'", out->info.name);
-    FERRY_TRY(ferry_nvrtc_choose_target(10 * out->info.capability_major + out->info.capability_minor, &out->target));
-    snprintf(out->info.driver, sizeof out->info.driver, "CUDA %d.%d, NVRTC %d.%d", ferry_cuda.version / 1000,
-             ferry_cuda.version % 1000 / 10, out->target.nvrtc_major, out->target.nvrtc_minor);
-    return FERRY_OK;
+    out->target.architecture = 10 * out->info.capability_major + out->info.capability_minor;
+    ferry_status status = ferry_nvrtc_choose_target(out->target.architecture, &out->target);
+    out->info.lacks_compiler = status != FERRY_OK;
+    char compiler[32] = "no NVRTC";
+    if (status == FERRY_OK)
+        snprintf(compiler, sizeof compiler, "NVRTC %d.%d", out->target.nvrtc_major, out->target.nvrtc_minor);
+    snprintf(out->info.driver, sizeof out->info.driver, "CUDA %d.%d, %s", ferry_cuda.version / 1000,
+             ferry_cuda.version % 1000 / 10, compiler);
+    return expects_images ? FERRY_OK : status;
 }
 
 ferry_status ferry_cuda_describe(int ordinal, const char *options, ferry_device_info *out)

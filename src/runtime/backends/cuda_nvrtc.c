@@ -125,6 +125,8 @@ static ferry_status take_binary(nvrtcProgram program, bool is_ptx, ferry_binary 
 
 ferry_status ferry_nvrtc_compile(const ferry_cuda_target *target, const char *text, unsigned flags, ferry_binary *out)
 {
+    if (!target->nvrtc_major) /* this tells why */
+        return ferry_nvrtc_choose_target(target->architecture, &(ferry_cuda_target){0});
     char architecture[64];
     snprintf(architecture, sizeof architecture, "--gpu-architecture=%s_%d", target->is_virtual ? "compute" : "sm",
              target->architecture);

@@ -25,9 +25,9 @@ ferry_status ferry_cuda_check(CUresult result, const char *action);
 /* ---- cuda_nvrtc.c ---- */
 
 typedef struct ferry_cuda_target {
-    int architecture; /* 10 * major + minor */
-    bool is_virtual;  /* NVRTC does not know the device, so it writes PTX for the driver to finish */
-    int nvrtc_major, nvrtc_minor;
+    int architecture;             /* 10 * major + minor */
+    bool is_virtual;              /* NVRTC does not know the device, so it writes PTX for the driver to finish */
+    int nvrtc_major, nvrtc_minor; /* 0 if no NVRTC compiles for the device */
 } ferry_cuda_target;
 
 /* Finds NVRTC, and what it should compile for. The driver must have been started. */

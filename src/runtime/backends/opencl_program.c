@@ -34,8 +34,9 @@ static const char *math_options(const ferry_opencl_properties *properties, unsig
 /* Takes over `handle`, also on failure. */
 static ferry_status build(ferry_opencl_device *device, cl_program handle, unsigned flags, ferry_program **out)
 {
-    char options[128];
-    snprintf(options, sizeof options, "-cl-std=CL1.2 -w %s", math_options(&device->properties, flags));
+    char options[160];
+    snprintf(options, sizeof options, "-cl-std=CL1.2 -w %s %s", math_options(&device->properties, flags),
+             device->properties.info.is_gpu ? "" : "-DFERRY_DEVICE_IS_CPU");
     struct program *program = calloc(1, sizeof *program);
     cl_int error = program ? ferry_opencl.clBuildProgram(handle, 1, &device->properties.id, options, NULL, NULL)
                            : CL_OUT_OF_HOST_MEMORY;

@@ -2,6 +2,7 @@
 
 #include "core/cache.h"
 #include "core/entry.h"
+#include "core/finished.h"
 #include "core/reach.h"
 
 #include <stdio.h>
@@ -14,7 +15,7 @@ typedef struct ferry_built_program {
     unsigned long generation; /* in which its text was last found current */
     char *text;
     ferry_program *program; /* null while a thread builds it, or if that failed */
-    bool is_building;
+    bool is_building, is_variant;
 } ferry_built_program;
 
 static pthread_cond_t build_ended = PTHREAD_COND_INITIALIZER;
@@ -56,9 +57,9 @@ static unsigned strictest(unsigned a, unsigned b)
     return (a & b & FERRY_MODULE_FAST_MATH) | ((a | b) & FERRY_MODULE_NO_CONTRACT);
 }
 
-static unsigned write_program(FILE *text, const ferry_module *module, int language)
+static unsigned write_program(FILE *text, const ferry_module *module, ferry_reach reach)
 {
-    ferry_reach reach = reach_runnable_kernels(module, language);
+    int language = reach.language;
     unsigned flags = module->flags;
     write_part(text, module->prelude[language]);
     for (size_t i = 0; i < reach.count; i++) {
@@ -71,16 +72,18 @@ static unsigned write_program(FILE *text, const ferry_module *module, int langua
     }
     for (size_t i = 0; i < reach.count; i++)
         write_part(text, reach.symbols[i]->code->text[language]);
-    free(reach.symbols);
     return flags;
 }
 
-static ferry_status gather_text(const ferry_module *module, int language, char **text, unsigned *flags)
+static ferry_status gather_text(const char *definitions, const ferry_module *module, ferry_reach reach, char **text,
+                                unsigned *flags)
 {
     size_t length = 0;
     FILE *file = open_memstream(text, &length);
-    if (file)
-        *flags = write_program(file, module, language);
+    if (file) {
+        fputs(definitions, file);
+        *flags = write_program(file, module, reach);
+    }
     return file && fclose(file) == 0 ? FERRY_OK : ferry_fail(FERRY_NO_MEMORY, "out of host memory");
 }
 
@@ -104,9 +107,25 @@ static ferry_status build(ferry_built_program *built, unsigned flags)
 static ferry_built_program *latest_for(const ferry_device *device, const ferry_module *module)
 {
     ferry_built_program *built = module->state->programs;
-    while (built && built->device != device)
+    while (built && (built->device != device || built->is_variant))
         built = built->next;
     return built;
+}
+
+/* Takes over `fresh`, which has its text. An embedded image spares the compiler, if the device accepts it. */
+static ferry_status load_or_build(ferry_module *module, ferry_built_program fresh, const ferry_reach *reach,
+                                  unsigned flags)
+{
+    ferry_status loaded = ferry_finished_load(fresh.device, module, reach, &fresh.program);
+    module->state->programs = ferry_duplicate(&fresh, sizeof fresh);
+    if (loaded == FERRY_OK)
+        return FERRY_OK;
+    char refusal[256];
+    snprintf(refusal, sizeof refusal, "%s", ferry_failure());
+    ferry_status status = build(module->state->programs, flags);
+    if (status != FERRY_OK && loaded != FERRY_ABSENT)
+        return ferry_fail(status, "%s; and the embedded kernels do not serve: %s", ferry_failure(), refusal);
+    return status;
 }
 
 /* `latest` may be null. */
@@ -114,15 +133,17 @@ static ferry_status refresh(ferry_device *device, ferry_module *module, ferry_bu
 {
     ferry_built_program fresh = {
         .next = module->state->programs, .device = device, .generation = ferry_modules_generation};
+    ferry_reach reach = reach_runnable_kernels(module, device->backend->language);
     unsigned flags = 0;
-    FERRY_TRY(gather_text(module, device->backend->language, &fresh.text, &flags));
-    if (latest && latest->program && strcmp(latest->text, fresh.text) == 0) {
+    ferry_status status = gather_text("", module, reach, &fresh.text, &flags);
+    if (status == FERRY_OK && latest && latest->program && strcmp(latest->text, fresh.text) == 0) {
         latest->generation = fresh.generation;
         free(fresh.text);
-        return FERRY_OK;
+    } else if (status == FERRY_OK) {
+        status = load_or_build(module, fresh, &reach, flags);
     }
-    module->state->programs = ferry_duplicate(&fresh, sizeof fresh);
-    return build(module->state->programs, flags);
+    free(reach.symbols);
+    return status;
 }
 
 ferry_status ferry_program_get(ferry_device *device, ferry_module *module, ferry_program **out)
@@ -140,8 +161,26 @@ ferry_status ferry_program_get(ferry_device *device, ferry_module *module, ferry
     }
 }
 
+ferry_status ferry_program_build_variant(ferry_device *device, const ferry_kernel *kernel, const char *definitions,
+                                         ferry_program **out)
+{
+    ferry_module_state *state = kernel->module->state;
+    ferry_symbol *root = &state->symbols[kernel->code];
+    ferry_built_program fresh = {.next = state->programs, .device = device, .is_variant = true};
+    unsigned flags = 0;
+    ferry_reach reach = ferry_reach_from(&root, 1, device->backend->language);
+    ferry_status status = gather_text(definitions, kernel->module, reach, &fresh.text, &flags);
+    free(reach.symbols);
+    FERRY_TRY(status);
+    ferry_built_program *built = state->programs = ferry_duplicate(&fresh, sizeof fresh);
+    FERRY_TRY(build(built, flags));
+    *out = built->program;
+    return FERRY_OK;
+}
+
 void ferry_programs_destroy(ferry_module *module)
 {
+    ferry_finished_forget(module);
     while (module->state->programs) {
         ferry_built_program *built = module->state->programs;
         if (built->is_building) {

@@ -10,15 +10,16 @@ enum {
     SCRATCH_GRAIN = 16,
 
     WARP = 32,
-    LOOP_THREADS = 256,
     GANG_THREADS = 128,
-    GANGS_PER_CORE = 32,
-    FINISHED_GANGS_PER_CORE = 8, /* one gang has to combine their results */
-    MOST_EMULATED_GANGS = 1 << 22,
+    USUAL_RESIDENT_THREADS = 2048,
+    WAVES = 8, /* of resident gangs: enough that the last, which may be short, matters little */
+    EMULATED_LOOP_THREADS = 32,
+    EMULATED_GANGS_PER_CORE = 8,
 
-    MOST_SCRATCH = 1 << 30,
-    MOST_EMULATED_SCRATCH = 1 << 24 /* every gang's would pass through the CPU's caches */
+    MOST_SCRATCH = 1 << 30
 };
+
+const int ferry_gang_sizes[FERRY_GANG_SIZES] = {256, 128, 64};
 
 static size_t least(size_t a, size_t b)
 {
@@ -103,30 +104,51 @@ ferry_dispatch ferry_shape_cpu(const ferry_kernel *kernel, const ferry_call *cal
     return dispatch;
 }
 
+/* The size that lets a core hold the most threads. A smaller one must gain an eighth, as its reductions cost more. */
+static size_t best_gang_size(const ferry_gpu_needs *needs)
+{
+    int best = 0;
+    for (int i = 1; i < FERRY_GANG_SIZES; i++)
+        if (8 * needs->resident_gangs[i] * ferry_gang_sizes[i] >
+            9 * needs->resident_gangs[best] * ferry_gang_sizes[best])
+            best = i;
+    return (size_t)ferry_gang_sizes[best];
+}
+
+static size_t resident_gangs(const ferry_gpu_needs *needs, size_t threads)
+{
+    for (int i = FERRY_GANG_SIZES - 1; i >= 0; i--)
+        if (needs->resident_gangs[i] && (size_t)ferry_gang_sizes[i] >= threads)
+            return (size_t)needs->resident_gangs[i];
+    return USUAL_RESIDENT_THREADS / (threads > GANG_THREADS ? threads : GANG_THREADS);
+}
+
 /* It does not depend on the iterations, because a driver for CPUs compiles again for each size. */
-static size_t gpu_threads(const ferry_gpu_needs *needs, const ferry_call *call)
+static size_t gpu_threads(const ferry_gpu_needs *needs, const ferry_call *call, const ferry_device_info *info)
 {
     size_t threads = 1;
     if (needs->kernel_flags & FERRY_KERNEL_LOOP)
-        threads = LOOP_THREADS;
+        threads = info->is_gpu ? best_gang_size(needs) : EMULATED_LOOP_THREADS;
     else if (needs->kernel_flags & FERRY_KERNEL_MANY_THREADS)
         threads = GANG_THREADS;
     threads = least(threads, (size_t)needs->max_threads);
     return call->threads > 0 ? least(threads, (size_t)call->threads) : threads;
 }
 
-static size_t gpu_gangs(unsigned flags, const ferry_call *call, const ferry_device_info *info, size_t threads)
+static size_t gpu_gangs(const ferry_gpu_needs *needs, const ferry_call *call, const ferry_device_info *info,
+                        size_t threads)
 {
+    unsigned flags = needs->kernel_flags;
     bool is_loop = flags & FERRY_KERNEL_LOOP;
     if (!is_loop && !(flags & FERRY_KERNEL_MANY_GANGS))
         return 1;
-    size_t most = (size_t)info->cores * (flags & FERRY_KERNEL_FINISH ? FINISHED_GANGS_PER_CORE : GANGS_PER_CORE);
-    /* A CPU runs a gang's threads in turn, so striding over the grid would defeat its caches. */
-    if (is_loop && !info->is_gpu && call->gpu_iterations)
-        most = MOST_EMULATED_GANGS;
+    size_t waves = flags & FERRY_KERNEL_FINISH ? 1 : WAVES; /* one gang has to combine the results of all */
+    size_t most =
+        (size_t)info->cores * (info->is_gpu ? waves * resident_gangs(needs, threads) : EMULATED_GANGS_PER_CORE);
     if (call->gangs > 0)
         most = least(most, (size_t)call->gangs);
-    return call->gpu_iterations ? least(most, (call->gpu_iterations - 1) / (is_loop ? threads : 1) + 1) : most;
+    size_t at_once = is_loop ? threads * (size_t)(needs->width ? needs->width : 1) : 1;
+    return call->gpu_iterations ? least(most, (call->gpu_iterations - 1) / at_once + 1) : most;
 }
 
 static size_t volume(const unsigned *extents)
@@ -158,15 +180,13 @@ ferry_dispatch ferry_shape_gpu(const ferry_gpu_needs *needs, const ferry_call *c
     bool exact = has_exact_gangs(needs->kernel_flags, call);
     size_t budget = scratch_budget(info->memory_bytes);
     size_t threads =
-        fitting(gpu_threads(needs, call), frame->thread_stride, exact ? budget / (size_t)call->gangs : budget);
+        fitting(gpu_threads(needs, call, info), frame->thread_stride, exact ? budget / (size_t)call->gangs : budget);
     if (threads > WARP)
         threads -= threads % WARP;
     frame->gang_stride = frame->gang_bytes + threads * frame->thread_stride;
     if (exact)
         return fill_frame(call, (size_t)call->gangs, threads);
 
-    size_t gangs = gpu_gangs(needs->kernel_flags, call, info, threads);
-    if (!info->is_gpu && gangs > (size_t)info->cores * GANGS_PER_CORE)
-        budget = least(budget, MOST_EMULATED_SCRATCH + (size_t)info->cores * least(frame->gang_stride, budget));
+    size_t gangs = gpu_gangs(needs, call, info, threads);
     return fill_frame(call, fitting(gangs, frame->gang_stride, budget), threads);
 }

@@ -7,11 +7,17 @@
 /* Both fill the frame's range, shape and strides, and return a dispatch of `call` that lacks only a GPU's entry. */
 ferry_dispatch ferry_shape_cpu(const ferry_kernel *kernel, const ferry_call *call, int cores, size_t memory_bytes);
 
+enum { FERRY_GANG_SIZES = 3 };
+/* The counts of threads among which occupancy decides, the preferred one first. */
+extern const int ferry_gang_sizes[FERRY_GANG_SIZES];
+
 /* What a GPU kernel needs, apart from what the call says. */
 typedef struct ferry_gpu_needs {
     unsigned kernel_flags;
     int language, max_threads;
     ferry_size arena_bytes;
+    int width;                            /* a thread runs this many iterations at a time; 0 means 1 */
+    int resident_gangs[FERRY_GANG_SIZES]; /* how many of each size a core holds; 0 if unknown */
 } ferry_gpu_needs;
 
 ferry_dispatch ferry_shape_gpu(const ferry_gpu_needs *needs, const ferry_call *call, const ferry_device_info *info);

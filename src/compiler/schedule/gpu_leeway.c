@@ -1,0 +1,259 @@
+#include "schedule/gpu_leeway.h"
+
+#include "analysis/access.h"
+#include "ir/loop.h"
+#include "ir/tree.h"
+
+enum { WIDEST_ACCESS = 16, LARGEST_TABLE = 4096 };
+
+struct study {
+    const struct scheduler *scheduler;
+    struct leeway *leeway;
+    usage uses;
+    struct stmt *whole; /* the loop that is the kernel, if every thread of every gang shares it; else null */
+    usage bounds;       /* of the loops, but for the outermost */
+    symbol_list copied; /* variables with private copies, which may be combined or copied back */
+    bool hides_accesses, passes_pointers, reduces;
+};
+
+static const struct capture *capture_of(const struct study *s, const struct symbol *variable)
+{
+    return variable ? find_capture(s->scheduler->kernel->captures, variable) : NULL;
+}
+
+static void note_copies(struct study *s, private_list privates)
+{
+    LIST_EACH(item, privates) {
+        s->reduces |= (item->flags & PRIVATE_REDUCTION) != 0;
+        if (root_variable(item->item))
+            symbols_add(&s->copied, root_variable(item->item));
+    }
+}
+
+static bool survey_stmt(struct stmt *stmt, void *context)
+{
+    struct study *s = context;
+    struct dimension header;
+    if (stmt->kind == STMT_FOR && !loop_read_header(stmt, &header))
+        usage_add_expr(&s->bounds, dimension_count(&header));
+    if (stmt->kind != STMT_CONSTRUCT)
+        return true;
+    const struct construct *construct = stmt->construct;
+    bool is_whole = construct == s->scheduler->whole;
+    for (int i = is_whole; i < construct->nest.count; i++)
+        usage_add_expr(&s->bounds, dimension_count(&construct->nest.items[i]));
+    if (is_whole && construct->forks && (construct->levels & LEVEL_GANG) && (construct->levels & LEVEL_THREAD))
+        s->whole = stmt;
+    note_copies(s, construct->privates);
+    s->hides_accesses |= construct->kind == CONSTRUCT_CRITICAL;
+    return true;
+}
+
+static bool survey_expr(struct expr *expr, void *context)
+{
+    struct study *s = context;
+    if (expr->kind == EXPR_CAST && expr->type->kind == TYPE_POINTER && type_is_integer(expr->operands.items[0]->type))
+        s->hides_accesses = true;
+    struct symbol *callee = expr->kind == EXPR_CALL ? called_function(expr) : NULL;
+    for (int i = 1; expr->kind == EXPR_CALL && i < expr->operands.count; i++)
+        s->passes_pointers |=
+            !type_is_integer(expr->operands.items[i]->type) && !type_is_floating(expr->operands.items[i]->type);
+    if (callee && facts_of(callee)->code && !facts_of(callee)->code->is_pure)
+        s->hides_accesses = true;
+    return true;
+}
+
+/* ---- No overlap ---- */
+
+/* The runtime's sets of arguments have a bit for each of 64 words. */
+static bool has_few_words(capture_list captures)
+{
+    long bytes = sizeof(ferry_frame) + sizeof(long);
+    LIST_EACH(capture, captures) {
+        const struct type *type = capture->kind == CAPTURE_VALUE ? capture->symbol->type : LONG_TYPE;
+        bytes += type_size(type) <= 8 ? 8 : type_size(type) + type_alignment(type) + 8;
+    }
+    return bytes <= 64 * 8;
+}
+
+/* A reduction's result is written by the finish, through a pointer of its own. */
+static void find_parted(struct study *s)
+{
+    capture_list captures = s->scheduler->kernel->captures;
+    LIST_EACH(capture, captures)
+        if (capture->kind == CAPTURE_VALUE && capture->symbol->type->kind == TYPE_POINTER)
+            return;
+    LIST_EACH(capture, captures) {
+        bool is_steady = capture->kind == CAPTURE_REFERENCE || !may_change(s->uses, capture->symbol);
+        if (capture->kind != CAPTURE_VALUE && is_steady && !symbols_include(s->copied, capture->symbol))
+            symbols_add(&s->leeway->parted, capture->symbol);
+    }
+}
+
+static void find_read_only(struct study *s, access_list accesses)
+{
+    symbol_list written = {0};
+    LIST_EACH(access, accesses) {
+        struct symbol *base = access->base ? named_variable(access->base) : NULL;
+        if (!access->is_write && !access->is_atomic)
+            continue;
+        if (!capture_of(s, base))
+            return;
+        symbols_add(&written, base);
+    }
+    LIST_EACH(variable, s->leeway->parted) {
+        bool is_assigned =
+            capture_of(s, *variable)->kind == CAPTURE_REFERENCE && usage_find(s->uses, *variable).is_written;
+        if (!s->passes_pointers && !is_assigned && !symbols_include(written, *variable))
+            symbols_add(&s->leeway->read_only, *variable);
+    }
+}
+
+static bool is_aligned_number(const struct access *access)
+{
+    const struct type *type = access->expr->type;
+    LIST_EACH(subscript, access->subscripts) {
+        long bytes;
+        if (poly_is_constant(subscript->element_bytes, &bytes) && bytes == 1)
+            return false; /* a member, which may be packed */
+    }
+    return !(type->qualifiers & ~QUALIFIER_CONST) &&
+           (type->kind == TYPE_FLOAT || type->kind == TYPE_DOUBLE || type->kind == TYPE_INT || type->kind == TYPE_LONG);
+}
+
+/* NVRTC finds the read-only loads by itself, but not in a kernel with a reduction's atomics and barriers. */
+static void mark_read_only_loads(const struct study *s, access_list accesses)
+{
+    LIST_EACH(access, accesses) {
+        struct symbol *base = access->base ? named_variable(access->base) : NULL;
+        if (!symbols_include(s->leeway->read_only, base) || symbols_include(s->leeway->fixable, base) ||
+            !is_aligned_number(access))
+            continue;
+        struct expr *load = NEW(struct expr, .kind = EXPR_INTEGER);
+        *load = *access->expr;
+        *access->expr = *build_intrinsic_call("FERRY_READ", type_unqualified(load->type), EXPRS(load));
+    }
+}
+
+/* The host's count is a hint, which a value from the device's memory may belie. */
+static bool is_known_at_launch(const struct study *s, struct expr *iterations)
+{
+    usage uses = {0};
+    usage_add_expr(&uses, iterations);
+    LIST_EACH(used, uses) {
+        const struct capture *capture = capture_of(s, used->symbol);
+        if (!capture || capture->kind != CAPTURE_VALUE || capture->prefers_device)
+            return false;
+    }
+    return true;
+}
+
+/* ---- Wide accesses ---- */
+
+/* The size of the elements through which `access` walks from an aligned start; 0 if it stays; -1 if neither. */
+static long walking_size(const struct dimension *dimension, const struct access *access)
+{
+    poly stride, rest;
+    long bytes, start, first;
+    if (!access->base || access->is_atomic || !poly_split(access_offset(access), use(dimension->index), &stride, &rest))
+        return -1;
+    if (poly_is_zero(stride))
+        return 0;
+    bool is_known = poly_is_constant(stride, &bytes) && poly_is_constant(rest, &start) &&
+                    constant_integer(dimension->first, &first);
+    return is_known && bytes == type_size(access->expr->type) && (start + first * bytes) % WIDEST_ACCESS == 0 ? bytes
+                                                                                                              : -1;
+}
+
+/* For a short loop that walks through arrays whose elements all have 4 bytes, or all 8. */
+static void find_width(struct study *s, access_list accesses)
+{
+    const struct dimension *dimension = s->whole->construct->nest.items;
+    long step, size = 0;
+    if (s->whole->construct->nest.count != 1 || holds_loop(s->whole->body) ||
+        !constant_integer(dimension->step, &step) || step != 1)
+        return;
+    symbol_list aligned = {0};
+    LIST_EACH(access, accesses) {
+        long bytes = walking_size(dimension, access);
+        if (bytes == 0)
+            continue;
+        struct symbol *base = bytes > 0 ? named_variable(access->base) : NULL;
+        if (!base || !symbols_include(s->leeway->parted, base) || (size && bytes != size))
+            return;
+        size = bytes;
+        symbols_add(&aligned, base);
+    }
+    if (size == 4 || size == 8) {
+        s->leeway->width = (int)(WIDEST_ACCESS / size);
+        s->leeway->aligned = aligned;
+    }
+}
+
+/* ---- Fixed values ---- */
+
+static bool is_table(struct symbol *variable)
+{
+    const struct type *element = innermost_element(variable->type);
+    return variable->type->kind == TYPE_ARRAY && variable->has_static_storage && variable->initializer &&
+           !variable->is_thread_local && (element->qualifiers & QUALIFIER_CONST) &&
+           (type_is_integer(element) || type_is_floating(element)) && type_size(variable->type) > 0 &&
+           type_size(variable->type) <= LARGEST_TABLE;
+}
+
+/* Constant memory serves a warp one address at a time, so it suits a table where all threads read the same entry. */
+static bool is_read_in_step(const struct study *s, const struct symbol *table, access_list accesses)
+{
+    LIST_EACH(access, accesses) {
+        if (!access->base)
+            return false;
+        if (named_variable(access->base) != table)
+            continue;
+        poly offset = access_offset(access);
+        LIST_EACH(dimension, s->whole->construct->nest)
+            if (!offset || poly_mentions(offset, dimension->index))
+                return false;
+    }
+    return true;
+}
+
+static bool is_size(const struct study *s, struct symbol *variable)
+{
+    return type_is_integer(variable->type) && (type_size(variable->type) == 4 || type_size(variable->type) == 8) &&
+           (facts_of(variable)->is_extent || usage_find(s->bounds, variable).symbol);
+}
+
+static void find_fixable(struct study *s, access_list accesses)
+{
+    LIST_EACH(capture, s->scheduler->kernel->captures) {
+        struct symbol *variable = capture->symbol;
+        bool is_fixable = capture->kind == CAPTURE_VALUE
+                              ? is_size(s, variable)
+                              : s->leeway->parted.count && capture->kind == CAPTURE_REFERENCE && is_table(variable) &&
+                                    !symbols_include(s->leeway->aligned, variable) &&
+                                    is_read_in_step(s, variable, accesses);
+        if (is_fixable && s->leeway->fixable.count < FERRY_MOST_FIXABLE)
+            symbols_add(&s->leeway->fixable, variable);
+    }
+}
+
+struct leeway *find_leeway(const struct scheduler *scheduler, struct stmt *body, const struct kernel_form *form)
+{
+    struct study s = {.scheduler = scheduler, .leeway = NEW(struct leeway, .width = 1), .uses = usage_of(body)};
+    visit_stmt(body, &(struct visitor){survey_stmt, survey_expr, &s});
+    note_copies(&s, scheduler->kernel->privates);
+    access_list accesses = {0};
+    if (s.whole && !scheduler->shows_threads) {
+        accesses = accesses_of(s.whole);
+        s.leeway->is_counted = form->iterations && is_known_at_launch(&s, form->iterations);
+        if (!s.hides_accesses && has_few_words(scheduler->kernel->captures))
+            find_parted(&s);
+        find_read_only(&s, accesses);
+        if (s.leeway->is_counted)
+            find_width(&s, accesses);
+    }
+    find_fixable(&s, accesses);
+    if (s.reduces)
+        mark_read_only_loads(&s, accesses);
+    return s.leeway;
+}
