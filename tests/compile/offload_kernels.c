@@ -14,12 +14,12 @@ void normalise(int n, float *a)
 {
 #pragma offload target(mic) inout(a : length(n))
     {
-        float sum = sum_of(n, a);
-#pragma omp parallel
+        float sum = sum_of(n, a), share;
+#pragma omp parallel private(share)
         {
 #pragma omp for
             for (int i = 0; i < n; i++)
-                a[i] /= sum;
+                share = a[i] / sum, a[i] = share;
         }
     }
 }

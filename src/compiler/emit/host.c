@@ -102,6 +102,13 @@ static void resume_at(struct printer *printer, const struct token *token)
         put_marker(printer->text, token, false);
 }
 
+/* Between declarations, the markers before a token may enter or leave a header, and clang counts those. */
+static void copy_markers(struct printer *printer, const struct token *token)
+{
+    if (token > printer->output->module->unit->source->tokens && token[-1].file != token->file)
+        text_append(printer->text, end_of(token - 1), (size_t)(token->text - end_of(token - 1)));
+}
+
 static void print_action(struct host_printer *host, const struct action *action);
 
 static void print_range(struct host_printer *host, const struct token *first, const struct token *end,
@@ -112,6 +119,8 @@ static void print_range(struct host_printer *host, const struct token *first, co
         copy_tokens(&host->printer, first, action->first, false);
         print_action(host, action);
         first = (action->body_last ? action->body_last : action->last) + 1;
+        if (action->first->kind == TOKEN_PRAGMA && !action->function)
+            copy_markers(&host->printer, first);
         if (action->first->kind == TOKEN_PRAGMA)
             resume_at(&host->printer, first);
     }
@@ -347,6 +356,7 @@ void print_host_code(struct output *output, struct text *out)
     while (first != end && !strcmp(first->file->name, "<ferry/abi.h>"))
         first++;
     print_sharing_start(&host.printer);
+    copy_markers(&host.printer, first);
     resume_at(&host.printer, first);
     print_range(&host, first, end, output->module->actions);
     print_sharing_end(&host.printer);

@@ -45,6 +45,34 @@ static void make_forking(struct stmt *loop, const struct construct *fork)
         LIST_PUSH(loop->construct->privates, *item);
 }
 
+static bool is_scratch(struct stmt *declaration, const struct construct *loop)
+{
+    if (declaration->kind != STMT_DECLARATION || declaration->initializer || declaration->symbol->has_static_storage)
+        return declaration->kind == STMT_EMPTY;
+    struct stmt header = {.kind = STMT_CONSTRUCT, .construct = (struct construct *)loop};
+    return !stmt_mentions(&header, declaration->symbol);
+}
+
+/* Variables that each thread has for the sake of one shared loop may as well be each iteration's. */
+static struct stmt *with_scratch_inside(struct stmt *body)
+{
+    body = sole_statement(body);
+    if (body->kind != STMT_BLOCK || body->children.count < 2)
+        return body;
+    int last = body->children.count - 1;
+    struct stmt *loop = with_scratch_inside(body->children.items[last]);
+    for (int i = 0; i < last; i++)
+        if (!is_shared_loop(loop) || !is_scratch(body->children.items[i], loop->construct))
+            return body;
+    struct stmt *inner = new_stmt(STMT_BLOCK, loop->first);
+    for (int i = 0; i < last; i++)
+        append(inner, body->children.items[i]);
+    append(inner, loop->body);
+    loop = moved(loop);
+    loop->body = inner;
+    return loop;
+}
+
 /* A fork that holds nothing but shared loops is a row of loops that each fork. */
 static bool fuse_fork(struct stmt *stmt, void *context)
 {
@@ -52,7 +80,7 @@ static bool fuse_fork(struct stmt *stmt, void *context)
     if (!is_construct(stmt, CONSTRUCT_FORK))
         return stmt->kind != STMT_CONSTRUCT;
     const struct construct *fork = stmt->construct;
-    struct stmt *body = sole_statement(stmt->body);
+    struct stmt *body = with_scratch_inside(stmt->body);
     stmt_list parts = body->kind == STMT_BLOCK ? body->children : (stmt_list){&body, 1, 1};
     if ((fork->privates.count && (parts.count > 1 || !only_reduces(fork))) ||
         (fork->value && has_side_effects(fork->value)))
@@ -108,13 +136,14 @@ static bool simplify_declarations(struct stmt *block, void *context)
     return true;
 }
 
-/* The host has only its own copy of a global that the region does not name. */
-static void check_host_value(struct splitter *s, struct expr *value)
+/* The host cannot fetch a global that only a callee names. Reading it through its address leaves that to the device. */
+static bool hide_device_global(struct expr *expr, void *context)
 {
-    usage needed = {0};
-    usage_add_expr(&needed, value);
-    LIST_EACH(used, needed)
-        s->is_unsafe |= used->symbol->has_static_storage && !find_capture(s->region->captures, used->symbol);
+    const struct splitter *s = context;
+    if (expr->kind != EXPR_NAME || !expr->symbol->has_static_storage || find_capture(s->region->captures, expr->symbol))
+        return true;
+    *expr = *build_dereference(build_address(clone_expr(expr)));
+    return false;
 }
 
 static void check_device_part(struct splitter *s, usage uses)
@@ -128,7 +157,7 @@ static void check_header(struct splitter *s, struct expr *part)
     usage uses = {0};
     usage_add_expr(&uses, part);
     check_device_part(s, uses);
-    check_host_value(s, part);
+    visit_expr(part, &(struct visitor){.expr = hide_device_global, .context = s});
 }
 
 static bool steers_loops(struct stmt *stmt)
@@ -196,8 +225,25 @@ static void split_region(const struct module *module, const struct action *actio
         note_at(action->first, "one gang runs this region, because the host cannot run the code around its loops");
 }
 
+/* Where a call is not inlined, only a fork gives the callee threads of a CPU. OpenACC's loops infer reductions. */
+static bool fork_around_loop(struct stmt *stmt, void *context)
+{
+    (void)context;
+    if (is_construct(stmt, CONSTRUCT_LOOP) && stmt->construct->forks && !stmt->construct->infers_reductions) {
+        struct stmt *loop = moved(stmt);
+        *stmt = *new_construct(CONSTRUCT_FORK, loop, loop->first);
+        stmt->construct->value = loop->construct->value;
+        loop->construct->value = NULL;
+        loop->construct->forks = false;
+    }
+    return stmt->kind != STMT_CONSTRUCT;
+}
+
 void split_requests(struct module *module)
 {
+    LIST_EACH(routine, module->routines)
+        if (module->uses_requests)
+            visit_stmt((*routine)->body, &(struct visitor){.stmt = fork_around_loop});
     LIST_EACH(action, module->regions)
         if ((*action)->request)
             split_region(module, *action);

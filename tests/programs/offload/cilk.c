@@ -6,6 +6,7 @@
 
 #include <cilk/cilk.h>
 #include <offload.h>
+#include <string.h>
 #include <unistd.h>
 
 enum { N = 1000 };
@@ -44,6 +45,11 @@ static void calls(void)
         insert(keys[i]);
     CHECK(_Cilk_offload depth_of(keys[4]) + _Cilk_offload_to(1) depth_of(_Cilk_offload depth_of(70) + 29) == 5);
     CHECK(probes[0] == 106);
+
+    /* A GPU runs another file's parallel loop on one thread. */
+    const char *devices = getenv("FERRY_DEVICES");
+    int is_gpu = strstr(devices, "cuda") || strstr(devices, "opencl");
+    CHECK(_Cilk_offload team_size() == (is_gpu ? 1 : 2));
 
     cursor = probes;
     if (cursor)

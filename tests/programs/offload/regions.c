@@ -6,7 +6,7 @@
 
 enum { N = 3000 };
 
-__attribute__((target(mic))) static int bias = 1;
+__attribute__((target(mic))) static int bias = 1, rounds;
 
 static long total(int n, const int *values)
 {
@@ -28,6 +28,12 @@ __attribute__((target(mic))) static void add(int n, int *values, int amount)
         values[i] += amount;
 }
 
+static void add_in_rounds(int n, int *values)
+{
+    for (int round = 0; round < rounds; round++)
+        add(n, values, 10);
+}
+
 static void loops_in_callees(void)
 {
     int *a = counting(N), n = N;
@@ -41,6 +47,16 @@ static void loops_in_callees(void)
     }
     add(N, a, 1);
     CHECK(all == N * (N + 1) / 2 && half == (N / 2) * (N / 2 + 3) / 2 && none == -1 && a[N - 1] == N + 1);
+
+    /* The device's count of rounds steers the loop, whatever the host's is. */
+    rounds = 3;
+#pragma offload_transfer target(mic) in(rounds)
+    rounds = _Offload_number_of_devices() ? 0 : 3;
+#pragma offload target(mic) inout(a : length(N))
+    add_in_rounds(n, a);
+#pragma offload target(mic) in(a : length(N))
+    all = 2 * total(n, a);
+    CHECK(a[0] == 32 && all == N * (N + 65));
 }
 
 static void time_steps(void)
@@ -94,7 +110,7 @@ static void signals(void)
 {
     int *a = counting(N), last = _Offload_number_of_devices() - 1, tag = 7;
     long first = 0, second = 0;
-#pragma offload_transfer target(mic : last) in(a : length(N) free_if(0)) signal(a)
+#pragma offload_transfer target(mic : last) in(a : length(N) free_if(0))signal(a)
 #pragma offload target(mic : last) nocopy(a) out(first) wait(a) signal(tag)
     first = total(N, a);
 #pragma offload target(mic : last) out(a : length(N) alloc_if(0)) out(second) signal(&second)
@@ -109,12 +125,12 @@ static void streams(void)
 {
     int *a = counting(N), *remote = NULL, copy[2] = {0};
     _Offload_stream stream = _Offload_stream_create(1, 4);
-#pragma offload_transfer stream(stream) in(a[0 : N] : into(remote[0 : N]) targetptr free_if(0))
+#pragma offload_transfer stream(stream) in(a [0:N] : into(remote [0:N]) targetptr free_if(0))
     for (int round = 1; round <= 3; round++) {
 #pragma offload target(mic) stream(stream) nocopy(remote : length(N) targetptr)
         remote[1] = 10 * remote[1] + round;
     }
-#pragma offload_transfer stream(stream) out(remote[0 : 2] : into(copy) targetptr alloc_if(0))
+#pragma offload_transfer stream(stream) out(remote [0:2] : into(copy) targetptr alloc_if(0))
 #pragma offload_wait stream(stream)
     CHECK(_Offload_stream_completed(1, stream) && _Offload_stream_destroy(1, stream));
     CHECK(copy[1] == 1123 && a[1] == 1);

@@ -14,6 +14,15 @@ int depth_of(int key)
     return depth;
 }
 
+int team_size(void)
+{
+    int size = 0;
+#pragma omp parallel for num_threads(2) reduction(max : size)
+    for (int i = 0; i < 8; i++)
+        size = omp_get_num_threads();
+    return size;
+}
+
 void insert(int key)
 {
     tree **link = &root;

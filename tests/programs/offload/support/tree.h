@@ -10,6 +10,7 @@ typedef struct tree {
 extern tree *root;
 extern int probes[];
 int depth_of(int key);
+int team_size(void);
 #pragma offload_attribute(pop)
 
 void insert(int key);
