@@ -80,14 +80,11 @@ enum format_kind axis_format(const struct mapped_array *array, const struct axis
 
 /* ---- Views ---- */
 
-static bool is_stored_as_declared(const struct mapped_array *array, const struct axis *axis)
-{
-    return axis->has_shadow ? !axis->shadow.below : axis_format(array, axis) == FORMAT_WHOLE;
-}
+
 
 static bool is_folded(const struct mapped_array *array, const struct axis *axis)
 {
-    return axis_format(array, axis) == FORMAT_CYCLIC && !is_stored_as_declared(array, axis);
+    return axis_format(array, axis) == FORMAT_CYCLIC && !known_axis(array, axis).has_origin;
 }
 
 /* A field of an axis's ferry_axis_layout: the view's constant, or the field itself where `view` is null. */
@@ -102,9 +99,9 @@ static const char *spell_shape(const struct mapped_array *array, int first)
 {
     struct text shape = {0};
     for (int i = first; i < array->axes.count; i++) {
-        const struct axis *axis = &array->axes.items[i];
-        if (is_stored_as_declared(array, axis) && axis->type->kind == TYPE_ARRAY && axis->type->length >= 0)
-            text_format(&shape, "[%ld]", axis->type->length);
+        long stored = known_axis(array, &array->axes.items[i]).stored;
+        if (stored >= 0)
+            text_format(&shape, "[%ld]", stored);
         else
             text_format(&shape, "[%s]", axis_field(array, NULL, i, "stored"));
     }
@@ -118,7 +115,7 @@ static const char *declare_view(struct expander *x, struct scope *scope, const s
     struct text constants = {0};
     for (int i = 0; i < array->axes.count; i++) {
         const struct axis *axis = &array->axes.items[i];
-        int count = is_folded(array, axis) ? COUNT_OF(fields) : !is_stored_as_declared(array, axis);
+        int count = is_folded(array, axis) ? COUNT_OF(fields) : !known_axis(array, axis).has_origin;
         for (int field = 0; field < count; field++)
             text_format(&constants, " const long %s " UNUSED " = %s;", axis_field(array, view, i, fields[field]),
                         axis_field(array, NULL, i, fields[field]));
@@ -209,8 +206,9 @@ const char *spell_whole_item(struct expander *x, struct mapped_array *array)
 static const char *spell_position(const struct mapped_array *array, const char *view, int axis, const char *index,
                                   bool has_effects)
 {
-    if (is_stored_as_declared(array, &array->axes.items[axis]))
-        return index;
+    struct known_axis known = known_axis(array, &array->axes.items[axis]);
+    if (known.has_origin)
+        return known.origin ? arena_format("(long)%s + %ld", index, -known.origin) : index;
     const char *origin = axis_field(array, view, axis, "origin");
     if (!is_folded(array, &array->axes.items[axis]))
         return arena_format("(long)%s - %s", index, origin);

@@ -49,7 +49,7 @@ static void check_count(struct assignment *a, const struct level *level, struct 
     if (own && other && constant_integer(other, &left) && constant_integer(own, &right)) {
         if (left != right)
             error_at(own->first, "this section has %ld elements, but the target has %ld", right, left);
-    } else if (!a->x->scope->is_on_device && strcmp(count, spell_count(a->x, level->section)) != 0) {
+    } else if (!a->x->scope->is_on_device && !a->x->offloads && strcmp(count, spell_count(a->x, level->section)) != 0) {
         text_format(&a->before, " ferry_xmp_check_count(%s, %s, %s);", site_at(a->x, section->first), level->count,
                     count);
     }
@@ -321,7 +321,8 @@ const char *spell_array_directive(struct expander *x, const struct xmp_directive
         error_at(directive->first + 2, "'array' must be followed by an assignment to a section");
     else if (!directive->on.target->is_template)
         error_at(directive->first + 2, "'array' must be on a template");
-    else
-        return spell_assignment(x, stmt, &directive->on);
+    else {
+        add_shadow_audit(x, x->scope);
+        return spell_assignment(x, stmt, &directive->on);}
     return "";
 }

@@ -39,6 +39,12 @@ static bool is_cluster_syntax(const struct token *token)
     return is_xmp_pragma(token) || is_cosubscript(token);
 }
 
+static bool is_offload_syntax(const struct token *token)
+{
+    return token->kind == TOKEN_PRAGMA ? token_is(token + 1, "offload") || token_is(token + 1, "offload_attribute")
+                                       : token_is(token, "__ferry_device__") || token_is(token, "__ferry_shared__");
+}
+
 static bool has_token(const struct token *token, const struct token *last, bool (*matches)(const struct token *))
 {
     for (; token->kind != TOKEN_END && (!last || token <= last); token++) {
@@ -138,7 +144,7 @@ const struct source *expand_xcalable(const struct source *source, const struct o
     struct expander x = {.source = source,
                          .options = options,
                          .places = arena_allocate((size_t)(end - source->tokens + 1) * sizeof(struct place)),
-                         .uses_cluster = has_token(source->tokens, NULL, is_cluster_syntax)};
+                         .offloads = has_token(source->tokens, NULL, is_offload_syntax), .uses_cluster = has_token(source->tokens, NULL, is_cluster_syntax)};
     int errors = error_count();
     struct parser_hooks hooks = xcalable_hooks(&x);
     x.unit = parse_unit(source, &hooks);

@@ -1,6 +1,21 @@
 /* loop_clauses.c: a loop's reductions, and the widths of `expand`, `margin` and `peel_and_wait`. */
 #include "xcalable/spell.h"
 
+static bool is_in_split_loop(const struct expander *x)
+{
+    for (const struct scope *scope = x->scope->outer; scope; scope = scope->outer)
+        if (scope->xmp && scope->xmp->spec->spell == spell_loop)
+            return true;
+    return false;
+}
+
+void add_shadow_audit(struct expander *x, struct scope *scope)
+{
+    const struct token *at = x->scope->stmt->first;
+    if (x->options->checks_mappings && !is_in_split_loop(x))
+        text_add(&scope->prologue, generated(at, "ferry_audit_shadows(%s);", site_at(x, at)));
+}
+
 struct order_search {
     const struct stmt *innermost;
     const char *order;
@@ -47,12 +62,9 @@ static const char *spell_located_item(struct expander *x, struct scope *scope, c
 /* Replicas along a '*' are not combined. Nor are the nodes that an outer loop has given different iterations. */
 static const char *spell_spanned_nodes(struct expander *x, const struct xmp_directive *directive)
 {
-    bool is_nested = false;
-    for (const struct scope *scope = x->scope->outer; scope; scope = scope->outer)
-        is_nested |= scope->xmp && scope->xmp->spec->spell == spell_loop;
     struct reference spanned = {.target = directive->on.target};
     LIST_EACH(subscript, directive->on.subscripts) {
-        bool is_own = subscript->kind == SUBSCRIPT_OWN || (subscript->kind == SUBSCRIPT_INDEX && is_nested);
+        bool is_own = subscript->kind == SUBSCRIPT_OWN || (subscript->kind == SUBSCRIPT_INDEX && is_in_split_loop(x));
         LIST_PUSH(spanned.subscripts, (struct subscript){.kind = is_own ? SUBSCRIPT_OWN : SUBSCRIPT_RANGE});
     }
     return spell_reference(x, &spanned);

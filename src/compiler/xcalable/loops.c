@@ -112,6 +112,9 @@ struct split_loop {
     struct dimension header;
     struct owned owned;
     bool is_hoisted;
+ bool is_all_owned;
+ count_list counts; /* see known_counts */
+ const char *first, *end; /* the narrowed bounds */
     const char *start, *stop; /* of the user's loop; `stop` is exclusive */
     const char *stride;       /* the step's size, or null if it is 1 */
 };
@@ -206,7 +209,7 @@ static void guard_loop(const struct nest *nest, const struct split_loop *loop)
 }
 
 /* An empty range becomes first == stop, at a value that the index's type can hold. */
-static void set_bounds(const struct nest *nest, const struct split_loop *loop, const char *first, const char *stop)
+static void set_bounds(const struct nest *nest, struct split_loop *loop, const char *first, const char *stop)
 {
     const struct symbol *index = loop->header.index;
     const char *type = type_basic_spelling(index->type->kind), *before = loop_rises(&loop->header) ? "<" : ">";
@@ -214,8 +217,10 @@ static void set_bounds(const struct nest *nest, const struct split_loop *loop, c
     if (!type_is_signed(index->type))
         stop = hold(nest, loop, "long", extreme(stop, ">", "0"));
     first = extreme(hold(nest, loop, "long", first), before, stop);
-    substitute(nest->x, loop->header.first, hold(nest, loop, type, first));
-    substitute(nest->x, loop->stmt->expr, arena_format("%s %s %s", index->name, before, hold(nest, loop, type, stop)));
+    loop->first = hold(nest, loop, type, first);
+ loop->end = hold(nest, loop, type, stop);
+ substitute(nest->x, loop->header.first, loop->first);
+    substitute(nest->x, loop->stmt->expr, arena_format("%s %s %s", index->name, before, loop->end));
 }
 
 static const char *last_owned(const struct nest *nest, const struct split_loop *loop)
@@ -226,7 +231,7 @@ static const char *last_owned(const struct nest *nest, const struct split_loop *
                              : owned->last;
 }
 
-static void narrow_loop(const struct nest *nest, const struct split_loop *loop)
+static void narrow_loop(const struct nest *nest, struct split_loop *loop)
 {
     const struct owned *owned = &loop->owned;
     bool rises = loop_rises(&loop->header), takes_cycle = owned->is_strided && can_leap(loop);
@@ -243,7 +248,7 @@ static void narrow_loop(const struct nest *nest, const struct split_loop *loop)
         guard_loop(nest, loop);
 }
 
-static void widen_loops(const struct nest *nest, const struct split_loop *loops, int count)
+static void widen_loops(const struct nest *nest, struct split_loop *loops, int count)
 {
     const char *ranges[MOST_AXES][2];
     for (int i = 0; i < count; i++) {
@@ -261,6 +266,40 @@ static void widen_loops(const struct nest *nest, const struct split_loop *loops,
         set_bounds(nest, &loops[i], arena_format("%s[%d].%s", box, i, rises ? "lower" : "upper"),
                    arena_format("%s[%d].%s", box, i, rises ? "upper + 1" : "lower - 1"));
     }
+}
+
+/* ---- Versions ---- */
+
+static bool find_unrepeatable(struct stmt *stmt, void *found)
+{
+    *(bool *)found |= stmt->kind == STMT_LABEL || stmt->kind == STMT_DIRECTIVE || stmt->kind == STMT_VERBATIM ||
+                      stmt->kind == STMT_CASE || (stmt->kind == STMT_DECLARATION && stmt->symbol->has_static_storage);
+    return true;
+}
+
+/* A short innermost loop spends much of its time on what its vectors leave over, unless its count is a constant. */
+static bool is_worth_versions(const struct nest *nest, const struct split_loop *loop)
+{
+    enum { SHORT_LOOP = 64 };
+    bool is_ruled_out = !loop->counts.count || !loop->is_hoisted || nest->is_annotated || holds_loop(loop->stmt->body) ||
+                        nest->x->options->optimization < 2 || loop->stmt == nest->outermost;
+    LIST_EACH(count, loop->counts)
+        is_ruled_out |= *count > SHORT_LOOP;
+    visit_stmt(nest->directive->body, &(struct visitor){.stmt = find_unrepeatable, .context = &is_ruled_out});
+    return !is_ruled_out;
+}
+
+/* The nest once for each count, with a constant that hides the loop's end. */
+static const char *spell_versions(const struct split_loop *loop, const char *body)
+{
+    const char *type = type_basic_spelling(loop->header.index->type->kind), *sign = loop_rises(&loop->header) ? "+" : "-";
+    struct text text = {0};
+    for (int i = 0; i < loop->counts.count; i++) {
+        const char *end = arena_format("%s %s %ld", loop->first, sign, loop->counts.items[i]);
+        const char *test = i + 1 < loop->counts.count ? arena_format("if (%s == %s)", loop->end, end) : "";
+        text_add(&text, generated(loop->stmt->first, "%s %s { const %s %s = %s;%s}", i ? "else" : "", test, type, loop->end, end, body));
+    }
+    return text_string(&text);
 }
 
 /* ---- The directive ---- */
@@ -393,7 +432,10 @@ static bool add_split_loops(const struct nest *nest, int dimension, split_list *
             }
         if (!read_split_loop(nest, &loop))
             return false;
-        LIST_PUSH(*out, loop);
+        struct loop_mapping mapping = {&loop.header, on->target, dimension, subscript->first};
+ loop.is_all_owned = !nest->member_test && owns_all_iterations(&mapping);
+ if (!nest->member_test && !loop.stride && !loop.is_all_owned && !nest->directive->widths.count) loop.counts = known_counts(&mapping);
+ LIST_PUSH(*out, loop);
     }
     return true;
 }
@@ -413,15 +455,20 @@ const char *spell_loop(struct expander *x, const struct xmp_directive *directive
         if (directive->on.subscripts.items[dimension].kind == SUBSCRIPT_LOOP &&
             !add_split_loops(&nest, dimension, &loops))
             return "";
-    struct stmt *innermost = nest.outermost;
+    add_shadow_audit(x, nest.anchor);
+ struct stmt *innermost = nest.outermost;
     LIST_EACH(loop, loops) {
         innermost = loop->stmt->first > innermost->first ? loop->stmt : innermost;
-        if (!directive->widths.count)
-            narrow_loop(&nest, loop);
+        if (!directive->widths.count && !loop->is_all_owned)
+ narrow_loop(&nest, loop);
     }
     add_loop_reductions(x, nest.anchor, directive, innermost);
     if (directive->widths.count)
         widen_loops(&nest, loops.items, loops.count);
     add_executing_set(&nest);
-    return spell_body(x, directive);
+    const char *body = spell_body(x, directive);
+    LIST_EACH(loop, loops)
+        if (is_worth_versions(&nest, loop))
+            return spell_versions(loop, body);
+    return body;
 }

@@ -100,6 +100,27 @@ const char *require_view(struct expander *x, struct mapped_array *array);
 /* All of the storage, as the operand of a data clause. */
 const char *spell_whole_item(struct expander *x, struct mapped_array *array);
 
+/* ---- constants.c ---- */
+
+struct known_axis {
+    long stored; /* or -1 */
+    long origin;
+    bool has_origin;
+};
+struct known_axis known_axis(const struct mapped_array *array, const struct axis *axis);
+/* Iteration i runs on the owner of cell i + offset. */
+struct loop_mapping {
+    const struct dimension *header;
+    const struct index_space *space;
+    int dimension;
+    const struct expr *offset;
+};
+/* Whether every node runs the whole loop, because the dimension is not split and holds its range. */
+bool owns_all_iterations(const struct loop_mapping *loop);
+typedef LIST(long) count_list;
+/* For a step of 1, each count of iterations that some node has. There are four at most, and none if unknown. */
+count_list known_counts(const struct loop_mapping *loop);
+
 /* ---- mapping.c ---- */
 
 const char *spell_type_code(const struct type *type);
@@ -122,6 +143,8 @@ bool mark_allocation(struct expander *x, struct expr *expr);
 /* ---- loops.c, loop_clauses.c and independence.c ---- */
 
 const char *spell_loop(struct expander *x, const struct xmp_directive *directive);
+/* For the checker: before work starts, notes which shadows are out of date. */
+void add_shadow_audit(struct expander *x, struct scope *scope);
 /* The outermost loops in `stmt` whose index has this name. */
 stmt_list loops_over(struct stmt *stmt, const struct token *index);
 /* Reads the header of a `for`, whatever its body holds. Returns null, or what is wrong. */

@@ -185,6 +185,36 @@ static void check_recurrence(void)
     }
 }
 
+/* With constant counts of nodes, extents and counts of iterations are constants too. */
+#define CHECK_CONSTANT(count) \
+    static void check_constant_##count(void) \
+    { \
+        XMP(nodes q[1][count]) \
+        XMP(template t(-1 : 10, 0 : 2)) \
+        XMP(distribute t(block, block) onto q) \
+        int a[3][12], sum = 0, clipped = 0; \
+        XMP(align a[i][j] with t[i][j - 1]) \
+        XMP(shadow a[2 : 1][1]) \
+        XMP(loop on t[i][j - 1]) \
+        for (int i = 0; i < 3; i++) \
+            for (int j = 11; j >= 0; j--) \
+                a[i][j] = 100 * i + j; \
+        XMP(reflect(a) width(/ periodic / 1, 1)) \
+        XMP(loop on t[i][j - 1] reduction(+ : sum)) \
+        for (int i = 0; i < 3; i++) \
+            for (int j = 4; j <= 10; j++) \
+                sum += a[i - 1][j + 1]; \
+        XMP(loop on t[i][j] reduction(+ : clipped)) \
+        for (int i = 0; i < 5; i++) \
+            for (int j = -4; j < 20; j++) \
+                clipped++; \
+        EXPECT(sum == 7 * 300 + 3 * 56 && clipped == 36); \
+    }
+
+CHECK_CONSTANT(1)
+CHECK_CONSTANT(4)
+CHECK_CONSTANT(5)
+
 int main(void)
 {
     nodes = xmp_num_nodes();
@@ -198,5 +228,11 @@ int main(void)
     check_nests();
     check_widths();
     check_recurrence();
+    if (nodes == 1)
+        check_constant_1();
+    if (nodes == 4)
+        check_constant_4();
+    if (nodes == 5)
+        check_constant_5();
     return 0;
 }
