@@ -80,8 +80,6 @@ enum format_kind axis_format(const struct mapped_array *array, const struct axis
 
 /* ---- Views ---- */
 
-
-
 static bool is_folded(const struct mapped_array *array, const struct axis *axis)
 {
     return axis_format(array, axis) == FORMAT_CYCLIC && !known_axis(array, axis).has_origin;

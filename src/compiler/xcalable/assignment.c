@@ -323,6 +323,7 @@ const char *spell_array_directive(struct expander *x, const struct xmp_directive
         error_at(directive->first + 2, "'array' must be on a template");
     else {
         add_shadow_audit(x, x->scope);
-        return spell_assignment(x, stmt, &directive->on);}
+        return spell_assignment(x, stmt, &directive->on);
+    }
     return "";
 }

@@ -70,7 +70,8 @@ static bool known_range(const struct loop_mapping *loop, long *count, struct cel
         !constant_integer(header->bound, &bound))
         return false;
     long end = bound - (header->test == OP_LESS) + (header->test == OP_GREATER);
-    *out = (struct cell_range){(loop_rises(header) ? start : end) + shift - first, (loop_rises(header) ? end : start) + shift - first};
+    *out = (struct cell_range){(loop_rises(header) ? start : end) + shift - first,
+                               (loop_rises(header) ? end : start) + shift - first};
     return true;
 }
 
@@ -78,7 +79,8 @@ bool owns_all_iterations(const struct loop_mapping *loop)
 {
     long count;
     struct cell_range range;
-    return known_range(loop, &count, &range) && known_parts(loop->space, loop->dimension) == 1 && range.low >= 0 && range.high < count;
+    return known_range(loop, &count, &range) && known_parts(loop->space, loop->dimension) == 1 && range.low >= 0 &&
+           range.high < count;
 }
 
 count_list known_counts(const struct loop_mapping *loop)

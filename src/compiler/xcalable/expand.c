@@ -144,7 +144,8 @@ const struct source *expand_xcalable(const struct source *source, const struct o
     struct expander x = {.source = source,
                          .options = options,
                          .places = arena_allocate((size_t)(end - source->tokens + 1) * sizeof(struct place)),
-                         .offloads = has_token(source->tokens, NULL, is_offload_syntax), .uses_cluster = has_token(source->tokens, NULL, is_cluster_syntax)};
+                         .offloads = has_token(source->tokens, NULL, is_offload_syntax),
+                         .uses_cluster = has_token(source->tokens, NULL, is_cluster_syntax)};
     int errors = error_count();
     struct parser_hooks hooks = xcalable_hooks(&x);
     x.unit = parse_unit(source, &hooks);

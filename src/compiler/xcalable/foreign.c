@@ -11,7 +11,21 @@ static const char moving_clauses[] = "self host device to from";
 static const char address_clauses[] = "use_device use_device_ptr deviceptr is_device_ptr";
 static const char private_clauses[] = "private firstprivate lastprivate";
 
+/* XcalableACC's, for several devices in a node. They name an array as its `declare` does. */
+static const char layout_clauses[] = "layout on_device reflect";
+
 /* ---- Reading ---- */
+
+static const char *spell_laid_out(struct expander *x, const struct mark *mark)
+{
+    struct mapped_array *array = array_named(x, mark->expr);
+    if (!array)
+        return NULL;
+    if (symbols_include(x->declared_on_device, array->symbol))
+        return array->layout;
+    error_at(mark->first, "the aligned array '%s' must get its layout from a 'declare' at file scope", array->name);
+    return "";
+}
 
 static bool may_be_aligned(const struct expander *x, const struct symbol *variable)
 {
@@ -35,6 +49,14 @@ static void read_items(struct expander *x, struct parser *parser, struct foreign
         bool is_item = depth == 1 && (token_is(token - 1, "(") || token_is(token - 1, ",") || token_is(token - 1, ":"));
         if (is_item && token_is(token + 1, ":"))
             continue;
+        if (word_listed(layout_clauses, clause->name->text)) {
+            if (is_item && !token_is(clause, "on_device"))
+                add_mark(x, (struct mark){.first = token,
+                                          .last = token,
+                                          .spell = spell_laid_out,
+                                          .expr = use((struct symbol *)variable)});
+            continue;
+        }
         if (!may_be_aligned(x, variable) && !(is_item && (directive->leaves & (ACC_HOST_DATA | ACC_DECLARE))))
             continue;
         parser_seek(parser, token);

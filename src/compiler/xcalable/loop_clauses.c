@@ -1,4 +1,4 @@
-/* loop_clauses.c: a loop's reductions, and the widths of `expand`, `margin` and `peel_and_wait`. */
+/* loop_clauses.c: a loop's executing set, its reductions, and the widths of `expand`, `margin` and `peel_and_wait`. */
 #include "xcalable/spell.h"
 
 static bool is_in_split_loop(const struct expander *x)
@@ -15,6 +15,61 @@ void add_shadow_audit(struct expander *x, struct scope *scope)
     if (x->options->checks_mappings && !is_in_split_loop(x))
         text_add(&scope->prologue, generated(at, "ferry_audit_shadows(%s);", site_at(x, at)));
 }
+
+/* ---- The executing set ---- */
+
+/* Whether several nodes may run an iteration together, as with ':' on a dimension that is split. */
+static bool has_groups(const struct reference *on)
+{
+    for (int i = 0; i < on->subscripts.count; i++)
+        if (on->subscripts.items[i].kind == SUBSCRIPT_RANGE &&
+            (!on->target->is_template || on->target->formats.items[i].kind != FORMAT_WHOLE))
+            return true;
+    return false;
+}
+
+struct observers {
+    struct expander *x;
+    struct scope *scope;
+    bool keeps_numbers, found;
+};
+
+static bool find_observing_stmt(struct stmt *stmt, void *context)
+{
+    struct observers *search = context;
+    const struct xmp_directive *inner = stmt->kind == STMT_DIRECTIVE ? place_at(search->x, stmt->first)->xmp : NULL;
+    bool is_collective = inner && (inner->spec->spell != spell_loop || has_groups(&inner->on));
+    search->found |= is_collective;
+    return !is_collective;
+}
+
+/* A node that runs an iteration alone would always be number 1 of 1. Programs written for Omni expect the numbers
+ * that hold around the loop, and get them where the body itself asks. */
+static bool find_observing_call(struct expr *expr, void *context)
+{
+    struct observers *search = context;
+    const struct symbol *callee = called_function(expr);
+    if (search->keeps_numbers && callee &&
+        word_listed("xmp_node_num xmpc_node_num xmp_num_nodes xmpc_this_image xmp_num_images", callee->name)) {
+        substitute(search->x, expr, scope_constant(search->x, search->scope, "int", "number", spell(search->x, expr)));
+        expr->kind = EXPR_VERBATIM; /* so that no inner loop asks again */
+    }
+    search->found |= is_outside_call(expr);
+    return true;
+}
+
+/* The set matters only to a directive or a call in the body, and is the same for all iterations of one node. */
+void add_executing_set(struct expander *x, struct scope *scope, const struct xmp_directive *directive, bool is_parallel)
+{
+    struct observers search = {x, scope, !has_groups(&directive->on), false};
+    visit_stmt(directive->body, &(struct visitor){find_observing_stmt, find_observing_call, &search});
+    if (!search.found || is_parallel)
+        return;
+    const char *on = spell_reference(x, &directive->on);
+    scope_enclose(scope, arena_format("{%s", spell_task_begin(x, directive->first, fresh_name(x, "task"), on)), "}");
+}
+
+/* ---- Reductions ---- */
 
 struct order_search {
     const struct stmt *innermost;
@@ -87,6 +142,8 @@ void add_loop_reductions(struct expander *x, struct scope *scope, const struct x
         scope_enclose(scope, begin, end);
     }
 }
+
+/* ---- Widths ---- */
 
 const char *add_loop_widths(struct expander *x, struct scope *scope, const struct xmp_directive *directive,
                             const char *(*ranges)[2], int count)

@@ -112,9 +112,9 @@ struct split_loop {
     struct dimension header;
     struct owned owned;
     bool is_hoisted;
- bool is_all_owned;
- count_list counts; /* see known_counts */
- const char *first, *end; /* the narrowed bounds */
+    bool is_all_owned;
+    count_list counts;        /* see known_counts */
+    const char *first, *end;  /* the narrowed bounds */
     const char *start, *stop; /* of the user's loop; `stop` is exclusive */
     const char *stride;       /* the step's size, or null if it is 1 */
 };
@@ -218,8 +218,8 @@ static void set_bounds(const struct nest *nest, struct split_loop *loop, const c
         stop = hold(nest, loop, "long", extreme(stop, ">", "0"));
     first = extreme(hold(nest, loop, "long", first), before, stop);
     loop->first = hold(nest, loop, type, first);
- loop->end = hold(nest, loop, type, stop);
- substitute(nest->x, loop->header.first, loop->first);
+    loop->end = hold(nest, loop, type, stop);
+    substitute(nest->x, loop->header.first, loop->first);
     substitute(nest->x, loop->stmt->expr, arena_format("%s %s %s", index->name, before, loop->end));
 }
 
@@ -281,8 +281,9 @@ static bool find_unrepeatable(struct stmt *stmt, void *found)
 static bool is_worth_versions(const struct nest *nest, const struct split_loop *loop)
 {
     enum { SHORT_LOOP = 64 };
-    bool is_ruled_out = !loop->counts.count || !loop->is_hoisted || nest->is_annotated || holds_loop(loop->stmt->body) ||
-                        nest->x->options->optimization < 2 || loop->stmt == nest->outermost;
+    bool is_ruled_out = !loop->counts.count || !loop->is_hoisted || nest->is_annotated ||
+                        holds_loop(loop->stmt->body) || nest->x->options->optimization < 2 ||
+                        loop->stmt == nest->outermost;
     LIST_EACH(count, loop->counts)
         is_ruled_out |= *count > SHORT_LOOP;
     visit_stmt(nest->directive->body, &(struct visitor){.stmt = find_unrepeatable, .context = &is_ruled_out});
@@ -292,12 +293,14 @@ static bool is_worth_versions(const struct nest *nest, const struct split_loop *
 /* The nest once for each count, with a constant that hides the loop's end. */
 static const char *spell_versions(const struct split_loop *loop, const char *body)
 {
-    const char *type = type_basic_spelling(loop->header.index->type->kind), *sign = loop_rises(&loop->header) ? "+" : "-";
+    const char *type = type_basic_spelling(loop->header.index->type->kind),
+               *sign = loop_rises(&loop->header) ? "+" : "-";
     struct text text = {0};
     for (int i = 0; i < loop->counts.count; i++) {
         const char *end = arena_format("%s %s %ld", loop->first, sign, loop->counts.items[i]);
         const char *test = i + 1 < loop->counts.count ? arena_format("if (%s == %s)", loop->end, end) : "";
-        text_add(&text, generated(loop->stmt->first, "%s %s { const %s %s = %s;%s}", i ? "else" : "", test, type, loop->end, end, body));
+        text_add(&text, generated(loop->stmt->first, "%s %s { const %s %s = %s;%s}", i ? "else" : "", test, type,
+                                  loop->end, end, body));
     }
     return text_string(&text);
 }
@@ -361,27 +364,6 @@ static void add_member_test(struct nest *nest, int dimension)
     nest->member_test = nest->member_test ? arena_format("%s && %s", nest->member_test, test) : test;
 }
 
-static bool find_collective(struct stmt *stmt, void *found)
-{
-    *(bool *)found |=
-        stmt->kind == STMT_DIRECTIVE && token_is(stmt->first + 1, "xmp") && !token_is(stmt->first + 2, "loop");
-    return true;
-}
-
-/* An iteration's executing set matters only to a directive or a call in it, and is the same for all on one node. */
-static void add_executing_set(const struct nest *nest)
-{
-    struct expander *x = nest->x;
-    const struct xmp_directive *directive = nest->directive;
-    bool is_observed = scope_facts(x->scope)->calls_out;
-    visit_stmt(directive->body, &(struct visitor){.stmt = find_collective, .context = &is_observed});
-    if (!is_observed || nest->is_annotated)
-        return;
-    const char *begin =
-        spell_task_begin(x, directive->first, fresh_name(x, "task"), spell_reference(x, &directive->on));
-    scope_enclose(nest->anchor, arena_format("{%s", begin), "}");
-}
-
 static bool check_nest(const struct nest *nest)
 {
     const struct xmp_directive *directive = nest->directive;
@@ -433,9 +415,10 @@ static bool add_split_loops(const struct nest *nest, int dimension, split_list *
         if (!read_split_loop(nest, &loop))
             return false;
         struct loop_mapping mapping = {&loop.header, on->target, dimension, subscript->first};
- loop.is_all_owned = !nest->member_test && owns_all_iterations(&mapping);
- if (!nest->member_test && !loop.stride && !loop.is_all_owned && !nest->directive->widths.count) loop.counts = known_counts(&mapping);
- LIST_PUSH(*out, loop);
+        loop.is_all_owned = !nest->member_test && owns_all_iterations(&mapping);
+        if (!nest->member_test && !loop.stride && !loop.is_all_owned && !nest->directive->widths.count)
+            loop.counts = known_counts(&mapping);
+        LIST_PUSH(*out, loop);
     }
     return true;
 }
@@ -456,16 +439,16 @@ const char *spell_loop(struct expander *x, const struct xmp_directive *directive
             !add_split_loops(&nest, dimension, &loops))
             return "";
     add_shadow_audit(x, nest.anchor);
- struct stmt *innermost = nest.outermost;
+    struct stmt *innermost = nest.outermost;
     LIST_EACH(loop, loops) {
         innermost = loop->stmt->first > innermost->first ? loop->stmt : innermost;
         if (!directive->widths.count && !loop->is_all_owned)
- narrow_loop(&nest, loop);
+            narrow_loop(&nest, loop);
     }
     add_loop_reductions(x, nest.anchor, directive, innermost);
     if (directive->widths.count)
         widen_loops(&nest, loops.items, loops.count);
-    add_executing_set(&nest);
+    add_executing_set(x, nest.anchor, directive, nest.is_annotated);
     const char *body = spell_body(x, directive);
     LIST_EACH(loop, loops)
         if (is_worth_versions(&nest, loop))

@@ -157,7 +157,7 @@ struct expander {
     struct place *places; /* by token */
     bool uses_cluster;    /* it has more than sections */
     bool has_one_sided_gmove;
- bool offloads; /* with Intel's directives or keywords, so any code may be a device's */
+    bool offloads; /* with Intel's directives or keywords, so any code may be a device's */
     LIST(struct index_space *) spaces;
     LIST(struct mapped_array *) arrays;
     LIST(struct coarray) coarrays;

@@ -1,14 +1,23 @@
 /* scopes.c: the statements that get new text, and the code that is put around them. */
+#include "ir/library.h"
 #include "xcalable/spell.h"
 
 #include <string.h>
 
-static bool find_outside_call(struct expr *expr, void *found)
+bool is_outside_call(const struct expr *expr)
 {
     const struct symbol *callee = called_function(expr);
-    if (expr->kind == EXPR_CALL)
-        *(bool *)found |= !callee || !strncmp(callee->name, "xmp", strlen("xmp")) ||
-                          !(is_library_symbol(callee) || callee->token->file->is_system);
+    if (expr->kind != EXPR_CALL || !callee)
+        return expr->kind == EXPR_CALL;
+    struct library_function known;
+    return !strncmp(callee->name, "xmp", strlen("xmp")) ||
+           !(callee->token->file->is_system || library_lookup(callee, &known));
+}
+
+static bool find_outside_call(struct expr *expr, void *found)
+{
+    *(bool *)found |= is_outside_call(expr);
+
     return true;
 }
 

@@ -69,7 +69,9 @@ struct scope {
 
 /* Gives marks to the statements and assignments of a function. */
 void mark_function(struct expander *x, struct function *function);
-/* Fills in `uses` and `calls_out`, which says that it calls a function outside the C library. */
+/* Whether it is a call of a function outside the C library. */
+bool is_outside_call(const struct expr *expr);
+/* Fills in `uses`, and `calls_out` if it has such a call. */
 struct scope *scope_facts(struct scope *scope);
 bool scope_has_leaves(const struct scope *scope, leaf_set leaves);
 /* Whether the expression has the same value before the scope as anywhere in it. Null has. */
@@ -163,6 +165,9 @@ const char *spell_owns(const struct owned *owned, const char *index);
 /* Adds the loop's reductions to the scope. `innermost` is the last loop that it splits. */
 void add_loop_reductions(struct expander *x, struct scope *scope, const struct xmp_directive *directive,
                          struct stmt *innermost);
+/* Makes the owners of an iteration the executing set, unless threads or a device run the loop. */
+void add_executing_set(struct expander *x, struct scope *scope, const struct xmp_directive *directive,
+                       bool is_parallel);
 /* Applies `expand`, `margin` or `peel_and_wait`. `ranges` has two ferry_extents for each of the `count` split loops:
  * the node's iterations, and the loop's. Returns the name of an array of the extents to run. */
 const char *add_loop_widths(struct expander *x, struct scope *scope, const struct xmp_directive *directive,

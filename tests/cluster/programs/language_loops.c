@@ -91,6 +91,13 @@ CHECK_FORMAT(cyclic, cyclic)
 CHECK_FORMAT(chunk, cyclic(3))
 CHECK_FORMAT(uneven, gblock(sizes))
 
+static int count_executing(void)
+{
+    int count = 1;
+#pragma xmp reduction(+ : count)
+    return count;
+}
+
 /* Both notations name the same cells, and an inner bound may follow an outer index. */
 static void check_nests(void)
 {
@@ -131,7 +138,7 @@ static void check_nests(void)
     }
 #pragma xmp loop on p(k)
     for (int k = 1; k <= nodes; k++)
-        EXPECT(k == me + 1);
+        EXPECT(k == me + 1 && k == xmp_node_num() && count_executing() == 1);
 }
 
 static void check_widths(void)
