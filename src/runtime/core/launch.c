@@ -10,6 +10,7 @@
 #include "core/replicas.h"
 #include "core/shape.h"
 #include "core/transfer.h"
+#include "core/variant.h"
 
 #include <omp.h>
 #include <stdlib.h>
@@ -54,6 +55,7 @@ typedef struct launch {
     ferry_stream *stream;
     const ferry_site *site;
     ferry_plan *plan;
+    const ferry_variant *variant; /* null for CPU code */
     const ferry_call *call;
     ferry_frame *frame;
     ferry_block *snapshots, *table, *scratch;
@@ -160,7 +162,7 @@ static ferry_status enqueue_gpu_entries(const launch *work, ferry_dispatch *disp
         FERRY_TRY(ferry_output_buffer(work->stream, &work->frame->output));
     if ((plan->kernel->gpu_flags & FERRY_KERNEL_FINISH) && !plan->finish)
         FERRY_TRY(provide_ticket(work->stream, work->frame));
-    dispatch->entry = plan->entry;
+    dispatch->entry = work->variant->entry;
     FERRY_TRY(ferry_stream_launch(work->stream, dispatch));
     if (!plan->finish)
         return FERRY_OK;
@@ -172,11 +174,7 @@ static ferry_status enqueue_gpu_entries(const launch *work, ferry_dispatch *disp
 static ferry_status enqueue_gpu_text(launch *work)
 {
     const ferry_device *device = work->stream->device;
-    ferry_gpu_needs needs = {.kernel_flags = work->plan->kernel->gpu_flags,
-                             .language = device->backend->language,
-                             .max_threads = work->plan->max_threads,
-                             .arena_bytes = work->plan->arena_bytes};
-    ferry_dispatch dispatch = ferry_shape_gpu(&needs, work->call, &device->info);
+    ferry_dispatch dispatch = ferry_shape_gpu(&work->variant->needs, work->call, &device->info);
     FERRY_TRY(allocate_scratch(work));
     pthread_mutex_lock(&work->stream->buffers_lock);
     ferry_status status = enqueue_gpu_entries(work, &dispatch);
@@ -205,6 +203,7 @@ static ferry_status enqueue_kernel(launch *work)
 static ferry_status enqueue(launch *work)
 {
     ferry_device *device = work->stream->device;
+    work->variant = work->plan->entry ? ferry_variant_choose(work->plan, work->site, work->call) : NULL;
     pthread_mutex_lock(&device->lock);
     ferry_status status = translate_addresses(work);
     pthread_mutex_unlock(&device->lock);
@@ -224,6 +223,7 @@ ferry_status ferry_launch_translated(ferry_stream *stream, const ferry_site *sit
 {
     launch work = {
         .stream = stream, .site = site, .plan = plan, .call = call, .frame = start_frame(call, stream->device)};
+    work.variant = plan->entry ? ferry_variant_general(plan) : NULL;
     work.frame->globals = globals;
     return enqueue_kernel(&work);
 }

@@ -3,6 +3,7 @@
 #include "core/entry.h"
 #include "core/program.h"
 #include "core/reach.h"
+#include "core/variant.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -119,6 +120,7 @@ void ferry_plans_destroy(ferry_module *module)
         module->state->plans = plan->next_of_module;
         plan->kernel->state = NULL;
         ferry_block_release(plan->table);
+        ferry_variants_destroy(plan);
         free(plan->table_addresses);
         free(plan->globals);
         free(plan->obstacle);
