@@ -18,11 +18,14 @@ file(GLOB_RECURSE public_headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR
 foreach(header IN LISTS public_headers)
   configure_file(include/${header} include/ferry-c/${header} COPYONLY)
 endforeach()
+# Only ferrycc may see Ferry's omp.h and cuda_runtime.h, but any compiler may include ferry.h.
 install(DIRECTORY include/ DESTINATION include/ferry-c)
+install(FILES include/ferry.h DESTINATION include)
 
 add_subdirectory(src/compiler)
 add_subdirectory(src/runtime)
 add_subdirectory(src/tool)
+add_subdirectory(packaging)
 
 include(CTest)
 if(BUILD_TESTING)

@@ -7,6 +7,11 @@
 
 typedef unsigned long ferry_size;
 
+/* It rises when generated code comes to need something that earlier runtimes lack. */
+enum { FERRY_INTERFACE = 1 };
+/* Stops the program if the runtime is older. Each translated unit calls it before anything else. */
+void ferry_require_interface(int version);
+
 typedef struct ferry_site {
     const char *file;
     const char *function;

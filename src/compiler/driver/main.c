@@ -7,7 +7,8 @@
 
 static const char help[] =
     "Usage: ferrycc [flags] FILE...\n"
-    "Compiles C with OpenACC and OpenMP target directives. Flags that are not listed go to the host compiler.\n"
+    "Compiles C with OpenACC, OpenMP target, XcalableMP or Intel's offload extensions, and CUDA C.\n"
+    "Flags that are not listed go to the host compiler.\n"
     "\n"
     "  -c, -S, -E, -o FILE, -shared   as for cc\n"
     "  -fopenacc, -acc                turn on OpenACC; with neither standard named, both are on\n"
@@ -15,6 +16,9 @@ static const char help[] =
     "  -ta=multicore                  run regions on the host unless FERRY_DEVICES says otherwise\n"
     "  -Minfo                         say how each region and loop is run, and what is copied\n"
     "  -Msafeptr                      assume that distinct pointers do not overlap\n"
+    "  -fmanaged                      make the heap shared memory, so that regions need no data clauses\n"
+    "  -fsanitize=offload             build with the checker for missing transfers and conflicting iterations\n"
+    "  --offload-arch=sm_90           embed finished CUDA kernels, so that running needs only the driver\n"
     "  --emit=c|cuda|opencl|ir        print that form of the program\n"
     "  --dump-after=PASS              print the IR after a pass\n"
     "  --parse-all                    parse every function body, needed or not\n"

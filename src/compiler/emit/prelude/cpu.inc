@@ -6,6 +6,11 @@ typedef struct ferry_context {
     int level; /* how many forks enclose this code */
 } ferry_context;
 
+static __attribute__((constructor(101))) void ferry_check_interface(void)
+{
+    ferry_require_interface(FERRY_INTERFACE);
+}
+
 extern int ferry_host_thread(void) __asm__("omp_get_thread_num");
 extern int ferry_host_threads(void) __asm__("omp_get_num_threads");
 extern __thread int ferry_default_team_size; /* of the gang that this thread runs; 0 leaves it to the runtime */
