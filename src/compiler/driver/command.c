@@ -1,6 +1,7 @@
 #include "driver/command.h"
 
 #include "c/diagnostic.h"
+#include "driver/nvcc.h"
 
 #include <ctype.h>
 #include <limits.h>
@@ -45,6 +46,11 @@ static bool value_has(const struct reader *reader, const char *word)
         at += length;
     }
     return false;
+}
+
+static void note_architectures(struct reader *reader)
+{
+    add_architectures(&reader->command.options, reader->value);
 }
 
 static void note_managed(struct reader *reader)
@@ -288,7 +294,7 @@ static const struct flag flags[] = {
     {"-fopenmp-cuda-mode", EXACT, .step = NO_STEP},
     {"-fopenmp-force-usm", EXACT, .note = note_managed},
     {"-Xopenmp-target", SEPARATE, .step = NO_STEP},
-    {"--offload-arch=", JOINED, .step = NO_STEP},
+    {"--offload-arch=", JOINED, .note = note_architectures},
     {"-foffload-memory=", JOINED, .note = note_gpu},
     {"-foffload", JOINED, .step = NO_STEP},
     {"-fopenacc-dim=", JOINED, .step = NO_STEP},

@@ -6,6 +6,7 @@
 #include "ir/private.h"
 #include "ir/tree.h"
 #include "schedule/form.h"
+#include "schedule/gpu_leeway.h"
 #include "schedule/schedule.h"
 
 struct assembly {
@@ -56,7 +57,12 @@ static struct stmt *finish_reduction(struct assembly *a, const struct private_it
                            new_counted_loop(gang, build_long(0, at), gangs, NULL, merge));
     }
     a->finish_is_long |= !is_plain_reduction(item);
-    struct stmt *loop = thread_loop(gang, gangs, reduction_merge(item, original, theirs));
+    /* Read once: in C++, a choice between a volatile and a variable would put the variable in local memory. */
+    struct stmt *turn = new_stmt(STMT_BLOCK, at);
+    if (is_plain_reduction(item))
+        theirs = use(append_variable(turn, "theirs", theirs));
+    append(turn, reduction_merge(item, original, theirs));
+    struct stmt *loop = thread_loop(gang, gangs, turn);
     struct private_item whole = *item;
     whole.item = clone_expr(original);
     LIST_PUSH(loop->construct->privates, whole);
@@ -153,6 +159,8 @@ static struct kernel_form schedule_form(const struct options *options, const str
     tile_kernel(&scheduler, body);
     choose_levels(&scheduler, body);
     describe_launch(&scheduler, body, &form);
+    if (for_gpu)
+        form.leeway = find_leeway(&scheduler, body, &form);
 
     struct assembly a = {&scheduler,
                          usage_of(body),
