@@ -3,6 +3,9 @@
 #define FERRY_OMP_H
 #pragma GCC system_header
 
+/* Programs count on size_t, which Intel's and clang's headers bring and gcc's does not. */
+#include <stddef.h>
+
 /* clang's header defines this routine inline as 1, which is wrong on a simulated device. */
 #define omp_is_initial_device ferry_host_is_initial_device
 #include_next <omp.h>

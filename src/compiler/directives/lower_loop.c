@@ -83,6 +83,7 @@ static void choose_omp_levels(struct device_scope scope, const struct directive 
     loop->levels = (leaves & OMP_DISTRIBUTE ? LEVEL_GANG : 0) | (leaves & (OMP_FOR | OMP_SECTIONS) ? LEVEL_THREAD : 0);
     if ((leaves & OMP_SIMD) && !find_clause(directive, CLAUSE_SAFELEN) && !leaf_condition(directive, "simd"))
         loop->levels |= LEVEL_VECTOR;
+    loop->is_lockstep = loop->levels == LEVEL_VECTOR;
     if (leaves & OMP_LOOP)
         bind_loop(scope, directive, loop);
     loop->waits = (loop->levels & LEVEL_THREAD) && !loop->forks && !find_clause(directive, CLAUSE_NOWAIT);

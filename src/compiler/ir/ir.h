@@ -99,6 +99,7 @@ struct construct {
     bool is_free;            /* Ferry chooses the levels */
     bool needs_proof;        /* parallel only if analysis proves it */
     struct expr *guard;      /* what that proof assumes, to be tested at run time */
+    bool is_lockstep;        /* only lanes share it, and they keep the order of its statements */
     bool infers_reductions;
     bool is_dynamic, is_ordered;
 };
