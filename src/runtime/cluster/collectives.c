@@ -239,17 +239,18 @@ static void store_identity(const ferry_reduction *item, const ferry_element_type
     else if (item->combine >= FERRY_COMBINE_MAX)
         type->store(element, seeks_least(item->combine) ? type->highest : type->lowest);
     else
-        type->store(element, item->combine == FERRY_COMBINE_PRODUCT || item->combine == FERRY_COMBINE_AND);
+        type->store(element, item->combine == FERRY_COMBINE_PRODUCT);
 }
 
-/* With locations the value stays, because the loop must beat it to move them. */
+/* With locations the value stays, because the loop must beat it to move them. A truth value stays too: counting it
+ * on every node changes nothing, and programs for Omni overwrite it in the loop. */
 void *ferry_loop_reduce_begin(const ferry_site *site, const ferry_reduction *item)
 {
     const ferry_element_type *type = checked_type(site, item);
     char *kept = ferry_new(payload_bytes(item));
     if (item->variable.bytes)
         copy_payload(site, item, kept, true);
-    if (!item->location_count) {
+    if (!item->location_count && !is_logical(item->combine)) {
         struct value value = borrow(site, &item->variable, false);
         for (size_t at = 0; at < item->variable.bytes; at += type->bytes)
             store_identity(item, type, value.data + at);
@@ -268,10 +269,10 @@ void ferry_loop_reduce_end(const ferry_site *site, const ferry_reduction *item, 
         struct value value = borrow(site, &item->variable, true);
         ferry_requests requests = {0};
         make_truth_values(site, item, value.data);
-        make_truth_values(site, item, kept);
         combine(site, item, value.data, NULL, group, ferry_may_block() ? NULL : &requests);
         ferry_requests_await(&requests);
-        combine(site, item, value.data, kept, group, NULL);
+        if (!is_logical(item->combine))
+            combine(site, item, value.data, kept, group, NULL);
         give_back(&value);
     }
     free(kept);
