@@ -56,15 +56,31 @@ static ferry_data local_data(const ferry_section *section)
     return (ferry_data){section->name, section->base, section->on_device};
 }
 
+/* Programs for Omni let a section run on into the next row. That is harmless, since it must stay within the coarray. */
+static ferry_section with_open_rows(const ferry_section *remote, ferry_stride axes[FERRY_MAX_AXES])
+{
+    ferry_section section = *remote;
+    if (remote->array || remote->rank > FERRY_MAX_AXES)
+        return section;
+    for (int i = 0; i < remote->rank; i++) {
+        bool has_length = i > 0 && remote->subscripts[i].kind & FERRY_SUB_COUNT;
+        axes[i] = (ferry_stride){has_length ? 0 : remote->axes[i].count, remote->axes[i].bytes};
+    }
+    section.axes = axes;
+    return section;
+}
+
 /* False if there is nothing to copy. */
-static bool find_box(const ferry_site *site, const ferry_section *to, const ferry_section *from, size_t element_bytes,
-                     ferry_box *out)
+static bool find_box(const ferry_site *site, const ferry_section *to, const ferry_section *from, size_t element_bytes, int remote_side, ferry_box *out)
 {
     if (to->array || from->array)
         ferry_job_fail(site, "a coarray cannot be copied to or from the distributed array '%s'",
                        (to->array ? to : from)->name);
     ferry_selection sides[FERRY_SIDES];
-    ferry_selections_resolve(site, to, from, sides);
+    ferry_section sections[] = {*to, *from};
+    ferry_stride axes[FERRY_MAX_AXES];
+    sections[remote_side] = with_open_rows(&sections[remote_side], axes);
+    ferry_selections_resolve(site, &sections[FERRY_TO], &sections[FERRY_FROM], sides);
     *out = ferry_selections_box(sides, element_bytes);
     return sides[FERRY_TO].elements > 0;
 }
@@ -73,7 +89,7 @@ void ferry_coarray_put(const ferry_site *site, const ferry_section *to, int imag
                        ferry_size element_bytes)
 {
     ferry_box box;
-    if (!find_box(site, to, from, element_bytes, &box))
+    if (!find_box(site, to, from, element_bytes, FERRY_TO, &box))
         return;
     ferry_span span = ferry_span_start(NULL);
     ferry_window_put(site, find_remote(site, to, image, &box, FERRY_TO), local_data(from), &box);
@@ -85,7 +101,7 @@ void ferry_coarray_get(const ferry_site *site, const ferry_section *to, const fe
                        ferry_size element_bytes)
 {
     ferry_box box;
-    if (!find_box(site, to, from, element_bytes, &box))
+    if (!find_box(site, to, from, element_bytes, FERRY_FROM, &box))
         return;
     ferry_span span = ferry_span_start(NULL);
     ferry_remote remote = find_remote(site, from, image, &box, FERRY_FROM);
