@@ -5,7 +5,10 @@
 
 #include "../bench.h"
 
-enum { N = 32, BATCH = 200, BATCHES = 10 }; /* a batch has an even count of steps */
+#ifndef N
+#define N 32
+#endif
+enum { BATCH = 200, BATCHES = 10 }; /* a batch has an even count of steps */
 
 #define AVERAGE(u, i, j, k) \
     ((u[i - 1][j][k] + u[i + 1][j][k] + u[i][j - 1][k] + u[i][j + 1][k] + u[i][j][k - 1] + u[i][j][k + 1]) * (1.0 / 6))

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-enum { UNTOUCHED = -1, ROUNDS = 4, CELLS = MOST_EXTENT * MOST_EXTENT * MOST_EXTENT };
+enum { ON_RANK = 100000000, ROUNDS = 4, CELLS = MOST_EXTENT * MOST_EXTENT * MOST_EXTENT };
 
 struct trial {
     struct model model;
@@ -48,6 +48,30 @@ static void exchange(const struct trial *trial, unsigned flags)
     take_from_device(model->layout.storage, model->layout.elements);
 }
 
+/* Whether a face brings this element from its neighbour's own shadow, along the axes whose width is 0. */
+static bool is_carried(const struct trial *trial, const long *index, long *source)
+{
+    const struct model *model = &trial->model;
+    long inside[AXES] = {0};
+    bool is_spanned[AXES] = {0};
+    for (int i = 0; i < model->rank; i++) {
+        is_spanned[i] = !trial->widths[i].below && !trial->widths[i].above && !model->axes[i].is_full;
+        for (inside[i] = is_spanned[i] ? 0 : index[i]; is_spanned[i] && !owns_along(model, i, inside[i]);)
+            inside[i]++;
+    }
+    bool is_reached = !(trial->flags & FERRY_REFLECT_ORTHOGONAL) && mirrors(trial, inside, source);
+    for (int i = 0; i < model->rank; i++)
+        source[i] = is_spanned[i] ? index[i] : source[i];
+    return is_reached;
+}
+
+/* A shadow starts negative, and shows its rank. */
+static long first_value(const struct model *model, const long *index, long generation)
+{
+    long value = value_of(model->rank, index, generation);
+    return owns(model, index) ? value : -(value + (long)ON_RANK * me);
+}
+
 static void check_reflect(const struct trial *trial, long generation)
 {
     const struct model *model = &trial->model;
@@ -56,16 +80,19 @@ static void check_reflect(const struct trial *trial, long generation)
     first_index(model, index);
     do {
         if (stores(model, index))
-            *element(model, index) = owns(model, index) ? value_of(model->rank, index, generation) : UNTOUCHED;
+            *element(model, index) = first_value(model, index, generation);
     } while (next_index(model, index));
     exchange(trial, trial->flags);
     do {
         if (!stores(model, index))
             continue;
-        long expected = owns(model, index) ? value_of(model->rank, index, generation) : UNTOUCHED;
+        long found = *element(model, index);
         if (mirrors(trial, index, source))
-            expected = value_of(model->rank, source, generation);
-        require(*element(model, index) == expected, "reflect fills what its widths cover, and nothing else");
+            require(found == value_of(model->rank, source, generation), "reflect fills what its widths cover");
+        else if (is_carried(trial, index, source))
+            require(-found % ON_RANK == value_of(model->rank, source, generation), "a face spans unreflected shadows");
+        else
+            require(found == first_value(model, index, generation), "reflect changes nothing else");
     } while (next_index(model, index));
 }
 

@@ -134,9 +134,19 @@ static int make_piece(const ferry_array *array, const segment_list *lists, const
     return shadow_axes;
 }
 
-static void add_pieces(piece_list *pieces, const ferry_array *array, const ferry_width *widths, bool is_incoming,
-                       int most_shadow_axes)
+/* Along an axis whose width is 0, a face takes the shadows with it. So one reflect for each axis in turn fills the
+ * corners, as programs for Omni expect. */
+static void span_shadows(segment_list own, const ferry_axis *axis, ferry_width width)
 {
+    if (width.below || width.above || axis->is_full || !own.count)
+        return;
+    own.items->index = own.items->source -= axis->below;
+    own.items->count += axis->below + axis->above;
+}
+
+static void add_pieces(piece_list *pieces, const ferry_array *array, const ferry_width *widths, bool is_incoming, unsigned flags)
+{
+    int most_shadow_axes = flags & FERRY_REFLECT_ORTHOGONAL ? 1 : FERRY_MAX_AXES;
     int rank = array->is.rank;
     segment_list lists[FERRY_MAX_AXES] = {0};
     long counts[FERRY_MAX_AXES] = {0};
@@ -145,6 +155,8 @@ static void add_pieces(piece_list *pieces, const ferry_array *array, const ferry
     for (int i = 0; i < rank; i++) {
         int part = ferry_axis_part(&array->axes[i], &array->with->nodes->me);
         lists[i] = (is_incoming ? incoming_segments : outgoing_segments)(&array->axes[i], widths[i], part);
+        if (!(flags & (FERRY_REFLECT_ORTHOGONAL | FERRY_REFLECT_REDUCE)))
+            span_shadows(lists[i], &array->axes[i], widths[i]);
         counts[i] = lists[i].count;
         more &= counts[i] > 0;
     }
@@ -169,7 +181,7 @@ ferry_halo ferry_halo_plan(const ferry_array *array, const ferry_width *widths, 
 {
     piece_list pieces = {0};
     for (int is_incoming = 0; is_incoming < 2 && array->with->nodes->has_me; is_incoming++)
-        add_pieces(&pieces, array, widths, is_incoming, flags & FERRY_REFLECT_ORTHOGONAL ? 1 : FERRY_MAX_AXES);
+        add_pieces(&pieces, array, widths, is_incoming, flags);
     if (pieces.count)
         qsort(pieces.items, (size_t)pieces.count, sizeof *pieces.items, compare_pieces);
 
