@@ -82,7 +82,9 @@ int main()
     double *marked, mark = 0;
     OK(cudaMalloc(&total, sizeof *total) | cudaMalloc(&marked, sizeof *marked) | cudaMemset(total, 0, sizeof *total));
     void (*kernel)(int *, double *, node, int) = sum;
-    kernel < <<1, 16>> 1 >>> (total, marked, list, 0);
+    // clang-format off
+    kernel<< <1, 16 >> 1>> >(total, marked, list, 0);
+    // clang-format on
     negate<<<1, 1>>>(total);
     OK(cudaMemcpy(&result, total, sizeof result, cudaMemcpyDeviceToHost));
     OK(cudaMemcpy(&mark, marked, sizeof mark, cudaMemcpyDeviceToHost));

@@ -1,0 +1,19 @@
+__global__ void sized(int *out, int n)
+{
+    __shared__ int room[n]; // error: the size of 'room' must be a constant
+    *out = room[0];
+}
+
+__global__ void large(int *out) // error: declares 80000 bytes of shared memory
+{
+    __shared__ int room[20000];
+    *out = room[0];
+}
+
+__global__ void backward(int *out)
+{
+again: // error: a goto may pass a barrier only forward
+    __syncthreads();
+    if (--out[threadIdx.x])
+        goto again;
+}

@@ -1,0 +1,167 @@
+"""Writes a CUDA program of random kernels that have no race, and that prints a digest of each one's results."""
+
+import random
+
+KERNELS = 12
+VARIABLES = ("a", "b", "c", "d")
+SHAPES = ("dim3(32)", "dim3(64)", "dim3(16, 4)", "dim3(8, 4, 3)", "dim3(96)")
+
+MAIN = """
+int main()
+{
+    static unsigned values[2 * CELLS];
+    unsigned *device;
+    cudaMalloc(&device, sizeof values);
+    for (int k = 0; k < KERNELS; k++) {
+        for (unsigned i = 0; i < 2 * CELLS; i++)
+            values[i] = i * 2654435761U >> 20;
+        cudaMemcpy(device, values, sizeof values, cudaMemcpyHostToDevice);
+        kernels[k]<<<3, shapes[k]>>>(device, device + CELLS, 5 + k);
+        if (cudaMemcpy(values, device, sizeof values, cudaMemcpyDeviceToHost) != cudaSuccess)
+            return 1;
+        unsigned digest = 0;
+        for (int i = 0; i < 2 * CELLS; i++)
+            digest = digest * 31 + values[i];
+        printf("kernel%d: %08x\\n", k, digest);
+    }
+}
+"""
+
+PRELUDE = """
+__device__ unsigned pick(unsigned x, unsigned y)
+{
+    for (int i = 0; i < 3; i++)
+        if ((x >> i & 3) == 0)
+            return y + i;
+    if (x & 8)
+        return x;
+    return x ^ y;
+}
+"""
+
+
+class Kernel:
+    """`together` says that the whole block runs a statement; `agreed` are the values on which it then agrees."""
+
+    def __init__(self, seed: int) -> None:
+        self.random = random.Random(seed)
+        self.names = 0
+
+    def fresh(self) -> str:
+        self.names += 1
+        return f"v{self.names}"
+
+    def agreed(self, agreed: list[str]) -> str:
+        return self.random.choice([*agreed, *agreed, "n", "(int)blockIdx.x", str(self.random.randrange(12))])
+
+    def index(self, agreed: list[str]) -> str:
+        start = self.random.choice(["threadIdx.x", "(int)threadIdx.x", "own", "threadIdx.y", "(long)threadIdx.x"])
+        return f"({start} {self.random.choice('+-')} {self.agreed(agreed)})"
+
+    def value(self, agreed: list[str], depth: int = 2) -> str:
+        pick = self.random.randrange(9 if depth else 4)
+        if pick < 4:
+            leaves = [self.random.choice(VARIABLES), self.agreed(agreed), self.index(agreed), "in[own + n]"]
+            return f"(unsigned){leaves[pick]}"
+        left, right = self.value(agreed, depth - 1), self.value(agreed, depth - 1)
+        if pick == 4:
+            return f"{self.random.choice(['pick', 'min'])}({left}, {right})"
+        if pick == 5:
+            return f"({self.test(agreed)} ? {left} : {right})"
+        return f"({left} {self.random.choice('+*^-')} {right})"
+
+    def test(self, agreed: list[str]) -> str:
+        pick, relation = self.random.randrange(8), self.random.choice(["<", "<=", ">", ">=", "==", "!="])
+        if pick < 3:
+            sides = [self.index(agreed), self.agreed(agreed)]
+            self.random.shuffle(sides)
+            return f"({sides[0]} {relation} {sides[1]})"
+        if pick == 3:
+            return f"({self.agreed(agreed)} {relation} {self.agreed(agreed)})"
+        if pick == 4:
+            return f"!{self.test(agreed)}"
+        if pick == 5:
+            return f"({self.test(agreed)} {self.random.choice(['&&', '||'])} {self.test(agreed)})"
+        return f"({self.random.choice(VARIABLES)} % 3 == 0)"
+
+    def exchange(self, agreed: list[str]) -> str:
+        target, value = self.random.choice(VARIABLES), self.value(agreed)
+        return self.random.choice(
+            [
+                f"room[own] = {value}; __syncthreads(); {target} += room[(own + 5) % threads]; __syncthreads();",
+                f"{target} ^= __shfl_xor_sync(~0U, {value}, 3);",
+                f"{target} += __syncthreads_count({self.test(agreed)});",
+            ]
+        )
+
+    def loop(self, agreed: list[str], together: bool, depth: int) -> str:
+        name, pick = self.fresh(), self.random.randrange(5)
+        if pick == 0:
+            start = self.random.choice(["int", "unsigned", "size_t"])
+            body = f"{self.random.choice(VARIABLES)} += in[{name}] * {self.value(agreed)};"
+            return f"for ({start} {name} = threadIdx.x; {name} < 9 * n; {name} += blockDim.x) {{ {body} }}"
+        bound = [f"(int)({self.random.choice(VARIABLES)} % 4)", "3", "n % 4", "n % 3 + 1"][pick - 1]
+        together &= pick > 1
+        inner = [*agreed, name] if pick > 1 else agreed
+        body = self.block(inner, together, depth - 1)
+        if self.random.randrange(2):
+            test = f"({name} == {self.agreed(agreed)})" if together else self.test(inner)
+            body = f"{self.block(inner, together, 0)} if ({test}) {self.random.choice(['break', 'continue'])}; {body}"
+        if self.random.randrange(2):
+            return f"for (int {name} = 0; {name} < {bound}; {name}++) {{ {body} }}"
+        return f"int {name}; for ({name} = 0; {name} < {bound}; {name}++) {{ {body} }} a += {name};"
+
+    def statement(self, agreed: list[str], together: bool, depth: int) -> str:
+        pick = self.random.randrange(10 if depth > 0 else 5)
+        if pick == 0 and together:
+            return self.exchange(agreed)
+        if pick == 1:
+            name = self.fresh()
+            agreed.append(name)
+            return f"int {name} = {self.agreed(agreed[:-1])} + 1;"
+        if pick == 2 and agreed and together:
+            return f"b += in[{self.agreed(agreed)} + threadIdx.x];"
+        if pick < 5:
+            return f"{self.random.choice(VARIABLES)} {self.random.choice(['=', '+=', '^='])} {self.value(agreed)};"
+        if pick < 7:
+            return self.loop(agreed, together, depth)
+        together &= pick == 7
+        test = f"({self.agreed(agreed)} < {self.agreed(agreed)})" if together else self.test(agreed)
+        otherwise = f" else {{ {self.block(agreed, together, depth - 1)} }}" if self.random.randrange(2) else ""
+        return f"if ({test}) {{ {self.block(agreed, together, depth - 1)} }}{otherwise}"
+
+    def block(self, agreed: list[str], together: bool, depth: int) -> str:
+        scope = list(agreed)
+        return "\n".join(self.statement(scope, together, depth) for _ in range(self.random.randint(1, 3)))
+
+    def text(self, name: str) -> str:
+        save = "out[blockIdx.x * threads + own] = a + 3 * b + 5 * c + 7 * d;"
+        return f"""
+__global__ void {name}(const unsigned *in, unsigned *out, int n)
+{{
+__shared__ unsigned room[96];
+int threads = blockDim.x * blockDim.y * blockDim.z;
+int own = (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
+unsigned a = in[own], b = n, c = 1, d;
+d = room[own] = threadIdx.x;
+{{ {self.block([], True, 3)} }}
+{{ {self.block([], True, 2)} }}
+{save}
+if ({self.test([])}) return;
+{self.random.choice(["", "__syncthreads();"])}
+{self.block([], False, 2)}
+{save}
+}}"""
+
+
+def generate(seed: int) -> str:
+    names = [f"kernel{number}" for number in range(KERNELS)]
+    shapes = random.Random(seed).choices(SHAPES, k=KERNELS)
+    return "\n".join(
+        [
+            f"enum {{ CELLS = 512, KERNELS = {KERNELS} }};{PRELUDE}",
+            *(Kernel(seed * KERNELS + number).text(name) for number, name in enumerate(names)),
+            f"void (*kernels[])(const unsigned *, unsigned *, int) = {{{', '.join(names)}}};",
+            f"dim3 shapes[] = {{{', '.join(shapes)}}};{MAIN}",
+        ]
+    )
