@@ -12,10 +12,10 @@ __global__ void kernel(short *value)
 
 void host(void)
 {
-    kernel(0);             // error: needs <<<grid, block>>>
-    kernel<<<1>>>(0);      // error: a launch is written
-    kernel<<<1, 1>>>();    // error: too few arguments
-    host<<<1, 1>>>();      // error: not a __global__ function
-    twice(1);              // error: host code cannot call it
+    kernel(0);              // error: needs <<<grid, block>>>
+    kernel<<<1>>>(0);       // error: a launch is written
+    kernel<<<1, 1>>>();     // error: too few arguments
+    host<<<1, 1>>>();       // error: not a __global__ function
+    twice(1);               // error: host code cannot call it
     cudaDeviceSyncronize(); // error: did you mean 'cudaDeviceSynchronize'
 }

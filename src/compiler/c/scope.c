@@ -120,7 +120,8 @@ const char *scope_hint(const struct parser *parser, const struct token *wrong, b
         const struct binding *binding = parser->bindings.items[i];
         const struct symbol *symbol = binding->symbol;
         if (binding->space == SPACE_ORDINARY && is_visible(parser, binding) &&
-            (symbol->kind == SYMBOL_TYPEDEF) == wants_type && (wants_type || !symbol->token->file->is_system))
+            (symbol->kind == SYMBOL_TYPEDEF) == wants_type &&
+            (wants_type || parser->hooks.cplusplus || !symbol->token->file->is_system))
             spelling_offer(&spelling, symbol->name);
     }
     return spelling_hint(&spelling);

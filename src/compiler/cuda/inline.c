@@ -34,13 +34,6 @@ static struct expr *no_value(const struct token *at)
     return build_conversion(build_integer(0, INT_TYPE, at), type_basic(TYPE_VOID));
 }
 
-static struct stmt *new_barrier(unsigned level, const struct token *at)
-{
-    struct stmt *barrier = new_construct(CONSTRUCT_BARRIER, NULL, at);
-    barrier->construct->levels = level;
-    return barrier;
-}
-
 /* ---- Calls ---- */
 
 static bool renew_variable(struct stmt *stmt, void *scope)

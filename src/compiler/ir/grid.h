@@ -4,7 +4,7 @@
 #ifndef FERRY_IR_GRID_H
 #define FERRY_IR_GRID_H
 
-#include "ir/ir.h"
+#include "ir/tree.h"
 
 #include "ferry/grid_kernel.h"
 
@@ -24,5 +24,12 @@ struct thread_code {
     symbol_list shared;
     bool has_labels; /* of the source's own; those of inlining only end a block that jumps to them */
 };
+
+static inline struct stmt *new_barrier(unsigned level, const struct token *at)
+{
+    struct stmt *barrier = new_construct(CONSTRUCT_BARRIER, NULL, at);
+    barrier->construct->levels = level;
+    return barrier;
+}
 
 #endif

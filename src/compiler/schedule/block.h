@@ -12,10 +12,9 @@ struct variable_notes {
     bool is_threads; /* a thread's own variable */
     bool varies;     /* threads may disagree on it */
     bool escapes;
-    int writes, mentions; /* apart from its declaration */
-    const void *region;   /* the same threads run everything in one region */
-    int depth, piece;     /* how many wide loops hold its declaration; the first piece that uses it */
-    bool crosses;         /* its value passes from one piece to another */
+    const void *region; /* the same threads run everything in one region */
+    int depth, piece;   /* how many wide loops hold its declaration; the first piece that uses it */
+    bool crosses;       /* its value passes from one piece to another */
     struct symbol *array;
 };
 
@@ -33,7 +32,6 @@ struct stmt *schedule_block(struct block_schedule *block);
 
 /* block_uniform.c */
 struct variable_notes *notes_of(struct block_schedule *block, const struct symbol *variable);
-void count_uses(struct block_schedule *block);
 /* Whether it holds a barrier. */
 bool is_wide(struct stmt *stmt);
 /* Whether its statements are taken one by one, and not as a whole. */
@@ -44,20 +42,16 @@ bool is_uniform(struct block_schedule *block, struct expr *expr);
 /* The variable that an expression statement sets as a whole, or null. */
 struct symbol *assigned_variable(struct expr *expr);
 
-/* block_forward.c: puts the values of index variables where they are used, so that subscripts show their form. */
-void forward_values(struct block_schedule *block);
-/* Whether it only computes with numbers and variables, and cannot trap. */
-bool is_formula(struct expr *expr);
-int count_nodes(struct stmt *stmt);
-
-/* block_loops.c: decides which loops all threads take in step, and which are unrolled. */
-void arrange_loops(struct block_schedule *block);
+/* block_strides.c: needs flat code. */
+void share_strides(struct block_schedule *block);
 
 /* block_rows.c */
 /* Whether an integer is threadIdx.x plus something that does not depend on it. */
 bool rises_with_x(const struct block_schedule *block, struct expr *expr);
 /* Its value where x is 0, as a long. */
 struct expr *origin_of(const struct block_schedule *block, struct expr *expr);
+/* A bound, as a long to which an origin can be added. */
+struct expr *bound_as_long(struct expr *bound);
 /* Spells such subscripts so that the host compiler sees neighbouring elements. */
 void straighten_subscripts(const struct block_schedule *block, struct stmt *stmt);
 

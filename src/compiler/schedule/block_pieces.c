@@ -1,12 +1,13 @@
 /* block_pieces.c: cuts a block's code into pieces. Where threads part ways around a barrier, each keeps in
  * ferry_lanes.skip the number of the place at which it takes part again, and the runs are made anew. */
-#include "analysis/analysis.h"
 #include "c/diagnostic.h"
 #include "c/parse.h"
 #include "c/typing.h"
 #include "ferry/grid.h"
 #include "ir/tree.h"
 #include "schedule/block.h"
+#include "schedule/form.h"
+#include "schedule/lanes/tidy.h"
 #include "support/text.h"
 
 enum { ARRAY_PADDING = 16 }; /* keeps the arrays' elements from sharing cache sets */
@@ -15,7 +16,7 @@ struct cutter {
     struct block_schedule *block;
     struct symbol *lanes, *rank; /* rank is the number of a run's thread 0, to which x is added */
     struct stmt *out, *pending;
-    stmt_list bodies; /* what one thread runs in each piece */
+    stmt_list loops; /* over x, of all pieces */
     symbol_list outer, places;
     int pieces, depth;
 };
@@ -69,19 +70,14 @@ struct piece_body {
     struct cutter *cutter;
     symbol_list labels;
     struct symbol *end;
-    bool is_left, is_plain;
+    bool is_left;
 };
 
-static bool study_stmt(struct stmt *stmt, void *context)
+static bool note_label(struct stmt *stmt, void *context)
 {
     struct piece_body *piece = context;
     if (stmt->kind == STMT_LABEL)
         LIST_PUSH(piece->labels, stmt->symbol);
-    if (is_construct(stmt, CONSTRUCT_HINT)) {
-        visit_parts(stmt->body, &(struct visitor){.stmt = study_stmt, .context = piece});
-        return false;
-    }
-    piece->is_plain &= stmt->kind != STMT_FOR && stmt->kind != STMT_WHILE && stmt->kind != STMT_DO;
     return true;
 }
 
@@ -89,7 +85,6 @@ static bool note_use(struct expr *expr, void *context)
 {
     struct piece_body *piece = context;
     const struct cutter *c = piece->cutter;
-    piece->is_plain &= !(expr->type->qualifiers & QUALIFIER_VOLATILE);
     if (expr->kind == EXPR_NAME) {
         struct variable_notes *notes = notes_of(c->block, expr->symbol);
         notes->crosses |= (notes->piece && notes->piece != c->pieces) || notes->depth != c->depth;
@@ -120,17 +115,17 @@ static struct stmt *loop_over_x(struct cutter *c, struct expr *first, struct exp
                                 bool *is_left)
 {
     const struct token *at = code->first;
-    struct piece_body piece = {.cutter = c, .end = symbol_create(SYMBOL_LABEL, "left", NULL, at), .is_plain = true};
+    struct piece_body piece = {.cutter = c, .end = symbol_create(SYMBOL_LABEL, "left", NULL, at)};
     struct stmt *body = new_stmt(STMT_BLOCK, at);
-    visit_stmt(code, &(struct visitor){.stmt = study_stmt, .context = &piece});
+    visit_stmt(code, &(struct visitor){.stmt = note_label, .context = &piece});
     visit_stmt(code, &(struct visitor){redirect_jump, note_use, &piece});
     straighten_subscripts(c->block, code);
     append(body, code);
     append(body, piece.is_left ? new_label(piece.end) : NULL);
-    LIST_PUSH(c->bodies, body);
     *is_left |= piece.is_left;
     struct stmt *loop = new_counted_loop(c->block->thread[0], first, end, NULL, body);
-    return piece.is_plain && has_only_pure_calls(body) ? new_hint("omp simd", loop, at) : loop;
+    LIST_PUSH(c->loops, loop);
+    return loop;
 }
 
 struct run {
@@ -180,20 +175,14 @@ static void add_pending(struct cutter *c, struct stmt *stmt)
     append(c->pending, stmt);
 }
 
-static bool is_empty(const struct stmt *stmt)
-{
-    return !stmt || stmt->kind == STMT_EMPTY || (stmt->kind == STMT_BLOCK && !stmt->children.count);
-}
-
 /* The threads that pass the test are neighbours, so it becomes the bounds of their loop. */
 static bool cut_trimmed(struct cutter *c, struct stmt *stmt)
 {
     const struct token *at = stmt->first;
-    bool is_negated = is_empty(stmt->body) && stmt->otherwise, is_left = false;
-    struct stmt *then = is_negated ? stmt->otherwise : stmt->body;
-    struct stmt *otherwise = is_negated || is_empty(stmt->otherwise) ? NULL : stmt->otherwise;
+    struct stmt *then = stmt->body, *otherwise = stmt->otherwise;
+    bool is_left = false;
     struct trim trim = {build_long(0, at), build_long(MOST_BLOCK_THREADS, at), NULL};
-    if (c->block->code.has_labels || !trim_by(c->block, stmt->expr, is_negated, &trim) || (otherwise && trim.rest))
+    if (c->block->code.has_labels || !trim_by(c->block, stmt->expr, false, &trim) || (otherwise && trim.rest))
         return false;
     for (struct stmt *inner; !otherwise && (inner = sole_statement(then))->kind == STMT_IF && !inner->otherwise;
          then = inner->body)
@@ -368,7 +357,7 @@ static void cut(struct cutter *c, struct stmt *stmt, bool is_last)
     } else if (is_construct(stmt, CONSTRUCT_BARRIER)) {
         cut_barrier(c, stmt);
     } else if (!is_wide(stmt)) {
-        if (!is_empty(stmt) && (stmt->kind != STMT_IF || !cut_trimmed(c, stmt)))
+        if (stmt->kind != STMT_EMPTY && (stmt->kind != STMT_IF || !cut_trimmed(c, stmt)))
             add_pending(c, stmt);
     } else if (stmt->kind == STMT_IF) {
         cut_if(c, stmt, is_last);
@@ -400,15 +389,43 @@ static void declare_outer(struct cutter *c, struct symbol *variable)
                                     variable->token);
         append(c->block->gang, new_declaration(notes->array, NULL));
     } else {
-        LIST_EACH(body, c->bodies) {
-            if (!stmt_mentions(*body, variable))
+        LIST_EACH(loop, c->loops) {
+            if (!stmt_mentions((*loop)->body, variable))
                 continue;
-            struct stmt *code = moved(*body);
-            (*body)->children = (stmt_list){0};
-            append(*body, new_declaration(variable, NULL));
-            append(*body, code);
+            struct stmt *body = new_stmt(STMT_BLOCK, (*loop)->first);
+            append(body, new_declaration(variable, NULL));
+            append(body, (*loop)->body);
+            (*loop)->body = body;
         }
     }
+}
+
+/* To the vectoriser, what the gang declares is memory that a kernel has captured. */
+static void vectorise_pieces(const struct cutter *c)
+{
+    struct kernel memory = {0};
+    LIST_EACH(used, usage_of(c->block->gang))
+        LIST_PUSH(memory.captures, (struct capture){.symbol = used->symbol});
+    struct options options = *c->block->module->options;
+    options.info = false;
+    LIST_EACH(entry, c->loops) {
+        struct stmt *loop = *entry;
+        struct dimension row = {c->block->thread[0], loop->children.items[0]->initializer->value,
+                                loop->expr->operands.items[1], build_long(1, loop->first), OP_LESS};
+        *loop = *vectorise(&(struct scheduler){.options = &options, .kernel = &memory}, loop->first, &row, loop->body,
+                           (private_list){0});
+    }
+}
+
+/* Puts the values of indices where they are used, so that subscripts and tests show their form. */
+static void tidy(struct block_schedule *block)
+{
+    enum { MOST_NODES = 8000 }; /* this takes quadratic time */
+    struct stmt *body = block->code.body = flattened(block->code.body);
+    if (holds_statement(body, STMT_LABEL) || holds_statement(body, STMT_SWITCH) || tree_size(body) > MOST_NODES)
+        return;
+    simplify_values(body, block->thread[0]);
+    share_strides(block);
 }
 
 struct stmt *schedule_block(struct block_schedule *block)
@@ -418,10 +435,7 @@ struct stmt *schedule_block(struct block_schedule *block)
                        .lanes = new_variable("lanes", unit_lookup(block->module->unit, "ferry_lanes")->type, at),
                        .rank = new_variable("rank", INT_TYPE, at),
                        .out = new_stmt(STMT_BLOCK, at)};
-    if (!block->code.has_labels) {
-        forward_values(block);
-        arrange_loops(block);
-    }
+    tidy(block);
     find_uniform_variables(block, true);
     struct stmt *start =
         call_lanes(&c, "ferry_lanes_start", EXPRS(block->extents[0], block->extents[1], block->extents[2]));
@@ -438,5 +452,6 @@ struct stmt *schedule_block(struct block_schedule *block)
     LIST_EACH(variable, c.outer)
         declare_outer(&c, *variable);
     visit_stmt(c.out, &(struct visitor){.expr = use_arrays, .context = &c});
+    vectorise_pieces(&c);
     return c.out;
 }

@@ -2,6 +2,7 @@
  * compiler must assume that sums with it wrap. Here an unsigned sum counts as negative if it is among the last
  * MOST_BLOCK_THREADS values of its type, so none wraps within a block. */
 #include "ir/tree.h"
+#include "ir/usage.h"
 #include "schedule/block.h"
 
 #include <limits.h>
@@ -72,10 +73,10 @@ static bool is_constant_in_run(struct block_schedule *block, struct expr *expr)
     struct expr *copy = clone_expr(expr);
     for (int axis = 1; axis < AXES; axis++)
         replace_in_expr(copy, use(block->thread[axis]), build_integer(0, INT_TYPE, expr->first));
-    LIST_EACH(shared, block->code.shared)
-        if (expr_mentions(expr, *shared))
+    LIST_EACH(used, usage_of(new_expression(copy)))
+        if (used->symbol->has_static_storage || symbols_include(block->code.shared, used->symbol))
             return false;
-    return is_formula(copy) && is_uniform(block, copy);
+    return is_harmless(new_expression(copy)) && is_uniform(block, copy);
 }
 
 static struct expr *extreme(const char *which, struct expr *left, struct expr *right)
@@ -96,13 +97,13 @@ static struct expr *narrow_part(const struct block_schedule *block, struct expr 
     return expr;
 }
 
-static struct expr *bound_as_long(struct expr *bound)
+struct expr *bound_as_long(struct expr *bound)
 {
     if (type_size(bound->type) < (long)sizeof(long))
         return as_long(clone_expr(bound));
     struct expr *most = build_integer(LONG_MAX / 2, bound->type, bound->first);
-    return extreme("ferry_greatest", as_long(build_extreme(OP_LESS, clone_expr(bound), most)),
-                   build_long(LONG_MIN / 2, bound->first));
+    return build_extreme(OP_GREATER, as_long(build_extreme(OP_LESS, clone_expr(bound), most)),
+                         build_long(LONG_MIN / 2, bound->first));
 }
 
 /* rising `op` bound */

@@ -15,23 +15,12 @@ struct variable_notes *notes_of(struct block_schedule *block, const struct symbo
 
 struct symbol *assigned_variable(struct expr *expr)
 {
-    bool writes = expr->kind == EXPR_ASSIGN || expr->kind == EXPR_UPDATE || expr->kind == EXPR_STEP;
-    return writes && expr->operands.items[0]->kind == EXPR_NAME ? expr->operands.items[0]->symbol : NULL;
+    return is_store(expr) && expr->operands.items[0]->kind == EXPR_NAME ? expr->operands.items[0]->symbol : NULL;
 }
 
-static bool count_in_expr(struct expr *expr, void *block)
-{
-    if (expr->kind == EXPR_NAME)
-        notes_of(block, expr->symbol)->mentions++;
-    else if (assigned_variable(expr))
-        notes_of(block, assigned_variable(expr))->writes++;
-    return true;
-}
-
-void count_uses(struct block_schedule *block)
+static void note_variables(struct block_schedule *block)
 {
     block->notes.count = 0;
-    visit_stmt(block->code.body, &(struct visitor){.expr = count_in_expr, .context = block});
     LIST_EACH(used, usage_of(block->code.body)) {
         const struct type *type = used->symbol->type;
         struct variable_notes *notes = notes_of(block, used->symbol);
@@ -170,7 +159,7 @@ static void walk_stmt(struct walk walk, struct stmt *stmt)
 
 void find_uniform_variables(struct block_schedule *block, bool is_final)
 {
-    count_uses(block);
+    note_variables(block);
     for (bool has_changed = true; has_changed;) {
         has_changed = false;
         walk_stmt((struct walk){.block = block, .is_final = is_final, .has_changed = &has_changed}, block->code.body);
