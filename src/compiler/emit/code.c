@@ -1,5 +1,6 @@
 /* code.c: whole kernels and routines. */
 #include "check/check.h"
+#include "emit/leeway.h"
 #include "emit/printer.h"
 #include "ir/tree.h"
 
@@ -66,11 +67,11 @@ void unpack_arguments(struct printer *printer, const struct kernel *kernel)
         bool is_indirect = kernel->captures.items[i].kind == CAPTURE_REFERENCE;
         const struct type *type = is_indirect ? type_pointer(variable->type) : type_unqualified(variable->type);
         facts_of(variable)->placement = is_indirect ? PLACE_INDIRECT : PLACE_PLAIN;
-        bool is_exclusive = !is_indirect && (variable->type->qualifiers & QUALIFIER_RESTRICT);
-        const char *name = arena_format("%s%s", is_exclusive ? "__restrict__ " : "", variable_name(printer, variable));
+        const char *name =
+            arena_format("%s%s", spell_argument_qualifier(printer, kernel, i), variable_name(printer, variable));
         put(printer, "    $s = ", spell_declaration(printer, type, name));
         put(printer, type->kind == TYPE_POINTER ? "($T)" : is_passed_as_bytes(printer, type) ? "*($T *)" : "", type);
-        put(printer, "ferry_arguments->a$d;\n", (long)i);
+        put(printer, "$s;\n", spell_argument_value(printer, kernel, i));
     }
 }
 

@@ -2,6 +2,7 @@
  * text and register it when the program is loaded. */
 #include "c/diagnostic.h"
 #include "emit/emit.h"
+#include "emit/finished.h"
 #include "emit/printer.h"
 #include "ir/grid.h"
 #include "ir/tree.h"
@@ -257,6 +258,15 @@ static void emit_preamble(struct assembler *a, struct text *out)
         put_marker(out, source->tokens, false);
 }
 
+static void emit_finished_kernels(struct assembler *a, struct text *out)
+{
+    struct text cuda = {0};
+    text_format(&cuda, "%s%s", gpu_prelude(FERRY_CUDA), declarations(&a->outputs[FERRY_CUDA]));
+    LIST_EACH(code, a->codes)
+        add_finishable_code(&cuda, code->pieces, code->token);
+    print_finished_kernels(a->module, cuda.data, out);
+}
+
 static void emit_c_form(struct assembler *a, struct text *out)
 {
     struct module *module = a->module;
@@ -280,6 +290,8 @@ static void emit_c_form(struct assembler *a, struct text *out)
     print_registration(a, &printer);
     text_add(out, declarations(&a->outputs[LANGUAGE_CPU]));
     text_add(out, tables.data);
+    if (module->options->finish_cuda && a->codes.count)
+        emit_finished_kernels(a, out);
     LIST_EACH(code, a->codes)
         text_add(out, text_string(&code->pieces[LANGUAGE_CPU].text));
     printer.text = out;

@@ -56,10 +56,10 @@ static void describe_structure(const struct type *type, int depth, struct text *
         LIST_EACH(member, type->record->members) {
             text_format(out, "%s@%ld", member->name ? member->name : "", member->offset);
             if (depth < 3)
-                describe_structure(member->type, depth + (member->type->kind == TYPE_POINTER), out);
+                describe_structure(member->type, depth, out);
         }
     } else if (type->base) {
-        describe_structure(type->base, depth, out);
+        describe_structure(type->base, depth + (type->kind == TYPE_POINTER), out);
     }
     text_add(out, ")");
 }
