@@ -7,6 +7,13 @@ static float counted(float x)
     return x;
 }
 
+static float tallied(float x)
+{
+#pragma acc atomic
+    calls++;
+    return x;
+}
+
 static void clear(float *row, int m)
 {
     for (int j = 0; j < m; j++)
@@ -43,7 +50,7 @@ void loops(int n, int m, float *a, const float *x, const int *order)
     for (int i = 0; i < n; i++)
 #pragma acc atomic
         a[i / 2]++;
-// CHECK: one device, because 'counted' writes 'calls'
+// CHECK: one device, because 'counted' may write 'calls'
 #pragma ferry spread
 #pragma acc parallel loop
     for (int i = 0; i < n; i++)
@@ -59,6 +66,22 @@ void loops(int n, int m, float *a, const float *x, const int *order)
     for (int i = 0; i < n; i++)
         if (x[i] < 0)
             found = 1;
+// CHECK: one device, because its iterations may all write 'found', atomically or through its address
+#pragma ferry spread
+#pragma acc parallel loop copy(found)
+    for (int i = 0; i < n; i++)
+#pragma acc atomic
+        found += x[i] < 0;
+// CHECK: one device, because 'tallied' may write 'calls'
+#pragma ferry spread
+#pragma acc parallel loop
+    for (int i = 0; i < n; i++)
+        a[i] = tallied(x[i]);
+// CHECK: one device, because it is not one loop that is known to be parallel
+#pragma ferry spread
+#pragma acc parallel loop auto
+    for (int i = 1; i < n; i++)
+        a[i] += a[i - 1];
 // CHECK: one device, because 'last' gets its value from the order of the iterations
 #pragma ferry spread
 #pragma omp target teams distribute parallel for lastprivate(last) map(to : x [0:n])

@@ -38,10 +38,12 @@ static void study_routine(struct effects *effects, const struct routine *routine
         const struct symbol *variable = used->symbol;
         if (!variable->has_static_storage || is_library_symbol(variable))
             continue;
-        if (used->is_written || variable->type->kind == TYPE_POINTER)
-            effects->obstacle = arena_format("'%s' %s '%s'", name,
-                                             used->is_written ? "writes" : "uses the global pointer", variable->name);
-        if (used->escapes && !(innermost_element(variable->type)->qualifiers & QUALIFIER_CONST))
+        bool is_exposed = used->escapes && !(innermost_element(variable->type)->qualifiers & QUALIFIER_CONST);
+        if (used->is_written || (is_exposed && type_is_scalar(variable->type)))
+            effects->obstacle = arena_format("'%s' may write '%s'", name, variable->name);
+        else if (variable->type->kind == TYPE_POINTER)
+            effects->obstacle = arena_format("'%s' uses the global pointer '%s'", name, variable->name);
+        else if (is_exposed)
             effects->exposed_global = variable;
     }
     visit_stmt(routine->body, &(struct visitor){.expr = study_call, .context = effects});

@@ -188,7 +188,7 @@ static void note_access(struct finder *f, const struct access *access, const str
 {
     struct footprint next = {
         .variable = capture->symbol, .stored = stored, .use = access->is_write ? FERRY_USE_WRITE : FERRY_USE_READ};
-    struct line low, high;
+    struct line low = {0}, high = {0};
     int depth = access->subscripts.count;
     while (depth > 0 && !bound_prefix(f, access, depth, &low, &high, &next.guard))
         depth--;
@@ -297,6 +297,8 @@ static void note_variable(struct finder *f, const struct use *used)
         return;
     if (used->is_written)
         refuse(f, "its iterations all write '%s'", variable);
+    else if (used->escapes && !(variable->type->qualifiers & QUALIFIER_CONST))
+        refuse(f, "its iterations may all write '%s', atomically or through its address", variable);
     else
         read_whole(f, capture);
 }

@@ -84,8 +84,7 @@ static const char *split(struct module *module, struct region *region, struct sp
     struct kernel *kernel = only_kernel(module, region);
     struct stmt *loop = kernel ? only_loop(kernel->body) : NULL;
     if (!loop)
-        return region->is_splittable ? "it is not one loop that is known to be parallel; 'independent' may help"
-                                     : "the region is more than one parallel loop";
+        return "it is not one loop that is known to be parallel";
     const char *obstacle = obstacle_in_loop(kernel, loop);
     if (obstacle || (obstacle = find_footprints(kernel, loop, &spread->footprints)))
         return obstacle;
@@ -141,13 +140,16 @@ static const struct token *skip_pragmas(const struct token *token, const struct 
     return token;
 }
 
-static bool is_parallel_loop(const struct region *region, const struct token *statement)
+/* A loop that the source leaves for the compiler to prove parallel counts, even if the proof has failed. */
+static bool is_parallel_loop(const struct action *action, const struct token *statement)
 {
+    const struct region *region = action->region;
+    bool is_left_to_proof = region->is_splittable;
+    for (const struct token *token = action->first; token < statement; token++)
+        is_left_to_proof |= token_is(token, "auto");
     if (region->is_serial)
         return false;
-    if (region->is_splittable || asks_who(region->body))
-        return token_is(statement, "for");
-    return only_loop(region->body) != NULL;
+    return is_left_to_proof || asks_who(region->body) ? token_is(statement, "for") : only_loop(region->body) != NULL;
 }
 
 /* Only another dialect's line for the same loop may come between. */
@@ -166,9 +168,8 @@ static void serve(struct module *module, const struct spread *request)
     const struct token *statement = skip_pragmas(request->pragma, module->options, &is_served);
     LIST_EACH(entry, module->regions) {
         const struct action *action = *entry;
-        bool is_meant = is_layout
-                            ? action->first <= request->pragma && request->pragma < action->body_last
-                            : leads_to(request->pragma, action->first) && is_parallel_loop(action->region, statement);
+        bool is_meant = is_layout ? action->first <= request->pragma && request->pragma < action->body_last
+                                  : leads_to(request->pragma, action->first) && is_parallel_loop(action, statement);
         if (is_meant && !action->region->spread)
             spread_region(module, action->region, request);
         is_served |= is_meant;

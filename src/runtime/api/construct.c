@@ -75,6 +75,7 @@ FERRY_API void ferry_end(ferry_construct *construct)
         ferry_nvtx_pop();
     free(state);
     construct->state = NULL;
+    ferry_events_at(NULL);
 }
 
 FERRY_API void ferry_await(ferry_construct *construct, int device, int queue)

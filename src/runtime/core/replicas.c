@@ -66,10 +66,8 @@ ferry_status ferry_replicas_lose(ferry_replicas *replicas, int index)
 static ferry_status read_from(const ferry_replica *copy, ferry_device *source, const char *name, ferry_stream *stream,
                               uintptr_t bias, ferry_intervals *wanted)
 {
-    FERRY_EACH_INTERVAL(run, wanted)
-    {
-        FERRY_EACH_INTERVAL(valid, &copy->valid)
-        {
+    FERRY_EACH_INTERVAL(run, wanted) {
+        FERRY_EACH_INTERVAL(valid, &copy->valid) {
             ferry_interval part = ferry_interval_common(*run, *valid);
             if (ferry_interval_bytes(part))
                 FERRY_TRY(ferry_copy_between(stream, part.begin + bias, source, part.begin + copy->bias,

@@ -144,7 +144,8 @@ static int list_hands(hand **out)
 {
     const ferry_machine *machine = ferry_machine_get();
     int count = 0;
-    for (int i = 0; i < machine->host->omp_number; i++)
+    int accelerators = ferry_acc_default_device()->is_host ? 0 : machine->host->omp_number;
+    for (int i = 0; i < accelerators; i++)
         if (!machine->devices[i]->is_lost && (!own_device || own_device == machine->devices[i]))
             add_hand(out, &count, machine->devices[i]);
     for (int workers = own_device ? !count : host_worker_count(count); workers > 0; workers--)

@@ -206,9 +206,7 @@ FERRY_API void ferry_launch_spread(ferry_construct *construct, ferry_kernel *ker
         ferry_check(construct->site, NULL,
                     ferry_fail(FERRY_INVALID, "the 'chunk' of 'spread' must be at least 1, but is %ld", spread->chunk));
     ferry_construct_state *state = construct->state;
-    if (state && spread->count <= 0 && construct->device->is_lost)
-        return;
-    if (!state || spread->count <= 0 || ferry_checking || ferry_farm_is_working() || !has_crew()) {
+    if (!state || ferry_checking || ferry_farm_is_working() || !has_crew()) {
         ferry_hold(construct);
         ferry_launch(construct, kernel, call);
         return;
@@ -222,7 +220,9 @@ FERRY_API void ferry_launch_spread(ferry_construct *construct, ferry_kernel *ker
                        .policy = {.total = spread->count, .chunk = spread->chunk},
                        .totals_lock = PTHREAD_MUTEX_INITIALIZER};
     ferry_events_at(loop.site);
-    if (find_operands(&loop, state) != FERRY_OK) {
+    if (spread->count <= 0) {
+        ferry_check(loop.site, loop.home, ferry_operands_hold(&loop.operands, state->stream, &state->items));
+    } else if (find_operands(&loop, state) != FERRY_OK) {
         warn_once(&loop, NULL, "this loop runs on one device");
         ferry_check(loop.site, loop.home, run_on_home(&loop, state));
     } else if (!is_home_enough(&loop) || !try_on_home(&loop, state)) {

@@ -37,9 +37,11 @@ static uintptr_t bias_for(uintptr_t room, ferry_interval run)
     return room + run.begin % ALIGNMENT - run.begin;
 }
 
+/* What the loop writes but does not copy out, the host must not change either. */
 static bool is_in_place(const ferry_member *member, const ferry_operand *operand)
 {
-    return member->device->is_host && !operand->mapping && !operand->reduction;
+    return member->device->is_host && !operand->mapping && !operand->reduction &&
+           (!operand->is_written || (operand->flags & FERRY_MAP_FROM));
 }
 
 static bool is_windowed(const ferry_member *member, const ferry_operand *operand)
@@ -183,8 +185,8 @@ static ferry_status send_slices(const task *work, size_t index, uintptr_t bias, 
     const ferry_operand *operand = &work->operands->all[index];
     if (operand->flags & FERRY_MAP_TO)
         FERRY_EACH_INTERVAL(run, slices)
-            FERRY_TRY(ferry_copy_named(work->lane->stream, FERRY_TO_DEVICE, run->begin + bias, run->begin,
-                                       ferry_interval_bytes(*run), operand->name));
+            FERRY_TRY(ferry_copy_between(work->lane->stream, run->begin + bias, ferry_machine_get()->host, run->begin,
+                                         ferry_interval_bytes(*run), operand->name));
     return FERRY_OK;
 }
 

@@ -165,6 +165,7 @@ static size_t add_use(ferry_operands *operands, const place *found, uintptr_t va
 {
     ferry_touch touch = touch_at(value, footprint);
     touch.operand = add_operand(operands, found->operand);
+    operands->all[touch.operand].is_written |= touch.writes;
     if (footprint->use == FERRY_USE_READ_ANY)
         read_all(operands, touch.operand, found->object);
     else

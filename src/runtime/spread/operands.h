@@ -17,7 +17,8 @@ typedef struct ferry_operand {
     unsigned flags;                   /* streamed: FERRY_MAP_* */
     ferry_mapping *mapping;           /* resident: one of its block's */
     const ferry_footprint *reduction; /* then `extent` is the reduced item */
-    bool is_kept;                     /* a device holds it for the whole run, and not just for a chunk */
+    bool is_written;
+    bool is_kept; /* a device holds it for the whole run, and not just for a chunk */
 } ferry_operand;
 
 /* A footprint on its operand. */

@@ -4,6 +4,7 @@
 #include <complex.h>
 #include <limits.h>
 #include <math.h>
+#include <openacc.h>
 
 enum { N = 3000, ROWS = 67, COLUMNS = 45 };
 
@@ -127,6 +128,24 @@ static void aliased(int n, int *out, const int *in)
     CHECK_EACH(i, n, out[i] == i + 1);
 }
 
+// With an accelerator, what is not copied out stays as it was, also where the host has done the work.
+static void changed_but_not_copied_out(int n)
+{
+    int *in = counting(n), *scratch = zeroed(n, sizeof *scratch), *out = zeroed(n, sizeof *out);
+#pragma ferry spread
+#pragma acc parallel loop copyin(in [0:n]) create(scratch [0:n]) copyout(out [0:n])
+    for (int i = 0; i < n; i++) {
+        scratch[i] = ++in[i];
+        out[i] = scratch[i] + in[i];
+    }
+    CHECK_EACH(i, n, out[i] == 2 * i + 2);
+    if (acc_get_device_type() != acc_device_host)
+        CHECK_EACH(i, n, in[i] == i && scratch[i] == 0);
+    free(in);
+    free(scratch);
+    free(out);
+}
+
 static void reductions(int n)
 {
     long sum = 5, bins[8] = {100}, *tail = zeroed(6, sizeof *tail);
@@ -178,6 +197,7 @@ int main(void)
     structs_and_private_arrays(&(struct extent){ROWS - 2, 2});
     triangle(ROWS, lower);
     aliased(N, both, both);
+    changed_but_not_copied_out(N);
     reductions(N);
     complex_reduction(N);
     free(both);

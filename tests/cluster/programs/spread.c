@@ -1,4 +1,6 @@
 // A grid is split over the ranks, and each rank's part over its devices. Halos cross both kinds of border.
+// ranks: 1 3
+// devices: sim,sim
 #include "../../programs/support/check.h"
 
 enum { N = 61, M = 23, STEPS = 6 };
