@@ -7,8 +7,9 @@ target_include_directories(ferry_check PRIVATE ${PROJECT_SOURCE_DIR}/src/runtime
 target_compile_options(ferry_check PRIVATE -O2 -fno-sanitize=all -ftls-model=initial-exec)
 add_dependencies(ferry ferry_check)
 
-# The linker sends the program's calls of each wrapped function to its wrapper.
-set(options "")
+# The linker sends the program's calls of each wrapped function to its wrapper. It also takes a shared library's
+# calls of MPI for references to the wrappers, though it leaves them as they are.
+set(options "-Wl,--allow-shlib-undefined\n")
 foreach(source IN LISTS linked_sources)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
   file(STRINGS ${source} wrappers REGEX "^WRAP[A-Z_]*\\(")

@@ -29,6 +29,9 @@ static bool is_root(uintptr_t root, uintptr_t communicator)
 #define BUFFER(buffer, count, type, how) check_buffer(buffer, count, type, how, __builtin_return_address(0))
 #define IN_PLACE_OR(sent, received) ((sent) + 1 > 2 ? (sent) : (received))
 
+/* The linker refuses a hidden symbol that a shared library seems to use. */
+#pragma GCC visibility push(default)
+
 #define WRAP_MPI(name, ...)              \
     WRAP(name, int, WORDS)               \
     {                                    \
@@ -51,3 +54,5 @@ WRAP_MPI(MPI_Allgather, BUFFER(a, b, c, READS))
 WRAP_MPI(MPI_Allgatherv, BUFFER(a, b, c, READS))
 WRAP_MPI(MPI_Scatter, BUFFER(d, e, f, WRITES))
 WRAP_MPI(MPI_Alltoall, BUFFER(a, b, c, READS))
+
+#pragma GCC visibility pop
