@@ -206,6 +206,12 @@ static void explain_invalid(finding *found, const subject *s, const ferry_cause 
     }
 }
 
+static bool is_preparing_a_launch(void)
+{
+    const char *directive = ferry_events_site()->directive;
+    return directive && !ferry_directive_has(directive, "data") && !ferry_directive_has(directive, "declare");
+}
+
 void ferry_report_invalid(const ferry_access *access, uintptr_t invalid)
 {
     const ferry_cause *cause = ferry_cause_at(invalid);
@@ -216,8 +222,8 @@ void ferry_report_invalid(const ferry_access *access, uintptr_t invalid)
                           : cause->kind == FERRY_NOT_REFLECTED ? "a shadow that is stale"
                                                                : "which is stale");
     explain_invalid(&found, &s, cause, access->is_on_device);
-    bool may_be_fetched = !access->is_on_device && s.where.is_mapped && access->bytes <= SCALAR_BYTES;
-    publish(&found, may_be_fetched ? access->address : 0);
+    bool may_be_fetched = !access->is_on_device && s.where.is_mapped && access->bytes <= SCALAR_BYTES && is_preparing_a_launch();
+ publish(&found, may_be_fetched ? access->address : 0);
 }
 
 void ferry_report_outside(const ferry_access *access)

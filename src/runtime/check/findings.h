@@ -17,8 +17,8 @@ bool ferry_is_reported(const void *code);
 
 /* `invalid` is the first byte of the access that is so. */
 void ferry_report_invalid(const ferry_access *access, uintptr_t invalid);
-/* The host reads a scalar before it asks whether a device has a newer value, so that report waits for what follows:
- * it is withdrawn if the runtime then fetches the value from `address`. */
+/* To prepare a launch, the host reads a scalar before it asks whether the device has a newer value. So that report
+ * waits for what follows, and is withdrawn if the runtime then fetches the value of `address`. */
 void ferry_findings_withdraw(uintptr_t address);
 void ferry_findings_flush(void);
 

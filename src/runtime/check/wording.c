@@ -1,5 +1,6 @@
 /* wording.c: lines, elements and sections as the user writes them. */
 #include "check/findings.h"
+#include "check/host_memory.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -84,12 +85,20 @@ static long outermost_step(const ferry_variable *variable, size_t access_bytes)
     return (long)(variable->steps[0] ? variable->steps[0] : variable->item ? 0 : access_bytes);
 }
 
+static ferry_words say_unmapped(uintptr_t address)
+{
+    ferry_stretch around = ferry_host_memory_at(address, 0);
+    if (around.allocator)
+        return ferry_say("byte %zu of a block of %zu on the heap", (size_t)(address - around.begin), (size_t)(around.end - around.begin));
+    return ferry_say("%s at %p", around.is_hosts ? "static data" : "the data", (void *)address);
+}
+
 ferry_words ferry_say_element(const ferry_whereabouts *where, size_t access_bytes)
 {
     const ferry_variable *variable = &where->variable;
     long offset = (long)(where->address - variable->base);
     if (!where->is_known)
-        return ferry_say("the data at %p", (void *)where->address);
+        return say_unmapped(where->address);
     if (!variable->name)
         return ferry_say("byte %ld of the memory from %s", offset, ferry_say_site(&variable->site).text);
     ferry_words element = ferry_say("%s", variable->name);

@@ -59,7 +59,7 @@ FERRY_API const ferry_site *ferry_events_site(void);
 FERRY_API void ferry_events_open(ferry_span *span, struct ferry_stream *stream);
 FERRY_API void ferry_events_add(const ferry_span *span, const ferry_note *note);
 
-/* An entry point says which directive or routine the calling thread now works for. The site is copied. */
+/* An entry point says which directive or routine the calling thread now works for, or null. The site is copied. */
 static inline void ferry_events_at(const ferry_site *site)
 {
     if (ferry_events_wanted)

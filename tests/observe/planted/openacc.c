@@ -117,7 +117,7 @@ static void device_follows_a_host_pointer(double *a)
     } vector = {a};
 #pragma acc parallel loop copy(vector)
     for (int i = 0; i < N; i++)
-        vector.values[i] = 0; // error: through a pointer to host memory
+        vector.values[i] = 0; // error: writes byte 0 of a block of 800 on the heap, through a pointer to host memory
 }
 
 static void host_follows_a_device_pointer(void)
