@@ -1,4 +1,4 @@
-// A buffer that stays on the device is reused after the host has changed it, and is never brought back.
+// A buffer that stays on the device is reused after the host has changed it, and is read before it is back.
 #include <stdlib.h>
 
 enum { N = 100 };
@@ -15,4 +15,8 @@ int main(void)
         y[i] = x[i] + 1; // error: the device reads x[8], which is stale
     sink = y[2];         // error: the host reads y[2], which is stale
     // fix: #pragma offload_transfer target(mic) out(y : length(100) alloc_if(0) free_if(0))
+#pragma offload_transfer target(mic : 0) out(y : length(N) alloc_if(0) free_if(0)) signal(y)
+    sink = y[3]; // error: the host reads y[3], which an unfinished copy owns
+#pragma offload_wait target(mic : 0) wait(y)
+    sink = y[4];
 }
