@@ -32,7 +32,7 @@ static void mark(struct stmt *stmt, void *context)
         return;
     }
     each_substatement(stmt, mark, context);
-    if (!is_construct(stmt, CONSTRUCT_LOOP))
+    if (!is_construct(stmt, CONSTRUCT_LOOP) || stmt->construct->is_lockstep)
         return;
     struct stmt *body = new_stmt(STMT_BLOCK, stmt->body->first);
     append(body, announcement(FERRY_STEP_ITERATION, stmt->first));
