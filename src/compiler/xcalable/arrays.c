@@ -2,6 +2,7 @@
  * Around the outermost loop or region that allows it, an array gets a view: constants for its origins, and a pointer
  * with its local shape. So a loop loads no descriptor, and later passes see ordinary subscripts. */
 #include "xcalable/spell.h"
+#include "xcalable/xcalable.h"
 
 #include <string.h>
 
@@ -80,6 +81,17 @@ enum format_kind axis_format(const struct mapped_array *array, const struct axis
 
 /* ---- Views ---- */
 
+#define VIEW_PREFIX "ferry_view"
+
+const char *users_spelling(const char *text)
+{
+    if (strncmp(text, VIEW_PREFIX, strlen(VIEW_PREFIX)) != 0)
+        return text;
+    const char *name = text + strlen(VIEW_PREFIX);
+    name += strspn(name, "0123456789");
+    return *name == '_' ? arena_string(name + 1, strcspn(name + 1, "[ ")) : text;
+}
+
 static bool is_folded(const struct mapped_array *array, const struct axis *axis)
 {
     return axis_format(array, axis) == FORMAT_CYCLIC && !known_axis(array, axis).has_origin;
@@ -109,7 +121,8 @@ static const char *spell_shape(const struct mapped_array *array, int first)
 static const char *declare_view(struct expander *x, struct scope *scope, const struct mapped_array *array)
 {
     static const char *const fields[] = {"origin", "shift", "cycle", "width"};
-    const char *view = fresh_name(x, array->member ? array->member->name : array->name);
+    const char *view =
+        arena_format(VIEW_PREFIX "%d_%s", ++x->name_count, array->member ? array->member->name : array->name);
     struct text constants = {0};
     for (int i = 0; i < array->axes.count; i++) {
         const struct axis *axis = &array->axes.items[i];
@@ -195,7 +208,9 @@ const char *spell_whole_item(struct expander *x, struct mapped_array *array)
     const char *item = arena_format("%s[0:%s]", require_view(x, array), axis_field(array, NULL, 0, "stored"));
     /* The copy is made at the first need, since the program may choose its device first. */
     if (symbols_include(x->declared_on_device, array->symbol))
-        text_add(&x->scope->prologue, generated(x->scope->first, "#pragma acc enter data copyin(%s)\n", item));
+        text_add(&x->scope->prologue,
+                 generated(x->scope->first, "#pragma %s%s)\n",
+                           x->options->openacc ? "acc enter data copyin(" : "omp target enter data map(to: ", item));
     return item;
 }
 

@@ -126,6 +126,11 @@ static void follow_alignment(struct assignment *a, const struct chain *chain)
         struct expr *subscript = chain->subscripts.items[i];
         if (axis_format(chain->array, axis) == FORMAT_WHOLE)
             continue;
+        if (x->scope->is_on_device) {
+            if (subscript->kind == EXPR_SECTION)
+                error_at(subscript->last, "in a compute region, a section cannot span a distributed axis");
+            continue;
+        }
         struct owned owned = assigned_indices(a, chain->array, i);
         if (rank_of(subscript->operands.items[1]))
             error_at(subscript->last, "a distributed axis of the target cannot have a section as its subscript");
@@ -170,9 +175,7 @@ static void assign_owners(struct assignment *a, const struct reference *on)
         place = chain.base->operands.items[0];
         chain = chain_of(a->x, place);
     }
-    if (chain.array && a->x->scope->is_on_device)
-        error_at(place->first, "a section of an aligned array cannot be assigned in a compute region");
-    else if (chain.array)
+    if (chain.array)
         follow_alignment(a, &chain);
     else if (on)
         follow_template(a, on);

@@ -112,6 +112,26 @@ static void rename_mpi_calls(struct expander *x)
                 replace_tokens(x, token, token, names[i][1]);
 }
 
+static bool return_zero(struct stmt *stmt, void *x)
+{
+    if (stmt->kind == STMT_RETURN && !stmt->expr)
+        replace_tokens(x, stmt->first, stmt->first, "return 0");
+    return true;
+}
+
+/* `void main` leaves any exit status, and a launcher takes all but 0 for a failure of the job. */
+static void give_main_a_status(struct expander *x)
+{
+    const struct symbol *entry = unit_lookup(x->unit, "main");
+    if (!entry || !entry->function || !entry->function->body || entry->type->base->kind != TYPE_VOID)
+        return;
+    LIST_EACH(declaration, x->unit->declarations)
+        if (declaration->symbol == entry && token_is(declaration->name - 1, "void"))
+            replace_tokens(x, declaration->name - 1, declaration->name - 1, "int");
+    visit_stmt(entry->function->body, &(struct visitor){.stmt = return_zero, .context = x});
+    replace_tokens(x, entry->function->last, entry->function->last, "return 0; }");
+}
+
 static void add_header(struct text *out, const char *name, const char *text)
 {
     text_format(out, "\n# 1 \"<ferry/%s>\" 3\n", name);
@@ -153,8 +173,10 @@ const struct source *expand_xcalable(const struct source *source, const struct o
     if (error_count() > errors)
         return NULL;
     rewrite_declarators(&x);
-    if (x.uses_cluster)
+    if (x.uses_cluster) {
         rename_mpi_calls(&x);
+        give_main_a_status(&x);
+    }
     const char *program = copy_lines(&x, source->tokens, end - 1), *setup = x.uses_cluster ? spell_setup(&x) : "";
     return error_count() > errors ? NULL : assemble(&x, program, setup);
 }

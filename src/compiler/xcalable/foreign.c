@@ -39,6 +39,7 @@ static bool may_be_aligned(const struct expander *x, const struct symbol *variab
 static void read_items(struct expander *x, struct parser *parser, struct foreign_directive *directive)
 {
     const struct token *clause = NULL;
+    bool is_global = !parser_function(parser);
     int depth = 0;
     for (const struct token *token = directive->first + 2; token < directive->last; token++) {
         clause = depth == 0 && token->kind == TOKEN_WORD ? token : clause;
@@ -57,10 +58,10 @@ static void read_items(struct expander *x, struct parser *parser, struct foreign
                                           .expr = use((struct symbol *)variable)});
             continue;
         }
-        if (!may_be_aligned(x, variable) && !(is_item && (directive->leaves & (ACC_HOST_DATA | ACC_DECLARE))))
+        if (!may_be_aligned(x, variable) && !(is_item && (is_global || (directive->leaves & ACC_HOST_DATA))))
             continue;
         parser_seek(parser, token);
-        bool is_bare = !may_be_aligned(x, variable) && !(directive->leaves & ACC_DECLARE && !parser_function(parser));
+        bool is_bare = !may_be_aligned(x, variable) && !is_global;
         struct expr *expr = is_bare ? build_name((struct symbol *)variable, parser_next(parser)) : parse_cast(parser);
         if (is_item)
             LIST_PUSH(directive->items, (struct clause_item){clause, expr});
@@ -95,7 +96,8 @@ struct stmt *read_foreign_directive(struct expander *x, struct parser *parser, e
         parse_directive_name(parser, token_is(first + 1, "acc") ? &openacc_dialect : &openmp_dialect, &parsed);
     struct foreign_directive *directive = NEW(struct foreign_directive, first, last, parsed.leaves, {0});
     place_at(x, first)->foreign = directive;
-    if (place != PRAGMA_AT_FILE_SCOPE || (parsed.leaves & ACC_DECLARE))
+    x->has_routines |= (parsed.leaves & (ACC_ROUTINE | OMP_DECLARE_TARGET)) && !first->file->is_system;
+    if (place != PRAGMA_AT_FILE_SCOPE || (parsed.leaves & (ACC_DECLARE | OMP_DECLARE_TARGET)))
         read_items(x, parser, directive);
     parser_seek(parser, last + 1);
     if (place == PRAGMA_AT_FILE_SCOPE) {
@@ -214,51 +216,6 @@ static const char *implicit_clause(struct expander *x, const struct scope *regio
     return arena_format(" %s(%s)", rule && token_is(rule, "present") ? "present" : "copy", whole);
 }
 
-struct routine_search {
-    struct expander *x;
-    symbol_list visited;
-    LIST(struct mapped_array *) arrays;
-    int depth;
-};
-
-static bool find_in_routines(struct expr *expr, void *context)
-{
-    struct routine_search *search = context;
-    struct symbol *callee = called_function(expr);
-    struct mapped_array *array = search->depth ? array_named(search->x, expr) : NULL;
-    if (array && !array->symbol->at_file_scope)
-        error_at(expr->first, "a function that device code calls can use only aligned arrays of file scope");
-    else if (array && !symbols_include(search->visited, array->symbol)) {
-        symbols_add(&search->visited, array->symbol);
-        LIST_PUSH(search->arrays, array);
-    }
-    if (callee && callee->function && callee->function->body && !symbols_include(search->visited, callee)) {
-        symbols_add(&search->visited, callee);
-        search->depth++;
-        visit_stmt(callee->function->body, &(struct visitor){.expr = find_in_routines, .context = search});
-        search->depth--;
-    }
-    return true;
-}
-
-/* A function finds an array through its layout. So the device gets a copy of that, which points to its own storage. */
-static const char *routine_clauses(struct expander *x, struct scope *region)
-{
-    struct routine_search search = {.x = x};
-    struct text clauses = {0};
-    bool is_openmp = scope_has_leaves(region, OMP_TARGET);
-    visit_stmt(region->stmt, &(struct visitor){.expr = find_in_routines, .context = &search});
-    LIST_EACH(entry, search.arrays) {
-        const char *layout = (*entry)->layout;
-        (*entry)->is_used_by_routine = true;
-        require_view(x, *entry);
-        text_add(&region->prologue, generated(region->first, "#pragma %s(%s.axes)\n",
-                                              is_openmp ? "omp target update to" : "acc update device", layout));
-        text_format(&clauses, is_openmp ? " map(to: %s.storage[0:0])" : " attach(%s.storage)", layout);
-    }
-    return text_string(&clauses);
-}
-
 const char *spell_foreign(struct expander *x, struct scope *scope)
 {
     const struct foreign_directive *directive = scope->foreign;
@@ -268,7 +225,7 @@ const char *spell_foreign(struct expander *x, struct scope *scope)
             if (chain_of(x, item->expr).array)
                 return body;
     struct text clauses = {0};
-    const char *attachments = directive->leaves & (ACC_COMPUTE | OMP_TARGET) ? routine_clauses(x, scope) : "";
+    const char *attachments = directive->leaves & (ACC_COMPUTE | OMP_TARGET) ? spell_routine_clauses(x, scope) : "";
     LIST_EACH(item, directive->items)
         rewrite_item(x, item);
     LIST_EACH(array, scope->used)

@@ -157,7 +157,8 @@ struct expander {
     struct place *places; /* by token */
     bool uses_cluster;    /* it has more than sections */
     bool has_one_sided_gmove;
-    bool offloads; /* with Intel's directives or keywords, so any code may be a device's */
+    bool has_routines; /* that another unit's regions may call */
+    bool offloads;     /* with Intel's directives or keywords, so any code may be a device's */
     LIST(struct index_space *) spaces;
     LIST(struct mapped_array *) arrays;
     LIST(struct coarray) coarrays;

@@ -32,8 +32,11 @@ static const char *spell_first_row(struct expander *x, const struct chain *chain
 
 const char *spell_extent(struct expander *x, const struct chain *chain, int axis)
 {
-    if (chain->array)
-        return arena_format("%s.axes[%d].extent", chain->array->layout, axis);
+    const struct type *aligned = chain->array ? chain->array->axes.items[axis].type : NULL;
+    if (aligned)
+        return aligned->kind == TYPE_ARRAY && aligned->length > 0
+                   ? arena_format("%ldL", aligned->length)
+                   : arena_format("%s.axes[%d].extent", chain->array->layout, axis);
     const struct type *declared = chain->base->kind == EXPR_NAME ? chain->base->symbol->declared_type : NULL;
     const struct type *type = declared ? declared : chain->base->type;
     for (int i = 0; i < axis; i++)

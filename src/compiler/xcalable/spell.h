@@ -222,7 +222,10 @@ const char *spell_post(struct expander *x, const struct xmp_directive *directive
 const char *spell_wait(struct expander *x, const struct xmp_directive *directive);
 const char *spell_lock(struct expander *x, const struct xmp_directive *directive);
 
-/* ---- foreign.c ---- */
+/* ---- foreign.c and routines.c ---- */
+
+/* What a compute region needs so that the functions that it calls find aligned arrays. */
+const char *spell_routine_clauses(struct expander *x, struct scope *region);
 
 const char *spell_foreign(struct expander *x, struct scope *scope);
 /* Whether the line has this word. */

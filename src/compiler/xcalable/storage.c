@@ -100,7 +100,7 @@ static const char *spell_storage(const struct mapped_array *array, const char *s
     const char *allocate =
         arena_format("%s = *ferry_array_allocate(%s, %s, 0, 0);", array->layout, site, array->descriptor);
     return array->member
-               ? allocate
+               ? arena_format("%s (void)&%s;", allocate, array->symbol->name)
                : arena_format("%s %s = %s.storage; (void)%s;", allocate, array->name, array->layout, array->name);
 }
 
@@ -114,7 +114,7 @@ static const char *declare_variables(struct expander *x, const struct mapped_arr
     const char *storage = array->symbol->linkage == LINKAGE_EXTERNAL ? "__attribute__((weak))" : "static";
     text_format(&x->globals, "%s ferry_array *%s;\n%s ferry_layout %s " UNUSED ";\n", storage, array->descriptor,
                 storage, array->layout);
-    if (array->is_used_by_routine)
+    if (array->is_used_by_routine || x->has_routines)
         text_format(&x->globals, "#pragma %s(%s)\n",
                     x->options->openacc ? "acc declare create" : "omp declare target to", array->layout);
     return "";

@@ -1,5 +1,6 @@
 // Aligned arrays of every kind of storage, coarrays, and plain MPI beside them.
 // ranks: 1 3
+// devices: sim
 // with: language_grid.c
 #include "support/language.h"
 #include "support/language_grid.h"
@@ -68,6 +69,24 @@ static void check_arrays(void)
 #pragma xmp barrier
 }
 
+/* Only the device has these values, and another unit's function reads them. */
+static void check_routine(void)
+{
+    double sum = 0;
+#pragma acc data create(grid)
+    {
+#pragma xmp loop on fixed[i]
+#pragma omp target teams loop
+        for (int i = 0; i < N; i++)
+            grid[i][:] = 5;
+#pragma xmp loop on fixed[i] reduction(+ : sum)
+#pragma acc parallel loop reduction(+ : sum)
+        for (int i = 0; i < N; i++)
+            sum += row_total(i);
+    }
+    EXPECT(sum == 15 * N);
+}
+
 static void check_coarrays(int me, int images)
 {
     const int next = (me + 1) % images, previous = (me + images - 1) % images;
@@ -98,6 +117,7 @@ int main(int argc, char **argv)
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     EXPECT(rank == xmpc_all_node_num());
     check_arrays();
+    check_routine();
     check_coarrays(xmpc_this_image(), xmp_num_images());
     MPI_Finalize();
     return 0;

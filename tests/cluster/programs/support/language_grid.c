@@ -4,6 +4,11 @@
 
 double grid[N][3], (*grown)[2];
 
+double row_total(int row)
+{
+    return grid[row][0] + grid[row][1] + grid[row][2];
+}
+
 void fill_shared(int length)
 {
 #pragma xmp template_fix late[length]

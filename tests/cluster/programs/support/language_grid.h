@@ -11,5 +11,7 @@ extern double grid[N][3], (*grown)[2];
 #pragma xmp align grown[i][*] with late[i]
 #pragma xmp shadow grid[1][0]
 
+#pragma acc routine seq
+double row_total(int row);
 void fill_shared(int length);
 double sum_column(double column_of[N][3], int column);
