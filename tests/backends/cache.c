@@ -12,6 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -26,7 +27,8 @@ static struct counters {
 static struct behaviour {
     const char *toolchain;
     bool refuses_binaries, fails, gives_no_binary;
-    int awaited_processes; /* compiling ends only once so many have started */
+    int awaited_processes;    /* compiling ends only once so many have started */
+    int awaited_compilations; /* likewise, for all compilations but the first */
 } behaviour;
 
 static char root[PATH_MAX];
@@ -42,8 +44,9 @@ static ferry_status fake_compile(ferry_driver *device, const char *text, unsigne
                                  ferry_binary *binary)
 {
     (void)device, (void)flags;
-    counters->compilations++;
-    while (counters->started < behaviour.awaited_processes)
+    bool is_first = counters->compilations++ == 0;
+    while (counters->started < behaviour.awaited_processes ||
+           (!is_first && counters->compilations < behaviour.awaited_compilations))
         usleep(1000);
     if (behaviour.fails)
         return ferry_fail(FERRY_BUILD_FAILED, "bad text");
@@ -224,6 +227,51 @@ static void compiles_once_for_many_processes(void **state)
     assert_non_null(strstr(only_file(), ".bin"));
 }
 
+/* A limit on the size of files stands for a full disk. */
+static void leaves_nothing_in_a_full_folder(void **state)
+{
+    (void)state;
+    struct rlimit usual;
+    assert_int_equal(getrlimit(RLIMIT_FSIZE, &usual), 0);
+    assert_int_equal(setrlimit(RLIMIT_FSIZE, &(struct rlimit){10, usual.rlim_max}), 0);
+    enum result results[] = {build("text", 0), build("text", 0)};
+    assert_int_equal(setrlimit(RLIMIT_FSIZE, &usual), 0);
+    assert_true(results[0] == COMPILED && results[1] == COMPILED);
+    assert_int_equal(rmdir("a/cache"), 0);
+}
+
+static bool holds_the_lock_open(pid_t child)
+{
+    char pattern[64];
+    snprintf(pattern, sizeof pattern, "/proc/%d/fd/*", (int)child);
+    glob_t found = {0};
+    struct stat lock;
+    assert_int_equal(stat(only_file(), &lock) | glob(pattern, 0, NULL, &found), 0);
+    bool is_open = false;
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        struct stat facts;
+        is_open |= stat(found.gl_pathv[i], &facts) == 0 && facts.st_ino == lock.st_ino;
+    }
+    globfree(&found);
+    return is_open;
+}
+
+/* The two who wait can end only if they compile at once. */
+static void compiles_at_once_what_cannot_be_stored(void **state)
+{
+    (void)state;
+    behaviour =
+        (struct behaviour){.toolchain = "", .gives_no_binary = true, .awaited_processes = 4, .awaited_compilations = 3};
+    pid_t children[] = {start_builder(), start_builder(), start_builder()};
+    for (int i = 0; i < 3; i++) {
+        while (counters->compilations == 0 || !holds_the_lock_open(children[i]))
+            usleep(1000);
+    }
+    counters->started++;
+    for (int i = 0; i < 3; i++)
+        assert_int_equal(finish_builder(children[i]), COMPILED);
+}
+
 static void outlives_a_killed_compiler(void **state)
 {
     (void)state;
@@ -302,6 +350,8 @@ int main(void)
         TEST(works_with_a_read_only_folder),
         TEST(works_without_a_folder),
         TEST(compiles_once_for_many_processes),
+        TEST(leaves_nothing_in_a_full_folder),
+        TEST(compiles_at_once_what_cannot_be_stored),
         TEST(outlives_a_killed_compiler),
         TEST(clears_only_its_own_files),
         TEST(finds_its_folder),

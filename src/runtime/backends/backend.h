@@ -125,7 +125,6 @@ typedef struct ferry_backend {
     /* These only enqueue: host memory is read and written in queue order, and effects are certain once `wait` or
      * `poll` succeeds. */
     ferry_status (*copy)(ferry_queue *queue, const ferry_transfer *transfer);
-    ferry_status (*clear)(ferry_queue *queue, void *address, size_t bytes);
     ferry_status (*fill)(ferry_queue *queue, void *address, unsigned char value, size_t bytes);
     ferry_status (*launch)(ferry_queue *queue, const ferry_dispatch *dispatch);
     ferry_status (*follow)(ferry_queue *queue, ferry_queue *earlier); /* of the same device */

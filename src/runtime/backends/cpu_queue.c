@@ -199,11 +199,6 @@ ferry_status ferry_cpu_copy(ferry_queue *queue, const ferry_transfer *transfer)
     return submit(queue, (task){.kind = TASK_COPY, .transfer = *transfer});
 }
 
-ferry_status ferry_cpu_clear(ferry_queue *queue, void *address, size_t bytes)
-{
-    return ferry_cpu_fill(queue, address, 0, bytes);
-}
-
 ferry_status ferry_cpu_fill(ferry_queue *queue, void *address, unsigned char value, size_t bytes)
 {
     return submit(queue, (task){.kind = TASK_FILL, .fill = {address, value, bytes}});

@@ -72,11 +72,6 @@ static ferry_status cuda_fill(ferry_queue *handle, void *address, unsigned char 
         "fill memory");
 }
 
-static ferry_status cuda_clear(ferry_queue *handle, void *address, size_t bytes)
-{
-    return cuda_fill(handle, address, 0, bytes);
-}
-
 static CUresult launch(CUstream stream, const ferry_dispatch *dispatch)
 {
     size_t bytes = dispatch->argument_bytes;
@@ -279,7 +274,6 @@ const ferry_backend ferry_cuda_backend = {
     .queue_create = cuda_queue_create,
     .queue_destroy = cuda_queue_destroy,
     .copy = cuda_copy,
-    .clear = cuda_clear,
     .fill = cuda_fill,
     .launch = cuda_launch,
     .follow = cuda_follow,

@@ -142,11 +142,6 @@ static ferry_status opencl_fill(ferry_queue *handle, void *address, unsigned cha
     return submit(queue, error, done, "fill memory");
 }
 
-static ferry_status opencl_clear(ferry_queue *handle, void *address, size_t bytes)
-{
-    return opencl_fill(handle, address, 0, bytes);
-}
-
 static ferry_status opencl_hand_over(ferry_queue *handle, void *allocation, ferry_direction direction)
 {
     ferry_opencl_queue *queue = lock_queue(handle);
@@ -301,7 +296,6 @@ const ferry_backend ferry_opencl_backend = {
     .queue_create = opencl_queue_create,
     .queue_destroy = opencl_queue_destroy,
     .copy = opencl_copy,
-    .clear = opencl_clear,
     .fill = opencl_fill,
     .launch = opencl_launch,
     .follow = opencl_follow,

@@ -181,8 +181,14 @@ static ferry_status compile_in_turn(const struct request *request, ferry_program
         return compile(request, out);
     (void)TEMP_FAILURE_RETRY(flock(lock, LOCK_EX));
     *was_cached = load(request, out);
+    /* A holder that ended without leaving an entry, as on a full disk, must not make all who waited compile in turn. */
+    struct stat facts;
+    bool holds = fstat(lock, &facts) == 0 && facts.st_nlink > 0;
+    if (!holds)
+        flock(lock, LOCK_UN);
     ferry_status status = *was_cached ? FERRY_OK : compile(request, out);
-    unlinkat(request->folder, name.text, 0);
+    if (holds)
+        unlinkat(request->folder, name.text, 0);
     flock(lock, LOCK_UN); /* closing would not do, if a child forked meanwhile shares the descriptor */
     close(lock);
     return status;
