@@ -14,6 +14,7 @@ import sys
 from pathlib import Path
 
 import kernels
+import nvptx
 import shared
 import spread
 from compile_time import measure_compile_times
@@ -22,6 +23,7 @@ from report import chart, compile_table, speed_table
 
 # The parts that compare something other than one loop, each with its heading.
 PARTS = {
+    "nvptx": ("GPU: gcc's nvptx offloading", nvptx.section),
     "shared": ("Shared memory and offload regions", shared.section),
     "spread": ("Several devices", spread.section),
     "kernels": ("CUDA C kernels", kernels.section),

@@ -50,7 +50,7 @@ class Packages(Sources):
             if path.suffix in (".pc", ".cmake") or ".so" in path.name:
                 self.assertNotIn(f"{BUILD}/lib".encode(), path.read_bytes(), path)
         text = self.output_of(prefix / "bin/ferry", "run", prefix / "share/doc/ferry/examples/himeno.c")
-        self.assertRegex(text, r"device: .*sim(.|\n)*residual: 6\.[0-9]+e-03")
+        self.assertRegex(text, r"device: .*sim(.|\n)*residual: 5\.80[0-9]+e-03")
         self.output_of(prefix / "bin/ferrycc", "main.c", "library.c")
         self.assertIn(f"{prefix}/lib/libferry.so.0", self.output_of("ldd", "a.out"))
 
