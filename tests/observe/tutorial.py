@@ -31,7 +31,8 @@ def node(shop: Workshop) -> None:
 
     program = shop.compile(STEPS / "2_bug.c")
     require_right(shop.run(program, FERRY_DEVICES="host"))
-    require_quoted(shop.run(program, FERRY_DEVICES="sim"), "mean")
+    outcome = shop.run(program, FERRY_DEVICES="sim")
+    outcome.require(float(outcome.stdout.split(":")[1]) > 100, "the bug does not show")
     require_quoted(shop.run(shop.compile(STEPS / "2_bug.c", CHECK)), "ferry:")
 
     outcome = shop.run(shop.compile(STEPS / "3_mended.c"), FERRY_DEVICES="sim", FERRY_REPORT="1")

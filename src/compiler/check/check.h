@@ -14,6 +14,8 @@ struct expr *estimate_traffic(struct stmt *body);
 
 /* iterations.c: makes the CPU form's parallel loops announce their iterations. Runs once their levels are chosen. */
 void mark_iterations(struct stmt *body);
+/* Also announces the scalars that a loop's threads share. */
+void mark_kernel_iterations(struct stmt *body, const struct kernel *kernel);
 struct stmt *without_iteration_marks(const struct stmt *body); /* a copy */
 
 /* repeats.c: the CPU body of ferry_kernel_<name>_unchecked, or null if the kernel can have no such version; and the

@@ -5,11 +5,13 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
-enum { PIECE_BYTES = 1 << 16 };
+enum { PIECE_BYTES = 1 << 16, SAME_CLOCK_NANOSECONDS = 10000000 };
 
 typedef struct rank_header {
     uint64_t joined_at, work, rows;
+    int64_t clock_start;
 } rank_header;
 
 typedef struct row_header {
@@ -120,10 +122,18 @@ static uint64_t own_work(ferry_profile profile)
     return work;
 }
 
+/* When the events' clock read zero. Ranks that agree on that share one clock. */
+static int64_t clock_start(void)
+{
+    struct timespec date;
+    clock_gettime(CLOCK_REALTIME, &date);
+    return date.tv_sec * 1000000000 + date.tv_nsec - (int64_t)ferry_events_now();
+}
+
 static void send_all(ferry_profile profile)
 {
     FILE *out = open_stream(NULL, "w", (cookie_io_functions_t){.write = send_piece});
-    rank_header header = {joined_at, own_work(profile), profile.count};
+    rank_header header = {joined_at, own_work(profile), profile.count, clock_start()};
     if (ferry_job_has_own_file(FERRY_SETTING_REPORT))
         profile.count = header.rows = 0;
     else
@@ -171,9 +181,10 @@ static uint64_t receive_all(int rank)
     rank_header header = {0};
     for (uint64_t i = 0, is_whole = fread(&header, sizeof header, 1, in); is_whole && i < header.rows; i++)
         receive_row(in);
+    bool shares_clock = llabs(header.clock_start - clock_start()) < SAME_CLOCK_NANOSECONDS;
     char *line = NULL;
     for (size_t capacity = 0; getline(&line, &capacity, in) > 0;)
-        ferry_trace_adopt(line, (int64_t)(joined_at - header.joined_at));
+        ferry_trace_adopt(line, shares_clock ? 0 : (int64_t)(joined_at - header.joined_at));
     free(line);
     fclose(in);
     free(source);
