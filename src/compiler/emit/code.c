@@ -69,7 +69,8 @@ void unpack_arguments(struct printer *printer, const struct kernel *kernel)
         facts_of(variable)->placement = is_indirect ? PLACE_INDIRECT : PLACE_PLAIN;
         const char *name =
             arena_format("%s%s", spell_argument_qualifier(printer, kernel, i), variable_name(printer, variable));
-        put(printer, "    $s = ", spell_declaration(printer, type, name));
+        put_indent(printer);
+        put(printer, "$s = ", spell_declaration(printer, type, name));
         put(printer, type->kind == TYPE_POINTER ? "($T)" : is_passed_as_bytes(printer, type) ? "*($T *)" : "", type);
         put(printer, "$s;\n", spell_argument_value(printer, kernel, i));
     }

@@ -1,5 +1,6 @@
 /* expr.c: expressions, with every conversion spelled out. An array of variable size is printed as the pointer to its
  * first element of fixed size, so indexing one is arithmetic. */
+#include "c/parse.h"
 #include "emit/emit.h"
 #include "emit/printer.h"
 #include "ir/tree.h"
@@ -28,6 +29,21 @@ static const char *complex_suffix(const struct type *type)
     return type->base->kind == TYPE_FLOAT ? "f" : "";
 }
 
+/* In code for debugging, the first of the user's variables with a name keeps it, unless that would hide something. */
+static bool keeps_name(const struct printer *printer, const struct symbol *variable)
+{
+    const struct module *module = printer->output->module;
+    if (printer->language != LANGUAGE_CPU || module->options->optimization > 1 || !printer->piece ||
+        !token_is(variable->token, variable->name) || !strncmp(variable->name, "ferry", strlen("ferry")) ||
+        unit_lookup(module->unit, variable->name))
+        return false;
+    LIST_EACH(owner, printer->piece->named)
+        if (!strcmp((*owner)->name, variable->name))
+            return *owner == variable;
+    LIST_PUSH(printer->piece->named, (struct symbol *)variable);
+    return true;
+}
+
 const char *variable_name(const struct printer *printer, const struct symbol *variable)
 {
     const struct symbol_facts *facts = facts_of((struct symbol *)variable);
@@ -37,7 +53,7 @@ const char *variable_name(const struct printer *printer, const struct symbol *va
         return facts->host_spelling;
     if (printer->language == LANGUAGE_CPU && is_library_symbol(variable))
         return variable->name;
-    if (is_host(printer) && !facts->is_generated)
+    if ((is_host(printer) && !facts->is_generated) || keeps_name(printer, variable))
         return variable->name;
     return arena_format("%s_%d", variable->name, variable->id);
 }

@@ -35,6 +35,7 @@ struct piece {
     const char *obstacle; /* why the text is of no use */
     unsigned flags;       /* FERRY_CODE_* */
     symbol_list calls, globals;
+    symbol_list named;                      /* variables that are printed under their own names */
     expr_list gang_scratch, thread_scratch; /* sizes, which the host can compute */
     long arena_bytes;
 };

@@ -24,7 +24,7 @@ __global__ void exchange(int (*out)[RESULTS])
     results[7] = own < 32 ? __shfl_sync(~0U, own, 31) : -1;
 }
 
-// The last warp sums with no barrier, as older code does.
+// One warp finishes the sum, with no barrier for the block.
 __global__ void sum_in_step(int *out)
 {
     __shared__ int room[THREADS];
