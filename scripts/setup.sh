@@ -26,12 +26,13 @@ need_packages() {
 
 # What building Ferry takes, and then the arguments.
 need_build_packages() {
-    need_packages cmake make gcc libc6-dev uthash-dev libxxhash-dev opencl-c-headers "$@"
+    need_packages cmake make gcc libc6-dev uthash-dev libxxhash-dev opencl-c-headers \
+        libopenmpi-dev openmpi-bin libhwloc-dev "$@"
 }
 
 need_test_packages() {
     need_build_packages g++ python3 libcmocka-dev pocl-opencl-icd ocl-icd-opencl-dev clang-19 libomp-19-dev \
-        libopenmpi-dev "$@"
+        libclang-rt-19-dev libmpich-dev mpich meson ninja-build autoconf pkg-config gdb gfortran file "$@"
 }
 
 # The arguments are CMake's.

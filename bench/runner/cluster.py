@@ -15,6 +15,7 @@ from report import duration, table
 SETTINGS = {"FERRY_DEVICES": "host", "OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
 # Himeno's N, and sweeps that take about a tenth of a second.
 SIZES = {"XS": ("32", "1000"), "S": ("64", "100"), "M": ("128", "12")}
+STENCILS = (16, 24, 32)
 SPLITS = {"i": ("1", "1"), "j": ("2", "1"), "k": ("1", "2")}
 
 
@@ -28,9 +29,11 @@ def build_programs(build: Path) -> dict[str, Path]:
     commands: dict[str, list[str | Path]] = {
         "himeno_xacc": [*ferrycc, BENCH.parent / "examples/himeno_xacc.c"],
         "himeno_mpi": [*ferrycc, BENCH / "cluster/himeno_mpi.c"],
-        "stencil_xmp": [*ferrycc, "-march=native", BENCH / "cluster/stencil_xmp.c"],
-        "stencil_mpi": ["gcc", "-O3", "-march=native", BENCH / "cluster/stencil_mpi.c", *mpi, "-lm"],
     }
+    for n in STENCILS:
+        flags = ["-O3", "-march=native", f"-DN={n}"]
+        commands[f"stencil_xmp{n}"] = [*ferrycc, *flags, BENCH / "cluster/stencil_xmp.c"]
+        commands[f"stencil_mpi{n}"] = ["gcc", *flags, BENCH / "cluster/stencil_mpi.c", *mpi, "-lm"]
     programs = {name: build / "bench" / name for name in commands}
     (build / "bench").mkdir(exist_ok=True)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
@@ -60,9 +63,11 @@ def section(build: Path, rounds: int) -> str:
     if not (build / "lib/ferry/mpi").exists():
         return "Ferry was built without MPI.\n"
     programs = build_programs(build)
-    stencils = [programs["stencil_xmp"], programs["stencil_mpi"]]
     himenos = [programs["himeno_xacc"], programs["himeno_mpi"]]
-    results = {"Stencil 32³, split along k": best_times(build, stencils, (), rounds)}
+    results = {}
+    for n in STENCILS:
+        stencils = [programs[f"stencil_xmp{n}"], programs[f"stencil_mpi{n}"]]
+        results[f"Stencil {n}³, split along k"] = best_times(build, stencils, (), rounds)
     for size, size_arguments in SIZES.items():
         for axis, split in SPLITS.items():
             arguments = (*size_arguments, *split)

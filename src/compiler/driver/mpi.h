@@ -2,11 +2,14 @@
 #ifndef FERRY_DRIVER_MPI_H
 #define FERRY_DRIVER_MPI_H
 
-#include "driver/process.h"
+#include "driver/command.h"
 
 /* The folders come after all others, so the program's own choice of <mpi.h> wins. */
-void add_mpi_headers(string_list *arguments, const char *prefix);
+void add_mpi_source_flags(string_list *arguments, const struct command *command, const char *prefix);
 /* The linker keeps each library only if an object uses it, so this serves objects and archives of any origin. */
+void add_mpi_link_flags(string_list *arguments, const struct command *command, const char *prefix);
+
+void add_mpi_headers(string_list *arguments, const char *prefix);
 void add_mpi_libraries(string_list *arguments, const char *prefix);
 
 #endif

@@ -71,7 +71,8 @@ static ferry_section with_open_rows(const ferry_section *remote, ferry_stride ax
 }
 
 /* False if there is nothing to copy. */
-static bool find_box(const ferry_site *site, const ferry_section *to, const ferry_section *from, size_t element_bytes, int remote_side, ferry_box *out)
+static bool find_box(const ferry_site *site, const ferry_section *to, const ferry_section *from, size_t element_bytes,
+                     int remote_side, ferry_box *out)
 {
     if (to->array || from->array)
         ferry_job_fail(site, "a coarray cannot be copied to or from the distributed array '%s'",

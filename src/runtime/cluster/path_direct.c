@@ -49,9 +49,28 @@ static long slot_bytes(const ferry_faces *faces)
     return (faces->bytes + LINE_BYTES - 1) / LINE_BYTES * LINE_BYTES;
 }
 
-static ferry_place slot_of(const ferry_exchange *exchange, char *slots, const ferry_faces *faces)
+/* Where host faces go both ways, each end has one slot, and a rank writes into the one that it has just read. Its core
+ * then holds those cache lines already, which halves the traffic between the cores. */
+static bool swaps_slots(const ferry_exchange *exchange, const ferry_link *link)
 {
-    return (ferry_place){exchange->device, slots + (long)(exchange->round % SLOTS) * slot_bytes(faces)};
+    return !exchange->device && link->neighbour->in.bytes && link->neighbour->out.bytes;
+}
+
+static long own_bytes(const ferry_exchange *exchange, const ferry_link *link)
+{
+    long in_bytes = slot_bytes(&link->neighbour->in);
+    return swaps_slots(exchange, link) ? ferry_most(in_bytes, slot_bytes(&link->neighbour->out)) : SLOTS * in_bytes;
+}
+
+static ferry_place slot_of(const ferry_exchange *exchange, const ferry_link *link, bool is_outbox)
+{
+    const struct direct *direct = link->state;
+    long turn = (long)(exchange->round % SLOTS);
+    if (swaps_slots(exchange, link))
+        return ferry_on_host(turn == is_outbox ? direct->other_slots : direct->own_slots);
+    const ferry_faces *faces = is_outbox ? &link->neighbour->out : &link->neighbour->in;
+    return (ferry_place){exchange->device,
+                         (is_outbox ? direct->other_slots : direct->own_slots) + turn * slot_bytes(faces)};
 }
 
 /* Where faces also come the other way, having had the neighbour's last ones proves that it emptied this slot. */
@@ -61,7 +80,7 @@ static ferry_place direct_outbox(ferry_exchange *exchange, ferry_link *link)
     for (int turns = 0; !link->neighbour->in.bytes &&
                         atomic_load_explicit(&direct->other->taken, memory_order_acquire) + SLOTS < exchange->round;)
         ferry_pause(&turns);
-    return slot_of(exchange, direct->other_slots, &link->neighbour->out);
+    return slot_of(exchange, link, true);
 }
 
 static void direct_send(ferry_exchange *exchange, ferry_link *link)
@@ -73,7 +92,7 @@ static void direct_send(ferry_exchange *exchange, ferry_link *link)
 static bool direct_receive(ferry_exchange *exchange, ferry_link *link, ferry_place *inbox)
 {
     struct direct *direct = link->state;
-    *inbox = slot_of(exchange, direct->own_slots, &link->neighbour->in);
+    *inbox = slot_of(exchange, link, false);
     return !link->neighbour->in.bytes ||
            atomic_load_explicit(&direct->own->sent, memory_order_acquire) >= exchange->round;
 }
@@ -150,7 +169,7 @@ static struct ferry_mailbox *create_mailbox(const ferry_exchange *exchange)
     size_t bytes = LINE_BYTES;
     FERRY_EACH(link, exchange->links) {
         mailbox.links += is_near(link);
-        bytes += is_near(link) ? SLOTS * (size_t)slot_bytes(&link->neighbour->in) : 0;
+        bytes += is_near(link) ? (size_t)own_bytes(exchange, link) : 0;
     }
     if (!mailbox.links)
         return NULL;
@@ -173,7 +192,7 @@ static void make_offers(ferry_exchange *exchange)
         struct direct *direct = link->state = ferry_new(sizeof *direct);
         direct->own = counters++;
         direct->own_slots = slots;
-        slots += SLOTS * slot_bytes(&link->neighbour->in);
+        slots += own_bytes(exchange, link);
         struct offer *offer = &direct->offered;
         if (ferry_bridge_export(exchange->device, direct->own_slots, &offer->slots) &&
             ferry_bridge_export(NULL, direct->own, &offer->counters))

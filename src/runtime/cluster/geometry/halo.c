@@ -144,7 +144,8 @@ static void span_shadows(segment_list own, const ferry_axis *axis, ferry_width w
     own.items->count += axis->below + axis->above;
 }
 
-static void add_pieces(piece_list *pieces, const ferry_array *array, const ferry_width *widths, bool is_incoming, unsigned flags)
+static void add_pieces(piece_list *pieces, const ferry_array *array, const ferry_width *widths, bool is_incoming,
+                       unsigned flags)
 {
     int most_shadow_axes = flags & FERRY_REFLECT_ORTHOGONAL ? 1 : FERRY_MAX_AXES;
     int rank = array->is.rank;

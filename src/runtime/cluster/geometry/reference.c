@@ -66,11 +66,18 @@ static bool is_own(const ferry_reference *reference, int dimension)
     return reference->subscripts && reference->subscripts[dimension].kind == FERRY_SUB_OWN;
 }
 
+/* Programs for Omni give the extent as the count of a strided triplet of nodes, so that stops at the last node. */
 static ferry_sequence named_cells(const ferry_site *site, const struct target *target, const ferry_reference *reference,
                                   int i)
 {
-    return ferry_subscript_resolve(site, target->name, reference->subscripts ? &reference->subscripts[i] : NULL,
-                                   (ferry_extent){target->dimensions[i].lower, target->dimensions[i].upper});
+    ferry_extent bounds = {target->dimensions[i].lower, target->dimensions[i].upper};
+    if (!reference->subscripts)
+        return ferry_subscript_resolve(site, target->name, NULL, bounds);
+    ferry_subscript subscript = reference->subscripts[i];
+    if (reference->target == target->nodes && subscript.kind & FERRY_SUB_COUNT && subscript.step > 1)
+        subscript.limit =
+            ferry_least(subscript.limit, ferry_most(count_through(subscript.first, bounds.upper, subscript.step), 1));
+    return ferry_subscript_resolve(site, target->name, &subscript, bounds);
 }
 
 static bool owns_any(const ferry_dimension *dimension, int part, ferry_sequence cells)
