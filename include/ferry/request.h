@@ -29,7 +29,8 @@ enum {
     FERRY_MOVE_FREES = 1 << 1,
     FERRY_MOVE_DEVICE_ONLY = 1 << 2,  /* the host's pointer holds the device's address, which allocation stores there */
     FERRY_MOVE_PREALLOCATED = 1 << 3, /* with DEVICE_ONLY: device code has allocated the memory, and frees it */
-    FERRY_MOVE_SHARED = 1 << 4        /* nothing moves; `base` must point to shared memory */
+    FERRY_MOVE_ONLY_CHECKS = 1 << 4,  /* the item has only a `base`, which must be null or lead to the device's data */
+    FERRY_MOVE_SHARED = 1 << 5        /* with ONLY_CHECKS: that must be shared memory */
 };
 
 /* The item names the device's data. Its FERRY_MAP_TO and FERRY_MAP_FROM copies happen even if that was present. */

@@ -14,6 +14,13 @@ static void missing_block(void)
     data[0] = 1;
 }
 
+static void unlisted_pointer(void)
+{
+    int *neighbour = numbers + 4;
+#pragma offload target(mic) in(data : length(4)) // unlisted_pointer
+    data[0] = neighbour[0];
+}
+
 static void short_block(void)
 {
 #pragma offload_transfer target(mic) in(data : length(4) free_if(0))
@@ -22,14 +29,14 @@ static void short_block(void)
 
 static void second_wait(void)
 {
-#pragma offload_transfer target(mic : 0) in(data : length(N)) signal(data)
+#pragma offload_transfer target(mic : 0) in(data : length(N))signal(data)
 #pragma offload_wait target(mic : 0) wait(data)
 #pragma offload_wait target(mic : 0) wait(data) // second_wait
 }
 
 static void wrong_device(void)
 {
-#pragma offload_transfer target(mic : 0) in(data : length(N)) signal(data)
+#pragma offload_transfer target(mic : 0) in(data : length(N))signal(data)
 #pragma offload_wait target(mic : 1) wait(data) // wrong_device
 }
 
@@ -73,7 +80,7 @@ static void statuses(void)
     _Offload_status status;
     char *large = calloc(MEGABYTE, 4);
     int ran = 0;
-#pragma offload target(mic) mandatory status(status) in(data : length(N)) in(large : length(4 * MEGABYTE))
+#pragma offload target(mic) mandatory status(status) in(data : length(N))in(large : length(4 * MEGABYTE))
     ran += 1;
     printf("mandatory %d %d\n", status.result, ran);
 #pragma offload target(mic) status(status) in(large : length(4 * MEGABYTE))
@@ -128,6 +135,7 @@ int main(int argc, char **argv)
 {
     (void)argc;
     CASE(missing_block);
+    CASE(unlisted_pointer);
     CASE(short_block);
     CASE(second_wait);
     CASE(wrong_device);

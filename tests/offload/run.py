@@ -42,6 +42,7 @@ class Offload(unittest.TestCase):
     def test_mistakes_name_the_line_and_the_variable(self) -> None:
         for case, devices, text in [
             ("missing_block", "sim", "'data' has no block on the device"),
+            ("unlisted_pointer", "sim", "'neighbour' points neither to a block"),
             ("short_block", "sim", "'data' has 64 bytes, but its block on the device ends after 16"),
             ("second_wait", "sim", "the tag 'data' is unknown"),
             ("second_wait", "host", "the tag 'data' is unknown"),

@@ -236,12 +236,16 @@ static bool spawns_offload(const struct token *token)
     return token_is(token, "_Cilk_spawn") && is_offload(token + 1);
 }
 
+static bool may_start_statement(const struct token *token)
+{
+    const struct token *before = token - 1;
+    return before->kind == TOKEN_PRAGMA_END || (before->name && word_listed("; : { } ) else do", before->name->text));
+}
+
 /* The `=` of `place = _Cilk_spawn _Cilk_offload`, if that starts here. Otherwise null. */
 static const struct token *spawning_assignment(const struct token *token)
 {
-    if (!token_is(token - 1, ";") && !token_is(token - 1, ":") && !token_is(token - 1, "else") &&
-        !token_is(token - 1, "do") && !token_is(token - 1, "{") && !token_is(token - 1, "}") &&
-        !token_is(token - 1, ")") && token[-1].kind != TOKEN_PRAGMA_END)
+    if (!may_start_statement(token))
         return NULL;
     if (token->kind == TOKEN_WORD && token->name->keyword >= KEYWORD_IF)
         return NULL;
@@ -256,7 +260,7 @@ static const struct token *rewrite_spawn(struct rewriter *r, const struct token 
 {
     const struct token *keyword = equals ? equals + 1 : first;
     struct offload offload = read_offload(keyword + 1);
-    if (!offload.open || !token_is(offload.end, ";") || (!equals && token_is(first - 1, "="))) {
+    if (!offload.open || !token_is(offload.end, ";") || !r->function_spawns || !may_start_statement(first)) {
         error_at(keyword, "'_Cilk_spawn _Cilk_offload' needs a call that is a statement, or is assigned in one");
         return keyword + 2;
     }

@@ -185,14 +185,18 @@ static void lower_move(const struct reader *reader, const struct clause *clause,
     action->data.items[action->data.count - 1].move = move;
 }
 
+static void check_pointer(struct action *action, struct expr *pointer, const char *name, unsigned flags)
+{
+    struct move *check = NEW(struct move, .flags = FERRY_MOVE_ONLY_CHECKS | flags);
+    LIST_PUSH(action->data, (struct data_item){.expr = clone_expr(pointer), .name = name, .move = check});
+}
+
 /* ferry_argument("as written", variable) */
 static void lower_argument(const struct clause *clause, struct action *action)
 {
     struct expr *value = clause->arguments.items[1].expr;
     if (is_data_pointer(value->type))
-        LIST_PUSH(action->data, (struct data_item){.expr = clone_expr(value),
-                                                   .name = clause->arguments.items[0].expr->string.bytes,
-                                                   .move = NEW(struct move, .flags = FERRY_MOVE_SHARED)});
+        check_pointer(action, value, clause->arguments.items[0].expr->string.bytes, FERRY_MOVE_SHARED);
 }
 
 /* ---- Variables in a region ---- */
@@ -211,7 +215,7 @@ static unsigned listed_ways(const struct directive *directive, const struct symb
     return ways;
 }
 
-static struct capture unlisted_pointer(const struct use *used, bool is_kept)
+static struct capture unlisted_pointer(struct action *action, const struct use *used, bool is_kept)
 {
     struct symbol *variable = used->symbol;
     if (is_kept && (facts_of(variable)->is_lasting || facts_of(variable)->is_resident))
@@ -221,9 +225,9 @@ static struct capture unlisted_pointer(const struct use *used, bool is_kept)
                  "the region changes the pointer '%s', so it needs a clause: 'nocopy' keeps it on the "
                  "device, and 'inout' copies its value",
                  variable->name);
-    return (struct capture){.symbol = variable,
-                            .kind = CAPTURE_POINTER,
-                            .rule = used->is_followed ? FERRY_ADDRESS_REQUIRED : FERRY_ADDRESS_POINTER};
+    if (!is_kept || used->is_followed)
+        check_pointer(action, use(variable), variable->name, 0);
+    return (struct capture){.symbol = variable, .kind = CAPTURE_POINTER, .rule = FERRY_ADDRESS_POINTER};
 }
 
 struct capture offload_capture(const struct reader *reader, const struct directive *directive, struct action *action,
@@ -234,7 +238,7 @@ struct capture offload_capture(const struct reader *reader, const struct directi
     unsigned ways = listed_ways(directive, variable, &is_listed);
     lend_storage(action, variable);
     if (is_data_pointer(variable->type) && !ways)
-        return unlisted_pointer(used, is_listed || facts_of(variable)->is_lasting);
+        return unlisted_pointer(action, used, is_listed || facts_of(variable)->is_lasting);
     struct capture capture = {.symbol = variable,
                               .kind = is_plain_scalar(variable) ? CAPTURE_VALUE : CAPTURE_REFERENCE,
                               .rule = FERRY_ADDRESS_REQUIRED,

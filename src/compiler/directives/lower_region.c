@@ -57,7 +57,8 @@ static const struct data_item *mapped_item(const struct region_reader *r, const 
 {
     LIST_EACH(item, r->action->data)
         if (root_variable(item->expr) == variable && indirections(item->expr) == depth &&
-            !(item->flags & FERRY_MAP_POINTER_ONLY) && !(item->move && item->move->is_lasting))
+            !(item->flags & FERRY_MAP_POINTER_ONLY) &&
+            !(item->move && (item->move->is_lasting || (item->move->flags & FERRY_MOVE_ONLY_CHECKS))))
             return item;
     return NULL;
 }

@@ -17,10 +17,10 @@ static void print_move(struct printer *printer, const struct data_item *item)
     struct expr *yes = build_long(1, item->expr->first);
     const struct move *move = item->move ? item->move : &(struct move){.allocates = yes, .frees = yes};
     put_indent(printer);
-    if (printer->output->module->options->checks_mappings && !(move->flags & FERRY_MOVE_SHARED))
+    if (printer->output->module->options->checks_mappings && !(move->flags & FERRY_MOVE_ONLY_CHECKS))
         print_description(printer, item);
     put(printer, "ferry_request_move(&$s_request, &(const ferry_move){.item = ", printer->construct);
-    if (move->flags & FERRY_MOVE_SHARED)
+    if (move->flags & FERRY_MOVE_ONLY_CHECKS)
         put(printer, "&(const ferry_item){.name = $s, .base = (const void *)$E}", text_quoted(item->name), item->expr);
     else
         print_item(printer, item);

@@ -10,13 +10,20 @@ bool ferry_address_is_on_device(ferry_device *device, uintptr_t value)
            ferry_present_find_on_device(&device->present, value - 1, value + 1);
 }
 
+ferry_mapping *ferry_address_find_block(ferry_device *device, uintptr_t pointer)
+{
+    ferry_mapping *mapping = ferry_present_find_pointer(&device->present, pointer);
+    return mapping && mapping->host.end == pointer && mapping->base.begin != pointer ? NULL : mapping;
+}
+
 ferry_status ferry_address_translate(ferry_device *device, const ferry_address *address, uintptr_t *value,
                                      ferry_mapping **mapping)
 {
     uintptr_t anchor = (uintptr_t)address->anchor;
     *mapping = NULL;
     if (address->rule == FERRY_ADDRESS_MAPPED)
-        *mapping = ferry_present_find(&device->present, anchor, anchor + (address->bytes ? address->bytes : 1));
+        *mapping = address->bytes ? ferry_present_find(&device->present, anchor, anchor + address->bytes)
+                                  : ferry_address_find_block(device, anchor);
     else if (*value && (address->rule == FERRY_ADDRESS_POINTER || address->rule == FERRY_ADDRESS_REQUIRED))
         *mapping = ferry_present_find_pointer(&device->present, *value);
 

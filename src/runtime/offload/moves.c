@@ -1,6 +1,7 @@
 #include "offload/moves.h"
 
 #include "api/memory.h"
+#include "core/address.h"
 #include "core/data.h"
 #include "core/entry.h"
 #include "core/sharing.h"
@@ -112,17 +113,6 @@ static ferry_status check_move(const ferry_moved *move)
     return host->base || !host->bytes ? FERRY_OK : ferry_fail(FERRY_INVALID, "'%s' is a null pointer", host->name);
 }
 
-static ferry_status check_shared(const ferry_device *device, const ferry_item *item)
-{
-    const char *pointer = item->base;
-    if (!pointer || ferry_shared_holds(pointer) || ferry_shared_holds(pointer - 1) || ferry_uses_host_memory(device))
-        return FERRY_OK;
-    return ferry_fail(FERRY_ABSENT,
-                      "'%s' does not point to shared memory: allocate it with _Offload_shared_malloc, or declare the "
-                      "variable _Cilk_shared",
-                      item->name);
-}
-
 typedef struct block {
     uintptr_t begin, end; /* both 0 if there is none */
 } block;
@@ -133,10 +123,28 @@ static block find_block(ferry_device *device, const ferry_item *item)
     uintptr_t begin = (uintptr_t)item->begin;
     pthread_mutex_lock(&device->lock);
     const ferry_mapping *mapping = copied_bytes(item) ? ferry_present_find(&device->present, begin, begin + 1)
-                                                      : ferry_present_find_pointer(&device->present, begin);
+                                                      : ferry_address_find_block(device, begin);
     block found = mapping ? (block){mapping->host.begin, mapping->host.end} : (block){0};
     pthread_mutex_unlock(&device->lock);
     return found;
+}
+
+static ferry_status check_pointer(ferry_device *device, const ferry_moved *move)
+{
+    const char *pointer = move->item.base, *name = move->item.name;
+    if (!pointer || ferry_shared_holds(pointer) || ferry_shared_holds(pointer - 1) || ferry_uses_host_memory(device))
+        return FERRY_OK;
+    if (has(move, FERRY_MOVE_SHARED))
+        return ferry_fail(
+            FERRY_ABSENT,
+            "'%s' does not point to shared memory: allocate it with _Offload_shared_malloc, or declare the "
+            "variable _Cilk_shared",
+            name);
+    if (find_block(device, &(ferry_item){.begin = pointer}).end || ferry_pool_find(&device->memory, (uintptr_t)pointer))
+        return FERRY_OK;
+    return ferry_fail(
+        FERRY_ABSENT,
+        "'%s' points neither to a block on the device nor to shared memory: give it a clause with a length", name);
 }
 
 static ferry_status check_present(ferry_device *device, const ferry_moved *move)
@@ -318,8 +326,7 @@ static ferry_status allocate_on_device(ferry_moves *moves, ferry_stream *stream)
     }
     FERRY_TRY(allocate_others(moves, stream));
     EACH_MOVE(move, moves) {
-        FERRY_TRY((has(move, FERRY_MOVE_SHARED) ? check_shared(stream->device, &move->item)
-                                                : check_present(stream->device, move)));
+        FERRY_TRY((has(move, FERRY_MOVE_ONLY_CHECKS) ? check_pointer : check_present)(stream->device, move));
         FERRY_TRY(attach(stream, move, ferry_data_enter));
     }
     return FERRY_OK;
@@ -371,7 +378,7 @@ void ferry_moves_report(const ferry_moves *moves)
 {
     static const char *const ways[] = {"nocopy", "in", "out", "inout"};
     EACH_MOVE(move, moves)
-        if (!has(move, FERRY_MOVE_SHARED))
+        if (!has(move, FERRY_MOVE_ONLY_CHECKS))
             fprintf(stderr, "    %s %s: %zu bytes%s%s\n", ways[move->item.flags & COPIES], move->item.name,
                     copied_bytes(&move->item), allocates(move) ? ", allocated" : "", frees(move) ? ", freed" : "");
 }

@@ -29,7 +29,7 @@ static void directions(void)
 {
     int *in = counting(N), *out = counting(N), *both = counting(N), whole[N] = {0};
     int length = N, sent = 1, received = 0, unlisted = 5;
-#pragma offload target(mic : 7) in(in : length(length)), out(out[0 : N]) inout(both : length(N)) in(sent) out(received)
+#pragma offload target(mic : 7) in(in : length(length)), out(out [0:N]) inout(both : length(N)) in(sent)out(received)
     {
         for (int i = 0; i < length; i++) {
             out[i] = 2 * in[i];
@@ -51,7 +51,7 @@ static void retained_blocks(void)
 #pragma offload target(mic) in(middle : length(0) REUSE)
     seen = middle[0];
     CHECK(seen == 10);
-#pragma offload target(mic) in(a[10 : 1] : REUSE)
+#pragma offload target(mic) in(a [10:1] : REUSE)
     seen = a[10];
     CHECK(seen == -1);
 
@@ -106,7 +106,7 @@ static void members_and_boxes(void)
         int count, *values;
     } list = {N, counting(N)};
     int *values = list.values, grid[4][4] = {{0}};
-#pragma offload target(mic) inout(list.values : length(list.count)) out(grid[1 : 2][1 : 2])
+#pragma offload target(mic) inout(list.values : length(list.count)) out(grid [1:2] [1:2])
     for (int i = 0; i < list.count; i++)
         grid[1 + i % 2][1 + i / 2 % 2] = list.values[i] += 1;
     CHECK(list.values == values && values[N - 1] == N);
@@ -117,20 +117,22 @@ static void placement(void)
 {
     int *a = counting(N), *b = zeroed(N, sizeof *b), c[N] = {0};
     unsigned long address = 1;
-#pragma offload target(mic) in(a[8 : 4] : into(b[20 : 4]) alloc(b[16 : 16]) align(4096) ALLOC)
+#pragma offload target(mic) in(a [8:4] : into(b [20:4]) alloc(b [16:16]) align(4096) ALLOC)
     {
         address = (unsigned long)&b[16];
-        b[24] = b[20] + b[23];
+        b[24] = b[20];
     }
-#pragma offload_transfer target(mic) out(b[23 : 2] : into(c[1 : 2]) FREE)
+#pragma offload target(mic) in(b : length(0) REUSE)
+    b[24] += b[23];
+#pragma offload_transfer target(mic) out(b [23:2] : into(c [1:2]) FREE)
     CHECK(address % 4096 == 0 && b[20] == 0 && c[1] == 11 && c[2] == 19);
 
     int *remote = NULL;
 #pragma offload_transfer target(mic) nocopy(remote : length(N) targetptr ALLOC)
     CHECK(remote != NULL);
-#pragma offload target(mic) in(a[0 : N] : into(remote[0 : N]) targetptr REUSE)
+#pragma offload target(mic) in(a [0:N] : into(remote [0:N]) targetptr REUSE)
     remote[0] = remote[N - 1] + 1;
-#pragma offload_transfer target(mic) out(remote[0 : N] : into(b[0 : N]) targetptr FREE)
+#pragma offload_transfer target(mic) out(remote [0:N] : into(b [0:N]) targetptr FREE)
     CHECK(b[0] == N && b[1] == 1);
 }
 
@@ -138,7 +140,7 @@ static void statuses(void)
 {
     _Offload_status status = OFFLOAD_STATUS_INITIALIZER;
     int *a = counting(N), where = 0;
-#pragma offload target(mic) status(status) in(a : length(N)) out(where)
+#pragma offload target(mic) status(status) in(a : length(N))out(where)
     where = _Offload_get_device_number();
     CHECK(status.result == OFFLOAD_SUCCESS && status.device_number == 0 && where == 0);
     CHECK(status.data_sent == N * sizeof *a && status.data_received == sizeof where);

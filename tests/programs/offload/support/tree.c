@@ -8,7 +8,7 @@ tree _Cilk_shared *_Cilk_shared root;
 int depth_of(int key)
 {
     int depth = 0;
-    for (const tree *node = root; node->key != key; node = key < node->key ? node->left : node->right)
+    for (const tree *node = root; node->key != key; node = node->child[key > node->key])
         depth++;
     probes[0] += depth;
     return depth;
@@ -27,7 +27,7 @@ void insert(int key)
 {
     tree **link = &root;
     while (*link)
-        link = key < (*link)->key ? &(*link)->left : &(*link)->right;
+        link = &(*link)->child[key > (*link)->key];
     *link = _Offload_shared_malloc(sizeof **link);
     **link = (tree){.key = key};
 }

@@ -4,7 +4,7 @@
 #pragma offload_attribute(push, _Cilk_shared)
 typedef struct tree {
     int key;
-    struct tree *left, *right;
+    struct tree *child[2];
 } tree;
 
 extern tree *root;
