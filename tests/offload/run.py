@@ -65,7 +65,7 @@ class Offload(unittest.TestCase):
         self.assertEqual(self.output("statuses"), ["mandatory 0 1", "optional 0 11", "left 0"])
         self.assertEqual(self.output("statuses", "host"), ["mandatory 2 0", "optional 2 10", "left 0"])
         self.assertEqual(self.output("statuses", "sim:memory=1M"), ["mandatory 3 0", "optional 3 10", "left 0"])
-        self.assertEqual(self.output("statuses", "sim:fail_after=0")[0], "mandatory 4 0")
+        self.assertEqual(self.output("statuses", "sim:fail_after=0"), ["mandatory 4 0", "optional 4 10", "left 0"])
 
     def test_an_exhausted_heap_gives_null(self) -> None:
         self.assertEqual(self.output("exhaustion", "sim:memory=16M"), ["full, reused"])

@@ -3,6 +3,7 @@
 #include "directives/reader.h"
 #include "ir/private.h"
 #include "ir/tree.h"
+#include "xcalable/xcalable.h"
 
 #include <string.h>
 
@@ -225,8 +226,9 @@ static bool has_known_size(struct expr *expr, const char *name)
 void lower_data_item(const struct reader *reader, struct expr *expr, unsigned flags, const struct clause *clause,
                      data_list *out)
 {
-    struct data_item item = {.name = clause ? tokens_string(expr->first, expr->last) : root_variable(expr)->name,
-                             .flags = flags};
+    struct data_item item = {
+        .name = users_spelling(clause ? tokens_string(expr->first, expr->last) : root_variable(expr)->name),
+        .flags = flags};
     item.expr = clone_expr(expr);
     if (flags & FERRY_MAP_POINTER_ONLY) {
         if (expr->type->kind != TYPE_POINTER)

@@ -76,6 +76,8 @@ static ferry_status open_stream(const ferry_request *request, int queue, ferry_s
                    ? ferry_fail(FERRY_UNAVAILABLE, "the offload is mandatory, but there is no device")
                    : FERRY_OK;
     }
+    if (device->is_lost)
+        return ferry_fail(FERRY_DEVICE_LOST, "the device was lost");
     FERRY_TRY(ferry_device_prepare(device));
     ferry_stream *stream = NULL;
     FERRY_TRY(ferry_stream_open(device, queue, &stream));
@@ -207,6 +209,8 @@ FERRY_API void ferry_request_end(ferry_request *request)
 {
     ferry_request_state *state = request->state;
     finish_work(request);
+    if (state->failure == FERRY_DEVICE_LOST)
+        state->device->is_lost = true;
     if (request->status)
         *(_Offload_status *)request->status =
             (_Offload_status){result_of(request), state->stream ? state->device->omp_number : -1, state->moves.sent,

@@ -31,7 +31,7 @@ typedef struct stored_supply {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards the store and the spans */
 static stored_supply *store[CLASSES];
 static pthread_key_t at_thread_exit;
-static _Thread_local supply *own __attribute__((tls_model("initial-exec"))); /* one for each class */
+static _Thread_local supply *own; /* one for each class */
 
 static int class_of(size_t bytes)
 {
