@@ -13,6 +13,7 @@ import shutil
 import sys
 from pathlib import Path
 
+import cluster
 import kernels
 import nvptx
 import shared
@@ -24,6 +25,7 @@ from report import chart, compile_table, speed_table
 # The parts that compare something other than one loop, each with its heading.
 PARTS = {
     "nvptx": ("GPU: gcc's nvptx offloading", nvptx.section),
+    "cluster": ("Two ranks", cluster.section),
     "shared": ("Shared memory and offload regions", shared.section),
     "spread": ("Several devices", spread.section),
     "kernels": ("CUDA C kernels", kernels.section),

@@ -295,6 +295,8 @@ void ferry_checker_describe(const char *name, const char *item, const void *base
 /* Device code tells where its parallel loops and their iterations start, and what only one thread runs at a time. */
 enum { FERRY_STEP_LOOP, FERRY_STEP_ITERATION, FERRY_STEP_LOOP_END, FERRY_STEP_EXCLUSIVE, FERRY_STEP_EXCLUSIVE_END };
 void ferry_checker_step(long step);
+/* The threads of the loop that has just started share this variable on the kernel's stack. */
+void ferry_checker_share(const char *name, const void *variable, ferry_size bytes);
 /* Nonzero if this launch repeats one that was checked in full, on memory in the same state. Only a kernel whose
  * addresses do not depend on its data asks, and it then runs without checks. */
 int ferry_checker_repeats(void);

@@ -56,7 +56,7 @@ static void add_source_flags(string_list *arguments, const struct job *job)
         strings_add(arguments, "-fopenmp", "-U_OPENMP", "-D_OPENMP=201811", NULL);
     strings_extend(arguments, job->command->preprocessor_flags);
     strings_extend(arguments, job->common_flags);
-    add_mpi_headers(arguments, prefix());
+    add_mpi_source_flags(arguments, job->command, prefix());
     add_checker_preprocessor_flags(arguments, &job->options);
 }
 
@@ -314,8 +314,11 @@ bool link_program(const struct command *command)
         strings_add(&arguments, "-o", command->output, NULL);
     if (!command->omits_libraries) {
         const char *folder = arena_format("%s/lib", prefix());
+#ifdef FERRY_SANITIZERS /* the runtime was built with them */
+        strings_add(&arguments, FERRY_SANITIZERS, NULL);
+#endif
         add_checker_linker_flags(&arguments, command, folder);
-        add_mpi_libraries(&arguments, prefix());
+        add_mpi_link_flags(&arguments, command, prefix());
         strings_add(&arguments, "-L", folder, "-Xlinker", "-rpath", "-Xlinker", folder, "-lferry", "-lm", "-fopenmp",
                     NULL);
     }

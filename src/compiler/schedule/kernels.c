@@ -179,7 +179,7 @@ static struct kernel_form schedule_form(const struct options *options, const str
     if (for_gpu)
         copy_changed_arguments(&a, body, kernel->captures);
     if (options->checks_mappings && !for_gpu)
-        mark_iterations(body);
+        mark_kernel_iterations(body, kernel);
     append(wrapper, body);
     form.body = sequence((stmt_list){(struct stmt *[]){a.declarations, a.starts, wrapper, a.ends}, 4, 4});
     expand_constructs(&scheduler, form.body);
