@@ -80,6 +80,9 @@ if(FERRY_OPENCL_INCLUDE_DIR AND FERRY_REAL_OPENCL)
   add_backend_program(svm_rules)
   add_backend_test(suite/opencl-layer suite ON opencl WITH ${standin})
   add_backend_test(sharing/opencl-layer sharing ON opencl WITH ${standin})
+  add_backend_test(message/no-doubles describe ON opencl WITH ${standin} STANDIN_NO_EXTENSIONS=1
+                   SAYS "unavailable: .*lacks double precision")
+  set_tests_properties(backends/message/no-doubles PROPERTIES SKIP_REGULAR_EXPRESSION "no OpenCL driver|find no device")
   add_backend_test(svm-rules svm_rules ON opencl WITH ${standin})
 endif()
 

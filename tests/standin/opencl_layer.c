@@ -4,7 +4,7 @@
  * - during a kernel that was told of it through clSetKernelExecInfo or clSetKernelArgSVMPointer, and
  * - between clEnqueueSVMMap and clEnqueueSVMUnmap, when no command may use it.
  * For that, those commands run one at a time and finish before the call returns. Only CPU devices are listed,
- * and without fine-grained SVM. */
+ * and without fine-grained SVM. STANDIN_NO_EXTENSIONS hides their extensions too. */
 #define CL_TARGET_OPENCL_VERSION 200
 #pragma GCC visibility push(default)
 #include <CL/cl.h>
@@ -106,6 +106,8 @@ cl_int clGetDeviceInfo(cl_device_id id, cl_device_info name, size_t room, void *
     cl_int error = REAL(clGetDeviceInfo)(id, name, room, out, bytes);
     if (error == CL_SUCCESS && out && name == CL_DEVICE_SVM_CAPABILITIES)
         *(cl_device_svm_capabilities *)out &= CL_DEVICE_SVM_COARSE_GRAIN_BUFFER;
+    if (error == CL_SUCCESS && out && name == CL_DEVICE_EXTENSIONS && getenv("STANDIN_NO_EXTENSIONS"))
+        *(char *)out = '\0';
     return error;
 }
 

@@ -27,6 +27,8 @@ static const struct {
     ERROR(CL_MEM_OBJECT_ALLOCATION_FAILURE, FERRY_NO_MEMORY),
     ERROR(CL_OUT_OF_HOST_MEMORY, FERRY_NO_MEMORY),
     ERROR(CL_INVALID_BUFFER_SIZE, FERRY_NO_MEMORY),
+    ERROR(CL_MAP_FAILURE, FERRY_NO_MEMORY),
+    ERROR(CL_PROFILING_INFO_NOT_AVAILABLE, FERRY_BUSY),
     ERROR(CL_BUILD_PROGRAM_FAILURE, FERRY_BUILD_FAILED),
     ERROR(CL_INVALID_BINARY, FERRY_BUILD_FAILED),
     ERROR(CL_INVALID_BUILD_OPTIONS, FERRY_BUILD_FAILED),
@@ -34,6 +36,8 @@ static const struct {
     ERROR(CL_INVALID_VALUE, FERRY_INVALID),
     ERROR(CL_INVALID_OPERATION, FERRY_INVALID),
     ERROR(CL_INVALID_ARG_SIZE, FERRY_INVALID),
+    ERROR(CL_INVALID_ARG_VALUE, FERRY_INVALID),
+    ERROR(CL_INVALID_MEM_OBJECT, FERRY_INVALID),
     ERROR(CL_INVALID_KERNEL_ARGS, FERRY_INVALID),
     ERROR(CL_INVALID_WORK_GROUP_SIZE, FERRY_INVALID),
     ERROR(CL_INVALID_WORK_ITEM_SIZE, FERRY_INVALID),
@@ -136,6 +140,16 @@ static ferry_device_info read_info(cl_device_id id)
     return info;
 }
 
+static bool has_extension(cl_device_id id, const char *name)
+{
+    size_t bytes = 0;
+    ferry_opencl.clGetDeviceInfo(id, CL_DEVICE_EXTENSIONS, 0, NULL, &bytes);
+    char extensions[bytes + 1];
+    extensions[0] = '\0';
+    ferry_opencl.clGetDeviceInfo(id, CL_DEVICE_EXTENSIONS, sizeof extensions, extensions, NULL);
+    return strstr(extensions, name) != NULL;
+}
+
 /* Null if nothing. */
 static const char *what_is_lacking(cl_device_id id)
 {
@@ -147,6 +161,8 @@ static const char *what_is_lacking(cl_device_id id)
         return "has no 64-bit addresses";
     if (!(PROPERTY(id, CL_DEVICE_SVM_CAPABILITIES, cl_device_svm_capabilities) & CL_DEVICE_SVM_COARSE_GRAIN_BUFFER))
         return "has no shared virtual memory (OpenCL 2.0), which Ferry needs for device pointers";
+    if (!has_extension(id, "cl_khr_fp64") || !has_extension(id, "cl_khr_int64_base_atomics"))
+        return "lacks double precision or 64-bit atomics, which Ferry's kernels need";
     return NULL;
 }
 
