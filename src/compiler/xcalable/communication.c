@@ -156,6 +156,18 @@ static const char *spell_variable(const struct expr *expr, struct storage storag
                         storage.address, storage.bytes, spell_type_code(storage.element), on_device);
 }
 
+const char *spell_on_copy(struct expander *x, const struct xmp_directive *directive, struct expr *variable,
+                          const char *call)
+{
+    const struct symbol *symbol = variable->kind == EXPR_NAME ? variable->symbol : NULL;
+    if (!symbol || !type_is_arithmetic(symbol->type) || symbol->type->qualifiers || symbol->has_static_storage ||
+        (directive->clauses & (XMP_ASYNC | XMP_ACC)))
+        return call;
+    const char *name = symbol->name, *copy = fresh_name(x, "copy");
+    return arena_format("{ __auto_type %s = %s; { __auto_type %s = %s; %s %s = %s; } %s = %s; }", copy, name, name,
+                        copy, call, copy, name, name, copy);
+}
+
 static void check_reducible(const struct reduced_item *item, const struct type *type)
 {
     bool compares = strstr(item->combine, "MAX") || strstr(item->combine, "MIN");
@@ -183,10 +195,12 @@ const char *spell_reduced_item(struct expander *x, const struct reduced_item *it
 const char *spell_reduction(struct expander *x, const struct xmp_directive *directive)
 {
     struct text text = {0};
-    LIST_EACH(item, directive->reductions)
-        text_add(&text, generated(directive->first, "ferry_reduce(%s, %s, %s, %s);", site_at(x, directive->first),
-                                  spell_reduced_item(x, item, directive->clauses & XMP_ACC, "0", 0),
-                                  spell_reference(x, &directive->on), spell_async(x, directive)));
+    LIST_EACH(item, directive->reductions) {
+        const char *call = arena_format("ferry_reduce(%s, %s, %s, %s);", site_at(x, directive->first),
+                                        spell_reduced_item(x, item, directive->clauses & XMP_ACC, "0", 0),
+                                        spell_reference(x, &directive->on), spell_async(x, directive));
+        text_add(&text, generated(directive->first, "%s", spell_on_copy(x, directive, item->variable, call)));
+    }
     return text_string(&text);
 }
 
@@ -194,12 +208,13 @@ const char *spell_bcast(struct expander *x, const struct xmp_directive *directiv
 {
     struct text text = {0};
     bool on_device = directive->clauses & XMP_ACC;
-    LIST_EACH(item, directive->items)
-        text_add(&text, generated(directive->first, "ferry_broadcast(%s, &(const ferry_variable)%s, %s, %s, %s);",
-                                  site_at(x, directive->first),
-                                  spell_variable(*item, storage_of(x, *item, on_device), on_device),
-                                  spell_reference(x, &directive->from), spell_reference(x, &directive->on),
-                                  spell_async(x, directive)));
+    LIST_EACH(item, directive->items) {
+        const char *call = arena_format(
+            "ferry_broadcast(%s, &(const ferry_variable)%s, %s, %s, %s);", site_at(x, directive->first),
+            spell_variable(*item, storage_of(x, *item, on_device), on_device), spell_reference(x, &directive->from),
+            spell_reference(x, &directive->on), spell_async(x, directive));
+        text_add(&text, generated(directive->first, "%s", spell_on_copy(x, directive, *item, call)));
+    }
     return text_string(&text);
 }
 

@@ -30,14 +30,20 @@ static struct expr *enclosing_element(struct expander *x, struct expr *place)
     }
 }
 
+/* clang's pragma also waives dependences that it can see, and the order of a sum. gcc's does neither. */
+static bool may_assign(const struct proof *proof, const struct symbol *variable)
+{
+    return !variable->has_static_storage && variable != proof->index &&
+           (!proof->x->options->host_is_clang || usage_find(scope_facts(proof->scope)->uses, variable).is_declared);
+}
+
 static void note_store(struct proof *proof, struct expr *target)
 {
     struct expr *element = enclosing_element(proof->x, target);
     if (element)
         LIST_PUSH(proof->stores, element);
     else
-        proof->has_failed |=
-            target->kind != EXPR_NAME || target->symbol->has_static_storage || target->symbol == proof->index;
+        proof->has_failed |= target->kind != EXPR_NAME || !may_assign(proof, target->symbol);
 }
 
 static bool check_expr(struct expr *expr, void *context)
@@ -46,7 +52,8 @@ static bool check_expr(struct expr *expr, void *context)
     struct library_function known;
     struct chain chain = chain_of(proof->x, expr);
     if (chain.array) {
-        proof->has_failed |= chain.subscripts.count != chain.array->axes.count || !is_distinct(chain.array->symbol);
+        proof->has_failed |=
+            chain.subscripts.count != chain.array->axes.count || !is_distinct(chain.array->symbol) || rank_of(expr);
         LIST_PUSH(proof->elements, expr);
         LIST_EACH(subscript, chain.subscripts)
             visit_expr((*subscript)->operands.items[1], &(struct visitor){.expr = check_expr, .context = proof});

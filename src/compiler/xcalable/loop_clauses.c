@@ -135,11 +135,13 @@ void add_loop_reductions(struct expander *x, struct scope *scope, const struct x
         const char *described = item->locations.count
                                     ? spell_located_item(x, scope, directive, item, innermost, &watches)
                                     : spell_reduced_item(x, item, directive->clauses & XMP_ACC, "0", 0);
-        const char *begin = generated(at, "void *const %s = ferry_loop_reduce_begin(%s, %s);%s", kept, site, described,
-                                      text_string(&watches));
-        const char *end = generated(at, "ferry_loop_reduce_end(%s, %s, %s, %s);", site, described, kept,
-                                    spell_spanned_nodes(x, directive));
-        scope_enclose(scope, begin, end);
+        const char *begin = arena_format("%s = ferry_loop_reduce_begin(%s, %s);", kept, site, described);
+        const char *end = arena_format("ferry_loop_reduce_end(%s, %s, %s, %s);", site, described, kept,
+                                       spell_spanned_nodes(x, directive));
+        scope_enclose(scope,
+                      generated(at, "void *%s; %s%s", kept, spell_on_copy(x, directive, item->variable, begin),
+                                text_string(&watches)),
+                      generated(at, "%s", spell_on_copy(x, directive, item->variable, end)));
     }
 }
 

@@ -179,6 +179,10 @@ bool is_independent_loop(struct expander *x, struct scope *scope);
 
 const char *spell_reduced_item(struct expander *x, const struct reduced_item *item, bool on_device, const char *order,
                                int order_count);
+/* Runs `call` on a copy of the variable, if that is a local scalar which the call is done with when it returns.
+ * A variable whose address the runtime has seen would stay in memory in every loop. */
+const char *spell_on_copy(struct expander *x, const struct xmp_directive *directive, struct expr *variable,
+                          const char *call);
 const char *spell_reflect(struct expander *x, const struct xmp_directive *directive);
 const char *spell_reduction(struct expander *x, const struct xmp_directive *directive);
 const char *spell_bcast(struct expander *x, const struct xmp_directive *directive);
