@@ -96,7 +96,7 @@ static MPI_Op mpi_operator(const ferry_reduction *item)
     case FERRY_COMBINE_BIT_XOR:
         return MPI_BXOR;
     default:
-        return item->combine == FERRY_COMBINE_AND || seeks_least(item->combine) ? MPI_MIN : MPI_MAX;
+        return ferry_mpi_extreme(item->variable.type, item->combine == FERRY_COMBINE_AND || seeks_least(item->combine));
     }
 }
 

@@ -59,3 +59,35 @@ MPI_Datatype ferry_mpi_type(int type)
     const MPI_Datatype handles[] = {EACH_TYPE(MPI_ROW)};
     return handles[type];
 }
+
+static void keep_extremes(const char *in, char *inout, int count, MPI_Datatype mpi_type, bool seeks_least)
+{
+    int type = FERRY_TYPE_UINT8;
+    while (ferry_mpi_type(type) != mpi_type)
+        type++;
+    const ferry_element_type *element = &types[type];
+    for (size_t at = 0; at < (size_t)count * element->bytes; at += element->bytes)
+        if ((element->load(in + at) < element->load(inout + at)) == seeks_least)
+            memcpy(inout + at, in + at, element->bytes);
+}
+
+static void keep_least(void *in, void *inout, int *count, MPI_Datatype *type)
+{
+    keep_extremes(in, inout, *count, *type, true);
+}
+
+static void keep_greatest(void *in, void *inout, int *count, MPI_Datatype *type)
+{
+    keep_extremes(in, inout, *count, *type, false);
+}
+
+/* MPICH 4.0 compares unsigned integers as if they had a sign. */
+MPI_Op ferry_mpi_extreme(int type, bool seeks_least)
+{
+    static MPI_Op for_unsigned[2];
+    if (!types[type].is_integer || types[type].lowest < 0)
+        return seeks_least ? MPI_MIN : MPI_MAX;
+    if (!for_unsigned[seeks_least])
+        MPI_Op_create(seeks_least ? keep_least : keep_greatest, true, &for_unsigned[seeks_least]);
+    return for_unsigned[seeks_least];
+}
