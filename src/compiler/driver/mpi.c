@@ -71,13 +71,3 @@ void add_mpi_link_flags(string_list *arguments, const struct command *command, c
     strings_extend(arguments, libraries);
     strings_add(arguments, "-Wl,--pop-state", NULL);
 }
-
-void add_mpi_headers(string_list *arguments, const char *prefix)
-{
-    add_mpi_source_flags(arguments, &(struct command){0}, prefix);
-}
-
-void add_mpi_libraries(string_list *arguments, const char *prefix)
-{
-    add_mpi_link_flags(arguments, &(struct command){0}, prefix);
-}

@@ -9,7 +9,4 @@ void add_mpi_source_flags(string_list *arguments, const struct command *command,
 /* The linker keeps each library only if an object uses it, so this serves objects and archives of any origin. */
 void add_mpi_link_flags(string_list *arguments, const struct command *command, const char *prefix);
 
-void add_mpi_headers(string_list *arguments, const char *prefix);
-void add_mpi_libraries(string_list *arguments, const char *prefix);
-
 #endif
