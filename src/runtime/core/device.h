@@ -25,13 +25,14 @@ typedef struct ferry_device {
     ferry_driver *driver;    /* null until opened */
     atomic_ulong generation; /* of the modules whose resident globals it holds; 0 for none */
     atomic_bool is_lost;     /* a spread loop has given it up, and nobody waits for it any more */
+    bool is_inherited;       /* it was open in the parent of this forked process */
     ferry_streams streams;
     ferry_pool memory, pinned;
 
     pthread_mutex_t lock; /* guards `present` and `replicas` */
     ferry_present present;
     struct ferry_replicas *replicas; /* of its mapped blocks */
-    atomic_bool addresses_escaped; /* the user has seen one of its addresses, and may have stored it anywhere */
+    atomic_bool addresses_escaped;   /* the user has seen one of its addresses, and may have stored it anywhere */
 
     atomic_size_t totals[FERRY_EVENT_KINDS]; /* the report's */
 } ferry_device;
@@ -59,6 +60,8 @@ static inline int ferry_device_index(const ferry_device *device)
     return device->is_host ? ferry_machine_get()->accelerators : device->omp_number;
 }
 
+/* Fails for an inherited device, whose threads and context the fork has left behind. */
+ferry_status ferry_device_check_process(const ferry_device *device);
 /* Opens the device if need be, and gives it the resident globals of every module now loaded. */
 ferry_status ferry_device_prepare(ferry_device *device);
 /* Finishes the device's work, ends its mappings and gives back its idle memory. It can be used again. */

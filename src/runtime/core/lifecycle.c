@@ -5,6 +5,7 @@
 #include "core/program.h"
 #include "core/sharing.h"
 
+#include <omp.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -52,7 +53,8 @@ static void finish_all_work(void)
     const ferry_machine *machine = ferry_machine_get();
     await_background();
     for (int i = 0; i < machine->accelerators; i++)
-        ferry_check(NULL, machine->devices[i], ferry_streams_wait(machine->devices[i]));
+        if (!machine->devices[i]->is_inherited)
+            ferry_check(NULL, machine->devices[i], ferry_streams_wait(machine->devices[i]));
 }
 
 static void finish_at_exit(void)
@@ -72,8 +74,29 @@ static void finish_before_handlers(void *unused)
         finish_all_work();
 }
 
-static void watch_loading_thread(void)
+/* The OpenMP runtime would wait for ever for the threads of the parent's team. */
+static void enter_forked_child(void)
 {
+    const ferry_machine *machine = ferry_machine_if_found();
+    if (!machine)
+        return;
+    omp_set_num_threads(1);
+    for (int i = 0; i < machine->accelerators; i++)
+        machine->devices[i]->is_inherited = machine->devices[i]->driver != NULL;
+}
+
+ferry_status ferry_device_check_process(const ferry_device *device)
+{
+    if (!device->is_inherited)
+        return FERRY_OK;
+    return ferry_fail(
+        FERRY_UNAVAILABLE,
+        "a child of fork cannot use its parent's device; start it with exec, or fork before the first offload");
+}
+
+static void watch_process(void)
+{
+    pthread_atfork(NULL, NULL, enter_forked_child);
     call_at_thread_exit(finish_before_handlers, NULL, &opener);
 }
 
@@ -98,6 +121,7 @@ static ferry_status open_once(ferry_device *device)
 
 ferry_status ferry_device_prepare(ferry_device *device)
 {
+    FERRY_TRY(ferry_device_check_process(device));
     FERRY_TRY(ferry_sharing_publish(device));
     if (device->generation == ferry_modules_generation)
         return FERRY_OK;
@@ -129,7 +153,7 @@ ferry_status ferry_device_reset(ferry_device *device)
 FERRY_API void ferry_register(ferry_module *module)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, watch_loading_thread);
+    pthread_once(&once, watch_process);
     ferry_report_start();
     pthread_mutex_lock(&ferry_modules_lock);
     if (!module->state)

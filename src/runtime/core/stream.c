@@ -122,6 +122,7 @@ static ferry_status await_queue(const ferry_backend *backend, ferry_queue *queue
 
 static ferry_status catch_up(ferry_stream *stream, bool wait)
 {
+    FERRY_TRY(ferry_device_check_process(stream->device));
     uint64_t done = newest_work(stream);
     if (!done)
         return FERRY_OK;

@@ -11,7 +11,6 @@
 #include "spread/farm.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 enum { CORE_THREADS = 1024, EMULATED_CORE_THREADS = 256 }; /* how many keep one core of a GPU busy */
 static const double least_cpu_seconds = 100e-6, least_gpu_seconds = 1.5e-3;
@@ -193,10 +192,11 @@ static ferry_spread_history *history_of(const ferry_spread *spread)
 /* A forked child has none of the crew's threads. */
 static bool has_crew(void)
 {
-    static _Atomic pid_t first;
-    pid_t expected = 0;
-    pid_t own = getpid();
-    return atomic_compare_exchange_strong(&first, &expected, own) || expected == own;
+    const ferry_machine *machine = ferry_machine_get();
+    for (int i = 0; i < machine->accelerators; i++)
+        if (machine->devices[i]->is_inherited)
+            return false;
+    return true;
 }
 
 FERRY_API void ferry_launch_spread(ferry_construct *construct, ferry_kernel *kernel, ferry_call *call,
