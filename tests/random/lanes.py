@@ -93,6 +93,15 @@ class LaneRegion(Region):
                 f"for (int {c} = 0; {c} < 3; {c}++) {target} = (int)({target} + {v}[{c}] * pow({a}, 2)) % 101;",
             ],
             "rounding": [f"{target} = {self.pick('floor', 'ceilf', 'trunc', 'rintf')}({a} / 4.0f) + sqrtf(i % 2 * 4);"],
+            "counters": [
+                f"const short *{v} = in_short + i;",
+                f"int {c} = {self.pick('i', '7')};",
+                f"for (int k = {self.pick('inner; k > 0; k--', '2; k <= inner; k++')}) {{",
+                f"    {target} = (int)({target} + *{self.pick(v + '++', '++' + v)} + in_int[{c}]) % 101;",
+                f"    {self.pick('', '', f'if {test} ')}{c} += stride;",
+                "}",
+                f"{target} = (int)({target} + *{v} + {c}) % 101;",
+            ],
             "callee": [f"{target} = (int)summed(in_float + {self.pick('i', '3 * i', '5')}, inner) % 101;"],
             "narrow": [
                 f"{self.pick('unsigned char', 'signed char', 'unsigned short', '_Bool', 'unsigned')} {v} = 7 * (int){a};",

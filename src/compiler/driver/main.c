@@ -67,7 +67,8 @@ static bool compile_sources(struct command *command)
     bool all_succeeded = true;
     LIST_EACH(source, command->sources) {
         const char *output = source_output(command, source);
-        command->link_flags.items[source->link_position] = output;
+        if (command->goal == GOAL_LINK)
+            command->link_flags.items[source->link_position] = output;
         output_begin(output);
         struct arena_block *mark = arena_mark();
         if (compile_source(command, source, output)) {

@@ -54,6 +54,7 @@ bool is_harmless(struct stmt *stmt);
 bool has_side_effects(struct expr *expr);
 bool expr_mentions(struct expr *expr, const struct symbol *symbol);
 bool stmt_mentions(struct stmt *stmt, const struct symbol *symbol);
+int count_mentions(struct stmt *stmt, const struct symbol *symbol);
 bool symbols_include(symbol_list symbols, const struct symbol *symbol);
 void symbols_add(symbol_list *symbols, struct symbol *symbol);
 

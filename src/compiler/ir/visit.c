@@ -86,6 +86,7 @@ struct search {
     unsigned wanted;
     const struct symbol *symbol;
     bool found;
+    int count;
 };
 
 bool is_construct(const struct stmt *stmt, enum construct_kind kind)
@@ -195,6 +196,20 @@ bool stmt_mentions(struct stmt *stmt, const struct symbol *symbol)
     struct search search = {.symbol = symbol};
     visit_stmt(stmt, &(struct visitor){.expr = find_symbol, .context = &search});
     return search.found;
+}
+
+static bool count_mention(struct expr *expr, void *context)
+{
+    struct search *search = context;
+    search->count += expr->kind == EXPR_NAME && expr->symbol == search->symbol;
+    return true;
+}
+
+int count_mentions(struct stmt *stmt, const struct symbol *symbol)
+{
+    struct search search = {.symbol = symbol};
+    visit_stmt(stmt, &(struct visitor){.expr = count_mention, .context = &search});
+    return search.count;
 }
 
 bool symbols_include(symbol_list symbols, const struct symbol *symbol)

@@ -35,18 +35,6 @@ static bool find_tally(struct stmt *stmt, void *context)
     return true;
 }
 
-struct mentions {
-    const struct symbol *array;
-    int count;
-};
-
-static bool count_mention(struct expr *expr, void *context)
-{
-    struct mentions *mentions = context;
-    mentions->count += expr->kind == EXPR_NAME && expr->symbol == mentions->array;
-    return true;
-}
-
 static long bins_of(const struct capture *capture)
 {
     const struct expr *length =
@@ -102,9 +90,7 @@ void privatise_tallies(const struct scheduler *scheduler, struct stmt *body, str
     usage uses = usage_of(body);
     LIST_EACH(tally, finder.tallies) {
         const struct capture *capture = find_capture(scheduler->kernel->captures, tally->array);
-        struct mentions mentions = {tally->array, 0};
-        visit_stmt(body, &(struct visitor){.expr = count_mention, .context = &mentions});
-        if (!capture || mentions.count != 1 || usage_find(uses, tally->array).is_written ||
+        if (!capture || count_mentions(body, tally->array) != 1 || usage_find(uses, tally->array).is_written ||
             find_private(scheduler->kernel->privates, tally->array))
             continue;
         count_privately(tally, bins_of(capture), starts, ends);

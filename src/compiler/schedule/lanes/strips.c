@@ -178,7 +178,6 @@ static bool rises_by_one(const struct dimension *header)
     return header->step->kind == EXPR_INTEGER && header->step->integer == 1;
 }
 
-/* The index of `header` is not among the body's variables. */
 static void strip_common_loop(struct cursor *c, const struct dimension *header, struct stmt *body)
 {
     struct cursor inside = branch_of(c, body->first);
@@ -189,12 +188,12 @@ static void strip_common_loop(struct cursor *c, const struct dimension *header, 
     add_uniform(c, inner->block);
 }
 
-static void strip_with_range(struct cursor *c, struct dimension header, struct stmt *body)
+/* A new index is not among the body's variables, and so counts as uniform. */
+static void share_index(struct dimension *header, struct stmt *body)
 {
-    struct symbol *index = new_variable(header.index->name, header.index->type, body->first);
-    rename_variable(body, header.index, index);
-    header.index = index;
-    strip_common_loop(c, &header, body);
+    struct symbol *index = new_variable(header->index->name, header->index->type, body->first);
+    rename_variable(body, header->index, index);
+    header->index = index;
 }
 
 /* A window that moves with the lane, as in `for (j = i - r; j <= i + r; j++)`, is walked by a common offset. */
@@ -229,7 +228,8 @@ static void strip_triangle(struct cursor *c, const struct dimension *header, str
     if (first_slope)
         add_rare(c, before);
     common.bound = build_conversion(clone_expr(high), header->index->type);
-    strip_with_range(c, common, body);
+    share_index(&common, body);
+    strip_common_loop(c, &common, body);
     if (bound_slope)
         add_rare(c, rest);
 }
@@ -255,19 +255,42 @@ static bool strip_linear_loop(struct cursor *c, struct stmt *loop, struct dimens
     return true;
 }
 
-static bool strip_counted_loop(struct cursor *c, struct stmt *loop)
+/* Whether the loop counts with an index of its own, by a step that all lanes share. A `break` may end it early. */
+static bool read_counting(const struct stripper *s, struct stmt *loop, struct dimension *header)
 {
-    struct dimension header;
-    if (loop_read_header(loop, &header) || loop->children.items[0]->kind != STMT_DECLARATION ||
-        may_change(usage_of(loop->body), header.index) || !is_lane_uniform(c->s, header.step))
-        return false;
-    if (!is_lane_uniform(c->s, header.first) || !is_lane_uniform(c->s, header.bound))
-        return strip_linear_loop(c, loop, header);
-    strip_with_range(c, header, loop->body);
-    return true;
+    struct stmt bare = *loop;
+    bare.body = new_stmt(STMT_EMPTY, loop->first);
+    return !loop_read_header(&bare, header) && loop->children.items[0]->kind == STMT_DECLARATION &&
+           !may_change(usage_of(loop->body), header->index) && is_lane_uniform(s, header->step);
 }
 
-/* The loop turns until every lane has left it. Each turn ends by saying whether another follows. */
+/* The body of a loop that lanes leave one by one. Each turn ends by saying in which of them another follows. */
+static struct stmt *strip_turn(struct cursor inside, struct stmt *body, struct expr *step, struct expr *test)
+{
+    struct symbol *goes_on = new_varying(&inside, "goes_on", truth_of(build_long(0, body->first)));
+    struct stmt *turn = block_from(body, 0);
+    append(turn, step ? new_expression(step) : NULL);
+    append(turn, new_expression(build_assign(use(goes_on), truth_of(test))));
+    remove_jumps(turn, STMT_BREAK);
+    append(turn, new_expression(build_assign(use(inside.mask), use(goes_on))));
+    return stripped(inside, turn);
+}
+
+/* The lanes that have not yet left a search are all at the same index. */
+static void strip_search(struct cursor *c, struct dimension header, struct stmt *body)
+{
+    const struct token *at = body->first;
+    struct cursor inside = branch_of(c, at);
+    inside.mask = new_mask(c, build_long(1, at));
+    share_index(&header, body);
+    struct stmt *turns = dimension_as_loop(&header, body);
+    struct inner_loop *inner = enter_loop(&inside, turns);
+    turns->expr = build_both(in_any_lane(c->s, inside.mask), turns->expr);
+    turns->body = strip_turn(inside, body, NULL, build_long(1, at));
+    append(inner->block, turns);
+    add_uniform(c, inner->block);
+}
+
 static void strip_varying_loop(struct cursor *c, struct stmt *loop)
 {
     const struct token *at = loop->first;
@@ -276,19 +299,28 @@ static void strip_varying_loop(struct cursor *c, struct stmt *loop)
         add_straight(c, *start);
     struct cursor inside = branch_of(c, at);
     inside.mask = new_mask(c, loop->kind == STMT_DO ? build_long(1, at) : clone_expr(test));
-    struct stmt bare = *loop;
+    struct stmt bare = *loop, *turns = new_stmt(STMT_WHILE, at);
     bare.children = (stmt_list){0};
     struct inner_loop *inner = enter_loop(&inside, &bare);
-    struct symbol *goes_on = new_varying(&inside, "goes_on", truth_of(build_long(0, at)));
-    struct stmt *turn = block_from(loop->body, 0), *turns = new_stmt(STMT_WHILE, at);
-    append(turn, loop->step ? new_expression(loop->step) : NULL);
-    append(turn, new_expression(build_assign(use(goes_on), truth_of(test))));
-    remove_jumps(turn, STMT_BREAK);
-    append(turn, new_expression(build_assign(use(inside.mask), use(goes_on))));
     turns->expr = in_any_lane(c->s, inside.mask);
-    turns->body = stripped(inside, turn);
+    turns->body = strip_turn(inside, loop->body, loop->step, test);
     append(inner->block, turns);
     add_uniform(c, inner->block);
+}
+
+static void strip_loop(struct cursor *c, struct stmt *loop)
+{
+    struct dimension header;
+    bool counts = read_counting(c->s, loop, &header), breaks = jumps_from(loop->body, STMT_BREAK);
+    if (!counts || !is_lane_uniform(c->s, header.first) || !is_lane_uniform(c->s, header.bound)) {
+        if (!counts || breaks || !strip_linear_loop(c, loop, header))
+            strip_varying_loop(c, loop);
+    } else if (breaks) {
+        strip_search(c, header, loop->body);
+    } else {
+        share_index(&header, loop->body);
+        strip_common_loop(c, &header, loop->body);
+    }
 }
 
 static bool strip_uniform_declaration(struct cursor *c, struct stmt *stmt)
@@ -309,9 +341,9 @@ static void strip(struct cursor *c, struct stmt *stmt)
 {
     if (stmt->kind == STMT_IF)
         strip_branch(c, stmt);
-    else if (is_plain_loop(stmt) && !strip_counted_loop(c, stmt))
-        strip_varying_loop(c, stmt);
-    else if (!is_plain_loop(stmt) && !(stmt->kind == STMT_DECLARATION && strip_uniform_declaration(c, stmt)))
+    else if (is_plain_loop(stmt))
+        strip_loop(c, stmt);
+    else if (stmt->kind != STMT_DECLARATION || !strip_uniform_declaration(c, stmt))
         add_straight(c, stmt);
 }
 

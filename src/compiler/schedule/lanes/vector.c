@@ -67,6 +67,7 @@ static struct stmt *tidied(struct stmt *body, const struct symbol *index)
     remove_inner_continues(body);
     simplify_values(body, index);
     split_aggregates(body);
+    derive_counters(body);
     simplify_values(body, index);
     return body;
 }
