@@ -123,6 +123,7 @@ static bool is_searching(void)
 
 static void stop_searching(void)
 {
+    ferry_conflicts_step(FERRY_STEP_LOOP_END);
     ferry_checker_expected = FERRY_STATES(FERRY_STATE_DEVICE);
     this_thread.launch->searches = false;
 }
@@ -135,6 +136,13 @@ void ferry_checker_take_step(long step)
         this_thread.exclusive += step == FERRY_STEP_EXCLUSIVE ? 1 : -1;
     else
         ferry_conflicts_step(step);
+}
+
+FERRY_API void ferry_checker_share(const char *name, const void *variable, ferry_size bytes)
+{
+    (void)bytes;
+    if (is_searching())
+        ferry_conflicts_share(name, (uintptr_t)variable);
 }
 
 /* A kernel that orders its accesses by hand is beyond the search. */
@@ -204,12 +212,23 @@ static void check_stray(const ferry_access *access, thread_state *thread)
                                            .end = stretch.end < where.end ? stretch.end : where.end};
 }
 
+static void search(const ferry_access *access, unsigned how, const thread_state *thread)
+{
+    if (!thread->exclusive && !(how & FERRY_ACCESS_ATOMIC) && !ferry_conflicts_access(access))
+        stop_searching();
+}
+
 static void check_on_device(ferry_access *access, unsigned how, thread_state *thread)
 {
     uintptr_t address = access->address;
     uintptr_t last = address + access->bytes - 1;
-    if ((address < thread->stack_top && address > (uintptr_t)__builtin_frame_address(0)) ||
-        address - (uintptr_t)thread->launch < ARGUMENTS_AT + thread->launch->argument_bytes)
+    if (address < thread->stack_top && address > (uintptr_t)__builtin_frame_address(0)) {
+        access->local = is_searching() ? ferry_conflicts_shared(address) : NULL;
+        if (access->local)
+            search(access, how, thread);
+        return;
+    }
+    if (address - (uintptr_t)thread->launch < ARGUMENTS_AT + thread->launch->argument_bytes)
         return;
     bool starts_inside = is_open_to_kernels(address);
     if (!starts_inside || !is_open_to_kernels(last)) {
@@ -217,9 +236,8 @@ static void check_on_device(ferry_access *access, unsigned how, thread_state *th
         check_stray(access, thread);
         return;
     }
-    if (is_searching() && !thread->exclusive && !(how & FERRY_ACCESS_ATOMIC) &&
-        address - thread->scratch >= thread->scratch_bytes && !ferry_conflicts_access(access))
-        stop_searching();
+    if (is_searching() && address - thread->scratch >= thread->scratch_bytes)
+        search(access, how, thread);
     check_value(access);
 }
 
@@ -246,7 +264,8 @@ void ferry_checker_access(const volatile void *address, size_t bytes, unsigned h
         return;
     thread_state *thread = &this_thread;
     for (unsigned part = FERRY_ACCESS_READ; part <= FERRY_ACCESS_WRITE; part *= 2) {
-        ferry_access access = {(uintptr_t)address, bytes, part == FERRY_ACCESS_WRITE, thread->launch != NULL, code};
+        ferry_access access = {(uintptr_t)address,     bytes, part == FERRY_ACCESS_WRITE,
+                               thread->launch != NULL, code,  NULL};
         if ((how & part) && thread->launch)
             check_on_device(&access, how, thread);
         else if (how & part)

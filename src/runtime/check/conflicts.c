@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_DEPTH = 16, ENTRIES = 65521, DEFAULT_MILLIONS = 10 };
+enum { MOST_DEPTH = 16, MOST_SCALARS = 64, ENTRIES = 65521, DEFAULT_MILLIONS = 10 };
 
 typedef struct use {
     uint64_t time;
@@ -38,6 +38,12 @@ static struct {
     uint64_t loop, iteration;
 } starts[MOST_DEPTH];
 static int depth;
+static struct {
+    const char *name;
+    uintptr_t address;
+    int depth;
+} scalars[MOST_SCALARS];
+static int scalar_count;
 
 /* A conflicting write counts only if it changes the value, which shows once it is done. */
 static struct {
@@ -87,6 +93,8 @@ void ferry_conflicts_step(long step)
         starts[depth - 1].loop = starts[depth - 1].iteration = now + 1;
     else if (step == FERRY_STEP_ITERATION && depth <= MOST_DEPTH)
         starts[depth - 1].iteration = ++now;
+    while (scalar_count && scalars[scalar_count - 1].depth > depth)
+        scalar_count--;
 }
 
 bool ferry_conflicts_begin(ferry_cpu_code *kernel)
@@ -102,7 +110,7 @@ bool ferry_conflicts_begin(ferry_cpu_code *kernel)
         latest = ferry_shadow_reserve(ENTRIES * sizeof *latest);
         first = ferry_shadow_reserve(ENTRIES * sizeof *first);
     }
-    depth = 0;
+    depth = scalar_count = 0;
     ferry_conflicts_step(FERRY_STEP_LOOP);
     return true;
 }
@@ -134,6 +142,26 @@ static history *history_of(uintptr_t address)
     if (known->address != address)
         *known = (history){.address = address};
     return known;
+}
+
+/* What earlier runs of the loop did at this address was done to another gang's copy, or is long over. */
+void ferry_conflicts_share(const char *name, uintptr_t address)
+{
+    if (scalar_count == MOST_SCALARS || ferry_conflicts_shared(address))
+        return;
+    history *known = history_of(address);
+    known->read = known->write = (use){now, NULL};
+    scalars[scalar_count].name = name;
+    scalars[scalar_count].address = address;
+    scalars[scalar_count++].depth = depth;
+}
+
+const char *ferry_conflicts_shared(uintptr_t address)
+{
+    for (int i = 0; i < scalar_count; i++)
+        if (scalars[i].address == address)
+            return scalars[i].name;
+    return NULL;
 }
 
 static void suspect_write(const ferry_access *access, ferry_conflict conflict, const void *other)

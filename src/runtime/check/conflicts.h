@@ -11,6 +11,9 @@ void ferry_conflicts_end(void);
 
 /* Only the searching thread calls these. Its gangs are the iterations of the outermost loop. */
 void ferry_conflicts_step(long step);
+/* Until the loop ends, accesses to this scalar on the stack count too. The second gives its name, or null. */
+void ferry_conflicts_share(const char *name, uintptr_t address);
+const char *ferry_conflicts_shared(uintptr_t address);
 /* False once the kernel has had its share. */
 bool ferry_conflicts_access(const ferry_access *access);
 

@@ -112,6 +112,8 @@ __attribute__((destructor(101))) static void fail_at_exit(void)
 static subject subject_of(const ferry_access *access)
 {
     subject s = {.where = ferry_whereabouts_of(access->address)};
+    if (access->local)
+        s.where = (ferry_whereabouts){.is_known = true, .variable = {.name = access->local, .item = access->local}};
     const ferry_site *site = &s.where.variable.site;
     size_t bytes = access->bytes <= SCALAR_BYTES ? access->bytes : 1;
     s.dialect = ferry_dialect_of(site->directive ? site->directive : ferry_events_site()->directive);
@@ -222,8 +224,9 @@ void ferry_report_invalid(const ferry_access *access, uintptr_t invalid)
                           : cause->kind == FERRY_NOT_REFLECTED ? "a shadow that is stale"
                                                                : "which is stale");
     explain_invalid(&found, &s, cause, access->is_on_device);
-    bool may_be_fetched = !access->is_on_device && s.where.is_mapped && access->bytes <= SCALAR_BYTES && is_preparing_a_launch();
- publish(&found, may_be_fetched ? access->address : 0);
+    bool may_be_fetched =
+        !access->is_on_device && s.where.is_mapped && access->bytes <= SCALAR_BYTES && is_preparing_a_launch();
+    publish(&found, may_be_fetched ? access->address : 0);
 }
 
 void ferry_report_outside(const ferry_access *access)

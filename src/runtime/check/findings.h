@@ -10,6 +10,7 @@ typedef struct ferry_access {
     size_t bytes;
     bool is_write, is_on_device;
     const void *code;
+    const char *local; /* the name of a scalar on a kernel's stack, or null */
 } ferry_access;
 
 /* Whether this thread has lately seen a finding at that place. It spares the search for another. */

@@ -89,7 +89,8 @@ static ferry_words say_unmapped(uintptr_t address)
 {
     ferry_stretch around = ferry_host_memory_at(address, 0);
     if (around.allocator)
-        return ferry_say("byte %zu of a block of %zu on the heap", (size_t)(address - around.begin), (size_t)(around.end - around.begin));
+        return ferry_say("byte %zu of a block of %zu on the heap", (size_t)(address - around.begin),
+                         (size_t)(around.end - around.begin));
     return ferry_say("%s at %p", around.is_hosts ? "static data" : "the data", (void *)address);
 }
 
