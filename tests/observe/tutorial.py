@@ -52,7 +52,7 @@ def node(shop: Workshop) -> None:
 def cluster(shop: Workshop) -> None:
     require_right(shop.run_on_ranks(2, STEPS / "6_cluster.c", CHECK))
     require_right(shop.run_on_ranks(2, STEPS / "6_cluster.c", FERRY_DEVICES="sim", FERRY_TRACE="trace.json"))
-    outcome = shop.run(sys.executable, PROJECT / "scripts/draw-trace", "trace.json")
+    outcome = shop.run(sys.executable, STEPS / "draw_trace.py", "trace.json")
     labels = [element.text or "" for element in ElementTree.fromstring(outcome.stdout)]
     outcome.require(any(label.startswith("rank 1") for label in labels), "the picture lacks the second rank")
 

@@ -17,7 +17,7 @@ def draw(events: list[dict], first: int, count: int) -> str:
     spans = sorted((e for e in events if e["ph"] == "X" and e["dur"]), key=lambda e: (e["ts"], -e["dur"]))
     kernels = [e for e in spans if e["cat"] == "kernel"][first : first + count]
     if not kernels:
-        raise SystemExit(f"draw-trace: the trace has no kernel number {first}")
+        raise SystemExit(f"the trace has no kernel number {first}")
     start, end = kernels[0]["ts"], max(e["ts"] + e["dur"] for e in kernels)
     spans = [e for e in spans if e["ts"] < end and e["ts"] + e["dur"] > start]
     tracks = sorted({(e["pid"], e["tid"]) for e in spans})
