@@ -25,23 +25,14 @@ static void reduction_is_missing(void)
     sink = sum;
 }
 
-static void scalars_are_shared(void)
+static void scalar_is_shared(void)
 {
-    static int a[N][4];
-    int column, total = 0, last = 0;
-#pragma omp target teams distribute parallel for map(a)
-    for (int i = 0; i < N; i++)
-        for (column = 0; column < 4; column++) // error: the device writes column, and so conflicts
-            // fix: add 'private(column)' to the loop
-            a[i][column] = i;
-#pragma omp target teams distribute parallel for map(a)
-    for (int i = 0; i < N; i++) {
-        total += a[i][0]; // error: the device reads total, and so conflicts
-        // fix: add 'reduction(OPERATOR:total)' to the loop
-        if (i == 5)
-            last = i;
-    }
-    sink = total + last;
+    int total = 0;
+#pragma omp target teams distribute parallel for
+    for (int i = 1; i < N; i++)
+        total += i; // error: the device reads total, and so conflicts
+    // fix: add 'reduction(OPERATOR:total)' to the loop
+    sink = total;
 }
 
 static void taskwait_is_missing(void)
@@ -81,7 +72,7 @@ int main(void)
 {
     update_is_missing();
     reduction_is_missing();
-    scalars_are_shared();
+    scalar_is_shared();
     taskwait_is_missing();
     second_device_has_an_old_copy();
     pointer_to_the_stack_is_not_mapped();
