@@ -45,42 +45,48 @@ static void make_forking(struct stmt *loop, const struct construct *fork)
         LIST_PUSH(loop->construct->privates, *item);
 }
 
-static bool is_scratch(struct stmt *declaration, const struct construct *loop)
-{
-    if (declaration->kind != STMT_DECLARATION || declaration->initializer || declaration->symbol->has_static_storage)
-        return declaration->kind == STMT_EMPTY;
-    struct stmt header = {.kind = STMT_CONSTRUCT, .construct = (struct construct *)loop};
-    return !stmt_mentions(&header, declaration->symbol);
-}
+typedef bool declaration_test(const struct splitter *s, const struct stmt *declaration);
 
-/* Variables that each thread has for the sake of one shared loop may as well be each iteration's. */
-static struct stmt *with_scratch_inside(struct stmt *body)
+/* If `body` is declarations that pass the test and then one loop, gives that loop with each iteration declaring them.
+ */
+static struct stmt *with_declarations_inside(const struct splitter *s, struct stmt *body, declaration_test *may_move)
 {
     body = sole_statement(body);
     if (body->kind != STMT_BLOCK || body->children.count < 2)
         return body;
     int last = body->children.count - 1;
-    struct stmt *loop = with_scratch_inside(body->children.items[last]);
-    for (int i = 0; i < last; i++)
-        if (!is_shared_loop(loop) || !is_scratch(body->children.items[i], loop->construct))
+    struct stmt *loop = with_declarations_inside(s, body->children.items[last], may_move);
+    if (!is_construct(loop, CONSTRUCT_LOOP))
+        return body;
+    struct stmt header = {.kind = STMT_CONSTRUCT, .construct = loop->construct},
+                *inner = new_stmt(STMT_BLOCK, loop->first);
+    for (int i = 0; i < last; i++) {
+        struct stmt *part = body->children.items[i];
+        if (part->kind != STMT_DECLARATION || part->symbol->has_static_storage || !may_move(s, part) ||
+            stmt_mentions(&header, part->symbol))
             return body;
-    struct stmt *inner = new_stmt(STMT_BLOCK, loop->first);
-    for (int i = 0; i < last; i++)
-        append(inner, body->children.items[i]);
+        append(inner, part);
+    }
     append(inner, loop->body);
     loop = moved(loop);
     loop->body = inner;
     return loop;
 }
 
+/* What each thread has for the sake of one shared loop may as well be each iteration's. */
+static bool is_scratch(const struct splitter *s, const struct stmt *declaration)
+{
+    (void)s;
+    return !declaration->initializer;
+}
+
 /* A fork that holds nothing but shared loops is a row of loops that each fork. */
 static bool fuse_fork(struct stmt *stmt, void *context)
 {
-    (void)context;
     if (!is_construct(stmt, CONSTRUCT_FORK))
         return stmt->kind != STMT_CONSTRUCT;
     const struct construct *fork = stmt->construct;
-    struct stmt *body = with_scratch_inside(stmt->body);
+    struct stmt *body = with_declarations_inside(context, stmt->body, is_scratch);
     stmt_list parts = body->kind == STMT_BLOCK ? body->children : (stmt_list){&body, 1, 1};
     if ((fork->privates.count && (parts.count > 1 || !only_reduces(fork))) ||
         (fork->value && has_side_effects(fork->value)))
@@ -105,6 +111,17 @@ static bool is_fixed(const struct splitter *s, struct expr *value)
             return false;
     }
     return is_invariant(value, s->uses);
+}
+
+/* Such as a parameter that is a variable-length array, and its extents, which the host could not declare. */
+static bool is_fixed_view(const struct splitter *s, const struct stmt *declaration)
+{
+    struct expr *value = declaration->initializer ? declaration->initializer->value : NULL;
+    if (!value || may_change(s->uses, declaration->symbol))
+        return false;
+    struct symbol *array = named_variable(value);
+    return is_fixed(s, value) ||
+           (array && array->type->kind == TYPE_ARRAY && declaration->symbol->type->kind == TYPE_POINTER);
 }
 
 /* An inlined call's parameters would each cost a launch to set. And two copies of one callee share their symbols. */
@@ -210,7 +227,7 @@ static void split_region(const struct module *module, const struct action *actio
     visit_stmt(region->body, &(struct visitor){.stmt = fuse_fork});
     s.uses = usage_of(region->body);
     visit_stmt(region->body, &(struct visitor){.stmt = simplify_declarations, .context = &s});
-    region->body = sole_statement(region->body);
+    region->body = with_declarations_inside(&s, region->body, is_fixed_view);
     if (region->body->kind == STMT_CONSTRUCT)
         return;
     LIST_EACH(capture, region->captures)

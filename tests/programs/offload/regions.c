@@ -59,6 +59,24 @@ static void loops_in_callees(void)
     CHECK(a[0] == 32 && all == N * (N + 65));
 }
 
+static void transpose(int n, int from[n][n], int to[n][n])
+{
+#pragma omp parallel for
+    for (int i = 0; i < n; i++)
+        for (int j = 0; j < n; j++)
+            to[i][j] = from[j][i];
+}
+
+static void variable_lengths(int n)
+{
+    int a[n][n], (*b)[n] = zeroed(n, sizeof *b);
+    for (int i = 0; i < n * n; i++)
+        a[i / n][i % n] = i;
+#pragma offload target(mic) in(a)out(b : length(n))
+    transpose(n, a, b);
+    CHECK_EACH(i, n * n, b[i % n][i / n] == i);
+}
+
 static void time_steps(void)
 {
     int *a = counting(N), *b = counting(N), steps = 0;
@@ -139,6 +157,7 @@ static void streams(void)
 int main(void)
 {
     loops_in_callees();
+    variable_lengths(9);
     time_steps();
     forks();
     signals();
