@@ -12,9 +12,16 @@ from pathlib import Path
 from measure import BENCH, RESIDUAL_TOLERANCE, BenchError, execute
 from report import duration, table
 
-SETTINGS = {"FERRY_DEVICES": "host", "OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
-# Himeno's N, and sweeps that take about a tenth of a second.
-SIZES = {"XS": ("32", "1000"), "S": ("64", "100"), "M": ("128", "12")}
+SETTINGS = {
+    "FERRY_DEVICES": "host",
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    # What Open MPI chooses on one node in the end. Probing for networks takes longer than a run.
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_btl": "self,vader",
+}
+# Himeno's N, and sweeps that take about a twentieth of a second.
+SIZES = {"XS": ("32", "500"), "S": ("64", "60"), "M": ("128", "8")}
 STENCILS = (16, 24, 32)
 SPLITS = {"i": ("1", "1"), "j": ("2", "1"), "k": ("1", "2")}
 
@@ -71,7 +78,7 @@ def section(build: Path, rounds: int) -> str:
     for size, size_arguments in SIZES.items():
         for axis, split in SPLITS.items():
             arguments = (*size_arguments, *split)
-            results[f"Himeno {size}, split along {axis}"] = best_times(build, himenos, arguments, (rounds + 1) // 2)
+            results[f"Himeno {size}, split along {axis}"] = best_times(build, himenos, arguments, rounds)
     rows = [[name, duration(own), duration(peer), f"{peer / own:.2f}×"] for name, (own, peer) in results.items()]
     lines = [code_lines(BENCH.parent / "examples/himeno_xacc.c"), code_lines(BENCH / "cluster/himeno_mpi.c")]
     note = f"\nHimeno has {lines[0]} lines in XcalableACC and {lines[1]} in MPI, besides the header that they share.\n"

@@ -10,7 +10,7 @@
 enum {
     ALIGNMENT = 64,
     LARGE_BYTES = 256 << 10,
-    HUGE_BYTES = 4 << 20,
+    HUGE_PAGE_BYTES = 2 << 20,
     /* Arrays that start at the same place in a page compete for the same cache lines. */
     STAGGER_BYTES = 67 * ALIGNMENT,
     STAGGERS = 31
@@ -27,11 +27,14 @@ static void *allocate(ferry_storage *storage)
         return (char *)storage->allocation + -(uintptr_t)storage->allocation % ALIGNMENT;
     }
     size_t lead = large_blocks++ % STAGGERS * STAGGER_BYTES;
+    bool is_huge = storage->bytes >= HUGE_PAGE_BYTES / 2;
     storage->mapped_bytes = lead + storage->bytes;
+    if (is_huge) /* Linux aligns a mapping of whole huge pages */
+        storage->mapped_bytes += -storage->mapped_bytes % HUGE_PAGE_BYTES;
     storage->allocation = mmap(NULL, storage->mapped_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (storage->allocation == MAP_FAILED)
         return NULL;
-    if (storage->bytes >= HUGE_BYTES)
+    if (is_huge)
         madvise(storage->allocation, storage->mapped_bytes, MADV_HUGEPAGE);
     return (char *)storage->allocation + lead;
 }
