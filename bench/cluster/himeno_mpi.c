@@ -96,8 +96,10 @@ static void exchange(const struct block *block, float *p)
                 stage_plane(block, axis, sent[side], false, p);
 #pragma acc host_data use_device(p) if (block->takes_device_pointers)
             {
-                MPI_Irecv(p + halo[side] * pitches[axis], 1, block->plane[axis], peers[side], !side, block->grid, &requests[side]);
-                MPI_Isend(p + sent[side] * pitches[axis], 1, block->plane[axis], peers[side], side, block->grid, &requests[2 + side]);
+                MPI_Irecv(p + halo[side] * pitches[axis], 1, block->plane[axis], peers[side], !side, block->grid,
+                          &requests[side]);
+                MPI_Isend(p + sent[side] * pitches[axis], 1, block->plane[axis], peers[side], side, block->grid,
+                          &requests[2 + side]);
             }
         }
         MPI_Waitall(4, requests, (MPI_Status[4]){0});

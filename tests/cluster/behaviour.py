@@ -75,7 +75,9 @@ def linking() -> None:
     """Objects and archives bring in the library, and programs without XcalableMP go without it."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        objects = [compile_for(BUILD, "mpi", ["-c", SOURCES / f"{n}.c"], folder / f"{n}.o") for n in ("caller", "library")]
+        objects = [
+            compile_for(BUILD, "mpi", ["-c", SOURCES / f"{n}.c"], folder / f"{n}.o") for n in ("caller", "library")
+        ]
         execute(["ar", "rc", folder / "libnodes.a", objects[1]])
         program = compile_for(BUILD, "mpi", [objects[0], f"-L{folder}", "-lnodes"], folder / "program")
         run_to_success(BUILD, program, Job(3))
@@ -97,7 +99,10 @@ def peers() -> None:
     face = 33 * 33 * 4
     short, long = (run_to_success(BUILD, program, Job(2, "sim", arguments=("32", n, "1", "2")))[1] for n in "25")
     for before, after in zip(short, long, strict=True):
-        added = {key: after["devices"][0][key] - before["devices"][0][key] for key in ("bytes_peer", "bytes_to", "bytes_from")}
+        added = {
+            key: after["devices"][0][key] - before["devices"][0][key]
+            for key in ("bytes_peer", "bytes_to", "bytes_from")
+        }
         if added["bytes_peer"] != 3 * face or added["bytes_to"] + added["bytes_from"] > 3 * 2 * 8:  # the residual
             raise Failure(f"three sweeps moved {added}")
 

@@ -25,14 +25,19 @@ TOPICS = {
         (job(4, "host", "persistent", 60, mpi="openmpi", settings=OVER_TCP), "persistent"),
         (job(3, "sim", "staged", 60, mpi="openmpi", settings=OVER_TCP), "staged"),
     ],
-    "mpich": [(job(2, "sim", cases=60, mpi="mpich"), "direct"), (job(3, "host", "persistent", 12, mpi="mpich"), "persistent")],
+    "mpich": [
+        (job(2, "sim", cases=60, mpi="mpich"), "direct"),
+        (job(3, "host", "persistent", 12, mpi="mpich"), "persistent"),
+    ],
 }
 
 
 def main() -> None:
     build, topic = Path(sys.argv[1]).resolve(), sys.argv[2]
     sources = sorted(Path(__file__).with_name("properties").glob("*.c"))
-    program = compile_for(build, TOPICS[topic][0][0].mpi, ["-O1", *sources], build / f"programs/cluster/properties-{topic}")
+    program = compile_for(
+        build, TOPICS[topic][0][0].mpi, ["-O1", *sources], build / f"programs/cluster/properties-{topic}"
+    )
     for each, path in TOPICS[topic]:
         outcome, reports = run_to_success(build, program, each)
         halos = [line for report in reports for line in report["lines"] if line["kind"] == "halo"]

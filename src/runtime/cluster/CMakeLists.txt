@@ -40,7 +40,7 @@ function(add_cluster_library name wrapper)
   add_dependencies(ferrycc ${target}) # it names the library in every link
 
   get_filename_component(bin ${wrapper} DIRECTORY)
-  find_program(FERRY_${name}_LAUNCHER NAMES mpiexec.${name} mpiexec HINTS ${bin})
+  find_program(FERRY_${name}_LAUNCHER NAMES mpiexec.${name} mpiexec PATHS ${bin} NO_DEFAULT_PATH)
   list(JOIN headers "\n" headers)
   list(JOIN libraries "\n" libraries)
   file(WRITE ${folder}/${name}/headers "${headers}\n")

@@ -147,8 +147,8 @@ static void end_at_exit(int status, void *unused)
 static int start_mpi(int *argc, char ***argv, int required, int *provided)
 {
 #if OMPI_MAJOR_VERSION == 4
-    /* Debian leaves out pt2pt, which is the only way to a window over TCP. */
-    setenv("OMPI_MCA_osc", "sm,rdma,ucx,pt2pt", false);
+    /* Debian leaves out pt2pt, which is the only way to a window over TCP. An empty list allows all. */
+    setenv("OMPI_MCA_osc", "", false);
 #endif
     return MPI_Init_thread(argc, argv, required, provided);
 }

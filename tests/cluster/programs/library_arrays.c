@@ -7,9 +7,9 @@ enum { M = 5, N = 7, K = 3 };
 int sizes[] = {0, 9, 20, 6};
 #pragma xmp nodes p[2][2]
 #pragma xmp nodes q[4]
-#pragma xmp nodes column[2] = p[:][1]
+#pragma xmp nodes column[2] = p[ : ][1]
 #pragma xmp template t[N][N]
-#pragma xmp template s[M * N]
+#pragma xmp template s[M *N]
 #pragma xmp distribute t[cyclic(2)][block] onto p
 #pragma xmp distribute s[gblock(sizes)] onto q
 long a[M][N], turned[N][M], b[N][K], product[M][K], line[M * N], sorted[M * N];

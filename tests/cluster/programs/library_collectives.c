@@ -7,6 +7,7 @@
 
 #include <complex.h>
 #include <limits.h>
+#include <openacc.h>
 #include <stdbool.h>
 
 enum { N = 8 };
@@ -50,6 +51,7 @@ static void on_the_device(void)
 #pragma xmp reduction(+ : sums) async(1) acc
 #pragma xmp bcast(sent) from p[last] async(1) acc
 #pragma xmp wait_async(1)
+        EXPECT(sums[1] == me || acc_get_device_type() == acc_device_host);
     }
     EXPECT(sums[0] == last + 1 && sums[1] == last && sums[2] == 5 * (last + 1));
     EXPECT(sent[0] == last && sent[1] == 7 + last);
