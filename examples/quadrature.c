@@ -16,7 +16,7 @@ struct atom {
 
 struct molecule {
     struct atom atoms[ATOMS];
-    int points;
+    long points;
     double electrons;
     int boxes_on[MOST_DEVICES + 1]; // the host's come first
 };
@@ -63,7 +63,7 @@ static void *integrate_box(size_t box, void *context)
     const struct molecule *molecule = context;
     double x = corner(box), y = corner(box / BOXES_ALONG), z = corner(box / BOXES_ALONG / BOXES_ALONG);
     struct atom near[ATOMS];
-    int count = pick_near_atoms(molecule->atoms, x, y, z, near), n = molecule->points;
+    int count = pick_near_atoms(molecule->atoms, x, y, z, near), n = (int)molecule->points;
     double step = box_edge / n, sum = 0;
 
     // This runs on the calling thread's device, or on the thread itself if it is a host worker.
@@ -96,7 +96,7 @@ static void add_box(size_t box, void *result, void *context)
 
 int main(int argc, char **argv)
 {
-    struct molecule molecule = {.points = argc > 1 ? atoi(argv[1]) : 16};
+    struct molecule molecule = {.points = argc > 1 ? strtol(argv[1], NULL, 10) : 16};
     if (molecule.points < 8 || molecule.points > 1000) {
         fprintf(stderr, "usage: quadrature [POINTS], from 8 to 1000\n");
         return 2;

@@ -3,14 +3,14 @@
 
 enum { N = 1 << 20, TURNS = 3 };
 
-KERNEL static void plain(int n, float *a, const float *b)
+KERNEL void plain(int n, float *a, const float *b)
 {
 #pragma acc parallel loop present(a [0:n], b [0:n])
     for (int i = 0; i < n; i++)
         a[i] = 0.5f * a[i] + b[i];
 }
 
-KERNEL static void spread(int n, float *a, const float *b)
+KERNEL void spread(int n, float *a, const float *b)
 {
 #pragma ferry spread nohost
 #pragma acc parallel loop present(a [0:n], b [0:n])

@@ -427,15 +427,22 @@ static ferry_status commit(const task *work)
 
 /* ---- A chunk ---- */
 
-static ferry_status under(pthread_mutex_t *lock, ferry_status (*step)(const task *), const task *work, double *seconds)
+typedef ferry_status task_step(const task *work);
+
+static ferry_status timed(task_step *step, const task *work, double *seconds)
 {
-    if (lock)
-        pthread_mutex_lock(lock);
     double start = ferry_seconds_now();
     ferry_status status = step(work);
     *seconds += ferry_seconds_now() - start;
-    if (lock)
-        pthread_mutex_unlock(lock);
+    return status;
+}
+
+/* The wait for the lock is the other lane's time. */
+static ferry_status timed_under(pthread_mutex_t *lock, task_step *step, const task *work, double *seconds)
+{
+    pthread_mutex_lock(lock);
+    ferry_status status = timed(step, work, seconds);
+    pthread_mutex_unlock(lock);
     return status;
 }
 
@@ -446,13 +453,13 @@ static ferry_status run_task(const task *work, ferry_timing *out)
     double computing = 0;
     double allocating = 0; /* the pools make that a cost of the first run alone */
     *out = (ferry_timing){0};
-    FERRY_TRY(under(&member->lock, open_lane, work, &allocating));
-    FERRY_TRY(under(NULL, make_room, work, &allocating));
-    FERRY_TRY(under(&member->lock, fetch_all_kept, work, &out->extra_seconds));
-    FERRY_TRY(under(NULL, fill_windows, work, &copying));
-    FERRY_TRY(under(&member->kernel_lock, launch, work, &computing));
-    FERRY_TRY(under(NULL, receive_results, work, &copying));
-    FERRY_TRY(under(&member->lock, commit, work, &copying));
+    FERRY_TRY(timed_under(&member->lock, open_lane, work, &allocating));
+    FERRY_TRY(timed(make_room, work, &allocating));
+    FERRY_TRY(timed_under(&member->lock, fetch_all_kept, work, &out->extra_seconds));
+    FERRY_TRY(timed(fill_windows, work, &copying));
+    FERRY_TRY(timed_under(&member->kernel_lock, launch, work, &computing));
+    FERRY_TRY(timed(receive_results, work, &copying));
+    FERRY_TRY(timed_under(&member->lock, commit, work, &copying));
     member->wants_overlap = copying > computing / OVERLAPPED_PARTS && copying > least_overlapped_seconds;
     out->seconds = !member->wants_overlap ? copying + computing : copying > computing ? copying : computing;
     return FERRY_OK;

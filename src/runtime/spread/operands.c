@@ -184,13 +184,14 @@ static ferry_status add_link(ferry_operands *operands, const ferry_device *home,
         return FERRY_OK;
     if (!attachment || at < holder->operand.extent.begin || at >= holder->operand.extent.end)
         return ferry_fail(FERRY_ABSENT, "a pointer in '%s' is not attached", name);
-    place target;
-    FERRY_TRY(resident_place(ferry_present_find_on_device(&home->present, attachment->target, attachment->target + 1),
-                             name, &target));
+    ferry_mapping *mapping = ferry_present_find_on_device(&home->present, attachment->target, attachment->target + 1);
+    if (!mapping)
+        return ferry_fail(FERRY_ABSENT, "a pointer in '%s' leads to data that is no longer present", name);
+    place target = {0};
+    FERRY_TRY(resident_place(mapping, name, &target));
     target.operand.name = name;
-    ferry_link link = {.holder = add_operand(operands, holder->operand),
-                       .place = at,
-                       .value = attachment->value - target.operand.mapping->bias};
+    ferry_link link = {
+        .holder = add_operand(operands, holder->operand), .place = at, .value = attachment->value - mapping->bias};
     link.target = add_use(operands, &target, link.value, footprint);
     read_all(operands, link.holder, (ferry_interval){at, at + sizeof(void *)});
     for (size_t i = 0; i < operands->link_count; i++)
@@ -221,7 +222,7 @@ static ferry_status add_footprint(ferry_operands *operands, ferry_device *home, 
         return FERRY_OK;
     if (footprint->use == FERRY_USE_WRITE_ANY)
         return ferry_fail(FERRY_INVALID, "a size in a subscript of '%s' is negative", address->name);
-    place found;
+    place found = {0};
     FERRY_TRY(find_place(operands, home, address, value, &found));
     found.operand.name = address->name;
     if (footprint->stored)
@@ -238,7 +239,7 @@ static ferry_status add_global(ferry_operands *operands, const ferry_device *hom
 {
     const ferry_global *global = &used->global;
     ferry_mapping *mapping = ferry_globals_find(home, global);
-    place found;
+    place found = {0};
     if (mapping || !global->bytes)
         FERRY_TRY(resident_place(mapping, global->name, &found));
     else if (!find_streamed(&operands->streamed, (uintptr_t)global->address, true, &found))

@@ -6,12 +6,11 @@
 #include <omp.h>
 #include <openacc.h>
 #include <pthread.h>
-#include <stdatomic.h>
 
 enum { BATCHES = 400, N = 64, MOST_DEVICES = 4, MOST_WAITING_PER_THREAD = 16 };
 
 struct tally {
-    atomic_long started, merged;
+    _Atomic long started, merged;
     long threads, by_device[MOST_DEVICES + 1];
 };
 
@@ -51,7 +50,7 @@ static void merge(size_t batch, void *result, void *context)
 static void *offload_from_thread(void *number)
 {
     int *a = counting(N);
-    acc_set_device_num((int)(size_t)number, acc_device_not_host);
+    acc_set_device_num(*(int *)number, acc_device_not_host);
 #pragma acc data copy(a [0:N])
     for (int round = 0; round < 20; round++) {
 #pragma acc parallel loop
@@ -80,8 +79,10 @@ int main(void)
     CHECK(ferry_farm(1, work, merge, &single) == 0 && single.merged == 1);
 
     pthread_t threads[MOST_DEVICES];
+    int *numbers = counting(MOST_DEVICES);
     for (int i = 0; i < devices; i++)
-        CHECK(pthread_create(&threads[i], NULL, offload_from_thread, (void *)(size_t)i) == 0);
+        CHECK(pthread_create(&threads[i], NULL, offload_from_thread, &numbers[i]) == 0);
     for (int i = 0; i < devices; i++)
         pthread_join(threads[i], NULL);
+    free(numbers);
 }

@@ -23,7 +23,7 @@ static void relax_plainly(const double *u, double *v)
 
 int main(int argc, char **argv)
 {
-    int steps = argc > 1 ? atoi(argv[1]) : 4;
+    long steps = argc > 1 ? strtol(argv[1], NULL, 10) : 4;
     double *grids[4];
     for (int g = 0; g < 4; g++) {
         grids[g] = zeroed(POINTS, sizeof(double));
