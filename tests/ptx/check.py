@@ -1,4 +1,4 @@
-"""Reads the PTX that NVRTC makes of the benchmark's kernels, and what ptxas says of it. No kernel runs.
+"""Reads the PTX that NVRTC makes of the benchmark's kernels, and what ptxas says of it.
 
 Each program starts on the idle CUDA stand-in, so the variants are those that its launches would choose on a GPU.
 usage: check.py BUILD [PROGRAM...]
@@ -64,26 +64,32 @@ def read_kernels(ptxas: str, path: Path) -> list[Kernel]:
     return kernels
 
 
-def compile_kernels(build: Path, source: Path, folder: Path, idle: bool = True) -> list[Path]:
-    """On an idle device the program's own check fails, since nothing computes its result."""
+def run_on_standin(build: Path, source: Path, folder: Path, *switches: str) -> str:
+    """Returns standard error. On an idle device a program's own check fails, so its status is not looked at."""
     program = folder / "program"
     subprocess.run([build / "bin/ferrycc", "-O1", "-D_GNU_SOURCE", source, "-o", program], check=True)
-    settings = {
+    settings = dict.fromkeys(switches, "1") | {
         "LD_LIBRARY_PATH": str(build / "standin"),
         "FERRY_DEVICES": "cuda",
+        "FERRY_SPECIALISE": "",
         "FERRY_CACHE": str(folder / "cache"),
         "STANDIN_KEEP": str(folder),
-    } | ({"STANDIN_IDLE": "1"} if idle else {})
+    }
     command = [str(program), *ARGUMENTS.get(source.stem, [])]
     run = subprocess.run(command, env=os.environ | settings, capture_output=True, text=True, timeout=120, check=False)
     if "ferry:" in run.stderr:
         sys.exit(f"{source.name}: {run.stderr}")
+    return run.stderr
+
+
+def compile_kernels(build: Path, source: Path, folder: Path, *switches: str) -> list[Path]:
+    run_on_standin(build, source, folder, *switches)
     return sorted(folder.glob("*.ptx"), key=lambda path: int(path.stem))
 
 
 def check(build: Path, ptxas: str, source: Path) -> list[str]:
     with tempfile.TemporaryDirectory() as folder:
-        paths = compile_kernels(build, source, Path(folder))
+        paths = compile_kernels(build, source, Path(folder), "STANDIN_IDLE")
         kernels = [kernel for path in paths for kernel in read_kernels(ptxas, path)]
     expected = EXPECTED.get(source.stem, READ_ONLY)
     faults = [fault for kernel in kernels for fault in kernel.faults(expected)]
@@ -98,13 +104,21 @@ def check(build: Path, ptxas: str, source: Path) -> list[str]:
 def check_choices(build: Path) -> list[str]:
     """A kernel gets a variant for each set of assumptions, up to the bound."""
     with tempfile.TemporaryDirectory() as folder:
-        paths = compile_kernels(build, ROOT / "tests/programs/schedule/gpu_variants.c", Path(folder), idle=False)
+        paths = compile_kernels(build, ROOT / "tests/programs/schedule/gpu_variants.c", Path(folder))
         heads = [path.with_suffix(".cu").read_text().partition("//")[0] for path in paths]
     found = [" ".join(re.findall(r"_(APART|NARROW|WIDTH)\b", head) + re.findall(r"\) (\w+)$", head, re.MULTILINE)) for head in heads]
     twice = ["APART NARROW WIDTH", "NARROW", "APART NARROW", "APART"]
     sizes = ["NARROW 5 7", "NARROW 13 11", "NARROW"]
     expected = ["", *twice, *sizes, "APART NARROW ferry_table_0"]
     return [] if found == expected else [f"the variants are {found}, not {expected}"]
+
+
+def check_steady_launches(build: Path) -> list[str]:
+    """After the first, a launch allocates nothing, looks nothing up, and waits only if the program does."""
+    with tempfile.TemporaryDirectory() as folder:
+        log = run_on_standin(build, Path(__file__).with_name("steady.c"), Path(folder), "STANDIN_IDLE", "STANDIN_LOG")
+    calls = log.split("round\n")[2].split()
+    return [] if calls == ["cuLaunchKernel", "cuStreamSynchronize"] * 2 else [f"two launches made the calls {calls}"]
 
 
 def main() -> None:
@@ -115,7 +129,8 @@ def main() -> None:
         print("skipped: this needs the CUDA toolkit's ptxas and NVRTC, and a C++ compiler for the stand-in")
         sys.exit(SKIPPED)
     chosen = [source for source in SOURCES if source.stem in sys.argv[2:] or len(sys.argv) == 2]
-    if faults := [fault for source in chosen for fault in check(build, ptxas, source)] + check_choices(build):
+    faults = [fault for source in chosen for fault in check(build, ptxas, source)]
+    if faults := faults + check_choices(build) + check_steady_launches(build):
         sys.exit("\n".join(faults))
 
 

@@ -4,6 +4,7 @@
  *   STANDIN_DRIVER_VERSION  as cuDriverGetVersion gives it (12000)
  *   STANDIN_PEER_ACCESS     whether they can reach each other's memory (1)
  *   STANDIN_IDLE            if set, kernels are launched but do not run
+ *   STANDIN_LOG             if set, each call that works in a context is named on standard error
  *   STANDIN_INIT_RESULT     what cuInit returns (0) */
 #include "driver.h"
 
@@ -50,8 +51,10 @@ CUresult standin_refuse(CUresult result, const char *reason)
     return result;
 }
 
-int standin_lock(void)
+int standin_lock(const char *function)
 {
+    if (getenv("STANDIN_LOG"))
+        fprintf(stderr, "%s\n", function);
     if (pthread_mutex_lock(&lock) != 0) {
         standin_refuse(CUDA_ERROR_INVALID_VALUE, "a host function called the driver");
         abort();

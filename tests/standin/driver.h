@@ -35,8 +35,8 @@ struct CUctx_st {
 /* ---- cuda_context.c ---- */
 
 /* Holds the lock until the function returns. */
-#define STANDIN_LOCK() __attribute__((cleanup(standin_unlock), unused)) int locked_ = standin_lock()
-int standin_lock(void);
+#define STANDIN_LOCK() __attribute__((cleanup(standin_unlock), unused)) int locked_ = standin_lock(__func__)
+int standin_lock(const char *function);
 void standin_unlock(const int *locked);
 
 /* Starts a function that needs a current context. */
