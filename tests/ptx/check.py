@@ -106,7 +106,10 @@ def check_choices(build: Path) -> list[str]:
     with tempfile.TemporaryDirectory() as folder:
         paths = compile_kernels(build, ROOT / "tests/programs/schedule/gpu_variants.c", Path(folder))
         heads = [path.with_suffix(".cu").read_text().partition("//")[0] for path in paths]
-    found = [" ".join(re.findall(r"_(APART|NARROW|WIDTH)\b", head) + re.findall(r"\) (\w+)$", head, re.MULTILINE)) for head in heads]
+    found = [
+        " ".join(re.findall(r"_(APART|NARROW|WIDTH)\b", head) + re.findall(r"\) (\w+)$", head, re.MULTILINE))
+        for head in heads
+    ]
     twice = ["APART NARROW WIDTH", "NARROW", "APART NARROW", "APART"]
     sizes = ["NARROW 5 7", "NARROW 13 11", "NARROW"]
     expected = ["", *twice, *sizes, "APART NARROW ferry_table_0"]

@@ -15,8 +15,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define STANDIN_DEVICE_SPACE ((size_t)192 << 30) /* the file's first part; the rest is for pinned and managed memory \
-                                                  */
+/* The file's first part; the rest is for pinned and managed memory. */
+#define STANDIN_DEVICE_SPACE ((size_t)192 << 30)
 #define STANDIN_SPACE ((size_t)256 << 30)
 
 enum { STANDIN_MAX_THREADS = 1024, STANDIN_MAX_ARGUMENT_BYTES = 4096, STANDIN_GARBAGE = 0xa5 };
