@@ -17,7 +17,8 @@ int main(int argc, char **argv)
 {
     if (argc != 3)
         return 2;
-    long launches = atol(argv[1]), done[1] = {0};
+    long launches = strtol(argv[1], NULL, 10), done[1] = {0};
+    // NOLINTNEXTLINE(clang-analyzer-deadcode.DeadStores): the directive reads it
     int queue = strcmp(argv[2], "async") == 0 ? 1 : acc_async_sync;
     double start = now();
 #pragma acc data copy(done)

@@ -5,20 +5,21 @@ import argparse
 import json
 from html import escape
 from pathlib import Path
+from typing import Any
 
 COLOURS = {"kernel": "#2b6cb0", "halo": "#c05621", "peer copy": "#b7791f", "collective": "#805ad5", "share": "#a0aec0"}
 COPY_COLOUR = "#2f855a"
 LEFT, WIDTH, TOP, PITCH = 270, 620, 34, 28
 
 
-def draw(events: list[dict], first: int, count: int) -> str:
+def draw(events: list[dict[str, Any]], first: int, count: int) -> str:
     """From the start of kernel number `first` to the end of `count` kernels."""
     names = {(e["pid"], e["tid"]): e["args"]["name"] for e in events if e["name"] == "thread_name"}
     spans = sorted((e for e in events if e["ph"] == "X" and e["dur"]), key=lambda e: (e["ts"], -e["dur"]))
     kernels = [e for e in spans if e["cat"] == "kernel"][first : first + count]
     if not kernels:
         raise SystemExit(f"the trace has no kernel number {first}")
-    start, end = kernels[0]["ts"], max(e["ts"] + e["dur"] for e in kernels)
+    start, end = float(kernels[0]["ts"]), float(max(e["ts"] + e["dur"] for e in kernels))
     spans = [e for e in spans if e["ts"] < end and e["ts"] + e["dur"] > start]
     tracks = sorted({(e["pid"], e["tid"]) for e in spans})
     bottom = TOP + PITCH * len(tracks)

@@ -25,15 +25,16 @@ def report(shop: Workshop) -> None:
     outcome = shop.run(program, "50", FERRY_DEVICES="sim", FERRY_REPORT="report.json")
     lines = json.loads((shop.folder / "report.json").read_text())["lines"]
     found = {(line["kind"], line["name"], line["line"], line["count"], line["bytes"]) for line in lines}
-    wanted = {("kernel", "", 11, 50, 50 * 3 * 998 * 8), ("copy from", "out[0 : N]", 11, 50, 400000)}
-    wanted |= {("copy to", name, 11, 50, 400000) for name in ("in[0 : N]", "out[0 : N]")}
+    wanted = {("kernel", "", 11, 50, 50 * 3 * 998 * 8), ("copy from", "out[0:N]", 11, 50, 400000)}
+    wanted |= {("copy to", name, 11, 50, 400000) for name in ("in[0:N]", "out[0:N]")}
     outcome.require(found == wanted, f"the lines are {found}")
     times = [line["seconds"] for line in lines]
     outcome.require(times == sorted(times, reverse=True) and times[-1] > 0, f"the times are {times}")
 
     outcome = shop.run(program, "50", FERRY_DEVICES="sim", FERRY_REPORT="1")
-    outcome.require(re.search(r"wasteful.c:11 .* 50 +1.2 MB .*B/s +device 0 \(sim\) +kernel: main", outcome.stderr), "row")
-    for text in ("the device 50 times", "before the loop at line 10", " copyin(in[0 : N])", " copy(out[0 : N])"):
+    row = r"wasteful.c:11 .* 50 +1.2 MB .*B/s +device 0 \(sim\) +kernel: main"
+    outcome.require(re.search(row, outcome.stderr), "the kernel's row is wrong")
+    for text in ("the device 50 times", "before the loop at line 10", " copyin(in[0:N])", " copy(out[0:N])"):
         outcome.require(text in outcome.stderr, f"the advice lacks {text!r}")
     outcome = shop.run(program, "2", FERRY_DEVICES="sim", FERRY_REPORT="1")
     outcome.require("advice" not in outcome.stderr, "two copies are no waste")
@@ -63,13 +64,13 @@ def queues(shop: Workshop) -> None:
 def names(shop: Workshop) -> None:
     source = shop.folder / "names.c"
     line = rb'#line 1 "q\"uo\\te\t\n%s' + "é".encode() + rb'\xff\xed\xa0\x80.c"'
-    source.write_bytes(line + b"\n" + WASTEFUL.read_bytes().replace(b"out[0 : N]", b"out['\"' - 34 : N]"))
+    source.write_bytes(line + b"\n" + WASTEFUL.read_bytes().replace(b"out[0:N]", b"out['\"' - 34:N]"))
     outcome = shop.run(shop.compile(source), "1", FERRY_DEVICES="sim", FERRY_TRACE="%r.json", FERRY_REPORT="r.json")
     spans = require_trace(shop, outcome, "0.json")
     files = {span["args"]["file"] for span in spans}
     files |= {line["file"] for line in json.loads((shop.folder / "r.json").read_bytes())["lines"]}
     outcome.require(files == {'q"uo\\te\t\n%sé' + 4 * "\ufffd" + ".c"}, f"the files are {files}")
-    outcome.require("copy from: out['\"' - 34 : N]" in {span["name"] for span in spans}, "a name is lost")
+    outcome.require("copy from: out['\"' - 34:N]" in {span["name"] for span in spans}, "a name is lost")
 
 
 def memory(shop: Workshop) -> None:

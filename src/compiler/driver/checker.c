@@ -34,6 +34,6 @@ void add_checker_linker_flags(string_list *arguments, const struct command *comm
     LIST_EACH(flag, flags)
         if (!strcmp(*flag, "-fsanitize=address") || !strcmp(*flag, "-fsanitize=thread"))
             fatal("'-fsanitize=offload' cannot be combined with '%s'", *flag);
-    strings_add(arguments, arena_format("@%s/ferry_check.options", folder),
-                arena_format("%s/libferry_check.a", folder), NULL);
+    strings_add(arguments, arena_format("@%s/ferry_check.options", folder), arena_format("%s/libferry_check.a", folder),
+                NULL);
 }

@@ -74,8 +74,10 @@ static ferry_cause_id find_or_add(const ferry_cause *cause)
     causes[cause_count] = *cause;
     ferry_cause **found = cause_count < UINT16_MAX ? tsearch(&causes[cause_count], &cause_tree, compare_causes)
                                                    : tfind(cause, &cause_tree, compare_causes);
-    if (!found)
-        ferry_check(NULL, NULL, ferry_fail(FERRY_NO_MEMORY, "too many places write mapped data for the checker"));
+    if (!found) {
+        ferry_fail(FERRY_NO_MEMORY, "too many places write mapped data for the checker");
+        ferry_stop(NULL, NULL);
+    }
     size_t id = (size_t)(*found - causes);
     cause_count += id == cause_count;
     pthread_mutex_unlock(&lock);

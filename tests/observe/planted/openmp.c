@@ -5,13 +5,13 @@ volatile double sink;
 static void update_is_missing(void)
 {
     static int a[N];
-#pragma omp target data map(tofrom : a[0 : N])
+#pragma omp target data map(tofrom : a [0:N])
     {
 #pragma omp target teams distribute parallel for
         for (int i = 0; i < N; i++)
             a[i] = i; // note: the device wrote it here
         sink = a[9];  // error: the host reads a[9], which is stale
-        // fix: put '#pragma omp target update from(a[0 : N])' before this line
+        // fix: put '#pragma omp target update from(a[0:N])' before this line
     }
 }
 
