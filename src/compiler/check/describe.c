@@ -19,6 +19,8 @@ static size_t without_subscripts(const char *text, int count)
         depth += (last == ']') - (last == '[');
         count -= last == '[' && !depth;
     }
+    while (length && text[length - 1] == ' ')
+        length--;
     return length;
 }
 
@@ -39,7 +41,7 @@ void print_description(struct printer *printer, const struct data_item *item)
         text_format(&steps, "%s, ", type->base->kind == TYPE_VOID ? "1" : arena_format("sizeof %s", element));
     }
     size_t length = without_subscripts(item->name, subscripts);
-    bool is_whole_clause = !is_pointer || item->name[length];
+    bool is_whole_clause = !is_pointer || strchr(item->name + length, '[');
     put(printer, "ferry_checker_describe($s, $s, (const void *)$s$E, $s, $s, (const ferry_size[]){$s0}), ",
         text_quoted(arena_string(item->name, length)), is_whole_clause ? text_quoted(item->name) : "0",
         is_pointer ? "" : "&", array, spell_item_begin(printer, item->expr), spell_item_bytes(printer, item->expr),

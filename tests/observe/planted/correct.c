@@ -9,7 +9,7 @@ volatile double sink;
 static void unwritten_elements_are_never_read(void)
 {
     double *a = malloc(N * sizeof *a);
-#pragma acc parallel loop copyout(a [0:N])
+#pragma acc parallel loop copyout(a[0:N])
     for (int i = 1; i < N - 1; i++)
         a[i] = i;
     sink = a[1];
@@ -47,7 +47,7 @@ static void every_iteration_raises_one_flag(void)
 {
     static char letters[N + 1];
     int found[1] = {0};
-#pragma acc parallel loop copy(found, letters [1:N - 1])
+#pragma acc parallel loop copy(found, letters[1:N - 1])
     for (int i = 1; i < N; i++) {
         letters[i] = (char)i;
         found[0] = 1;

@@ -18,7 +18,7 @@ int main(int argc, char **argv)
     } else {
 #pragma acc serial
         a[0] = 6;
-#pragma acc update self(a [0:1])
+#pragma acc update self(a[0:1])
         MPI_Recv(a, N, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE); // note: the host wrote it here
 #pragma acc serial
         b[0] = a[0]; // error: the device reads a[0], which is stale

@@ -17,7 +17,7 @@ static double *ramp(void)
 
 static void host_reads_stale_data(double *a)
 {
-#pragma acc data copy(a [0:N])
+#pragma acc data copy(a[0:N])
     {
 #pragma acc parallel loop
         for (int i = 0; i < N; i++)
@@ -56,7 +56,7 @@ static void one_byte_is_stale(void)
 
 static void result_is_not_copied_back(double *a)
 {
-#pragma acc parallel loop copyin(a [0:N])
+#pragma acc parallel loop copyin(a[0:N])
     for (int i = 0; i < N; i++)
         a[i] = 0; // note: the device wrote it here
     sink = a[3];  // error: the host reads a[3], which is stale
@@ -67,7 +67,7 @@ static void library_reads_stale_data(double *a)
 {
     static double copy[N];
     FILE *file = tmpfile();
-#pragma acc data copy(a [0:N])
+#pragma acc data copy(a[0:N])
     {
 #pragma acc parallel loop
         for (int i = 10; i < N; i++)
@@ -80,7 +80,7 @@ static void library_reads_stale_data(double *a)
 
 static void device_reads_what_nothing_wrote(double *a)
 {
-#pragma acc parallel loop copyout(a [0:N]) // note: it was mapped here without a copy
+#pragma acc parallel loop copyout(a[0:N]) // note: it was mapped here without a copy
     for (int i = 0; i < N; i++)
         a[i] += 1; // error: the device reads a[0], which has no value
     // fix: use 'copy(a[0:N])' at openacc.c:83
@@ -88,7 +88,7 @@ static void device_reads_what_nothing_wrote(double *a)
 
 static void copy_back_overwrites_good_data(double *a)
 {
-#pragma acc parallel loop copyout(a [0:N]) // note: this copy overwrote it with device memory that nothing had written
+#pragma acc parallel loop copyout(a[0:N]) // note: this copy overwrote it with device memory that nothing had written
     for (int i = 1; i < N - 1; i++)
         a[i] = 0;
     sink = a[N - 1]; // error: the host reads a[99], which has no value
@@ -96,14 +96,14 @@ static void copy_back_overwrites_good_data(double *a)
 
 static void copy_back_overwrites_newer_data(double *a)
 {
-#pragma acc data copy(a [0:N]) // note: this copy brought an old value, older than the write at openacc.c:100
+#pragma acc data copy(a[0:N]) // note: this copy brought an old value, older than the write at openacc.c:100
     a[4] = -1;
     sink = a[4]; // error: the host reads a[4], which is stale
 }
 
 static void access_leaves_the_section(double *a, double *b)
 {
-#pragma acc parallel loop copyin(a [10:20]) copy(b [0:N]) // note: 'a[10:20]' was mapped here
+#pragma acc parallel loop copyin(a[10:20]) copy(b[0:N]) // note: 'a[10:20]' was mapped here
     for (int i = 10; i < 30; i++) {
         b[i] = a[i + 1];  // error: the device reads a[30], outside the mapped section
         b[i] += a[i - 1]; // error: the device reads a[9], outside the mapped section
@@ -134,7 +134,7 @@ static void host_follows_a_device_pointer(void)
 
 static void mapped_memory_is_freed(double *a)
 {
-#pragma acc enter data copyin(a [0:N]) // note: it was mapped here
+#pragma acc enter data copyin(a[0:N]) // note: it was mapped here
     free(a);                           // error: the host frees 'a[0:N]', which is still mapped
     // fix: put '#pragma acc exit data delete(a[0:N])' before this line
 }
@@ -143,8 +143,8 @@ static void host_does_not_wait(double *a, double *b)
 {
 #pragma acc data copy(a [0:N], b [0:N])
     {
-#pragma acc update self(a [0:N]) async(1)   // note: the copy started here
-#pragma acc update device(b [0:N]) async(2) // note: the copy started here
+#pragma acc update self(a[0:N]) async(1)   // note: the copy started here
+#pragma acc update device(b[0:N]) async(2) // note: the copy started here
 #pragma acc wait(3)
         sink = b[1];
         sink = a[1]; // error: the host reads a[1], which an unfinished copy owns
@@ -157,7 +157,7 @@ static void host_does_not_wait(double *a, double *b)
 static void atomic_is_missing(const double *a)
 {
     int bins[4] = {0};
-#pragma acc parallel loop copyin(a [0:N]) copy(bins)
+#pragma acc parallel loop copyin(a[0:N]) copy(bins)
     for (int i = 0; i < N; i++)
         bins[(int)a[i] % 4]++; // error: the device reads bins[1], and so conflicts with another iteration
     // fix: or put '#pragma acc atomic' before this line
@@ -166,7 +166,7 @@ static void atomic_is_missing(const double *a)
 static void private_is_missing(double *a)
 {
     double pair[2];
-#pragma acc parallel loop copy(a [0:N]) create(pair)
+#pragma acc parallel loop copy(a[0:N]) create(pair)
     for (int i = 0; i < N; i++) {
         for (int k = 0; k < 2; k++)
             pair[k] = a[i] + k; // error: the device writes pair[0], and so conflicts with another iteration
@@ -177,12 +177,12 @@ static void private_is_missing(double *a)
 
 static void iterations_depend_on_each_other(double *a, double *b)
 {
-#pragma acc parallel loop copy(a [0:N])
+#pragma acc parallel loop copy(a[0:N])
     for (int i = 0; i < N - 1; i++) {
         double next = a[i + 1]; // note: the other iteration reads it here
         a[i] = next;            // error: the device writes a[1], and so conflicts with another iteration
     }
-#pragma acc parallel loop gang copy(b [0:N])
+#pragma acc parallel loop gang copy(b[0:N])
     for (int row = 0; row < N; row += 10) {
 #pragma acc loop vector
         for (int i = 1; i < 10; i++)

@@ -5,7 +5,7 @@ volatile double sink;
 static void update_is_missing(void)
 {
     static int a[N];
-#pragma omp target data map(tofrom : a [0:N])
+#pragma omp target data map(tofrom : a[0:N])
     {
 #pragma omp target teams distribute parallel for
         for (int i = 0; i < N; i++)

@@ -8,7 +8,7 @@ int main(int argc, char **argv)
 {
     long rounds = argc > 1 ? strtol(argv[1], NULL, 10) : 0;
     for (long round = 0; round < rounds; round++) {
-#pragma acc parallel loop copyin(in [0:N]) copy(out [0:N]) async(round % 2)
+#pragma acc parallel loop copyin(in[0:N]) copy(out[0:N]) async(round % 2)
         for (int i = 1; i < N - 1; i++)
             out[i] += in[i - 1] + in[i + 1];
 #pragma acc wait
