@@ -153,6 +153,11 @@ static void note_safe_pointers(struct reader *reader)
     reader->command.options.safe_pointers = true;
 }
 
+static void note_local_subscripts(struct reader *reader)
+{
+    reader->command.options.local_subscripts = true;
+}
+
 static void note_parse_all(struct reader *reader)
 {
     reader->command.options.parse_all = true;
@@ -229,6 +234,7 @@ static const struct flag flags[] = {
     {"-fno-openacc", EXACT, .note = note_no_openacc},
     {"-fno-openmp", EXACT, .note = note_no_openmp},
     {"-fmanaged", EXACT, .note = note_managed},
+    {"-fxmp-local-subscripts", EXACT, .note = note_local_subscripts},
     {"-fsanitize=", JOINED, .note = note_sanitizers},
 
     /* nvc's and pgcc's */

@@ -21,6 +21,7 @@ struct options {
     bool safe_pointers;        /* -Msafeptr: distinct pointers do not overlap */
     bool prefers_host;         /* -ta=multicore */
     bool managed;              /* -fmanaged: the program's heap is shared memory */
+    bool local_subscripts;     /* -fxmp-local-subscripts */
     bool checks_mappings;      /* -fsanitize=offload */
     const char *architectures; /* --offload-arch, such as "sm_80,sm_90"; or null */
     /* With those: compiles CUDA text to an image for the driver. False after an error was printed. */
