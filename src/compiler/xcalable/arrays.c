@@ -246,6 +246,27 @@ static const char *spell_index(struct expander *x, const struct expr *subscript)
     return "0";
 }
 
+/* Omni translates only a subscript that has the index of a loop around it, and some programs count on that. */
+static bool is_local_subscript(const struct expander *x, const struct mapped_array *array, const struct axis *axis,
+                               const struct expr *subscript)
+{
+    if (!x->options->local_subscripts || subscript->kind != EXPR_INDEX || axis_format(array, axis) == FORMAT_WHOLE ||
+        (axis->has_shadow && !axis->shadow.below))
+        return false;
+    const struct expr *index = subscript->operands.items[1];
+    bool is_in_loop = false;
+    for (const struct scope *scope = x->scope; scope; scope = scope->outer) {
+        if (!scope->xmp || scope->xmp->spec->spell != spell_loop)
+            continue;
+        is_in_loop = true;
+        LIST_EACH(on, scope->xmp->on.subscripts)
+            for (const struct token *token = index->first; on->index && token <= index->last; token++)
+                if (token->name == on->index->name)
+                    return false;
+    }
+    return is_in_loop;
+}
+
 static const char *spell_bare_name(struct expander *x, struct mapped_array *array)
 {
     if (x->scope && (x->scope->is_on_device || aliasing_scope(x, array->symbol)))
@@ -273,9 +294,12 @@ const char *spell_subscripted(struct expander *x, const struct mark *mark)
         text_format(&text, "((%s (*)%s)%s.storage)", array->element_spelling, spell_shape(array, 1), array->layout);
     for (int axis = 0; axis < chain.subscripts.count; axis++) {
         struct expr *subscript = chain.subscripts.items[axis];
-        text_format(&text, "[%s]",
-                    spell_position(array, view, axis, spell_index(x, subscript),
-                                   has_side_effects(subscript->operands.items[1])));
+        const char *index = spell_index(x, subscript);
+        if (is_local_subscript(x, array, &array->axes.items[axis], subscript))
+            text_format(&text, "[%s + %s]", index, spell_long(x, array->axes.items[axis].shadow.below, "0"));
+        else
+            text_format(&text, "[%s]",
+                        spell_position(array, view, axis, index, has_side_effects(subscript->operands.items[1])));
     }
     return text_string(&text);
 }

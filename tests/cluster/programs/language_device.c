@@ -11,7 +11,7 @@ enum { N = 9, M = 10 };
 #pragma xmp template, distribute[*][cyclic] onto p ::columns[N][M]
 
 static int a[N][M], b[N][M], c[N][M], d[N][M], kept[N], shared : [*];
-#pragma xmp align[i][*] with t[i]::a, b
+#pragma xmp align[i][*] with t[i] ::a, b
 #pragma xmp align c[i][*] with chunked[i]
 #pragma xmp align d[i][j] with columns[i][j]
 #pragma xmp align kept[i] with t[i]
@@ -44,7 +44,7 @@ static void double_rows(int rows[N][M])
 static void check_openacc(void)
 {
     int sum = 5;
-#pragma acc data copyout(b[0 : N][0 : M]) create(a, c) copy(sum)
+#pragma acc data copyout(b [0:N] [0:M]) create(a, c) copy(sum)
     {
 #pragma acc parallel default(none) present(kept)
         {
@@ -74,7 +74,7 @@ static void check_openacc(void)
         for (int i = 1; i < N; i++)
             for (int j = 0; j < M; j++)
                 sum += c[i][j];
-#pragma acc update self(c[2 : 5][3 : 2])
+#pragma acc update self(c [2:5] [3:2])
     }
     EXPECT(sum == 5 + 4005 - 45);
     EXPECT_ALL(chunked[i], i < 2 || i > 6 || j < 3 || j > 4 || c[i][j] == 10 * i + j);
@@ -84,7 +84,7 @@ static void check_openacc(void)
 static void check_openmp(void)
 {
     int count = 0;
-#pragma xmp array on columns[:][:]
+#pragma xmp array on columns[ : ][ : ]
     d[:][:] = 0;
 #pragma xmp loop on columns[i][j]
 #pragma omp target teams distribute parallel for collapse(2)

@@ -37,52 +37,51 @@ static int uneven_owner(int cell)
 }
 
 /* The template's cells are LOW to LOW + N - 1. */
-#define CHECK_LOOP(header, offset)                          \
-    {                                                       \
-        long ran[N], count = 0, expected = 0;               \
-        XMP(loop on t(i + offset))                          \
-        header ran[count++] = (long)i;                      \
-        header if (owner((int)i + (offset)-LOW) == me)      \
-            EXPECT(expected < count && ran[expected++] == (long)i); \
-        EXPECT(expected == count);                          \
+#define CHECK_LOOP(header, offset)                                                                             \
+    {                                                                                                          \
+        long ran[N], count = 0, expected = 0;                                                                  \
+        XMP(loop on t(i + offset))                                                                             \
+        header ran[count++] = (long)i;                                                                         \
+        header if (owner((int)i + (offset)-LOW) == me) EXPECT(expected < count && ran[expected++] == (long)i); \
+        EXPECT(expected == count);                                                                             \
     }
 
-#define CHECK_FORMAT(name, format)                                             \
-    static void check_##name(int step)                                         \
-    {                                                                          \
-        int (*owner)(int) = name##_owner;                                      \
-        XMP(template t(LOW : LOW + N - 1))                                     \
-        XMP(distribute t(format) onto p)                                       \
-        CHECK_LOOP(for (int i = LOW; i < LOW + N; i++), 0)                     \
-        CHECK_LOOP(for (int i = 2; i <= 17; i += 4), 0)                        \
-        CHECK_LOOP(for (long i = 19; i >= LOW; i--), 0)                        \
-        CHECK_LOOP(for (int i = 18; - 2 < i; i = i - step), 0)                 \
-        CHECK_LOOP(for (short i = 1; i < 15; i += step), 4)                    \
-        CHECK_LOOP(for (size_t i = 0; i < 20; ++i), -3)                        \
-        CHECK_LOOP(for (unsigned i = 12; i > 0; i--), 5)                       \
-        CHECK_LOOP(for (int i = 7; i < step; i++), 0)                          \
-        int a[15][2], sum = 100, copy;                                         \
-        XMP(align a[i][*] with t(i + 2))                                       \
-        XMP(loop on t(i + 2))                                                  \
-        for (int i = 0; i < 15; i++)                                           \
-            for (int j = 0; j < 2; j++)                                        \
-                a[copy = i][j] = 10 * i + j;                                   \
-        for (int i = 0, next = 0; i < 15; next = ++i)                          \
-            if (owner(i + 2 - LOW) == me)                                      \
-                EXPECT(a[next++][1] == 10 * i + 1 && next == i + 1 && *a[i] == 10 * i); \
-        XMP(loop on t(i + 2) reduction(+ : sum))                               \
-        for (int i = 0; i < 15; i++)                                           \
-            sum += a[i][1];                                                    \
-        EXPECT(sum == 100 + 1050 + 15);                                        \
-        int top = -1, first = -1, last = -1, again = -1;                       \
+#define CHECK_FORMAT(name, format)                                                                \
+    static void check_##name(int step)                                                            \
+    {                                                                                             \
+        int (*owner)(int) = name##_owner;                                                         \
+        XMP(template t(LOW : LOW + N - 1))                                                        \
+        XMP(distribute t(format) onto p)                                                          \
+        CHECK_LOOP(for (int i = LOW; i < LOW + N; i++), 0)                                        \
+        CHECK_LOOP(for (int i = 2; i <= 17; i += 4), 0)                                           \
+        CHECK_LOOP(for (long i = 19; i >= LOW; i--), 0)                                           \
+        CHECK_LOOP(for (int i = 18; - 2 < i; i = i - step), 0)                                    \
+        CHECK_LOOP(for (short i = 1; i < 15; i += step), 4)                                       \
+        CHECK_LOOP(for (size_t i = 0; i < 20; ++i), -3)                                           \
+        CHECK_LOOP(for (unsigned i = 12; i > 0; i--), 5)                                          \
+        CHECK_LOOP(for (int i = 7; i < step; i++), 0)                                             \
+        int a[15][2], sum = 100, copy;                                                            \
+        XMP(align a[i][*] with t(i + 2))                                                          \
+        XMP(loop on t(i + 2))                                                                     \
+        for (int i = 0; i < 15; i++)                                                              \
+            for (int j = 0; j < 2; j++)                                                           \
+                a[copy = i][j] = 10 * i + j;                                                      \
+        for (int i = 0, next = 0; i < 15; next = ++i)                                             \
+            if (owner(i + 2 - LOW) == me)                                                         \
+                EXPECT(a[next++][1] == 10 * i + 1 && next == i + 1 && *a[i] == 10 * i);           \
+        XMP(loop on t(i + 2) reduction(+ : sum))                                                  \
+        for (int i = 0; i < 15; i++)                                                              \
+            sum += a[i][1];                                                                       \
+        EXPECT(sum == 100 + 1050 + 15);                                                           \
+        int top = -1, first = -1, last = -1, again = -1;                                          \
         XMP(loop on t(i) reduction(firstmax : top / first /) reduction(lastmax : again / last /)) \
-        for (int i = 19; i >= 0; i--) {                                        \
-            if (i % 6 > top)                                                   \
-                top = i % 6, first = i;                                        \
-            if (i % 6 >= again)                                                \
-                again = i % 6, last = i;                                       \
-        }                                                                      \
-        EXPECT(top == 5 && first == 17 && again == 5 && last == 5);            \
+        for (int i = 19; i >= 0; i--) {                                                           \
+            if (i % 6 > top)                                                                      \
+                top = i % 6, first = i;                                                           \
+            if (i % 6 >= again)                                                                   \
+                again = i % 6, last = i;                                                          \
+        }                                                                                         \
+        EXPECT(top == 5 && first == 17 && again == 5 && last == 5);                               \
     }
 
 CHECK_FORMAT(block, block)
@@ -103,10 +102,10 @@ static void check_nests(void)
 {
     const int columns = nodes % 2 ? 1 : 2;
 #pragma xmp nodes q(columns, *)
-#pragma xmp template, distribute(cyclic(2), block) onto q :: t(0 : 8, 0 : N - 1)
+#pragma xmp template, distribute(cyclic(2), block) onto q ::t(0 : 8, 0 : N - 1)
     int a[N][9], count = 0, rows = 0, column = 0, expected = 0;
-#pragma xmp align a[:][:] with t(:, :)
-#pragma xmp array on t(:, :)
+#pragma xmp align a[ : ][ : ] with t( :, :)
+#pragma xmp array on t( :, :)
     a[:][:] = 0;
 #pragma xmp loop(j, i) on t(j, i)
     for (int i = 0; i < N; i++)
@@ -127,7 +126,7 @@ static void check_nests(void)
     for (int i = 0; i < N; i++)
         column++;
     EXPECT(rows == N && column == N);
-#pragma xmp loop on t[i][:]
+#pragma xmp loop on t[i][ : ]
     for (int i = 0; i < N; i++) {
         int across = 0;
         EXPECT(xmp_num_nodes() == columns);
@@ -166,10 +165,12 @@ static void check_widths(void)
     EXPECT(turn == (high < low ? 0 : 4 * (high - low + 1)));
     for (int i = 0; i < N; i++)
         for (int j = 0; j < 4; j++) {
-            int is_own = i >= low && i <= high, is_wide = high >= low && i >= 1 && i >= low - 1 && i <= high + 1 && j % 3;
+            int is_own = i >= low && i <= high,
+                is_wide = high >= low && i >= 1 && i >= low - 1 && i <= high + 1 && j % 3;
             EXPECT(expanded[i + 2][j] == (high >= low && i >= low - 2 && i <= high + 1));
             EXPECT(margin[i][j] == (is_own != is_wide));
-            EXPECT(i == low || i == high ? peeled[i][j] > inner : (peeled[i][j] > 0) == is_own && peeled[i][j] <= inner);
+            EXPECT(i == low || i == high ? peeled[i][j] > inner
+                                         : (peeled[i][j] > 0) == is_own && peeled[i][j] <= inner);
         }
 }
 
@@ -179,7 +180,7 @@ static void check_recurrence(void)
 #pragma xmp template t[MOST_NODES]
 #pragma xmp distribute t[block] onto p
     int a[MOST_NODES][64], b[MOST_NODES][64];
-#pragma xmp align[i][*] with t[i]::a, b
+#pragma xmp align[i][*] with t[i] ::a, b
 #pragma xmp loop on t[i]
     for (int i = 0; i < MOST_NODES; i++) {
         const int *alias = b[i], gap = 1 + (nodes < 0);
@@ -193,28 +194,28 @@ static void check_recurrence(void)
 }
 
 /* With constant counts of nodes, extents and counts of iterations are constants too. */
-#define CHECK_CONSTANT(count) \
-    static void check_constant_##count(void) \
-    { \
-        XMP(nodes q[1][count]) \
-        XMP(template t(-1 : 10, 0 : 2)) \
-        XMP(distribute t(block, block) onto q) \
-        int a[3][12], sum = 0, clipped = 0; \
-        XMP(align a[i][j] with t[i][j - 1]) \
-        XMP(shadow a[2 : 1][1]) \
-        XMP(loop on t[i][j - 1]) \
-        for (int i = 0; i < 3; i++) \
-            for (int j = 11; j >= 0; j--) \
-                a[i][j] = 100 * i + j; \
-        XMP(reflect(a) width(/ periodic / 1, 1)) \
-        XMP(loop on t[i][j - 1] reduction(+ : sum)) \
-        for (int i = 0; i < 3; i++) \
-            for (int j = 4; j <= 10; j++) \
-                sum += a[i - 1][j + 1]; \
-        XMP(loop on t[i][j] reduction(+ : clipped)) \
-        for (int i = 0; i < 5; i++) \
-            for (int j = -4; j < 20; j++) \
-                clipped++; \
+#define CHECK_CONSTANT(count)                             \
+    static void check_constant_##count(void)              \
+    {                                                     \
+        XMP(nodes q[1][count])                            \
+        XMP(template t(-1 : 10, 0 : 2))                   \
+        XMP(distribute t(block, block) onto q)            \
+        int a[3][12], sum = 0, clipped = 0;               \
+        XMP(align a[i][j] with t[i][j - 1])               \
+        XMP(shadow a [2:1][1])                            \
+        XMP(loop on t[i][j - 1])                          \
+        for (int i = 0; i < 3; i++)                       \
+            for (int j = 11; j >= 0; j--)                 \
+                a[i][j] = 100 * i + j;                    \
+        XMP(reflect(a) width(/ periodic / 1, 1))          \
+        XMP(loop on t[i][j - 1] reduction(+ : sum))       \
+        for (int i = 0; i < 3; i++)                       \
+            for (int j = 4; j <= 10; j++)                 \
+                sum += a[i - 1][j + 1];                   \
+        XMP(loop on t[i][j] reduction(+ : clipped))       \
+        for (int i = 0; i < 5; i++)                       \
+            for (int j = -4; j < 20; j++)                 \
+                clipped++;                                \
         EXPECT(sum == 7 * 300 + 3 * 56 && clipped == 36); \
     }
 

@@ -18,7 +18,7 @@ struct fields {
 static row typed;
 static struct particle particles[N];
 static struct fields left, right;
-#pragma xmp align[i] with fixed[i]::typed, particles
+#pragma xmp align[i] with fixed[i] ::typed, particles
 
 static int counter : [*], ring[6] : [*], table[3][4] : [1][*];
 static xmp_lock_t guard : [*];
@@ -39,7 +39,7 @@ static void check_arrays(void)
     double sum = 0;
     fill_shared(9);
     EXPECT(sum_column(grid, 2) == 78);
-    grid[-1 : 1][:] = 42;
+    grid [-1:1][:] = 42;
     EXPECT(xmpc_node_num() > 0 || grid[-1][1] == 42);
 #pragma xmp loop on late[i] reduction(+ : sum)
     for (int i = 0; i < 9; i++)
@@ -91,16 +91,18 @@ static void check_coarrays(int me, int images)
 {
     const int next = (me + 1) % images, previous = (me + images - 1) % images;
     const double halves[3] = {2.5, 4.5, 6.5};
-    ring[0 : 3 : 2] : [next] = me;
-    ring[1 : 3 : 2] : [next] = 2 * halves[:];
-    table[1][:] : [0][next] = ring[0 : 4] : [next] + 1;
+    ring [0:3:2] : [next] = me;
+    ring [1:3:2] : [next] = 2 * halves[:];
+    table[1][:] : [0][next] = ring [0:4] : [next] + 1;
     table[2][0] : [0][next] = 7;
     table[2][0] : [0][next] *= 3;
     xmp_sync_all(NULL);
-    EXPECT(ring[4] == previous && ring[5] == 13 && table[1][2] == previous + 1 && table[1][3] == 10 && table[2][0] == 21);
+    EXPECT(ring[4] == previous && ring[5] == 13 && table[1][2] == previous + 1 && table[1][3] == 10 &&
+           table[2][0] == 21);
     EXPECT(ring[0] : [next] + ring[1] : [previous] == me + 5);
 #pragma xmp lock(guard : [0])
-    counter : [0]++;
+counter:
+    [0]++;
 #pragma xmp unlock(guard : [0])
 #pragma xmp post(p[0], me)
     for (int image = images - 1; image >= 0 && me == 0; image--) {

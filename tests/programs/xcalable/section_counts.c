@@ -5,6 +5,6 @@ int main(int argc, char **argv)
     int a[4], b[4] = {0};
     (void)argv;
     /* The counts are known only now. */
-    a[:] = b[0 : 2 + argc];
+    a[:] = b [0:2 + argc];
     return a[0];
 }

@@ -16,7 +16,7 @@ static int next(void)
 
 static void scale(int n, double to[n], const double *from)
 {
-    to[:] = 2 * from[0 : n];
+    to[:] = 2 * from [0:n];
 }
 
 int main(int argc, char **argv)
@@ -27,9 +27,9 @@ int main(int argc, char **argv)
     struct point points[4];
     for (int i = 0; i < 8; i++)
         a[i] = i;
-    a[1 : 7] = a[0 : 7];
+    a [1:7] = a [0:7];
     assert(a[0] == 0 && a[1] == 0 && a[7] == 6);
-    a[:] = a[7 ::-1];
+    a[:] = a[7 :: - 1];
     assert(a[0] == 6 && a[6] == 0);
     a[:] -= a[0];
     assert(a[0] == 0 && a[7] == -6);
@@ -43,11 +43,11 @@ int main(int argc, char **argv)
     scale(8, y, x);
     x[:] = frexp(sqrt(y[:] / 2), &exponents[:]);
     assert(y[3] == 18 && x[3] == 0.75 && exponents[3] == 2);
-    a[0 : 0] = 99;
+    a [0:0] = 99;
     assert(a[0] == 0);
 #pragma acc parallel loop copy(grid)
     for (int i = 0; i < 3; i++)
-        grid[i][2 : n - 2] += i;
+        grid[i] [2:n - 2] += i;
     assert(grid[2][1] == 1 && grid[2][7] == 3);
     return 0;
 }

@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <xmp.h>
 
-#define EXPECT(condition)                                                                          \
-    ((condition) ? (void)0                                                                         \
-                 : (fprintf(stderr, "%s:%d: in %s on node %d: not true: %s\n", __FILE__, __LINE__, \
-                            __func__, xmpc_all_node_num(), #condition),                            \
+#define EXPECT(condition)                                                                                    \
+    ((condition) ? (void)0                                                                                   \
+                 : (fprintf(stderr, "%s:%d: in %s on node %d: not true: %s\n", __FILE__, __LINE__, __func__, \
+                            xmpc_all_node_num(), #condition),                                                \
                     exit(1)))
 
 #define PRAGMA(...) _Pragma(#__VA_ARGS__)

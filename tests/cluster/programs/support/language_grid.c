@@ -13,7 +13,7 @@ void fill_shared(int length)
 {
 #pragma xmp template_fix late[length]
     grown = xmp_malloc(xmp_desc_of(grown), length, 2);
-#pragma xmp array on late[:]
+#pragma xmp array on late[ : ]
     grown[:][:] = 2;
 #pragma xmp loop on fixed[i]
     for (int i = 0; i < N; i++)

@@ -3,7 +3,7 @@ enum { N = 14 };
 
 #pragma xmp nodes p[*]
 #pragma xmp template fixed[N]
-#pragma xmp template late[:]
+#pragma xmp template late[ : ]
 #pragma xmp distribute[block] onto p ::fixed, late
 
 extern double grid[N][3], (*grown)[2];
