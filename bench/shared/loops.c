@@ -42,7 +42,7 @@ KERNEL double call(int n, const float *x)
 {
     double sum;
 #ifndef TARGET
-#pragma offload target(mic) in(x : KEPT) out(sum)
+#pragma offload target(mic) in(x : KEPT)out(sum)
 #endif
     sum = sum_of_series(n, x);
     return sum;

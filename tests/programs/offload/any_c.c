@@ -57,7 +57,7 @@ static void preallocated(void)
     int *remote = NULL, *a = counting(N), last = 0;
 #pragma offload target(mic) out(remote)
     remote = malloc(N * sizeof *remote);
-#pragma offload target(mic) in(a[0 : N] : into(remote[0 : N]) preallocated targetptr)
+#pragma offload target(mic) in(a [0:N] : into(remote [0:N]) preallocated targetptr)
     last = remote[N - 1];
 #pragma offload target(mic) inout(remote)
     free(remote), remote = NULL;

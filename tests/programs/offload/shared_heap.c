@@ -30,7 +30,7 @@ static void lists(void)
             each->value++;
     heads[0]->value += 5;
     long sum = 0;
-#pragma omp target teams distribute parallel for reduction(+ : sum) map(to : heads[ : LISTS])
+#pragma omp target teams distribute parallel for reduction(+ : sum) map(to : heads[:LISTS])
     for (int list = 0; list < LISTS; list++)
         for (node *each = heads[list]; each; each = each->next)
             sum += each->value;
