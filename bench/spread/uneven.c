@@ -96,7 +96,7 @@ int main(int argc, char **argv)
     size_t way = 0;
     while (argc > 1 && way < sizeof ways / sizeof *ways && strcmp(argv[1], ways[way].name) != 0)
         way++;
-    struct picture picture = {.rows = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 1024};
+    struct picture picture = {.rows = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 3072};
     if (way == sizeof ways / sizeof *ways || picture.rows < 64 || picture.rows % 64) {
         fprintf(stderr, "usage: uneven plain|halves|devices|everywhere|farm [ROWS], a multiple of 64\n");
         return 2;
