@@ -46,6 +46,11 @@ function(add_cluster_library name wrapper)
   file(WRITE ${folder}/${name}/headers "${headers}\n")
   file(WRITE ${folder}/${name}/libraries "-l${target}\n${libraries}\n")
   file(WRITE ${folder}/${name}/launcher "${FERRY_${name}_LAUNCHER}\n")
+  # clang-tidy needs each source once.
+  get_property(earlier GLOBAL PROPERTY FERRY_MPIS)
+  if(earlier)
+    set_target_properties(${target} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  endif()
   set_property(GLOBAL APPEND PROPERTY FERRY_MPIS ${name})
 endfunction()
 

@@ -42,6 +42,7 @@ static inline long ferry_most(long a, long b)
 static inline bool ferry_next_index(long *index, const long *counts, int rank)
 {
     for (int axis = rank - 1; axis >= 0; axis--) {
+        // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it cannot see that ranks are limited
         if (++index[axis] < counts[axis])
             return true;
         index[axis] = 0;

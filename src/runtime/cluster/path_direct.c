@@ -205,11 +205,10 @@ static void map_offer(const ferry_exchange *exchange, struct direct *direct)
     if (!*direct->offered.kind || strcmp(direct->offered.kind, direct->received.kind) != 0)
         return;
     direct->other = ferry_bridge_import(NULL, &direct->received.counters);
-    if (direct->other)
-        direct->other_slots = ferry_bridge_import(exchange->device, &direct->received.slots);
-    direct->is_mapped = direct->other_slots;
-    if (direct->is_mapped)
-        direct->other->is_mapped = true;
+    if (!direct->other)
+        return;
+    direct->other_slots = ferry_bridge_import(exchange->device, &direct->received.slots);
+    direct->other->is_mapped = direct->is_mapped = direct->other_slots;
 }
 
 /* Sends one member of each link's state to the other end, and receives that end's into another. */

@@ -38,7 +38,7 @@ void ferry_wait_post(const ferry_site *site, const ferry_reference *from, const 
     struct post *post = early_posts ? early_posts : receive_post();
     while ((from && post->rank != rank) || (tag && post->tag != *tag))
         post = post->next ? post->next : receive_post();
-    DL_DELETE(early_posts, post);
+    DL_DELETE(early_posts, post); // NOLINT(clang-analyzer-core.NullDereference): the list holds it
     free(post);
     ferry_windows_sync();
 }

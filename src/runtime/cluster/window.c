@@ -1,15 +1,22 @@
 #include "cluster/window.h"
 
+#include "cluster/process.h"
+
 #include <stdatomic.h>
 #include <utlist.h>
 
 /* MPICH 4.0 misplaces puts into a window that starts elsewhere. */
 enum { WINDOW_ALIGNMENT = 64 };
 
+struct member {
+    uintptr_t base;
+    ferry_process process;
+};
+
 struct ferry_window {
     ferry_group *group;
-    MPI_Win handle;   /* MPI_WIN_NULL for a group of one */
-    uintptr_t *bases; /* of each member */
+    MPI_Win handle; /* MPI_WIN_NULL for a group of one */
+    struct member *members;
     struct ferry_window *next;
 };
 
@@ -28,12 +35,13 @@ static int job_wide_windows;
 ferry_window *ferry_window_create(ferry_group *group, void *base, size_t bytes)
 {
     ferry_window *window = ferry_new(sizeof *window);
-    *window = (ferry_window){group, MPI_WIN_NULL, ferry_new((size_t)group->size * sizeof(uintptr_t)), NULL};
-    window->bases[ferry_group_index(group, ferry_job_rank)] = (uintptr_t)base;
+    *window = (ferry_window){group, MPI_WIN_NULL, ferry_new((size_t)group->size * sizeof(struct member)), NULL};
+    window->members[ferry_group_index(group, ferry_job_rank)] = (struct member){(uintptr_t)base, ferry_this_process()};
     if (group->size > 1) {
         MPI_Comm communicator = ferry_group_communicator(group);
         MPI_Request request;
-        MPI_Iallgather(MPI_IN_PLACE, 0, MPI_BYTE, window->bases, sizeof(uintptr_t), MPI_BYTE, communicator, &request);
+        MPI_Iallgather(MPI_IN_PLACE, 0, MPI_BYTE, window->members, sizeof(struct member), MPI_BYTE, communicator,
+                       &request);
         ferry_await_request(&request);
         size_t lead = (uintptr_t)base % WINDOW_ALIGNMENT;
         MPI_Win_create((char *)base - lead, (MPI_Aint)(lead + bytes), 1, MPI_INFO_NULL, communicator, &window->handle);
@@ -60,7 +68,7 @@ void ferry_window_destroy(ferry_window *window)
     close_window(window);
     job_wide_windows -= window->group->size == ferry_job_size;
     LL_DELETE(windows, window); // NOLINT(clang-analyzer-core.NullDereference): a list that holds it is not empty
-    free(window->bases);
+    free(window->members);
     free(window);
 }
 
@@ -96,7 +104,7 @@ static int member_of(const ferry_site *site, ferry_remote remote)
 static ferry_data data_at(const ferry_site *site, ferry_remote remote)
 {
     int member = member_of(site, remote);
-    return (ferry_data){remote.name, (void *)remote.window->bases[member], remote.on_device};
+    return (ferry_data){remote.name, (void *)remote.window->members[member].base, remote.on_device};
 }
 
 static MPI_Aint displacement(const ferry_site *site, ferry_remote remote, long offset)
@@ -170,6 +178,10 @@ static void access_host(const ferry_site *site, ferry_remote remote, int side, v
     ferry_box wire = ferry_box_packed(box, !side, 0);
     int bytes = (int)ferry_box_bytes(box);
     int member = member_of(site, remote);
+    const struct member *owner = &remote.window->members[member];
+    if (wire.rank && ferry_shares_node(remote.rank) &&
+        ferry_process_copy(owner->process, owner->base, &wire, side, buffer))
+        return;
     MPI_Aint start = displacement(site, remote, wire.offset[side]);
     MPI_Datatype type = wire.rank ? type_of_side(&wire, side) : MPI_BYTE;
     int count = wire.rank ? 1 : bytes;

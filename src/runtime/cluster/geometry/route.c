@@ -190,7 +190,7 @@ static ferry_leg leg_of_runs(const ferry_route *route, const long *choice)
     const ferry_selection *other = &route->sides[!route->own];
     ferry_leg leg = {.bytes = route->element_bytes};
     move_to_single_indices(other, &leg.place);
-    for (int i = 0; i < other->shape_rank; i++) {
+    for (int i = 0; i < route->sides[route->own].shape_rank; i++) {
         const ferry_runs *runs = &route->axes[i].items[choice[i]];
         int node_axis = strand_of(other, other->shape[i], &leg.place).axis->cut.node_axis;
         if (node_axis >= 0)
