@@ -16,6 +16,7 @@ from pathlib import Path
 import cluster
 import kernels
 import nvptx
+import observe
 import shared
 import spread
 from compile_time import measure_compile_times
@@ -29,6 +30,7 @@ PARTS = {
     "shared": ("Shared memory and offload regions", shared.section),
     "spread": ("Several devices", spread.section),
     "kernels": ("CUDA C kernels", kernels.section),
+    "observe": ("The checker and the report", observe.section),
 }
 
 

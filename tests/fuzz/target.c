@@ -12,6 +12,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const char *text = arena_string((const char *)data, size);
     struct options options = {.openacc = true, .openmp = true, .optimization = 2, .info = true};
     options.cuda = strstr(text, "__global__") != NULL;
+    if (options.cuda) /* the driver includes a header that declares it */
+        text = arena_format("typedef struct dim3 { unsigned x, y, z; } dim3;\n%s", text);
     options.managed = strstr(text, "managed") != NULL;
     options.checks_mappings = strstr(text, "checked") != NULL;
     options.parse_all = strstr(text, "#pragma") == NULL;
