@@ -6,7 +6,7 @@
 #include <openacc.h>
 #include <string.h>
 
-enum { COLUMNS = 512, DEPTH = 400, BATCH_ROWS = 4 };
+enum { COLUMNS = 512, DEPTH = 400, BATCH_ROWS = 32 };
 
 struct picture {
     int rows;

@@ -116,11 +116,13 @@ static ferry_policy start(machine *m)
         d->ends = d->is_late ? d->ready_at : INFINITY;
         d->chunks = 0;
         policy.expects_more |= d->is_late;
-        m->workers[i] = (ferry_worker){.pace = m->paces[i],
-                                       .is_available = !d->is_late,
-                                       .grain = 1,
-                                       .most = policy.total,
-                                       .least_seconds = 100e-6};
+        m->workers[i] =
+            (ferry_worker){.pace = m->paces[i],
+                           .is_available = !d->is_late,
+                           .grain = 1,
+                           .multiple = m->count <= 2 ? 32 : 0, /* as CPUs beside each other; many devices are GPUs */
+                           .most = policy.total,
+                           .least_seconds = 100e-6};
     }
     ferry_balance_weigh(&m->balance, &policy, m->runs++ > 0);
     ferry_policy_start(&policy);

@@ -57,6 +57,9 @@ static void invite(ferry_loop *loop, int index)
                              .grain = grain_of(loop, device),
                              .least_seconds = device->info.is_gpu ? least_gpu_seconds : least_cpu_seconds,
                              .weight = 1};
+    if (device->backend->language == FERRY_RUNS_CPU_CODE &&
+        loop->call->cpu_iterations <= (ferry_size)loop->spread->count)
+        worker->multiple = (long)device->info.cores * FERRY_STRIP;
     worker->most = ferry_member_capacity(loop, member, worker->grain);
     member->is_invited = is_wanted(loop->spread, device, index) && worker->most > 0;
     if (!worker->most && is_wanted(loop->spread, device, index)) {

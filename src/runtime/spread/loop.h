@@ -4,6 +4,9 @@
 
 #include "spread/operands.h"
 
+/* CPU code may run this many neighbouring iterations in vector lanes, and what is left over one by one. */
+enum { FERRY_STRIP = 32 };
+
 typedef enum ferry_readiness { FERRY_UNASKED, FERRY_PREPARING, FERRY_READY, FERRY_UNABLE } ferry_readiness;
 
 /* What is remembered of one loop of the program. */

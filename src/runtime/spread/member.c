@@ -328,6 +328,13 @@ static ferry_size part_of(ferry_size whole, const task *work)
     return whole && !scaled ? 1 : scaled;
 }
 
+/* Gangs share a chunk in whole strips, if every core then still gets one. */
+static ferry_size in_strips(ferry_size iterations, ferry_size cores)
+{
+    ferry_size strips = iterations / FERRY_STRIP;
+    return strips > cores ? strips : iterations < cores ? iterations : cores;
+}
+
 static ferry_call bind_call(const task *work)
 {
     ferry_call call = *work->loop->call;
@@ -341,7 +348,7 @@ static ferry_call bind_call(const task *work)
     }
     call.arguments = words;
     call.address_count = 0;
-    call.cpu_iterations = part_of(call.cpu_iterations, work);
+    call.cpu_iterations = in_strips(part_of(call.cpu_iterations, work), (ferry_size)work->member->device->info.cores);
     call.gpu_iterations = part_of(call.gpu_iterations, work);
     call.work = part_of(call.work, work);
     call.traffic = part_of(call.traffic, work);

@@ -8,6 +8,7 @@ enum {
     PROBE_PARTS = 2048, /* so that even a very slow worker soon returns from its first chunk */
     LARGEST_PARTS = 64, /* cheap iterations say nothing of the next ones, so no chunk is much of a share */
     DOMINANT_PARTS = 16,
+    ROUNDED_PARTS = 64,   /* rounding up never makes a chunk a larger part of the loop */
     TAPER = 3,            /* a worker takes a third of its share of what remains */
     TAIL_PARTS = 200,     /* chunks shrink to this part of the loop's time */
     GROWTH = 4,           /* from one chunk to the next */
@@ -87,6 +88,15 @@ static double probe_size(const ferry_policy *policy, const ferry_worker *worker)
     return least(greatest((double)worker->grain, share / PROBE_PARTS), share);
 }
 
+/* `share` is the worker's part of what remains. */
+static double rounded(const ferry_policy *policy, const ferry_worker *worker, double size, double share)
+{
+    long multiple = worker->multiple;
+    while (multiple > 1 && ((double)multiple > share / TAPER || multiple > policy->total / ROUNDED_PARTS))
+        multiple /= 2;
+    return multiple > 1 ? (double)((long)greatest(size / (double)multiple, 1) * multiple) : size;
+}
+
 static double measured_size(const ferry_policy *policy, const ferry_worker *worker)
 {
     double total = (double)policy->total;
@@ -102,7 +112,8 @@ static double measured_size(const ferry_policy *policy, const ferry_worker *work
     if (!policy->is_repeat)
         worthwhile = least(least(worthwhile, grown), rate > all * dominant_part ? total / DOMINANT_PARTS : largest);
     worthwhile = least(worthwhile, share + 1);
-    return greatest(greatest(least(least(share / TAPER, largest), grown), worthwhile), (double)worker->grain);
+    double size = greatest(least(least(share / TAPER, largest), grown), worthwhile);
+    return greatest(rounded(policy, worker, size, share), (double)worker->grain);
 }
 
 static long next_size(const ferry_policy *policy, const ferry_worker *worker)

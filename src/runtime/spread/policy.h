@@ -23,6 +23,7 @@ typedef struct ferry_worker {
     ferry_pace pace;
     bool is_available;
     long grain, most;     /* fewer iterations leave part of it idle; more do not fit its memory */
+    long multiple;        /* it runs a multiple of this, or of its halves, fastest; 0 if it does not care */
     double least_seconds; /* a shorter chunk is mostly overhead */
     double weight;        /* its part of a loop that is not FERRY_DEAL_FREELY */
 
