@@ -1,4 +1,4 @@
-// Heat spreads through a square plate whose top edge is held at 100 degrees.
+// Heat spreads through a square plate whose left edge is held at 100 degrees.
 #include <stdio.h>
 #include <string.h>
 
@@ -7,8 +7,8 @@ static double grid[N][N], next[N][N];
 
 int main(void)
 {
-    for (int j = 0; j < N; j++)
-        grid[0][j] = next[0][j] = 100;
+    for (int i = 0; i < N; i++)
+        grid[i][0] = next[i][0] = 100;
 
     for (int step = 0; step < STEPS; step++) {
         for (int i = 1; i < N - 1; i++)

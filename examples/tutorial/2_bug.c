@@ -7,8 +7,8 @@ static double grid[N][N], next[N][N];
 
 int main(void)
 {
-    for (int j = 0; j < N; j++)
-        grid[0][j] = next[0][j] = 100;
+    for (int i = 0; i < N; i++)
+        grid[i][0] = next[i][0] = 100;
 
     for (int step = 0; step < STEPS; step++) {
 #pragma acc parallel loop collapse(2) copyin(grid) copyout(next)

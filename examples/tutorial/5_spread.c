@@ -6,8 +6,8 @@ static double grid[N][N], next[N][N];
 
 int main(void)
 {
-    for (int j = 0; j < N; j++)
-        grid[0][j] = 100;
+    for (int i = 0; i < N; i++)
+        grid[i][0] = 100;
 
 #pragma acc data copy(grid) create(next)
     for (int step = 0; step < STEPS; step++) {

@@ -12,9 +12,9 @@ static double grid[N][N], next[N][N];
 
 int main(void)
 {
-#pragma xmp task on rows[0]
-    for (int j = 0; j < N; j++)
-        grid[0][j] = 100;
+#pragma xmp loop on rows[i]
+    for (int i = 0; i < N; i++)
+        grid[i][0] = 100;
 
 #pragma acc data copy(grid) create(next)
     for (int step = 0; step < STEPS; step++) {

@@ -51,6 +51,10 @@ def node(shop: Workshop) -> None:
 
 def cluster(shop: Workshop) -> None:
     require_right(shop.run_on_ranks(2, STEPS / "6_cluster.c", CHECK))
+    broken = shop.folder / "broken.c"
+    broken.write_text(re.sub(".*xmp reflect.*", "", (STEPS / "6_cluster.c").read_text()))
+    outcome = shop.run_on_ranks(2, broken, CHECK)
+    outcome.require("reads grid[256][1], a shadow that is stale" in outcome.stderr, "the missing reflect is not found")
     require_right(shop.run_on_ranks(2, STEPS / "6_cluster.c", FERRY_DEVICES="sim", FERRY_TRACE="trace.json"))
     outcome = shop.run(sys.executable, STEPS / "draw_trace.py", "trace.json")
     labels = [element.text or "" for element in ElementTree.fromstring(outcome.stdout)]
