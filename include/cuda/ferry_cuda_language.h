@@ -2,6 +2,7 @@
 #ifndef FERRY_CUDA_LANGUAGE_H
 #define FERRY_CUDA_LANGUAGE_H
 
+#include <iso646.h>
 #include <math.h>
 #include <stdbool.h>
 #include <stdio.h>

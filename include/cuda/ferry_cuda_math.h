@@ -87,6 +87,20 @@ FERRY_NATIVE unsigned __brev(unsigned x)
     return __builtin_bswap32((x & 0x0f0f0f0f) << 4 | (x >> 4 & 0x0f0f0f0f));
 }
 
+/* Never fused with another operation. */
+#define FERRY_ROUNDED(name, type, value)   \
+    FERRY_DEVICE type name(type a, type b) \
+    {                                      \
+        volatile type kept = a;            \
+        kept = (value);                    \
+        return kept;                       \
+    }
+FERRY_ROUNDED(__fadd_rn, float, kept + b)
+FERRY_ROUNDED(__fmul_rn, float, (kept)*b)
+FERRY_ROUNDED(__dadd_rn, double, kept + b)
+FERRY_ROUNDED(__dmul_rn, double, (kept)*b)
+#undef FERRY_ROUNDED
+
 #define FERRY_SAME_BITS(name, to, from) \
     FERRY_DEVICE to name(from x)        \
     {                                   \

@@ -41,6 +41,7 @@ static bool renew_variable(struct stmt *stmt, void *scope)
     struct symbol *variable = stmt->kind == STMT_DECLARATION ? stmt->symbol : NULL;
     if (variable && variable->kind == SYMBOL_VARIABLE && !variable->has_static_storage && !variable->spaces) {
         struct symbol *own = new_variable(variable->name, variable->type, variable->token);
+        own->type = type_qualified(own->type, variable->type->qualifiers & QUALIFIER_VOLATILE);
         own->alignment = variable->alignment;
         if (type_is_variably_modified(variable->type))
             error_at(variable->token, "an array of variable size is not allowed in a kernel");

@@ -82,7 +82,8 @@ struct scaling {
 __global__ void calculate(scaling how)
 {
     float4 v = how.data[threadIdx.x];
-    how.by = max(how.by, 1.0f) + __float_as_int(0.0f);
+    how.by = max(how.by, 1.0f) + __float_as_int(0.0f) +
+             1e8f * (__fmul_rn(1 + v.y / 32768, 1 + v.y / 32768) - (1 + v.y / 16384));
     how.data[threadIdx.x] = make_float4(sqrt(v.x) * how.by, rsqrtf(v.y), __expf(v.z) + abs(-0.5f),
                                         sizeof(sqrt(v.x)) + min(__clz(1), __ffs(__brev(1))));
     if (threadIdx.x == 33)
