@@ -1,4 +1,4 @@
-/* pocl.c: runs kernels.cl, whose text the build gives as KERNELS, on OpenCL's first CPU device. */
+/* pocl.c: runs kernels.cl, whose text is in the variable KERNELS, on OpenCL's first CPU device. */
 #define CL_TARGET_OPENCL_VERSION 120
 #include "problem.h"
 
@@ -31,7 +31,7 @@ static cl_device_id cpu_device(void)
 static void start(void)
 {
     cl_device_id device = cpu_device();
-    const char *text = KERNELS;
+    const char *text = getenv("KERNELS");
     char options[64];
     snprintf(options, sizeof options, "-DTILE=%d -DTHREADS=%d", TILE, THREADS);
     context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);

@@ -1,6 +1,5 @@
 """Times CUDA C kernels: on the host against the same in OpenCL C on PoCL, and on a GPU against nvcc's build."""
 
-import json
 import shutil
 from pathlib import Path
 
@@ -25,8 +24,8 @@ def rows(place: str, ferry: Build, peer: Build, rounds: int) -> list[list[str]]:
 
 def pocl_peer(folder: Path) -> Build:
     source = FOLDER / "pocl.c"
-    text = f"#define KERNELS {json.dumps((FOLDER / 'kernels.cl').read_text())}\n{source.read_text()}"
-    return Build("PoCL", [build_peer(folder, source, text, ["gcc", "-O3", "-march=native"], ["-lOpenCL", "-lm"])])
+    executable = build_peer(folder, source, source.read_text(), ["gcc", "-O3", "-march=native"], ["-lOpenCL", "-lm"])
+    return Build("PoCL", ["env", f"KERNELS={(FOLDER / 'kernels.cl').read_text()}", executable])
 
 
 def section(build: Path, rounds: int) -> str:

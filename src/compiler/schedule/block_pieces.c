@@ -424,6 +424,9 @@ static void tidy(struct block_schedule *block)
     struct stmt *body = block->code.body = flattened(block->code.body);
     if (holds_statement(body, STMT_LABEL) || holds_statement(body, STMT_SWITCH) || tree_size(body) > MOST_NODES)
         return;
+    LIST_EACH(used, usage_of(body))
+        if (used->is_declared && (used->symbol->type->qualifiers & QUALIFIER_VOLATILE))
+            return;
     simplify_values(body, block->thread[0]);
     share_strides(block);
 }

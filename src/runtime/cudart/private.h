@@ -9,11 +9,11 @@
 #include "cuda_runtime.h"
 #include "ferry/grid_kernel.h"
 
-#define CUDA_TRY(call)                        \
-    do {                                      \
-        cudaError_t tried_ = (call);          \
-        if (tried_ != cudaSuccess)            \
-            return ferry_cudart_note(tried_); \
+#define CUDA_TRY(call)                                \
+    do {                                              \
+        cudaError_t tried_ = (call);                  \
+        if (tried_ != cudaSuccess)                    \
+            return ferry_cudart_note(tried_), tried_; \
     } while (0)
 
 #define CUDA_REQUIRE(condition, error) CUDA_TRY((condition) ? cudaSuccess : (error))

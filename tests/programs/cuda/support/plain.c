@@ -13,7 +13,8 @@ void check_plain_api(void)
     void *device = NULL, *arguments[] = {&device, &amount};
     ferry_device_description description;
     ferry_grid_shape shape = {.blocks = {2}, .threads = {32}};
-    CHECK(!ferry_device_describe(last, &description) && strstr(getenv("FERRY_DEVICES"), description.kind));
+    const char *chosen = getenv("FERRY_DEVICES");
+    CHECK(!ferry_device_describe(last, &description) && (!chosen || strstr(chosen, description.kind)));
     CHECK(!ferry_device_allocate(last, sizeof host, &device) && !ferry_device_copy(device, host, sizeof host));
     CHECK(!ferry_device_launch(last, (ferry_kernel_function)add, &shape, arguments) && !ferry_device_wait(last));
     CHECK(!ferry_device_copy(host, device, sizeof host) && host[0] == 6 && host[63] == 7);
