@@ -169,7 +169,7 @@ static void print_code_entry(struct printer *printer, const struct code *code)
 {
     const struct piece *pieces = code->pieces;
     struct printer namer = {.output = printer->output, .language = LANGUAGE_CUDA};
-    symbol_list globals = {0};
+    symbol_list callees = {0}, globals = {0};
     put(printer, "    {$s, $d, {", text_quoted(code->name),
         (long)(pieces[LANGUAGE_CUDA].flags | pieces[LANGUAGE_OPENCL].flags));
     for (int language = 0; language < FERRY_GPU_LANGUAGES; language++)
@@ -178,7 +178,11 @@ static void print_code_entry(struct printer *printer, const struct code *code)
     for (int language = 0; language < FERRY_GPU_LANGUAGES; language++)
         put(printer, "$s, ", pieces[language].obstacle ? text_quoted(pieces[language].obstacle) : "0");
     put(printer, "}, (const char *const[]){");
-    LIST_EACH(callee, pieces[LANGUAGE_CPU].calls)
+    /* One form may inline a function that another calls. */
+    for (int language = 0; language < DEVICE_LANGUAGES; language++)
+        LIST_EACH(callee, pieces[language].calls)
+            symbols_add(&callees, *callee);
+    LIST_EACH(callee, callees)
         put(printer, "$s, ", text_quoted(routine_name(&namer, *callee)));
     put(printer, "0}, (const int[]){");
     for (int language = 0; language < DEVICE_LANGUAGES; language++)
