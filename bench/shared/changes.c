@@ -19,7 +19,7 @@ _Cilk_shared long sum_and_mark(unsigned char _Cilk_shared *bytes)
 int main(int argc, char **argv)
 {
     unsigned char *bytes = memset(_Offload_shared_malloc(BYTES), 1, BYTES);
-    for (int round = 0; round < (argc > 1 ? atoi(argv[1]) : 1); round++) {
+    for (int round = 0; round < (argc > 1 ? strtol(argv[1], NULL, 10) : 1); round++) {
         for (int i = 0; i < CHANGES; i++)
             bytes[i * (BYTES / CHANGES)]++;
         expect("the sum", _Cilk_offload sum_and_mark(bytes), BYTES + CHANGES + round * (CHANGES + 1), 0);

@@ -44,6 +44,7 @@ static void blocks_of_the_library(void)
     CHECK(getline(&text, &room, file) > 8 && !strcmp(text, input));
     fclose(file);
     free(text);
+    free(holder);
 }
 
 int main(void)
