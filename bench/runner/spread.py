@@ -49,9 +49,10 @@ def section(build: Path, rounds: int) -> str:
     alone = [Build("plain", [uneven, "plain"], devices) for devices in (FAST, SLOW)]
     ways = {"Even static split": "halves", "`spread nohost`": "devices", "`ferry_farm`": "farm"}
     shared = [Build(name, [uneven, way], f"{FAST},{SLOW}") for name, way in ways.items()]
-    single = Build("spread", [uneven, "devices"], FAST)
+    single = [Build(way, [uneven, way, "256"], FAST) for way in ("plain", "devices")]
     triad = Build("triad", [compile_program(build, "triad")], FAST)
-    run_in_turn([*alone, *shared, single, triad], rounds)
+    run_in_turn([*alone, *shared, triad], rounds)
+    run_in_turn(single, 6 * rounds)  # a small difference shows only in the best of many short runs
 
     ideal = 1 / sum(1 / time_of(each) for each in alone)
     rows = [["Uneven work on two `sim` devices, one 3× slower", "Time", "Of their summed rates", "On the first run"]]
@@ -61,7 +62,7 @@ def section(build: Path, rounds: int) -> str:
     on_gpu = gpu_rows(uneven, min(rounds, 3))
     costs = [
         ["Loop", "Plain", "With `spread`", "Cost"],
-        cost_row("Uneven loop, one `sim`", time_of(alone[0]), time_of(single)),
+        cost_row("Uneven loop, one `sim`", time_of(single[0]), time_of(single[1])),
         cost_row("Resident triad, one `sim`", time_of(triad, "plain"), time_of(triad, "spread")),
         *on_gpu,
     ]
