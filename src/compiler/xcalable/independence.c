@@ -39,11 +39,11 @@ static bool may_assign(const struct proof *proof, const struct symbol *variable)
 
 static void note_store(struct proof *proof, struct expr *target)
 {
+    bool is_allowed_scalar = target->kind == EXPR_NAME && may_assign(proof, target->symbol);
     struct expr *element = enclosing_element(proof->x, target);
     if (element)
         LIST_PUSH(proof->stores, element);
-    else
-        proof->has_failed |= target->kind != EXPR_NAME || !may_assign(proof, target->symbol);
+    proof->has_failed |= !element && !is_allowed_scalar;
 }
 
 static bool check_expr(struct expr *expr, void *context)

@@ -109,6 +109,7 @@ struct xmp_directive {
     const struct token *first, *last; /* the pragma's line */
     const struct function *function;  /* null at file scope */
     struct stmt *body;
+    bool is_moved; /* it was spelled before an earlier statement */
     unsigned clauses;
     expr_list items, device_items;
     struct reference on, from;

@@ -71,7 +71,7 @@ static const char *spell_xmp(struct expander *x, const struct scope *scope)
         return "";
     }
     const char *others = scope->first < directive->first ? copy_lines(x, scope->first, directive->first - 1) : "";
-    const char *own = directive->spec->spell(x, directive);
+    const char *own = directive->is_moved ? "" : directive->spec->spell(x, directive);
     if (directive->spec->is_declarative || directive->spec->spell == spell_loop)
         return arena_format("%s%s", others, own);
     return arena_format("%s{%s\n}", others, own);
@@ -139,6 +139,41 @@ static bool mark_expr(struct expr *expr, void *x)
     return mark_allocation(x, expr);
 }
 
+/* The mark's `stmt` is a block. Its declarative directives come first, up to the last that the mark's statement needs.
+ */
+static const char *spell_after_directives(struct expander *x, const struct mark *mark)
+{
+    const struct token *needed = array_named(x, mark->expr)->ready->first;
+    struct text text = {0};
+    LIST_EACH(child, mark->stmt->children) {
+        const struct token *first = (*child)->first;
+        struct xmp_directive *directive = place_at(x, first)->xmp;
+        if (directive && directive->spec->is_declarative && !directive->is_moved && first > mark->last &&
+            first <= needed) {
+            text_add(&text, spell_declarative(x, directive));
+            directive->is_moved = true;
+        }
+    }
+    return arena_format("%s%s", text_string(&text), copy_lines(x, mark->first, mark->last));
+}
+
+/* Declarative directives hold for their whole block, so xmp_malloc may stand before them. */
+static bool mark_early_allocation(struct stmt *block, void *x)
+{
+    for (int i = 0; block->kind == STMT_BLOCK && i < block->children.count; i++) {
+        struct stmt *stmt = block->children.items[i];
+        struct expr *target =
+            stmt->kind == STMT_EXPRESSION && stmt->expr->kind == EXPR_ASSIGN ? stmt->expr->operands.items[0] : NULL;
+        if (target && target->kind == EXPR_NAME && array_named(x, target))
+            add_mark(x, (struct mark){.first = stmt->first,
+                                      .last = stmt->last,
+                                      .spell = spell_after_directives,
+                                      .expr = target,
+                                      .stmt = block});
+    }
+    return true;
+}
+
 static const char *spell_function(struct expander *x, const struct mark *mark)
 {
     x->function = mark->expr->symbol->function;
@@ -150,6 +185,7 @@ static const char *spell_function(struct expander *x, const struct mark *mark)
 void mark_function(struct expander *x, struct function *function)
 {
     visit_stmt(function->body, &(struct visitor){mark_stmt, mark_expr, x});
+    visit_stmt(function->body, &(struct visitor){.stmt = mark_early_allocation, .context = x});
     add_mark(x, (struct mark){.first = function->open_brace,
                               .last = function->last,
                               .spell = spell_function,

@@ -159,6 +159,8 @@ static const char *spell_allocation(struct expander *x, const struct mark *mark)
                  array->axes.count == 1 ? "" : "s", array->name);
         return "";
     }
+    if (array->ready->function == x->function && array->ready->first > mark->first && !array->ready->is_moved)
+        error_at(mark->first, "'%s' must be aligned before it is allocated", array->name);
     struct text extents = {0};
     for (int i = 0; i < count; i++)
         add_entry(&extents, "%s", spell_long(x, operands.items[2 + i], NULL));

@@ -48,8 +48,8 @@ static void check_arrays(void)
     free(grown);
     for (int round = 1; round <= 2; round++) {
         int *fresh, own = 0;
-#pragma xmp align fresh[i] with fixed[i]
         fresh = (int *)xmp_malloc(xmp_desc_of(fresh), N);
+#pragma xmp align fresh[i] with fixed[i]
 #pragma xmp loop on fixed[i]
         for (int i = 0; i < N; i++) {
             typed[i] = particles[i].id = fresh[i] = i * round;
