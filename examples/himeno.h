@@ -10,6 +10,7 @@ enum { A0, A1, A2, A3, B0, B1, B2, C0, C1, C2, SOURCE, MASK, FIELDS };
 static const float field_values[FIELDS] = {1, 1, 1, 1.0f / 6, 0, 0, 0, 1, 1, 1, 0, 1};
 
 #define OMEGA 0.8f
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are plain names
 // clang-format off
 #define CORRECTION(f, p, i, j, k)                                                                                    \
     (((f[A0][i][j][k] * p[i + 1][j][k] + f[A1][i][j][k] * p[i][j + 1][k] + f[A2][i][j][k] * p[i][j][k + 1] +         \
@@ -19,6 +20,7 @@ static const float field_values[FIELDS] = {1, 1, 1, 1.0f / 6, 0, 0, 0, 1, 1, 1, 
        f[C0][i][j][k] * p[i - 1][j][k] + f[C1][i][j][k] * p[i][j - 1][k] + f[C2][i][j][k] * p[i][j][k - 1] +         \
        f[SOURCE][i][j][k]) * f[A3][i][j][k] - p[i][j][k]) * f[MASK][i][j][k])
 // clang-format on
+// NOLINTEND(bugprone-macro-parentheses)
 
 struct problem {
     int ni, nj, nk, sweeps, pj, pk;

@@ -10,8 +10,10 @@
 #endif
 enum { BATCH = 200, BATCHES = 10 }; /* a batch has an even count of steps */
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are plain names
 #define AVERAGE(u, i, j, k) \
     ((u[i - 1][j][k] + u[i + 1][j][k] + u[i][j - 1][k] + u[i][j + 1][k] + u[i][j][k - 1] + u[i][j][k + 1]) * (1.0 / 6))
+// NOLINTEND(bugprone-macro-parentheses)
 
 static double reference[2][N][N][N];
 

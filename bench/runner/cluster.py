@@ -51,7 +51,7 @@ def build_programs(build: Path) -> dict[str, Path]:
 def best_times(build: Path, pair: list[Path], arguments: tuple[str, ...], rounds: int) -> list[float]:
     """The least microseconds of each program, over runs taken in turn."""
     times: list[list[float]] = [[] for _ in pair]
-    residuals = []
+    residuals: list[float] = []
     for _ in range(rounds):
         for own, program in zip(times, pair, strict=True):
             output = execute([mpi_note(build, "launcher")[0], "-n", "2", program, *arguments], SETTINGS)

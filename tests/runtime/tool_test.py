@@ -49,7 +49,8 @@ class Tool(unittest.TestCase):
         self.assertTrue((self.folder / "notes").exists())
 
     def test_wrong_use(self):
-        for words in [(), ("fly",), ("run",), ("run", "-n"), ("run", "-n", "0", "a.c"), ("cache", "purge"), ("devices", "all")]:
+        wrong_ranks = [("run", "-n"), ("run", "-n", "0", "a.c")]
+        for words in [(), ("fly",), ("run",), *wrong_ranks, ("cache", "purge"), ("devices", "all")]:
             result = ferry(*words)
             self.assertEqual((result.returncode, result.stdout), (2, ""), words)
 

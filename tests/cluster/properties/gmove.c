@@ -18,7 +18,7 @@ struct side {
 static void draw_kinds(struct side *side, int rank, int shape_rank, const long *shape, long *least)
 {
     for (int i = 0, ranges = 0; i < rank; i++) {
-        bool is_range = draw(1, rank - i) <= shape_rank - ranges;
+        bool is_range = ranges < AXES && draw(1, rank - i) <= shape_rank - ranges;
         least[i] = is_range ? shape[ranges++] : 1;
         side->subscripts[i] =
             (ferry_subscript){is_range ? FERRY_SUB_RANGE | FERRY_SUB_COUNT : FERRY_SUB_INDEX, 0, least[i], 1};
@@ -127,7 +127,7 @@ void check_gmove(void)
 {
     int mode = draw(0, 3) ? FERRY_GMOVE_COLLECTIVE : (int)draw(FERRY_GMOVE_IN, FERRY_GMOVE_OUT);
     int shape_rank = (int)draw(0, AXES);
-    long shape[AXES];
+    long shape[AXES] = {0};
     for (int i = 0; i < AXES; i++)
         shape[i] = draw(1, MOST_EXTENT);
     struct side sides[2];

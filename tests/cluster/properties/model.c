@@ -48,8 +48,9 @@ static void draw_nodes(struct model *model)
         static const int kinds[] = {FERRY_FORMAT_WHOLE, FERRY_FORMAT_BLOCK, FERRY_FORMAT_BLOCK, FERRY_FORMAT_CYCLIC,
                                     FERRY_FORMAT_GBLOCK};
         model->dimensions[i].format.kind = kinds[draw(i == always_split, 4)];
-        model->dimensions[i].parts = 1;
     }
+    for (int i = 0; i <= AXES; i++)
+        model->dimensions[i].parts = 1;
     for (int left = size, factor = 2; left > 1; left /= factor) {
         while (left % factor)
             factor++;

@@ -185,12 +185,12 @@ static void add_targets(const ferry_site *site, ferry_route *route, ferry_leg le
     } while (ferry_next_index(replica, counts, nodes->is.rank + 1));
 }
 
-static ferry_leg leg_of_runs(const ferry_route *route, const long *choice)
+static ferry_leg leg_of_runs(const ferry_route *route, const long *choice, int shape_rank)
 {
     const ferry_selection *other = &route->sides[!route->own];
     ferry_leg leg = {.bytes = route->element_bytes};
     move_to_single_indices(other, &leg.place);
-    for (int i = 0; i < route->sides[route->own].shape_rank; i++) {
+    for (int i = 0; i < shape_rank; i++) {
         const ferry_runs *runs = &route->axes[i].items[choice[i]];
         int node_axis = strand_of(other, other->shape[i], &leg.place).axis->cut.node_axis;
         if (node_axis >= 0)
@@ -208,15 +208,16 @@ ferry_route ferry_route_plan(const ferry_site *site, const ferry_selection sides
     const ferry_nodes *nodes = nodes_of(&sides[own]);
     ferry_coordinates me = nodes ? nodes->me : (ferry_coordinates){0};
     bool more = sides[own].elements && (!nodes || nodes->has_me) && move_to_single_indices(&sides[own], &me);
+    int shape_rank = sides[own].shape_rank;
     long counts[FERRY_MAX_AXES] = {0};
     long choice[FERRY_MAX_AXES] = {0};
-    for (int i = 0; more && i < sides[own].shape_rank; i++) {
+    for (int i = 0; more && i < shape_rank; i++) {
         cut_axis(&route, i, &me);
         counts[i] = route.axes[i].count;
         more = counts[i] > 0;
     }
-    for (; more; more = ferry_next_index(choice, counts, sides[own].shape_rank))
-        (own == FERRY_TO ? add_source : add_targets)(site, &route, leg_of_runs(&route, choice), partners);
+    for (; more; more = ferry_next_index(choice, counts, shape_rank))
+        (own == FERRY_TO ? add_source : add_targets)(site, &route, leg_of_runs(&route, choice, shape_rank), partners);
     return route;
 }
 
