@@ -41,3 +41,13 @@ foreach(source IN LISTS sources)
   add_test(NAME compile/${name}
            COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/compile.py ${PROJECT_BINARY_DIR} ${source})
 endforeach()
+
+# Ferry writes vector code itself, and gcc and clang read it differently.
+find_program(FERRY_CLANG NAMES clang-19 clang)
+if(FERRY_CLANG)
+  foreach(name fast_math lane_hazards shapes)
+    add_test(NAME programs/schedule/${name}/clang COMMAND ${run_program} ${tests}/programs/schedule/${name}.c
+             --build --run host)
+    set_tests_properties(programs/schedule/${name}/clang PROPERTIES ENVIRONMENT FERRY_CC=${FERRY_CLANG})
+  endforeach()
+endif()

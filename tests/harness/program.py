@@ -15,13 +15,14 @@ With neither --build nor --run, it builds and then runs on each of the program's
 """
 
 import argparse
+import os
 from pathlib import Path
 
 from testing import execute, fell_back, finish, header_words, headers, kind_of, require_launches, run_on
 
 
 def executable(build: Path, source: Path) -> Path:
-    return build / "programs" / source.parent.name / source.stem
+    return build / "programs" / source.parent.name / f"{source.stem}{Path(os.environ.get('FERRY_CC', '')).name}"
 
 
 def compile_program(build: Path, source: Path) -> None:

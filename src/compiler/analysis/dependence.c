@@ -139,7 +139,7 @@ static bool excludes(const struct access *a, const struct access *other)
 
 static bool cannot_overlap(const struct access *a, const struct access *b, const struct options *options)
 {
-    if (types_keep_apart(a->expr->type, b->expr->type))
+    if (!options->loose_aliasing && types_keep_apart(a->expr->type, b->expr->type))
         return true;
     return a->base && b->base &&
            ((a->is_of_variable && b->is_of_variable) || excludes(a, b) || excludes(b, a) || options->safe_pointers);

@@ -143,6 +143,11 @@ static void note_contraction(struct reader *reader)
     reader->command.options.no_contract = strcmp(reader->value, "off") == 0;
 }
 
+static void note_aliasing(struct reader *reader)
+{
+    reader->command.options.loose_aliasing = strcmp(reader->argument, "-fno-strict-aliasing") == 0;
+}
+
 static void note_info(struct reader *reader)
 {
     reader->command.options.info = true;
@@ -316,6 +321,8 @@ static const struct flag flags[] = {
     {"-ffast-math", EXACT, .step = EVERY_STEP, .note = note_fast_math},
     {"-fno-fast-math", EXACT, .step = EVERY_STEP, .note = note_fast_math},
     {"-ffp-contract=", JOINED, .step = EVERY_STEP, .note = note_contraction},
+    {"-fstrict-aliasing", EXACT, .step = EVERY_STEP, .note = note_aliasing},
+    {"-fno-strict-aliasing", EXACT, .step = EVERY_STEP, .note = note_aliasing},
     {"-m32", EXACT, .step = EVERY_STEP, .note = note_foreign_abi},
     {"-mx32", EXACT, .step = EVERY_STEP, .note = note_foreign_abi},
     {"-mms-bitfields", EXACT, .step = EVERY_STEP, .note = note_foreign_abi},

@@ -71,7 +71,7 @@ static bool may_wrap(const struct dimension *dimension)
             (bound < 0 || bound == UINT_MAX));
 }
 
-const char *loop_read_header(struct stmt *loop, struct dimension *out)
+const char *loop_read_marked_header(struct stmt *loop, struct dimension *out)
 {
     *out = (struct dimension){0};
     if (loop->kind != STMT_FOR)
@@ -97,10 +97,21 @@ const char *loop_read_header(struct stmt *loop, struct dimension *out)
     return jumps_from(loop->body, STMT_BREAK) ? "a 'break' leaves it" : NULL;
 }
 
+const char *loop_read_header(struct stmt *loop, struct dimension *out)
+{
+    const char *fault = loop_read_marked_header(loop, out);
+    long least;
+    if (fault || loop->expr->op != OP_NOT_EQUAL || out->index->type->kind == TYPE_POINTER ||
+        (type_is_signed(out->index->type) && (!type_is_integer(out->bound->type) || type_is_signed(out->bound->type))))
+        return fault;
+    bool is_bounded = constant_integer(out->test == OP_LESS ? out->first : out->bound, &least) && !least;
+    return is_bounded ? NULL : "its index may wrap around before it meets the bound";
+}
+
 struct symbol *loop_absorb(struct stmt *loop, struct stmt *stmt)
 {
     struct dimension dimension;
-    if (loop_read_header(stmt, &dimension))
+    if (loop_read_marked_header(stmt, &dimension))
         return NULL;
     struct symbol *original = dimension.index;
     loop->body = stmt->body;

@@ -6,6 +6,8 @@
 
 /* Reads a `for` statement's header, sharing its expressions. Returns null, or why the loop is not countable. */
 const char *loop_read_header(struct stmt *loop, struct dimension *out);
+/* Likewise for a loop whose directive promises that an unsigned index meets its bound without wrapping around. */
+const char *loop_read_marked_header(struct stmt *loop, struct dimension *out);
 /* Makes `stmt`, a countable `for`, the next dimension of `loop`, with an index of its own; its body becomes the loop's.
  * Returns the original index, or null if it is not countable. */
 struct symbol *loop_absorb(struct stmt *loop, struct stmt *stmt);

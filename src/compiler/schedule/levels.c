@@ -1,6 +1,7 @@
 /* levels.c: which loops the gangs share, and which their threads.
  * On a GPU a gang is a block. A gang loop takes the block's threads too, unless an inner loop would use them better.
  * On a CPU a gang is a thread, and inner loops start threads only where the gangs cannot fill the cores. */
+#include "analysis/access.h"
 #include "analysis/analysis.h"
 #include "c/diagnostic.h"
 #include "ir/private.h"
@@ -13,6 +14,7 @@ struct position {
     bool has_gangs;   /* no enclosing loop has taken them */
     bool has_threads; /* likewise */
     bool in_fork, in_vector_loop;
+    bool asks_for_one_thread; /* the enclosing fork may have only one, on purpose */
 };
 
 struct inner_loops {
@@ -71,6 +73,50 @@ static bool gang_loop_takes_threads(const struct position *at, struct stmt *stmt
     return !inner.has_forking_loop || loop->nest.count > 1 || contiguous_dimension(stmt) == 0;
 }
 
+static bool may_be_one(const struct expr *threads)
+{
+    long count;
+    return threads && (constant_integer(threads, &count) ? count == 1 : threads->kind == EXPR_CHOICE);
+}
+
+static bool follows_own_pointer(const struct position *at, struct stmt *loop)
+{
+    usage outside = usage_of(at->root);
+    LIST_EACH(used, usage_of(loop)) {
+        struct use use = usage_find(outside, used->symbol);
+        bool is_own = use.is_declared || use.is_written || (used->symbol->is_parameter && !at->scheduler->kernel);
+        if (!used->is_declared && is_own && !type_is_arithmetic(innermost_element(used->symbol->type)))
+            return true;
+    }
+    return false;
+}
+
+/* Iterations that one gang or thread runs in turn may reuse scratch memory, to which it has a pointer of its own. */
+static bool may_reuse_scratch(const struct position *at, struct stmt *loop)
+{
+    if (!follows_own_pointer(at, loop))
+        return false;
+    const struct dimension *inner = &loop->construct->nest.items[loop->construct->nest.count - 1];
+    LIST_EACH(access, accesses_of(loop)) {
+        poly stride, rest;
+        if (access->is_write &&
+            (!access->base || !poly_split(access_offset(access), use(inner->index), &stride, &rest) ||
+             poly_is_zero(stride)))
+            return true;
+    }
+    return !has_only_pure_calls(loop->body);
+}
+
+/* Only `simd` itself vouches for a loop whose iterations may count on the order in which one thread runs them. */
+static bool suits_lanes(const struct position *at, struct stmt *stmt)
+{
+    const struct construct *loop = stmt->construct;
+    if (loop->levels & LEVEL_VECTOR)
+        return true;
+    return (loop->levels || loop->is_free) && !at->scheduler->shows_threads && !at->asks_for_one_thread &&
+           !may_be_one(loop->value) && !may_reuse_scratch(at, stmt);
+}
+
 static void note_levels(const struct scheduler *scheduler, const struct stmt *stmt)
 {
     const struct construct *loop = stmt->construct;
@@ -104,13 +150,11 @@ static void choose_for_loop(struct position at, struct stmt *stmt)
         takes_threads = loop->forks = takes_threads && at.has_threads;
     else if (!at.in_fork && scheduler->kernel)
         takes_threads = loop->waits = false;
-    /* Only `simd` itself vouches for a loop whose threads can tell who they are. */
-    bool is_vector = (loop->levels & LEVEL_VECTOR) || (!scheduler->shows_threads && (loop->levels || loop->is_free));
+    bool is_vector = !scheduler->for_gpu && suits_lanes(&at, stmt);
     /* Lanes serve an enclosing loop better than one that strides through memory. */
     is_vector &= takes_gangs || takes_threads || !at.in_vector_loop || contiguous_dimension(stmt) >= 0;
     at.in_vector_loop = is_vector;
-    loop->levels = (takes_gangs ? LEVEL_GANG : 0) | (takes_threads ? LEVEL_THREAD : 0) |
-                   (is_vector && !scheduler->for_gpu ? LEVEL_VECTOR : 0);
+    loop->levels = (takes_gangs ? LEVEL_GANG : 0) | (takes_threads ? LEVEL_THREAD : 0) | (is_vector ? LEVEL_VECTOR : 0);
     scheduler->flags |= takes_gangs ? FERRY_KERNEL_MANY_GANGS : 0;
     if (loop->forks)
         scheduler->flags |= scheduler->for_gpu ? FERRY_KERNEL_MANY_THREADS : FERRY_KERNEL_FORKS;
@@ -140,6 +184,7 @@ static void choose(struct stmt *stmt, void *context)
         at.scheduler->flags |= at.scheduler->for_gpu ? FERRY_KERNEL_MANY_THREADS : FERRY_KERNEL_FORKS;
         at.has_gangs = at.has_threads = false;
         at.in_fork = true;
+        at.asks_for_one_thread = may_be_one(stmt->construct->value);
     }
     each_substatement(stmt, choose, &at);
 }

@@ -19,6 +19,7 @@ struct options {
     int optimization; /* the -O level; -Os and -Og are 1, -Ofast is 3 */
     bool fast_math, no_contract;
     bool safe_pointers;        /* -Msafeptr: distinct pointers do not overlap */
+    bool loose_aliasing;       /* -fno-strict-aliasing */
     bool prefers_host;         /* -ta=multicore */
     bool managed;              /* -fmanaged: the program's heap is shared memory */
     bool local_subscripts;     /* -fxmp-local-subscripts */

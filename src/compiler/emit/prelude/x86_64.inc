@@ -15,7 +15,7 @@ static __inline__ __attribute__((unused)) void ferry_stream_end(void)
 
 /* glibc's vector math, for fast math. */
 typedef float ferry_floats_4 __attribute__((vector_size(16))), ferry_floats_8 __attribute__((vector_size(32)));
-typedef double ferry_doubles_4 __attribute__((vector_size(32)));
+typedef double ferry_doubles_2 __attribute__((vector_size(16))), ferry_doubles_4 __attribute__((vector_size(32)));
 extern __attribute__((const)) ferry_floats_4 _ZGVbN4v_expf(ferry_floats_4),
     _ZGVbN4v_logf(ferry_floats_4),
     _ZGVbN4v_sinf(ferry_floats_4),
@@ -31,3 +31,8 @@ extern __attribute__((const)) ferry_doubles_4 _ZGVdN4v_exp(ferry_doubles_4),
     _ZGVdN4v_sin(ferry_doubles_4),
     _ZGVdN4v_cos(ferry_doubles_4),
     _ZGVdN4vv_pow(ferry_doubles_4, ferry_doubles_4);
+extern __attribute__((const)) ferry_doubles_2 _ZGVbN2v_exp(ferry_doubles_2),
+    _ZGVbN2v_log(ferry_doubles_2),
+    _ZGVbN2v_sin(ferry_doubles_2),
+    _ZGVbN2v_cos(ferry_doubles_2),
+    _ZGVbN2vv_pow(ferry_doubles_2, ferry_doubles_2);

@@ -84,20 +84,19 @@ static bool always_jumps(const struct stmt *block, enum stmt_kind jump)
                     (last->kind == STMT_IF && always_jumps(last->body, jump) && always_jumps(last->otherwise, jump)));
 }
 
-/* What follows a branch that jumps moves into the other branch. */
+/* What follows a branch that jumps moves into the other branch, which comes last: a `simd` loop keeps lexical order. */
 static bool remove_jumps_in_branches(struct stmt *block, int position, enum stmt_kind jump)
 {
     struct stmt *branch = block->children.items[position], *rest = block_from(block, position + 1);
     if (!branch->otherwise)
         branch->otherwise = new_stmt(STMT_BLOCK, branch->first);
-    struct stmt *goes_on = always_jumps(branch->body, jump)        ? branch->otherwise
-                           : always_jumps(branch->otherwise, jump) ? branch->body
-                                                                   : NULL;
-    if (!goes_on && rest->children.count)
+    if (!always_jumps(branch->body, jump) && always_jumps(branch->otherwise, jump))
+        *branch = *new_if(build_unary(OP_NOT, branch->expr), branch->otherwise, branch->body);
+    if (!always_jumps(branch->body, jump) && rest->children.count)
         return false;
     block->children.count = position + 1;
     LIST_EACH(stmt, rest->children)
-        append(goes_on, *stmt);
+        append(branch->otherwise, *stmt);
     bool is_done = remove_jumps(branch->body, jump) && remove_jumps(branch->otherwise, jump);
     flatten_branches(branch);
     return is_done;

@@ -10,6 +10,11 @@ static bool can_count(const struct symbol *variable)
            (type_is_integer(type) && type_size(type) >= 4);
 }
 
+static bool is_own(const struct symbol *variable, usage all)
+{
+    return usage_find(all, variable).is_declared && !usage_find(all, variable).escapes;
+}
+
 /* A step of a counter that is made whenever `expr` is evaluated, and is the only mention of it in `whole`. */
 static struct expr *find_step(struct expr *expr, struct stmt *whole)
 {
@@ -24,13 +29,14 @@ static struct expr *find_step(struct expr *expr, struct stmt *whole)
     return step;
 }
 
-static void append_with_steps_apart(struct stmt *block, struct stmt *stmt)
+static void append_with_steps_apart(struct stmt *block, struct stmt *stmt, usage all)
 {
     struct expr *head = stmt->kind == STMT_EXPRESSION                         ? stmt->expr
                         : stmt->kind == STMT_DECLARATION && stmt->initializer ? stmt->initializer->value
                                                                               : NULL;
     struct stmt *after = new_stmt(STMT_BLOCK, stmt->first);
-    for (struct expr *step; (step = find_step(head, stmt)); *step = *step->operands.items[0])
+    for (struct expr *step; (step = find_step(head, stmt)) && is_own(named_variable(step->operands.items[0]), all);
+         *step = *step->operands.items[0])
         append(step->is_postfix ? after : block, new_expression(clone_expr(step)));
     append(block, stmt);
     LIST_EACH(step, after->children)
@@ -75,12 +81,12 @@ static void derive_in_loop(struct stmt *loop, struct stmt *after, usage all)
     stmt_list children = loop->body->children;
     loop->body->children = (stmt_list){0};
     LIST_EACH(child, children)
-        append_with_steps_apart(loop->body, *child);
+        append_with_steps_apart(loop->body, *child, all);
     struct stmt *starts = new_stmt(STMT_BLOCK, loop->first);
     for (int i = 0; i < loop->body->children.count; i++) {
         struct symbol *counter;
         struct expr *amount = advance_of(loop, i, &counter);
-        if (!amount || !usage_find(all, counter).is_declared || usage_find(all, counter).escapes)
+        if (!amount || !is_own(counter, all))
             continue;
         struct expr *turns =
             fold(OP_MULTIPLY, fold(OP_SUBTRACT, use(header.index), clone_expr(header.first)), header.step);

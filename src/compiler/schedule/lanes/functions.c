@@ -59,15 +59,42 @@ static struct expr *x86_instruction(const struct vector_code *code, const char *
 }
 
 /* glibc's libmvec, under the names that the x86-64 vector function ABI gives; emit/prelude/x86_64.inc declares them. */
-static struct expr *vector_libm(const struct vector_code *code, const char *name, expr_list arguments)
+static struct expr *call_libmvec(const char *name, expr_list arguments)
+{
+    const struct type *type = arguments.items[0]->type;
+    char isa = type_size(type) == 32 ? 'd' : 'b';
+    return build_intrinsic_call(arena_format("_ZGV%cN%ld%.*s_%s", isa, type->length, arguments.count, "vv", name), type,
+                                arguments);
+}
+
+/* Unless the whole file is built for AVX, clang passes 32-byte vectors in memory, where libmvec does not look. */
+static struct expr *call_on_halves(struct vector_code *code, const char *name, expr_list arguments)
+{
+    const struct type *whole = arguments.items[0]->type;
+    const struct type *half = NEW(struct type, .kind = TYPE_VECTOR, .base = whole->base, .length = whole->length / 2);
+    expr_list results = {0};
+    for (int first = 0; first < whole->length; first += (int)half->length) {
+        expr_list halves = {0};
+        LIST_EACH(argument, arguments) {
+            expr_list lanes = {0};
+            for (int lane = 0; lane < half->length; lane++)
+                LIST_PUSH(lanes, vector_lane(*argument, first + lane, whole->base));
+            LIST_PUSH(halves, vector_of(half, lanes));
+        }
+        struct expr *result = vector_named(code, call_libmvec(name, halves));
+        for (int lane = 0; lane < half->length; lane++)
+            LIST_PUSH(results, vector_lane(result, lane, whole->base));
+    }
+    return vector_of(whole, results);
+}
+
+static struct expr *vector_libm(struct vector_code *code, const char *name, expr_list arguments)
 {
     static const char *const stems[] = {"exp", "log", "sin", "cos", "pow"};
-    const struct type *type = arguments.items[0]->type;
+    bool splits = code->options->host_is_clang && type_size(arguments.items[0]->type) == 32;
     for (int i = 0; i < COUNT_OF(stems); i++)
         if (is_math(name, stems[i]))
-            return build_intrinsic_call(arena_format("_ZGV%cN%d%.*s_%s", type_size(type) == 32 ? 'd' : 'b', code->lanes,
-                                                     arguments.count, "vv", name),
-                                        type, arguments);
+            return splits ? call_on_halves(code, name, arguments) : call_libmvec(name, arguments);
     return NULL;
 }
 

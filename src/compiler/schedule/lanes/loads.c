@@ -71,8 +71,9 @@ static bool find_stride(const struct stripper *s, struct expr *expr, long *bytes
     struct expr *inner = expr->operands.count ? expr->operands.items[0] : NULL;
     bool moves_pointer = expr->kind == EXPR_BINARY && expr->op == OP_ADD && expr->type->kind == TYPE_POINTER;
     if (expr->kind != EXPR_INDEX && !moves_pointer) {
+        bool keeps_address = expr->kind == EXPR_CAST && (is_decay(expr) || inner->type->kind == TYPE_POINTER);
         bool is_pointer_load = expr->type->kind == TYPE_POINTER && is_memory_place(expr);
-        return !is_pointer_load && (is_memory_place(expr) || expr->kind == EXPR_ADDRESS || expr->kind == EXPR_CAST) &&
+        return !is_pointer_load && (is_memory_place(expr) || expr->kind == EXPR_ADDRESS || keeps_address) &&
                find_stride(s, inner, bytes);
     }
     long slope = 0, size = type_size(moves_pointer ? expr->type->base : expr->type);

@@ -37,8 +37,8 @@ static bool find_promotions(struct stmt *loop, void *context)
 {
     struct promoter *p = context;
     struct dimension header;
-    if (loop_read_header(loop, &header) || holds_loop(loop->body) || loop->body->kind != STMT_BLOCK ||
-        jumps_from(loop->body, STMT_CONTINUE))
+    if (loop_read_header(loop, &header) || loop->children.items[0]->kind != STMT_DECLARATION ||
+        holds_loop(loop->body) || loop->body->kind != STMT_BLOCK || jumps_from(loop->body, STMT_CONTINUE))
         return true;
     usage uses = usage_of(loop);
     LIST_EACH(stmt, loop->body->children) {

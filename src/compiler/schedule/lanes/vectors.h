@@ -49,7 +49,7 @@ bool can_mask_memory(const struct type *element);
 struct expr *vector_load(struct vector_code *code, struct expr *address, struct expr *mask);
 void vector_store(struct vector_code *code, struct expr *address, struct expr *value, struct expr *mask);
 
-/* functions.c: a library function of vectors, or null if it has no such form. */
+/* functions.c: a library function of named vectors, or null if it has no such form. */
 struct expr *vector_call(struct vector_code *code, const char *name, const struct type *result, expr_list arguments);
 /* The x86 builtin for real vectors of the first argument's size. */
 struct expr *x86_builtin(const char *stem, const struct type *real_vector, const struct type *result,

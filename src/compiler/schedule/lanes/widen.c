@@ -300,6 +300,8 @@ static struct expr *widen_call(struct widener *w, struct expr *call)
         LIST_PUSH(vectors, vector_named(&w->code, widen(w, call->operands.items[i])));
         LIST_PUSH(copies, clone_expr(vectors.items[i - 1]));
     }
+    if (w->s->traits.obstacle)
+        return NULL;
     if (is_known && is_square(call, known.name))
         return vector_binary(&w->code, OP_MULTIPLY, vectors.items[0], copies.items[0]);
     struct expr *result = is_known ? accumulate(w, call, known.name, copies) : NULL;
