@@ -151,7 +151,7 @@ static symbol_list absorb_nest(const struct directive *directive, struct stmt *l
                      level == 1 ? "is" : "are", level);
             break;
         }
-        const char *fault = loop_read_header(inner, &dimension);
+        const char *fault = loop_read_marked_header(inner, &dimension);
         if (fault) {
             error_at(inner->first, "this loop cannot be shared out, because %s", fault);
             break;
@@ -177,7 +177,7 @@ static struct stmt *sequential_loop(struct device_scope scope, const struct dire
     struct stmt *result = new_construct(CONSTRUCT_SCOPE, NULL, directive->words);
     private_list privates = lower_privates(scope.reader, directive);
     struct dimension dimension;
-    if (!loop_read_header(loop, &dimension) && loop->children.items[0]->kind != STMT_DECLARATION &&
+    if (!loop_read_marked_header(loop, &dimension) && loop->children.items[0]->kind != STMT_DECLARATION &&
         !find_private(privates, dimension.index))
         LIST_PUSH(copies, use(dimension.index));
     LIST_EACH(item, privates)

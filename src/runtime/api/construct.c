@@ -7,9 +7,11 @@
 #include "core/module.h"
 #include "core/replicas.h"
 #include "core/select.h"
+#include "core/shape.h"
 #include "core/sharing.h"
 #include "core/transfer.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -175,8 +177,34 @@ FERRY_API void ferry_read_if_present(ferry_construct *construct, const void *var
         memcpy(out, variable, bytes);
 }
 
+/* For a small loop on the host, choosing a shape would take longer than the loop. */
+static bool run_at_once(const ferry_construct *construct, const ferry_kernel *kernel, const ferry_call *call)
+{
+    enum { SCRATCH_BYTES = 256 };
+    if (construct->state || !ferry_is_small(call) || ferry_events_wanted || call->cpu_gang_bytes > SCRATCH_BYTES ||
+        (kernel->cpu_flags & (FERRY_KERNEL_LOOP | FERRY_KERNEL_FORKS)) != FERRY_KERNEL_LOOP)
+        return false;
+    _Alignas(64) char scratch[SCRATCH_BYTES];
+    ferry_frame *frame = call->arguments;
+    frame->begin = 0;
+    frame->end = ULONG_MAX;
+    frame->globals = (uintptr_t)ferry_host_globals;
+    frame->scratch = (uintptr_t)scratch;
+    frame->gang_stride = frame->gang_bytes = SCRATCH_BYTES;
+    frame->gangs = frame->threads = 1;
+    frame->device = construct->device->omp_number;
+    frame->device_type = 0;
+    ferry_best_version(kernel)(frame, 0);
+    if (kernel->cpu_finish)
+        kernel->cpu_finish(frame, 0);
+    frame->scratch = 0;
+    return true;
+}
+
 FERRY_API void ferry_launch(ferry_construct *construct, ferry_kernel *kernel, ferry_call *call)
 {
+    if (run_at_once(construct, kernel, call))
+        return;
     ferry_events_at(construct->site);
     if (!construct->state)
         check(construct, ferry_launch_on_host(construct->device, kernel, call, ferry_host_globals));

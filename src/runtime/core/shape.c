@@ -4,7 +4,6 @@
 #include <string.h>
 
 enum {
-    SMALL_WORK = 20000, /* operations that take less time than waking a team */
     DEALT_GANGS_PER_THREAD = 16,
     CACHE_LINE = 64,
     SCRATCH_GRAIN = 16,
@@ -62,7 +61,7 @@ static ferry_dispatch fill_frame(const ferry_call *call, size_t gangs, size_t th
         .arguments = frame, .argument_bytes = call->argument_bytes, .gangs = frame->gangs, .threads = frame->threads};
 }
 
-static ferry_cpu_code *best_version(const ferry_kernel *kernel)
+ferry_cpu_code *ferry_best_version(const ferry_kernel *kernel)
 {
 #ifdef __x86_64__
     if (kernel->cpu[FERRY_CPU_AVX512] && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
@@ -79,7 +78,7 @@ ferry_dispatch ferry_shape_cpu(const ferry_kernel *kernel, const ferry_call *cal
 {
     unsigned flags = kernel->cpu_flags;
     bool forks = flags & FERRY_KERNEL_FORKS;
-    size_t team = forks || (call->work && call->work < SMALL_WORK) ? 1 : (size_t)cores;
+    size_t team = forks || ferry_is_small(call) ? 1 : (size_t)cores;
     size_t stride = round_up(call->cpu_gang_bytes, CACHE_LINE);
     size_t gangs = 1;
     if (has_exact_gangs(flags, call)) {
@@ -97,7 +96,7 @@ ferry_dispatch ferry_shape_cpu(const ferry_kernel *kernel, const ferry_call *cal
     frame->gang_bytes = frame->gang_stride = stride;
     frame->thread_stride = 0;
     ferry_dispatch dispatch = fill_frame(call, gangs, gang_threads);
-    dispatch.cpu = best_version(kernel);
+    dispatch.cpu = ferry_best_version(kernel);
     dispatch.cpu_finish = kernel->cpu_finish;
     dispatch.threads = (int)least(team, gangs);
     dispatch.deal_gangs = (flags & FERRY_KERNEL_UNEVEN) && gangs > team;

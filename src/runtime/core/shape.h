@@ -4,6 +4,15 @@
 
 #include "backends/backend.h"
 
+/* Whether it takes less time than waking a team. */
+static inline bool ferry_is_small(const ferry_call *call)
+{
+    enum { SMALL_WORK = 20000 };
+    return call->work && call->work < SMALL_WORK;
+}
+
+ferry_cpu_code *ferry_best_version(const ferry_kernel *kernel);
+
 /* Both fill the frame's range, shape and strides, and return a dispatch of `call` that lacks only a GPU's entry. */
 ferry_dispatch ferry_shape_cpu(const ferry_kernel *kernel, const ferry_call *call, int cores, size_t memory_bytes);
 
