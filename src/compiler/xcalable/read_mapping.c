@@ -161,6 +161,14 @@ void read_template_fix(struct expander *x, struct parser *parser, struct xmp_dir
                         token_string(name));
 }
 
+static struct mapped_array with_axes(struct mapped_array array, const struct type *type)
+{
+    for (; type->kind == TYPE_ARRAY || (type->kind == TYPE_POINTER && !array.axes.count); type = type->base)
+        LIST_PUSH(array.axes, (struct axis){.type = type, .dimension = COLLAPSED});
+    array.element = type;
+    return array;
+}
+
 /* name | struct '.' member, where the struct is named by its tag, a typedef or a variable */
 static struct mapped_array read_subject(struct parser *parser, const struct token *name, bool is_combined)
 {
@@ -168,7 +176,11 @@ static struct mapped_array read_subject(struct parser *parser, const struct toke
     if (is_combined || !parser_accept(parser, ".")) {
         if (!symbol || symbol->kind != SYMBOL_VARIABLE)
             parser_fail(parser, name, "'%s' is not a variable%s", token_string(name), scope_hint(parser, name, false));
-        return (struct mapped_array){.name = symbol->name, .symbol = symbol};
+        return with_axes(
+            (struct mapped_array){.name = symbol->name,
+                                  .symbol = symbol,
+                                  .is_dynamic = symbol->type->kind == TYPE_POINTER && !symbol->is_parameter},
+            symbol->declared_type ? symbol->declared_type : symbol->type);
     }
     const struct binding *tag = scope_find(parser, name->name, SPACE_TAG);
     const struct record *record = tag ? tag->symbol->type->record : symbol ? symbol->type->record : NULL;
@@ -176,21 +188,9 @@ static struct mapped_array read_subject(struct parser *parser, const struct toke
     for (int i = 0; record && i < record->members.count; i++) {
         const struct member *found = &record->members.items[i];
         if (found->name && token_is(parser->previous, found->name) && found->type->kind == TYPE_ARRAY)
-            return (struct mapped_array){.name = member, .member = found};
+            return with_axes((struct mapped_array){.name = member, .member = found}, found->type);
     }
     parser_fail(parser, name, "'%s' is not a struct with an array '%s'", token_string(name), member);
-}
-
-static void add_axes(struct mapped_array *array)
-{
-    const struct symbol *symbol = array->symbol;
-    const struct type *type = !symbol                 ? array->member->type
-                              : symbol->declared_type ? symbol->declared_type
-                                                      : symbol->type;
-    array->is_dynamic = type->kind == TYPE_POINTER && !symbol->is_parameter;
-    for (; type->kind == TYPE_ARRAY || (type->kind == TYPE_POINTER && !array->axes.count); type = type->base)
-        LIST_PUSH(array->axes, (struct axis){.type = type, .dimension = COLLAPSED});
-    array->element = type;
 }
 
 /* The first axis that this dummy or colon names, and that has no dimension yet. */
@@ -241,7 +241,6 @@ void read_align(struct expander *x, struct parser *parser, struct xmp_directive 
         parser_fail(parser, name, "'%s' is already aligned", array.name);
     if (array.member && directive->function)
         parser_fail(parser, name, "a struct's member must be aligned at file scope");
-    add_axes(&array);
     struct entries sources = read_axis_entries(parser, name, &array);
     LIST_EACH(source, sources.list)
         if (source->first + 1 != source->end ||
