@@ -82,7 +82,7 @@ const char *read_for(struct stmt *loop, struct dimension *out)
 {
     struct stmt header = *loop;
     header.body = new_stmt(STMT_EMPTY, loop->first);
-    const char *problem = loop_read_header(&header, out);
+    const char *problem = loop_read_marked_header(&header, out);
     if (!problem && (!type_is_integer(out->index->type) || !type_is_integer(out->bound->type)))
         return "its index and its bound are not both integers";
     return problem;
