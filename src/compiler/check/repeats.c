@@ -15,9 +15,7 @@ struct flow {
 static bool is_in_memory(const struct flow *flow, const struct expr *expr)
 {
     const struct capture *capture = expr->kind == EXPR_NAME ? find_capture(flow->kernel->captures, expr->symbol) : NULL;
-    return expr->type->kind != TYPE_ARRAY &&
-           (expr->kind == EXPR_INDEX || expr->kind == EXPR_DEREFERENCE || expr->kind == EXPR_MEMBER ||
-            (capture && capture->kind == CAPTURE_REFERENCE));
+    return expr->type->kind != TYPE_ARRAY && (is_memory_place(expr) || (capture && capture->kind == CAPTURE_REFERENCE));
 }
 
 struct search {
@@ -47,6 +45,8 @@ static bool is_beyond_analysis(const struct flow *flow, const struct expr *expr)
     const struct symbol *callee = expr->kind == EXPR_CALL ? called_function(expr) : NULL;
     if (expr->kind == EXPR_CALL)
         return !callee || !library_lookup(callee, &known) || known.kind != LIBRARY_PURE;
+    if (is_store(expr)) /* such as to a complex variable's real part */
+        return expr->operands.items[0]->kind != EXPR_NAME && !is_memory_place(expr->operands.items[0]);
     if (expr->kind == EXPR_NAME)
         return expr->symbol->kind == SYMBOL_VARIABLE && expr->symbol->has_static_storage &&
                !find_capture(flow->kernel->captures, expr->symbol);
@@ -63,12 +63,9 @@ static bool follow_expr(struct expr *expr, void *context)
     if (expr->kind == EXPR_INDEX || expr->kind == EXPR_DEREFERENCE)
         LIST_EACH(operand, expr->operands)
             flow->depends_on_data |= is_loaded(flow, *operand);
-    bool assigns = expr->kind == EXPR_ASSIGN || expr->kind == EXPR_UPDATE || expr->kind == EXPR_STEP;
-    if (assigns && operands[0]->kind == EXPR_NAME && (flow->under_loaded_test || is_loaded(flow, expr)))
+    if (is_store(expr) && operands[0]->kind == EXPR_NAME && (flow->under_loaded_test || is_loaded(flow, expr)))
         symbols_add(&flow->loaded, operands[0]->symbol);
-    bool chooses =
-        expr->kind == EXPR_CHOICE || (expr->kind == EXPR_BINARY && (expr->op == OP_AND || expr->op == OP_OR));
-    if (!chooses || flow->under_loaded_test || !is_loaded(flow, operands[0]))
+    if (!is_conditional(expr) || flow->under_loaded_test || !is_loaded(flow, operands[0]))
         return true;
     for (int i = 0; i < expr->operands.count; i++) {
         flow->under_loaded_test = i > 0;

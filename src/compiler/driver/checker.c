@@ -11,19 +11,21 @@ void add_checker_preprocessor_flags(string_list *arguments, const struct options
         strings_add(arguments, "-U_FORTIFY_SOURCE", NULL);
 }
 
-/* The optimiser must not add a load that the program does not make, or hide one in an inlined memcpy. */
+/* The optimiser must not add a load that the program does not make, or hide one in an inlined memcpy.
+ * Locals are forgotten frame by frame, so no two in one frame may share a place. */
 void add_checker_compiler_flags(string_list *arguments, const struct options *options)
 {
     if (!options->checks_mappings)
         return;
-    strings_add(arguments, "-fsanitize=thread", "-g", "-fno-lto", "-fno-builtin", "-fno-optimize-sibling-calls", NULL);
+    strings_add(arguments, "-fsanitize=thread", "-g", "-fno-lto", "-fno-builtin", "-fno-optimize-sibling-calls",
+                "-fno-omit-frame-pointer", NULL);
     if (options->host_is_clang)
-        strings_add(arguments, "-fno-vectorize", "-fno-slp-vectorize", "-mllvm", "-tsan-instrument-func-entry-exit=0",
-                    "-mllvm", "-tsan-instrument-read-before-write", NULL);
+        strings_add(arguments, "-fno-vectorize", "-fno-slp-vectorize", "-Xclang", "-disable-lifetime-markers", "-mllvm",
+                    "-tsan-instrument-read-before-write", NULL);
     else
-        strings_add(arguments, "--param=tsan-instrument-func-entry-exit=0", "-Wno-tsan", "-fno-tree-loop-im",
-                    "-fno-tree-pre", "-fno-code-hoisting", "-fno-hoist-adjacent-loads", "-fno-ipa-icf",
-                    "-fno-tree-tail-merge", "-fno-crossjumping", NULL);
+        strings_add(arguments, "-fstack-reuse=none", "-Wno-tsan", "-fno-tree-loop-im", "-fno-tree-pre",
+                    "-fno-code-hoisting", "-fno-hoist-adjacent-loads", "-fno-ipa-icf", "-fno-tree-tail-merge",
+                    "-fno-crossjumping", NULL);
 }
 
 void add_checker_linker_flags(string_list *arguments, const struct command *command, const char *folder)

@@ -89,7 +89,7 @@ ferry_status ferry_access_launch(ferry_status (*launch)(ferry_queue *, const fer
                                 .site = *ferry_events_site(),
                                 .launcher = gettid() == getpid() ? (uintptr_t)__builtin_frame_address(0) : 0,
                                 .argument_bytes = dispatch->argument_bytes,
-                                .searches = !repeat.is_known && ferry_conflicts_begin(dispatch->cpu),
+                                .searches = !repeat.is_known && ferry_conflicts_begin(dispatch->cpu, &repeat),
                                 .repeat = &repeat};
     ferry_dispatch checked = *dispatch;
     checked.arguments = memcpy((char *)memory + ARGUMENTS_AT, dispatch->arguments, dispatch->argument_bytes);
@@ -154,7 +154,7 @@ void ferry_checker_fence(void)
 
 /* ---- Accesses ---- */
 
-/* An aggregate may hold padding, which nothing writes. */
+/* An aggregate may hold padding, which nothing writes; to its copy, an unset member is the same. */
 static void check_read(const ferry_access *access)
 {
     uintptr_t at = access->address;
@@ -165,7 +165,7 @@ static void check_read(const ferry_access *access)
     for (uintptr_t stop = 0; (stop = ferry_shadow_invalid_run(&at, end)) > at; at = stop) {
         ferry_cause_kind kind = ferry_cause_at(at)->kind;
         bool may_be_padding = (kind == FERRY_NEVER_WRITTEN || kind == FERRY_COPIED_UNWRITTEN) &&
-                              stop - at < access->bytes && stop - at < SCALAR_BYTES;
+                              stop - at < access->bytes && (stop - at < SCALAR_BYTES || access->is_of_structs);
         if (may_be_padding)
             continue;
         ferry_access part = *access;
@@ -238,6 +238,9 @@ static void check_on_device(ferry_access *access, unsigned how, thread_state *th
     }
     if (is_searching() && address - thread->scratch >= thread->scratch_bytes)
         search(access, how, thread);
+    /* A write to a part of a granule outdates the host's copy, yet leaves the device's state as it was. */
+    if (access->is_write && ((*ferry_state_of(address) | *ferry_state_of(last)) & FERRY_STATE_TWINNED))
+        thread->launch->repeat->is_inconclusive = true;
     check_value(access);
 }
 
@@ -264,8 +267,12 @@ void ferry_checker_access(const volatile void *address, size_t bytes, unsigned h
         return;
     thread_state *thread = &this_thread;
     for (unsigned part = FERRY_ACCESS_READ; part <= FERRY_ACCESS_WRITE; part *= 2) {
-        ferry_access access = {(uintptr_t)address,     bytes, part == FERRY_ACCESS_WRITE,
-                               thread->launch != NULL, code,  NULL};
+        ferry_access access = {.address = (uintptr_t)address,
+                               .bytes = bytes,
+                               .is_write = part == FERRY_ACCESS_WRITE,
+                               .is_on_device = thread->launch != NULL,
+                               .is_of_structs = how & FERRY_ACCESS_STRUCT,
+                               .code = code};
         if ((how & part) && thread->launch)
             check_on_device(&access, how, thread);
         else if (how & part)

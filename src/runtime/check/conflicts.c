@@ -32,6 +32,7 @@ typedef struct allowance {
 static pthread_mutex_t searcher = PTHREAD_MUTEX_INITIALIZER;
 static void *allowances;
 static allowance *left;
+static ferry_repeat *searched;
 static history *latest, *first;
 static uint64_t now;
 static struct {
@@ -97,10 +98,13 @@ void ferry_conflicts_step(long step)
         scalar_count--;
 }
 
-bool ferry_conflicts_begin(ferry_cpu_code *kernel)
+bool ferry_conflicts_begin(ferry_cpu_code *kernel, ferry_repeat *launch)
 {
-    if (pthread_mutex_trylock(&searcher) != 0)
+    if (pthread_mutex_trylock(&searcher) != 0) {
+        launch->is_inconclusive = true;
         return false;
+    }
+    searched = launch;
     left = allowance_of(kernel);
     if (left->accesses <= 0) {
         pthread_mutex_unlock(&searcher);
@@ -167,6 +171,7 @@ const char *ferry_conflicts_shared(uintptr_t address)
 static void suspect_write(const ferry_access *access, ferry_conflict conflict, const void *other)
 {
     judge_suspect();
+    searched->is_inconclusive = true;
     suspect.access = *access;
     if (access->bytes > sizeof suspect.before)
         suspect.access.bytes = sizeof suspect.before;

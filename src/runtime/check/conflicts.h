@@ -4,9 +4,11 @@
 #define FERRY_CHECK_CONFLICTS_H
 
 #include "check/findings.h"
+#include "check/repeats.h"
 
-/* False if this kernel has had its share of the search, or another thread is searching. */
-bool ferry_conflicts_begin(ferry_cpu_code *kernel);
+/* False if this kernel has had its share of the search, or another thread is searching. The launch is
+ * inconclusive in the second case, and if only its values keep it from a conflict. */
+bool ferry_conflicts_begin(ferry_cpu_code *kernel, ferry_repeat *launch);
 void ferry_conflicts_end(void);
 
 /* Only the searching thread calls these. Its gangs are the iterations of the outermost loop. */

@@ -8,7 +8,7 @@
 typedef struct ferry_access {
     uintptr_t address;
     size_t bytes;
-    bool is_write, is_on_device;
+    bool is_write, is_on_device, is_of_structs;
     const void *code;
     const char *local; /* the name of a scalar on a kernel's stack, or null */
 } ferry_access;

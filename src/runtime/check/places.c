@@ -295,6 +295,41 @@ void ferry_checker_released(const ferry_block *block)
     pthread_mutex_unlock(&lock);
 }
 
+/* ---- Locals: a later frame must not inherit the states of an earlier one's variables ---- */
+
+_Thread_local uintptr_t ferry_checker_lowest_local = UINTPTR_MAX;
+static _Thread_local uintptr_t stack_end;
+
+static void watch_if_local(uintptr_t address)
+{
+    pthread_attr_t attributes;
+    if (!stack_end && pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        void *stack = NULL;
+        size_t bytes = 0;
+        pthread_attr_getstack(&attributes, &stack, &bytes);
+        pthread_attr_destroy(&attributes);
+        stack_end = (uintptr_t)stack + bytes;
+    }
+    if (address > (uintptr_t)__builtin_frame_address(0) && address < stack_end && address < ferry_checker_lowest_local)
+        ferry_checker_lowest_local = address;
+}
+
+/* A mapping that outlives its variable keeps its states, since the next variable there will seem to be present. */
+void ferry_checker_forget_locals(uintptr_t frame)
+{
+    uintptr_t begin = ferry_checker_lowest_local;
+    if (frame > stack_end) /* a coroutine's */
+        return;
+    ferry_checker_lowest_local = frame;
+    pthread_mutex_lock(&lock);
+    bool is_mapped = pairing_on_host(begin, frame) != NULL;
+    if (!is_mapped)
+        forget_variables(begin, frame);
+    pthread_mutex_unlock(&lock);
+    if (!is_mapped)
+        ferry_shadow_reset(begin, frame);
+}
+
 /* ---- Mappings ---- */
 
 /* A program may map addresses that have no memory behind them, only to give device memory a name. */
@@ -336,6 +371,7 @@ static const ferry_variable *name_mapping(const ferry_mapping *mapping)
 void ferry_checker_mapped(const ferry_mapping *mapping)
 {
     const ferry_range *device = &mapping->device;
+    watch_if_local(mapping->host.begin);
     pthread_mutex_lock(&lock);
     allocation *around = allocation_at(device->begin);
     if (around && !ferry_ranges_overlap(&by_device, device->begin, device->end)) {

@@ -103,7 +103,8 @@ void ferry_repeat_end(ferry_repeat *repeat)
 {
     if (repeat->history && repeat->was_asked && !repeat->is_known) {
         uint64_t nanoseconds = ferry_events_now() - repeat->started_at;
-        bool changed_nothing = repeat->signature && signature_of(repeat->dispatch, SIZE_MAX) == repeat->signature;
+        bool changed_nothing = repeat->signature && !repeat->is_inconclusive &&
+                               signature_of(repeat->dispatch, SIZE_MAX) == repeat->signature;
         pthread_mutex_lock(&lock);
         repeat->history->nanoseconds = nanoseconds;
         if (changed_nothing)

@@ -14,7 +14,8 @@ typedef struct ferry_repeat {
     uint64_t signature; /* 0 if it was not worth taking */
     uint64_t started_at;
     bool is_known;
-    atomic_bool was_asked; /* the kernel has called ferry_checker_repeats */
+    atomic_bool was_asked;       /* the kernel has called ferry_checker_repeats */
+    atomic_bool is_inconclusive; /* a launch with the same signature might find more */
 } ferry_repeat;
 
 /* The calling thread's next launch has these arguments. */

@@ -31,7 +31,8 @@ enum {
     FERRY_ACCESS_READ = 1 << 0,
     FERRY_ACCESS_WRITE = 1 << 1,
     FERRY_ACCESS_ATOMIC = 1 << 2,
-    FERRY_ACCESS_ANYWHERE = 1 << 3 /* by a library that accepts device memory too */
+    FERRY_ACCESS_ANYWHERE = 1 << 3, /* by a library that accepts device memory too */
+    FERRY_ACCESS_STRUCT = 1 << 4    /* of whole structs, which may have members that were never set */
 };
 
 /* Called before the access; `code` is the return address in the program. */
@@ -40,6 +41,9 @@ FERRY_API void ferry_checker_take_step(long step);
 FERRY_API void ferry_checker_fence(void);
 FERRY_API void ferry_checker_obtained(const void *memory, size_t bytes, const void *code);
 FERRY_API void ferry_checker_freeing(const void *memory, size_t bytes, const void *code);
+/* The lowest address on this thread's stack that has been mapped, and the call that forgets all below `frame`. */
+FERRY_API extern _Thread_local uintptr_t ferry_checker_lowest_local;
+FERRY_API void ferry_checker_forget_locals(uintptr_t frame);
 /* The program has reached a point at which OpenMP's `nowait` constructs may have to be complete. */
 FERRY_API void ferry_checker_tasks_done(void);
 

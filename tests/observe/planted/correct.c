@@ -96,8 +96,45 @@ static void one_queue_waits_for_another(void)
     }
 }
 
+__attribute__((noinline)) static void leave_the_stack_stale(void)
+{
+    double scratch[8 * N];
+    memset(scratch, 0, sizeof scratch);
+#pragma acc parallel loop create(scratch)
+    for (int i = 0; i < 8 * N; i++)
+        scratch[i] = 1;
+}
+
+__attribute__((noinline)) static void libc_fills_a_later_frame(void)
+{
+    char text[16 * N];
+    strncpy(text, "", sizeof text);
+    for (int i = 0; i < 16 * N; i++)
+        sink = text[i];
+}
+
+static void a_struct_with_unset_members_is_assigned(void)
+{
+    static struct particle {
+        double x, spare[4];
+    } old[N], new[N];
+#pragma acc data create(old) copyout(new)
+    {
+#pragma acc parallel loop
+        for (int i = 0; i < N; i++)
+            old[i].x = i;
+#pragma acc parallel loop
+        for (int i = 0; i < N; i++)
+            new[i] = old[N - 1 - i];
+    }
+    sink = new[1].x;
+}
+
 int main(void)
 {
+    leave_the_stack_stale();
+    libc_fills_a_later_frame();
+    a_struct_with_unset_members_is_assigned();
     unwritten_elements_are_never_read();
     libc_overwrites_stale_data();
     padding_is_copied();

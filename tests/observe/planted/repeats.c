@@ -1,11 +1,65 @@
 // Each bug comes only after many launches that were right, and that the checker may have skipped.
+#include <stdlib.h>
+
 enum { N = 4000, ROUNDS = 20 };
 static float a[N], b[N];
 static int where[N];
 volatile float sink;
 
+static void values_change_late(void)
+{
+    static float shifted[N], gathered[N];
+    static int index[N];
+    static char counts[N];
+#pragma acc data copy(shifted, gathered, index, counts)
+    for (int round = 0; round <= ROUNDS; round++) {
+#pragma acc parallel loop
+        for (int i = 0; i < N; i++)
+            shifted[i] = index[i] = round / ROUNDS * (i + 1);
+#pragma acc parallel loop
+        for (int i = 0; i < N - 1; i++)
+            shifted[i] = shifted[i + 1]; // error: conflicts with another iteration
+#pragma acc parallel loop
+        for (int i = 0; i < N; i++) {
+            int k = {index[i]};
+            gathered[i] = shifted[k]; // error: outside the mapped section
+        }
+#pragma acc parallel loop
+        for (int i = 0; i < N; i++) {
+            _Complex float z = 0;
+            __real__ z = index[i];
+            gathered[i] = shifted[(int)z]; // error: outside the mapped section
+        }
+#pragma acc parallel loop
+        for (int i = 0; i < N; i += 2)
+            counts[i]++;
+#pragma acc update self(counts) if(round < ROUNDS)
+        sink = counts[0]; // error: the host reads counts[0], which is stale
+    }
+}
+
+static int descending(const void *left, const void *right)
+{
+    return *(const int *)right - *(const int *)left;
+}
+
+static void libc_sorts_late(void)
+{
+    static int keys[N] = {1, 2};
+#pragma acc data copyin(keys) copyout(b)
+    for (int round = 0; round <= ROUNDS; round++) {
+        if (round == ROUNDS)
+            qsort(keys, N, sizeof *keys, descending); // note: the host wrote it here
+#pragma acc parallel loop
+        for (int i = 0; i < N; i++)
+            b[i] = keys[i]; // error: the device reads keys[0], which is stale
+    }
+}
+
 int main(void)
 {
+    values_change_late();
+    libc_sorts_late();
 #pragma acc data copy(a)
 #pragma acc data copy(b)
 #pragma acc data copy(where)

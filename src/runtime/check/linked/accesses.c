@@ -21,16 +21,18 @@ __attribute__((used, section(".init_array.00000"))) static void (*const start_fi
             CHECK(address, bytes, how);                                                                    \
     }
 
-#define ACCESSES(bytes, states_type)                                                       \
-    ACCESS(__tsan_read##bytes, bytes, states_type, FERRY_ACCESS_READ, FERRY_STATE_TWINNED) \
-    ACCESS(__tsan_write##bytes, bytes, states_type, FERRY_ACCESS_WRITE, 0)                 \
-    ENTRY(void, __tsan_unaligned_read##bytes, (const void *address))                       \
-    {                                                                                      \
-        CHECK(address, bytes, FERRY_ACCESS_READ);                                          \
-    }                                                                                      \
-    ENTRY(void, __tsan_unaligned_write##bytes, (const void *address))                      \
-    {                                                                                      \
-        CHECK(address, bytes, FERRY_ACCESS_WRITE);                                         \
+#define READ_OF(bytes) (FERRY_ACCESS_READ | ((bytes) > 8 ? FERRY_ACCESS_STRUCT : 0))
+
+#define ACCESSES(bytes, states_type)                                                    \
+    ACCESS(__tsan_read##bytes, bytes, states_type, READ_OF(bytes), FERRY_STATE_TWINNED) \
+    ACCESS(__tsan_write##bytes, bytes, states_type, FERRY_ACCESS_WRITE, 0)              \
+    ENTRY(void, __tsan_unaligned_read##bytes, (const void *address))                    \
+    {                                                                                   \
+        CHECK(address, bytes, READ_OF(bytes));                                          \
+    }                                                                                   \
+    ENTRY(void, __tsan_unaligned_write##bytes, (const void *address))                   \
+    {                                                                                   \
+        CHECK(address, bytes, FERRY_ACCESS_WRITE);                                      \
     }
 
 ACCESSES(1, uint8_t)
@@ -41,13 +43,23 @@ ACCESSES(16, uint32_t)
 
 ENTRY(void, __tsan_read_range, (const void *address, size_t bytes))
 {
-    CHECK(address, bytes, FERRY_ACCESS_READ);
+    CHECK(address, bytes, FERRY_ACCESS_READ | FERRY_ACCESS_STRUCT);
 }
 
 ENTRY(void, __tsan_write_range, (const void *address, size_t bytes))
 {
     CHECK(address, bytes, FERRY_ACCESS_WRITE);
 }
+
+/* As a function starts or ends, nothing lives below its frame pointer, which this function has saved. */
+ENTRY(void, __tsan_func_exit, (void))
+{
+    uintptr_t frame = *(const uintptr_t *)__builtin_frame_address(0);
+    if (__builtin_expect(frame > ferry_checker_lowest_local, 0))
+        ferry_checker_forget_locals(frame);
+}
+
+void __tsan_func_entry(void) __attribute__((alias("__tsan_func_exit")));
 
 void ferry_checker_step(long step)
 {

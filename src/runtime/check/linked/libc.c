@@ -26,8 +26,14 @@ WRAP(memset, void *, (void *to, int value, size_t bytes))
     return __real_memset(to, value, bytes);
 }
 
-/* clang 16 and later call these where they would have inlined the function. */
-void *__tsan_memcpy(void *, const void *, size_t) __attribute__((alias("__wrap_memcpy")));
+/* clang 16 and later call these where they would have inlined the function, as to assign a struct. */
+ENTRY(void *, __tsan_memcpy, (void *to, const void *from, size_t bytes))
+{
+    CHECK(from, bytes, FERRY_ACCESS_READ | FERRY_ACCESS_STRUCT);
+    CHECK(to, bytes, FERRY_ACCESS_WRITE);
+    return __real_memcpy(to, from, bytes);
+}
+
 void *__tsan_memmove(void *, const void *, size_t) __attribute__((alias("__wrap_memmove")));
 void *__tsan_memset(void *, int, size_t) __attribute__((alias("__wrap_memset")));
 
@@ -42,6 +48,12 @@ WRAP(strcpy, char *, (char *to, const char *from))
 {
     CHECK_COPY(to, from, strlen(from) + 1);
     return __real_strcpy(to, from);
+}
+
+WRAP(qsort, void, (void *items, size_t count, size_t size, int (*compare)(const void *, const void *)))
+{
+    CHECK(items, count * size, FERRY_ACCESS_READ | FERRY_ACCESS_WRITE | FERRY_ACCESS_STRUCT);
+    __real_qsort(items, count, size, compare);
 }
 
 WRAP(fwrite, size_t, (const void *data, size_t size, size_t count, FILE *file))
