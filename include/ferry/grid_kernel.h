@@ -25,6 +25,8 @@ typedef struct ferry_grid_kernel {
     ferry_size argument_bytes;
     ferry_size shared_bytes; /* that the source declares */
     long most_threads;       /* that it allows in a block, or 0 */
+    /* The smallest element that its CPU code reaches through an unsigned index that may wrap within a block, or 0. */
+    ferry_size wrapping_element_bytes;
     ferry_size cpu_gang_bytes;
     ferry_scratch gpu[FERRY_GPU_LANGUAGES];
 } ferry_grid_kernel;

@@ -141,6 +141,7 @@ static void lower_for_cpu(struct module *module, struct grid *grid)
     if (!block.code.has_labels)
         nest_after_returns(block.code.body);
     append(each, schedule_block(&block));
+    grid->wrapping_element_bytes = block.wrapping_element_bytes;
     struct expr *end = append_value(form, "end", share_of_blocks(grid, "ferry.gang + 1"));
     append(form, new_counted_loop(number, share_of_blocks(grid, "ferry.gang"), end, NULL, each));
     grid->kernel.cpu = (struct kernel_form){.body = form, .flags = FERRY_KERNEL_LOOP | FERRY_KERNEL_UNEVEN};

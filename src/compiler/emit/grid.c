@@ -72,8 +72,8 @@ void print_grid_table(struct printer *printer, const struct grid *grid)
     put(printer, "}},\n    {$s, $s, $d}, (void (*)(void))$s,\n", text_quoted(kernel->token->file->name),
         text_quoted(name), (long)kernel->token->line, name);
     print_parameters(printer, kernel);
-    put(printer, "    sizeof(struct ferry_arguments_$s), $d, $d, ", kernel->name, grid->shared_bytes,
-        grid->function->launch_bounds[0]);
+    put(printer, "    sizeof(struct ferry_arguments_$s), $d, $d, $d, ", kernel->name, grid->shared_bytes,
+        grid->function->launch_bounds[0], grid->wrapping_element_bytes);
     print_size(printer, pieces[LANGUAGE_CPU].gang_scratch);
     put(printer, "{");
     for (int language = 0; language < FERRY_GPU_LANGUAGES; language++) {

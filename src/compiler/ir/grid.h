@@ -15,7 +15,8 @@ struct grid {
     struct kernel kernel; /* its captures are the arguments that ferry/grid_kernel.h lists */
     /* For each GPU language, the declarations of the shared variables and then a CONSTRUCT_FORK. */
     struct stmt *gpu[FERRY_GPU_LANGUAGES];
-    long shared_bytes; /* that the source declares */
+    long shared_bytes;           /* that the source declares */
+    long wrapping_element_bytes; /* see ferry_grid_kernel */
 };
 
 /* What one thread runs, with every call that it can see through inlined. */

@@ -25,6 +25,7 @@ struct block_schedule {
     struct expr *extents[AXES];
     struct stmt *gang;                   /* gets what comes before the first block */
     LIST(struct variable_notes *) notes; /* by the symbol's id */
+    long wrapping_element_bytes;         /* see ferry_grid_kernel */
 };
 
 /* block_pieces.c */
@@ -50,14 +51,14 @@ void share_strides(struct block_schedule *block);
 bool rises_with_x(const struct block_schedule *block, struct expr *expr);
 /* Its value where x is 0, as a long. */
 struct expr *origin_of(const struct block_schedule *block, struct expr *expr);
-/* A bound, as a long to which an origin can be added. */
-struct expr *bound_as_long(struct expr *bound);
 /* Spells such subscripts so that the host compiler sees neighbouring elements. */
-void straighten_subscripts(const struct block_schedule *block, struct stmt *stmt);
+void straighten_subscripts(struct block_schedule *block, struct stmt *stmt);
 
-/* The threads of a run for which a condition holds: x from `first` up to `end`, if `rest` holds too. */
+/* The threads for which a condition holds: x from `first` up to `end`, if `rest` holds too. That is so in the part of a
+ * run from `start` up to `wrap`, which is null if nothing can wrap. */
 struct trim {
     struct expr *first, *end, *rest;
+    struct expr *start, *wrap;
 };
 /* `trim` starts as the whole run. False if the condition says nothing about it. */
 bool trim_by(struct block_schedule *block, struct expr *condition, bool is_negated, struct trim *trim);

@@ -148,6 +148,18 @@ static struct run open_runs(struct cutter *c, const struct token *at)
     return run;
 }
 
+/* Takes a run in parts. Each begins at `start`, and ends no later than `wrap`. */
+static struct run open_parts(struct run run, struct symbol *start, struct expr *wrap)
+{
+    struct run part = {new_stmt(STMT_BLOCK, start->token), start, new_variable("wrap", INT_TYPE, start->token)};
+    struct stmt *loop = new_counted_loop(start, use(run.first), use(run.end), NULL, part.body);
+    loop->step = build_assign(use(start), use(part.end));
+    append(run.body, new_declaration(part.end, NULL));
+    append(run.body, loop);
+    append(part.body, new_expression(build_assign(use(part.end), clamped(wrap, use(start), use(run.end)))));
+    return part;
+}
+
 static void close_runs(struct cutter *c, bool is_left)
 {
     append(c->out, is_left ? call_lanes(c, "ferry_lanes_update", (expr_list){0}) : NULL);
@@ -181,7 +193,8 @@ static bool cut_trimmed(struct cutter *c, struct stmt *stmt)
     const struct token *at = stmt->first;
     struct stmt *then = stmt->body, *otherwise = stmt->otherwise;
     bool is_left = false;
-    struct trim trim = {build_long(0, at), build_long(MOST_BLOCK_THREADS, at), NULL};
+    struct symbol *start = new_variable("start", INT_TYPE, at);
+    struct trim trim = {build_long(0, at), build_long(MOST_BLOCK_THREADS, at), .start = use(start)};
     if (c->block->code.has_labels || !trim_by(c->block, stmt->expr, false, &trim) || (otherwise && trim.rest))
         return false;
     for (struct stmt *inner; !otherwise && (inner = sole_statement(then))->kind == STMT_IF && !inner->otherwise;
@@ -189,6 +202,8 @@ static bool cut_trimmed(struct cutter *c, struct stmt *stmt)
         trim_by(c->block, inner->expr, false, &trim);
     flush(c);
     struct run run = open_runs(c, at);
+    if (trim.wrap)
+        run = open_parts(run, start, trim.wrap);
     struct expr *first = append_value(run.body, "from", clamped(trim.first, use(run.first), use(run.end)));
     struct expr *end = append_value(run.body, "to", clamped(trim.end, clone_expr(first), use(run.end)));
     append(run.body, loop_over_x(c, first, end, trim.rest ? new_if(trim.rest, then, NULL) : then, &is_left));

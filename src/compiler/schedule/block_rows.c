@@ -1,6 +1,6 @@
 /* block_rows.c: expressions that rise by one from each thread to the next along x. threadIdx is unsigned, and the host
- * compiler must assume that sums with it wrap. Here an unsigned sum counts as negative if it is among the last
- * MOST_BLOCK_THREADS values of its type, so none wraps within a block. */
+ * compiler must assume that sums with it wrap. For a test, a run is taken in parts within which the sum does not. In a
+ * subscript, threads that come before the wrap get a negative index. That matters only in an array of 2^32 elements. */
 #include "ir/tree.h"
 #include "ir/usage.h"
 #include "schedule/block.h"
@@ -32,10 +32,30 @@ bool rises_with_x(const struct block_schedule *block, struct expr *expr)
            rises_with_x(block, expr->operands.items[side]);
 }
 
+static struct expr *at_thread(const struct block_schedule *block, struct expr *expr, struct expr *x)
+{
+    struct expr *copy = clone_expr(expr);
+    replace_in_expr(copy, use(block->thread[0]), x);
+    return copy;
+}
+
+/* The narrow sum inside a wide one. */
+static struct expr *narrow_part(const struct block_schedule *block, struct expr *expr)
+{
+    while (type_size(expr->type) == sizeof(long))
+        expr = expr->operands.items[expr->kind == EXPR_CAST ? 0 : rising_side(block, expr)];
+    return expr;
+}
+
+static bool is_plain_x(struct expr *rising)
+{
+    return without_conversions(rising)->kind == EXPR_NAME;
+}
+
 struct expr *origin_of(const struct block_schedule *block, struct expr *expr)
 {
     const struct token *at = expr->first;
-    if (without_conversions(expr)->kind == EXPR_NAME)
+    if (is_plain_x(expr))
         return build_long(0, at);
     if (type_size(expr->type) == sizeof(long) && expr->kind == EXPR_CAST)
         return origin_of(block, expr->operands.items[0]);
@@ -43,26 +63,37 @@ struct expr *origin_of(const struct block_schedule *block, struct expr *expr)
         int side = rising_side(block, expr);
         return fold(expr->op, origin_of(block, expr->operands.items[side]), clone_expr(expr->operands.items[!side]));
     }
-    struct expr *origin = clone_expr(expr);
-    replace_in_expr(origin, use(block->thread[0]), build_integer(0, INT_TYPE, at));
+    struct expr *origin = at_thread(block, expr, build_integer(0, INT_TYPE, at));
     if (type_is_signed(expr->type))
         return as_long(origin);
-    origin = build_binary(OP_ADD, origin, build_integer(MOST_BLOCK_THREADS, expr->type, at));
-    return fold(OP_SUBTRACT, origin, build_long(MOST_BLOCK_THREADS, at));
+    struct expr *last = usage_of(new_expression(origin)).count
+                            ? build_binary(OP_SUBTRACT, clone_expr(block->extents[0]), build_integer(1, expr->type, at))
+                            : build_integer(MOST_BLOCK_THREADS, expr->type, at);
+    return fold(OP_SUBTRACT, build_binary(OP_ADD, origin, last), clone_expr(last));
 }
 
 static bool straighten(struct expr *expr, void *context)
 {
-    const struct block_schedule *block = context;
+    struct block_schedule *block = context;
     bool offsets = expr->kind == EXPR_INDEX || (is_sum(expr) && expr->op == OP_ADD && expr->type->kind == TYPE_POINTER);
-    if (offsets && rises_with_x(block, expr->operands.items[1]))
-        expr->operands.items[1] = fold(OP_ADD, origin_of(block, expr->operands.items[1]), use(block->thread[0]));
+    if (!offsets || !rises_with_x(block, expr->operands.items[1]))
+        return true;
+    struct expr *index = expr->operands.items[1], *narrow = narrow_part(block, index);
+    if (!type_is_signed(narrow->type) && !is_plain_x(narrow)) {
+        if (without_conversions(index) != without_conversions(narrow)) /* a wide sum may bring it back into range */
+            return true;
+        const struct type *element = expr->kind == EXPR_INDEX ? expr->type : expr->type->base;
+        long bytes = type_has_variable_size(element) || !type_is_complete(element) ? 1 : type_size(element);
+        if (!block->wrapping_element_bytes || bytes < block->wrapping_element_bytes)
+            block->wrapping_element_bytes = bytes;
+    }
+    expr->operands.items[1] = fold(OP_ADD, origin_of(block, index), use(block->thread[0]));
     return true;
 }
 
-void straighten_subscripts(const struct block_schedule *block, struct stmt *stmt)
+void straighten_subscripts(struct block_schedule *block, struct stmt *stmt)
 {
-    visit_stmt(stmt, &(struct visitor){.expr = straighten, .context = (void *)block});
+    visit_stmt(stmt, &(struct visitor){.expr = straighten, .context = block});
 }
 
 /* ---- Conditions ---- */
@@ -89,15 +120,8 @@ struct expr *clamped(struct expr *value, struct expr *least, struct expr *most)
     return build_conversion(extreme("ferry_least", extreme("ferry_greatest", value, least), most), INT_TYPE);
 }
 
-/* The narrow sum inside a wide one. */
-static struct expr *narrow_part(const struct block_schedule *block, struct expr *expr)
-{
-    while (type_size(expr->type) == sizeof(long))
-        expr = expr->operands.items[expr->kind == EXPR_CAST ? 0 : rising_side(block, expr)];
-    return expr;
-}
-
-struct expr *bound_as_long(struct expr *bound)
+/* A long to which 1 can be added. */
+static struct expr *bound_as_long(struct expr *bound)
 {
     if (type_size(bound->type) < (long)sizeof(long))
         return as_long(clone_expr(bound));
@@ -106,28 +130,60 @@ struct expr *bound_as_long(struct expr *bound)
                          build_long(LONG_MIN / 2, bound->first));
 }
 
+/* How many steps lead from `low` up to `high`, or a number beyond any block's threads. */
+static struct expr *steps_between(struct expr *low, struct expr *high)
+{
+    const struct type *wide = type_basic(TYPE_ULONG);
+    struct expr *steps =
+        build_binary(OP_SUBTRACT, build_conversion(clone_expr(high), wide), build_conversion(clone_expr(low), wide));
+    return as_long(build_extreme(OP_LESS, steps, build_integer(MOST_BLOCK_THREADS, wide, low->first)));
+}
+
+/* Ends the part before `rising`, or a narrower sum within it, wraps. */
+static void end_part_at_wrap(const struct block_schedule *block, struct expr *rising, struct trim *trim)
+{
+    if (is_plain_x(rising))
+        return;
+    bool is_wide_sum = type_size(rising->type) == sizeof(long), is_signed = type_is_signed(rising->type);
+    long most = is_wide_sum ? (is_signed ? LONG_MAX : -1) : (is_signed ? INT_MAX : (long)UINT_MAX);
+    struct expr *room = steps_between(at_thread(block, rising, trim->start),
+                                      build_conversion(build_long(most, rising->first), rising->type));
+    struct expr *wrap = fold(OP_ADD, fold(OP_ADD, clone_expr(trim->start), room), build_long(1, rising->first));
+    trim->wrap = trim->wrap ? extreme("ferry_least", trim->wrap, wrap) : wrap;
+    if (is_wide_sum)
+        end_part_at_wrap(block, narrow_part(block, rising), trim);
+}
+
+/* The x at which the two are equal; or any x before the part, or after it, if that is where they are. */
+static struct expr *meeting_point(const struct block_schedule *block, struct expr *rising, struct expr *bound,
+                                  const struct trim *trim)
+{
+    if (is_plain_x(rising))
+        return bound_as_long(bound);
+    struct expr *value = at_thread(block, rising, trim->start);
+    struct expr *steps = steps_between(value, bound);
+    if (type_size(rising->type) < (long)sizeof(long))
+        steps = fold(OP_SUBTRACT, clone_expr(bound), value);
+    else
+        steps = build_choice(build_binary(OP_LESS, clone_expr(bound), value), build_long(-1, bound->first), steps);
+    return fold(OP_ADD, clone_expr(trim->start), steps);
+}
+
 /* rising `op` bound */
 static bool trim_by_comparison(struct block_schedule *block, enum operator op, struct expr *rising, struct expr *bound,
                                struct trim *trim)
 {
-    if (op == OP_NOT_EQUAL || !rises_with_x(block, rising) || !is_constant_in_run(block, bound))
+    if (op == OP_NOT_EQUAL || !rises_with_x(block, rising) || !is_constant_in_run(block, bound) ||
+        !is_constant_in_run(block, origin_of(block, rising)))
         return false;
-    struct expr *origin = origin_of(block, rising), *narrow = narrow_part(block, rising);
-    bool narrow_wraps = !type_is_signed(narrow->type) && without_conversions(narrow)->kind != EXPR_NAME;
-    bool may_wrap =
-        (narrow_wraps || !type_is_signed(rising->type)) && !(origin->kind == EXPR_INTEGER && origin->integer >= 0);
+    end_part_at_wrap(block, rising, trim);
     bool is_upper = op == OP_LESS || op == OP_LESS_EQUAL;
-    if (!is_constant_in_run(block, origin) || (may_wrap && !is_upper && op != OP_EQUAL) ||
-        (narrow_wraps && rising != narrow && !(rising->kind == EXPR_CAST && rising->operands.items[0] == narrow)))
-        return false;
-    struct expr *equal = fold(OP_SUBTRACT, bound_as_long(bound), clone_expr(origin));
+    struct expr *equal = meeting_point(block, rising, bound, trim);
     struct expr *above = fold(OP_ADD, clone_expr(equal), build_long(1, bound->first));
     if (is_upper || op == OP_EQUAL)
         trim->end = extreme("ferry_least", trim->end, op == OP_LESS ? equal : above);
     if (!is_upper)
         trim->first = extreme("ferry_greatest", trim->first, op == OP_GREATER ? above : equal);
-    else if (may_wrap)
-        trim->first = extreme("ferry_greatest", trim->first, fold(OP_SUBTRACT, build_long(0, bound->first), origin));
     return true;
 }
 

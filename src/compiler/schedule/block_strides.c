@@ -66,18 +66,26 @@ static bool read_stride(struct stmt *loop, struct stride *out)
            !jumps_from(loop->body, STMT_CONTINUE) && !is_wide(loop);
 }
 
-static bool find_subtraction(struct expr *expr, void *found)
+/* Whether the row's least counter is still within the bound. If an unsigned row wraps, that one started at 0. */
+static struct expr *row_goes_on(const struct stride *loop, enum operator op, struct expr *origin, struct symbol *passed)
 {
-    *(bool *)found |= (expr->kind == EXPR_BINARY && expr->op == OP_SUBTRACT) || expr->kind == EXPR_UNARY;
-    return true;
+    const struct token *at = origin->first;
+    const struct type *type = loop->bound->type;
+    if (type_is_signed(type) || type_size(type) < (long)sizeof(long))
+        return build_binary(op, fold(OP_ADD, origin, use(passed)), as_long(clone_expr(loop->bound)));
+    struct expr *least = build_conversion(origin, type);
+    struct expr *wraps = build_binary(OP_GREATER, clone_expr(least), build_long(-MOST_BLOCK_THREADS, at));
+    least = build_choice(wraps, build_integer(0, type, at), least);
+    return build_binary(op, build_binary(OP_ADD, least, use(passed)), clone_expr(loop->bound));
 }
 
-/* A thread whose unsigned counter starts below 0 never enters the loop. */
-static bool may_start_wrapped(const struct stride *loop)
+/* A thread whose unsigned counter starts below 0 never enters the loop. Null for an int, which cannot. */
+static struct expr *thread_enters(const struct stride *loop, enum operator op)
 {
-    bool subtracts = false;
-    visit_expr(loop->first, &(struct visitor){.expr = find_subtraction, .context = &subtracts});
-    return subtracts && !(type_is_signed(loop->counter->type) && type_is_signed(loop->bound->type));
+    if (type_size(loop->counter->type) == sizeof(int) && type_is_signed(loop->counter->type) &&
+        type_is_signed(loop->bound->type))
+        return NULL;
+    return build_binary(op, build_conversion(clone_expr(loop->first), loop->counter->type), clone_expr(loop->bound));
 }
 
 static bool is_fixed(struct block_schedule *block, struct expr *expr, struct stmt *loop)
@@ -91,7 +99,7 @@ static bool share_stride(struct stmt *stmt, void *context)
 {
     struct block_schedule *block = context;
     struct stride loop;
-    if (!read_stride(stmt, &loop) || !rises_with_x(block, loop.first) || may_start_wrapped(&loop))
+    if (!read_stride(stmt, &loop) || !rises_with_x(block, loop.first))
         return true;
     struct expr *origin = origin_of(block, loop.first);
     if (!is_fixed(block, origin, stmt) || !is_fixed(block, loop.bound, stmt) || !is_fixed(block, loop.step, stmt))
@@ -100,9 +108,9 @@ static bool share_stride(struct stmt *stmt, void *context)
     const struct type *type = loop.counter->type;
     struct symbol *passed = new_variable("passed", LONG_TYPE, at);
     struct stmt *turn = new_stmt(STMT_BLOCK, at);
-    struct expr *test = build_binary(stmt->expr->op, fold(OP_ADD, origin, use(passed)), bound_as_long(loop.bound));
+    struct expr *test = row_goes_on(&loop, stmt->expr->op, origin, passed);
     append(turn, new_barrier(LEVEL_VECTOR, at));
-    append(turn, new_if(stmt->expr, stmt->body, NULL));
+    append(turn, new_if(build_both(thread_enters(&loop, stmt->expr->op), stmt->expr), stmt->body, NULL));
     replace_in_stmt(turn, use(loop.counter), build_binary(OP_ADD, loop.first, build_conversion(use(passed), type)));
     *stmt = *new_counted_loop(passed, build_long(0, at), test, as_long(build_conversion(loop.step, type)), turn);
     stmt->expr = test;

@@ -15,19 +15,6 @@ typedef struct place {
     bool is_pinned, is_shared;
 } place;
 
-static bool was_freed(ferry_pool *pool, uintptr_t address)
-{
-    bool found = false;
-    pthread_mutex_lock(&pool->lock);
-    for (ferry_range *range = ferry_ranges_at_or_after(&pool->idle, 0); range && !found;
-         range = ferry_ranges_next(&pool->idle, range)) {
-        const ferry_block *block = FERRY_OWNER(range, ferry_block, range);
-        found = address - block->address < block->bytes;
-    }
-    pthread_mutex_unlock(&pool->lock);
-    return found;
-}
-
 /* The accelerator to which a directive or another API has given this address, or null. */
 static ferry_device *lender_of(uintptr_t address)
 {
@@ -54,8 +41,10 @@ static cudaError_t locate(ferry_device *current, const void *pointer, size_t byt
     *out = (place){host, known.kind == FERRY_CUDART_PINNED, ferry_shared_holds(pointer)};
     if (out->is_pinned || out->is_shared)
         return cudaSuccess;
+    CUDA_REQUIRE(known.kind || !ferry_cudart_freed_block(&current->pinned, address), cudaErrorInvalidValue);
     ferry_device *owner = known.kind ? known.device : lender_of(address);
-    CUDA_REQUIRE(owner ? said != SAYS_HOST : !was_freed(&current->memory, address), cudaErrorInvalidValue);
+    CUDA_REQUIRE(owner ? said != SAYS_HOST : !ferry_cudart_freed_block(&current->memory, address),
+                 cudaErrorInvalidValue);
     CUDA_REQUIRE(owner || said != SAYS_DEVICE || current->is_host || current->backend->language == FERRY_CUDA,
                  cudaErrorInvalidValue);
     out->device = owner ? owner : said == SAYS_DEVICE ? current : host;

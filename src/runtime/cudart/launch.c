@@ -5,6 +5,7 @@
 #include "cudart/private.h"
 #include "ferry/grid.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -41,6 +42,44 @@ static cudaError_t check_geometry(const ferry_device *device, const ferry_grid_k
     CUDA_REQUIRE(!kernel->most_threads || threads <= (size_t)kernel->most_threads, cudaErrorLaunchOutOfResources);
     CUDA_REQUIRE(geometry->shared_bytes <= limits.sharedMemPerBlock - kernel->shared_bytes, cudaErrorInvalidValue);
     return cudaSuccess;
+}
+
+/* A kernel may get any address that it does not use, such as an array's end. So only a block's own start counts. */
+static bool was_freed(ferry_device *device, const char *pointer)
+{
+    uintptr_t address = (uintptr_t)pointer;
+    return (ferry_cudart_freed_block(&device->memory, address) == address ||
+            ferry_cudart_freed_block(&device->pinned, address) == address) &&
+           !ferry_pool_find(&device->memory, address - 1) && !ferry_pool_find(&device->pinned, address - 1);
+}
+
+static void warn_of_wrapping(const ferry_device *device, const ferry_grid_kernel *kernel, const char *name,
+                             size_t bytes)
+{
+    static _Atomic(const ferry_grid_kernel *) warned;
+    if (device->backend->language != FERRY_RUNS_CPU_CODE || !kernel->wrapping_element_bytes ||
+        bytes / kernel->wrapping_element_bytes <= UINT_MAX - FERRY_MOST_LANES ||
+        atomic_exchange(&warned, kernel) == kernel)
+        return;
+    ferry_fail(FERRY_INVALID,
+               "'%s' may have 2^32 elements, and on a CPU an unsigned index must not wrap in the middle of a block's "
+               "row; compute indices as size_t",
+               name);
+    ferry_warn(&kernel->site, device);
+}
+
+static cudaError_t check_pointer(ferry_device *device, const ferry_grid_kernel *kernel, const char *name,
+                                 const void *value)
+{
+    const char *pointer = NULL;
+    memcpy(&pointer, value, sizeof pointer);
+    ferry_cudart_object known = ferry_cudart_find(pointer);
+    warn_of_wrapping(device, kernel, name, known.bytes);
+    if (!pointer || known.kind || !was_freed(device, pointer))
+        return cudaSuccess;
+    ferry_fail(FERRY_INVALID, "'%s' points to memory that was freed, so the kernel is not launched", name);
+    ferry_warn(&kernel->site, device);
+    return cudaErrorInvalidValue;
 }
 
 /* One launch, of which a device may get several batches of blocks. */
@@ -114,6 +153,10 @@ cudaError_t ferry_cudart_launch(ferry_stream *stream, ferry_grid_kernel *kernel,
                                 void **values)
 {
     CUDA_TRY(check_geometry(stream->device, kernel, geometry));
+    for (int i = FERRY_GRID_PARAMETERS; i < kernel->parameter_count; i++)
+        if (kernel->parameters[i].is_pointer)
+            CUDA_TRY(
+                check_pointer(stream->device, kernel, kernel->parameters[i].name, values[i - FERRY_GRID_PARAMETERS]));
     _Alignas(ARGUMENT_ALIGNMENT) char arguments[kernel->argument_bytes];
     ferry_address addresses[kernel->parameter_count];
     launch work = {stream, kernel, geometry, values,

@@ -46,6 +46,19 @@ static cudaError_t give_back(void *pointer, ferry_cudart_kind pooled, ferry_cuda
     return error;
 }
 
+uintptr_t ferry_cudart_freed_block(ferry_pool *pool, uintptr_t address)
+{
+    uintptr_t start = 0;
+    pthread_mutex_lock(&pool->lock);
+    for (ferry_range *range = ferry_ranges_at_or_after(&pool->idle, 0); range && !start;
+         range = ferry_ranges_next(&pool->idle, range)) {
+        const ferry_block *block = FERRY_OWNER(range, ferry_block, range);
+        start = address - block->address < block->bytes ? block->address : 0;
+    }
+    pthread_mutex_unlock(&pool->lock);
+    return start;
+}
+
 cudaError_t ferry_cudart_allocate(ferry_device *device, size_t bytes, void **out)
 {
     device->addresses_escaped = true;

@@ -162,6 +162,39 @@ static void check_parting()
         CHECK(host[own] == (own % 2 ? 0 : 10 * ((own + 2) % 64) + 1 + 6 + (own % 4 ? 0 : 4 * own)));
 }
 
+__global__ void wrap(int *out, unsigned narrow, unsigned long wide)
+{
+    unsigned i = narrow + threadIdx.x;
+    unsigned long key = wide + threadIdx.x;
+    out[threadIdx.x] = 0;
+    if (i < 0xfffffffcU)
+        out[threadIdx.x] += 1;
+    if (i == 0xffffffffU)
+        out[threadIdx.x] += 2;
+    if ((int)i < 0)
+        out[threadIdx.x] += 4;
+    if (key >= wide + 5)
+        out[threadIdx.x] += 8;
+    else
+        out[threadIdx.x] += 16;
+    for (unsigned j = narrow + threadIdx.x; j < 40; j += 32)
+        out[threadIdx.x] += 100;
+    for (unsigned long j = wide + threadIdx.x; j < wide + 40; j += 32)
+        out[threadIdx.x] += 1000;
+}
+
+static void check_wrapping(unsigned narrow, unsigned long wide)
+{
+    wrap<<<1, 32>>>(device, narrow, wide);
+    fetch();
+    for (unsigned x = 0; x < 32; x++) {
+        unsigned i = narrow + x;
+        unsigned long key = wide + x;
+        CHECK(host[x] == (i < 0xfffffffcU) + 2 * (i == 0xffffffffU) + 4 * ((int)i < 0) + (key >= wide + 5 ? 8 : 16) +
+                             100 * ((i < 40) + (i < 8)) + 1000 * (key < wide + 40) * (1 + (key + 32 < wide + 40)));
+    }
+}
+
 static void check_edges()
 {
     edges<<<1, 32>>>(device, 20);
@@ -197,4 +230,7 @@ int main()
     check_product();
     check_parting();
     check_edges();
+    check_wrapping(-10U, -10UL);
+    check_wrapping(0x7ffffff0, 0x7ffffffffffffff0);
+    check_wrapping(3, 0xc000000000000000);
 }

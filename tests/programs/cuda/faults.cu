@@ -1,4 +1,4 @@
-// A barrier that some live threads miss, and a failed assertion, are reported and fail the launch.
+// A freed argument, a barrier that some live threads miss, and a failed assertion are reported and fail the launch.
 // devices: host sim
 // fails: faults.cu:14
 // fails: only 16 of the block's 48 live threads reach this barrier
@@ -25,6 +25,10 @@ __global__ void insist()
 int main()
 {
     int *out;
+    OK(cudaMalloc(&out, 64 * sizeof *out));
+    OK(cudaFree(out));
+    diverge<<<1, 16>>>(out);
+    CHECK(cudaGetLastError() == cudaErrorInvalidValue);
     OK(cudaMalloc(&out, 64 * sizeof *out));
     diverge<<<2, 64>>>(out);
     OK(cudaGetLastError());
