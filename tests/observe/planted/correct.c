@@ -1,4 +1,5 @@
 // Programs that look like bugs and are none.
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,8 +23,10 @@ static void libc_overwrites_stale_data(void)
 #pragma acc parallel loop create(a)
     for (int i = 0; i < N; i++)
         a[i] = 1;
-    if (sscanf("2", "%lf", &a[6]) == 1) // NOLINT(cert-err34-c): libc must do the store
-        sink = a[6];
+    sink = modf(2.5, &a[6]);
+    sink = a[6];
+    if (sscanf("0", "%lf", &a[20]) == 1) // NOLINT(cert-err34-c): libc must store the value that was there
+        sink = a[20];
     memset(a, 0, sizeof a);
     sink = a[50];
 }

@@ -1,4 +1,5 @@
 // Each bug comes only after many launches that were right, and that the checker may have skipped.
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { N = 4000, ROUNDS = 20 };
@@ -56,8 +57,24 @@ static void libc_sorts_late(void)
     }
 }
 
+static void libc_reads_input_late(void)
+{
+    static double input[N];
+    char word[8];
+    int used = 0;
+#pragma acc data copyin(input) copyout(b)
+    for (int round = 0; round <= ROUNDS; round++) {
+        if (round == ROUNDS) // NOLINTNEXTLINE(cert-err34-c)
+            sscanf("% 1 ]% 3", "%% %*d %7[]%]%n %lf", word, &used, &input[5]); // note: the host wrote it here
+#pragma acc parallel loop
+        for (int i = 0; i < N; i++)
+            b[i] = input[i]; // error: the device reads input[5], which is stale
+    }
+}
+
 int main(void)
 {
+    libc_reads_input_late();
     values_change_late();
     libc_sorts_late();
 #pragma acc data copy(a)

@@ -69,6 +69,13 @@ WRAP(fread, size_t, (void *data, size_t size, size_t count, FILE *file))
     return count;
 }
 
+WRAP(fgets, char *, (char *line, int bytes, FILE *file))
+{
+    line = __real_fgets(line, bytes, file);
+    CHECK(line, line ? strlen(line) + 1 : 0, FERRY_ACCESS_WRITE);
+    return line;
+}
+
 WRAP(write, ssize_t, (int file, const void *data, size_t bytes))
 {
     CHECK(data, bytes, FERRY_ACCESS_READ);
