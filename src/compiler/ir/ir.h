@@ -145,6 +145,7 @@ struct routine {
     bool is_exported;
     bool is_pure;  /* its result depends only on its arguments and on scalar or constant globals */
     bool asks_who; /* it, or a callee, asks for a thread's or a gang's number or count, or synchronises */
+    bool forks;    /* its own text holds an OpenMP `parallel` */
 };
 
 /* The values of the intrinsic `ferry_place`. */
