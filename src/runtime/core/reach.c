@@ -9,7 +9,7 @@
 static unsigned long walks;
 
 /* It follows "ferry_fn_", or for a static function "ferry_" and its module's id. */
-static const char *users_name(const char *name)
+const char *ferry_users_name(const char *name)
 {
     static const char prefix[] = "ferry_";
     const char *rest = strncmp(name, prefix, strlen(prefix)) == 0 ? strchr(name + strlen(prefix), '_') : NULL;
@@ -19,7 +19,7 @@ static const char *users_name(const char *name)
 static void note_obstacle(ferry_reach *reach, const char *before, const char *name, const char *after)
 {
     if (reach->language != FERRY_RUNS_CPU_CODE && !*reach->obstacle)
-        snprintf(reach->obstacle, sizeof reach->obstacle, "%s%s%s", before, users_name(name), after);
+        snprintf(reach->obstacle, sizeof reach->obstacle, "%s%s%s", before, ferry_users_name(name), after);
 }
 
 static void add_symbol(ferry_reach *reach, ferry_symbol *symbol)

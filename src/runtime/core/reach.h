@@ -15,5 +15,7 @@ typedef struct ferry_reach {
 
 /* The caller frees `symbols`. */
 ferry_reach ferry_reach_from(ferry_symbol *const *roots, size_t root_count, int language);
+/* Any thread. What the user calls the function whose code has this name. */
+const char *ferry_users_name(const char *name);
 
 #endif
