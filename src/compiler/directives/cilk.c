@@ -10,9 +10,13 @@
 
 #include <string.h>
 
+/* What is spawned in this variable's scope is waited for when the scope ends. */
+#define SPAWN_SCOPE "unsigned long ferry_spawned __attribute__((cleanup(ferry_sync_spawned))) = 0"
+
 struct rewriter {
     struct text out;
-    const char *copied; /* the source's text before this is dealt with */
+    const char *copied;          /* the source's text before this is dealt with */
+    const struct token *keyword; /* the last one that was rewritten */
     bool function_spawns;
     int names;
 };
@@ -71,8 +75,13 @@ bool is_cilk_keyword(const struct token *token)
 
 /* ---- Copying ---- */
 
+/* Only stray brackets can make one keyword's text reach into the next one's. */
 static void copy_up_to(struct rewriter *r, const char *place)
 {
+    if (place < r->copied) {
+        error_at(r->keyword, "the brackets after '%s' do not match", token_string(r->keyword));
+        return;
+    }
     text_append(&r->out, r->copied, (size_t)(place - r->copied));
     r->copied = place;
 }
@@ -279,16 +288,41 @@ static const struct token *rewrite_spawn(struct rewriter *r, const struct token 
     return offload.end + 1;
 }
 
+static bool holds_spawn(const struct token *token, const struct token *end)
+{
+    while (token < end && !spawns_offload(token))
+        token++;
+    return token < end;
+}
+
+static const struct token *after_statement(const struct token *token)
+{
+    bool has_ended = false;
+    while (token->kind != TOKEN_END && !closes(token) && (!has_ended || token_is(token, "else"))) {
+        has_ended = token_is(token, ";") || (token_is(token, "{") && may_start_statement(token));
+        token = after_brackets(token);
+    }
+    return token;
+}
+
+/* Each iteration waits for what it has spawned. The inner loop runs once, and gives that a scope. */
+static const struct token *rewrite_host_loop(struct rewriter *r, const struct token *keyword)
+{
+    const struct token *header = rewrite_loop(r, keyword), *body = after_brackets(header);
+    if (!token_is(header, "(") || !holds_spawn(body, after_statement(body)))
+        return header;
+    add_users(r, header, body);
+    text_add(&r->out, "for (" SPAWN_SCOPE ", ferry_once = 1; ferry_once; ferry_once = 0)");
+    resume_at(r, body);
+    return body;
+}
+
 /* A function waits for what it has spawned before it returns. */
 static void begin_function(struct rewriter *r, const struct token *brace, const struct token *end)
 {
-    r->function_spawns = false;
-    for (const struct token *token = brace; token < end; token++)
-        r->function_spawns |= spawns_offload(token);
+    r->function_spawns = holds_spawn(brace, end);
     if (r->function_spawns)
-        replace(r, brace, brace,
-                "{ extern void ferry_sync_spawned(unsigned long *); unsigned long ferry_spawned "
-                "__attribute__((cleanup(ferry_sync_spawned))) = 0;");
+        replace(r, brace, brace, "{ extern void ferry_sync_spawned(unsigned long *); " SPAWN_SCOPE ";");
 }
 
 /* ---- Attributes ---- */
@@ -319,7 +353,7 @@ static const struct token *rewrite_keyword(struct rewriter *r, const struct toke
         return rewrite_spawn(r, token, NULL);
     if (token_is(token, "_Cilk_for")) {
         copy_up_to(r, token->text);
-        return rewrite_loop(r, token);
+        return rewrite_host_loop(r, token);
     }
     if (token_is(token, "_Cilk_shared"))
         replace(r, token, token, "__attribute__((" SHARED_MARK "))");
@@ -336,6 +370,8 @@ static void rewrite_range(struct rewriter *r, const struct token *token, const s
 {
     for (const struct token *first = token; token < end;) {
         const struct token *equals = r->function_spawns && token > first ? spawning_assignment(token) : NULL;
+        if (equals || is_cilk_keyword(token))
+            r->keyword = token;
         if (token->kind == TOKEN_PRAGMA) {
             while (token->kind != TOKEN_PRAGMA_END)
                 token++;
@@ -354,7 +390,7 @@ const struct source *rewrite_cilk_keywords(const struct source *source)
         token++;
     if (token->kind == TOKEN_END)
         return source;
-    struct rewriter r = {.copied = source->text};
+    struct rewriter r = {.copied = source->text, .keyword = token};
     for (token = source->tokens; token->kind != TOKEN_END;) {
         const struct token *brace = token;
         while (brace->kind != TOKEN_END && !token_is(brace, "{"))

@@ -202,7 +202,7 @@ static void finish_work(ferry_request *request)
     if (has(request, FERRY_REQUEST_SIGNALS))
         succeeds(request, ferry_signal_set(state->device, request->signal, has_failed ? NULL : state->stream));
     if (request->spawned && state->stream)
-        *request->spawned |= ferry_spawn_bit(state->device);
+        __atomic_fetch_or(request->spawned, ferry_spawn_bit(state->device), __ATOMIC_RELAXED);
 }
 
 FERRY_API void ferry_request_end(ferry_request *request)

@@ -119,15 +119,16 @@ FERRY_API int _Offload_signaled(int device, void *tag)
     return is_done(__func__, owner, status);
 }
 
+/* The bits stay set, because the threads of an OpenMP team may share them. */
 FERRY_API void ferry_sync_spawned(ferry_size *spawned)
 {
-    for (int i = 0; *spawned && i < ferry_machine_get()->accelerators; i++) {
+    ferry_size devices = __atomic_load_n(spawned, __ATOMIC_RELAXED);
+    for (int i = 0; devices && i < ferry_machine_get()->accelerators; i++) {
         ferry_device *device = ferry_machine_get()->devices[i];
-        if (*spawned & ferry_spawn_bit(device))
+        if (devices & ferry_spawn_bit(device))
             ferry_check(FERRY_ROUTINE_SITE("_Cilk_sync"), device,
                         ferry_stream_wait(ferry_stream_of(device, FERRY_QUEUE_REGIONS)));
     }
-    *spawned = 0;
 }
 
 /* ---- Streams ---- */

@@ -78,6 +78,20 @@ static void spawns(void)
     CHECK_EACH(i, N, bytes[i] == 7);
 }
 
+_Cilk_shared int slowly(int value)
+{
+    for (volatile int i = 0; i < 1000000; i++)
+        continue;
+    return value;
+}
+
+static void iterations_wait_for_their_spawns(void)
+{
+    int results[4] = {0};
+    cilk_for(int i = 0; i < 4; i++) results[i] = cilk_spawn _Cilk_offload_to(i) slowly(i + 1);
+    CHECK_EACH(i, 4, results[i] == i + 1);
+}
+
 static void loops(void)
 {
     double *values = _Offload_shared_aligned_malloc(N * sizeof *values, 8192), sum = 0;
@@ -106,6 +120,7 @@ int main(void)
 {
     calls();
     spawns();
+    iterations_wait_for_their_spawns();
     loops();
     system_calls();
     return 0;
