@@ -79,7 +79,7 @@ bool is_cilk_keyword(const struct token *token)
 static void copy_up_to(struct rewriter *r, const char *place)
 {
     if (place < r->copied) {
-        error_at(r->keyword, "the brackets after '%s' do not match", token_string(r->keyword));
+        error_at(r->keyword, "the brackets near '%s' do not match", token_string(r->keyword));
         return;
     }
     text_append(&r->out, r->copied, (size_t)(place - r->copied));
@@ -256,7 +256,7 @@ static const struct token *spawning_assignment(const struct token *token)
 {
     if (!may_start_statement(token))
         return NULL;
-    if (token->kind == TOKEN_WORD && token->name->keyword >= KEYWORD_IF)
+    if (token_is(token, "_Cilk_for") || (token->kind == TOKEN_WORD && token->name->keyword >= KEYWORD_IF))
         return NULL;
     while (token->kind != TOKEN_END && token->kind != TOKEN_PRAGMA && !closes(token) && !token_is(token, "{") &&
            !token_is(token, ";") && !token_is(token, ":") && !token_is(token, "="))
