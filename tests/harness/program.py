@@ -9,6 +9,7 @@ Comment lines in the program change that:
   // launches: none          the program need not launch anything
   // fallback: opencl cuda   on these devices a region must fall back, with a warning
   // output: TEXT            standard output contains TEXT
+  // warns: TEXT             on opencl and cuda, standard error contains TEXT
   // fails: TEXT             the program stops with an error that contains TEXT
 
 With neither --build nor --run, it builds and then runs on each of the program's devices.
@@ -45,6 +46,8 @@ def check_run(build: Path, source: Path, devices: str) -> None:
             outcome.require(text in outcome.stderr, f"on {devices}, the error lacks {text!r}")
         return
     outcome.require(outcome.status == 0, f"the program failed on {devices}")
+    for text in headers(source, "warns") if kind_of(devices) in ("opencl", "cuda") else []:
+        outcome.require(text in outcome.stderr, f"on {devices}, no warning says {text!r}")
     if kind_of(devices) in header_words(source, "fallback"):
         outcome.require(fell_back(report), f"on {devices}, no region fell back")
         outcome.require("warning" in outcome.stderr, f"on {devices}, the fallback was silent")

@@ -92,8 +92,71 @@ static struct private_copy copy_section(struct expr *section, struct stmt *prolo
     return (struct private_copy){original, use(storage), storage};
 }
 
+struct element_copy {
+    const struct expr *base, *subscript;
+    struct symbol *storage; /* null while only looking */
+    bool has_other_uses;
+};
+
+static bool is_one_element(const struct expr *item)
+{
+    const struct expr *length = item->kind == EXPR_SECTION || item->kind == EXPR_INDEX ? section_length(item) : NULL;
+    return length && length->kind == EXPR_INTEGER && length->integer == 1 && type_is_scalar(item->type) &&
+           section_base(item)->kind != EXPR_SECTION;
+}
+
+static bool redirect_element(struct expr *expr, void *context)
+{
+    struct element_copy *copy = context;
+    copy->has_other_uses |= expr_equal(expr, copy->base);
+    if ((expr->kind != EXPR_INDEX && !is_one_element(expr)) || !expr_equal(section_base(expr), copy->base))
+        return true;
+    struct expr *subscript = section_lower(expr);
+    bool is_it = expr_equal(subscript, copy->subscript);
+    copy->has_other_uses |= !is_it && (subscript->kind != EXPR_INTEGER || copy->subscript->kind != EXPR_INTEGER);
+    if (is_it && copy->storage)
+        *expr = *use(copy->storage);
+    return false;
+}
+
+/* Whether the item is one element, and the body plainly tells it from the others of its array. */
+static bool stands_alone(const struct expr *item, struct stmt *body)
+{
+    if (!is_one_element(item))
+        return false;
+    struct element_copy search = {.base = section_base(item), .subscript = section_lower(item)};
+    visit_stmt(body, &(struct visitor){.expr = redirect_element, .context = &search});
+    return !search.has_other_uses;
+}
+
+static struct private_copy copy_element(struct expr *item, struct stmt *prologue, struct stmt *body)
+{
+    struct element_copy copy = {section_base(item), section_lower(item),
+                                new_variable(root_variable(item)->name, item->type, item->first), false};
+    append(prologue, new_declaration(copy.storage, NULL));
+    struct expr *original = build_index(clone_expr(copy.base), clone_expr(copy.subscript));
+    visit_stmt(body, &(struct visitor){.expr = redirect_element, .context = &copy});
+    return (struct private_copy){original, use(copy.storage), copy.storage};
+}
+
+void check_private_parts(private_list privates, struct stmt *body)
+{
+    LIST_EACH(item, privates)
+        for (const struct private_item *other = privates.items; other < item; other++) {
+            struct expr *a = item->item, *b = other->item;
+            if ((a->kind == EXPR_SECTION || a->kind == EXPR_INDEX) &&
+                (b->kind == EXPR_SECTION || b->kind == EXPR_INDEX) && expr_equal(section_base(a), section_base(b)) &&
+                !expr_equal(a, b) && !(stands_alone(a, body) && stands_alone(b, body)))
+                error_at(a->first,
+                         "private copies of two parts of '%s' are not implemented; name one section that holds both",
+                         root_variable(a)->name);
+        }
+}
+
 struct private_copy private_create(struct expr *item, struct stmt *prologue, struct stmt *body)
 {
+    if (stands_alone(item, body))
+        return copy_element(item, prologue, body);
     if (item->kind == EXPR_SECTION || item->kind == EXPR_INDEX) {
         for (struct expr *outer = section_base(item); outer->kind == EXPR_SECTION; outer = section_base(item)) {
             if (outer->type->kind != TYPE_ARRAY)

@@ -12,6 +12,8 @@ struct private_copy {
 
 /* Appends the declarations of a copy to `prologue`, and makes `body` use it. */
 struct private_copy private_create(struct expr *item, struct stmt *prologue, struct stmt *body);
+/* Reports items that private_create cannot keep apart: a copy of a section stands for its whole array. */
+void check_private_parts(private_list privates, struct stmt *body);
 /* A block that declares a copy of each item, then runs `body`. */
 struct stmt *with_private_copies(expr_list items, struct stmt *body);
 

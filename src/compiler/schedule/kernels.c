@@ -211,10 +211,20 @@ static struct stmt *schedule_routine(const struct options *options, const struct
     return block;
 }
 
+static bool check_privates(struct stmt *stmt, void *context)
+{
+    (void)context;
+    if (stmt->kind == STMT_CONSTRUCT)
+        check_private_parts(stmt->construct->privates, stmt->body);
+    return true;
+}
+
 void schedule_kernels(struct module *module)
 {
     LIST_EACH(entry, module->kernels) {
         struct kernel *kernel = *entry;
+        check_private_parts(kernel->privates, kernel->body);
+        visit_stmt(kernel->body, &(struct visitor){.stmt = check_privates});
         kernel->work = estimate_work(kernel->body, usage_of(kernel->body));
         kernel->traffic = estimate_traffic(kernel->body);
         kernel->widest_cpu = module->options->optimization < 2 ? FERRY_CPU_BASELINE : widest_useful_cpu(kernel->body);

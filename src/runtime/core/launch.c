@@ -5,6 +5,7 @@
 #include "core/address.h"
 #include "core/data.h"
 #include "core/entry.h"
+#include "core/forks.h"
 #include "core/globals.h"
 #include "core/output.h"
 #include "core/replicas.h"
@@ -243,6 +244,7 @@ static ferry_status launch_or_fall_back(ferry_stream *stream, const ferry_site *
         return fall_back(plan, site, call, plan->obstacle);
     if (plan->entry && call->argument_bytes > stream->device->info.max_argument_bytes)
         return fall_back(plan, site, call, "its variables take more room than a kernel's arguments have");
+    ferry_forks_warn(plan, site);
     launch work = {
         .stream = stream, .site = site, .plan = plan, .call = call, .frame = start_frame(call, stream->device)};
     ferry_status status = enqueue(&work);
