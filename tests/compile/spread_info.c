@@ -82,6 +82,11 @@ void loops(int n, int m, float *a, const float *x, const int *order)
 #pragma acc parallel loop auto
     for (int i = 1; i < n; i++)
         a[i] += a[i - 1];
+// CHECK: one device, because 'a' is the address of one device's memory
+#pragma ferry spread
+#pragma omp target teams distribute parallel for firstprivate(a)
+    for (int i = 0; i < n; i++)
+        a[i] = 0;
 // CHECK: one device, because 'last' gets its value from the order of the iterations
 #pragma ferry spread
 #pragma omp target teams distribute parallel for lastprivate(last) map(to : x [0:n])

@@ -79,6 +79,7 @@ def halos() -> None:
     run(program, "sim", "4")
     fail(program, "sim,sim:fail_after=20", "lost with the only copy of part of", "40")
     fail(program, "sim:fail_after=0,sim", "lost with the only copy of part of")
+    fail(program, "sim:fail_after=2", "lost with the only copy of '", "40")
     run(program, "sim,sim:fail_after=0", warning="run elsewhere")
     run(program, "sim,sim:memory=16K", warning="does not fit its memory")
 
@@ -109,7 +110,7 @@ def loss() -> None:
 def unsplit() -> None:
     program = build("unsplit", splits=False)
     outcome, report = run(program, "sim,sim", warning="one device, because the parts of 'a' that its iterations write")
-    outcome.require([device["launches"] for device in report] == [2, 0, 0], f"a loop was split: {report}")
+    outcome.require([device["launches"] for device in report] == [4, 0, 0], f"a loop was split: {report}")
 
 
 def farm() -> None:

@@ -7,6 +7,7 @@
 struct definition {
     const struct symbol *variable;
     struct expr *value;
+    const struct span *spans; /* around it */
 };
 
 struct collector {
@@ -28,11 +29,20 @@ static bool is_index(const struct collector *c, const struct symbol *variable)
     return false;
 }
 
+/* A loop that began after the definition gives its index other values than the definition saw. */
+static bool is_outdated(const struct collector *c, const struct definition *definition)
+{
+    for (const struct span *span = c->spans; span && span != definition->spans; span = span->outer)
+        if (expr_mentions(definition->value, span->index))
+            return true;
+    return false;
+}
+
 static struct expr *definition_of(const struct collector *c, const struct expr *name)
 {
     LIST_EACH(definition, c->definitions)
         if (name->kind == EXPR_NAME && definition->variable == name->symbol)
-            return definition->value;
+            return is_outdated(c, definition) ? NULL : definition->value;
     return NULL;
 }
 
@@ -49,6 +59,16 @@ static bool is_steady(const struct collector *c, struct expr *expr)
             return false;
     }
     return true;
+}
+
+static poly poly_of(const struct collector *c, struct expr *expr);
+
+/* In i + -1 with an unsigned i, the constant is converted to a huge one, and the sum wraps. */
+static poly term_of(const struct collector *c, struct expr *term)
+{
+    long constant;
+    bool is_narrow_constant = type_size(term->type) == sizeof(int) && constant_integer(term, &constant);
+    return is_narrow_constant ? poly_constant((int)constant) : poly_of(c, term);
 }
 
 static poly poly_of(const struct collector *c, struct expr *expr)
@@ -69,11 +89,11 @@ static poly poly_of(const struct collector *c, struct expr *expr)
         return poly_of(c, left);
     if (expr->kind == EXPR_UNARY && expr->op == OP_NEGATE)
         return poly_subtract(poly_constant(0), poly_of(c, left));
+    if (expr->kind == EXPR_BINARY && expr->op == OP_ADD)
+        return poly_add(term_of(c, left), term_of(c, expr->operands.items[1]));
     if (expr->kind == EXPR_BINARY && expr->op <= OP_MULTIPLY && type_is_integer(left->type)) {
         poly a = poly_of(c, left), b = poly_of(c, expr->operands.items[1]);
-        return expr->op == OP_ADD        ? poly_add(a, b)
-               : expr->op == OP_SUBTRACT ? poly_subtract(a, b)
-                                         : poly_multiply(a, b);
+        return expr->op == OP_SUBTRACT ? poly_subtract(a, b) : poly_multiply(a, b);
     }
     return is_steady(c, expr) ? poly_atom(expr) : NULL;
 }
@@ -144,8 +164,7 @@ static void collect(struct collector *c, struct expr *expr)
 
 static bool is_place(const struct expr *expr)
 {
-    return expr->kind == EXPR_INDEX || expr->kind == EXPR_DEREFERENCE || expr->kind == EXPR_MEMBER ||
-           expr->kind == EXPR_NAME || (expr->kind == EXPR_UNARY && expr->op >= OP_REAL);
+    return is_memory_place(expr) || expr->kind == EXPR_NAME || (expr->kind == EXPR_UNARY && expr->op >= OP_REAL);
 }
 
 /* Collects what is read in order to find the place. */
@@ -201,7 +220,7 @@ static struct expr *narrowed(const struct collector *c, struct expr *outer, stru
 static bool collect_expr(struct expr *expr, void *context)
 {
     struct collector *c = context;
-    if (expr->kind == EXPR_ASSIGN || expr->kind == EXPR_UPDATE || expr->kind == EXPR_STEP) {
+    if (is_store(expr)) {
         add_access(c, expr->operands.items[0], true, false);
         if (expr->operands.count > 1)
             collect(c, expr->operands.items[1]);
@@ -209,7 +228,7 @@ static bool collect_expr(struct expr *expr, void *context)
         collect_address(c, expr->operands.items[0]);
     } else if (is_place(expr)) {
         add_access(c, expr, false, false);
-    } else if (expr->kind == EXPR_CHOICE || (expr->kind == EXPR_BINARY && (expr->op == OP_AND || expr->op == OP_OR))) {
+    } else if (is_conditional(expr)) {
         bool outer = c->is_fenced_off;
         struct expr *condition = c->condition;
         LIST_EACH(operand, expr->operands) {
@@ -234,8 +253,7 @@ struct store_count {
 static bool count_store(struct expr *expr, void *context)
 {
     struct store_count *stores = context;
-    bool is_store = expr->kind == EXPR_ASSIGN || expr->kind == EXPR_UPDATE || expr->kind == EXPR_STEP;
-    stores->count += is_store && named_variable(expr->operands.items[0]) == stores->variable;
+    stores->count += is_store(expr) && named_variable(expr->operands.items[0]) == stores->variable;
     return true;
 }
 
@@ -251,7 +269,7 @@ static void note_definition(struct collector *c, const struct symbol *variable, 
     if (used.is_written)
         visit_stmt(c->root, &(struct visitor){.expr = count_store, .context = &stores});
     if (stores.count == stores_allowed && (!stores_allowed || symbols_include(c->unset, variable)))
-        LIST_PUSH(c->definitions, (struct definition){variable, value});
+        LIST_PUSH(c->definitions, (struct definition){variable, value, c->spans});
 }
 
 static void enter_span(struct collector *c, const struct dimension *dimension)

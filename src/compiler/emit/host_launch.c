@@ -97,7 +97,7 @@ void print_launch(struct printer *printer, struct kernel *kernel)
         print_sum(printer, arena_format(".gpu[%d].gang_bytes", language), pieces[language].gang_scratch);
         print_sum(printer, arena_format(".gpu[%d].thread_bytes", language), pieces[language].thread_scratch);
     }
-    put(printer, "};\n");
+    put(printer, ", .geometry = 0};\n");
     if (region->spread)
         print_spread_launch(printer, kernel, slots);
     else

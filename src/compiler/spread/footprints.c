@@ -107,6 +107,25 @@ static bool note_arguments(struct expr *call, void *context)
     return true;
 }
 
+static bool is_null_pointer(const struct expr *pointer)
+{
+    return pointer->kind == EXPR_CAST ? is_null_pointer(pointer->operands.items[0]) : pointer->kind == EXPR_INTEGER;
+}
+
+/* Pointers can be compared or subtracted only if they lead into one copy of their array. */
+static bool note_related_pointers(struct expr *expr, void *context)
+{
+    bool relates = expr->kind == EXPR_BINARY
+                       ? !is_conditional(expr) && expr->op != OP_COMMA
+                       : expr->kind == EXPR_CAST && type_is_integer(expr->type) && expr->type->kind != TYPE_BOOL;
+    LIST_EACH(operand, expr->operands)
+        relates = relates && (*operand)->type->kind == TYPE_POINTER && !is_null_pointer(*operand);
+    LIST_EACH(operand, expr->operands)
+        if (relates)
+            note_unknown(context, *operand, false, NULL);
+    return true;
+}
+
 /* ---- Subscripts ---- */
 
 /* slope * index + rest */
@@ -171,6 +190,17 @@ static void set_line(const struct finder *f, struct line line, struct expr **sta
     *step = fold(OP_MULTIPLY, poly_expr(line.slope, f->at), clone_expr(f->outer->step));
 }
 
+/* The host computes the bounds even of an access that never happens. If they cannot be computed, it does not. */
+static struct expr *with_preconditions(const struct footprint *footprint)
+{
+    struct expr *all = build_both(precondition_of(footprint->condition), footprint->condition);
+    const struct expr *parts[] = {footprint->guard, footprint->low, footprint->low_step, footprint->high,
+                                  footprint->high_step};
+    for (int i = 0; i < COUNT_OF(parts); i++)
+        all = build_both(all, precondition_of(parts[i]));
+    return all;
+}
+
 /* Such as a[j * n + i], where each iteration writes a column. */
 static bool plainly_overlaps(const struct finder *f, const struct access *access, struct line low, struct line high)
 {
@@ -204,6 +234,7 @@ static void note_access(struct finder *f, const struct access *access, const str
         set_line(f, low, &next.low, &next.low_step);
         set_line(f, high, &next.high, &next.high_step);
         next.condition = condition_of(f, access);
+        next.condition = with_preconditions(&next);
         add(f, next);
     }
 }
@@ -270,10 +301,39 @@ static bool is_in_variable(struct expr *item)
     return true;
 }
 
+struct rest_search {
+    struct expr *part;
+    bool is_found;
+};
+
+static bool find_rest(struct expr *expr, void *context)
+{
+    struct rest_search *search = context;
+    if (expr_equal(expr, search->part))
+        return false;
+    search->is_found |= expr->kind == EXPR_NAME && expr->symbol == root_variable(search->part);
+    return true;
+}
+
+/* Whether the item is only one of the parts of its variable that the loop uses. A device has one address for all. */
+static bool has_other_parts(const struct finder *f, const struct private_item *item)
+{
+    struct rest_search search = {item->item, false};
+    LIST_EACH(other, f->privates)
+        search.is_found |=
+            root_variable(other->item) == root_variable(item->item) && !expr_equal(other->item, item->item);
+    while (search.part->kind == EXPR_SECTION)
+        search.part = section_base(search.part);
+    visit_stmt(f->kernel->body, &(struct visitor){.expr = find_rest, .context = &search});
+    return search.is_found;
+}
+
 static void note_private(struct finder *f, const struct private_item *item)
 {
     const struct capture *capture = find_capture(f->kernel->captures, root_variable(item->item));
-    if (is_stored_variable(capture) || !is_in_variable(item->item))
+    if (capture && has_other_parts(f, item))
+        refuse(f, "it has copies of one part of '%s', and uses another too", capture->symbol);
+    else if (is_stored_variable(capture) || !is_in_variable(item->item))
         refuse(f, "its copies of '%s' are of data behind a stored pointer", root_variable(item->item));
     else if (item->linear_step || ((item->flags & PRIVATE_LAST) && capture && capture->kind != CAPTURE_VALUE))
         refuse(f, "'%s' gets its value from the order of the iterations", root_variable(item->item));
@@ -289,11 +349,11 @@ static void note_variable(struct finder *f, const struct use *used)
     const struct capture *capture = find_capture(f->kernel->captures, variable);
     if (used->is_declared && variable->has_static_storage && may_change(f->uses, variable))
         refuse(f, "its iterations share the static variable '%s'", variable);
-    if (!capture || find_private(f->privates, variable))
+    if (!capture)
         return;
     if (capture->rule == FERRY_ADDRESS_DEVICE || (capture->kind == CAPTURE_VALUE && used->is_followed))
         refuse(f, "'%s' is the address of one device's memory", variable);
-    if (capture->kind != CAPTURE_REFERENCE || !type_is_scalar(variable->type))
+    if (capture->kind != CAPTURE_REFERENCE || !type_is_scalar(variable->type) || find_private(f->privates, variable))
         return;
     if (used->is_written)
         refuse(f, "its iterations all write '%s'", variable);
@@ -301,6 +361,14 @@ static void note_variable(struct finder *f, const struct use *used)
         refuse(f, "its iterations may all write '%s', atomically or through its address", variable);
     else
         read_whole(f, capture);
+}
+
+static bool lists_item(private_list privates, const struct expr *item)
+{
+    LIST_EACH(known, privates)
+        if (expr_equal(known->item, item))
+            return true;
+    return false;
 }
 
 const char *find_footprints(const struct kernel *kernel, struct stmt *loop, footprint_list *out)
@@ -314,7 +382,7 @@ const char *find_footprints(const struct kernel *kernel, struct stmt *loop, foot
     LIST_EACH(item, kernel->privates)
         LIST_PUSH(f.privates, *item);
     LIST_EACH(item, loop->construct->privates)
-        if (!find_private(kernel->privates, root_variable(item->item)))
+        if (!lists_item(kernel->privates, item->item))
             LIST_PUSH(f.privates, *item);
     visit_stmt(kernel->body, &(struct visitor){.expr = note_stored_pointer, .context = &f});
     LIST_EACH(item, f.privates)
@@ -323,5 +391,6 @@ const char *find_footprints(const struct kernel *kernel, struct stmt *loop, foot
         note_variable(&f, used);
     note_accesses(&f);
     visit_stmt(kernel->body, &(struct visitor){.expr = note_arguments, .context = &f});
+    visit_stmt(kernel->body, &(struct visitor){.expr = note_related_pointers, .context = &f});
     return f.obstacle;
 }

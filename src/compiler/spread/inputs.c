@@ -13,8 +13,7 @@ struct host_check {
 
 bool loads_pointer(const struct expr *expr)
 {
-    bool is_load = expr->kind == EXPR_INDEX || expr->kind == EXPR_DEREFERENCE || expr->kind == EXPR_MEMBER;
-    return is_load && expr->type->kind == TYPE_POINTER;
+    return is_memory_place(expr) && expr->type->kind == TYPE_POINTER;
 }
 
 bool is_stored_variable(const struct capture *capture)
@@ -55,6 +54,27 @@ bool host_can_compute(const struct kernel *kernel, struct expr *value)
     struct host_check check = {.kernel = kernel, .uses = usage_of(kernel->body)};
     visit_expr(value, &(struct visitor){.expr = check_for_host, .context = &check});
     return !check.fails && !has_side_effects(value);
+}
+
+struct expr *precondition_of(const struct expr *value)
+{
+    if (!value || !value->operands.count)
+        return NULL;
+    struct expr *first = value->operands.items[0], *all = precondition_of(first);
+    for (int i = 1; i < value->operands.count; i++) {
+        struct expr *needed = precondition_of(value->operands.items[i]);
+        if (needed && is_conditional(value)) {
+            bool follows_true = value->kind == EXPR_CHOICE ? i == 1 : value->op == OP_AND;
+            struct expr *is_skipped = follows_true ? build_unary(OP_NOT, clone_expr(first)) : clone_expr(first);
+            needed = build_binary(OP_OR, is_skipped, needed);
+        }
+        all = build_both(all, needed);
+    }
+    bool follows_pointer = is_memory_place(value) && first->kind == EXPR_NAME && first->type->kind == TYPE_POINTER;
+    struct expr *nonzero = may_trap_in_division(value) ? value->operands.items[1] : follows_pointer ? first : NULL;
+    if (!nonzero)
+        return all;
+    return build_both(all, build_binary(OP_NOT_EQUAL, as_long(clone_expr(nonzero)), build_long(0, value->first)));
 }
 
 bool is_known_stored_pointer(const struct kernel *kernel, struct expr *pointer)

@@ -58,6 +58,8 @@ const char *find_footprints(const struct kernel *kernel, struct stmt *loop, foot
 
 /* inputs.c */
 bool host_can_compute(const struct kernel *kernel, struct expr *value);
+/* A test that computing `value` neither divides by zero nor follows a null pointer. Null if there is no such risk. */
+struct expr *precondition_of(const struct expr *value);
 /* Whether `expr` reads a pointer from an array or a struct. */
 bool loads_pointer(const struct expr *expr);
 /* Whether the variable is a pointer that has a copy on the device. Takes null. */

@@ -141,19 +141,22 @@ static ferry_status run_on_home(const ferry_loop *loop, ferry_construct_state *s
     return status == FERRY_OK ? ferry_stream_settle(state->stream) : status;
 }
 
-static bool has_resident_operand(const ferry_operands *operands)
+static const ferry_operand *first_resident(const ferry_operands *operands)
 {
     for (size_t i = 0; i < operands->count; i++)
         if (operands->all[i].mapping)
-            return true;
-    return false;
+            return &operands->all[i];
+    return NULL;
 }
 
 /* Returns false if the device was lost, and the host still has all that the loop needs. */
 static bool try_on_home(ferry_loop *loop, ferry_construct_state *state)
 {
     ferry_status status = run_on_home(loop, state);
-    if (status != FERRY_DEVICE_LOST || has_resident_operand(&loop->operands)) {
+    const ferry_operand *resident = first_resident(&loop->operands);
+    if (status == FERRY_DEVICE_LOST && resident)
+        ferry_fail(status, "the device was lost with the only copy of '%s'", resident->name);
+    if (status != FERRY_DEVICE_LOST || resident) {
         ferry_check(loop->site, loop->home, status);
         return true;
     }

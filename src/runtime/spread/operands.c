@@ -5,6 +5,7 @@
 #include "core/entry.h"
 #include "core/globals.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
 enum { KEPT_PARTS = 8 }; /* streamed data is kept if one iteration reads such a part of all that the loop does */
@@ -160,16 +161,25 @@ static ferry_touch touch_at(uintptr_t value, const ferry_footprint *footprint)
                          .high_step = footprint->high_step};
 }
 
+/* Bounds are computed in long. If they lie this far from the data, a subscript has wrapped in a narrower type. */
+static bool is_astray(const ferry_touch *touch, ferry_interval data, long iterations)
+{
+    double last = (double)(iterations - 1);
+    double lowest = (double)touch->low + (touch->low_step < 0 ? (double)touch->low_step * last : 0);
+    double highest = (double)touch->high + (touch->high_step > 0 ? (double)touch->high_step * last : 0);
+    return lowest < (double)data.begin - INT_MAX || highest > (double)data.end + INT_MAX;
+}
+
 /* Returns the operand. */
 static size_t add_use(ferry_operands *operands, const place *found, uintptr_t value, const ferry_footprint *footprint)
 {
     ferry_touch touch = touch_at(value, footprint);
+    if (footprint->use == FERRY_USE_READ_ANY || is_astray(&touch, found->object, operands->iterations))
+        touch = (ferry_touch){
+            .writes = touch.writes, .low = (intptr_t)found->object.begin, .high = (intptr_t)found->object.end};
     touch.operand = add_operand(operands, found->operand);
     operands->all[touch.operand].is_written |= touch.writes;
-    if (footprint->use == FERRY_USE_READ_ANY)
-        read_all(operands, touch.operand, found->object);
-    else
-        add_touch(operands, touch);
+    add_touch(operands, touch);
     return touch.operand;
 }
 

@@ -184,6 +184,54 @@ static void complex_reduction(int n)
     CHECK(sum == n + (2 * n + 1) * I);
 }
 
+// The host's copy is cleared, so a device that reads outside its slices cannot be right by chance.
+static void misleading_subscripts(unsigned n, unsigned minus_one)
+{
+    int *in = counting(n), *out = zeroed(3 * n, sizeof *out);
+#pragma acc data copyin(in [0:n]) copyout(out [0:3 * n])
+    {
+        for (unsigned i = 0; i < n && acc_get_device_type() != acc_device_host; i++)
+            in[i] = 0;
+#pragma ferry spread nohost
+#pragma acc parallel loop
+        for (unsigned i = 1; i <= n; i++)
+            out[i + -1] = in[i + minus_one];
+#pragma ferry spread nohost
+#pragma acc parallel loop
+        for (unsigned i = 0; i < n; i++) {
+            unsigned j = i * 7 % n, partner = j;
+            for (j = 0; j < 2; j++)
+                out[n + 2 * i + j] = out[partner];
+        }
+    }
+    CHECK_EACH(i, (int)n, out[i] == i && out[n + 2 * i + 1] == i * 7 % (int)n);
+    free(in);
+    free(out);
+}
+
+static void related_pointers(int n)
+{
+    int *a = counting(n), *middle = a + n / 2;
+#pragma ferry spread nohost chunk(n / 4)
+#pragma acc parallel loop copy(a [0:n])
+    for (int i = 0; i < n; i++)
+        a[i] = a + i < middle ? -1 : middle - a;
+    CHECK_EACH(i, n, a[i] == (i < n / 2 ? -1 : n / 2));
+    free(a);
+}
+
+static void unreached_subscripts(int n, int parts, const int *shift)
+{
+    int *a = counting(n), *b = counting(n);
+#pragma ferry spread
+#pragma acc parallel loop copy(a [0:n]) copyin(b [0:n])
+    for (int i = 0; i < n; i++)
+        a[i] += i < parts ? b[i + n / parts] + b[i + *shift] : 1;
+    CHECK_EACH(i, n, a[i] == i + 1);
+    free(a);
+    free(b);
+}
+
 int main(void)
 {
     static int lower[ROWS][ROWS];
@@ -200,5 +248,8 @@ int main(void)
     changed_but_not_copied_out(N);
     reductions(N);
     complex_reduction(N);
+    misleading_subscripts(N, UINT_MAX);
+    related_pointers(N);
+    unreached_subscripts(N, 0, NULL);
     free(both);
 }

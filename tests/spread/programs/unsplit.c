@@ -13,8 +13,28 @@ static void rows(int *a, int n, int pitch, int m)
                 a[i * pitch + j]++;
 }
 
+static void members(void)
+{
+    struct {
+        int sum, most, each[N];
+    } totals = {0};
+#pragma ferry spread
+#pragma acc parallel loop copy(totals) reduction(+ : totals.sum)
+    for (int i = 0; i < N; i++)
+        totals.sum += totals.each[i] = 2;
+#pragma ferry spread
+#pragma acc parallel loop copy(totals) reduction(+ : totals.sum) reduction(max : totals.most)
+    for (int i = 0; i < N; i++) {
+        totals.sum++;
+        totals.most = i > totals.most ? i : totals.most;
+    }
+    CHECK(totals.sum == 3 * N && totals.most == N - 1);
+    CHECK_EACH(i, N, totals.each[i] == 2);
+}
+
 int main(void)
 {
+    members();
     int *a = zeroed(N, sizeof *a), *order = counting(N);
 #pragma ferry spread
 #pragma acc parallel loop copy(a [0:N]) copyin(order [0:N])
