@@ -86,7 +86,7 @@ static MPI_Op mpi_operator(const ferry_reduction *item)
     bool is_bool = item->variable.type == FERRY_TYPE_BOOL;
     switch (item->combine) {
     case FERRY_COMBINE_SUM:
-        return is_bool ? MPI_MAX : MPI_SUM;
+        return is_bool ? MPI_MAX : ferry_mpi_sum(item->variable.type);
     case FERRY_COMBINE_PRODUCT:
         return MPI_PROD;
     case FERRY_COMBINE_BIT_AND:

@@ -60,12 +60,33 @@ MPI_Datatype ferry_mpi_type(int type)
     return handles[type];
 }
 
-static void keep_extremes(const char *in, char *inout, int count, MPI_Datatype mpi_type, bool seeks_least)
+static const ferry_element_type *integer_type_of(MPI_Datatype mpi_type)
 {
-    int type = FERRY_TYPE_UINT8;
+    int type = FERRY_TYPE_INT8;
     while (ferry_mpi_type(type) != mpi_type)
         type++;
-    const ferry_element_type *element = &types[type];
+    return &types[type];
+}
+
+static void add_integers(void *in, void *inout, int *count, MPI_Datatype *type)
+{
+    integer_type_of(*type)->accumulate(inout, NULL, in, *count);
+}
+
+/* Open MPI 4.1's vector code saturates sums of 8 and 16 bits, where C wraps them. */
+MPI_Op ferry_mpi_sum(int type)
+{
+    static MPI_Op for_narrow;
+    if (types[type].bytes >= sizeof(int))
+        return MPI_SUM;
+    if (!for_narrow)
+        MPI_Op_create(add_integers, true, &for_narrow);
+    return for_narrow;
+}
+
+static void keep_extremes(const char *in, char *inout, int count, MPI_Datatype mpi_type, bool seeks_least)
+{
+    const ferry_element_type *element = integer_type_of(mpi_type);
     for (size_t at = 0; at < (size_t)count * element->bytes; at += element->bytes)
         if ((element->load(in + at) < element->load(inout + at)) == seeks_least)
             memcpy(inout + at, in + at, element->bytes);

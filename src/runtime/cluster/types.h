@@ -19,6 +19,8 @@ typedef struct ferry_element_type {
 /* Fails for FERRY_TYPE_OTHER; `name` is the variable's. */
 const ferry_element_type *ferry_element_type_of(const ferry_site *site, const char *name, int type);
 MPI_Datatype ferry_mpi_type(int type);
+/* MPI_SUM, or what does its work for that type. */
+MPI_Op ferry_mpi_sum(int type);
 /* MPI_MIN or MPI_MAX, or what does their work for that type. */
 MPI_Op ferry_mpi_extreme(int type, bool seeks_least);
 

@@ -43,6 +43,20 @@ static void types(void)
     EXPECT(any == true && odd == !last && all == 1 && none == 0 && product == (last ? -1 : I));
 }
 
+// Long enough for MPI's vector code.
+static void narrow_sums_wrap(void)
+{
+    unsigned char bytes[256];
+    unsigned short halves[256];
+    for (int i = 0; i < 256; i++) {
+        bytes[i] = 200;
+        halves[i] = 60000;
+    }
+#pragma xmp reduction(+ : bytes, halves)
+    for (int i = 0; i < 256; i++)
+        EXPECT(bytes[i] == (last ? 144 : 200) && halves[i] == (last ? 54464 : 60000));
+}
+
 static void on_the_device(void)
 {
     int sums[3] = {1, me, 5}, sent[2] = {me, 7 + me};
@@ -97,6 +111,7 @@ int main(void)
     me = xmpc_node_num();
     last = xmp_num_nodes() - 1;
     types();
+    narrow_sums_wrap();
     on_the_device();
     one_way();
     if (last)
