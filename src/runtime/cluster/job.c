@@ -71,9 +71,26 @@ void ferry_job_fail(const ferry_site *site, const char *format, ...)
 
 /* ---- Groups ---- */
 
+/* A barrier that needs no communicator. Each step doubles the number of members that a rank has heard of. */
+static void meet(const ferry_group *group)
+{
+    long me = ferry_group_index(group, ferry_job_rank);
+    for (long distance = 1; distance < group->size; distance *= 2) {
+        int before = ferry_group_rank(group, (int)((me - distance + group->size) % group->size));
+        int after = ferry_group_rank(group, (int)((me + distance) % group->size));
+        ferry_requests requests = {0};
+        MPI_Irecv(NULL, 0, MPI_BYTE, before, FERRY_TAG_MEETING, ferry_job_world, ferry_requests_add(&requests));
+        MPI_Isend(NULL, 0, MPI_BYTE, after, FERRY_TAG_MEETING, ferry_job_world, ferry_requests_add(&requests));
+        ferry_requests_await(&requests);
+    }
+}
+
 MPI_Comm ferry_group_communicator(ferry_group *group)
 {
     if (!group->communicator) {
+        /* MPI_Comm_create_group blocks, and a late member may first need this rank's device memory. */
+        if (!ferry_may_block())
+            meet(group);
         MPI_Group all;
         MPI_Group members;
         MPI_Comm_group(ferry_job_world, &all);

@@ -18,6 +18,7 @@ extern MPI_Comm ferry_job_world;
 enum {
     FERRY_TAG_FAILURE,
     FERRY_TAG_GROUP,
+    FERRY_TAG_MEETING,
     FERRY_TAG_EVENTS,
     FERRY_TAG_OFFER,
     FERRY_TAG_HALO,

@@ -61,6 +61,22 @@ static void device_sections(void)
         EXPECT(got[i] == value(right, i, 1) && grid[i][4] == value(left, 3 - i, 2) && grid[i][5] == value(me, i, 5));
 }
 
+// Image 0 already waits in the pair's first collective when image 1 asks for its device memory.
+static void device_get_before_a_new_group(void)
+{
+    int got = -1;
+    reset();
+    if (me == 0) {
+#pragma xmp post (p[1], 0)
+    } else if (me == 1) {
+#pragma xmp wait (p[0], 0)
+#pragma acc host_data use_device(grid)
+        got = grid[2][3]:[0];
+    }
+#pragma xmp bcast (got) from p[1] on p[0:2]
+    EXPECT(me > 1 || got == value(0, 2, 3));
+}
+
 static void locks(void)
 {
     int status = -1, acquired = -1;
@@ -105,6 +121,8 @@ int main(void)
     left = (me + xmp_num_images() - 1) % xmp_num_images();
     host_sections();
     device_sections();
+    if (xmp_num_images() > 2)
+        device_get_before_a_new_group();
     locks();
     posts_in_any_order();
 }
