@@ -58,14 +58,6 @@ bool asks_who(struct stmt *stmt)
     return question.found;
 }
 
-static bool find_fork(struct stmt *stmt, void *context)
-{
-    bool is_forking_loop =
-        is_construct(stmt, CONSTRUCT_LOOP) && stmt->construct->forks && !stmt->construct->infers_reductions;
-    ((struct routine *)context)->forks |= is_forking_loop || is_construct(stmt, CONSTRUCT_FORK);
-    return true;
-}
-
 static bool find_impure_call(struct expr *expr, void *context)
 {
     struct symbol *callee = called_function(expr);
@@ -133,7 +125,6 @@ void find_routines(struct module *module)
         routine->body = module->lower_function(module, symbol->function);
         routine->is_exported = symbol->linkage == LINKAGE_EXTERNAL && !symbol->is_inline;
         visit_stmt(routine->body, &finder);
-        visit_stmt(routine->body, &(struct visitor){.stmt = find_fork, .context = routine});
     }
     summarise(module);
 }

@@ -242,11 +242,23 @@ static void split_region(const struct module *module, const struct action *actio
         note_at(action->first, "one gang runs this region, because the host cannot run the code around its loops");
 }
 
-/* Where a call is not inlined, only a fork gives the callee threads of a CPU. OpenACC's loops infer reductions. */
+/* OpenMP's, since OpenACC's loops infer reductions. */
+static bool is_parallel_for(const struct stmt *stmt)
+{
+    return is_construct(stmt, CONSTRUCT_LOOP) && stmt->construct->forks && !stmt->construct->infers_reductions;
+}
+
+static bool note_fork(struct stmt *stmt, void *routine)
+{
+    ((struct routine *)routine)->forks |= is_parallel_for(stmt) || is_construct(stmt, CONSTRUCT_FORK);
+    return true;
+}
+
+/* Where a call is not inlined, only a fork gives the callee threads of a CPU. */
 static bool fork_around_loop(struct stmt *stmt, void *context)
 {
     (void)context;
-    if (is_construct(stmt, CONSTRUCT_LOOP) && stmt->construct->forks && !stmt->construct->infers_reductions) {
+    if (is_parallel_for(stmt)) {
         struct stmt *loop = moved(stmt);
         *stmt = *new_construct(CONSTRUCT_FORK, loop, loop->first);
         stmt->construct->value = loop->construct->value;
@@ -258,9 +270,11 @@ static bool fork_around_loop(struct stmt *stmt, void *context)
 
 void split_requests(struct module *module)
 {
-    LIST_EACH(routine, module->routines)
+    LIST_EACH(routine, module->routines) {
+        visit_stmt((*routine)->body, &(struct visitor){.stmt = note_fork, .context = *routine});
         if (module->uses_requests)
             visit_stmt((*routine)->body, &(struct visitor){.stmt = fork_around_loop});
+    }
     LIST_EACH(action, module->regions)
         if ((*action)->request)
             split_region(module, *action);
