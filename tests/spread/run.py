@@ -109,8 +109,9 @@ def loss() -> None:
 
 def unsplit() -> None:
     program = build("unsplit", splits=False)
-    outcome, report = run(program, "sim,sim", warning="one device, because the parts of 'a' that its iterations write")
-    outcome.require([device["launches"] for device in report] == [4, 0, 0], f"a loop was split: {report}")
+    outcome, report = run(program, "sim,sim", warning="because the parts of 'a' that its iterations write", times=2)
+    outcome.require("a pointer in 'pair' has changed on the device" in outcome.stderr, "the swap went unnoticed")
+    outcome.require([device["launches"] for device in report] == [6, 0, 0], f"a loop was split: {report}")
 
 
 def farm() -> None:

@@ -4,6 +4,7 @@
 #include "core/data.h"
 #include "core/entry.h"
 #include "core/globals.h"
+#include "core/transfer.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -183,17 +184,29 @@ static size_t add_use(ferry_operands *operands, const place *found, uintptr_t va
     return touch.operand;
 }
 
+static ferry_status check_unchanged(ferry_device *home, const ferry_operand *holder, uintptr_t at, uintptr_t attached)
+{
+    uintptr_t now = attached;
+    if (!holder->mapping)
+        return FERRY_OK;
+    FERRY_TRY(ferry_replicas_gather(holder->mapping, (ferry_interval){at, at + sizeof now}));
+    FERRY_TRY(ferry_copy_between(NULL, (uintptr_t)&now, home, at + holder->mapping->bias, sizeof now, holder->name));
+    return now == attached ? FERRY_OK
+                           : ferry_fail(FERRY_INVALID, "a pointer in '%s' has changed on the device", holder->name);
+}
+
 /* The attachment tells where the device's pointer leads, whatever the host's now holds. */
-static ferry_status add_link(ferry_operands *operands, const ferry_device *home, const place *holder,
+static ferry_status add_link(ferry_operands *operands, ferry_device *home, const place *holder,
                              const ferry_footprint *footprint)
 {
     uintptr_t at = (uintptr_t)footprint->stored;
     const char *name = holder->operand.name;
     const ferry_attachment *attachment = ferry_present_find_attachment(&home->present, at, at + 1);
-    if (attachment && !attachment->value)
-        return FERRY_OK;
     if (!attachment || at < holder->operand.extent.begin || at >= holder->operand.extent.end)
         return ferry_fail(FERRY_ABSENT, "a pointer in '%s' is not attached", name);
+    FERRY_TRY(check_unchanged(home, &holder->operand, at, attachment->value));
+    if (!attachment->value)
+        return FERRY_OK;
     ferry_mapping *mapping = ferry_present_find_on_device(&home->present, attachment->target, attachment->target + 1);
     if (!mapping)
         return ferry_fail(FERRY_ABSENT, "a pointer in '%s' leads to data that is no longer present", name);
@@ -386,6 +399,8 @@ ferry_status ferry_operands_find(ferry_operands *operands, ferry_device *home, c
                                  const ferry_call *call, const ferry_spread *spread)
 {
     operands->iterations = spread->count;
+    if (plan->code_flags & FERRY_CODE_LOADS_POINTERS)
+        FERRY_TRY(ferry_streams_wait(home)); /* a queued kernel may change them */
     pthread_mutex_lock(&home->lock);
     ferry_status status = add_all(operands, home, plan, call, spread);
     pthread_mutex_unlock(&home->lock);

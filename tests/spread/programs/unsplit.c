@@ -32,8 +32,33 @@ static void members(void)
     CHECK_EACH(i, N, totals.each[i] == 2);
 }
 
+static void swapped_on_device(void)
+{
+    struct {
+        int *from, *to;
+    } pair = {zeroed(N, sizeof(int)), counting(N)};
+#pragma acc data copyin(pair) copy(pair.from [0:N], pair.to [0:N])
+    {
+#pragma acc serial async
+        {
+            int *from = pair.from;
+            pair.from = pair.to;
+            pair.to = from;
+        }
+#pragma ferry spread nohost
+#pragma acc parallel loop async
+        for (int i = 0; i < N; i++)
+            pair.to[i] = pair.from[i] + 1;
+#pragma acc wait
+    }
+    CHECK_EACH(i, N, pair.from[i] == i + 1 && pair.to[i] == i);
+    free(pair.from);
+    free(pair.to);
+}
+
 int main(void)
 {
+    swapped_on_device();
     members();
     int *a = zeroed(N, sizeof *a), *order = counting(N);
 #pragma ferry spread
