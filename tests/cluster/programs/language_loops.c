@@ -58,6 +58,7 @@ static int uneven_owner(int cell)
         CHECK_LOOP(for (int i = 18; - 2 < i; i = i - step), 0)                                    \
         CHECK_LOOP(for (short i = 1; i < 15; i += step), 4)                                       \
         CHECK_LOOP(for (size_t i = 0; i < 20; ++i), -3)                                           \
+        CHECK_LOOP(for (unsigned i = 2; i != 17; ++i), 0)                                         \
         CHECK_LOOP(for (unsigned i = 12; i > 0; i--), 5)                                          \
         CHECK_LOOP(for (int i = 7; i < step; i++), 0)                                             \
         int a[15][2], sum = 100, copy;                                                            \
