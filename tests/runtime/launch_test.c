@@ -171,9 +171,9 @@ static ferry_dispatch on_gpu(unsigned flags, bool is_gpu, ferry_call call)
 static void gpu_shapes(void)
 {
     CHECK(on_gpu(FERRY_KERNEL_LOOP, true, (ferry_call){.gpu_iterations = 257}).gangs == 2 && frame.threads == 256);
-    CHECK(on_gpu(FERRY_KERNEL_LOOP, true, (ferry_call){.gpu_iterations = 1UL << 40}).gangs == 320);
+    CHECK(on_gpu(FERRY_KERNEL_LOOP, true, (ferry_call){.gpu_iterations = 1UL << 40}).gangs == 640);
     CHECK(on_gpu(FERRY_KERNEL_LOOP | FERRY_KERNEL_FINISH, true, (ferry_call){0}).gangs == 80);
-    CHECK(on_gpu(FERRY_KERNEL_LOOP, false, (ferry_call){.gpu_iterations = 1 << 20}).gangs == 4096);
+    CHECK(on_gpu(FERRY_KERNEL_LOOP, false, (ferry_call){.gpu_iterations = 1 << 20}).gangs == 80 && frame.threads == 32);
     CHECK(on_gpu(FERRY_KERNEL_MANY_THREADS, true, (ferry_call){.threads = 100}).threads == 96 && frame.gangs == 1);
     CHECK(on_gpu(0, true, (ferry_call){.gangs = 5000}).gangs == 5000 && frame.threads == 1);
     on_gpu(FERRY_KERNEL_LOOP, true, (ferry_call){.gpu = {{.gang_bytes = 8, .thread_bytes = 1 << 22}}});

@@ -2,6 +2,7 @@
 
 #include "c/diagnostic.h"
 #include "ir/tree.h"
+#include "ir/usage.h"
 
 #include <math.h>
 
@@ -111,22 +112,27 @@ static bool redirect_element(struct expr *expr, void *context)
     copy->has_other_uses |= expr_equal(expr, copy->base);
     if ((expr->kind != EXPR_INDEX && !is_one_element(expr)) || !expr_equal(section_base(expr), copy->base))
         return true;
+    visit_expr(expr->operands.items[1], &(struct visitor){.expr = redirect_element, .context = copy});
     struct expr *subscript = section_lower(expr);
     bool is_it = expr_equal(subscript, copy->subscript);
-    copy->has_other_uses |= !is_it && (subscript->kind != EXPR_INTEGER || copy->subscript->kind != EXPR_INTEGER);
+    bool may_be_it = !is_it && (subscript->kind != EXPR_INTEGER || copy->subscript->kind != EXPR_INTEGER);
+    copy->has_other_uses |= may_be_it && (expr->kind != EXPR_INDEX || has_side_effects(subscript));
     if (is_it && copy->storage)
         *expr = *use(copy->storage);
+    else if (may_be_it && copy->storage)
+        *expr = *build_dereference(build_choice(build_binary(OP_EQUAL, subscript, clone_expr(copy->subscript)),
+                                                build_address(use(copy->storage)), build_address(clone_expr(expr))));
     return false;
 }
 
-/* Whether the item is one element, and the body plainly tells it from the others of its array. */
+/* Whether the item is one element, and the body reaches its array only by subscripts. */
 static bool stands_alone(const struct expr *item, struct stmt *body)
 {
     if (!is_one_element(item))
         return false;
     struct element_copy search = {.base = section_base(item), .subscript = section_lower(item)};
     visit_stmt(body, &(struct visitor){.expr = redirect_element, .context = &search});
-    return !search.has_other_uses;
+    return !search.has_other_uses && is_invariant(section_lower(item), usage_of(body));
 }
 
 static struct private_copy copy_element(struct expr *item, struct stmt *prologue, struct stmt *body)

@@ -21,4 +21,8 @@ int main(void)
     for (int i = 0; i < 100; i++)
         a[at] += 2;
     CHECK(a[1] == 402 && a[2] == 203);
+#pragma acc parallel loop copy(a) reduction(+ : a[0])
+    for (int i = 0; i < 3; i++)
+        a[0] += a[i + 1];
+    CHECK(a[0] == 9900 + 402 + 203 + 104);
 }
