@@ -8,7 +8,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-SOURCE = Path(__file__).with_name("cases.c")
+SOURCE = Path(__file__).resolve().with_name("cases.c")
 PAGE = 4096
 
 
@@ -75,6 +75,13 @@ class Offload(unittest.TestCase):
         self.output("changed_pages", FERRY_REPORT=str(report))
         sim = json.loads(report.read_text())["devices"][0]
         self.assertEqual((sim["bytes_to"] // PAGE, sim["bytes_from"] // PAGE), (2**20 // PAGE + 2, 3))
+
+    def test_managed_memory_under_address_sanitizer(self) -> None:
+        source, program = SOURCE.parents[1] / "programs/offload/managed.c", self.folder / "managed"
+        flags = ["-fmanaged", "-fsanitize=address"]
+        subprocess.run([self.build / "bin/ferrycc", *flags, source, "-o", program], check=True)
+        settings = {"FERRY_DEVICES": "sim", "ASAN_OPTIONS": "detect_leaks=0"}
+        subprocess.run([program], env=os.environ | settings, timeout=60, check=True)
 
     def test_offload_devices(self) -> None:
         three = ",".join(f"sim:threads={count}" for count in (1, 2, 3))

@@ -21,8 +21,11 @@ extern atomic_int ferry_segment_count;
 /* Set by -fmanaged and `requires unified_shared_memory`: a device that addresses host memory uses it in place. */
 extern atomic_bool ferry_memory_is_unified;
 
+/* For what `free` calls, which a sanitizer uses before it is ready to check anything. */
+#define FERRY_UNSANITIZED __attribute__((no_sanitize("address", "undefined")))
+
 /* Null if the address is not shared. The newest segments are the largest. */
-static inline const ferry_segment *ferry_segment_of(const void *address)
+FERRY_UNSANITIZED static inline const ferry_segment *ferry_segment_of(const void *address)
 {
     for (int i = ferry_segment_count - 1; i >= 0; i--)
         if ((uintptr_t)address - ferry_segments[i].begin < ferry_segments[i].bytes)

@@ -13,9 +13,9 @@ void ferry_managed_start(void)
     ferry_memory_is_unified = true;
 }
 
-int ferry_managed_owns(const void *block)
+FERRY_UNSANITIZED int ferry_managed_owns(const void *block)
 {
-    return ferry_shared_holds(block);
+    return ferry_segment_of(block) != NULL;
 }
 
 void *ferry_managed_malloc(size_t bytes)

@@ -23,15 +23,19 @@ extern void *ferry_find_symbol(long where, const char *name) __asm__("dlsym");
 void ferry_any_free(void *block) __asm__("free") __attribute__((weak, visibility("default")));
 void *ferry_any_realloc(void *block, ferry_size bytes) __asm__("realloc") __attribute__((weak, visibility("default")));
 
-__attribute__((no_sanitize("address", "thread"))) void ferry_any_free(void *block)
+__attribute__((no_sanitize("address", "thread", "undefined"))) void ferry_any_free(void *block)
 {
     static void (*next)(void *);
-    if (!next)
+    static volatile int has_asked;
+    if (!has_asked) {
+        has_asked = 1;
         next = (void (*)(void *))ferry_find_symbol(-1, "free");
-    (ferry_managed_owns(block) ? ferry_release : next)(block);
+    }
+    if (next) /* what the look-up itself frees is leaked */
+        (ferry_managed_owns(block) ? ferry_release : next)(block);
 }
 
-__attribute__((no_sanitize("address", "thread"))) void *ferry_any_realloc(void *block, ferry_size bytes)
+__attribute__((no_sanitize("address", "thread", "undefined"))) void *ferry_any_realloc(void *block, ferry_size bytes)
 {
     static void *(*next)(void *, ferry_size);
     if (!next)
