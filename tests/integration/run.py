@@ -169,8 +169,8 @@ class BuildSystems(Sources):
         self.need("gdb")
         self.output_of(FERRYCC, "-g", "main.c", "library.c")
         steps = ("break library.c:8", "run", "print n", "continue", "print i")
-        session = self.output_of("gdb", "-nx", "-batch", *(f"-ex={step}" for step in steps), "a.out", FERRY_DEVICES="host")
-        self.assertRegex(session, r"(?s)at library.c:8\n8\s+count \+= acc_on_device.*\$1 = 21\n.*\$2 = 1\n")
+        transcript = self.output_of("gdb", "-nx", "-batch", *(f"-ex={step}" for step in steps), "a.out", FERRY_DEVICES="host")
+        self.assertRegex(transcript, r"(?s)at library.c:8\n8\s+count \+= acc_on_device.*\$1 = 21\n.*\$2 = 1\n")
 
 
 class Languages(Sources):

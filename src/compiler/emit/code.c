@@ -165,7 +165,7 @@ static void print_outside_call(struct printer *printer, const struct symbol *fun
 
 struct piece print_routine(struct output *output, const struct routine *routine)
 {
-    struct piece piece = {0};
+    struct piece piece = {.flags = routine->forks ? FERRY_CODE_FORKS : 0};
     const struct symbol *function = routine->symbol;
     struct printer printer = {
         .output = output, .language = output->language, .piece = &piece, .text = &piece.text, .at = function->token};

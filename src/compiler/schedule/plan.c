@@ -124,8 +124,7 @@ static bool host_computes(const struct planner *p, struct expr *expr)
 {
     if (expr->kind == EXPR_BINARY && expr->op == OP_COMMA)
         return host_computes(p, expr->operands.items[0]) && host_computes(p, expr->operands.items[1]);
-    bool is_store = expr->kind == EXPR_ASSIGN || expr->kind == EXPR_UPDATE || expr->kind == EXPR_STEP;
-    struct symbol *target = is_store ? named_variable(expr->operands.items[0]) : NULL;
+    struct symbol *target = is_store(expr) ? named_variable(expr->operands.items[0]) : NULL;
     const struct capture *capture = target ? find_capture(p->region->captures, target) : NULL;
     if (!capture || capture->kind != CAPTURE_POINTER)
         return false;
@@ -199,8 +198,7 @@ static void plan_loop(struct planner *p, struct stmt *plan, struct stmt *stmt)
 
 static bool find_pointer_store(struct expr *expr, void *found)
 {
-    bool is_store = expr->kind == EXPR_ASSIGN || expr->kind == EXPR_UPDATE || expr->kind == EXPR_STEP;
-    *(bool *)found |= is_store && expr->type->kind == TYPE_POINTER && named_variable(expr->operands.items[0]);
+    *(bool *)found |= is_store(expr) && expr->type->kind == TYPE_POINTER && named_variable(expr->operands.items[0]);
     return true;
 }
 

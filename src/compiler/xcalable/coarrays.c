@@ -1,4 +1,5 @@
 /* coarrays.c: the local view. A coarray stays an ordinary variable, and a reference to another image becomes a call. */
+#include "ir/tree.h"
 #include "xcalable/spell.h"
 
 #include <string.h>
@@ -148,11 +149,10 @@ void mark_remote_access(struct expander *x, struct expr *expr)
 {
     struct mark mark = {.first = expr->first, .last = expr->last, .expr = expr};
     const struct symbol *callee = called_function(expr);
-    bool is_store = expr->kind == EXPR_ASSIGN || expr->kind == EXPR_UPDATE || expr->kind == EXPR_STEP;
-    struct expr *holder = is_store || expr->kind == EXPR_ADDRESS ? expr->operands.items[0] : NULL;
+    struct expr *holder = is_store(expr) || expr->kind == EXPR_ADDRESS ? expr->operands.items[0] : NULL;
     while (holder && (holder->kind == EXPR_MEMBER || holder->kind == EXPR_INDEX || is_decay(holder)))
         holder = holder->operands.items[0];
-    if (holder && is_remote(holder) && !(is_store && holder == expr->operands.items[0]))
+    if (holder && is_remote(holder) && !(is_store(expr) && holder == expr->operands.items[0]))
         error_at(holder->last,
                  "a remote reference has no address; put its cosubscripts after all members and subscripts");
     else if (holder && is_remote(holder) && !rank_of(holder))

@@ -1,6 +1,7 @@
 /* independence.c: a host compiler knows that two declared arrays do not overlap, but cannot know it of local storage
  * from the runtime. Where that knowledge is all that an innermost loop needs to be vectorised, it gets a pragma. */
 #include "ir/library.h"
+#include "ir/tree.h"
 #include "xcalable/spell.h"
 
 #include <string.h>
@@ -59,7 +60,7 @@ static bool check_expr(struct expr *expr, void *context)
             visit_expr((*subscript)->operands.items[1], &(struct visitor){.expr = check_expr, .context = proof});
         return false;
     }
-    if (expr->kind == EXPR_ASSIGN || expr->kind == EXPR_UPDATE || expr->kind == EXPR_STEP)
+    if (is_store(expr))
         note_store(proof, expr->operands.items[0]);
     else if (expr->kind == EXPR_CALL)
         proof->has_failed |=

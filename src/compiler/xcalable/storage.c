@@ -1,4 +1,5 @@
 /* storage.c: an aligned array's declaration becomes that of a pointer, and the runtime gives it local storage. */
+#include "ir/tree.h"
 #include "xcalable/spell.h"
 
 #include <string.h>
@@ -189,8 +190,7 @@ static bool mark_store(struct expander *x, struct expr *store, const struct mapp
 
 bool mark_allocation(struct expander *x, struct expr *expr)
 {
-    bool is_store = expr->kind == EXPR_ASSIGN || expr->kind == EXPR_UPDATE || expr->kind == EXPR_STEP;
-    const struct mapped_array *array = is_store ? array_named(x, expr->operands.items[0]) : NULL;
+    const struct mapped_array *array = is_store(expr) ? array_named(x, expr->operands.items[0]) : NULL;
     if (array)
         return mark_store(x, expr, array);
     if (calls(expr, "xmp_malloc"))
