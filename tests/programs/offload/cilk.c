@@ -1,6 +1,7 @@
 // The Cilk keywords: shared variables across files, offloaded calls, spawns and loops.
 // devices: host sim,sim opencl cuda
 // with: tree.c
+// warns: the parallel code in 'team_size' runs on one thread
 #include "../support/check.h"
 #include "support/tree.h"
 
