@@ -21,6 +21,7 @@ static void require(int holds, const char *what)
 
 static void add_to_all(long amount, int queue)
 {
+    require(queue >= acc_async_sync, "the queue is valid");
 #pragma acc parallel loop async(queue)
     for (int i = 0; i < COUNT; i++)
         values[i] += amount + acc_on_device(acc_device_host);
@@ -38,7 +39,7 @@ static void too_large(void)
     size_t bytes = (size_t)8 << 20;
     char *large = calloc(bytes, 1);
     require(!acc_malloc(bytes), "acc_malloc gives null");
-#pragma acc enter data copyin(large[ : bytes])
+#pragma acc enter data copyin(large[:bytes])
     free(large);
 }
 
@@ -134,12 +135,12 @@ static void large_array(void)
     size_t bytes = ((size_t)4 << 30) + 4096, stride = (size_t)1 << 28;
     char *large = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     require(large != MAP_FAILED, "the host has the address space");
-#pragma acc data create(large[ : bytes])
+#pragma acc data create(large[:bytes])
     {
 #pragma acc parallel loop
         for (size_t at = 9; at < bytes; at += stride)
             large[at] = (char)(at / stride + acc_on_device(acc_device_not_host));
-#pragma acc update self(large[bytes - 4096 : 4096])
+#pragma acc update self(large [bytes - 4096:4096])
     }
     require(large[bytes - 4096 + 9] == 17 && large[9] == 0, "the end came back, and only that");
 }

@@ -46,7 +46,11 @@ class Sizes(Cases):
 
     def test_deep_nesting_is_an_error(self):
         depth = 100_000
-        for body in ("x = " + "(" * depth + "1" + ")" * depth + ";", "{" * depth + "}" * depth, "x = " + "x + " * depth + "1;"):
+        for body in (
+            "x = " + "(" * depth + "1" + ")" * depth + ";",
+            "{" * depth + "}" * depth,
+            "x = " + "x + " * depth + "1;",
+        ):
             self.write("deep.c", f"void f(int x)\n{{\n#pragma acc serial\n{body}\n}}\n")
             outcome = self.attempt(FERRYCC, "--emit=c", "deep.c")
             self.assertEqual(outcome.status, 1)

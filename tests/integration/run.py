@@ -94,7 +94,9 @@ class Packages(Sources):
 
     def test_the_man_pages_name_what_help_does(self):
         page = (ROOT / "docs/man/ferrycc.1").read_text().replace("\\-", "-")
-        for flag in re.findall(r"^  (--?[fM][\w=-]+|--(?:emit|dump-after|offload-arch))", self.output_of(FERRYCC, "--help"), re.M):
+        for flag in re.findall(
+            r"^  (--?[fM][\w=-]+|--(?:emit|dump-after|offload-arch))", self.output_of(FERRYCC, "--help"), re.M
+        ):
             self.assertIn(flag, page)
         page = (ROOT / "docs/man/ferry.1").read_text()
         for command in re.findall(r"^  ([a-z]+)", self.output_of(BUILD / "bin/ferry", "--help"), re.M):
@@ -107,7 +109,9 @@ class Packages(Sources):
         self.assertEqual([name for name in names if not re.match(r"ferry|_Offload_|__odr_asan", name)], [])
 
     def test_a_program_refuses_an_older_runtime(self):
-        text, count = re.subn(r"FERRY_INTERFACE = \d+", "FERRY_INTERFACE = 999", self.output_of(FERRYCC, "--emit=c", "library.c"))
+        text, count = re.subn(
+            r"FERRY_INTERFACE = \d+", "FERRY_INTERFACE = 999", self.output_of(FERRYCC, "--emit=c", "library.c")
+        )
         self.assertEqual(count, 1)
         self.output_of("cc", "-fopenmp", "-c", self.write("newer.i", text))
         self.output_of(FERRYCC, "main.c", "newer.o")
@@ -152,7 +156,8 @@ class BuildSystems(Sources):
     def test_autoconf(self):
         self.need("autoconf")
         self.write("Makefile.in", "CC = @CC@\nCFLAGS = @CFLAGS@\nmain: main.o library.o\n")
-        self.write("configure.ac", "AC_INIT([user], [1])\nAC_PROG_CC\nAC_CHECK_HEADER([openacc.h], [], [exit 1])\nAC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n")
+        checks = "AC_PROG_CC\nAC_CHECK_HEADER([openacc.h], [], [exit 1])"
+        self.write("configure.ac", f"AC_INIT([user], [1])\n{checks}\nAC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n")
         self.output_of("autoconf")
         self.output_of("./configure", f"CC={FERRYCC}")
         self.output_of("make")
@@ -169,7 +174,9 @@ class BuildSystems(Sources):
         self.need("gdb")
         self.output_of(FERRYCC, "-g", "main.c", "library.c")
         steps = ("break library.c:8", "run", "print n", "continue", "print i")
-        transcript = self.output_of("gdb", "-nx", "-batch", *(f"-ex={step}" for step in steps), "a.out", FERRY_DEVICES="host")
+        transcript = self.output_of(
+            "gdb", "-nx", "-batch", *(f"-ex={step}" for step in steps), "a.out", FERRY_DEVICES="host"
+        )
         self.assertRegex(transcript, r"(?s)at library.c:8\n8\s+count \+= acc_on_device.*\$1 = 21\n.*\$2 = 1\n")
 
 

@@ -186,7 +186,7 @@ class Region(Writer):
         return "kernels", lines
 
     def neighbours(self) -> tuple[str, list[str]]:
-        """Two loops over one range and one local array. They may be fused only if the second keeps to its own element."""
+        """Two loops over one range and one local array. They fuse only if the second keeps to its own element."""
         self.setup.append("static int between[1300];")
         head, scope = self.loop_head("i", 1150), self.scope.with_index("i")
         value = f"out[i] = between[{self.pick('i', 'i', 'i + 1', 'i - 1')}] + {self.pick('1', 'between[i]')};"
@@ -194,7 +194,11 @@ class Region(Writer):
             self.setup.append("int total = 0;")
             self.results.append("total")
             value = value.replace("out[i] =", "total +=")
-        first = [f"between[i] = {self.pick('i % 9', '3 - i')};" if "total" in value else f"between[i] = {self.element(scope)};"]
+        first = [
+            f"between[i] = {self.pick('i % 9', '3 - i')};"
+            if "total" in value
+            else f"between[i] = {self.element(scope)};"
+        ]
         return "kernels", [*block(head, first), *block(head, [value])]
 
     def hazard(self, scope: Scope, subscript: str) -> list[str]:

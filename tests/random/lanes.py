@@ -3,6 +3,7 @@
 from expressions import ELEMENT, INTEGERS, REALS, Scope, Value, block, narrowed
 from generate import Region, nested
 
+NARROW = ("unsigned char", "signed char", "unsigned short", "_Bool", "unsigned")
 CALLEES = """
 typedef struct { float x; int y[2]; } triple;
 
@@ -53,7 +54,8 @@ class LaneRegion(Region):
         if self.chance(0.7):
             return super().condition(scope, depth)
         k = self.pick(*scope.indices[1:], "inner")
-        return f"({self.pick(f'i != {k} + 64', f'i + {k} < 500', f'i >= 33 && i - 20 > {k}', f'i < 9 || i > 90 + {k}')})"
+        edges = (f"i != {k} + 64", f"i + {k} < 500", f"i >= 33 && i - 20 > {k}", f"i < 9 || i > 90 + {k}")
+        return f"({self.pick(*edges)})"
 
     def inner_loop(self, scope: Scope, body) -> list[str]:
         if self.chance(0.6):
@@ -104,7 +106,7 @@ class LaneRegion(Region):
             ],
             "callee": [f"{target} = (int)summed(in_float + {self.pick('i', '3 * i', '5')}, inner) % 101;"],
             "narrow": [
-                f"{self.pick('unsigned char', 'signed char', 'unsigned short', '_Bool', 'unsigned')} {v} = 7 * (int){a};",
+                f"{self.pick(*NARROW)} {v} = 7 * (int){a};",
                 f"if {test} {v}{self.pick(' += 200', ' = !' + v, ' >>= 1', ' ^= 1')};",
                 f"{target} = {v} % 101;",
             ],
@@ -137,7 +139,10 @@ class LaneRegion(Region):
         value = narrowed(self.leaf(scope.with_index("k"))).text
         return [
             "const __typeof__(*out) *same = out + shift;",
-            *block("for (int k = 0; k < inner; k++)", [f"out[i] = (int)(out[i] + {self.pick('same[i]', 'in_int[i]')} + {value}) % 101;"]),
+            *block(
+                "for (int k = 0; k < inner; k++)",
+                [f"out[i] = (int)(out[i] + {self.pick('same[i]', 'in_int[i]')} + {value}) % 101;"],
+            ),
         ]
 
     def unmarked_rows(self) -> list[str]:

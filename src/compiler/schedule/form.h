@@ -45,7 +45,8 @@ struct iteration {
 };
 struct stmt *iterate(const struct scheduler *scheduler, struct stmt *loop, struct iteration iteration);
 
-/* lanes/vector.c: runs `row`, an ordinary loop whose iterations are independent, with vector instructions if that pays. */
+/* lanes/vector.c: runs `row`, an ordinary loop whose iterations are independent, with vector instructions if that pays.
+ */
 struct stmt *vectorise(const struct scheduler *scheduler, const struct token *at, const struct dimension *row,
                        struct stmt *body, private_list reductions);
 

@@ -10,10 +10,10 @@ typedef struct ferry_block {
     struct ferry_pool *pool;
     uintptr_t address;
     size_t bytes;
-    uintptr_t host_begin, host_end; /* its holder's: the host range for which it has room, if mappings share it */
+    uintptr_t host_begin, host_end;  /* its holder's: the host range for which it has room, if mappings share it */
     struct ferry_replicas *replicas; /* its holder's: see replicas.h */
-    bool is_pinned; /* likewise */
-    bool is_users;                  /* its holder's: the program allocated it, and may free it */
+    bool is_pinned;                  /* likewise */
+    bool is_users;                   /* its holder's: the program allocated it, and may free it */
 
     atomic_int holders;
     ferry_range range;    /* its addresses while held, its size while idle */

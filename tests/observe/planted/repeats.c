@@ -16,7 +16,7 @@ static void values_change_late(void)
     for (int round = 0; round <= ROUNDS; round++) {
 #pragma acc parallel loop
         for (int i = 0; i < N; i++)
-            shifted[i] = index[i] = round / ROUNDS * (i + 1);
+            shifted[i] = index[i] = (round == ROUNDS) * (i + 1);
 #pragma acc parallel loop
         for (int i = 0; i < N - 1; i++)
             shifted[i] = shifted[i + 1]; // error: conflicts with another iteration

@@ -11,7 +11,7 @@ int main(void)
         a[1] += a[3];
     }
     CHECK(a[0] == 4951 && a[1] == 402);
-#pragma acc parallel loop copy(p[ : 4]) reduction(max : p[0]) reduction(+ : p[3])
+#pragma acc parallel loop copy(p[:4]) reduction(max : p[0]) reduction(+ : p[3])
     for (int i = 0; i < 100; i++) {
         p[0] = p[0] > 100L * i ? p[0] : 100L * i;
         p[3]++;

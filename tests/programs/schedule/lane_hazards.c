@@ -13,7 +13,7 @@ static void scratch_of_a_gang(int n, int m)
 {
 #pragma acc parallel
     {
-        double buffer[M], *t = buffer;
+        double buffer[M] = {0}, *t = buffer;
 #pragma acc loop gang
         for (int i = 0; i < n; i++) {
             for (int j = 0; j < m; j++)

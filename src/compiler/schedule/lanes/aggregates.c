@@ -89,7 +89,7 @@ static void split_copy(struct stmt *stmt)
     append(block, declares ? new_declaration(stmt->symbol, NULL) : NULL);
     LIST_EACH(value, values)
         *value = use(append_variable(block, "part", *value));
-    for (int i = 0; i < numbers.count; i++)
+    for (int i = 0; i < numbers.count && i < values.count; i++)
         append(block, new_expression(build_assign(numbers.items[i], values.items[i])));
     *stmt = *block;
 }

@@ -59,9 +59,8 @@ static struct expr *x86_instruction(const struct vector_code *code, const char *
 }
 
 /* glibc's libmvec, under the names that the x86-64 vector function ABI gives; emit/prelude/x86_64.inc declares them. */
-static struct expr *call_libmvec(const char *name, expr_list arguments)
+static struct expr *call_libmvec(const char *name, const struct type *type, expr_list arguments)
 {
-    const struct type *type = arguments.items[0]->type;
     char isa = type_size(type) == 32 ? 'd' : 'b';
     return build_intrinsic_call(arena_format("_ZGV%cN%ld%.*s_%s", isa, type->length, arguments.count, "vv", name), type,
                                 arguments);
@@ -81,7 +80,7 @@ static struct expr *call_on_halves(struct vector_code *code, const char *name, e
                 LIST_PUSH(lanes, vector_lane(*argument, first + lane, whole->base));
             LIST_PUSH(halves, vector_of(half, lanes));
         }
-        struct expr *result = vector_named(code, call_libmvec(name, halves));
+        struct expr *result = vector_named(code, call_libmvec(name, half, halves));
         for (int lane = 0; lane < half->length; lane++)
             LIST_PUSH(results, vector_lane(result, lane, whole->base));
     }
@@ -94,7 +93,8 @@ static struct expr *vector_libm(struct vector_code *code, const char *name, expr
     bool splits = code->options->host_is_clang && type_size(arguments.items[0]->type) == 32;
     for (int i = 0; i < COUNT_OF(stems); i++)
         if (is_math(name, stems[i]))
-            return splits ? call_on_halves(code, name, arguments) : call_libmvec(name, arguments);
+            return splits ? call_on_halves(code, name, arguments)
+                          : call_libmvec(name, arguments.items[0]->type, arguments);
     return NULL;
 }
 

@@ -113,18 +113,6 @@ static struct stmt *run_at_edge(struct stripper *s, const struct group *group)
     return block;
 }
 
-struct interior_walk {
-    const struct stripper *s;
-    struct interior interior;
-};
-
-static bool rewrite_for_interior(struct expr *expr, void *context)
-{
-    struct interior_walk *walk = context;
-    assume_interior(walk->s, &walk->interior, expr);
-    return false;
-}
-
 static struct stmt *finish_group(struct stripper *s, const struct group *group)
 {
     if (group->is_rare)
@@ -132,17 +120,17 @@ static struct stmt *finish_group(struct stripper *s, const struct group *group)
     const struct token *at = group->code->first;
     struct stmt *code = clone_stmt(group->code), *block = new_stmt(STMT_BLOCK, at), *usual = new_stmt(STMT_BLOCK, at);
     hoist_uniform_loads(s, code, block);
-    struct interior_walk walk = {s, {new_stmt(STMT_BLOCK, at), NULL}};
-    visit_stmt(code, &(struct visitor){.expr = rewrite_for_interior, .context = &walk});
-    LIST_EACH(stmt, walk.interior.setup->children)
+    struct interior interior = {new_stmt(STMT_BLOCK, at), NULL};
+    assume_interior(s, &interior, code);
+    LIST_EACH(stmt, interior.setup->children)
         append(block, *stmt);
-    if (!walk.interior.condition)
+    if (!interior.condition)
         reuse_scattered_loads(s, group, code, usual, usage_of(block));
     hoist_uniform_loads(s, code, usual);
     judge_group(s, group, code);
     append(usual, widen_code(s, code, group->mask));
-    s->traits.has_interior |= walk.interior.condition != NULL;
-    append(block, walk.interior.condition ? new_if(walk.interior.condition, usual, run_at_edge(s, group)) : usual);
+    s->traits.has_interior |= interior.condition != NULL;
+    append(block, interior.condition ? new_if(interior.condition, usual, run_at_edge(s, group)) : usual);
     return block;
 }
 

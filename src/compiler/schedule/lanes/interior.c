@@ -107,20 +107,28 @@ static void widen_subscript(const struct stripper *s, struct interior *interior,
         element->operands.items[1] = fold(OP_ADD, first, fold(OP_SUBTRACT, use(s->row->index), use(s->next)));
 }
 
-void assume_interior(const struct stripper *s, struct interior *interior, struct expr *expr)
+struct rewriting {
+    const struct stripper *s;
+    struct interior *interior;
+};
+
+static bool rewrite(struct expr *expr, void *context)
 {
+    const struct rewriting *r = context;
     LIST_EACH(operand, expr->operands)
-        if (*operand)
-            assume_interior(s, interior, *operand);
-    const struct type *last = expr->operands.count && expr->operands.items[expr->operands.count - 1]
-                                  ? expr->operands.items[expr->operands.count - 1]->type
-                                  : expr->type;
+        visit_expr(*operand, &(struct visitor){.expr = rewrite, .context = context});
     if (expr->kind == EXPR_CHOICE)
-        take_usual_side(s, interior, expr);
+        take_usual_side(r->s, r->interior, expr);
     else if (expr->kind == EXPR_BINARY && (expr->op == OP_DIVIDE || expr->op == OP_REMAINDER))
-        divide_once(s, interior, expr);
-    else if (expr->kind == EXPR_CAST && type_is_floating(expr->type) && type_is_integer(last) && type_size(last) == 8)
-        convert_once(s, interior, expr);
-    else if (expr->kind == EXPR_INDEX && type_size(last) == 4)
-        widen_subscript(s, interior, expr);
+        divide_once(r->s, r->interior, expr);
+    else if (expr->kind == EXPR_CAST && type_is_floating(expr->type) && type_size(expr->operands.items[0]->type) == 8)
+        convert_once(r->s, r->interior, expr);
+    else if (expr->kind == EXPR_INDEX && type_size(expr->operands.items[1]->type) == 4)
+        widen_subscript(r->s, r->interior, expr);
+    return false;
+}
+
+void assume_interior(const struct stripper *s, struct interior *interior, struct stmt *code)
+{
+    visit_stmt(code, &(struct visitor){.expr = rewrite, .context = &(struct rewriting){s, interior}});
 }

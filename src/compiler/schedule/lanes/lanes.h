@@ -72,7 +72,7 @@ struct interior {
     struct stmt *setup;     /* a block for uniform variables */
     struct expr *condition; /* the rewritten code is right if this holds; null if nothing changed */
 };
-void assume_interior(const struct stripper *s, struct interior *interior, struct expr *expr);
+void assume_interior(const struct stripper *s, struct interior *interior, struct stmt *code);
 
 /* groups.c */
 const struct varying *vectors_of(struct stripper *s, struct symbol *variable);

@@ -30,7 +30,7 @@ static bool find_slope(const struct stripper *s, struct expr *expr, bool may_wra
         return false;
     if (*slope || is_free_uniform(s, expr))
         return true;
-    struct expr *left = expr->operands.count ? expr->operands.items[0] : NULL;
+    struct expr *left = expr->operands.count ? expr->operands.items[0] : expr;
     if (expr->kind == EXPR_CAST) {
         long growth = type_size(expr->type) - type_size(left->type);
         return expr->type->kind != TYPE_BOOL && (may_wrap || growth >= 0) &&

@@ -68,7 +68,9 @@ static bool find_stride(const struct stripper *s, struct expr *expr, long *bytes
     *bytes = 0;
     if (is_lane_uniform(s, expr))
         return true;
-    struct expr *inner = expr->operands.count ? expr->operands.items[0] : NULL;
+    if (!expr->operands.count)
+        return false;
+    struct expr *inner = expr->operands.items[0];
     bool moves_pointer = expr->kind == EXPR_BINARY && expr->op == OP_ADD && expr->type->kind == TYPE_POINTER;
     if (expr->kind != EXPR_INDEX && !moves_pointer) {
         bool keeps_address = expr->kind == EXPR_CAST && (is_decay(expr) || inner->type->kind == TYPE_POINTER);

@@ -237,8 +237,8 @@ static void strip_triangle(struct cursor *c, const struct dimension *header, str
 static bool strip_linear_loop(struct cursor *c, struct stmt *loop, struct dimension header)
 {
     struct interior interior = {new_stmt(STMT_BLOCK, loop->first), NULL};
-    assume_interior(c->s, &interior, header.first = clone_expr(header.first));
-    assume_interior(c->s, &interior, header.bound = clone_expr(header.bound));
+    assume_interior(c->s, &interior, new_expression(header.first = clone_expr(header.first)));
+    assume_interior(c->s, &interior, new_expression(header.bound = clone_expr(header.bound)));
     long first_slope, bound_slope;
     if (interior.setup->children.count || !type_is_integer(header.index->type) || type_size(header.index->type) < 4 ||
         type_size(header.bound->type) != type_size(header.index->type) || header.step->kind != EXPR_INTEGER ||

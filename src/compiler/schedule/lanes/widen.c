@@ -89,9 +89,8 @@ static struct expr *in_lane(struct widener *w, const struct expr *expr, int lane
 }
 
 /* Idle lanes do not evaluate their scalar. */
-static struct expr *assembled(struct widener *w, expr_list scalars)
+static struct expr *assembled(struct widener *w, const struct type *type, expr_list scalars)
 {
-    const struct type *type = scalars.items[0]->type;
     for (int lane = 0; lane < scalars.count; lane++) {
         struct expr *value = as_lane(&w->code, scalars.items[lane]);
         if (w->mask)
@@ -114,7 +113,7 @@ static struct expr *apply_by_lane(struct widener *w, const struct expr *expr, in
         LIST_PUSH(scalars, scalar);
     }
     w->s->traits.scalar_operations += !w->part;
-    return assembled(w, scalars);
+    return assembled(w, expr->type, scalars);
 }
 
 /* ---- Memory ---- */
@@ -144,7 +143,7 @@ static struct expr *load(struct widener *w, struct expr *place)
     expr_list scalars = {0};
     for (int lane = 0; lane < w->s->lanes; lane++)
         LIST_PUSH(scalars, in_lane(w, place, lane));
-    return assembled(w, scalars);
+    return assembled(w, place->type, scalars);
 }
 
 static void store(struct widener *w, struct expr *place, struct expr *value)
@@ -284,7 +283,7 @@ static struct expr *accumulate(struct widener *w, const struct expr *call, const
 
 static bool is_square(const struct expr *call, const char *name)
 {
-    const struct expr *power = call->operands.count == 3 ? without_conversions(call->operands.items[2]) : call;
+    const struct expr *power = without_conversions(call->operands.items[2]);
     return (!strcmp(name, "pow") || !strcmp(name, "powf")) &&
            ((power->kind == EXPR_INTEGER && power->integer == 2) || (power->kind == EXPR_REAL && power->real == 2));
 }
@@ -302,7 +301,7 @@ static struct expr *widen_call(struct widener *w, struct expr *call)
     }
     if (w->s->traits.obstacle)
         return NULL;
-    if (is_known && is_square(call, known.name))
+    if (is_known && vectors.count == 2 && is_square(call, known.name))
         return vector_binary(&w->code, OP_MULTIPLY, vectors.items[0], copies.items[0]);
     struct expr *result = is_known ? accumulate(w, call, known.name, copies) : NULL;
     if (is_known && !result)
