@@ -19,3 +19,12 @@ void host(void)
     twice(1);               // error: host code cannot call it
     cudaDeviceSyncronize(); // error: did you mean 'cudaDeviceSynchronize'
 }
+
+const int usual = 3;
+void repeat(int times = usual);
+
+void hide(int usual)
+{
+    repeat();              // error: a local 'usual' hides the one in the default for 'times'
+    dim3 sizes[] = {4, 8}; // error: write a dim3 as dim3(...)
+}

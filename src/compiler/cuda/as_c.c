@@ -111,6 +111,27 @@ static void rewrite_construction(struct rewriter *rewriter, struct parser *parse
     spell_construction(rewriter, type, open, parser_expect(parser, close), arguments);
 }
 
+/* The initializer that makes every dim3 within an object 1 by 1 by 1, or null if it holds none. */
+static const char *default_value(const struct type *type)
+{
+    if (is_dim3(type))
+        return "{1, 1, 1}";
+    if (type->kind == TYPE_ARRAY) {
+        const char *each = default_value(type->base);
+        bool has_elements = each && type_is_complete(type) && !type_has_variable_size(type) && type_size(type);
+        return has_elements ? arena_format("{[0 ... %ld] = %s}", type_size(type) / type_size(type->base) - 1, each)
+                            : NULL;
+    }
+    struct text members = {0};
+    for (int i = 0; type->kind == TYPE_RECORD && i < type->record->members.count; i++) {
+        const struct member *member = &type->record->members.items[i];
+        const char *value = member->name ? default_value(member->type) : NULL;
+        if (value)
+            text_format(&members, ".%s = %s, ", member->name, value);
+    }
+    return members.length ? arena_format("{%s}", text_string(&members)) : NULL;
+}
+
 /* name ( arguments ) | name { arguments } | name = { arguments } | name */
 static void rewrite_initializer(struct rewriter *rewriter, struct parser *parser, const struct symbol *variable)
 {
@@ -125,8 +146,9 @@ static void rewrite_initializer(struct rewriter *rewriter, struct parser *parser
     } else if (token_is(next, "{")) {
         parse_initializer(parser, variable->type);
         edit_before(rewriter, next, " = ");
-    } else if (has_extents && !token_is(next, "=") && variable->is_defined && !(variable->spaces & FOR_BLOCK)) {
-        edit_before(rewriter, next, " = {1, 1, 1}");
+    } else if (!token_is(next, "=") && variable->is_defined && !(variable->spaces & FOR_BLOCK) &&
+               default_value(variable->type)) {
+        edit_before(rewriter, next, arena_format(" = %s", default_value(variable->type)));
     }
 }
 
@@ -212,6 +234,28 @@ static bool spell_conversions(struct expr *expr, void *rewriter)
     return false;
 }
 
+/* In a larger initializer, C would give a dim3 zeros for missing extents, or take its neighbours' numbers. */
+static void check_extents(const struct type *type, const struct initializer *initializer)
+{
+    if (!initializer || initializer->value)
+        return;
+    const struct expr *first = is_dim3(type) && initializer->parts.count ? initializer->parts.items[0]->value : NULL;
+    if (first && (initializer->parts.count < 3 || token_is(first->first - 1, ",")))
+        error_at(first->first,
+                 "within another initializer, write a dim3 as dim3(...), or give all three extents in braces");
+    LIST_EACH(part, initializer->parts)
+        if ((*part)->member || type->kind == TYPE_ARRAY)
+            check_extents((*part)->member ? (*part)->member->type : type->base, *part);
+}
+
+static bool check_declaration(struct stmt *stmt, void *context)
+{
+    (void)context;
+    if (stmt->kind == STMT_DECLARATION && !is_dim3(stmt->symbol->type))
+        check_extents(stmt->symbol->type, stmt->initializer);
+    return true;
+}
+
 /* ---- Functions ---- */
 
 static void make_stub(struct rewriter *rewriter, const struct function *kernel)
@@ -233,7 +277,7 @@ static void make_stub(struct rewriter *rewriter, const struct function *kernel)
 static void rewrite_function(struct rewriter *rewriter, struct unit *unit, struct function *function)
 {
     unsigned spaces = function->symbol->spaces;
-    visit_stmt(parse_function_body(unit, function), &(struct visitor){.expr = spell_conversions, .context = rewriter});
+    visit_stmt(parse_function_body(unit, function), &(struct visitor){check_declaration, spell_conversions, rewriter});
     if (!(spaces & (IS_KERNEL | FOR_DEVICE)) || (spaces & FOR_HOST))
         return;
     edit_before(rewriter, function->open_brace, "{ if (0) ");
@@ -257,8 +301,10 @@ static void rewrite_unit(struct rewriter *rewriter)
         if (function && !function->body && !function->open_brace->file->is_system)
             rewrite_function(rewriter, unit, function);
     }
-    LIST_EACH(variable, rewriter->statics)
+    LIST_EACH(variable, rewriter->statics) {
+        check_extents((*variable)->type, (*variable)->initializer);
         visit_initializer((*variable)->initializer, &(struct visitor){.expr = spell_conversions, .context = rewriter});
+    }
 }
 
 const struct source *cuda_as_c(const struct source *source)

@@ -1,6 +1,7 @@
 /* calls.c: the calls that CUDA C has and C lacks. Ferry's header gives an overloaded function one version for each
  * type, named like `atomicAdd__float`. */
 #include "c/diagnostic.h"
+#include "c/lexer.h"
 #include "c/parser.h"
 #include "cuda/rewriter.h"
 #include "ir/library.h"
@@ -28,6 +29,18 @@ static const struct defaults *defaults_of(const struct rewriter *rewriter, const
     return NULL;
 }
 
+/* A default argument is written out at the call, where its names must still mean the same. */
+static void check_default(struct parser *parser, const struct symbol *parameter)
+{
+    const char *text = parameter->default_argument;
+    for (const struct token *token = lex("", text, strlen(text))->tokens; token->kind != TOKEN_END; token++) {
+        const struct symbol *meant = token->kind == TOKEN_WORD ? unit_lookup(parser->unit, token->name->text) : NULL;
+        if (meant && parser_lookup(parser, token) != meant)
+            error_at(parser->previous, "a local '%s' hides the one in the default for '%s'; pass that argument",
+                     meant->name, parameter->name);
+    }
+}
+
 /* The closing parenthesis has just been consumed. */
 static struct expr *complete_call(struct rewriter *rewriter, struct parser *parser, struct expr *callee,
                                   expr_list arguments)
@@ -39,6 +52,7 @@ static struct expr *complete_call(struct rewriter *rewriter, struct parser *pars
         const struct symbol *parameter = defaults->parameters.items[i];
         if (!parameter->default_argument)
             break;
+        check_default(parser, parameter);
         text_format(&added, "%s%s", i ? ", " : "", parameter->default_argument);
         LIST_PUSH(arguments, build_unknown(parser->previous));
     }

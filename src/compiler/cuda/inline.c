@@ -17,6 +17,8 @@ struct inliner {
     symbol_list active;
     const struct token *site; /* the user's call of the built-in function that is being inlined, or null */
     bool is_alone;            /* that function works on memory that no other CPU thread reaches */
+    bool is_in_switch;
+    bool *may_hold_lock; /* an atomic that can take one has been met */
     struct stmt *out;
 };
 
@@ -153,6 +155,8 @@ static bool is_expanded(const struct symbol *callee)
 static void expand_call(struct inliner *in, struct expr *call, struct symbol *callee)
 {
     bool is_block_barrier = !strcmp(callee->name, "__syncthreads");
+    *in->may_hold_lock |=
+        !strcmp(native_name(callee->name), "atomicCAS") || !strcmp(native_name(callee->name), "atomicExch");
     if ((callee->spaces & IS_NATIVE) && in->target->kind == TARGET_CUDA) {
         respell_callee(call, native_name(callee->name));
     } else if (is_failure(callee)) {
@@ -250,22 +254,39 @@ static bool expand_node(struct expr *expr, void *context)
 
 /* ---- Statements ---- */
 
-static bool count_volatile_element(struct expr *expr, void *count)
+static bool is_common_volatile(struct expr *place)
 {
-    *(int *)count += expr->kind == EXPR_INDEX && (expr->type->qualifiers & QUALIFIER_VOLATILE);
+    const struct symbol *root = root_variable(place);
+    if (!(place->type->qualifiers & QUALIFIER_VOLATILE) || place->type->kind == TYPE_ARRAY)
+        return false;
+    return (root && (root->spaces & FOR_BLOCK)) ||
+           (is_memory_place(place) && (!root || root->spaces || root->type->kind == TYPE_POINTER));
+}
+
+struct neighbour_search {
+    struct expr *target;
+    bool found;
+};
+
+static bool find_neighbour(struct expr *expr, void *context)
+{
+    struct neighbour_search *search = context;
+    search->found |= expr->kind == EXPR_INDEX && is_common_volatile(expr) && !expr_equal(expr, search->target) &&
+                     root_variable(expr) == root_variable(search->target);
     return true;
 }
 
-/* Older code has a warp combine volatile elements with no barrier, as in `v[i] += v[i + 16]`. All read, then write. */
+/* Older code has a warp pass values through volatile memory with no barrier. So all read, then write, then go on.
+ * Where a barrier could do harm, that is kept for statements like `v[i] += v[i + 16]`. */
 static void keep_warp_in_step(struct inliner *in, struct expr *expr)
 {
-    int reads = 0;
-    if (in->target->kind == TARGET_CUDA || (expr->kind != EXPR_ASSIGN && expr->kind != EXPR_UPDATE))
+    if (in->target->kind == TARGET_CUDA || (expr->kind != EXPR_ASSIGN && expr->kind != EXPR_UPDATE) ||
+        !is_common_volatile(expr->operands.items[0]))
         return;
-    struct expr *target = expr->operands.items[0], *value = expr->operands.items[1];
-    visit_expr(value, &(struct visitor){.expr = count_volatile_element, .context = &reads});
-    if (!reads || target->kind != EXPR_INDEX || !(target->type->qualifiers & QUALIFIER_VOLATILE) ||
-        !root_variable(target) || !expr_mentions(value, root_variable(target)))
+    struct expr *value = expr->operands.items[1];
+    struct neighbour_search search = {expr->operands.items[0], false};
+    visit_expr(value, &(struct visitor){.expr = find_neighbour, .context = &search});
+    if (!search.found && (*in->may_hold_lock || in->is_in_switch || in->code->has_labels))
         return;
     expr->operands.items[1] = append_value(in->out, "read", value);
     append(in->out, new_barrier(LEVEL_VECTOR, expr->first));
@@ -322,8 +343,10 @@ static void expand_stmt(struct inliner *in, struct stmt *stmt)
         if (!has_side_effects(stmt->expr))
             return;
     }
+    struct inliner inner = *in;
+    inner.is_in_switch |= stmt->kind == STMT_SWITCH;
     if (stmt->body && stmt->body->kind != STMT_EMPTY)
-        stmt->body = expanded(in, stmt->body);
+        stmt->body = expanded(&inner, stmt->body);
     if (stmt->otherwise)
         stmt->otherwise = expanded(in, stmt->otherwise);
     append(in->out, stmt);
@@ -344,7 +367,7 @@ static struct stmt *expanded(struct inliner *in, struct stmt *stmt)
 struct thread_code inline_kernel(struct module *module, struct function *kernel, const struct target *target)
 {
     struct thread_code code = {0};
-    struct inliner in = {.module = module, .target = target, .code = &code};
+    struct inliner in = {.module = module, .target = target, .code = &code, .may_hold_lock = &(bool){false}};
     LIST_PUSH(in.active, kernel->symbol);
     struct stmt *body = body_of(&in, kernel);
     visit_stmt(body, &(struct visitor){.stmt = renew_variable, .context = body});
