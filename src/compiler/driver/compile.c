@@ -150,7 +150,7 @@ static bool compile_text(const struct job *job, const struct text *text, bool is
     if (is_translated)
         strings_add(&arguments, "-fno-math-errno", "-fno-trapping-math", NULL);
     if (is_translated && !job->options.host_is_clang && job->options.optimization >= 2)
-        strings_add(&arguments, "-ftree-vectorize", "-fvect-cost-model=dynamic", NULL);
+        strings_add(&arguments, "-ftree-vectorize", "-fvect-cost-model=dynamic", "-falign-loops=32", NULL);
     strings_extend(&arguments, job->common_flags);
     /* Generated loops declare their indices. */
     if (is_translated && asks_for_c89(job->common_flags))

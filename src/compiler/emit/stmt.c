@@ -162,8 +162,14 @@ static void put_source_line(struct printer *printer, const struct stmt *stmt)
 {
     bool is_silent =
         stmt->kind == STMT_BLOCK || stmt->kind == STMT_EMPTY || (stmt->kind == STMT_DECLARATION && !stmt->initializer);
-    if (printer->language == LANGUAGE_CUDA && !is_silent)
-        put_line(printer, "#line $d $s", (long)stmt->first->line, text_quoted(stmt->first->file->name));
+    if (printer->language != LANGUAGE_CUDA || is_silent)
+        return;
+    /* NVRTC passes the name on to ptxas without its escapes. */
+    char *name = arena_format("%s", stmt->first->file->name);
+    for (char *at = name; *at; at++)
+        if (*at == '"' || *at == '\\' || (unsigned char)*at < ' ')
+            *at = '_';
+    put_line(printer, "#line $d $s", (long)stmt->first->line, text_quoted(name));
 }
 
 void print_stmt(struct printer *printer, struct stmt *stmt)

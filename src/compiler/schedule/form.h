@@ -22,6 +22,9 @@ int contiguous_dimension(struct stmt *loop);
 /* levels.c: afterwards each loop's `levels` are final, and a loop `forks` only if it really starts threads. */
 void choose_levels(struct scheduler *scheduler, struct stmt *body);
 
+/* Whether this request, which may be null, asks for one thread, always or under an `if` clause. */
+bool may_be_one_thread(const struct expr *threads);
+
 /* A kernel that is one loop can run on any number of gangs, even if the source names only threads. */
 bool is_one_loop(const struct scheduler *scheduler, struct stmt *body);
 

@@ -73,7 +73,7 @@ static bool gang_loop_takes_threads(const struct position *at, struct stmt *stmt
     return !inner.has_forking_loop || loop->nest.count > 1 || contiguous_dimension(stmt) == 0;
 }
 
-static bool may_be_one(const struct expr *threads)
+bool may_be_one_thread(const struct expr *threads)
 {
     long count;
     return threads && (constant_integer(threads, &count) ? count == 1 : threads->kind == EXPR_CHOICE);
@@ -114,7 +114,7 @@ static bool suits_lanes(const struct position *at, struct stmt *stmt)
     if (loop->levels & LEVEL_VECTOR)
         return true;
     return (loop->levels || loop->is_free) && !at->scheduler->shows_threads && !at->asks_for_one_thread &&
-           !may_be_one(loop->value) && !may_reuse_scratch(at, stmt);
+           !may_be_one_thread(loop->value) && !may_reuse_scratch(at, stmt);
 }
 
 static void note_levels(const struct scheduler *scheduler, const struct stmt *stmt)
@@ -184,7 +184,7 @@ static void choose(struct stmt *stmt, void *context)
         at.scheduler->flags |= at.scheduler->for_gpu ? FERRY_KERNEL_MANY_THREADS : FERRY_KERNEL_FORKS;
         at.has_gangs = at.has_threads = false;
         at.in_fork = true;
-        at.asks_for_one_thread = may_be_one(stmt->construct->value);
+        at.asks_for_one_thread = may_be_one_thread(stmt->construct->value);
     }
     each_substatement(stmt, choose, &at);
 }

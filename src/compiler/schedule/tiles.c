@@ -67,7 +67,7 @@ static bool is_walked_along(access_list accesses, struct symbol *index, struct s
 static void tile_squares(const struct scheduler *scheduler, struct stmt *stmt)
 {
     struct construct *loop = stmt->construct;
-    if (loop->nest.count < 2 || holds_loop(stmt->body) || loop->privates.count)
+    if (loop->nest.count < 2 || holds_loop(stmt->body) || loop->privates.count || may_be_one_thread(loop->value))
         return;
     struct dimension *rows = &loop->nest.items[loop->nest.count - 2], *columns = rows + 1;
     access_list accesses = accesses_of(stmt);
@@ -78,7 +78,7 @@ static void tile_squares(const struct scheduler *scheduler, struct stmt *stmt)
         return;
     struct stmt *block = new_stmt(STMT_BLOCK, stmt->first);
     struct dimension row = split(rows, SQUARE_SIDE, block), column = split(columns, SQUARE_SIDE, block);
-    append(block, dimension_as_loop(&row, dimension_as_loop(&column, stmt->body)));
+    append(block, dimension_as_loop(&row, inner_loop(column, LEVEL_VECTOR, (private_list){0}, stmt->body)));
     stmt->body = block;
     if (scheduler->options->info)
         note_at(stmt->first, "on a CPU, it runs in tiles of %d by %d", SQUARE_SIDE, SQUARE_SIDE);

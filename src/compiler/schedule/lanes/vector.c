@@ -257,7 +257,10 @@ struct stmt *vectorise(const struct scheduler *scheduler, const struct token *at
     }
     if (!code) {
         note(&row, arena_format("it is not vectorised: %s", obstacle), (struct strip_traits){0});
-        return dimension_as_loop(range, body);
+        struct stmt *loop = dimension_as_loop(range, body);
+        bool is_short =
+            scheduler->options->optimization >= 2 && !holds_loop(body) && tree_size(body) <= 2L * SHORT_BODY_NODES;
+        return is_short ? new_hint("GCC unroll 4", loop, at) : loop;
     }
     return code;
 }
