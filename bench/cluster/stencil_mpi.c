@@ -19,6 +19,7 @@ static void step(double (*restrict to)[N][STORED], double (*from)[N][STORED], in
     MPI_Waitall(2, requests, (MPI_Status[2]){0});
     for (int i = 1; i < N - 1; i++)
         for (int j = 1; j < N - 1; j++)
+#pragma GCC unroll 1 /* or a short row is not vectorised */
             for (int k = first; k < first + OWNED - 1; k++)
                 to[i][j][k] = AVERAGE(from, i, j, k);
 }
