@@ -4,17 +4,12 @@
 #include "directives/reader.h"
 #include "ir/tree.h"
 
-static bool is_atomic_store(const struct expr *expr)
-{
-    return expr->kind == EXPR_ASSIGN || expr->kind == EXPR_UPDATE || expr->kind == EXPR_STEP;
-}
-
 static struct expr *store_in(struct stmt *stmt)
 {
     stmt = sole_statement(stmt);
     if (stmt->kind == STMT_IF)
         return store_in(stmt->body);
-    return stmt->kind == STMT_EXPRESSION && is_atomic_store(stmt->expr) ? stmt->expr : NULL;
+    return stmt->kind == STMT_EXPRESSION && is_store(stmt->expr) ? stmt->expr : NULL;
 }
 
 static bool copies_from(const struct expr *store, const struct expr *other)
@@ -39,7 +34,7 @@ static struct expr *find_update(const struct directive *directive, struct stmt *
     if (!store || !captures || body->kind == STMT_IF)
         return store;
     struct expr *inner = store->kind == EXPR_ASSIGN ? without_conversions(store->operands.items[1]) : NULL;
-    return inner && is_atomic_store(inner) ? inner : NULL;
+    return inner && is_store(inner) ? inner : NULL;
 }
 
 struct hoisting {
@@ -50,7 +45,7 @@ struct hoisting {
 static bool hoist_effects(struct expr *expr, void *context)
 {
     const struct hoisting *hoisting = context;
-    if ((expr->kind != EXPR_CALL && !is_atomic_store(expr)) || expr_mentions(expr, hoisting->value))
+    if ((expr->kind != EXPR_CALL && !is_store(expr)) || expr_mentions(expr, hoisting->value))
         return true;
     *expr = *use(append_variable(hoisting->prologue, "operand", clone_expr(expr)));
     return false;

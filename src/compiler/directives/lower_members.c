@@ -64,8 +64,7 @@ static void add_members(struct siblings *s, struct expr *place, bool is_written)
 static bool find_sibling(struct expr *expr, void *context)
 {
     struct siblings *s = context;
-    bool may_write = expr->kind == EXPR_ASSIGN || expr->kind == EXPR_UPDATE || expr->kind == EXPR_STEP ||
-                     expr->kind == EXPR_ADDRESS || is_decay(expr);
+    bool may_write = is_store(expr) || expr->kind == EXPR_ADDRESS || is_decay(expr);
     struct expr *place = may_write ? expr->operands.items[0] : expr;
     if (expr_equal(object_of(place), s->object)) {
         add_members(s, place, may_write);
