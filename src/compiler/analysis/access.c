@@ -245,18 +245,6 @@ static bool collect_expr(struct expr *expr, void *context)
     return false;
 }
 
-struct store_count {
-    const struct symbol *variable;
-    int count;
-};
-
-static bool count_store(struct expr *expr, void *context)
-{
-    struct store_count *stores = context;
-    stores->count += is_store(expr) && named_variable(expr->operands.items[0]) == stores->variable;
-    return true;
-}
-
 /* A local that gets only this value stands for it. */
 static void note_definition(struct collector *c, const struct symbol *variable, struct expr *value, int stores_allowed)
 {
@@ -265,10 +253,8 @@ static void note_definition(struct collector *c, const struct symbol *variable, 
     struct use used = usage_find(c->uses, variable);
     if (!used.is_declared || used.escapes || used.is_reduced || expr_mentions(value, variable))
         return;
-    struct store_count stores = {variable, 0};
-    if (used.is_written)
-        visit_stmt(c->root, &(struct visitor){.expr = count_store, .context = &stores});
-    if (stores.count == stores_allowed && (!stores_allowed || symbols_include(c->unset, variable)))
+    int stores = used.is_written ? count_stores(c->root, variable, false) : 0;
+    if (stores == stores_allowed && (!stores_allowed || symbols_include(c->unset, variable)))
         LIST_PUSH(c->definitions, (struct definition){variable, value, c->spans});
 }
 

@@ -2,6 +2,7 @@
  * call anywhere else runs on one thread. Variables are not renamed: without recursion, two inlined copies are never
  * live at once. */
 #include "analysis/analysis.h"
+#include "ir/returns.h"
 #include "ir/tree.h"
 
 #define PARALLEL (1U << CONSTRUCT_LOOP | 1U << CONSTRUCT_FORK | 1U << CONSTRUCT_BARRIER | 1U << CONSTRUCT_SINGLE)
@@ -11,61 +12,6 @@ struct inliner {
 };
 
 static bool inline_in(struct stmt *stmt, void *context);
-
-struct leaving {
-    struct symbol *result, *label;
-};
-
-static bool replace_return(struct stmt *stmt, void *context)
-{
-    const struct leaving *leaving = context;
-    if (stmt->kind != STMT_RETURN)
-        return true;
-    struct stmt *block = new_stmt(STMT_BLOCK, stmt->first), *jump = new_stmt(STMT_GOTO, stmt->first);
-    jump->symbol = leaving->label;
-    if (stmt->expr)
-        append(block, new_expression(leaving->result ? build_assign(use(leaving->result), stmt->expr) : stmt->expr));
-    if (leaving->label)
-        append(block, jump);
-    *stmt = *block;
-    return false;
-}
-
-static bool ends_with_return(const struct stmt *stmt)
-{
-    if (stmt->kind == STMT_BLOCK && stmt->children.count)
-        return ends_with_return(stmt->children.items[stmt->children.count - 1]);
-    return stmt->kind == STMT_RETURN;
-}
-
-/* What follows `if (...) return;` becomes its `else`. */
-static void fold_early_return(struct stmt *block)
-{
-    for (int i = 0; i < block->children.count - 1; i++) {
-        struct stmt *test = block->children.items[i];
-        if (test->kind != STMT_IF || test->otherwise || !ends_with_return(test->body))
-            continue;
-        test->otherwise = new_stmt(STMT_BLOCK, test->first);
-        for (int rest = i + 1; rest < block->children.count; rest++)
-            append(test->otherwise, block->children.items[rest]);
-        block->children.count = i + 1;
-    }
-}
-
-/* A return that nothing follows needs no jump, and a jump would keep the host from planning the region. */
-static void replace_last_returns(struct stmt *stmt, struct symbol *result)
-{
-    if (stmt->kind == STMT_BLOCK && stmt->children.count) {
-        fold_early_return(stmt);
-        replace_last_returns(stmt->children.items[stmt->children.count - 1], result);
-    } else if (stmt->kind == STMT_IF) {
-        replace_last_returns(stmt->body, result);
-        if (stmt->otherwise)
-            replace_last_returns(stmt->otherwise, result);
-    } else {
-        replace_return(stmt, &(struct leaving){.result = result});
-    }
-}
 
 /* The callee's body with its own calls inlined, or null if the call should stay. */
 static struct stmt *parallel_body(struct inliner *inliner, const struct expr *call)
@@ -100,29 +46,17 @@ static struct expr *whole_call(struct stmt *stmt)
 static void expand_call(struct stmt *block, struct expr *call, struct stmt *body)
 {
     const struct token *at = call->first;
-    struct leaving leaving = {.label = symbol_create(SYMBOL_LABEL, "returned", NULL, at)};
-    if (call->type->kind != TYPE_VOID) {
-        leaving.result = new_variable("result", call->type, at);
-        append(block, new_declaration(leaving.result, NULL));
-    }
+    struct symbol *result = call->type->kind == TYPE_VOID ? NULL : new_variable("result", call->type, at);
+    append(block, result ? new_declaration(result, NULL) : NULL);
     struct stmt *scope = new_stmt(STMT_BLOCK, at);
     for (int i = 1; i < call->operands.count; i++)
         append(scope,
                new_declaration(called_function(call)->function->parameters.items[i - 1], call->operands.items[i]));
     renew_labels(body);
-    if (!holds_statement(body, STMT_LABEL))
-        replace_last_returns(body, leaving.result);
-    bool returns = holds_statement(body, STMT_RETURN);
-    visit_stmt(body, &(struct visitor){.stmt = replace_return, .context = &leaving});
     append(scope, body);
     append(block, scope);
-    if (returns) {
-        struct stmt *end = new_stmt(STMT_LABEL, at);
-        end->symbol = leaving.label;
-        end->body = new_stmt(STMT_EMPTY, at);
-        append(block, end);
-    }
-    *call = *(leaving.result ? use(leaving.result) : build_long(0, at));
+    append(block, replace_returns(body, result));
+    *call = *(result ? use(result) : build_long(0, at));
 }
 
 static void append_inlined(struct inliner *inliner, struct stmt *block, struct stmt *stmt)

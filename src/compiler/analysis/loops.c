@@ -80,24 +80,9 @@ static bool has_steady_bounds(struct expr *item, usage uses)
     return item->kind == EXPR_NAME;
 }
 
-struct read_count {
-    const struct symbol *variable;
-    int reads;
-};
-
-static bool count_read(struct expr *expr, void *context)
-{
-    struct read_count *count = context;
-    count->reads += expr->kind == EXPR_NAME && expr->symbol == count->variable;
-    count->reads -= expr->kind == EXPR_ASSIGN && named_variable(expr->operands.items[0]) == count->variable;
-    return true;
-}
-
 static bool is_read(struct stmt *body, const struct symbol *variable)
 {
-    struct read_count count = {variable, 0};
-    visit_stmt(body, &(struct visitor){.expr = count_read, .context = &count});
-    return count.reads > 0;
+    return count_mentions(body, variable) > count_stores(body, variable, true);
 }
 
 /* Gives the loop its own copy of each scalar that allows it. Returns one that does not, or null. */

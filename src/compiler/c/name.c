@@ -122,3 +122,24 @@ bool token_is(const struct token *token, const char *spelling)
 {
     return token->name && token->name->text[0] == spelling[0] && strcmp(token->name->text, spelling) == 0;
 }
+
+bool token_opens(const struct token *token)
+{
+    return token_is(token, "(") || token_is(token, "[") || token_is(token, "{");
+}
+
+bool token_closes(const struct token *token)
+{
+    return token_is(token, ")") || token_is(token, "]") || token_is(token, "}");
+}
+
+const struct token *after_brackets(const struct token *token)
+{
+    for (int depth = 0; token->kind != TOKEN_END;) {
+        depth += token_opens(token) - token_closes(token);
+        token++;
+        if (depth <= 0)
+            break;
+    }
+    return token;
+}

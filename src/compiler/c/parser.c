@@ -118,25 +118,15 @@ void parser_fail_expecting(struct parser *parser, const char *wanted)
     parser_fail(parser, token, "expected %s before '%.*s'", wanted, token->length, token->text);
 }
 
-static bool opens(const struct token *token)
-{
-    return token_is(token, "(") || token_is(token, "[") || token_is(token, "{");
-}
-
-static bool closes(const struct token *token)
-{
-    return token_is(token, ")") || token_is(token, "]") || token_is(token, "}");
-}
-
 void parser_skip_brackets(struct parser *parser)
 {
-    if (!opens(parser->token))
+    if (!token_opens(parser->token))
         parser_fail_expecting(parser, "'('");
     const struct token *open = parser_next(parser);
     for (int depth = 1; depth > 0; parser_next(parser)) {
         if (parser->token->kind == TOKEN_END || parser->token->kind == TOKEN_PRAGMA_END)
             parser_fail(parser, open, "this '%s' is never closed", open->name->text);
-        depth += opens(parser->token) - closes(parser->token);
+        depth += token_opens(parser->token) - token_closes(parser->token);
     }
 }
 

@@ -50,5 +50,10 @@ struct source {
 struct source *lex(const char *path, const char *text, size_t length);
 struct name *name_intern(const char *text);
 bool token_is(const struct token *token, const char *spelling);
+/* A bracket of any kind. */
+bool token_opens(const struct token *token);
+bool token_closes(const struct token *token);
+/* The token after the brackets that open at `token`; if none do, the next token. It stops at TOKEN_END. */
+const struct token *after_brackets(const struct token *token);
 
 #endif

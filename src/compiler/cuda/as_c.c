@@ -57,7 +57,7 @@ static const struct token *read_pragma(struct rewriter *rewriter, const struct t
     if (token_is(pragma + 1, "ferry_cplusplus") && pragma[2].kind == TOKEN_STRING)
         reject_header(rewriter, pragma);
     if (token_is(pragma + 1, "unroll") || token_is(pragma + 1, "nounroll"))
-        edit_replace(rewriter, pragma, end, "");
+        edit_replace(rewriter->editor, pragma, end, "");
     return end;
 }
 
@@ -81,7 +81,7 @@ static void read_tokens(struct rewriter *rewriter)
 
 static void respell(void *rewriter, const struct token *first, const struct token *last, const char *text)
 {
-    edit_replace(rewriter, first, last, text);
+    edit_replace(((struct rewriter *)rewriter)->editor, first, last, text);
 }
 
 static bool is_dim3(const struct type *type)
@@ -97,8 +97,8 @@ void spell_construction(struct rewriter *rewriter, const struct type *type, cons
     if (count > (is_dim3(type) ? 3 : 1))
         reject_cplusplus(rewriter, open, "this constructor");
     bool copies = !is_dim3(type) || (count == 1 && is_dim3(arguments.items[0]->type));
-    edit_replace(rewriter, open, open, copies ? "(" : "{");
-    edit_replace(rewriter, close, close, !copies ? rests[count] : count ? ")" : "0)");
+    edit_replace(rewriter->editor, open, open, copies ? "(" : "{");
+    edit_replace(rewriter->editor, close, close, !copies ? rests[count] : count ? ")" : "0)");
 }
 
 static void rewrite_construction(struct rewriter *rewriter, struct parser *parser, const struct type *type)
@@ -142,13 +142,13 @@ static void rewrite_initializer(struct rewriter *rewriter, struct parser *parser
         rewrite_construction(rewriter, parser, variable->type);
     } else if (token_is(next, "(") || (token_is(next, "{") && has_extents)) {
         rewrite_construction(rewriter, parser, variable->type);
-        edit_before(rewriter, next, " = ");
+        edit_before(rewriter->editor, next, " = ");
     } else if (token_is(next, "{")) {
         parse_initializer(parser, variable->type);
-        edit_before(rewriter, next, " = ");
+        edit_before(rewriter->editor, next, " = ");
     } else if (!token_is(next, "=") && variable->is_defined && !(variable->spaces & FOR_BLOCK) &&
                default_value(variable->type)) {
-        edit_before(rewriter, next, arena_format(" = %s", default_value(variable->type)));
+        edit_before(rewriter->editor, next, arena_format(" = %s", default_value(variable->type)));
     }
 }
 
@@ -174,9 +174,9 @@ static void respell_specifiers(struct rewriter *rewriter, const struct token *fi
 {
     for (const struct token *token = first; token->kind == TOKEN_WORD; token++)
         if (token_is(token, "auto"))
-            edit_replace(rewriter, token, token, "__auto_type");
+            edit_replace(rewriter->editor, token, token, "__auto_type");
         else if (token_is(token, "constexpr"))
-            edit_replace(rewriter, token, token, symbol->kind == SYMBOL_FUNCTION ? "" : "const");
+            edit_replace(rewriter->editor, token, token, symbol->kind == SYMBOL_FUNCTION ? "" : "const");
 }
 
 static void note_defaults(struct rewriter *rewriter, const struct symbol *function, symbol_list parameters)
@@ -199,11 +199,11 @@ static void declared(void *context, struct parser *parser, const struct token *f
         return;
     respell_specifiers(rewriter, first, symbol);
     if (needs_static(first, symbol)) {
-        edit_before(rewriter, first, "static __attribute__((unused)) ");
+        edit_before(rewriter->editor, first, "static __attribute__((unused)) ");
         symbol->linkage = LINKAGE_INTERNAL;
     }
     if (symbol->spaces & IS_MANAGED)
-        edit_before(rewriter, next, " __attribute__((__ferry_shared__))");
+        edit_before(rewriter->editor, next, " __attribute__((__ferry_shared__))");
     if (symbol->kind == SYMBOL_VARIABLE && !spells(first, next, "auto"))
         rewrite_initializer(rewriter, parser, symbol);
     if (symbol->has_static_storage)
@@ -217,19 +217,20 @@ static bool is_void_pointer_pointer(const struct type *type)
     return type->kind == TYPE_POINTER && type->base->kind == TYPE_POINTER && type->base->base->kind == TYPE_VOID;
 }
 
-static bool spell_conversions(struct expr *expr, void *rewriter)
+static bool spell_conversions(struct expr *expr, void *context)
 {
+    struct rewriter *rewriter = context;
     if (expr->kind != EXPR_CAST)
         return true;
     struct expr *value = expr->operands.items[0];
     visit_expr(value, &(struct visitor){.expr = spell_conversions, .context = rewriter});
     if (expr->is_implicit && is_dim3(expr->type) && type_is_arithmetic(value->type)) {
-        edit_before(rewriter, value->first, "((struct dim3){(");
-        edit_after(rewriter, value->last, "), 1, 1})");
+        edit_before(rewriter->editor, value->first, "((struct dim3){(");
+        edit_after(rewriter->editor, value->last, "), 1, 1})");
     } else if (expr->is_implicit && is_void_pointer_pointer(expr->type) && value->type->kind == TYPE_POINTER &&
                value->type->base->kind == TYPE_POINTER) {
-        edit_before(rewriter, value->first, "(void **)(");
-        edit_after(rewriter, value->last, ")");
+        edit_before(rewriter->editor, value->first, "(void **)(");
+        edit_after(rewriter->editor, value->last, ")");
     }
     return false;
 }
@@ -266,12 +267,13 @@ static void make_stub(struct rewriter *rewriter, const struct function *kernel)
         error_at(kernel->symbol->token, "a kernel returns void, and has a fixed number of parameters");
     LIST_EACH(parameter, kernel->parameters) {
         if (!strncmp((*parameter)->name, "ferry_unnamed", strlen("ferry_unnamed")))
-            edit_after(rewriter, (*parameter)->token, arena_format(" %s", (*parameter)->name));
+            edit_after(rewriter->editor, (*parameter)->token, arena_format(" %s", (*parameter)->name));
         text_format(&launch, "(void *)&%s, ", (*parameter)->name);
     }
     const struct token *first = kernel->first - (kernel->first[-1].kind == TOKEN_STRING ? 2 : 0);
-    edit_before(rewriter, first, arena_format("static void ferry_start_%s(void **); ", name));
-    edit_after(rewriter, kernel->last, arena_format(" ferry_start_%s((void *[]){%s0}); }", name, text_string(&launch)));
+    edit_before(rewriter->editor, first, arena_format("static void ferry_start_%s(void **); ", name));
+    edit_after(rewriter->editor, kernel->last,
+               arena_format(" ferry_start_%s((void *[]){%s0}); }", name, text_string(&launch)));
 }
 
 static void rewrite_function(struct rewriter *rewriter, struct unit *unit, struct function *function)
@@ -280,11 +282,11 @@ static void rewrite_function(struct rewriter *rewriter, struct unit *unit, struc
     visit_stmt(parse_function_body(unit, function), &(struct visitor){check_declaration, spell_conversions, rewriter});
     if (!(spaces & (IS_KERNEL | FOR_DEVICE)) || (spaces & FOR_HOST))
         return;
-    edit_before(rewriter, function->open_brace, "{ if (0) ");
+    edit_before(rewriter->editor, function->open_brace, "{ if (0) ");
     if (spaces & IS_KERNEL)
         make_stub(rewriter, function);
     else
-        edit_after(rewriter, function->last,
+        edit_after(rewriter->editor, function->last,
                    arena_format(" ferry_grid_misplaced(%s); }", text_quoted(function->symbol->name)));
 }
 
@@ -309,13 +311,9 @@ static void rewrite_unit(struct rewriter *rewriter)
 
 const struct source *cuda_as_c(const struct source *source)
 {
-    const struct token *end = source->tokens;
-    while (end->kind != TOKEN_END)
-        end++;
-    struct rewriter *rewriter = NEW(struct rewriter, .source = source,
-                                    .edits = arena_allocate((size_t)(end - source->tokens + 1) * sizeof(struct edit)));
+    struct rewriter *rewriter = NEW(struct rewriter, .source = source, .editor = editor_create(source));
     const int errors = error_count();
     if (setjmp(rewriter->rejection) == 0)
         rewrite_unit(rewriter);
-    return error_count() == errors ? edited_source(rewriter) : NULL;
+    return error_count() == errors ? edited_source(rewriter->editor) : NULL;
 }

@@ -56,7 +56,7 @@ static struct expr *complete_call(struct rewriter *rewriter, struct parser *pars
         text_format(&added, "%s%s", i ? ", " : "", parameter->default_argument);
         LIST_PUSH(arguments, build_unknown(parser->previous));
     }
-    edit_before(rewriter, parser->previous, text_string(&added));
+    edit_before(rewriter->editor, parser->previous, text_string(&added));
     const struct function *caller = parser_function(parser);
     if (function && caller && !caller->symbol->spaces && is_device_only(function) && !(function->spaces & IS_KERNEL))
         error_at(callee->first, "'%s' is a __device__ function, and host code cannot call it",
@@ -131,7 +131,7 @@ static struct expr *parse_overloaded_call(struct rewriter *rewriter, struct pars
     const struct token *name = parser_next(parser);
     expr_list arguments = parse_arguments(parser);
     struct symbol *version = choose_version(parser, name, declared, arguments);
-    edit_replace(rewriter, name, name, version->name);
+    edit_replace(rewriter->editor, name, name, version->name);
     return complete_call(rewriter, parser, build_name(version, name), arguments);
 }
 
@@ -149,9 +149,9 @@ static struct expr *parse_conversion(struct rewriter *rewriter, struct parser *p
     if (arguments.count == 1 && type_is_scalar(type))
         value = build_conversion(arguments.items[0], type);
     spell_construction(rewriter, type, open, close, arguments);
-    edit_before(rewriter, name, "((");
-    edit_after(rewriter, name, ")");
-    edit_after(rewriter, close, ")");
+    edit_before(rewriter->editor, name, "((");
+    edit_after(rewriter->editor, name, ")");
+    edit_after(rewriter->editor, close, ")");
     return value;
 }
 
@@ -159,14 +159,14 @@ static struct expr *parse_conversion(struct rewriter *rewriter, struct parser *p
 static struct expr *parse_named_cast(struct rewriter *rewriter, struct parser *parser)
 {
     const struct token *word = parser_next(parser);
-    edit_replace(rewriter, word, parser_expect(parser, "<"), "((");
+    edit_replace(rewriter->editor, word, parser_expect(parser, "<"), "((");
     const struct type *type = parse_type_name(parser);
     const struct token *end = parser_expect(parser, ">");
-    edit_replace(rewriter, end, end, ")");
+    edit_replace(rewriter->editor, end, end, ")");
     parser_expect(parser, "(");
     struct expr *cast = expr_create(EXPR_CAST, type_unqualified(type), word);
     expr_add_operand(cast, build_decay(parse_expression(parser)));
-    edit_after(rewriter, parser_expect(parser, ")"), ")");
+    edit_after(rewriter->editor, parser_expect(parser, ")"), ")");
     return cast;
 }
 
@@ -208,10 +208,10 @@ static struct expr *parse_launch(struct rewriter *rewriter, struct parser *parse
         parser_fail(parser, open,
                     "a launch is written <<<grid, block, shared bytes, stream>>>; the last two may be left out");
     const struct token *close = parser_next(parser);
-    const char *name = edited_tokens(rewriter, kernel->first, kernel->last);
-    edit_replace(rewriter, kernel->first, open + 1, "(ferry_grid_configure(");
+    const char *name = edited_tokens(rewriter->editor, kernel->first, kernel->last);
+    edit_replace(rewriter->editor, kernel->first, open + 1, "(ferry_grid_configure(");
     const char *omitted = shape.count == 2 ? ", 0, 0" : shape.count == 3 ? ", 0" : "";
-    edit_replace(rewriter, close, parser_expect(parser, ">"), arena_format("%s), %s)", omitted, name));
+    edit_replace(rewriter->editor, close, parser_expect(parser, ">"), arena_format("%s), %s)", omitted, name));
     struct expr *call = complete_call(rewriter, parser, kernel, parse_arguments(parser));
     for (int i = 0; i < shape.count; i++)
         LIST_PUSH(call->operands, i < 2 ? build_conversion(shape.items[i], rewriter->dim3) : shape.items[i]);

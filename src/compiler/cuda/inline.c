@@ -3,6 +3,7 @@
 #include "cuda/inline.h"
 
 #include "c/diagnostic.h"
+#include "ir/returns.h"
 #include "ir/tree.h"
 #include "ir/usage.h"
 
@@ -102,7 +103,7 @@ static void inline_call(struct inliner *in, struct expr *call, struct function *
     visit_stmt(scope, &(struct visitor){.stmt = renew_variable, .context = scope});
     for (int i = 0; i < function->parameters.count; i++)
         scope->children.items[i]->initializer = NEW(struct initializer, .value = call->operands.items[i + 1]);
-    replace_returns(body, result);
+    append(body, replace_returns(body, result));
 
     struct inliner inner = *in;
     if (function->first->file->is_system && !in->site) {

@@ -14,10 +14,6 @@ struct target {
 /* inline.c. Only functions of other units, and recursive calls, stay calls. */
 struct thread_code inline_kernel(struct module *module, struct function *kernel, const struct target *target);
 
-/* returns.c: removes each `return` that restructuring can. In a function, the others jump to a label at its end. */
-void replace_returns(struct stmt *body, struct symbol *result);
-void nest_after_returns(struct stmt *kernel_body);
-
 /* names.c */
 /* Replaces built-in variables, constants and shared variables. */
 void resolve_names(struct thread_code *code, const struct target *target);

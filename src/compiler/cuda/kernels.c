@@ -3,8 +3,9 @@
 #include "c/parse.h"
 #include "cuda/cuda.h"
 #include "cuda/inline.h"
-#include "emit/printer.h"
+#include "ir/returns.h"
 #include "ir/tree.h"
+#include "ir/usage.h"
 #include "schedule/block.h"
 
 #include <string.h>
@@ -111,7 +112,7 @@ static void lower_for_opencl(struct module *module, struct grid *grid)
                  FERRY_GRID_EXTENTS, target.names[NAME_BLOCK]);
     struct thread_code code = thread_code_for(module, grid, &target);
     append(body, code.body);
-    replace_returns(body, NULL);
+    append(body, replace_returns(body, NULL));
     grid->gpu[FERRY_OPENCL] = forked(&code, body);
 }
 

@@ -2,13 +2,10 @@
 #ifndef FERRY_REWRITER_H
 #define FERRY_REWRITER_H
 
+#include "c/edits.h"
 #include "c/parse.h"
 
 #include <setjmp.h>
-
-struct edit {
-    const char *before, *text, *after; /* each may be null */
-};
 
 struct defaults {
     const struct symbol *function;
@@ -17,20 +14,12 @@ struct defaults {
 
 struct rewriter {
     const struct source *source;
-    struct edit *edits; /* one for each token */
+    struct editor *editor;
     const struct type *dim3;
     LIST(struct defaults) defaults;
     symbol_list statics;
     jmp_buf rejection;
 };
-
-/* edits.c. Text that is added later goes outside text that was added earlier. */
-void edit_replace(struct rewriter *rewriter, const struct token *first, const struct token *last, const char *text);
-void edit_before(struct rewriter *rewriter, const struct token *token, const char *text);
-void edit_after(struct rewriter *rewriter, const struct token *token, const char *text);
-/* These tokens with their edits, on one line. */
-const char *edited_tokens(const struct rewriter *rewriter, const struct token *first, const struct token *last);
-const struct source *edited_source(const struct rewriter *rewriter);
 
 /* as_c.c: reports C++ that has no spelling in C, and abandons the unit. */
 _Noreturn void reject_cplusplus(void *rewriter, const struct token *at, const char *what);

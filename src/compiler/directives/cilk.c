@@ -4,6 +4,7 @@
 #include "directives/cilk.h"
 
 #include "c/diagnostic.h"
+#include "c/edits.h"
 #include "c/lexer.h"
 #include "directives/directive.h"
 #include "support/text.h"
@@ -13,34 +14,13 @@
 /* What is spawned in this variable's scope is waited for when the scope ends. */
 #define SPAWN_SCOPE "unsigned long ferry_spawned __attribute__((cleanup(ferry_sync_spawned))) = 0"
 
+enum { MOST_NESTED_OFFLOADS = 100 };
+
 struct rewriter {
-    struct text out;
-    const char *copied;          /* the source's text before this is dealt with */
-    const struct token *keyword; /* the last one that was rewritten */
+    struct editor *editor;
     bool function_spawns;
-    int names;
+    int names, depth;
 };
-
-static bool opens(const struct token *token)
-{
-    return token_is(token, "(") || token_is(token, "[") || token_is(token, "{");
-}
-
-static bool closes(const struct token *token)
-{
-    return token_is(token, ")") || token_is(token, "]") || token_is(token, "}");
-}
-
-const struct token *after_brackets(const struct token *token)
-{
-    for (int depth = 0; token->kind != TOKEN_END;) {
-        depth += opens(token) - closes(token);
-        token++;
-        if (depth <= 0)
-            break;
-    }
-    return token;
-}
 
 static bool is_offload(const struct token *token)
 {
@@ -73,58 +53,47 @@ bool is_cilk_keyword(const struct token *token)
            token_is(token, "_Cilk_sync") || token_is(token, "_Cilk_for");
 }
 
-/* ---- Copying ---- */
+/* ---- Generated text ---- */
 
-/* Only stray brackets can make one keyword's text reach into the next one's. */
-static void copy_up_to(struct rewriter *r, const char *place)
+static void start_line(struct text *out, const struct token *at, bool is_generated)
 {
-    if (place < r->copied) {
-        error_at(r->keyword, "the brackets near '%s' do not match", token_string(r->keyword));
-        return;
-    }
-    text_append(&r->out, r->copied, (size_t)(place - r->copied));
-    r->copied = place;
+    text_add(out, "\n");
+    put_marker(out, at, is_generated);
 }
 
-static void replace(struct rewriter *r, const struct token *first, const struct token *last, const char *text)
+static void add_pragma(struct text *out, const struct token *at, const char *text)
 {
-    copy_up_to(r, first->text);
-    text_add(&r->out, text);
-    r->copied = last->text + last->length;
+    start_line(out, at, true);
+    text_format(out, "#pragma %s", text);
+    start_line(out, at, true);
 }
 
-/* Starts a line that counts as the token's. The host compiler gives no warning for a generated one. */
-static void start_line(struct rewriter *r, const struct token *at, bool is_generated)
+/* Puts generated lines in place of the tokens up to `end`, which it returns. */
+static const struct token *replace_by_lines(struct rewriter *r, const struct token *first, const struct token *end,
+                                            struct text *lines)
 {
-    text_format(&r->out, "\n# %d %s%s\n", at->line, text_quoted(at->file->name),
-                is_generated || at->file->is_system ? " 3" : "");
-}
-
-static void resume_at(struct rewriter *r, const struct token *token)
-{
-    start_line(r, token, false);
-    r->copied = token->text;
+    start_line(lines, first, false);
+    edit_replace(r->editor, first, end - 1, lines->data);
+    return end;
 }
 
 static void rewrite_range(struct rewriter *r, const struct token *token, const struct token *end);
 
-/* Adds the user's tokens, rewritten, amid generated text. */
-static void add_users(struct rewriter *r, const struct token *first, const struct token *end)
-{
-    resume_at(r, first);
-    rewrite_range(r, first, end);
-    if (r->copied < end[-1].text + end[-1].length)
-        copy_up_to(r, end[-1].text + end[-1].length);
-    start_line(r, end - 1, true);
-}
-
-/* Declares a variable with the value of these tokens, and gives its name. */
-static const char *evaluate(struct rewriter *r, const char *before, const struct token *first, const struct token *end)
+/* Declares a variable with the value of these tokens, rewritten, and gives its name. */
+static const char *evaluate(struct rewriter *r, struct text *out, const char *before, const struct token *first,
+                            const struct token *end)
 {
     const char *name = arena_format("ferry_value%d", ++r->names);
-    text_format(&r->out, "__auto_type %s = (%s(", name, before);
-    add_users(r, first, end);
-    text_add(&r->out, "));");
+    text_format(out, "__auto_type %s = (%s(", name, before);
+    if (++r->depth > MOST_NESTED_OFFLOADS)
+        error_at(first, "offloaded calls are nested more than %d levels deep", MOST_NESTED_OFFLOADS);
+    else
+        rewrite_range(r, first, end);
+    r->depth--;
+    start_line(out, first, false);
+    add_edited_text(r->editor, first, end - 1, out);
+    start_line(out, end - 1, true);
+    text_add(out, "));");
     return name;
 }
 
@@ -133,7 +102,7 @@ static const char *evaluate(struct rewriter *r, const char *before, const struct
 /* offload: ('_Cilk_offload' | '_Cilk_offload_to' '(' number ')') (callee '(' arguments ')' | '_Cilk_for' ...) */
 struct offload {
     const struct token *keyword, *callee, *open, *end; /* `open` is null if there is no call */
-    struct text clauses, call;
+    struct text lines, clauses, call;
 };
 
 static struct offload read_offload(const struct token *keyword)
@@ -148,7 +117,7 @@ static struct offload read_offload(const struct token *keyword)
         return offload;
     const struct token *token = after_brackets(offload.callee);
     while (token_is(token, "[") || token_is(token, ".") || token_is(token, "->"))
-        token = after_brackets(token + !opens(token));
+        token = after_brackets(token + !token_opens(token));
     offload.end = after_brackets(token);
     offload.open = token_is(token, "(") && token_is(offload.end - 1, ")") ? token : NULL;
     return offload;
@@ -176,7 +145,7 @@ static const char *pass_value(struct rewriter *r, struct offload *offload, const
     const char *text = first < end ? tokens_string(first, end - 1) : "";
     if (is_constant(first, end))
         return text;
-    const char *name = evaluate(r, "(void)0, ", first, end);
+    const char *name = evaluate(r, &offload->lines, "(void)0, ", first, end);
     text_format(&offload->clauses, " ferry_argument(%s, %s)", text_quoted(text), name);
     return name;
 }
@@ -184,7 +153,8 @@ static const char *pass_value(struct rewriter *r, struct offload *offload, const
 static void evaluate_operands(struct rewriter *r, struct offload *offload)
 {
     if (token_is(offload->keyword, "_Cilk_offload_to"))
-        text_format(&offload->clauses, "target(mic:%s)", evaluate(r, "", offload->keyword + 2, offload->callee - 1));
+        text_format(&offload->clauses, "target(mic:%s)",
+                    evaluate(r, &offload->lines, "", offload->keyword + 2, offload->callee - 1));
     else
         text_add(&offload->clauses, "target(mic)");
     bool is_named = offload->open == offload->callee + 1;
@@ -196,46 +166,39 @@ static void evaluate_operands(struct rewriter *r, struct offload *offload)
     }
 }
 
-static void add_pragma(struct rewriter *r, const struct token *at, const char *text)
+/* The loop's own keyword is the last of the tokens that `lines` stand for. */
+static const struct token *rewrite_loop(struct rewriter *r, const struct token *first, const struct token *keyword,
+                                        struct text *lines)
 {
-    start_line(r, at, true);
-    text_format(&r->out, "#pragma %s", text);
-    start_line(r, at, true);
-}
-
-static const struct token *rewrite_loop(struct rewriter *r, const struct token *keyword)
-{
-    add_pragma(r, keyword, "omp parallel for");
-    resume_at(r, keyword);
-    replace(r, keyword, keyword, "for");
+    add_pragma(lines, keyword, "omp parallel for");
+    replace_by_lines(r, first, keyword + 1, lines);
+    edit_after(r->editor, keyword, "for");
     return keyword + 1;
 }
 
 static const struct token *rewrite_offload(struct rewriter *r, const struct token *keyword)
 {
     struct offload offload = read_offload(keyword);
-    copy_up_to(r, keyword->text);
     if (!offload.open) {
         error_at(keyword, "'%s' must be followed by a call, or by '_Cilk_for'", token_string(keyword));
         return keyword + 1;
     }
     if (token_is(offload.callee, "_Cilk_for")) {
         const char *number = offload.callee > keyword + 1 ? tokens_string(keyword + 1, offload.callee - 1) : "-1";
-        add_pragma(r, keyword, arena_format("offload target(mic:%s)", number));
-        return rewrite_loop(r, offload.callee);
+        add_pragma(&offload.lines, keyword, arena_format("offload target(mic:%s)", number));
+        return rewrite_loop(r, keyword, offload.callee, &offload.lines);
     }
-    start_line(r, keyword, true);
-    text_add(&r->out, "__extension__({");
+    start_line(&offload.lines, keyword, true);
+    text_add(&offload.lines, "__extension__({");
     evaluate_operands(r, &offload);
     const char *call = offload.call.data, *result = arena_format("ferry_value%d", ++r->names);
     text_format(
-        &r->out,
+        &offload.lines,
         "__typeof__(__builtin_choose_expr(__builtin_types_compatible_p(__typeof__(%s), void), 0, %s)) %s = {0};", call,
         call, result);
-    add_pragma(r, keyword, arena_format("offload %s ferry_result(%s)", offload.clauses.data, result));
-    text_format(&r->out, "%s; %s; })", call, result);
-    resume_at(r, offload.end);
-    return offload.end;
+    add_pragma(&offload.lines, keyword, arena_format("offload %s ferry_result(%s)", offload.clauses.data, result));
+    text_format(&offload.lines, "%s; %s; })", call, result);
+    return replace_by_lines(r, keyword, offload.end, &offload.lines);
 }
 
 /* ---- Spawns ---- */
@@ -258,7 +221,7 @@ static const struct token *spawning_assignment(const struct token *token)
         return NULL;
     if (token_is(token, "_Cilk_for") || (token->kind == TOKEN_WORD && token->name->keyword >= KEYWORD_IF))
         return NULL;
-    while (token->kind != TOKEN_END && token->kind != TOKEN_PRAGMA && !closes(token) && !token_is(token, "{") &&
+    while (token->kind != TOKEN_END && token->kind != TOKEN_PRAGMA && !token_closes(token) && !token_is(token, "{") &&
            !token_is(token, ";") && !token_is(token, ":") && !token_is(token, "="))
         token = after_brackets(token);
     return token_is(token, "=") && spawns_offload(token + 1) ? token : NULL;
@@ -275,17 +238,15 @@ static const struct token *rewrite_spawn(struct rewriter *r, const struct token 
     }
     bool declares = equals && first->kind == TOKEN_WORD && equals > first + 1 && equals[-1].kind == TOKEN_WORD &&
                     !token_is(equals - 2, ".") && !token_is(equals - 2, "->");
-    copy_up_to(r, declares ? equals->text : first->text);
-    start_line(r, keyword, true);
-    text_add(&r->out, declares ? "; {" : "{");
-    const char *place = equals ? evaluate(r, "&", declares ? equals - 1 : first, equals) : NULL;
+    start_line(&offload.lines, keyword, true);
+    text_add(&offload.lines, declares ? "; {" : "{");
+    const char *place = equals ? evaluate(r, &offload.lines, "&", declares ? equals - 1 : first, equals) : NULL;
     evaluate_operands(r, &offload);
     if (place)
         text_format(&offload.clauses, " out(%s[0:1])", place);
-    add_pragma(r, keyword, arena_format("offload %s ferry_spawn(&ferry_spawned)", offload.clauses.data));
-    text_format(&r->out, "%s%s; }", place ? arena_format("*%s = ", place) : "", offload.call.data);
-    resume_at(r, offload.end + 1);
-    return offload.end + 1;
+    add_pragma(&offload.lines, keyword, arena_format("offload %s ferry_spawn(&ferry_spawned)", offload.clauses.data));
+    text_format(&offload.lines, "%s%s; }", place ? arena_format("*%s = ", place) : "", offload.call.data);
+    return replace_by_lines(r, declares ? equals : first, offload.end + 1, &offload.lines);
 }
 
 static bool holds_spawn(const struct token *token, const struct token *end)
@@ -298,7 +259,7 @@ static bool holds_spawn(const struct token *token, const struct token *end)
 static const struct token *after_statement(const struct token *token)
 {
     bool has_ended = false;
-    while (token->kind != TOKEN_END && !closes(token) && (!has_ended || token_is(token, "else"))) {
+    while (token->kind != TOKEN_END && !token_closes(token) && (!has_ended || token_is(token, "else"))) {
         has_ended = token_is(token, ";") || (token_is(token, "{") && may_start_statement(token));
         token = after_brackets(token);
     }
@@ -308,13 +269,15 @@ static const struct token *after_statement(const struct token *token)
 /* Each iteration waits for what it has spawned. The inner loop runs once, and gives that a scope. */
 static const struct token *rewrite_host_loop(struct rewriter *r, const struct token *keyword)
 {
-    const struct token *header = rewrite_loop(r, keyword), *body = after_brackets(header);
+    const struct token *header = rewrite_loop(r, keyword, keyword, &(struct text){0}), *body = after_brackets(header);
     if (!token_is(header, "(") || !holds_spawn(body, after_statement(body)))
         return header;
-    add_users(r, header, body);
-    text_add(&r->out, "for (" SPAWN_SCOPE ", ferry_once = 1; ferry_once; ferry_once = 0)");
-    resume_at(r, body);
-    return body;
+    struct text lines = {0};
+    start_line(&lines, body - 1, true);
+    text_add(&lines, "for (" SPAWN_SCOPE ", ferry_once = 1; ferry_once; ferry_once = 0)");
+    start_line(&lines, body - 1, false);
+    edit_after(r->editor, body - 1, lines.data);
+    return header;
 }
 
 /* A function waits for what it has spawned before it returns. */
@@ -322,7 +285,7 @@ static void begin_function(struct rewriter *r, const struct token *brace, const 
 {
     r->function_spawns = holds_spawn(brace, end);
     if (r->function_spawns)
-        replace(r, brace, brace, "{ extern void ferry_sync_spawned(unsigned long *); " SPAWN_SCOPE ";");
+        edit_replace(r->editor, brace, brace, "{ extern void ferry_sync_spawned(unsigned long *); " SPAWN_SCOPE ";");
 }
 
 /* ---- Attributes ---- */
@@ -332,15 +295,15 @@ static const struct token *rewrite_attribute(struct rewriter *r, const struct to
     const struct token *end = after_brackets(keyword + 1);
     bool is_declspec = token_is(keyword, "__declspec");
     if (is_declspec)
-        replace(r, keyword, keyword, "__attribute__(");
+        edit_replace(r->editor, keyword, keyword, "__attribute__(");
     for (const struct token *token = keyword + 1; token < end; token++) {
         if (is_device_attribute(token))
-            replace(r, token, token + 3, DEVICE_MARK);
+            edit_replace(r->editor, token, token + 3, DEVICE_MARK);
         else if (is_declspec && token_is(token, "align") && token_is(token + 1, "("))
-            replace(r, token, token, "aligned");
+            edit_replace(r->editor, token, token, "aligned");
     }
     if (is_declspec)
-        replace(r, end - 1, end - 1, "))");
+        edit_replace(r->editor, end - 1, end - 1, "))");
     return end;
 }
 
@@ -351,16 +314,14 @@ static const struct token *rewrite_keyword(struct rewriter *r, const struct toke
         return rewrite_offload(r, token);
     if (spawns_offload(token))
         return rewrite_spawn(r, token, NULL);
-    if (token_is(token, "_Cilk_for")) {
-        copy_up_to(r, token->text);
+    if (token_is(token, "_Cilk_for"))
         return rewrite_host_loop(r, token);
-    }
     if (token_is(token, "_Cilk_shared"))
-        replace(r, token, token, "__attribute__((" SHARED_MARK "))");
+        edit_replace(r->editor, token, token, "__attribute__((" SHARED_MARK "))");
     else if (token_is(token, "_Cilk_sync"))
-        replace(r, token, token, r->function_spawns ? "ferry_sync_spawned(&ferry_spawned)" : "(void)0");
+        edit_replace(r->editor, token, token, r->function_spawns ? "ferry_sync_spawned(&ferry_spawned)" : "(void)0");
     else if (token_is(token, "_Cilk_spawn"))
-        replace(r, token, token, "");
+        edit_replace(r->editor, token, token, "");
     else
         return rewrite_attribute(r, token);
     return token + 1;
@@ -370,8 +331,6 @@ static void rewrite_range(struct rewriter *r, const struct token *token, const s
 {
     for (const struct token *first = token; token < end;) {
         const struct token *equals = r->function_spawns && token > first ? spawning_assignment(token) : NULL;
-        if (equals || is_cilk_keyword(token))
-            r->keyword = token;
         if (token->kind == TOKEN_PRAGMA) {
             while (token->kind != TOKEN_PRAGMA_END)
                 token++;
@@ -390,7 +349,7 @@ const struct source *rewrite_cilk_keywords(const struct source *source)
         token++;
     if (token->kind == TOKEN_END)
         return source;
-    struct rewriter r = {.copied = source->text, .keyword = token};
+    struct rewriter r = {.editor = editor_create(source)};
     for (token = source->tokens; token->kind != TOKEN_END;) {
         const struct token *brace = token;
         while (brace->kind != TOKEN_END && !token_is(brace, "{"))
@@ -401,6 +360,5 @@ const struct source *rewrite_cilk_keywords(const struct source *source)
         begin_function(&r, brace, token);
         rewrite_range(&r, brace, token);
     }
-    copy_up_to(&r, source->text + source->length);
-    return lex(source->path, r.out.data, r.out.length);
+    return edited_source(r.editor);
 }

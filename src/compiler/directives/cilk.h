@@ -13,7 +13,4 @@ bool is_cilk_keyword(const struct token *token);
 /* Gives `source` itself if it has none. Reports errors and carries on. */
 const struct source *rewrite_cilk_keywords(const struct source *source);
 
-/* The token after the brackets of any kind that open at `token`; if none do, the next token. */
-const struct token *after_brackets(const struct token *token);
-
 #endif

@@ -3,7 +3,6 @@
 #include "directives/reader.h"
 #include "ir/private.h"
 #include "ir/tree.h"
-#include "xcalable/xcalable.h"
 
 #include <string.h>
 
@@ -223,11 +222,21 @@ static bool has_known_size(struct expr *expr, const char *name)
     return false;
 }
 
+/* For messages: the user's name of an array, if `text` is an operand that stands for one; else `text`. */
+static const char *users_name(const char *text)
+{
+    if (strncmp(text, VIEW_PREFIX, strlen(VIEW_PREFIX)) != 0)
+        return text;
+    const char *name = text + strlen(VIEW_PREFIX);
+    name += strspn(name, "0123456789");
+    return *name == '_' ? arena_string(name + 1, strcspn(name + 1, "[ ")) : text;
+}
+
 void lower_data_item(const struct reader *reader, struct expr *expr, unsigned flags, const struct clause *clause,
                      data_list *out)
 {
     struct data_item item = {
-        .name = users_spelling(clause ? tokens_string(expr->first, expr->last) : root_variable(expr)->name),
+        .name = users_name(clause ? tokens_string(expr->first, expr->last) : root_variable(expr)->name),
         .flags = flags};
     item.expr = clone_expr(expr);
     if (flags & FERRY_MAP_POINTER_ONLY) {

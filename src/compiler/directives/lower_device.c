@@ -20,13 +20,6 @@ struct expr *leaf_condition(const struct directive *directive, const char *leaf)
     return NULL;
 }
 
-static struct expr *first_element(struct expr *item)
-{
-    if (item->kind != EXPR_SECTION)
-        return clone_expr(item);
-    return build_index(first_element(section_base(item)), section_lower(item));
-}
-
 const char *dependence_clauses(const struct directive *directive, expr_list *operands)
 {
     struct text text = {0};

@@ -272,8 +272,7 @@ static void print_task(struct printer *printer, const struct action *action)
 static void print_control(struct printer *printer, const struct action *action)
 {
     put_open(printer, "if ($E)", action->condition ? action->condition : build_long(1, action->first));
-    put_line(printer, "static const ferry_site ferry_here = {$s, $s, $d};", text_quoted(action->first->file->name),
-             text_quoted(action->function->symbol->name), (long)action->first->line);
+    put_line(printer, "static const ferry_site ferry_here = $s;", spell_site(action));
     if (action->control != FERRY_CONTROL_SET || action->text || action->device)
         put_line(printer, "ferry_control(&ferry_here, $d, $s, $d, $E);", (long)action->control,
                  action->text ? text_quoted(action->text) : "0", (long)(action->device != NULL),

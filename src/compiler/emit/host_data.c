@@ -4,16 +4,6 @@
 #include "ir/private.h"
 #include "ir/tree.h"
 
-static struct expr *first_element(struct expr *item)
-{
-    if (item->kind == EXPR_SECTION)
-        return build_index(first_element(section_base(item)), section_lower(item));
-    struct expr *copy = clone_expr(item);
-    if (item->kind == EXPR_INDEX || item->kind == EXPR_MEMBER || is_decay(item))
-        copy->operands.items[0] = first_element(item->operands.items[0]);
-    return copy;
-}
-
 static const char *spell_size(struct printer *printer, struct expr *element)
 {
     return element->type->kind == TYPE_VOID ? "1"

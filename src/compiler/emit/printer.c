@@ -38,14 +38,6 @@ void put(struct printer *printer, const char *format, ...)
     va_end(arguments);
 }
 
-void put_marker(struct text *text, const struct token *token, bool is_generated)
-{
-    if (text->length && text->data[text->length - 1] != '\n')
-        text_add(text, "\n");
-    text_format(text, "# %d %s%s\n", token->line, text_quoted(token->file->name),
-                is_generated || token->file->is_system ? " 3" : "");
-}
-
 void put_indent(struct printer *printer)
 {
     if (printer->at && (printer->language == LANGUAGE_CPU || printer->language == LANGUAGE_HOST))

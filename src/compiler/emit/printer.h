@@ -2,6 +2,7 @@
 #ifndef FERRY_PRINTER_H
 #define FERRY_PRINTER_H
 
+#include "c/edits.h"
 #include "ir/ir.h"
 #include "ir/usage.h"
 #include "support/text.h"
@@ -64,8 +65,6 @@ void put_line(struct printer *printer, const char *format, ...);
 void put_open(struct printer *printer, const char *format, ...);
 void put_close(struct printer *printer);
 void put_indent(struct printer *printer);
-/* Following lines count as this token's, in a file where no warning is given. */
-void put_marker(struct text *text, const struct token *token, bool is_generated);
 /* Keeps the first reason why this language cannot express the code. */
 void note_obstacle(struct printer *printer, const struct token *at, const char *what);
 const char *spell_expr(struct printer *printer, const struct expr *expr);
@@ -111,9 +110,6 @@ void print_gpu_construct(struct printer *printer, struct stmt *stmt);
 void print_gang_code(struct printer *printer, struct stmt *body);
 /* Returns false if the jump stays inside the guarded piece. */
 bool print_gang_jump(struct printer *printer, const struct stmt *jump);
-
-/* gpu_simplify.c: removes what GPU languages lack: braced initializers and compound literals. */
-void simplify_for_gpu(struct stmt *body);
 
 /* storage.c: decides where each variable of `body` lives, and prints the declarations that must come first. */
 void place_variables(struct printer *printer, struct stmt *body, const struct kernel *kernel);

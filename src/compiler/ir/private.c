@@ -18,6 +18,16 @@ struct expr *section_lower(const struct expr *section)
     return lower ? as_long(clone_expr(lower)) : build_long(0, section->first);
 }
 
+struct expr *first_element(struct expr *item)
+{
+    if (item->kind == EXPR_SECTION)
+        return build_index(first_element(section_base(item)), section_lower(item));
+    struct expr *copy = clone_expr(item);
+    if (item->kind == EXPR_INDEX || item->kind == EXPR_MEMBER || is_decay(item))
+        copy->operands.items[0] = first_element(item->operands.items[0]);
+    return copy;
+}
+
 struct expr *section_length(const struct expr *section)
 {
     if (section->kind == EXPR_INDEX)

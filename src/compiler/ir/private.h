@@ -33,6 +33,8 @@ struct expr *section_lower(const struct expr *section);
 struct expr *section_length(const struct expr *section);
 /* What is subscripted, before any decay. */
 struct expr *section_base(const struct expr *section);
+/* A copy of the item in which each section is its first element. */
+struct expr *first_element(struct expr *item);
 struct expr *build_section(struct expr *base, struct expr *lower, struct expr *length);
 
 #endif

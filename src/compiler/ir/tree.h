@@ -32,6 +32,8 @@ void replace_in_expr(struct expr *expr, const struct expr *from, const struct ex
 void rename_variable(struct stmt *stmt, struct symbol *from, struct symbol *to);
 /* Turns each `continue` of the loop whose body this is into a jump to the end of the body. */
 struct stmt *absorb_continues(struct stmt *body);
+/* Removes what GPU languages lack: braced initializers and compound literals. */
+void simplify_for_gpu(struct stmt *body);
 
 bool is_construct(const struct stmt *stmt, enum construct_kind kind);
 /* `kinds` has a bit for each construct_kind. */
@@ -55,6 +57,8 @@ bool has_side_effects(struct expr *expr);
 bool expr_mentions(struct expr *expr, const struct symbol *symbol);
 bool stmt_mentions(struct stmt *stmt, const struct symbol *symbol);
 int count_mentions(struct stmt *stmt, const struct symbol *symbol);
+/* How many stores have the variable itself as their target; if `only_plain`, those that do not read it. */
+int count_stores(struct stmt *stmt, const struct symbol *variable, bool only_plain);
 bool symbols_include(symbol_list symbols, const struct symbol *symbol);
 void symbols_add(symbol_list *symbols, struct symbol *symbol);
 

@@ -212,6 +212,21 @@ int count_mentions(struct stmt *stmt, const struct symbol *symbol)
     return search.count;
 }
 
+static bool count_store(struct expr *expr, void *context)
+{
+    struct search *search = context;
+    search->count += is_store(expr) && (search->wanted >> expr->kind & 1) &&
+                     named_variable(expr->operands.items[0]) == search->symbol;
+    return true;
+}
+
+int count_stores(struct stmt *stmt, const struct symbol *variable, bool only_plain)
+{
+    struct search search = {.wanted = only_plain ? 1U << EXPR_ASSIGN : ~0U, .symbol = variable};
+    visit_stmt(stmt, &(struct visitor){.expr = count_store, .context = &search});
+    return search.count;
+}
+
 bool symbols_include(symbol_list symbols, const struct symbol *symbol)
 {
     LIST_EACH(member, symbols)

@@ -6,6 +6,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Under ASan, what is not handed out is poisoned, and a gap follows each allocation. */
+#ifdef FERRY_SANITIZERS
+#include <sanitizer/asan_interface.h>
+enum { GAP_BYTES = 1 };
+#else
+#define ASAN_POISON_MEMORY_REGION(memory, bytes)
+#define ASAN_UNPOISON_MEMORY_REGION(memory, bytes)
+enum { GAP_BYTES = 0 };
+#endif
+
 enum { BLOCK_BYTES = 1 << 18 };
 
 struct arena_block {
@@ -23,6 +33,7 @@ static void add_block(size_t capacity)
         fputs("ferrycc: error: out of memory\n", stderr);
         exit(1);
     }
+    ASAN_POISON_MEMORY_REGION(block->data, capacity);
     block->previous = newest;
     block->capacity = capacity;
     newest = block;
@@ -30,11 +41,12 @@ static void add_block(size_t capacity)
 
 void *arena_allocate(size_t bytes)
 {
-    bytes = (bytes + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
-    if (!newest || newest->capacity - newest->used < bytes)
-        add_block(bytes > BLOCK_BYTES ? bytes : BLOCK_BYTES);
+    size_t room = (bytes + GAP_BYTES + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
+    if (!newest || newest->capacity - newest->used < room)
+        add_block(room > BLOCK_BYTES ? room : BLOCK_BYTES);
     void *memory = newest->data + newest->used;
-    newest->used += bytes;
+    newest->used += room;
+    ASAN_UNPOISON_MEMORY_REGION(memory, bytes);
     return memory;
 }
 

@@ -2,7 +2,6 @@
 
 #include "support/arena.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -28,14 +27,20 @@ void text_add(struct text *text, const char *string)
     text_append(text, string, strlen(string));
 }
 
+void text_format_list(struct text *text, const char *format, va_list arguments)
+{
+    va_list again;
+    va_copy(again, arguments);
+    size_t length = (size_t)vsnprintf(NULL, 0, format, again);
+    va_end(again);
+    vsnprintf(reserve(text, length), length + 1, format, arguments);
+}
+
 void text_format(struct text *text, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    size_t length = (size_t)vsnprintf(NULL, 0, format, arguments);
-    va_end(arguments);
-    va_start(arguments, format);
-    vsnprintf(reserve(text, length), length + 1, format, arguments);
+    text_format_list(text, format, arguments);
     va_end(arguments);
 }
 

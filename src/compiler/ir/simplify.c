@@ -1,4 +1,4 @@
-#include "emit/printer.h"
+/* simplify.c: turns braced initializers and compound literals into assignments. */
 #include "ir/tree.h"
 
 static struct expr *then(struct expr *first, struct expr *second)

@@ -1,5 +1,6 @@
 /* returns.c: `if (c) return; rest` is `if (c) {} else rest`, which needs no jump. */
-#include "cuda/inline.h"
+#include "ir/returns.h"
+
 #include "ir/tree.h"
 
 struct leaving {
@@ -73,18 +74,18 @@ static void settle_last(struct stmt *stmt, const struct leaving *leaving)
     }
 }
 
-void replace_returns(struct stmt *body, struct symbol *result)
+struct stmt *replace_returns(struct stmt *body, struct symbol *result)
 {
     struct leaving leaving = {result, symbol_create(SYMBOL_LABEL, "returned", NULL, body->last),
                               !holds_statement(body, STMT_LABEL), false};
     settle_last(body, &leaving);
     visit_stmt(body, &(struct visitor){.stmt = jump_to_end, .context = &leaving});
     if (!leaving.has_jumped)
-        return;
+        return NULL;
     struct stmt *end = new_stmt(STMT_LABEL, body->last);
     end->symbol = leaving.label;
     end->body = new_stmt(STMT_EMPTY, body->last);
-    append(body, end);
+    return end;
 }
 
 void nest_after_returns(struct stmt *kernel_body)

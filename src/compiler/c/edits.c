@@ -1,0 +1,97 @@
+#include "c/edits.h"
+
+#include "support/arena.h"
+
+struct edit {
+    const char *before, *text, *after; /* each may be null */
+};
+
+struct editor {
+    const struct source *source;
+    const struct token *end;
+    struct edit *edits; /* one for each token */
+};
+
+struct editor *editor_create(const struct source *source)
+{
+    const struct token *end = source->tokens;
+    while (end->kind != TOKEN_END)
+        end++;
+    return NEW(struct editor, source, end, arena_allocate((size_t)(end - source->tokens + 1) * sizeof(struct edit)));
+}
+
+static struct edit *edit_of(const struct editor *editor, const struct token *token)
+{
+    return &editor->edits[token - editor->source->tokens];
+}
+
+static const char *or_empty(const char *text)
+{
+    return text ? text : "";
+}
+
+void edit_replace(struct editor *editor, const struct token *first, const struct token *last, const char *text)
+{
+    for (const struct token *token = first; token <= last; token++)
+        *edit_of(editor, token) = (struct edit){.text = token == first ? text : ""};
+}
+
+void edit_before(struct editor *editor, const struct token *token, const char *text)
+{
+    struct edit *edit = edit_of(editor, token);
+    edit->before = arena_format("%s%s", text, or_empty(edit->before));
+}
+
+void edit_after(struct editor *editor, const struct token *token, const char *text)
+{
+    struct edit *edit = edit_of(editor, token);
+    edit->after = arena_format("%s%s", or_empty(edit->after), text);
+}
+
+static void add_token(const struct editor *editor, const struct token *token, struct text *out)
+{
+    const struct edit *edit = edit_of(editor, token);
+    text_add(out, or_empty(edit->before));
+    if (edit->text)
+        text_format(out, "%s ", edit->text);
+    else
+        text_append(out, token->text, (size_t)token->length);
+    text_add(out, or_empty(edit->after));
+}
+
+const char *edited_tokens(const struct editor *editor, const struct token *first, const struct token *last)
+{
+    struct text text = {0};
+    for (const struct token *token = first; token <= last; token++) {
+        add_token(editor, token, &text);
+        text_add(&text, " ");
+    }
+    return text_string(&text);
+}
+
+void add_edited_text(const struct editor *editor, const struct token *first, const struct token *last, struct text *out)
+{
+    for (const struct token *token = first; token <= last; token++) {
+        const char *end = token->text + token->length;
+        add_token(editor, token, out);
+        if (token < last)
+            text_append(out, end, (size_t)(token[1].text - end));
+    }
+}
+
+const struct source *edited_source(const struct editor *editor)
+{
+    const struct source *source = editor->source;
+    struct text text = {0};
+    text_append(&text, source->text, (size_t)(source->tokens->text - source->text));
+    add_edited_text(editor, source->tokens, editor->end, &text);
+    return lex(source->path, text_string(&text), text.length);
+}
+
+void put_marker(struct text *text, const struct token *token, bool is_generated)
+{
+    if (text->length && text->data[text->length - 1] != '\n')
+        text_add(text, "\n");
+    text_format(text, "# %d %s%s\n", token->line, text_quoted(token->file->name),
+                is_generated || token->file->is_system ? " 3" : "");
+}

@@ -1,0 +1,438 @@
+#include "driver/flags.h"
+
+#include "c/diagnostic.h"
+#include "driver/nvcc.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum shape {
+    EXACT,    /* -c */
+    JOINED,   /* -O2: anything may follow the name */
+    OPTIONAL, /* -acc or -acc=gpu */
+    VALUED,   /* -I dir or -Idir */
+    SEPARATE  /* -Xlinker arg */
+};
+
+enum step { NO_STEP, EVERY_STEP, PREPROCESSOR, LISTING, DEPENDENCIES, ASSEMBLER, LINKER };
+
+struct flag {
+    const char *name;
+    enum shape shape;
+    enum step step;          /* where the host compiler gets it */
+    const char *replacement; /* what it gets instead */
+    enum goal goal;
+    void (*note)(struct flag_reader *reader);
+};
+
+/* Whether the flag's value, a list such as "tesla:cc80,managed", has this word. */
+static bool value_has(const struct flag_reader *reader, const char *word)
+{
+    for (const char *at = reader->value; *at; at += *at != '\0') {
+        size_t length = strcspn(at, ",:");
+        if (length == strlen(word) && strncmp(at, word, length) == 0)
+            return true;
+        at += length;
+    }
+    return false;
+}
+
+static void note_architectures(struct flag_reader *reader)
+{
+    add_architectures(&reader->command.options, reader->value);
+}
+
+static void note_managed(struct flag_reader *reader)
+{
+    reader->command.options.managed = true;
+}
+
+static void note_gpu(struct flag_reader *reader)
+{
+    if (value_has(reader, "managed") || value_has(reader, "unified"))
+        note_managed(reader);
+}
+
+static void note_target(struct flag_reader *reader)
+{
+    note_gpu(reader);
+    bool names_gpu = value_has(reader, "gpu") || value_has(reader, "tesla") || value_has(reader, "nvidia");
+    if (*reader->value)
+        reader->command.options.prefers_host =
+            !names_gpu && (value_has(reader, "multicore") || value_has(reader, "host"));
+}
+
+static void note_openacc(struct flag_reader *reader)
+{
+    reader->names_openacc = true;
+    reader->refuses_openacc = false;
+    note_target(reader);
+}
+
+static void note_openmp(struct flag_reader *reader)
+{
+    reader->names_openmp = true;
+    reader->refuses_openmp = false;
+}
+
+static void note_no_openacc(struct flag_reader *reader)
+{
+    reader->refuses_openacc = true;
+}
+
+static void note_no_openmp(struct flag_reader *reader)
+{
+    reader->refuses_openmp = true;
+}
+
+/* The host compiler gets the sanitizers that are its own. */
+static void note_sanitizers(struct flag_reader *reader)
+{
+    reader->command.options.checks_mappings |= value_has(reader, "offload");
+    for (const char *at = reader->value; *at; at += *at != '\0') {
+        const char *flag = arena_format("-fsanitize=%.*s", (int)strcspn(at, ","), at);
+        if (strcmp(flag, "-fsanitize=offload") != 0)
+            LIST_PUSH(reader->command.common_flags, flag);
+        at += strcspn(at, ",");
+    }
+}
+
+static void note_emit(struct flag_reader *reader)
+{
+    static const char *const forms[] = {
+        [FORM_C] = "c", [FORM_CUDA] = "cuda", [FORM_OPENCL] = "opencl", [FORM_IR] = "ir"};
+    struct spelling spelling = {.wrong = reader->value};
+    for (int form = 0; form < COUNT_OF(forms); form++) {
+        if (strcmp(reader->value, forms[form]) == 0) {
+            reader->command.options.form = form;
+            return;
+        }
+        spelling_offer(&spelling, forms[form]);
+    }
+    fatal("--emit takes c, cuda, opencl or ir, not '%s'%s", reader->value, spelling_hint(&spelling));
+}
+
+static void note_optimization(struct flag_reader *reader)
+{
+    struct options *options = &reader->command.options;
+    bool is_fast = strcmp(reader->value, "fast") == 0;
+    long level = isdigit((unsigned char)*reader->value) ? strtol(reader->value, NULL, 10) : 1;
+    options->optimization = is_fast || level > 3 ? 3 : (int)level;
+    options->fast_math |= is_fast;
+    reader->command.names_optimization = true;
+}
+
+static void note_fast_math(struct flag_reader *reader)
+{
+    reader->command.options.fast_math = strcmp(reader->argument, "-ffast-math") == 0;
+}
+
+static void note_contraction(struct flag_reader *reader)
+{
+    reader->command.options.no_contract = strcmp(reader->value, "off") == 0;
+}
+
+static void note_aliasing(struct flag_reader *reader)
+{
+    reader->command.options.loose_aliasing = strcmp(reader->argument, "-fno-strict-aliasing") == 0;
+}
+
+static void note_info(struct flag_reader *reader)
+{
+    reader->command.options.info = true;
+}
+
+static void note_safe_pointers(struct flag_reader *reader)
+{
+    reader->command.options.safe_pointers = true;
+}
+
+static void note_local_subscripts(struct flag_reader *reader)
+{
+    reader->command.options.local_subscripts = true;
+}
+
+static void note_parse_all(struct flag_reader *reader)
+{
+    reader->command.options.parse_all = true;
+}
+
+static void note_dump(struct flag_reader *reader)
+{
+    reader->command.options.dump_after = reader->value;
+}
+
+static void note_output(struct flag_reader *reader)
+{
+    reader->command.output = reader->value;
+}
+
+static void note_language(struct flag_reader *reader)
+{
+    reader->language = strcmp(reader->value, "none") == 0 ? NULL : reader->value;
+}
+
+static void note_dependencies(struct flag_reader *reader)
+{
+    reader->command.writes_dependencies = true;
+}
+
+static void note_dependency_file(struct flag_reader *reader)
+{
+    reader->command.dependency_file = reader->value;
+}
+
+static void note_dependency_target(struct flag_reader *reader)
+{
+    reader->command.names_dependency_target = true;
+}
+
+static void note_library(struct flag_reader *reader)
+{
+    reader->command.linker_inputs++;
+}
+
+static void note_no_libraries(struct flag_reader *reader)
+{
+    reader->command.omits_libraries = true;
+}
+
+static void note_foreign_abi(struct flag_reader *reader)
+{
+    reader->command.foreign_abi_flag = reader->argument;
+}
+
+/* nvcc's -Xcompiler takes a list of the host compiler's flags. */
+static void note_host_flags(struct flag_reader *reader)
+{
+    string_list words = {0};
+    for (const char *at = reader->value; *(at += strspn(at, ", ")); at += strcspn(at, ", "))
+        LIST_PUSH(words, arena_string(at, strcspn(at, ", ")));
+    for (int i = 0; i < words.count; i++)
+        i += read_flag(reader, words.items[i], i + 1 < words.count ? words.items[i + 1] : NULL);
+}
+
+/* The first row that matches counts. A flag that matches none goes to every step. */
+static const struct flag flags[] = {
+    /* Ferry's own */
+    {"--help", EXACT, .goal = GOAL_HELP},
+    {"--version", EXACT, .goal = GOAL_VERSION},
+    {"--emit", OPTIONAL, .goal = GOAL_EMIT, .note = note_emit},
+    {"--dump-after=", JOINED, .note = note_dump},
+    {"--parse-all", EXACT, .note = note_parse_all},
+    {"-Minfo", OPTIONAL, .note = note_info},
+    {"-fopenacc", EXACT, .note = note_openacc},
+    {"-fopenmp", OPTIONAL, .note = note_openmp},
+    {"-fno-openacc", EXACT, .note = note_no_openacc},
+    {"-fno-openmp", EXACT, .note = note_no_openmp},
+    {"-fmanaged", EXACT, .note = note_managed},
+    {"-fxmp-local-subscripts", EXACT, .note = note_local_subscripts},
+    {"-fsanitize=", JOINED, .note = note_sanitizers},
+
+    /* nvc's and pgcc's */
+    {"-acc", OPTIONAL, .note = note_openacc},
+    {"-ta=", JOINED, .note = note_openacc},
+    {"-noacc", EXACT, .note = note_no_openacc},
+    {"-mp", OPTIONAL, .note = note_openmp},
+    {"-nomp", EXACT, .note = note_no_openmp},
+    {"-gpu=", JOINED, .note = note_gpu},
+    {"-target=", JOINED, .note = note_target},
+    {"-Msafeptr", OPTIONAL, .note = note_safe_pointers},
+    {"-fast", EXACT, .replacement = "-O3"},
+    {"-c89", EXACT, .replacement = "-std=gnu89"},
+    {"-c99", EXACT, .replacement = "-std=gnu99"},
+    {"-c11", EXACT, .replacement = "-std=gnu11"},
+    {"-c17", EXACT, .replacement = "-std=gnu17"},
+    {"-c18", EXACT, .replacement = "-std=gnu17"},
+    {"-Mnofma", EXACT, .replacement = "-ffp-contract=off"},
+    {"-Mneginfo", OPTIONAL, .note = note_info},
+    {"-Minline", OPTIONAL, .step = NO_STEP},
+    {"-Mlarge_arrays", EXACT, .step = NO_STEP},
+
+    /* nvcc's */
+    {"-arch", SEPARATE, .step = NO_STEP},
+    {"-code", SEPARATE, .step = NO_STEP},
+    {"-gencode", SEPARATE, .step = NO_STEP},
+    {"--gpu-architecture", SEPARATE, .step = NO_STEP},
+    {"-Xptxas", SEPARATE, .step = NO_STEP},
+    {"--ptxas-options", SEPARATE, .step = NO_STEP},
+    {"-maxrregcount", SEPARATE, .step = NO_STEP},
+    {"-ccbin", SEPARATE, .step = NO_STEP},
+    {"-rdc", SEPARATE, .step = NO_STEP},
+    {"-lineinfo", EXACT, .step = NO_STEP},
+    {"-G", EXACT, .step = NO_STEP},
+    {"-dc", EXACT, .replacement = "-c"},
+    {"-Xcompiler", SEPARATE, .note = note_host_flags},
+    {"-use_fast_math", EXACT, .replacement = "-ffast-math"},
+    {"--use_fast_math", EXACT, .replacement = "-ffast-math"},
+
+    /* icc's */
+    {"-openmp", EXACT, .note = note_openmp},
+    {"-xHost", EXACT, .replacement = "-march=native"},
+    {"-xhost", EXACT, .replacement = "-march=native"},
+    {"-vec-report", JOINED, .step = NO_STEP},
+    {"-opt-report", JOINED, .step = NO_STEP},
+    {"-qopt-report", JOINED, .step = NO_STEP},
+    {"-offload-", JOINED, .step = NO_STEP},
+    {"-offload", OPTIONAL, .step = NO_STEP},
+    {"-qoffload", JOINED, .step = NO_STEP},
+
+    /* Omni's */
+    {"-xacc", EXACT, .note = note_openacc},
+    {"-xmp", EXACT, .step = NO_STEP},
+    {"-omp", EXACT, .note = note_openmp},
+    {"--openmp", EXACT, .note = note_openmp},
+    {"--device=", JOINED, .step = NO_STEP},
+
+    /* Other compilers' offloading; Ferry picks the device at run time */
+    {"-qopenmp", EXACT, .note = note_openmp},
+    {"-fiopenmp", EXACT, .note = note_openmp},
+    {"-fopenmp-targets=", JOINED, .step = NO_STEP},
+    {"-fopenmp-version=", JOINED, .step = NO_STEP},
+    {"-fopenmp-cuda-mode", EXACT, .step = NO_STEP},
+    {"-fopenmp-force-usm", EXACT, .note = note_managed},
+    {"-Xopenmp-target", SEPARATE, .step = NO_STEP},
+    {"--offload-arch=", JOINED, .note = note_architectures},
+    {"-foffload-memory=", JOINED, .note = note_gpu},
+    {"-foffload", JOINED, .step = NO_STEP},
+    {"-fopenacc-dim=", JOINED, .step = NO_STEP},
+
+    /* cc's, where Ferry must know them too */
+    {"-c", EXACT, .goal = GOAL_OBJECT},
+    {"-S", EXACT, .goal = GOAL_ASSEMBLY},
+    {"-E", EXACT, .goal = GOAL_PREPROCESS},
+    {"-fsyntax-only", EXACT, .goal = GOAL_SYNTAX},
+    {"-o", VALUED, .note = note_output},
+    {"-x", VALUED, .note = note_language},
+    {"-O", JOINED, .step = EVERY_STEP, .note = note_optimization},
+    {"-ffast-math", EXACT, .step = EVERY_STEP, .note = note_fast_math},
+    {"-fno-fast-math", EXACT, .step = EVERY_STEP, .note = note_fast_math},
+    {"-ffp-contract=", JOINED, .step = EVERY_STEP, .note = note_contraction},
+    {"-fstrict-aliasing", EXACT, .step = EVERY_STEP, .note = note_aliasing},
+    {"-fno-strict-aliasing", EXACT, .step = EVERY_STEP, .note = note_aliasing},
+    {"-m32", EXACT, .step = EVERY_STEP, .note = note_foreign_abi},
+    {"-mx32", EXACT, .step = EVERY_STEP, .note = note_foreign_abi},
+    {"-mms-bitfields", EXACT, .step = EVERY_STEP, .note = note_foreign_abi},
+    {"-fshort-enums", EXACT, .step = EVERY_STEP, .note = note_foreign_abi},
+    {"-fshort-wchar", EXACT, .step = EVERY_STEP, .note = note_foreign_abi},
+    {"-fpack-struct", OPTIONAL, .step = EVERY_STEP, .note = note_foreign_abi},
+    {"-fsingle-precision-constant", EXACT, .step = EVERY_STEP, .note = note_foreign_abi},
+    {CHAR_MIN < 0 ? "-funsigned-char" : "-fsigned-char", EXACT, .step = EVERY_STEP, .note = note_foreign_abi},
+
+    {"-M", EXACT, .step = LISTING, .goal = GOAL_PREPROCESS},
+    {"-MM", EXACT, .step = LISTING, .goal = GOAL_PREPROCESS},
+    {"-P", EXACT, .step = LISTING},
+    {"-C", EXACT, .step = LISTING},
+    {"-CC", EXACT, .step = LISTING},
+    {"-dM", EXACT, .step = LISTING},
+    {"-dD", EXACT, .step = LISTING},
+    {"-dN", EXACT, .step = LISTING},
+    {"-dI", EXACT, .step = LISTING},
+    {"-dU", EXACT, .step = LISTING},
+    {"-fdirectives-only", EXACT, .step = LISTING},
+    {"-MD", EXACT, .step = DEPENDENCIES, .note = note_dependencies},
+    {"-MMD", EXACT, .step = DEPENDENCIES, .note = note_dependencies},
+    {"-MF", VALUED, .step = DEPENDENCIES, .note = note_dependency_file},
+    {"-MT", VALUED, .step = DEPENDENCIES, .note = note_dependency_target},
+    {"-MQ", VALUED, .step = DEPENDENCIES, .note = note_dependency_target},
+    {"-MP", EXACT, .step = DEPENDENCIES},
+    {"-MG", EXACT, .step = DEPENDENCIES},
+
+    {"-D", VALUED, .step = PREPROCESSOR},
+    {"-U", VALUED, .step = PREPROCESSOR},
+    {"-I", VALUED, .step = PREPROCESSOR},
+    {"-include", VALUED, .step = PREPROCESSOR},
+    {"-imacros", VALUED, .step = PREPROCESSOR},
+    {"-isystem", VALUED, .step = PREPROCESSOR},
+    {"-iquote", VALUED, .step = PREPROCESSOR},
+    {"-idirafter", VALUED, .step = PREPROCESSOR},
+    {"-iprefix", VALUED, .step = PREPROCESSOR},
+    {"-iwithprefixbefore", VALUED, .step = PREPROCESSOR},
+    {"-iwithprefix", VALUED, .step = PREPROCESSOR},
+    {"-isysroot", VALUED, .step = PREPROCESSOR},
+    {"-nostdinc", EXACT, .step = PREPROCESSOR},
+    {"-undef", EXACT, .step = PREPROCESSOR},
+    {"-finput-charset=", JOINED, .step = PREPROCESSOR},
+    {"-Wp,", JOINED, .step = PREPROCESSOR},
+    {"-Xpreprocessor", SEPARATE, .step = PREPROCESSOR},
+
+    {"-Wa,", JOINED, .step = ASSEMBLER},
+    {"-Xassembler", SEPARATE, .step = ASSEMBLER},
+
+    {"-l", VALUED, .step = LINKER, .note = note_library},
+    {"-L", VALUED, .step = LINKER},
+    {"-T", VALUED, .step = LINKER},
+    {"-u", SEPARATE, .step = LINKER},
+    {"-z", SEPARATE, .step = LINKER},
+    {"-e", SEPARATE, .step = LINKER},
+    {"-Wl,", JOINED, .step = LINKER},
+    {"-Xlinker", SEPARATE, .step = LINKER},
+    {"-fuse-ld=", JOINED, .step = LINKER},
+    {"-shared", JOINED, .step = LINKER},
+    {"-static", JOINED, .step = LINKER},
+    {"-rdynamic", EXACT, .step = LINKER},
+    {"-pie", EXACT, .step = LINKER},
+    {"-no-pie", EXACT, .step = LINKER},
+    {"-s", EXACT, .step = LINKER},
+    {"-nostartfiles", EXACT, .step = LINKER},
+    {"-r", EXACT, .step = LINKER, .note = note_no_libraries},
+    {"-nostdlib", EXACT, .step = LINKER, .note = note_no_libraries},
+    {"-nodefaultlibs", EXACT, .step = LINKER, .note = note_no_libraries},
+
+    {"-B", VALUED, .step = EVERY_STEP},
+    {"--param", SEPARATE, .step = EVERY_STEP},
+    {"--sysroot", SEPARATE, .step = EVERY_STEP},
+    {"-target", SEPARATE, .step = EVERY_STEP},
+    {"-Xclang", SEPARATE, .step = EVERY_STEP},
+    {"-mllvm", SEPARATE, .step = EVERY_STEP},
+    {"-aux-info", SEPARATE, .step = EVERY_STEP},
+    {"-dumpbase", SEPARATE, .step = EVERY_STEP},
+    {"-dumpdir", SEPARATE, .step = EVERY_STEP},
+    {"-", JOINED, .step = EVERY_STEP},
+};
+
+/* Sets `*rest` to what follows the name and its '='. */
+static const struct flag *find_flag(const char *argument, const char **rest)
+{
+    for (const struct flag *flag = flags;; flag++) {
+        size_t length = strlen(flag->name);
+        if (strncmp(argument, flag->name, length) != 0)
+            continue;
+        bool has_equals = argument[length] == '=' && (flag->shape == OPTIONAL || flag->shape == SEPARATE);
+        *rest = argument + length + has_equals;
+        if (!argument[length] || has_equals || flag->shape == JOINED || flag->shape == VALUED)
+            return flag;
+    }
+}
+
+static string_list *step_flags(struct command *command, enum step step)
+{
+    string_list *lists[] = {[EVERY_STEP] = &command->common_flags,   [PREPROCESSOR] = &command->preprocessor_flags,
+                            [LISTING] = &command->listing_flags,     [DEPENDENCIES] = &command->dependency_flags,
+                            [ASSEMBLER] = &command->assembler_flags, [LINKER] = &command->link_flags};
+    return lists[step];
+}
+
+bool read_flag(struct flag_reader *reader, const char *argument, const char *next)
+{
+    const struct flag *flag = find_flag(argument, &reader->value);
+    if (flag->replacement)
+        return read_flag(reader, flag->replacement, next);
+    /* -Xopenmp-target=TRIPLE is the one flag with both a joined and a separate value. */
+    bool takes_next = (flag->shape == VALUED || flag->shape == SEPARATE) &&
+                      (!*reader->value || strncmp(argument, "-Xopenmp", strlen("-Xopenmp")) == 0);
+    if (takes_next && !next)
+        fatal("'%s' needs an argument", argument);
+    reader->argument = argument;
+    if (takes_next)
+        reader->value = next;
+    if (flag->goal > reader->command.goal)
+        reader->command.goal = flag->goal;
+    if (flag->note)
+        flag->note(reader);
+    if (flag->step != NO_STEP)
+        strings_add(step_flags(&reader->command, flag->step), argument, takes_next ? next : NULL, NULL);
+    return takes_next;
+}
