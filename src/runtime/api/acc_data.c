@@ -1,7 +1,7 @@
 /* acc_data.c: OpenACC's routines for mapped data. */
-#include "api/memory.h"
 #include "api/routines.h"
 #include "core/data.h"
+#include "core/memory.h"
 #include "core/select.h"
 
 /* Does what the directive with this one item would. */

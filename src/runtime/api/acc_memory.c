@@ -1,6 +1,6 @@
 /* acc_memory.c: OpenACC's routines that allocate and copy device memory. */
-#include "api/memory.h"
 #include "api/routines.h"
+#include "core/memory.h"
 #include "core/select.h"
 
 void *ferry_acc_malloc(size_t bytes)

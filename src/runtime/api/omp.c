@@ -1,8 +1,8 @@
 /* omp.c: the device routines of OpenMP 5.2. Those that can report a failure by their result do so. */
-#include "api/memory.h"
 #include "api/routines.h"
 #include "backends/cpu.h"
 #include "core/data.h"
+#include "core/memory.h"
 #include "core/select.h"
 #include "core/sharing.h"
 

@@ -1,7 +1,7 @@
 #include "core/bridge.h"
 
-#include "api/memory.h"
 #include "backends/rows.h"
+#include "core/memory.h"
 #include "core/select.h"
 #include "core/transfer.h"
 

@@ -27,6 +27,10 @@ const ferry_setting ferry_settings[FERRY_SETTING_COUNT] = {
     [FERRY_SETTING_HALO] = {.name = "FERRY_HALO",
                             .help = "Forces a path for halos: direct, persistent or staged",
                             .if_unset = "the shortest there is"},
+    [FERRY_SETTING_MESSAGE_BYTES] = {.name = "FERRY_MESSAGE_BYTES",
+                                     .help =
+                                         "The most data in one MPI call of the cluster library; more goes in pieces",
+                                     .if_unset = "1073741824"},
     [FERRY_SETTING_CHECK_ACCESSES] =
         {.name = "FERRY_CHECK_ACCESSES",
          .help = "Under -fsanitize=offload, how many million accesses of each kernel are searched for conflicts",

@@ -1,6 +1,6 @@
 /* copy.c: copies and fills. Addresses say where memory is, and the direction that the program gives must agree. */
-#include "api/memory.h"
 #include "core/address.h"
+#include "core/memory.h"
 #include "core/module.h"
 #include "core/sharing.h"
 #include "core/transfer.h"

@@ -1,9 +1,9 @@
 #include "offload/moves.h"
 
-#include "api/memory.h"
 #include "core/address.h"
 #include "core/data.h"
 #include "core/entry.h"
+#include "core/memory.h"
 #include "core/sharing.h"
 #include "core/transfer.h"
 #include "offload/lasting.h"

@@ -1,4 +1,4 @@
-#include "api/memory.h"
+#include "core/memory.h"
 
 #include "core/entry.h"
 #include "core/replicas.h"

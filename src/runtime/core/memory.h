@@ -1,6 +1,6 @@
 /* memory.h: what the memory routines of both standards share. A device here may be the host. Any thread may call. */
-#ifndef FERRY_API_MEMORY_H
-#define FERRY_API_MEMORY_H
+#ifndef FERRY_MEMORY_H
+#define FERRY_MEMORY_H
 
 #include "core/device.h"
 
