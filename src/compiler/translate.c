@@ -8,12 +8,14 @@
 #include "directives/cilk.h"
 #include "directives/directives.h"
 #include "emit/emit.h"
+#include "ir/verify.h"
 #include "schedule/schedule.h"
 #include "schedule/split.h"
 #include "spread/spread.h"
 #include "xcalable/xcalable.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <uthash.h>
 
@@ -76,6 +78,16 @@ static const struct source *as_c_with_directives(const struct source *source, co
     return has_xcalable(source) ? expand_xcalable(source, options) : source;
 }
 
+static void verify(const struct module *module, const char *pass)
+{
+    struct flaw flaw = verify_module(module);
+    if (!flaw.what)
+        return;
+    error_at(flaw.at ? flaw.at : module->unit->source->tokens, "internal error after the pass '%s': %s", pass,
+             flaw.what);
+    abort();
+}
+
 bool translate(const struct source *source, const struct options *options, struct text *out)
 {
     if (options->dump_after && !is_pass(options->dump_after))
@@ -92,6 +104,8 @@ bool translate(const struct source *source, const struct options *options, struc
             emit_ir(module, &dump);
             fputs(text_string(&dump), stderr);
         }
+        if (options->verifies_ir && error_count() == errors)
+            verify(module, passes[i].name);
     }
     LIST_EACH(declaration, module->unit->declarations)
         if (options->parse_all && declaration->symbol->function)

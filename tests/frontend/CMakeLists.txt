@@ -1,6 +1,9 @@
 add_executable(frontend_probe probe.c)
 target_link_libraries(frontend_probe PRIVATE ferry_front_end m)
-set_target_properties(frontend_probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_executable(frontend_verifier verifier.c)
+target_link_libraries(frontend_verifier PRIVATE ferry_compiler)
+set_target_properties(frontend_probe frontend_verifier PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_test(NAME frontend/verifier COMMAND frontend_verifier)
 
 find_package(Python3 3.10 COMPONENTS Interpreter)
 if(NOT Python3_FOUND)

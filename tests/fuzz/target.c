@@ -10,7 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct arena_block *mark = arena_mark();
     const char *text = arena_string((const char *)data, size);
-    struct options options = {.openacc = true, .openmp = true, .optimization = 2, .info = true};
+    struct options options = {.openacc = true, .openmp = true, .optimization = 2, .info = true, .verifies_ir = true};
     options.cuda = strstr(text, "__global__") != NULL;
     if (options.cuda) /* the driver includes a header that declares it */
         text = arena_format("typedef struct dim3 { unsigned x, y, z; } dim3;\n%s", text);

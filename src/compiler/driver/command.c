@@ -75,6 +75,9 @@ struct command parse_command(int argc, char **argv)
     for (int i = 1; i < argc; i++)
         expand_argument(&arguments, argv[i], 0);
     struct flag_reader reader = {0};
+#if defined FERRY_SANITIZERS || !defined NDEBUG
+    reader.command.options.verifies_ir = true;
+#endif
     for (int i = 0; i < arguments.count; i++) {
         const char *argument = arguments.items[i];
         if (argument[0] == '-' && argument[1])

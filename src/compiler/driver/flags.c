@@ -159,6 +159,11 @@ static void note_parse_all(struct flag_reader *reader)
     reader->command.options.parse_all = true;
 }
 
+static void note_verify(struct flag_reader *reader)
+{
+    reader->command.options.verifies_ir = true;
+}
+
 static void note_dump(struct flag_reader *reader)
 {
     reader->command.options.dump_after = reader->value;
@@ -221,6 +226,7 @@ static const struct flag flags[] = {
     {"--version", EXACT, .goal = GOAL_VERSION},
     {"--emit", OPTIONAL, .goal = GOAL_EMIT, .note = note_emit},
     {"--dump-after=", JOINED, .note = note_dump},
+    {"--verify-ir", EXACT, .note = note_verify},
     {"--parse-all", EXACT, .note = note_parse_all},
     {"-Minfo", OPTIONAL, .note = note_info},
     {"-fopenacc", EXACT, .note = note_openacc},

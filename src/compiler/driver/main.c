@@ -21,6 +21,7 @@ static const char help[] =
     "  --offload-arch=sm_90           embed finished CUDA kernels, so that running needs only the driver\n"
     "  --emit=c|cuda|opencl|ir        print that form of the program\n"
     "  --dump-after=PASS              print the IR after a pass\n"
+    "  --verify-ir                    check the IR after each pass\n"
     "  --parse-all                    parse every function body, needed or not\n"
     "  --help, --version\n"
     "  @FILE                          read more arguments from FILE\n"

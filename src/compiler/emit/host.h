@@ -7,6 +7,9 @@
 /* host_data.c: the item as a pointer to a ferry_item. */
 void print_item(struct printer *printer, const struct data_item *item);
 
+/* host_description.c: a call to the checker, and a comma after it. */
+void print_item_description(struct printer *printer, const struct data_item *item);
+
 /* host_request.c. What is printed between the two runs only if the action's body is to. */
 void open_request(struct printer *printer, const struct action *action);
 void close_request(struct printer *printer);

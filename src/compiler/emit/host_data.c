@@ -1,5 +1,4 @@
 /* host_data.c: a data item as the runtime wants it. Sizes come from the host compiler's own sizeof. */
-#include "check/check.h"
 #include "emit/host.h"
 #include "ir/private.h"
 #include "ir/tree.h"
@@ -159,7 +158,7 @@ void print_data_item(struct printer *printer, const struct data_item *item)
         open_inferred_item(printer, item);
     put_indent(printer);
     if (printer->output->module->options->checks_mappings)
-        print_description(printer, item);
+        print_item_description(printer, item);
     put(printer, "ferry_add(&$s, ", printer->construct);
     print_item(printer, item);
     put(printer, ");\n");

@@ -1,5 +1,4 @@
 /* host_request.c: the host code of an action that has a request. */
-#include "check/check.h"
 #include "emit/host.h"
 #include "ir/tree.h"
 
@@ -18,7 +17,7 @@ static void print_move(struct printer *printer, const struct data_item *item)
     const struct move *move = item->move ? item->move : &(struct move){.allocates = yes, .frees = yes};
     put_indent(printer);
     if (printer->output->module->options->checks_mappings && !(move->flags & FERRY_MOVE_ONLY_CHECKS))
-        print_description(printer, item);
+        print_item_description(printer, item);
     put(printer, "ferry_request_move(&$s_request, &(const ferry_move){.item = ", printer->construct);
     if (move->flags & FERRY_MOVE_ONLY_CHECKS)
         put(printer, "&(const ferry_item){.name = $s, .base = (const void *)$E}", text_quoted(item->name), item->expr);

@@ -15,6 +15,7 @@ struct options {
     const char *dump_after; /* a pass's name, or null */
     bool info;              /* -Minfo */
     bool parse_all;         /* --parse-all: parse every function body, needed or not */
+    bool verifies_ir;       /* --verify-ir */
     bool host_is_clang;
     int optimization; /* the -O level; -Os and -Og are 1, -Ofast is 3 */
     bool fast_math, no_contract;
