@@ -140,7 +140,8 @@ def gpus(kind: str) -> None:
 
 def races() -> None:
     """The OpenMP runtime is not instrumented, so every team has one thread."""
-    os.environ |= {"OMP_NUM_THREADS": "1", "FERRY_FARM_WORKERS": "1", "TSAN_OPTIONS": "halt_on_error=1"}
+    os.environ |= {"OMP_NUM_THREADS": "1", "FERRY_FARM_WORKERS": "1"}
+    os.environ["TSAN_OPTIONS"] = "halt_on_error=1 atexit_sleep_ms=0"
     flags = ("-fsanitize=thread", "-g", "-pthread", Path(sys.argv[3]))
     programs = {name: build(name, *flags) for name in ("shapes", "resident", "stencil", "streamed", "farm")}
     outcome, _ = attempt(programs["stencil"], "host")

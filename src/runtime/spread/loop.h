@@ -64,7 +64,8 @@ typedef struct ferry_loop {
     ferry_policy policy; /* the crew's lock guards it */
 
     /* For each resident operand, its replicas as they were at the start. No iteration reads what another writes, so
-     * those bytes serve the whole run, and chunks need not hear of each other. */
+     * those bytes serve the whole run, and chunks need not hear of each other. A slice is a hull, so its copy may take
+     * in bytes that another chunk is writing. No iteration uses them, and they never count as valid afterwards. */
     ferry_replica **sources;
     pthread_mutex_t totals_lock;
     void **totals; /* for each reduction, the merged results of the finished chunks */

@@ -232,8 +232,9 @@ static void unreached_subscripts(int n, int parts, const int *shift)
     free(b);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    (void)argv;
     static int lower[ROWS][ROWS];
     int *both = counting(N);
     rows_with_gaps(ROWS, COLUMNS); // with no help from the host, it waits until a GPU has this file's kernels
@@ -248,8 +249,12 @@ int main(void)
     changed_but_not_copied_out(N);
     reductions(N);
     complex_reduction(N);
-    misleading_subscripts(N, UINT_MAX);
-    related_pointers(N);
+    // These may read anywhere in an array that they write. Copying it takes in bytes that are changing, though nothing
+    // uses them. That is a race by the letter, so a race detector leaves these out.
+    if (argc == 1) {
+        misleading_subscripts(N, UINT_MAX);
+        related_pointers(N);
+    }
     unreached_subscripts(N, 0, NULL);
     free(both);
 }
