@@ -152,6 +152,9 @@ typedef struct ferry_cells {
 ferry_cells ferry_owned_cells(const ferry_site *site, const void *target, int dimension);
 /* Under -fsanitize=offload, before each outermost `loop`: marks the shadows that their owners have changed. */
 void ferry_audit_shadows(const ferry_site *site);
+/* Ends the job, because a loop uses an element that is stored elsewhere. Any thread may call it. */
+__attribute__((__noreturn__)) void ferry_stray_element(const ferry_site *site, const char *element, long index,
+                                                       const char *advice);
 /* Nonzero if the caller is one of those nodes. */
 int ferry_is_member(const ferry_site *site, const ferry_reference *on);
 /* If the caller is one of those nodes, makes them the executing set and returns nonzero. It does not communicate. */
@@ -257,6 +260,9 @@ void ferry_coarray_put(const ferry_site *site, const ferry_section *to, int imag
                        ferry_size element_bytes);
 void ferry_coarray_get(const ferry_site *site, const ferry_section *to, const ferry_section *from, int image,
                        ferry_size element_bytes);
+
+/* Atomically reads an int in a coarray, and replaces it unless `value` is null. */
+int ferry_coarray_atomic(const ferry_site *site, void *atom, int image, const int *value);
 
 void ferry_post(const ferry_site *site, const ferry_reference *to, int tag);
 /* A null `from` or `tag` matches any. */

@@ -35,6 +35,9 @@ def mistakes() -> None:
             outcome.require(int(messages[0][0]) == line and text in messages[0][1], f"{name}: not {line}: {text}")
     outcome, _ = run_job(BUILD, built("death"), Job(2, settings={"FERRY_HALO": "pigeon"}))
     outcome.require(outcome.stderr.count("'pigeon' is not direct, persistent or staged") == 1, "a wrong FERRY_HALO")
+    outcome, _ = run_job(BUILD, built("stray"), Job(2, "sim"))
+    is_named = re.search(r"stray\.c:15: .*a\[k\].*-fxmp-local-subscripts", outcome.stderr)
+    outcome.require(outcome.status > 0 and is_named is not None, "a local subscript in a region")
 
 
 def death() -> None:

@@ -7,6 +7,7 @@ Comment lines in the program change that:
   // devices: host sim       values of FERRY_DEVICES (default: host). opencl and cuda get only the last count
   // mpi: openmpi mpich      the MPIs (default: the usual one). All but the first get only the last count
   // flags: -fopenacc        more flags for ferrycc
+  // settings: NAME=VALUE    environment variables
   // with: other.c           more sources, from the support/ folder beside the program
   // launches: none          the program need not launch anything
   // output: TEXT            standard output contains TEXT
@@ -45,12 +46,13 @@ def main() -> None:
     build, source = arguments.folder.resolve(), arguments.source.resolve()
     words = [source, *(source.parent / "support" / name for name in header_words(source, "with"))]
     counts = [int(count) for count in header_words(source, "ranks")] or [2]
+    settings = dict(word.split("=") for word in header_words(source, "settings"))
     for place, mpi in enumerate(header_words(source, "mpi") or ["mpi"]):
         program = build / "programs/cluster" / f"{source.stem}-{mpi}"
         compile_for(build, mpi, [*words, *header_words(source, "flags")], program)
         for devices in header_words(source, "devices") or ["host"]:
             for ranks in counts[-1:] if place or kind_of(devices) in SLOW_DEVICES else counts:
-                check_job(build, source, program, Job(ranks, devices, mpi))
+                check_job(build, source, program, Job(ranks, devices, mpi, settings))
 
 
 if __name__ == "__main__":

@@ -2,7 +2,6 @@
  * Around the outermost loop or region that allows it, an array gets a view: constants for its origins, and a pointer
  * with its local shape. So a loop loads no descriptor, and later passes see ordinary subscripts. */
 #include "xcalable/spell.h"
-#include "xcalable/xcalable.h"
 
 #include <string.h>
 
@@ -81,17 +80,6 @@ enum format_kind axis_format(const struct mapped_array *array, const struct axis
 
 /* ---- Views ---- */
 
-#define VIEW_PREFIX "ferry_view"
-
-const char *users_spelling(const char *text)
-{
-    if (strncmp(text, VIEW_PREFIX, strlen(VIEW_PREFIX)) != 0)
-        return text;
-    const char *name = text + strlen(VIEW_PREFIX);
-    name += strspn(name, "0123456789");
-    return *name == '_' ? arena_string(name + 1, strcspn(name + 1, "[ ")) : text;
-}
-
 static bool is_folded(const struct mapped_array *array, const struct axis *axis)
 {
     return axis_format(array, axis) == FORMAT_CYCLIC && !known_axis(array, axis).has_origin;
@@ -154,8 +142,7 @@ static bool may_be_entered_midway(struct stmt *stmt)
            (holds_statement(stmt, STMT_CASE) && !holds_statement(stmt, STMT_SWITCH));
 }
 
-/* Whether the array has its storage before the scope starts, and keeps it to the end. */
-static bool can_hold_view(struct expander *x, struct scope *scope, const struct mapped_array *array)
+bool can_hold_view(struct expander *x, struct scope *scope, const struct mapped_array *array)
 {
     const struct xmp_directive *ready = array->ready;
     if (ready->function == x->function && ready->first >= scope->first)
@@ -246,27 +233,6 @@ static const char *spell_index(struct expander *x, const struct expr *subscript)
     return "0";
 }
 
-/* Omni translates only a subscript that has the index of a loop around it, and some programs count on that. */
-static bool is_local_subscript(const struct expander *x, const struct mapped_array *array, const struct axis *axis,
-                               const struct expr *subscript)
-{
-    if (!x->options->local_subscripts || subscript->kind != EXPR_INDEX || axis_format(array, axis) == FORMAT_WHOLE ||
-        (axis->has_shadow && !axis->shadow.below))
-        return false;
-    const struct expr *index = subscript->operands.items[1];
-    bool is_in_loop = false;
-    for (const struct scope *scope = x->scope; scope; scope = scope->outer) {
-        if (!scope->xmp || scope->xmp->spec->spell != spell_loop)
-            continue;
-        is_in_loop = true;
-        LIST_EACH(on, scope->xmp->on.subscripts)
-            for (const struct token *token = index->first; on->index && token <= index->last; token++)
-                if (token->name == on->index->name)
-                    return false;
-    }
-    return is_in_loop;
-}
-
 static const char *spell_bare_name(struct expander *x, struct mapped_array *array)
 {
     if (x->scope && (x->scope->is_on_device || aliasing_scope(x, array->symbol)))
@@ -299,7 +265,8 @@ const char *spell_subscripted(struct expander *x, const struct mark *mark)
             text_format(&text, "[%s + %s]", index, spell_long(x, array->axes.items[axis].shadow.below, "0"));
         else
             text_format(&text, "[%s]",
-                        spell_position(array, view, axis, index, has_side_effects(subscript->operands.items[1])));
+                        spell_position(array, view, axis, with_check(x, &chain, axis, index),
+                                       has_side_effects(subscript->operands.items[1])));
     }
     return text_string(&text);
 }

@@ -108,16 +108,6 @@ static bool find_aligned(struct expr *expr, void *context)
     return true;
 }
 
-static struct owned assigned_indices(struct assignment *a, const struct mapped_array *array, int number)
-{
-    const struct axis *axis = &array->axes.items[number];
-    if (!a->fills_shadows || !axis->has_shadow)
-        return declare_owned(a->x, a->x->scope, array->with, axis->dimension, axis->offset);
-    const char *layout = arena_format("%s.axes[%d]", array->layout, number);
-    return (struct owned){.first = arena_format("%s.origin", layout),
-                          .last = arena_format("(%s.origin + %s.stored - 1)", layout, layout)};
-}
-
 static void follow_alignment(struct assignment *a, const struct chain *chain)
 {
     struct expander *x = a->x;
@@ -131,7 +121,9 @@ static void follow_alignment(struct assignment *a, const struct chain *chain)
                 error_at(subscript->last, "in a compute region, a section cannot span a distributed axis");
             continue;
         }
-        struct owned owned = assigned_indices(a, chain->array, i);
+        struct owned owned = a->fills_shadows
+                                 ? declare_stored(x, x->scope, chain->array, i)
+                                 : declare_owned(x, x->scope, chain->array->with, axis->dimension, axis->offset);
         if (rank_of(subscript->operands.items[1]))
             error_at(subscript->last, "a distributed axis of the target cannot have a section as its subscript");
         else if (subscript->kind == EXPR_SECTION)

@@ -136,13 +136,15 @@ static const char *spell_atomic(struct expander *x, const struct mark *mark)
         error_at(mark->first, "%s takes two arguments", name);
         return "";
     }
-    if (!strcmp(name, "xmp_atomic_ref"))
-        return arena_format("(void)(*%s = %s)", spell(x, operands[1]),
-                            spell_fetch(x, without_conversions(operands[2])));
-    struct expr *atom = without_conversions(operands[1]);
-    struct proxy proxy = make_proxy(x, atom);
-    return arena_format("__extension__({ %s %s = %s; %s; ferry_xmp_sync_memory(0); })", proxy.declaration, proxy.name,
-                        spell(x, operands[2]), spell_put(x, atom, proxy.section));
+    bool reads = !strcmp(name, "xmp_atomic_ref");
+    struct expr *atom = without_conversions(operands[reads ? 2 : 1]), *place = local_place(atom);
+    if (place->type->kind != TYPE_INT || rank_of(place) || !is_describable(x, place) ||
+        aliasing_scope(x, root_variable(place)))
+        error_at(place->first, "%s needs an 'int' of a coarray, on the host", name);
+    const char *call = arena_format("ferry_coarray_atomic(%s, (void *)&%s, %s", site_at(x, mark->first),
+                                    spell(x, place), spell_image(x, atom));
+    return reads ? arena_format("(void)(*%s = %s, 0))", spell(x, operands[1]), call)
+                 : arena_format("(void)%s, &(const int){%s})", call, spell(x, operands[2]));
 }
 
 void mark_remote_access(struct expander *x, struct expr *expr)

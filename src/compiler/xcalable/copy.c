@@ -1,9 +1,8 @@
 /* copy.c: copying the user's tokens with their marks, and the small pieces of generated text. */
-#include "emit/printer.h"
+#include "c/edits.h"
 #include "xcalable/spell.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 struct place *place_at(const struct expander *x, const struct token *token)
@@ -85,17 +84,6 @@ const char *spell_long(struct expander *x, const struct expr *expr, const char *
     return expr ? arena_format("(long)%s", spell(x, expr)) : otherwise;
 }
 
-static void add_formatted(struct text *out, const char *format, va_list arguments)
-{
-    va_list again;
-    va_copy(again, arguments);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, again) + 1;
-    va_end(again);
-    char *text = arena_allocate(size);
-    vsnprintf(text, size, format, arguments);
-    text_add(out, text);
-}
-
 const char *generated(const struct token *at, const char *format, ...)
 {
     struct text out = {0};
@@ -103,7 +91,7 @@ const char *generated(const struct token *at, const char *format, ...)
     put_marker(&out, at, true);
     va_list arguments;
     va_start(arguments, format);
-    add_formatted(&out, format, arguments);
+    text_format_list(&out, format, arguments);
     va_end(arguments);
     return text_string(&out);
 }
@@ -113,7 +101,7 @@ void add_entry(struct text *list, const char *format, ...)
     text_add(list, list->length ? ", " : "");
     va_list arguments;
     va_start(arguments, format);
-    add_formatted(list, format, arguments);
+    text_format_list(list, format, arguments);
     va_end(arguments);
 }
 

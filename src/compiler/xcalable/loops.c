@@ -32,6 +32,17 @@ struct owned declare_owned(struct expander *x, struct scope *scope, const struct
     return owned;
 }
 
+struct owned declare_stored(struct expander *x, struct scope *scope, const struct mapped_array *array, int axis)
+{
+    const struct axis *along = &array->axes.items[axis];
+    if (!along->has_shadow)
+        return declare_owned(x, scope, array->with, along->dimension, along->offset);
+    const char *layout = arena_format("%s.axes[%d]", array->layout, axis);
+    return (struct owned){
+        .first = scope_constant(x, scope, "long", "low", arena_format("%s.origin", layout)),
+        .last = scope_constant(x, scope, "long", "high", arena_format("%s.origin + %s.stored - 1", layout, layout))};
+}
+
 const char *spell_in_chunk(const struct owned *owned, const char *index)
 {
     return owned->cycle ? arena_format("((long)%s - %s) %% %s < %s", index, owned->first, owned->cycle, owned->width)
@@ -270,24 +281,16 @@ static void widen_loops(const struct nest *nest, struct split_loop *loops, int c
 
 /* ---- Versions ---- */
 
-static bool find_unrepeatable(struct stmt *stmt, void *found)
-{
-    *(bool *)found |= stmt->kind == STMT_LABEL || stmt->kind == STMT_DIRECTIVE || stmt->kind == STMT_VERBATIM ||
-                      stmt->kind == STMT_CASE || (stmt->kind == STMT_DECLARATION && stmt->symbol->has_static_storage);
-    return true;
-}
-
 /* A short innermost loop spends much of its time on what its vectors leave over, unless its count is a constant. */
 static bool is_worth_versions(const struct nest *nest, const struct split_loop *loop)
 {
     enum { SHORT_LOOP = 64 };
     bool is_ruled_out = !loop->counts.count || !loop->is_hoisted || nest->is_annotated ||
-                        holds_loop(loop->stmt->body) || nest->x->options->optimization < 2 ||
-                        loop->stmt == nest->outermost;
+                        holds_loop(loop->stmt->body) || holds_statement(nest->directive->body, STMT_DIRECTIVE) ||
+                        nest->x->options->optimization < 2 || loop->stmt == nest->outermost;
     LIST_EACH(count, loop->counts)
         is_ruled_out |= *count > SHORT_LOOP;
-    visit_stmt(nest->directive->body, &(struct visitor){.stmt = find_unrepeatable, .context = &is_ruled_out});
-    return !is_ruled_out;
+    return !is_ruled_out && is_repeatable(nest->directive->body);
 }
 
 /* The nest once for each count, with a constant that hides the loop's end. */
@@ -449,6 +452,7 @@ const char *spell_loop(struct expander *x, const struct xmp_directive *directive
     if (directive->widths.count)
         widen_loops(&nest, loops.items, loops.count);
     add_executing_set(x, nest.anchor, directive, nest.is_annotated);
+    x->scope->anchor = nest.anchor;
     const char *body = spell_body(x, directive);
     LIST_EACH(loop, loops)
         if (is_worth_versions(&nest, loop))

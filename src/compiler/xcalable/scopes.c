@@ -17,7 +17,6 @@ bool is_outside_call(const struct expr *expr)
 static bool find_outside_call(struct expr *expr, void *found)
 {
     *(bool *)found |= is_outside_call(expr);
-
     return true;
 }
 
@@ -47,6 +46,20 @@ bool is_steady(struct scope *scope, struct expr *expr)
             !(used->symbol->type->qualifiers & QUALIFIER_CONST))
             return false;
     return is_invariant(expr, scope_facts(scope)->uses);
+}
+
+static bool find_unrepeatable(struct stmt *stmt, void *found)
+{
+    *(bool *)found |= stmt->kind == STMT_LABEL || stmt->kind == STMT_VERBATIM ||
+                      (stmt->kind == STMT_DECLARATION && stmt->symbol->has_static_storage);
+    return true;
+}
+
+bool is_repeatable(struct stmt *stmt)
+{
+    bool found = holds_statement(stmt, STMT_CASE) && !holds_statement(stmt, STMT_SWITCH);
+    visit_stmt(stmt, &(struct visitor){.stmt = find_unrepeatable, .context = &found});
+    return !found;
 }
 
 void scope_enclose(struct scope *scope, const char *before, const char *after)
@@ -100,6 +113,8 @@ static const char *spell_scope(struct expander *x, const struct mark *mark)
                        : scope.stmt->kind == STMT_EXPRESSION ? spell_assignment(x, scope.stmt, NULL)
                                                              : spell_plain_loop(x, &scope);
     x->scope = scope.outer;
+    if (scope.checks.count)
+        text = spell_checked_versions(x, &scope, text);
     if (!scope.prologue.length || !text)
         return text;
     /* What a declaration does lasts to the end of the enclosing block. */

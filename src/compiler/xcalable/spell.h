@@ -65,6 +65,8 @@ struct scope {
     LIST(struct mapped_array *) used; /* by a compute region */
     bool has_facts, calls_out;        /* see scope_facts */
     usage uses;
+    struct scope *anchor;      /* of a `loop` whose body is being spelled: it takes the code that goes around */
+    LIST(const char *) checks; /* of subscripts, as they stand in an anchor's text */
 };
 
 /* Gives marks to the statements and assignments of a function. */
@@ -76,6 +78,8 @@ struct scope *scope_facts(struct scope *scope);
 bool scope_has_leaves(const struct scope *scope, leaf_set leaves);
 /* Whether the expression has the same value before the scope as anywhere in it. Null has. */
 bool is_steady(struct scope *scope, struct expr *expr);
+/* Whether its text may stand twice in a function. */
+bool is_repeatable(struct stmt *stmt);
 /* Puts code around the statement, inside whatever is there already. */
 void scope_enclose(struct scope *scope, const char *before, const char *after);
 /* Declares a constant in the prologue, and returns its name. */
@@ -97,10 +101,22 @@ struct mapped_array *array_named(struct expander *x, struct expr *expr);
 void name_array(struct expander *x, struct mapped_array *array);
 enum format_kind axis_format(const struct mapped_array *array, const struct axis *axis);
 const char *spell_subscripted(struct expander *x, const struct mark *mark);
+/* Whether the array has its storage before the scope starts, and keeps it to the end. */
+bool can_hold_view(struct expander *x, struct scope *scope, const struct mapped_array *array);
 /* A local pointer to the storage, declared in the current scope or around it. */
 const char *require_view(struct expander *x, struct mapped_array *array);
 /* All of the storage, as the operand of a data clause. */
 const char *spell_whole_item(struct expander *x, struct mapped_array *array);
+
+/* ---- subscripts.c ---- */
+
+/* Whether it counts from the node's first element, by -fxmp-local-subscripts. */
+bool is_local_subscript(const struct expander *x, const struct mapped_array *array, const struct axis *axis,
+                        const struct expr *subscript);
+/* `index` is the text of the chain's subscript for this axis. */
+const char *with_check(struct expander *x, const struct chain *chain, int axis, const char *index);
+/* The scope's statement with its checks and without them, and the choice between the two. */
+const char *spell_checked_versions(struct expander *x, const struct scope *scope, const char *text);
 
 /* ---- constants.c ---- */
 
@@ -159,6 +175,8 @@ struct owned {
 };
 struct owned declare_owned(struct expander *x, struct scope *scope, const struct index_space *space, int dimension,
                            struct expr *offset);
+/* The same for the indices that this node stores along an axis, shadows included. */
+struct owned declare_stored(struct expander *x, struct scope *scope, const struct mapped_array *array, int axis);
 /* For an index between `first` and `last`; null if it is always owned. */
 const char *spell_in_chunk(const struct owned *owned, const char *index);
 const char *spell_owns(const struct owned *owned, const char *index);

@@ -4,15 +4,6 @@
 
 #include <string.h>
 
-static const struct token *closing_bracket(const struct token *token)
-{
-    for (int depth = 1; depth > 0;) {
-        token++;
-        depth += token_is(token, "[") - token_is(token, "]");
-    }
-    return token;
-}
-
 /* `a[n][m]` becomes `(*a)[m]`, which serves only to name the element's type. The symbol of an external one changes too,
  * so that a unit that lacks the `align` fails to link. */
 static void rewrite_declarator(struct expander *x, struct mapped_array *array, const struct token *name)
@@ -21,7 +12,7 @@ static void rewrite_declarator(struct expander *x, struct mapped_array *array, c
     struct text text = {0};
     text_format(&text, "(*%s)", array->name);
     for (int axis = 0; token_is(last + 1, "["); axis++) {
-        last = closing_bracket(last + 1);
+        last = after_brackets(last + 1) - 1;
         text_add(&text, axis ? "[1]" : "");
     }
     /* Where a typedef gives every axis, the pointer is to the whole array. */

@@ -11,7 +11,4 @@ bool has_xcalable(const struct source *source);
 /* Null after errors. The result must be translated, whether or not a directive is left in it. */
 const struct source *expand_xcalable(const struct source *source, const struct options *options);
 
-/* For messages: the user's name of an aligned array, if `text` is an operand that stands for one; else `text`. */
-const char *users_spelling(const char *text);
-
 #endif

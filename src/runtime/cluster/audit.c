@@ -126,28 +126,21 @@ static void send_faces(const audited *array, const ferry_neighbour *neighbour, i
     ferry_send_and_free(out, bytes, neighbour->rank, FERRY_TAG_AUDIT);
 }
 
-/* Null if none comes in time. */
-static message *receive(int rank, int *bytes)
+/* Empty if none comes in time. */
+static ferry_letter receive(int rank)
 {
-    MPI_Status status;
-    int has_come = 0;
     double deadline = MPI_Wtime() + PATIENCE_SECONDS;
-    for (int turns = 0; MPI_Iprobe(rank, FERRY_TAG_AUDIT, ferry_job_world, &has_come, &status), !has_come;) {
-        if (MPI_Wtime() > deadline)
-            return NULL;
+    ferry_letter letter;
+    for (int turns = 0; !(letter = ferry_letter_take(rank, FERRY_TAG_AUDIT)).data && MPI_Wtime() < deadline;)
         ferry_pause(&turns);
-    }
-    MPI_Get_count(&status, MPI_BYTE, bytes);
-    message *in = ferry_new((size_t)*bytes);
-    MPI_Recv(in, *bytes, MPI_BYTE, rank, FERRY_TAG_AUDIT, ferry_job_world, MPI_STATUS_IGNORE);
-    return in;
+    return letter;
 }
 
 static bool compare_faces(const audited *array, const ferry_neighbour *neighbour, int line)
 {
-    int bytes = 0;
-    message *in = receive(neighbour->rank, &bytes);
-    bool is_in_step = in && in->line == line && bytes == (long)sizeof *in + neighbour->in.bytes;
+    ferry_letter letter = receive(neighbour->rank);
+    message *in = letter.data;
+    bool is_in_step = in && in->line == line && letter.bytes == (long)sizeof *in + neighbour->in.bytes;
     if (is_in_step) {
         char *before = array->before[neighbour - array->halo.items];
         FERRY_EACH(box, neighbour->in.boxes)

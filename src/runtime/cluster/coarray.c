@@ -120,6 +120,17 @@ void ferry_coarray_get(const ferry_site *site, const ferry_section *to, const fe
                  .bytes = (size_t)ferry_box_bytes(&box));
 }
 
+/* A put and a get that meet at one place give any result (MPI 3.1, 11.7), so these are neither. */
+int ferry_coarray_atomic(const ferry_site *site, void *atom, int image, const int *value)
+{
+    ferry_box box = {.bytes = sizeof(int)};
+    ferry_remote remote = find_remote(site, &(ferry_section){.name = "the atom", .base = atom}, image, &box, FERRY_TO);
+    ferry_windows_sync();
+    int found = ferry_window_fetch(site, remote, box.offset[FERRY_TO], value);
+    xmp_sync_memory(NULL); /* programs spin on it */
+    return found;
+}
+
 /* A lock holds 0, or its holder's rank plus 1. Returns what it held. */
 static int swap_lock(const ferry_site *site, void *lock, int image, int expected, int value)
 {

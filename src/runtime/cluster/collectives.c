@@ -123,8 +123,8 @@ static void combine(const ferry_site *site, const ferry_reduction *item, char *d
     MPI_Datatype type = ferry_mpi_type(operand_type(item));
     long element_bytes = (long)ferry_element_type_of(site, item->variable.name, operand_type(item))->bytes;
     long bytes = (long)item->variable.bytes;
-    for (long at = 0; at < bytes && (other || group->size > 1); at += FERRY_PIECE_BYTES) {
-        int count = (int)(ferry_least(bytes - at, FERRY_PIECE_BYTES) / element_bytes);
+    for (long at = 0; at < bytes && (other || group->size > 1); at += ferry_piece_bytes) {
+        int count = (int)(ferry_piece_at(at, bytes) / element_bytes);
         if (other)
             MPI_Reduce_local(other + at, data + at, count, type, mpi_operator(item));
         else if (requests)
@@ -291,8 +291,8 @@ void ferry_broadcast(const ferry_site *site, const ferry_variable *variable, con
         ferry_job_fail(site, "the node that sends '%s' is not one of those that take part", variable->name);
     struct value value = borrow(site, variable, ferry_group_rank(group, root) == ferry_job_rank);
     ferry_requests requests = {0};
-    for (long at = 0; at < (long)variable->bytes && group->size > 1; at += FERRY_PIECE_BYTES) {
-        int bytes = (int)ferry_least((long)variable->bytes - at, FERRY_PIECE_BYTES);
+    for (long at = 0; at < (long)variable->bytes && group->size > 1; at += ferry_piece_bytes) {
+        int bytes = ferry_piece_at(at, (long)variable->bytes);
         if (async || !ferry_may_block())
             MPI_Ibcast(value.data + at, bytes, MPI_BYTE, root, ferry_group_communicator(group),
                        ferry_requests_add(&requests));
@@ -310,9 +310,7 @@ void ferry_barrier(const ferry_site *site, const ferry_reference *on, int drain_
     ferry_span span = ferry_span_start(NULL);
     if (drain_device)
         ferry_bridge_wait(site, ferry_bridge_device(site), true);
-    ferry_windows_sync();
-    ferry_group_barrier(ferry_reference_group(site, on));
-    ferry_windows_sync();
+    ferry_windows_barrier(ferry_reference_group(site, on));
     note(&span, site, "barrier", &(ferry_variable){0});
 }
 

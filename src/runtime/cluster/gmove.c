@@ -41,8 +41,8 @@ static void copy_leg(const ferry_site *site, const ferry_route *route, const fer
 
 static void post_leg(struct move *move, const ferry_leg *leg, int side, char *buffer)
 {
-    for (long at = 0; at < leg->bytes; at += FERRY_PIECE_BYTES) {
-        int bytes = (int)ferry_least(leg->bytes - at, FERRY_PIECE_BYTES);
+    for (long at = 0; at < leg->bytes; at += ferry_piece_bytes) {
+        int bytes = ferry_piece_at(at, leg->bytes);
         MPI_Request *request = ferry_requests_add(&move->requests);
         if (side == FERRY_FROM)
             MPI_Isend(buffer + at, bytes, MPI_BYTE, leg->rank, FERRY_TAG_GMOVE, ferry_job_world, request);
@@ -133,24 +133,46 @@ void ferry_gmove_selections(const ferry_site *site, const ferry_selection sides[
     ferry_operation_run(&move->operation, async);
 }
 
-/* `own` is the side that the executing nodes have. */
+/* As copy_leg, for the side that the leg's rank has. */
+static void copy_far_leg(const ferry_site *site, const ferry_route *route, const ferry_leg *leg, int side,
+                         ferry_place buffer)
+{
+    const ferry_section *far = route->sides[side].section;
+    ferry_remote remote = {far->name, far->array->storage->window, leg->rank, far->on_device};
+    ferry_data dense = {far->name, buffer.address, false};
+    ferry_box box;
+    long at = 0;
+    for (ferry_leg_walk walk = ferry_leg_start(route, leg); ferry_leg_next(&walk, &box); at += ferry_box_bytes(&box)) {
+        ferry_box wire = ferry_box_packed(&box, !side, at);
+        if (side == FERRY_FROM)
+            ferry_window_get(site, dense, remote, &wire);
+        else
+            ferry_window_put(site, remote, dense, &wire);
+    }
+}
+
+/* `own` is the side that the executing nodes have. The other may lie partly with them too, so they meet before and
+ * after they reach for it: on return, the work of all of them is complete (XcalableMP 1.4, gmove). */
 static void move_one_sided(const ferry_site *site, const ferry_selection sides[FERRY_SIDES], size_t element_bytes,
                            int own)
 {
-    const ferry_section *far = sides[!own].section;
-    ferry_data local = data_of(sides[own].section);
     ferry_route route = ferry_route_plan(site, sides, element_bytes, own, NULL);
-    ferry_windows_sync();
-    FERRY_EACH(leg, route.legs) {
-        ferry_remote remote = {far->name, far->array->storage->window, leg->rank, far->on_device};
-        ferry_box box;
-        for (ferry_leg_walk walk = ferry_leg_start(&route, leg); ferry_leg_next(&walk, &box);) {
-            if (own == FERRY_TO)
-                ferry_window_get(site, local, remote, &box);
-            else
-                ferry_window_put(site, remote, local, &box);
+    long bytes = 0;
+    FERRY_EACH(leg, route.legs)
+        bytes += leg->bytes;
+    ferry_place buffer = ferry_scratch_create(site, NULL, bytes);
+    for (int side = FERRY_FROM; side >= FERRY_TO; side--) {
+        if (side != own)
+            ferry_windows_barrier(ferry_executing());
+        ferry_place part = buffer;
+        FERRY_EACH(leg, route.legs) {
+            (side == own ? copy_leg : copy_far_leg)(site, &route, leg, side, part);
+            part.address += leg->bytes;
         }
+        if (side != own)
+            ferry_windows_barrier(ferry_executing());
     }
+    ferry_scratch_destroy(buffer);
     ferry_route_destroy(&route);
 }
 

@@ -1,15 +1,20 @@
 #include "cluster/job.h"
 
 #include "cluster/window.h"
+#include "core/settings.h"
 
 #include <math.h>
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <unistd.h>
 
 typedef void unit_setup(void);
 
+enum { LEAST_PIECE_BYTES = sizeof(long double _Complex), MOST_PIECE_BYTES = 1 << 30 };
+
 MPI_Comm ferry_job_world;
+long ferry_piece_bytes = MOST_PIECE_BYTES;
 
 static enum { UNSTARTED, RUNNING, ENDED } state;
 static bool is_deferred; /* the program calls xmp_init */
@@ -51,6 +56,8 @@ static void let_message_leave(void)
 
 void ferry_job_fail(const ferry_site *site, const char *format, ...)
 {
+    static pthread_mutex_t speaker = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP; /* MPI takes one thread at a time */
+    pthread_mutex_lock(&speaker);
     char text[1024];
     va_list arguments;
     va_start(arguments, format);
@@ -67,6 +74,12 @@ void ferry_job_fail(const ferry_site *site, const char *format, ...)
     if (has_company)
         let_message_leave();
     abort_job(1);
+}
+
+void ferry_stray_element(const ferry_site *site, const char *element, long index, const char *advice)
+{
+    ferry_job_fail(site, "rank %d does not store %s, where the subscript is %ld%s", ferry_job_rank, element, index,
+                   advice);
 }
 
 /* ---- Groups ---- */
@@ -118,6 +131,7 @@ void ferry_group_barrier(ferry_group *group)
 
 /* ---- Start and end ---- */
 
+/* The report cuts its events into small pieces itself. */
 static void send_events(const void *data, size_t bytes)
 {
     MPI_Send(data, (int)bytes, MPI_BYTE, 0, FERRY_TAG_EVENTS, ferry_job_world);
@@ -129,15 +143,18 @@ static void receive_events(int rank, void *data, size_t bytes)
 }
 
 /* Waits for every rank to get here, on a communicator that no unfinished collective of theirs can match.
- * A rank that has failed waits only briefly, because the others may be waiting for it. */
+ * A rank joins in once its messages have been received, so none is under way when MPI ends (MPI 3.1, 8.7).
+ * One that has failed waits only briefly, because the others may be waiting for it. */
 static void end_job(int status)
 {
     enum { PATIENCE_SECONDS = 3 };
     double deadline = MPI_Wtime() + PATIENCE_SECONDS;
-    MPI_Request request;
-    MPI_Ibarrier(ferry_job_world, &request);
+    MPI_Request request = MPI_REQUEST_NULL;
     for (int done = 0, turns = 0; !done; ferry_pause(&turns)) {
-        MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+        if (ferry_letters_settle() && request == MPI_REQUEST_NULL)
+            MPI_Ibarrier(ferry_job_world, &request);
+        if (request != MPI_REQUEST_NULL)
+            MPI_Test(&request, &done, MPI_STATUS_IGNORE);
         if (!done && status != 0 && MPI_Wtime() > deadline)
             abort_job(status);
     }
@@ -155,10 +172,43 @@ static void end_at_exit(int status, void *unused)
     if (getpid() != starter || is_finalized)
         return;
     fflush(NULL);
+    int is_main_thread = 0;
+    MPI_Is_thread_main(&is_main_thread);
+    if (status != 0 && !is_main_thread) /* which alone may end MPI, and may be in a call of it now */
+        abort_job(status);
     if (state == RUNNING)
         end_job(status);
     if (owns_mpi)
         MPI_Finalize();
+}
+
+/* MPI_Finalize first deletes the attributes of MPI_COMM_SELF, whichever file or language calls it (MPI 3.1, 8.7.1). */
+static int end_with_mpi(MPI_Comm self, int key, void *value, void *unused)
+{
+    (void)self, (void)key, (void)value, (void)unused;
+    xmp_finalize();
+    return MPI_SUCCESS;
+}
+
+static void arrange_end(void)
+{
+    int key = 0;
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, end_with_mpi, &key, NULL);
+    MPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
+    MPI_Comm_free_keyval(&key);
+    starter = getpid();
+    on_exit(end_at_exit, NULL);
+}
+
+static void read_piece_bytes(void)
+{
+    const char *text = ferry_setting_value(FERRY_SETTING_MESSAGE_BYTES);
+    char *rest = "";
+    long bytes = text ? strtol(text, &rest, 10) : MOST_PIECE_BYTES;
+    if (*rest || bytes < LEAST_PIECE_BYTES || bytes > MOST_PIECE_BYTES)
+        ferry_job_fail(NULL, "FERRY_MESSAGE_BYTES: '%s' is not a number from %d to %d", text, LEAST_PIECE_BYTES,
+                       MOST_PIECE_BYTES);
+    ferry_piece_bytes = bytes - bytes % LEAST_PIECE_BYTES;
 }
 
 static int start_mpi(int *argc, char ***argv, int required, int *provided)
@@ -173,15 +223,16 @@ static int start_mpi(int *argc, char ***argv, int required, int *provided)
 static void join(MPI_Comm communicator)
 {
     static MPI_Comm for_collectives;
-    MPI_Comm_dup(communicator, &ferry_job_world);
+    if (communicator == MPI_COMM_NULL || MPI_Comm_dup(communicator, &ferry_job_world) != MPI_SUCCESS)
+        ferry_job_fail(FERRY_ROUTINE_SITE("xmp_init"), "the communicator is null, or cannot be copied");
     MPI_Comm_set_errhandler(ferry_job_world, MPI_ERRORS_ARE_FATAL);
     MPI_Comm_dup(ferry_job_world, &for_collectives);
     MPI_Comm_rank(ferry_job_world, &ferry_job_rank);
     MPI_Comm_size(ferry_job_world, &ferry_job_size);
     ferry_group_of_all()->communicator = &for_collectives;
     state = RUNNING;
-    starter = getpid();
-    on_exit(end_at_exit, NULL);
+    arrange_end();
+    read_piece_bytes();
 
     ferry_report_start();
     int facts[] = {ferry_placement_start(), ferry_events_wanted};
@@ -265,7 +316,13 @@ int ferry_mpi_init_thread(int *argc, char ***argv, int required, int *provided)
 {
     int is_initialized = 0;
     MPI_Initialized(&is_initialized);
-    return is_initialized ? MPI_Query_thread(provided) : start_mpi(argc, argv, required, provided);
+    if (!is_initialized)
+        return start_mpi(argc, argv, required, provided);
+    int result = MPI_Query_thread(provided);
+    if (owns_mpi && required > *provided && ferry_job_rank == 0)
+        fprintf(stderr, "ferry: MPI_Init_thread: warning: MPI has started before main, with a lower level of threads; "
+                        "to start it here, call xmp_init(MPI_COMM_WORLD) next\n");
+    return result;
 }
 
 int ferry_mpi_init(int *argc, char ***argv)
@@ -277,8 +334,5 @@ int ferry_mpi_init(int *argc, char ***argv)
 /* Where the library started MPI, directives may follow the program's call, so MPI lasts until the exit. */
 int ferry_mpi_finalize(void)
 {
-    if (owns_mpi)
-        return MPI_SUCCESS;
-    xmp_finalize();
-    return MPI_Finalize();
+    return owns_mpi ? MPI_SUCCESS : MPI_Finalize();
 }

@@ -31,7 +31,13 @@ enum {
 };
 
 /* MPI counts in ints, so more is sent in pieces. */
-enum { FERRY_PIECE_BYTES = 1 << 30 };
+extern long ferry_piece_bytes; /* whole elements of any type */
+
+/* The size of the piece that starts `at` bytes into the whole. */
+static inline int ferry_piece_at(long at, long bytes)
+{
+    return (int)ferry_least(bytes - at, ferry_piece_bytes);
+}
 
 /* Does nothing if the job runs already. */
 void ferry_job_start(void);
@@ -63,6 +69,16 @@ bool ferry_may_block(void);
 void ferry_send_copy(const void *data, size_t bytes, int rank, int tag);
 /* Likewise, but takes over `data`, which is from malloc. */
 void ferry_send_and_free(void *data, size_t bytes, int rank, int tag);
+
+typedef struct ferry_letter {
+    void *data; /* the caller frees it; null if none has come */
+    int bytes, sender;
+} ferry_letter;
+
+/* Receives such a message, without waiting for one. `rank` may be MPI_ANY_SOURCE. */
+ferry_letter ferry_letter_take(int rank, int tag);
+/* At the job's end: drops such messages that nobody asked for. True once all of this rank's have been received. */
+bool ferry_letters_settle(void);
 
 /* Something that has been started. `advance` never waits, and returns true once, when the operation is complete. */
 typedef struct ferry_operation {

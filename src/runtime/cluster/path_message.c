@@ -2,7 +2,6 @@
 #include "cluster/exchange.h"
 
 #include <dlfcn.h>
-#include <limits.h>
 
 enum { OUT, IN, WAYS };
 
@@ -10,8 +9,8 @@ struct way {
     long bytes;
     char *buffer; /* in the array's memory; null if the face is sent as it lies */
     char *pinned; /* if it is staged */
-    MPI_Request request;
-    bool is_active;
+    ferry_requests pieces;
+    int arrived; /* of the pieces, in this round */
 };
 
 static ferry_place buffer_of(const ferry_exchange *exchange, const ferry_link *link, int way)
@@ -34,19 +33,22 @@ static void message_send(ferry_exchange *exchange, ferry_link *link)
 {
     (void)exchange;
     struct way *ways = link->state;
-    for (int way = IN; way >= OUT; way--)
-        if ((ways[way].is_active = ways[way].bytes))
-            MPI_Start(&ways[way].request);
+    for (int way = IN; way >= OUT; way--) {
+        ways[way].arrived = 0;
+        FERRY_EACH(piece, ways[way].pieces)
+            MPI_Start(piece); /* MPI_Startall would not keep their order */
+    }
 }
 
 static bool message_receive(ferry_exchange *exchange, ferry_link *link, ferry_place *inbox)
 {
     struct way *ways = link->state;
-    for (int way = OUT, done = 0; way < WAYS; way++) {
-        if (ways[way].is_active && (MPI_Test(&ways[way].request, &done, MPI_STATUS_IGNORE), !done))
-            return false;
-        ways[way].is_active = false;
-    }
+    for (struct way *way = ways; way < ways + WAYS; way++)
+        for (int done = 0; way->arrived < way->pieces.count; way->arrived++) {
+            MPI_Test(&way->pieces.items[way->arrived], &done, MPI_STATUS_IGNORE);
+            if (!done)
+                return false;
+        }
     *inbox = buffer_of(exchange, link, IN);
     if (ways[IN].pinned)
         ferry_move_bytes(exchange->site, *inbox, ferry_on_host(ways[IN].pinned), ways[IN].bytes);
@@ -58,8 +60,9 @@ static void message_close(ferry_exchange *exchange, ferry_link *link)
     int is_finalized = 0;
     MPI_Finalized(&is_finalized);
     for (struct way *way = link->state; way < (struct way *)link->state + WAYS; way++) {
-        if (way->bytes && !is_finalized)
-            MPI_Request_free(&way->request);
+        for (int i = 0; i < way->pieces.count && !is_finalized; i++)
+            MPI_Request_free(&way->pieces.items[i]);
+        free(way->pieces.items);
         ferry_bridge_release(exchange->device, FERRY_MEMORY_DEVICE, way->buffer);
         ferry_bridge_release(exchange->device, FERRY_MEMORY_PINNED, way->pinned);
     }
@@ -94,8 +97,6 @@ bool ferry_mpi_reaches(const struct ferry_device *device)
 static char *prepare_way(ferry_exchange *exchange, struct way *way, const ferry_faces *faces, int array_side,
                          bool is_staged)
 {
-    if (faces->bytes > INT_MAX)
-        ferry_job_fail(exchange->site, "the faces of '%s' for one neighbour exceed 2 GiB", exchange->data.name);
     way->bytes = faces->bytes;
     const ferry_box *box = faces->boxes.items;
     if (!exchange->device && !(exchange->flags & FERRY_REFLECT_REDUCE) && faces->boxes.count == 1 && !box->rank)
@@ -112,13 +113,20 @@ void ferry_message_open(ferry_exchange *exchange, ferry_link *link, bool is_stag
     struct way *ways = link->state = ferry_new(WAYS * sizeof *ways);
     is_staged = is_staged && exchange->device;
     link->path = is_staged ? &staged_path : &persistent_path;
-    if (neighbour->out.bytes)
-        MPI_Send_init(prepare_way(exchange, &ways[OUT], &neighbour->out, FERRY_FROM, is_staged),
-                      (int)neighbour->out.bytes, MPI_BYTE, neighbour->rank, FERRY_TAG_HALO, ferry_job_world,
-                      &ways[OUT].request);
-    if (neighbour->in.bytes)
-        MPI_Recv_init(prepare_way(exchange, &ways[IN], &neighbour->in, FERRY_TO, is_staged), (int)neighbour->in.bytes,
-                      MPI_BYTE, neighbour->rank, FERRY_TAG_HALO, ferry_job_world, &ways[IN].request);
+    for (int way = OUT; way < WAYS; way++) {
+        const ferry_faces *faces = way == OUT ? &neighbour->out : &neighbour->in;
+        char *memory = faces->bytes
+                           ? prepare_way(exchange, &ways[way], faces, way == OUT ? FERRY_FROM : FERRY_TO, is_staged)
+                           : NULL;
+        for (long at = 0; at < faces->bytes; at += ferry_piece_bytes) {
+            int bytes = ferry_piece_at(at, faces->bytes);
+            MPI_Request *piece = ferry_requests_add(&ways[way].pieces);
+            if (way == OUT)
+                MPI_Send_init(memory + at, bytes, MPI_BYTE, neighbour->rank, FERRY_TAG_HALO, ferry_job_world, piece);
+            else
+                MPI_Recv_init(memory + at, bytes, MPI_BYTE, neighbour->rank, FERRY_TAG_HALO, ferry_job_world, piece);
+        }
+    }
 }
 
 /* ---- A rank that is its own neighbour: one buffer serves both ways, and neither has a request. ---- */

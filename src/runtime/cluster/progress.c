@@ -2,6 +2,7 @@
 #include "cluster/job.h"
 #include "cluster/window.h"
 
+#include <limits.h>
 #include <sched.h>
 #include <utlist.h>
 
@@ -30,16 +31,41 @@ static void drop_delivered_letters(void)
         oldest_letter = letters.count = 0;
 }
 
+/* In the synchronous mode, so that the sender learns whether any is left when the job ends. */
 void ferry_send_and_free(void *data, size_t bytes, int rank, int tag)
 {
+    if (bytes > INT_MAX)
+        ferry_job_fail(NULL, "a message of %zu bytes to rank %d is more than MPI can count", bytes, rank);
     FERRY_PUSH(letters, (struct letter){.data = data});
-    MPI_Isend(data, (int)bytes, MPI_BYTE, rank, tag, ferry_job_world, &letters.items[letters.count - 1].request);
+    MPI_Issend(data, (int)bytes, MPI_BYTE, rank, tag, ferry_job_world, &letters.items[letters.count - 1].request);
     drop_delivered_letters();
 }
 
 void ferry_send_copy(const void *data, size_t bytes, int rank, int tag)
 {
     ferry_send_and_free(ferry_duplicate(data, bytes), bytes, rank, tag);
+}
+
+ferry_letter ferry_letter_take(int rank, int tag)
+{
+    int has_come = 0;
+    MPI_Status status;
+    MPI_Iprobe(rank, tag, ferry_job_world, &has_come, &status);
+    if (!has_come)
+        return (ferry_letter){0};
+    ferry_letter letter = {.sender = status.MPI_SOURCE};
+    MPI_Get_count(&status, MPI_BYTE, &letter.bytes);
+    letter.data = ferry_new((size_t)letter.bytes);
+    MPI_Recv(letter.data, letter.bytes, MPI_BYTE, letter.sender, tag, ferry_job_world, MPI_STATUS_IGNORE);
+    return letter;
+}
+
+bool ferry_letters_settle(void)
+{
+    free(ferry_letter_take(MPI_ANY_SOURCE, FERRY_TAG_POST).data);
+    free(ferry_letter_take(MPI_ANY_SOURCE, FERRY_TAG_AUDIT).data);
+    drop_delivered_letters();
+    return !letters.count;
 }
 
 void ferry_give_way(void)

@@ -21,13 +21,12 @@ void ferry_post(const ferry_site *site, const ferry_reference *to, int tag)
 
 static struct post *receive_post(void)
 {
-    int has_post = 0;
-    MPI_Status status;
-    for (int turns = 0; MPI_Iprobe(MPI_ANY_SOURCE, FERRY_TAG_POST, ferry_job_world, &has_post, &status), !has_post;)
+    ferry_letter letter;
+    for (int turns = 0; !(letter = ferry_letter_take(MPI_ANY_SOURCE, FERRY_TAG_POST)).data;)
         ferry_pause(&turns);
-    struct post *post = ferry_new(sizeof *post);
-    post->rank = status.MPI_SOURCE;
-    MPI_Recv(&post->tag, sizeof post->tag, MPI_BYTE, post->rank, FERRY_TAG_POST, ferry_job_world, MPI_STATUS_IGNORE);
+    struct post *post =
+        ferry_duplicate(&(struct post){.rank = letter.sender, .tag = *(int *)letter.data}, sizeof *post);
+    free(letter.data);
     DL_APPEND(early_posts, post);
     return post;
 }

@@ -32,6 +32,17 @@ struct request {
 static ferry_window *windows;
 static int job_wide_windows;
 
+/* Ranks use their own parts with plain loads and stores while others put, which only this model allows (MPI 3.1, 11.7).
+ */
+static void require_unified_memory(MPI_Win handle)
+{
+    int *model = NULL;
+    int is_known = 0;
+    MPI_Win_get_attr(handle, MPI_WIN_MODEL, &model, &is_known);
+    if (!is_known || *model != MPI_WIN_UNIFIED)
+        ferry_job_fail(NULL, "coarrays, gmove in and gmove out need an MPI whose windows are MPI_WIN_UNIFIED");
+}
+
 ferry_window *ferry_window_create(ferry_group *group, void *base, size_t bytes)
 {
     ferry_window *window = ferry_new(sizeof *window);
@@ -45,6 +56,7 @@ ferry_window *ferry_window_create(ferry_group *group, void *base, size_t bytes)
         ferry_await_request(&request);
         size_t lead = (uintptr_t)base % WINDOW_ALIGNMENT;
         MPI_Win_create((char *)base - lead, (MPI_Aint)(lead + bytes), 1, MPI_INFO_NULL, communicator, &window->handle);
+        require_unified_memory(window->handle);
         MPI_Win_lock_all(MPI_MODE_NOCHECK, window->handle);
     }
     job_wide_windows += group->size == ferry_job_size;
@@ -92,12 +104,21 @@ void ferry_windows_sync(void)
             MPI_Win_sync(window->handle);
 }
 
+void ferry_windows_barrier(ferry_group *group)
+{
+    ferry_windows_sync();
+    ferry_group_barrier(group);
+    ferry_windows_sync();
+}
+
 static int member_of(const ferry_site *site, ferry_remote remote)
 {
     int member = remote.window ? ferry_group_index(remote.window->group, remote.rank) : -1;
     if (member < 0)
         ferry_job_fail(site, "'%s' cannot be reached on rank %d, which took no part in declaring it", remote.name,
                        remote.rank);
+    if (remote.window->handle == MPI_WIN_NULL && remote.window->group->size > 1)
+        ferry_job_fail(site, "'%s' cannot be reached after xmp_finalize", remote.name);
     return member;
 }
 
@@ -129,17 +150,10 @@ static void serve(struct request *request, int rank)
 
 void ferry_serve_requests(void)
 {
-    int has_request = 0;
-    int bytes = 0;
-    MPI_Status status;
-    MPI_Iprobe(MPI_ANY_SOURCE, FERRY_TAG_REQUEST, ferry_job_world, &has_request, &status);
-    if (!has_request)
-        return;
-    MPI_Get_count(&status, MPI_BYTE, &bytes);
-    struct request *request = ferry_new((size_t)bytes);
-    MPI_Recv(request, bytes, MPI_BYTE, status.MPI_SOURCE, FERRY_TAG_REQUEST, ferry_job_world, MPI_STATUS_IGNORE);
-    serve(request, status.MPI_SOURCE);
-    free(request);
+    ferry_letter letter = ferry_letter_take(MPI_ANY_SOURCE, FERRY_TAG_REQUEST);
+    if (letter.data)
+        serve(letter.data, letter.sender);
+    free(letter.data);
 }
 
 static void ask_owner(const ferry_site *site, ferry_remote remote, int side, void *buffer, const ferry_box *box)
@@ -228,7 +242,7 @@ static ferry_box halve(ferry_box *first)
 /* `side` is the remote one. */
 static void transfer(const ferry_site *site, ferry_remote remote, int side, ferry_data local, ferry_box box)
 {
-    if (ferry_box_bytes(&box) > FERRY_PIECE_BYTES) {
+    if (ferry_box_bytes(&box) > ferry_piece_bytes) {
         ferry_box second = halve(&box);
         transfer(site, remote, side, local, box);
         transfer(site, remote, side, local, second);
@@ -275,6 +289,20 @@ int ferry_window_swap(const ferry_site *site, ferry_remote place, long offset, i
     int found = 0;
     MPI_Compare_and_swap(&value, &expected, &found, MPI_INT, member, displacement(site, place, offset),
                          place.window->handle);
+    MPI_Win_flush(member, place.window->handle);
+    return found;
+}
+
+int ferry_window_fetch(const ferry_site *site, ferry_remote place, long offset, const int *value)
+{
+    int member = member_of(site, place);
+    if (place.window->handle == MPI_WIN_NULL) {
+        atomic_int *own = (atomic_int *)((char *)data_at(site, place).host + offset);
+        return value ? atomic_exchange(own, *value) : atomic_load(own);
+    }
+    int found = 0;
+    MPI_Fetch_and_op(value ? value : &(int){0}, &found, MPI_INT, member, displacement(site, place, offset),
+                     value ? MPI_REPLACE : MPI_NO_OP, place.window->handle);
     MPI_Win_flush(member, place.window->handle);
     return found;
 }

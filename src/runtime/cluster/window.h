@@ -29,9 +29,13 @@ void ferry_window_put(const ferry_site *site, ferry_remote to, ferry_data from, 
 void ferry_window_get(const ferry_site *site, ferry_data to, ferry_remote from, const ferry_box *box);
 /* Atomically replaces an int if it is `expected`, and returns what it was. */
 int ferry_window_swap(const ferry_site *site, ferry_remote place, long offset, int expected, int value);
+/* Atomically reads an int, and replaces it unless `value` is null. */
+int ferry_window_fetch(const ferry_site *site, ferry_remote place, long offset, const int *value);
 
 /* Orders this rank's own loads and stores against the accesses of others. */
 void ferry_windows_sync(void);
+/* Collective. What a member did to any window before it, all see after it. */
+void ferry_windows_barrier(ferry_group *group);
 /* It also lets MPI make progress. */
 void ferry_serve_requests(void);
 

@@ -12,7 +12,6 @@ int main(int argc, char **argv)
     MPI_Comm_split(MPI_COMM_WORLD, rank % 2, rank, &half);
     xmp_init(half);
     int wrong = count_nodes() != 2 - rank % 2 || xmpc_all_node_num() != rank / 2;
-    xmp_finalize();
-    MPI_Finalize();
+    PMPI_Finalize(); // as in a file that knows nothing of XcalableMP; the reports must be gathered all the same
     return wrong;
 }

@@ -50,6 +50,30 @@ static void partial(int n)
 #pragma xmp barrier
 }
 
+// The third pass is the first to go wrong, and the fourth is checked.
+static void local(int n)
+{
+    for (int pass = 0; pass < 4; pass++) {
+#pragma xmp loop on t[i]
+        for (int i = 0; i < 12; i++) {
+            int k = pass < n ? i : i % 4;
+            b[i] = a[k]; // local: as Omni would take it, compile with -fxmp-local-subscripts
+        }
+    }
+}
+
+static void crossed(void)
+{
+#pragma xmp template s[12]
+#pragma xmp distribute s[cyclic] onto p
+    int c[12];
+#pragma xmp align c[i] with s[i]
+#pragma xmp loop on t[i]
+#pragma omp parallel for num_threads(2)
+    for (int i = 0; i < 12; i++)
+        c[i] = 0; // crossed: does not store c[i], where the subscript is
+}
+
 int main(int argc, char **argv)
 {
     if (strcmp(argv[1], "count") == 0)
@@ -64,4 +88,8 @@ int main(int argc, char **argv)
         absent();
     if (strcmp(argv[1], "partial") == 0)
         partial(argc);
+    if (strcmp(argv[1], "local") == 0)
+        local(argc);
+    if (strcmp(argv[1], "crossed") == 0)
+        crossed();
 }

@@ -6,7 +6,7 @@
 #include "support/language.h"
 
 // clang-format off
-int grid[4][6]:[*], total:[*];
+int grid[4][6]:[*], total:[*], flag:[*];
 xmp_lock_t guard:[*];
 #pragma acc declare create(grid)
 #pragma xmp nodes p[*]
@@ -112,6 +112,17 @@ static void posts_in_any_order(void)
 #pragma xmp wait
     EXPECT(grid[0][0] == 0);
 }
+
+static void atomics(void)
+{
+    int seen = 0;
+    xmp_atomic_define(flag:[right], me + 1);
+    while (!seen)
+        xmp_atomic_ref(&seen, flag);
+    EXPECT(seen == left + 1);
+    xmp_atomic_ref(&seen, flag:[right]);
+    EXPECT(seen == me + 1);
+}
 // clang-format on
 
 int main(void)
@@ -125,4 +136,6 @@ int main(void)
         device_get_before_a_new_group();
     locks();
     posts_in_any_order();
+    atomics();
+#pragma xmp post(p[right], 9) // nobody waits for it, and the job must end all the same
 }

@@ -2,6 +2,7 @@
 // ranks: 1 2
 // devices: host sim
 // mpi: openmpi mpich
+// settings: FERRY_MESSAGE_BYTES=200
 // launches: none
 #include "support/language.h"
 
@@ -55,6 +56,20 @@ static void narrow_sums_wrap(void)
 #pragma xmp reduction(+ : bytes, halves)
     for (int i = 0; i < 256; i++)
         EXPECT(bytes[i] == (last ? 144 : 200) && halves[i] == (last ? 54464 : 60000));
+}
+
+static void in_pieces(void)
+{
+    long double complex sums[15];
+    int sent[111];
+    for (int i = 0; i < 111; i++)
+        sums[i % 15] = sent[i] = i % 15 + me;
+#pragma xmp bcast(sent) from p[last]
+#pragma xmp loop on t[i] reduction(+ : sums)
+    for (int i = 0; i < N; i++)
+        sums[14] += I;
+    for (int i = 0; i < 111; i++)
+        EXPECT(sent[i] == i % 15 + last && sums[i % 15] == i % 15 + me + (i % 15 == 14 ? N * I : 0));
 }
 
 static void on_the_device(void)
@@ -112,6 +127,7 @@ int main(void)
     last = xmp_num_nodes() - 1;
     types();
     narrow_sums_wrap();
+    in_pieces();
     on_the_device();
     one_way();
     if (last)

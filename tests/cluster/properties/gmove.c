@@ -131,8 +131,8 @@ void check_gmove(void)
     for (int i = 0; i < AXES; i++)
         shape[i] = draw(1, MOST_EXTENT);
     struct side sides[2];
-    create_side(&sides[TO], shape_rank, shape, mode == FERRY_GMOVE_OUT);
-    bool overlaps = mode == FERRY_GMOVE_COLLECTIVE && !draw(0, 4);
+    bool overlaps = !draw(0, 3);
+    create_side(&sides[TO], shape_rank, shape, mode == FERRY_GMOVE_OUT || (overlaps && mode == FERRY_GMOVE_IN));
     if (overlaps) {
         sides[FROM] = sides[TO];
         draw_subscripts(&sides[FROM]);
@@ -144,10 +144,8 @@ void check_gmove(void)
 
     static const ferry_site site = {.file = __FILE__, .line = __LINE__};
     int id = 3;
-    ferry_barrier(HERE, NULL, false);
     ferry_gmove(&site, &sides[TO].section, &sides[FROM].section, sizeof(long), mode, draw(0, 1) ? &id : NULL);
     ferry_wait_async(HERE, id, NULL);
-    ferry_barrier(HERE, NULL, false);
     for (int i = TO; i <= (overlaps ? TO : FROM); i++)
         if (sides[i].section.on_device)
             take_from_device(sides[i].model.layout.storage, sides[i].model.layout.elements);

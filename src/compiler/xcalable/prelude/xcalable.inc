@@ -1,10 +1,11 @@
 /* xcalable.inc: what expanded XcalableMP calls on the host, besides cluster.h. A program may lack the headers of the
  * libraries, or declare their names in its own way, so each function has a name of its own here. */
 int ferry_xmp_this_image(void) __asm__("xmpc_this_image");
-void ferry_xmp_sync_memory(int *) __asm__("xmp_sync_memory");
 void ferry_xmp_free(void *) __asm__("xmp_free");
 int ferry_xmp_template_lbound(void *, int, int *) __asm__("xmp_template_lbound");
 int ferry_xmp_print(int, const char *, ...) __asm__("dprintf");
+/* Devices know this one by its own name. */
+__attribute__((__noreturn__)) void __assert_fail(const char *, const char *, unsigned, const char *);
 
 static __inline__ long ferry_xmp_lower_bound(void *descriptor, int round_dimension)
 {
