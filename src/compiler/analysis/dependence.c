@@ -8,6 +8,9 @@
 #include "ir/private.h"
 #include "ir/tree.h"
 
+/* Accesses are compared in pairs, so a huge body would take too much time and memory. */
+enum { MOST_PAIRS = 250000 };
+
 struct proof {
     const struct dimension *dimension;
     assumption_list assumptions;
@@ -200,11 +203,24 @@ static bool is_private(const struct construct *loop, const struct access *access
     return access->base && root_variable(access->base) && find_private(loop->privates, root_variable(access->base));
 }
 
+/* Of those that need a proof. It stops soon after the limit. */
+static long count_pairs(access_list accesses, const struct options *options)
+{
+    long pairs = 0;
+    LIST_EACH(write, accesses)
+        if (write->is_write && pairs <= MOST_PAIRS)
+            LIST_EACH(other, accesses)
+                pairs += expr_equal(write->base, other->base) || !cannot_overlap(write, other, options);
+    return pairs;
+}
+
 const char *prove_independent(struct stmt *loop, struct stmt *context, const struct options *options)
 {
     struct construct *construct = loop->construct;
     access_list accesses = accesses_of(loop), wider = context == loop ? accesses : accesses_of(context);
     struct proof proof = {0};
+    if (count_pairs(accesses, options) > MOST_PAIRS)
+        return "it has too many accesses to compare";
     LIST_EACH(write, accesses) {
         if (!write->is_write || is_private(construct, write))
             continue;
@@ -234,6 +250,8 @@ bool prove_no_overlap(struct stmt *loop, const struct options *options, struct e
 {
     access_list accesses = accesses_of(loop);
     struct proof proof = {0};
+    if (count_pairs(accesses, options) > MOST_PAIRS)
+        return false;
     LIST_EACH(write, accesses)
         LIST_EACH(other, accesses)
             if (write->is_write && !(write->base && expr_equal(write->base, other->base)) &&

@@ -6,6 +6,7 @@
 struct flow {
     const struct symbol *scalar;
     const struct token *source;
+    bool is_as_parsed; /* each statement knows its range of tokens */
     bool holds, was_read;
     bool at_break, at_continue, at_goto, at_switch;
 };
@@ -86,6 +87,19 @@ static void follow_construct(struct flow *flow, struct stmt *stmt)
     follow_loop(flow, stmt); /* its body may run any number of times */
 }
 
+/* Until the source, and once the value is gone, nothing matters but the source itself. */
+static void follow_parsed_block(struct flow *flow, struct stmt *block)
+{
+    for (int i = 0, source = child_reaching(block, flow->source); i < block->children.count && !flow->was_read; i++) {
+        if (!flow->holds && !flow->at_goto && !flow->at_switch) {
+            if (i > source || source == block->children.count)
+                return;
+            i = source;
+        }
+        follow_stmt(flow, block->children.items[i]);
+    }
+}
+
 static void follow_jump(struct flow *flow, bool *at_target)
 {
     *at_target |= flow->holds;
@@ -96,6 +110,10 @@ static void follow_stmt(struct flow *flow, struct stmt *stmt)
 {
     if (!stmt)
         return;
+    if (stmt->kind == STMT_BLOCK && flow->is_as_parsed) {
+        follow_parsed_block(flow, stmt);
+        return;
+    }
     bool before;
     switch (stmt->kind) {
     case STMT_IF:
@@ -139,12 +157,12 @@ static void follow_stmt(struct flow *flow, struct stmt *stmt)
                    (stmt->kind == STMT_FOR || stmt->kind == STMT_CONSTRUCT || stmt->kind == STMT_DIRECTIVE);
 }
 
-static struct flow follow_all(struct stmt *body, const struct symbol *scalar, const struct token *source)
+static struct flow follow_all(struct stmt *body, struct flow flow)
 {
-    struct flow flow = {.scalar = scalar, .source = source, .holds = !source};
+    flow.holds = !flow.source;
     follow_stmt(&flow, body);
     if (flow.at_goto) { /* it may jump backward */
-        flow.holds = !source;
+        flow.holds = !flow.source;
         follow_stmt(&flow, body);
     }
     return flow;
@@ -152,16 +170,21 @@ static struct flow follow_all(struct stmt *body, const struct symbol *scalar, co
 
 bool reads_before_writing(struct stmt *body, const struct symbol *scalar)
 {
-    return follow_all(body, scalar, NULL).was_read;
+    return follow_all(body, (struct flow){.scalar = scalar}).was_read;
 }
 
 bool always_writes(struct stmt *body, const struct symbol *scalar)
 {
-    struct flow flow = follow_all(body, scalar, NULL);
+    struct flow flow = follow_all(body, (struct flow){.scalar = scalar});
     return !flow.holds && !flow.at_continue && !flow.at_break && !flow.at_goto;
 }
 
 bool is_read_after(struct stmt *scope, const struct token *loop, const struct symbol *scalar)
 {
-    return follow_all(scope, scalar, loop).was_read;
+    return follow_all(scope, (struct flow){.scalar = scalar, .source = loop}).was_read;
+}
+
+bool is_read_later_in(const struct function *function, const struct token *loop, const struct symbol *scalar)
+{
+    return follow_all(function->body, (struct flow){.scalar = scalar, .source = loop, .is_as_parsed = true}).was_read;
 }

@@ -8,5 +8,7 @@ bool reads_before_writing(struct stmt *body, const struct symbol *scalar);
 bool always_writes(struct stmt *body, const struct symbol *scalar);
 /* Whether, in `scope`, the value that the loop or directive starting at this token leaves may be read. */
 bool is_read_after(struct stmt *scope, const struct token *loop, const struct symbol *scalar);
+/* Likewise in a whole function. This takes time only for the code that the value reaches. */
+bool is_read_later_in(const struct function *function, const struct token *loop, const struct symbol *scalar);
 
 #endif

@@ -54,7 +54,7 @@ static bool is_live_after(const struct settler *s, const struct stmt *loop, stru
     if (!capture->shares_when_written)
         return is_read_after(s->body, loop->first, scalar);
     return scalar->has_static_storage || has_address_taken(s, scalar) ||
-           is_read_after(s->action->function->body, loop->first, scalar);
+           is_read_later_in(s->action->function, loop->first, scalar);
 }
 
 /* A scalar that the loop changes, and may also reach as *p. */

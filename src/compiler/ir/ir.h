@@ -134,6 +134,7 @@ struct symbol_facts {
 
     int global_number; /* from 1, among the module's globals */
     enum placement placement;
+    struct variable_notes *notes; /* of the last hand-written kernel that was scheduled with it */
 };
 
 /* A function that device code calls. */

@@ -18,6 +18,8 @@ void visit_expr(struct expr *expr, const struct visitor *visitor);
 void visit_initializer(struct initializer *initializer, const struct visitor *visitor);
 /* Calls `each` on the statements directly inside `stmt`. */
 void each_substatement(struct stmt *stmt, void (*each)(struct stmt *stmt, void *context), void *context);
+/* In a block as it was parsed: the position of the first child that ends at or after this token, or the count. */
+int child_reaching(const struct stmt *block, const struct token *token);
 
 /* Copies share their symbols, labels included. */
 struct expr *clone_expr(const struct expr *expr);

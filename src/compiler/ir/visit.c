@@ -82,6 +82,19 @@ void each_substatement(struct stmt *stmt, void (*each)(struct stmt *stmt, void *
         each(stmt->otherwise, context);
 }
 
+int child_reaching(const struct stmt *block, const struct token *token)
+{
+    int low = 0, high = block->children.count;
+    while (low < high) {
+        int middle = low + (high - low) / 2;
+        if (block->children.items[middle]->last < token)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 struct search {
     unsigned wanted;
     const struct symbol *symbol;

@@ -93,7 +93,7 @@ void *list_grow(void *items, int count, int *capacity, size_t item_bytes)
 {
     if (count < *capacity)
         return items;
-    *capacity = count ? 2 * count : 4;
+    *capacity = count ? 2 * count : 2;
     void *grown = arena_allocate((size_t)*capacity * item_bytes);
     return count ? memcpy(grown, items, (size_t)count * item_bytes) : grown;
 }
