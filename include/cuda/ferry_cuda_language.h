@@ -10,6 +10,12 @@
 #include <string.h>
 #include <time.h>
 
+/* In C++ these have type bool. The sign lets #if read them too. */
+#undef true
+#undef false
+#define true ((_Bool) + 1)
+#define false ((_Bool) + 0)
+
 #include "../cuda_runtime.h"
 #include "../ferry/grid.h"
 

@@ -11,7 +11,8 @@ static const struct command {
     int (*run)(char **words);
 } commands[] = {
     {"run", " [-n RANKS] [FLAG...] FILE... [-- ARG...]",
-     "Compile with ferrycc (-O2 unless a flag says otherwise), then run; with -n, on that many MPI ranks", command_run},
+     "Compile with ferrycc -O2 and the flags, unless FILE is a program, then run; with -n, on that many MPI ranks",
+     command_run},
     {"devices", "", "List the devices that were found, and why any is unusable", command_devices},
     {"config", "", "List the settings and their values", command_config},
     {"cache", " [clear]", "Show or remove the compiled kernels", command_cache},

@@ -1,10 +1,13 @@
-/* run.c: `ferry run` compiles into a temporary folder, removes that, and becomes the program or MPI's launcher. */
+/* run.c: `ferry run` compiles into a temporary folder, removes that, and becomes the program or MPI's launcher.
+ * A program that is already built is run as it is. */
 #include "commands.h"
 #include "core/entry.h"
 #include "core/settings.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <signal.h>
 #include <spawn.h>
@@ -98,7 +101,7 @@ static char *program_name(char **words, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         const char *suffix = strrchr(words[i], '.');
-        if (words[i][0] != '-' && suffix && strcmp(suffix, ".c") == 0)
+        if (words[i][0] != '-' && suffix && (strcmp(suffix, ".c") == 0 || strcmp(suffix, ".cu") == 0))
             return words[i];
     }
     return "program";
@@ -119,12 +122,12 @@ static int launch(char *launcher, char *ranks, int program, char **arguments)
     snprintf(path, sizeof path, "/proc/%d/fd/%d", (int)getpid(), program);
     fcntl(program, F_SETFD, 0);
 
-    char *start[] = {launcher, "-n", ranks, "-host", "localhost", path};
+    char *first[] = {launcher, "-n", ranks, "-host", "localhost", path};
     size_t count = 0;
     while (arguments[count])
         count++;
-    char **command = ferry_new(sizeof start + (count + 1) * sizeof *command);
-    memcpy(mempcpy(command, start, sizeof start), arguments, count * sizeof *command);
+    char **command = ferry_new(sizeof first + (count + 1) * sizeof *command);
+    memcpy(mempcpy(command, first, sizeof first), arguments, count * sizeof *command);
     execv(launcher, command);
     free(command);
     return complain(1, "cannot run %s: %s", launcher, strerror(errno));
@@ -134,6 +137,29 @@ static bool is_count(const char *word)
 {
     enum { MOST_DIGITS = 6 };
     return word && *word > '0' && strlen(word) <= MOST_DIGITS && !word[strspn(word, "0123456789")];
+}
+
+/* The open file if it is a linked program, else -1. A shared library differs from one only by its name. */
+static int open_program(const char *path)
+{
+    if (access(path, X_OK) != 0 || fnmatch("*.so", path, 0) == 0 || fnmatch("*.so.[0-9]*", path, 0) == 0)
+        return -1;
+    Elf64_Ehdr header;
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0 || (pread(file, &header, sizeof header, 0) == sizeof header &&
+                     memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 && header.e_type != ET_REL))
+        return file;
+    close(file);
+    return -1;
+}
+
+/* `arguments` starts with the program's name. */
+static int start(char *launcher, char *ranks, int program, char **arguments)
+{
+    if (ranks)
+        return launch(launcher, ranks, program, arguments + 1);
+    fexecve(program, arguments, environ);
+    return complain(1, "cannot run %s: %s", arguments[0], strerror(errno));
 }
 
 int command_run(char **words)
@@ -152,14 +178,19 @@ int command_run(char **words)
     while (words[count] && strcmp(words[count], "--") != 0)
         count++;
     if (count == 0)
-        return complain(EXIT_USAGE, "'run' needs a file to compile");
+        return complain(EXIT_USAGE, "'run' needs a source or a program");
+    int program = open_program(words[0]);
+    if (program >= 0) {
+        bool has_separator = count == 1 && words[1];
+        words[has_separator] = words[0];
+        return start(launcher, ranks, program, words + has_separator);
+    }
 
     /* A signal takes effect here only once the folder is gone. */
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, &before);
-    int program = -1;
     int status = build(words, count, &before, &program);
     sigprocmask(SIG_SETMASK, &before, NULL);
     if (status != 0)
@@ -167,9 +198,6 @@ int command_run(char **words)
 
     char *no_arguments[] = {NULL, NULL};
     char **arguments = words[count] ? words + count : no_arguments;
-    if (ranks)
-        return launch(launcher, ranks, program, arguments + 1);
     arguments[0] = program_name(words, count);
-    fexecve(program, arguments, environ);
-    return complain(1, "cannot run the program: %s", strerror(errno));
+    return start(launcher, ranks, program, arguments);
 }

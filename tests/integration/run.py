@@ -51,6 +51,9 @@ class Packages(Sources):
                 self.assertNotIn(f"{BUILD}/lib".encode(), path.read_bytes(), path)
         text = self.output_of(prefix / "bin/ferry", "run", prefix / "share/doc/ferry/examples/himeno.c")
         self.assertRegex(text, r"device: .*sim(.|\n)*residual: 5\.80[0-9]+e-03")
+        for command in ("ferry", "ferrycc"):
+            self.assertRegex(self.output_of(prefix / "bin" / command, "--version"), rf"^{command} \d+\.\d+\.\d+\n")
+            self.assertTrue((prefix / f"share/man/man1/{command}.1").exists())
         self.output_of(prefix / "bin/ferrycc", "main.c", "library.c")
         self.assertIn(f"{prefix}/lib/libferry.so.0", self.output_of("ldd", "a.out"))
 
@@ -70,6 +73,16 @@ class Packages(Sources):
         self.output_of("dpkg-deb", "--extract", deb, "deb")
         self.check_prefix(self.folder / "deb/usr")
         self.assertIn("gcc", self.output_of("dpkg-deb", "--field", deb, "Depends"))
+
+    def test_a_clone_has_what_the_build_needs(self):
+        self.need("git")
+        git = ("git", "-C", ROOT)
+        if not (ROOT / ".git").exists() or self.attempt(*git, "rev-parse", "--verify", "HEAD").status:
+            self.skipTest("the sources are not a git checkout")
+        needed = ("src", "include", "packaging", "docs")
+        self.assertEqual(self.output_of(*git, "ls-files", "--others", "--ignored", "--exclude-standard", *needed), "")
+        self.output_of("git", "clone", "--depth=1", ROOT.as_uri(), "clone")
+        self.output_of("cmake", "-Sclone", "-Bbuild", "-DBUILD_TESTING=OFF")
 
     def test_other_builds_find_the_runtime(self):
         self.need("pkg-config")

@@ -32,6 +32,14 @@ class Tool(unittest.TestCase):
         result = self.run_source(text, "-DSTATUS=7", "--", "--help", "a; b")
         self.assertEqual((result.returncode, result.stdout), (7, "a; b\n"), result.stderr)
 
+    def test_run_takes_a_built_program_and_an_executable_source(self):
+        source, program = self.folder / "words.c", self.folder / "words"
+        source.write_text('#include <stdio.h>\nint main(int n, char **words) { printf("%d %s", n, words[n - 1]); }\n')
+        source.chmod(0o755)
+        subprocess.run([Path(FERRY).with_name("ferrycc"), source, "-o", program], check=True)
+        for words in [(program, "a", "-b"), (program, "--", "a", "-b"), (source, "--", "a", "-b")]:
+            self.assertEqual(ferry("run", *words).stdout, "3 -b", words)
+
     def test_run_stops_at_a_compile_error(self):
         result = self.run_source("int main(void) { return undeclared; }\n")
         self.assertEqual(result.returncode, 1)

@@ -82,6 +82,45 @@ bool cplusplus_fold(struct parser *parser, const struct expr *expr, long *out)
     return true;
 }
 
+static const struct type *before_conversion(const struct expr *expr)
+{
+    return cplusplus_type(expr->kind == EXPR_CAST && expr->is_implicit ? expr->operands.items[0] : expr);
+}
+
+static bool is_plain_character(const struct expr *expr)
+{
+    const struct token *first = expr->first, *last = expr->last;
+    for (; first < last && token_is(first, "("); last--)
+        first++;
+    return expr->kind == EXPR_INTEGER && first == last && first->text[0] == '\'' &&
+           expr->integer == (char)expr->integer;
+}
+
+const struct type *cplusplus_type(const struct expr *expr)
+{
+    struct expr *const *operands = expr->operands.items;
+    if (expr->type->kind != TYPE_INT)
+        return expr->type;
+    if (is_plain_character(expr))
+        return type_basic(TYPE_CHAR);
+    if (expr->kind == EXPR_BINARY && expr->op == OP_COMMA)
+        return cplusplus_type(operands[1]);
+    if ((expr->kind == EXPR_BINARY && expr->op >= OP_LESS) || (expr->kind == EXPR_UNARY && expr->op == OP_NOT))
+        return type_basic(TYPE_BOOL);
+    if (expr->kind != EXPR_CHOICE || !operands[1])
+        return expr->type;
+    const struct type *then = before_conversion(operands[1]);
+    return then->kind == before_conversion(operands[2])->kind ? then : expr->type;
+}
+
+const struct type *cplusplus_measured(struct parser *parser, const struct expr *operand)
+{
+    const struct type *type = parser->hooks.cplusplus ? cplusplus_type(operand) : operand->type;
+    if (type->kind != operand->type->kind)
+        respell(parser, operand->first, operand->last, arena_format("(%s)", type_basic_spelling(type->kind)));
+    return type;
+}
+
 /* extern "C" declaration | extern "C" { declarations } */
 bool cplusplus_skip_linkage(struct parser *parser)
 {

@@ -160,7 +160,7 @@ static struct expr *parse_measure(struct parser *parser, bool is_size)
     const struct expr *operand = NULL;
     if (!type || parser_at(parser, "{")) {
         operand = type ? parse_compound_literal(parser, type, first) : parse_cast(parser);
-        type = operand->type;
+        type = cplusplus_measured(parser, operand);
     }
     if (type->kind == TYPE_UNKNOWN)
         return expr_create(EXPR_VERBATIM, type, keyword);

@@ -169,6 +169,11 @@ void cplusplus_parse_default(struct parser *parser, struct symbol *parameter);
 void cplusplus_note_constant(struct parser *parser, struct symbol *variable, const struct initializer *initializer);
 /* Folds an expression that may name such constants. */
 bool cplusplus_fold(struct parser *parser, const struct expr *expr, long *out);
+/* The type that C++ gives an expression. It is narrower than in C for a character, a truth value, or a choice of those.
+ */
+const struct type *cplusplus_type(const struct expr *expr);
+/* The type that sizeof or _Alignof sees in this operand. */
+const struct type *cplusplus_measured(struct parser *parser, const struct expr *operand);
 /* Steps over `extern "C"`, with its braces. */
 bool cplusplus_skip_linkage(struct parser *parser);
 

@@ -3,6 +3,7 @@
  * host, a kernel then launches itself with the configuration that was given last. */
 #include "c/diagnostic.h"
 #include "c/lexer.h"
+#include "c/parser.h"
 #include "cuda/cuda.h"
 #include "cuda/rewriter.h"
 #include "ir/tree.h"
@@ -249,9 +250,21 @@ static void check_extents(const struct type *type, const struct initializer *ini
             check_extents((*part)->member ? (*part)->member->type : type->base, *part);
 }
 
-static bool check_declaration(struct stmt *stmt, void *context)
+/* Where __auto_type would give int, and C++ something narrower, the type is written out. */
+static void narrow_auto(struct rewriter *rewriter, const struct symbol *variable, const struct initializer *initializer)
 {
-    (void)context;
+    const struct token *word = variable->token - 1 - token_is(variable->token - 1, "const");
+    if (!initializer || !initializer->value || !token_is(word, "auto"))
+        return;
+    enum type_kind kind = cplusplus_type(initializer->value)->kind;
+    if (kind != initializer->value->type->kind)
+        edit_replace(rewriter->editor, word, word, type_basic_spelling(kind));
+}
+
+static bool check_declaration(struct stmt *stmt, void *rewriter)
+{
+    if (stmt->kind == STMT_DECLARATION)
+        narrow_auto(rewriter, stmt->symbol, stmt->initializer);
     if (stmt->kind == STMT_DECLARATION && !is_dim3(stmt->symbol->type))
         check_extents(stmt->symbol->type, stmt->initializer);
     return true;
@@ -304,6 +317,7 @@ static void rewrite_unit(struct rewriter *rewriter)
             rewrite_function(rewriter, unit, function);
     }
     LIST_EACH(variable, rewriter->statics) {
+        narrow_auto(rewriter, *variable, (*variable)->initializer);
         check_extents((*variable)->type, (*variable)->initializer);
         visit_initializer((*variable)->initializer, &(struct visitor){.expr = spell_conversions, .context = rewriter});
     }
