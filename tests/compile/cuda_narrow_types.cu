@@ -1,6 +1,8 @@
 // In C++, characters and truth values are narrower than int.
 // CHECK-NOT: error
 auto letter = 'x';
+const int width = 4;
+static_assert(width == 4, "a constant");
 
 __global__ void measure(int n, char c, short s)
 {

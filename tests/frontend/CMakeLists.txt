@@ -11,6 +11,13 @@ if(NOT Python3_FOUND)
   return()
 endif()
 
+add_test(NAME frontend/limits COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/sizes.py
+                                      ${PROJECT_BINARY_DIR} Limits)
+if(NOT FERRY_SANITIZE) # it measures memory
+  add_test(NAME frontend/growth COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/sizes.py
+                                        ${PROJECT_BINARY_DIR} Growth)
+endif()
+
 foreach(compiler gcc clang)
   foreach(group agreement layouts headers errors)
     add_test(NAME frontend/${group}/${compiler} COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/run.py

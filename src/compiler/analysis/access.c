@@ -4,10 +4,14 @@
 #include "ir/tree.h"
 #include "ir/usage.h"
 
+/* Definitions that use each other twice would otherwise double in size at each step. */
+enum { MOST_DEFINITION_NODES = 2000 };
+
 struct definition {
     const struct symbol *variable;
     struct expr *value;
     const struct span *spans; /* around it */
+    int nodes;                /* with the definitions that it uses written out */
 };
 
 struct collector {
@@ -245,6 +249,17 @@ static bool collect_expr(struct expr *expr, void *context)
     return false;
 }
 
+static int nodes_written_out(const struct collector *c, const struct expr *expr)
+{
+    int nodes = 1;
+    LIST_EACH(definition, c->definitions)
+        if (expr->kind == EXPR_NAME && definition->variable == expr->symbol)
+            return definition->nodes;
+    LIST_EACH(operand, expr->operands)
+        nodes += *operand && nodes <= MOST_DEFINITION_NODES ? nodes_written_out(c, *operand) : 0;
+    return nodes;
+}
+
 /* A local that gets only this value stands for it. */
 static void note_definition(struct collector *c, const struct symbol *variable, struct expr *value, int stores_allowed)
 {
@@ -254,8 +269,10 @@ static void note_definition(struct collector *c, const struct symbol *variable, 
     if (!used.is_declared || used.escapes || used.is_reduced || expr_mentions(value, variable))
         return;
     int stores = used.is_written ? count_stores(c->root, variable, false) : 0;
-    if (stores == stores_allowed && (!stores_allowed || symbols_include(c->unset, variable)))
-        LIST_PUSH(c->definitions, (struct definition){variable, value, c->spans});
+    int nodes = nodes_written_out(c, value);
+    if (nodes <= MOST_DEFINITION_NODES && stores == stores_allowed &&
+        (!stores_allowed || symbols_include(c->unset, variable)))
+        LIST_PUSH(c->definitions, (struct definition){variable, value, c->spans, nodes});
 }
 
 static void enter_span(struct collector *c, const struct dimension *dimension)

@@ -9,6 +9,7 @@
 
 struct inliner {
     symbol_list active;
+    symbol_list sequential; /* found to hold nothing parallel, callees included */
 };
 
 static bool inline_in(struct stmt *stmt, void *context);
@@ -19,7 +20,7 @@ static struct stmt *parallel_body(struct inliner *inliner, const struct expr *ca
     struct symbol *callee = called_function(call);
     const struct routine *routine = callee ? facts_of(callee)->code : NULL;
     if (!routine || !routine->body || symbols_include(inliner->active, callee) ||
-        callee->function->parameters.count != call->operands.count - 1)
+        symbols_include(inliner->sequential, callee) || callee->function->parameters.count != call->operands.count - 1)
         return NULL;
     if (!routine->asks_who && !facts_of(callee)->routine && !holds_construct(routine->body, PARALLEL))
         return NULL;
@@ -27,7 +28,10 @@ static struct stmt *parallel_body(struct inliner *inliner, const struct expr *ca
     LIST_PUSH(inliner->active, callee);
     visit_stmt(body, &(struct visitor){.stmt = inline_in, .context = inliner});
     inliner->active.count--;
-    return holds_construct(body, PARALLEL) ? body : NULL;
+    if (holds_construct(body, PARALLEL))
+        return body;
+    LIST_PUSH(inliner->sequential, callee);
+    return NULL;
 }
 
 static struct expr *whole_call(struct stmt *stmt)

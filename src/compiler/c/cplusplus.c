@@ -121,6 +121,15 @@ const struct type *cplusplus_measured(struct parser *parser, const struct expr *
     return type;
 }
 
+void cplusplus_read_assertion(struct parser *parser)
+{
+    const struct token *open = parser->token;
+    if (!parser->hooks.cplusplus || open->file->is_system || !parser_accept(parser, "("))
+        return;
+    cplusplus_fold(parser, parse_assignment(parser), &(long){0});
+    parser_seek(parser, open);
+}
+
 /* extern "C" declaration | extern "C" { declarations } */
 bool cplusplus_skip_linkage(struct parser *parser)
 {

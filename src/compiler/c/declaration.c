@@ -222,6 +222,7 @@ bool skip_static_assert(struct parser *parser)
         continue;
     if (!parser_accept_keyword(parser, KEYWORD_STATIC_ASSERT))
         return false;
+    cplusplus_read_assertion(parser);
     parser_skip_brackets(parser);
     return true;
 }

@@ -174,6 +174,8 @@ bool cplusplus_fold(struct parser *parser, const struct expr *expr, long *out);
 const struct type *cplusplus_type(const struct expr *expr);
 /* The type that sizeof or _Alignof sees in this operand. */
 const struct type *cplusplus_measured(struct parser *parser, const struct expr *operand);
+/* Respells the condition of the static assertion whose parenthesis is next, and stays there. */
+void cplusplus_read_assertion(struct parser *parser);
 /* Steps over `extern "C"`, with its braces. */
 bool cplusplus_skip_linkage(struct parser *parser);
 

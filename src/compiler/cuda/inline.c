@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-enum { SMALL_ARGUMENT_NODES = 16 };
+enum { SMALL_ARGUMENT_NODES = 16, MOST_NESTED_CALLS = 200, MOST_CALLS = 20000 };
 
 struct inliner {
     struct module *module;
@@ -20,6 +20,7 @@ struct inliner {
     bool is_alone;            /* that function works on memory that no other CPU thread reaches */
     bool is_in_switch;
     bool *may_hold_lock; /* an atomic that can take one has been met */
+    int *calls;          /* inlined so far */
     struct stmt *out;
 };
 
@@ -86,6 +87,21 @@ static struct stmt *body_of(struct inliner *in, struct function *function)
     in->code->has_labels |= holds_statement(body, STMT_LABEL);
     renew_labels(body);
     return body;
+}
+
+/* Reports the first call that goes beyond a limit. */
+static bool may_inline(const struct inliner *in, const struct expr *call)
+{
+    if (*in->calls > MOST_CALLS)
+        return false;
+    if (in->active.count > MOST_NESTED_CALLS) {
+        error_at(call->first, "a kernel's calls are nested more than %d levels deep", MOST_NESTED_CALLS);
+        *in->calls = MOST_CALLS + 1;
+    } else if (++*in->calls > MOST_CALLS) {
+        error_at(in->active.items[0]->token, "'%s' has more than %d calls once its callees are inlined",
+                 in->active.items[0]->name, MOST_CALLS);
+    }
+    return *in->calls <= MOST_CALLS;
 }
 
 static void inline_call(struct inliner *in, struct expr *call, struct function *function)
@@ -170,7 +186,8 @@ static void expand_call(struct inliner *in, struct expr *call, struct symbol *ca
         append(in->out, new_barrier(is_block_barrier ? LEVEL_THREAD : LEVEL_VECTOR, in->site ? in->site : call->first));
         *call = *no_value(call->first);
     } else if (callee->function && !symbols_include(in->active, callee)) {
-        inline_call(in, call, callee->function);
+        if (may_inline(in, call))
+            inline_call(in, call, callee->function);
     } else if (callee->function && needs_block(in->module, callee)) {
         error_at(call->first, "'%s' is recursive, so it cannot use threadIdx and its kin, shared variables or barriers",
                  callee->name);
@@ -368,7 +385,8 @@ static struct stmt *expanded(struct inliner *in, struct stmt *stmt)
 struct thread_code inline_kernel(struct module *module, struct function *kernel, const struct target *target)
 {
     struct thread_code code = {0};
-    struct inliner in = {.module = module, .target = target, .code = &code, .may_hold_lock = &(bool){false}};
+    struct inliner in = {
+        .module = module, .target = target, .code = &code, .may_hold_lock = &(bool){false}, .calls = &(int){0}};
     LIST_PUSH(in.active, kernel->symbol);
     struct stmt *body = body_of(&in, kernel);
     visit_stmt(body, &(struct visitor){.stmt = renew_variable, .context = body});

@@ -14,7 +14,7 @@
 /* What is spawned in this variable's scope is waited for when the scope ends. */
 #define SPAWN_SCOPE "unsigned long ferry_spawned __attribute__((cleanup(ferry_sync_spawned))) = 0"
 
-enum { MOST_NESTED_OFFLOADS = 100 };
+enum { MOST_NESTED_OFFLOADS = 20 };
 
 struct rewriter {
     struct editor *editor;

@@ -9,8 +9,9 @@
 #include "ir/grid.h"
 
 struct variable_notes {
-    bool is_threads; /* a thread's own variable */
-    bool varies;     /* threads may disagree on it */
+    const void *round; /* in which they hold */
+    bool is_threads;   /* a thread's own variable */
+    bool varies;       /* threads may disagree on it */
     bool escapes;
     const void *region; /* the same threads run everything in one region */
     int depth, piece;   /* how many wide loops hold its declaration; the first piece that uses it */
@@ -23,9 +24,9 @@ struct block_schedule {
     struct thread_code code;
     struct symbol *thread[AXES]; /* the code's threadIdx */
     struct expr *extents[AXES];
-    struct stmt *gang;                   /* gets what comes before the first block */
-    LIST(struct variable_notes *) notes; /* by the symbol's id */
-    long wrapping_element_bytes;         /* see ferry_grid_kernel */
+    struct stmt *gang;           /* gets what comes before the first block */
+    const void *round;           /* new each time that the variables are noted */
+    long wrapping_element_bytes; /* see ferry_grid_kernel */
 };
 
 /* block_pieces.c */

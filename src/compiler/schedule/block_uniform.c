@@ -6,11 +6,10 @@
 
 struct variable_notes *notes_of(struct block_schedule *block, const struct symbol *variable)
 {
-    while (block->notes.count <= variable->id)
-        LIST_PUSH(block->notes, NULL);
-    if (!block->notes.items[variable->id])
-        block->notes.items[variable->id] = arena_allocate(sizeof(struct variable_notes));
-    return block->notes.items[variable->id];
+    struct symbol_facts *facts = facts_of((struct symbol *)variable);
+    if (!facts->notes || facts->notes->round != block->round)
+        facts->notes = NEW(struct variable_notes, .round = block->round);
+    return facts->notes;
 }
 
 struct symbol *assigned_variable(struct expr *expr)
@@ -20,7 +19,7 @@ struct symbol *assigned_variable(struct expr *expr)
 
 static void note_variables(struct block_schedule *block)
 {
-    block->notes.count = 0;
+    block->round = arena_allocate(1);
     LIST_EACH(used, usage_of(block->code.body)) {
         const struct type *type = used->symbol->type;
         struct variable_notes *notes = notes_of(block, used->symbol);

@@ -334,7 +334,7 @@ static void note_implicit(const struct planner *p, const struct data_item *item)
 
 static bool is_needed_later(const struct planner *p, const struct symbol *variable)
 {
-    return variable->has_static_storage || is_read_after(p->action->function->body, p->action->first, variable);
+    return variable->has_static_storage || is_read_later_in(p->action->function, p->action->first, variable);
 }
 
 /* Only now is it known which variables the kernels use, and change. */
