@@ -59,11 +59,14 @@ if(FERRY_STANDIN_CXX)
   add_backend_test(message/broken-driver describe ON cuda WITH ${standin} STANDIN_INIT_RESULT=803
                    SAYS "unavailable: cannot start the NVIDIA driver: .*CUDA_ERROR_SYSTEM_DRIVER_MISMATCH")
   add_backend_test(message/no-gpu describe ON cuda WITH ${standin} STANDIN_DEVICES=0
-                   SAYS "unavailable: .*CUDA_ERROR_NO_DEVICE")
+                   SAYS "absent: .*CUDA_ERROR_NO_DEVICE")
   add_backend_test(message/old-driver describe ON cuda WITH ${standin} STANDIN_DRIVER_VERSION=10020
                    SAYS "unavailable: the NVIDIA driver is for CUDA 10.2")
-  add_backend_test(message/old-gpu describe ON cuda WITH ${standin} STANDIN_ARCHITECTURE=35
-                   SAYS "unavailable: NVRTC 12.0 no longer compiles for compute capability 3.5")
+  add_backend_test(message/old-gpu describe ON cuda WITH ${standin} STANDIN_ARCHITECTURE=30
+                   SAYS "unavailable: NVRTC .* no longer compiles for compute capability 3.0")
+  # The NVRTC of CUDA 13, if it is installed, has dropped this GPU.
+  add_backend_test(message/older-nvrtc describe ON cuda WITH ${standin} STANDIN_DRIVER_VERSION=13000
+                   STANDIN_ARCHITECTURE=70 SAYS "usable: .*CUDA 13.0, NVRTC 12")
   # For a driver of CUDA 11, the stand-in's NVRTC is too new.
   add_backend_test(message/missing-nvrtc describe ON cuda WITH ${standin} STANDIN_DRIVER_VERSION=11020
                    SAYS "unavailable: NVRTC is missing.*CUDA_HOME")

@@ -284,7 +284,62 @@ static void outlives_a_killed_compiler(void **state)
     kill(stuck, SIGKILL);
     assert_int_equal(finish_builder(stuck), WRONG);
     assert_int_equal(finish_builder(waiting), COMPILED);
+    assert_non_null(strstr(only_file(), ".bin"));
     assert_int_equal(build("text", 0), CACHED);
+}
+
+/* Each entry has 8 bytes and its text's 4. */
+static void evicts_what_was_used_longest_ago(void **state)
+{
+    (void)state;
+    setenv("FERRY_CACHE_SIZE", "30", 1);
+    assert_compiles_once("kept", 0);
+    assert_compiles_once("gone", 0);
+    glob_t found;
+    assert_int_equal(glob("a/cache/*", 0, NULL, &found), 0);
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        assert_int_equal(utimensat(AT_FDCWD, found.gl_pathv[i], (struct timespec[2]){{1, 0}, {1, 0}}, 0), 0);
+    globfree(&found);
+    assert_int_equal(build("kept", 0), CACHED);
+    assert_compiles_once("last", 0);
+    assert_entries(2);
+    assert_int_equal(build("kept", 0), CACHED);
+    assert_int_equal(build("gone", 0), COMPILED);
+}
+
+static void refuses_a_wrong_size(void **state)
+{
+    (void)state;
+    static const char *const sizes[] = {"big", "-1", "1X", "M", "nan", "1G "};
+    for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
+        setenv("FERRY_CACHE_SIZE", sizes[i], 1);
+        assert_int_equal(build("text", 0), WRONG);
+        assert_failure_mentions("FERRY_CACHE_SIZE");
+    }
+    setenv("FERRY_CACHE_SIZE", "0.5k", 1);
+    assert_compiles_once("text", 0);
+}
+
+static void stays_right_while_many_processes_evict(void **state)
+{
+    (void)state;
+    setenv("FERRY_CACHE_SIZE", "40", 1);
+    pid_t children[PROCESSES];
+    for (int i = 0; i < PROCESSES; i++) {
+        children[i] = fork();
+        if (children[i] != 0)
+            continue;
+        for (int round = 0; round < 100; round++)
+            if (build((char[]){'t', 'x', 't', (char)('a' + (round + i) % 7), 0}, 0) == WRONG)
+                _exit(WRONG);
+        _exit(COMPILED);
+    }
+    for (int i = 0; i < PROCESSES; i++)
+        assert_int_equal(finish_builder(children[i]), COMPILED);
+    assert_int_equal(build("last", 0), COMPILED);
+    size_t bytes = 0;
+    assert_ok(ferry_cache_measure(&(size_t){0}, &bytes));
+    assert_in_range(bytes, 12, 40);
 }
 
 static void clears_only_its_own_files(void **state)
@@ -320,6 +375,7 @@ static int set_up(void **state)
     (void)state;
     behaviour = (struct behaviour){.toolchain = "version 1"};
     counters->started = counters->compilations = 0;
+    unsetenv("FERRY_CACHE_SIZE");
     snprintf(root, sizeof root, "%s/ferry-cache-XXXXXX", P_tmpdir);
     return !mkdtemp(root) || chdir(root) != 0 || setenv("FERRY_CACHE", "a/cache", 1) != 0;
 }
@@ -353,6 +409,9 @@ int main(void)
         TEST(leaves_nothing_in_a_full_folder),
         TEST(compiles_at_once_what_cannot_be_stored),
         TEST(outlives_a_killed_compiler),
+        TEST(evicts_what_was_used_longest_ago),
+        TEST(refuses_a_wrong_size),
+        TEST(stays_right_while_many_processes_evict),
         TEST(clears_only_its_own_files),
         TEST(finds_its_folder),
     };

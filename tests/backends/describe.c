@@ -10,6 +10,10 @@ int main(int argc, char **argv)
     if (status == FERRY_OK)
         printf("usable: %s (%s)\n", info.name, info.driver);
     else
-        printf("%s: %s\n", status == FERRY_UNAVAILABLE ? "unavailable" : "failed", ferry_failure());
+        printf("%s: %s\n",
+               status == FERRY_UNAVAILABLE ? "unavailable"
+               : status == FERRY_ABSENT    ? "absent"
+                                           : "failed",
+               ferry_failure());
     return 0;
 }

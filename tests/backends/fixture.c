@@ -45,10 +45,22 @@ void require_device(int argc, char **argv)
     printf("device: %s (%s)\n", info.name, info.driver);
 }
 
+static ferry_status build_uncached(const ferry_backend *kind, ferry_driver *device, const char *text, unsigned flags,
+                                   ferry_program **out, bool *was_cached)
+{
+    ferry_binary binary = {0};
+    *was_cached = false;
+    assert_ok(kind->compile(device, text, flags, out, &binary));
+    free(binary.data);
+    return FERRY_OK;
+}
+
 int open_device(void **state)
 {
     (void)state;
     assert_ok(backend->open(0, "", &driver));
+    if (backend->set_builder)
+        backend->set_builder(driver, build_uncached);
     assert_ok(backend->queue_create(driver, false, &queue));
     return 0;
 }

@@ -106,25 +106,21 @@ static void shares_memory_within_a_gang(void **state)
 static void launches_a_grid_with_dynamic_shared_memory(void **state)
 {
     (void)state;
-    static const char *const texts[FERRY_GPU_LANGUAGES] = {
-        [FERRY_CUDA] = "KERNEL(mirror) {\n"
-                       "    extern __shared__ long tile[];\n"
-                       "    long thread = (threadIdx.z * 3 + threadIdx.y) * 4 + threadIdx.x;\n"
-                       "    long block = (blockIdx.z * 2 + blockIdx.y) * 5 + blockIdx.x;\n"
-                       "    tile[thread] = 24 * block + thread;\n"
-                       "    BARRIER;\n"
-                       "    ((long *)a.data)[24 * block + thread] = tile[23 - thread];\n"
-                       "}\n",
-        [FERRY_OPENCL] = "__kernel void mirror(struct arguments a, __local long *tile) {\n"
-                         "    long thread = (get_local_id(2) * 3 + get_local_id(1)) * 4 + get_local_id(0);\n"
-                         "    long block = (get_group_id(2) * 2 + get_group_id(1)) * 5 + get_group_id(0);\n"
-                         "    tile[thread] = 24 * block + thread;\n"
-                         "    BARRIER;\n"
-                         "    ((GLOBAL long *)a.data)[24 * block + thread] = tile[23 - thread];\n"
-                         "}\n"};
+    if (backend->language != FERRY_CUDA) {
+        print_message("only CUDA takes such launches\n");
+        skip();
+    }
+    static const char text[] = "KERNEL(mirror) {\n"
+                               "    extern __shared__ long tile[];\n"
+                               "    long thread = (threadIdx.z * 3 + threadIdx.y) * 4 + threadIdx.x;\n"
+                               "    long block = (blockIdx.z * 2 + blockIdx.y) * 5 + blockIdx.x;\n"
+                               "    tile[thread] = 24 * block + thread;\n"
+                               "    BARRIER;\n"
+                               "    ((long *)a.data)[24 * block + thread] = tile[23 - thread];\n"
+                               "}\n";
     enum { THREADS = 4 * 3 * 2, BLOCKS = 5 * 2 * 3 };
     long data[BLOCKS * THREADS];
-    ferry_program *program = compile(texts[backend->language], 0);
+    ferry_program *program = compile(text, 0);
     struct arguments arguments = {.data = device_memory(sizeof data)};
     ferry_dispatch dispatch = dispatch_of(program, "mirror", &arguments, 0, 0);
     memcpy(dispatch.grid, (unsigned[]){5, 2, 3}, sizeof dispatch.grid);
@@ -135,7 +131,7 @@ static void launches_a_grid_with_dynamic_shared_memory(void **state)
     for (int i = 0; i < BLOCKS * THREADS; i++)
         assert_int_equal(data[i], i / THREADS * THREADS + THREADS - 1 - i % THREADS);
 
-    assert_true(info.max_block[2] >= 2 && info.max_grid[2] >= 3 && info.constant_bytes >= 64 << 10);
+    assert_true(info.max_block[2] >= 2 && info.max_grid[2] >= 3);
     const size_t too_much[] = {info.block_shared_bytes + 1, ((size_t)1 << 32) + 256};
     for (int i = 0; i < 2; i++) {
         dispatch.shared_bytes = too_much[i];

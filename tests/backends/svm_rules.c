@@ -35,7 +35,7 @@ static void lets_the_host_in_only_while_mapped(void **state)
                                            {"clEnqueueSVMUnmap", offsetof(struct mapping_api, unmap)},
                                            {0}};
     assert_ok(ferry_library_bind("libOpenCL.so.1", symbols, &svm));
-    cl_command_queue commands = backend->native_queue(queue);
+    cl_command_queue commands = ((ferry_opencl_queue *)queue)->commands;
     long *cell = device_memory(sizeof *cell);
     upload(cell, &(long){7}, sizeof *cell);
     assert_false(host_can_read(cell));

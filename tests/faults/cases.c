@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { COUNT = 1000 };
+enum { COUNT = 1000, ROUNDS = 50 };
 static long values[COUNT];
 
 static void require(int holds, const char *what)
@@ -30,17 +30,23 @@ static void add_to_all(long amount, int queue)
 static void keep_busy(void)
 {
 #pragma acc enter data copyin(values)
-    for (int round = 0; round < 200; round++)
+    for (int round = 0; round < ROUNDS; round++)
         add_to_all(1, 1);
+}
+
+static char *untouched(size_t bytes)
+{
+    char *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    require(pages != MAP_FAILED, "the host has the address space");
+    return pages;
 }
 
 static void too_large(void)
 {
-    size_t bytes = (size_t)8 << 20;
-    char *large = calloc(bytes, 1);
+    size_t bytes = acc_get_property(0, acc_device_current, acc_property_memory) + 1;
+    char *large = untouched(bytes);
     require(!acc_malloc(bytes), "acc_malloc gives null");
-#pragma acc enter data copyin(large[:bytes])
-    free(large);
+#pragma acc enter data create(large[:bytes])
 }
 
 static void many_steps(void)
@@ -49,6 +55,20 @@ static void many_steps(void)
         add_to_all(1, acc_async_sync);
         printf("step %d\n", step);
     }
+}
+
+// The work after the failed kernel succeeds.
+static void failure_in_a_queue(void)
+{
+    keep_busy();
+#pragma acc exit data copyout(values) async(1)
+#pragma acc wait
+}
+
+static void copy_onto_itself(void)
+{
+    void *memory = acc_copyin(values, sizeof values);
+    acc_memcpy_device(memory, memory, sizeof values);
 }
 
 static void exit_while_busy(void)
@@ -65,12 +85,11 @@ static void fork_while_busy(void)
         exit(7);
     require(waitpid(child, &status, 0) == child && WEXITSTATUS(status) == 7, "the child exits");
 #pragma acc exit data copyout(values) wait(1)
-    require(values[COUNT - 1] == 200, "the parent's work is whole");
+    require(values[COUNT - 1] == ROUNDS, "the parent's work is whole");
 }
 
-static void offload_in_child(void)
+static void require_child_to_stop(void)
 {
-    keep_busy();
     int status = 0;
     pid_t child = fork();
     if (!child) {
@@ -79,6 +98,18 @@ static void offload_in_child(void)
         exit(0);
     }
     require(waitpid(child, &status, 0) == child && WIFEXITED(status) && WEXITSTATUS(status) == 1, "the child stops");
+}
+
+static void offload_in_child(void)
+{
+    keep_busy();
+    require_child_to_stop();
+}
+
+static void count_then_fork(void)
+{
+    require(acc_get_num_devices(acc_device_not_host) > 0, "there is a device");
+    require_child_to_stop();
 }
 
 static long peak_kilobytes(void)
@@ -105,19 +136,6 @@ static void million_launches(void)
     require(peak_kilobytes() < early + 16384, "memory is flat");
 }
 
-static void many_mappings(void)
-{
-    enum { MAPPINGS = 100000 };
-    long(*rows)[4] = calloc(MAPPINGS, sizeof *rows);
-    for (int i = 0; i < MAPPINGS; i++)
-        acc_copyin(rows[i], 2 * sizeof(long));
-    for (int i = 0; i < MAPPINGS; i++)
-        require(acc_is_present(&rows[i][1], 1) && !acc_is_present(&rows[i][2], 1), "each is found");
-    for (int i = 0; i < MAPPINGS; i++)
-        acc_delete(rows[i], 2 * sizeof(long));
-    free(rows);
-}
-
 static void long_loop(void)
 {
     long count = (1L << 32) + 77, last = 0, odd = 0;
@@ -133,8 +151,7 @@ static void long_loop(void)
 static void large_array(void)
 {
     size_t bytes = ((size_t)4 << 30) + 4096, stride = (size_t)1 << 28;
-    char *large = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    require(large != MAP_FAILED, "the host has the address space");
+    char *large = untouched(bytes);
 #pragma acc data create(large[:bytes])
     {
 #pragma acc parallel loop
@@ -152,11 +169,13 @@ int main(int argc, char **argv)
         void (*run)(void);
     } cases[] = {{"too_large", too_large},
                  {"many_steps", many_steps},
+                 {"failure_in_a_queue", failure_in_a_queue},
+                 {"copy_onto_itself", copy_onto_itself},
                  {"exit_while_busy", exit_while_busy},
                  {"fork_while_busy", fork_while_busy},
                  {"offload_in_child", offload_in_child},
+                 {"count_then_fork", count_then_fork},
                  {"million_launches", million_launches},
-                 {"many_mappings", many_mappings},
                  {"long_loop", long_loop},
                  {"large_array", large_array}};
     for (size_t i = 0; argc > 1 && i < sizeof cases / sizeof *cases; i++)

@@ -163,20 +163,32 @@ static void a_biased_pointer_finds_its_section(void)
     ferry_device_address(&data, a + 50, &rule);
 }
 
-static void many_mappings_come_and_go(void)
+static int height_of(const ferry_range *tree)
 {
-    enum { COUNT = 20000, STEP = 7919 };
+    int left = tree->left ? height_of(tree->left) : 0;
+    int right = tree->right ? height_of(tree->right) : 0;
+    return 1 + (left > right ? left : right);
+}
+
+/* A look-up walks down a tree at most twice. A random tree of this size is about 40 high, and 85 is 5 log2 n. */
+static void a_look_up_among_many_mappings_is_logarithmic(void)
+{
+    enum { COUNT = 100000, STEP = 7919, MOST_HEIGHT = 85 };
     static long cells[2 * COUNT];
     for (long i = 0; i < COUNT; i++) {
         cells[2 * i] = i;
         ferry_acc_copyin(&cells[2 * i], sizeof *cells);
     }
+    const ferry_device *device = ferry_machine_get()->devices[0];
+    CHECK(height_of(device->present.by_host.root) <= MOST_HEIGHT);
+    CHECK(height_of(device->present.by_device.root) <= MOST_HEIGHT);
+    CHECK(height_of(device->memory.held.root) <= MOST_HEIGHT);
     for (long n = 0; n < COUNT; n++) {
         long i = n * STEP % COUNT;
         CHECK(*(long *)on_device(&cells[2 * i]) == i && !on_device(&cells[2 * i + 1]));
         ferry_acc_delete(&cells[2 * i], sizeof *cells);
     }
-    CHECK(!ferry_machine_get()->devices[0]->present.by_host.root);
+    CHECK(!device->present.by_host.root && height_of(device->memory.idle_by_size.root) <= MOST_HEIGHT);
 }
 
 static void idle_memory_is_given_back(void)
@@ -219,7 +231,7 @@ int main(void)
         CASE(copies_leave_attached_pointers_alone),
         CASE(adjacent_rows_take_one_copy),
         CASE(strided_updates_move_only_their_elements),
-        CASE(many_mappings_come_and_go),
+        CASE(a_look_up_among_many_mappings_is_logarithmic),
         FAILING(a_biased_pointer_finds_its_section, "'p' is not present"),
         FAILING(members_in_different_blocks, "'s.left' and 's.right' are members of one struct"),
         FAILING(idle_memory_is_given_back, "cannot map 'more': out of device memory", .devices = "sim:memory=1M"),

@@ -3,6 +3,8 @@
  *   STANDIN_ARCHITECTURE    their compute capability, as 10 * major + minor (80)
  *   STANDIN_DRIVER_VERSION  as cuDriverGetVersion gives it (12000)
  *   STANDIN_PEER_ACCESS     whether they can reach each other's memory (1)
+ *   STANDIN_CONCURRENT      whether the host may use managed memory while kernels run (1)
+ *   STANDIN_FAILING_KERNEL  which launch faults, counted from 1 (none)
  *   STANDIN_IDLE            if set, kernels are launched but do not run
  *   STANDIN_LOG             if set, each call that works in a context is named on standard error
  *   STANDIN_INIT_RESULT     what cuInit returns (0) */
@@ -25,6 +27,7 @@ enum { MAX_DEPTH = 16, MULTIPROCESSORS = 2 };
 
 static pthread_mutex_t lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 static int device_count; /* 0 until cuInit */
+static pid_t initialised_in;
 static struct CUctx_st contexts[STANDIN_MAX_DEVICES];
 static _Thread_local CUcontext stack[MAX_DEPTH];
 static _Thread_local int depth;
@@ -43,6 +46,11 @@ int standin_architecture(void)
 bool standin_has_peer_access(void)
 {
     return setting("STANDIN_PEER_ACCESS", 1);
+}
+
+bool standin_shares_concurrently(void)
+{
+    return setting("STANDIN_CONCURRENT", 1);
 }
 
 CUresult standin_refuse(CUresult result, const char *reason)
@@ -96,17 +104,24 @@ CUresult cuGetErrorString(CUresult result, const char **out)
 
 /* ---- Devices ---- */
 
+static CUresult check_process(void)
+{
+    return getpid() == initialised_in ? CUDA_SUCCESS
+                                      : standin_refuse(CUDA_ERROR_NOT_INITIALIZED, "a child of fork uses the driver");
+}
+
 CUresult cuInit(unsigned flags)
 {
     STANDIN_LOCK();
     STANDIN_TRY(flags ? CUDA_ERROR_INVALID_VALUE : (CUresult)setting("STANDIN_INIT_RESULT", CUDA_SUCCESS));
     if (device_count > 0)
-        return CUDA_SUCCESS;
+        return check_process();
     int count = setting("STANDIN_DEVICES", 1);
     if (count < 1 || count > STANDIN_MAX_DEVICES)
         return CUDA_ERROR_NO_DEVICE;
     STANDIN_TRY(standin_memory_start());
     device_count = count;
+    initialised_in = getpid();
     return CUDA_SUCCESS;
 }
 
@@ -120,6 +135,7 @@ static CUresult check_device(CUdevice device)
 {
     if (device_count == 0)
         return CUDA_ERROR_NOT_INITIALIZED;
+    STANDIN_TRY(check_process());
     return device >= 0 && device < device_count ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
 }
 
@@ -169,7 +185,6 @@ CUresult cuDeviceGetAttribute(int *out, CUdevice_attribute attribute, CUdevice d
         {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, STANDIN_CORE_THREADS},
         {CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK, 65536},
         {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, STANDIN_SHARED_BYTES},
-        {CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY, 65536},
         {CU_DEVICE_ATTRIBUTE_CLOCK_RATE, 1000000},
         {CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, 1000000},
         {CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, 64},
@@ -179,7 +194,7 @@ CUresult cuDeviceGetAttribute(int *out, CUdevice_attribute attribute, CUdevice d
         {CU_DEVICE_ATTRIBUTE_PCI_BUS_ID, device + 1},
         {CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID, 0},
         {CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, 0},
-        {CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, 1},
+        {CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, standin_shares_concurrently()},
     };
     for (size_t i = 0; i < sizeof attributes / sizeof *attributes; i++) {
         if (attributes[i].name == attribute) {
@@ -237,7 +252,7 @@ static CUresult start_context(CUcontext context)
     int sockets[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) != 0)
         return CUDA_ERROR_OUT_OF_MEMORY;
-    *context = (struct CUctx_st){.socket = sockets[0]};
+    *context = (struct CUctx_st){.socket = sockets[0], .allocated_bytes = STANDIN_CONTEXT_BYTES};
     bool spawned = spawn_device(sockets[1], &context->process);
     close(sockets[1]);
     if (!spawned) {
@@ -293,6 +308,18 @@ CUresult cuCtxPopCurrent_v2(CUcontext *out)
     return CUDA_SUCCESS;
 }
 
+CUresult cuCtxGetCurrent(CUcontext *out)
+{
+    *out = standin_current();
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxSetCurrent(CUcontext context)
+{
+    depth -= depth > 0;
+    return context ? cuCtxPushCurrent_v2(context) : CUDA_SUCCESS;
+}
+
 CUcontext standin_current(void)
 {
     return depth > 0 ? stack[depth - 1] : NULL;
@@ -303,5 +330,6 @@ CUresult standin_check_context(void)
     CUcontext context = standin_current();
     if (!context || context->references == 0)
         return standin_refuse(CUDA_ERROR_INVALID_CONTEXT, "the calling thread has no live current context");
+    STANDIN_TRY(check_process());
     return context->fault;
 }

@@ -49,8 +49,8 @@ static CUresult check_side(struct side side, size_t width, size_t height)
 
 static void copy_rows(struct side to, struct side from, size_t width, size_t height)
 {
-    char *target = to.is_device ? standin_window(to.address) : to.address;
-    const char *source = from.is_device ? standin_window(from.address) : from.address;
+    char *target = standin_block_at(to.address) ? standin_window(to.address) : to.address;
+    const char *source = standin_block_at(from.address) ? standin_window(from.address) : from.address;
     for (size_t row = 0; row < height; row++)
         memmove(target + row * to.pitch, source + row * from.pitch, width);
 }

@@ -18,6 +18,7 @@ char *standin_memory_base;
 static char *window; /* the same file, where the driver itself may touch all of it */
 static size_t device_end, pinned_end = STANDIN_DEVICE_SPACE;
 struct standin_block *standin_blocks;
+static int running_kernels;
 
 CUresult standin_memory_start(void)
 {
@@ -100,6 +101,7 @@ CUresult standin_block_allow(const struct standin_block *block, CUcontext contex
 static CUresult set_access(const struct standin_block *block, bool allowed)
 {
     if (host_may_touch(block->kind)) {
+        allowed &= block->kind != STANDIN_MANAGED || !running_kernels;
         int failed = mprotect(block->pages, block->page_bytes, allowed ? PROT_READ | PROT_WRITE : PROT_NONE);
         return failed ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
     }
@@ -109,6 +111,16 @@ static CUresult set_access(const struct standin_block *block, bool allowed)
             standin_block_allow(block, reader, allowed);
     }
     return standin_block_allow(block, block->context, allowed);
+}
+
+void standin_count_kernels(int change)
+{
+    if (standin_shares_concurrently())
+        return;
+    running_kernels += change;
+    for (const struct standin_block *block = standin_blocks; block; block = block->next)
+        if (block->kind == STANDIN_MANAGED)
+            set_access(block, true);
 }
 
 static CUresult allocate(enum standin_kind kind, size_t bytes, CUdeviceptr *out)
@@ -145,6 +157,14 @@ void standin_memory_forget(CUcontext context)
         if (block->context == context)
             standin_block_discard(block);
     }
+}
+
+CUresult cuMemGetInfo_v2(size_t *unused, size_t *total)
+{
+    STANDIN_ENTER();
+    *total = STANDIN_MEMORY_BYTES;
+    *unused = *total - standin_current()->allocated_bytes;
+    return CUDA_SUCCESS;
 }
 
 CUresult cuMemAlloc_v2(CUdeviceptr *out, size_t bytes)

@@ -152,10 +152,26 @@ static CUresult take_argument(struct launch *launch, void **parameters, void **e
 static CUresult run_launch(CUcontext context, void *data)
 {
     const struct launch *launch = data;
+    static long launches;
+    const char *failing = getenv("STANDIN_FAILING_KERNEL");
+    standin_count_kernels(-1);
     STANDIN_TRY(check_module(launch->module, context));
+    if (failing && ++launches == strtol(failing, NULL, 10))
+        return CUDA_ERROR_LAUNCH_FAILED;
     if (getenv("STANDIN_IDLE"))
         return CUDA_SUCCESS;
     return standin_ask(context, &launch->request, launch->argument, NULL);
+}
+
+static CUresult reserve_stacks(CUcontext context)
+{
+    if (context->has_stacks)
+        return CUDA_SUCCESS;
+    if (context->allocated_bytes > STANDIN_MEMORY_BYTES - STANDIN_STACK_BYTES)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    context->allocated_bytes += STANDIN_STACK_BYTES;
+    context->has_stacks = true;
+    return CUDA_SUCCESS;
 }
 
 CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
@@ -176,5 +192,8 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
                                         .shared_bytes = shared_bytes}};
     STANDIN_TRY(check_shape(launch.request.grid, launch.request.block, function->kernel.max_threads));
     STANDIN_TRY(take_argument(&launch, parameters, extra));
-    return standin_enqueue(stream, run_launch, &launch, offsetof(struct launch, argument) + launch.request.bytes);
+    STANDIN_TRY(reserve_stacks(standin_current()));
+    STANDIN_TRY(standin_enqueue(stream, run_launch, &launch, offsetof(struct launch, argument) + launch.request.bytes));
+    standin_count_kernels(1);
+    return CUDA_SUCCESS;
 }

@@ -1,4 +1,5 @@
-/* The stand-in's streams and events. Work runs as late as it may, which is when something waits for it. */
+/* The stand-in's streams and events. Work runs as late as it may, which is when something waits for it.
+ * Work in the null stream follows, and is followed by, that of the context's other streams. */
 #include "driver.h"
 
 #include <stdlib.h>
@@ -48,20 +49,6 @@ static CUresult check_stream(CUstream stream)
     return CUDA_SUCCESS;
 }
 
-CUresult standin_enqueue(CUstream stream, CUresult (*run)(CUcontext context, void *data), const void *data,
-                         size_t bytes)
-{
-    STANDIN_TRY(check_stream(stream));
-    struct work *work = malloc(sizeof *work + bytes);
-    if (!work)
-        return CUDA_ERROR_OUT_OF_MEMORY;
-    work->run = run;
-    memcpy(work->data, data, bytes);
-    DL_APPEND(stream->pending, work);
-    stream->queued++;
-    return CUDA_SUCCESS;
-}
-
 static CUresult advance(CUstream stream, size_t count)
 {
     while (stream && stream->pending && stream->started < count) {
@@ -75,17 +62,71 @@ static CUresult advance(CUstream stream, size_t count)
     return stream && stream->context ? stream->context->fault : CUDA_SUCCESS;
 }
 
+static CUresult run_wait(CUcontext context, void *data)
+{
+    (void)context;
+    const struct point *point = data;
+    return advance(point->stream, point->count);
+}
+
+static CUresult append(CUstream stream, CUresult (*run)(CUcontext context, void *data), const void *data, size_t bytes)
+{
+    struct work *work = malloc(sizeof *work + bytes);
+    if (!work)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    work->run = run;
+    memcpy(work->data, data, bytes);
+    DL_APPEND(stream->pending, work);
+    stream->queued++;
+    return CUDA_SUCCESS;
+}
+
+static CUresult follow(CUstream stream, CUstream earlier)
+{
+    if (!earlier || !earlier->pending || earlier == stream || earlier->context != stream->context)
+        return CUDA_SUCCESS;
+    return append(stream, run_wait, &(struct point){earlier, earlier->queued}, sizeof(struct point));
+}
+
+static CUresult create_stream(CUstream *out)
+{
+    *out = calloc(1, sizeof **out);
+    if (!*out)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    (*out)->context = standin_current();
+    LL_PREPEND(streams, *out);
+    return CUDA_SUCCESS;
+}
+
+CUresult standin_enqueue(CUstream stream, CUresult (*run)(CUcontext context, void *data), const void *data,
+                         size_t bytes)
+{
+    CUstream *legacy = &standin_current()->legacy_stream;
+    if (stream) {
+        STANDIN_TRY(check_stream(stream));
+        STANDIN_TRY(follow(stream, *legacy));
+        return append(stream, run, data, bytes);
+    }
+    if (!*legacy)
+        STANDIN_TRY(create_stream(legacy));
+    for (CUstream other = streams; other; other = other->next)
+        STANDIN_TRY(follow(*legacy, other));
+    return append(*legacy, run, data, bytes);
+}
+
 CUresult cuStreamCreate(CUstream *out, unsigned flags)
 {
     STANDIN_ENTER();
-    if (flags > 1)
-        return CUDA_ERROR_INVALID_VALUE;
-    CUstream stream = calloc(1, sizeof *stream);
-    if (!stream)
-        return CUDA_ERROR_OUT_OF_MEMORY;
-    stream->context = standin_current();
-    LL_PREPEND(streams, stream);
-    *out = stream;
+    return flags == CU_STREAM_DEFAULT ? create_stream(out)
+                                      : standin_refuse(CUDA_ERROR_INVALID_VALUE, "such a stream is not modelled");
+}
+
+CUresult cuCtxSynchronize(void)
+{
+    STANDIN_ENTER();
+    for (CUstream stream = streams; stream; stream = stream->next)
+        if (stream->context == standin_current())
+            STANDIN_TRY(advance(stream, stream->queued));
     return CUDA_SUCCESS;
 }
 
@@ -114,13 +155,6 @@ CUresult cuStreamQuery(CUstream stream)
         return CUDA_SUCCESS;
     advance(stream, stream->queued);
     return CUDA_ERROR_NOT_READY;
-}
-
-static CUresult run_wait(CUcontext context, void *data)
-{
-    (void)context;
-    const struct point *point = data;
-    return advance(point->stream, point->count);
 }
 
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags)

@@ -12,6 +12,10 @@ FERRY_CUDA_FUNCTIONS(STANDIN_DECLARE)
 STANDIN_DECLARE(CUresult, cuGetExportTable, const void **, const void *)
 
 #define STANDIN_MEMORY_BYTES ((size_t)8 << 30)
+enum {
+    STANDIN_CONTEXT_BYTES = 256 << 20,
+    STANDIN_STACK_BYTES = 64 << 20
+}; /* taken at the start, and by the first launch */
 enum { STANDIN_MAX_DEVICES = 8, STANDIN_CORE_THREADS = 2048 };
 enum { STANDIN_MAX_PITCH = 1 << 20 }; /* far below a real GPU's, so that tests can exceed it */
 
@@ -21,6 +25,8 @@ struct CUctx_st {
     int socket;
     CUresult fault; /* once set, the result of every call */
     size_t allocated_bytes;
+    bool has_stacks;
+    CUstream legacy_stream;                 /* made on first use */
     CUcontext readers[STANDIN_MAX_DEVICES]; /* the contexts that have enabled access to this one */
     int reader_count;
 };
@@ -47,6 +53,7 @@ CUresult standin_check_context(void);
 CUcontext standin_current(void);
 int standin_architecture(void);
 bool standin_has_peer_access(void);
+bool standin_shares_concurrently(void);
 /* Prints which rule the caller broke, and returns `result`. */
 CUresult standin_refuse(CUresult result, const char *reason);
 /* Has the context's device process serve a request. `reply` may be null. */
@@ -81,6 +88,8 @@ struct standin_block *standin_block_at(const void *address);
 struct standin_block *standin_block_create(enum standin_kind kind, size_t bytes);
 void standin_block_discard(struct standin_block *block);
 CUresult standin_block_allow(const struct standin_block *block, CUcontext context, bool allowed);
+/* Notes that a kernel was launched (1) or has ended (-1), which may shut the host out of managed memory. */
+void standin_count_kernels(int change);
 
 /* ---- cuda_sharing.c ---- */
 

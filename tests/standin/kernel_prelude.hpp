@@ -26,7 +26,8 @@ template <class T> T standin_parameter(void (*)(T));
 #define STANDIN_EXPORT(name, max_threads, ...)                                                    \
     extern "C" const standin_kernel standin_kernel_##name = {                                     \
         [](const void *argument) { name(*(const decltype(standin_parameter(name)) *)argument); }, \
-        sizeof(standin_parameter(name)), max_threads};
+        sizeof(standin_parameter(name)), max_threads};                                            \
+    static_assert(sizeof(standin_parameter(name)) <= 4096, "before 12.1, NVRTC refuses larger parameters");
 
 // Using a thread-local variable makes the loader allocate the segment.
 static __thread volatile char standin_anchor;

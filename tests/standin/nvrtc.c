@@ -20,7 +20,7 @@ struct ferry_nvrtc_program {
     struct standin_bytes object;
 };
 
-static const int architectures[] = {75, 80, 86};
+static const int architectures[] = {70, 75, 80, 86};
 
 const char *nvrtcGetErrorString(nvrtcResult result)
 {

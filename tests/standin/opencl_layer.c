@@ -3,8 +3,9 @@
  * - during a copy or fill that names it,
  * - during a kernel that was told of it through clSetKernelExecInfo or clSetKernelArgSVMPointer, and
  * - between clEnqueueSVMMap and clEnqueueSVMUnmap, when no command may use it.
- * For that, those commands run one at a time and finish before the call returns. Only CPU devices are listed,
- * and without fine-grained SVM. STANDIN_NO_EXTENSIONS hides their extensions too. */
+ * For that, those commands run one at a time and finish before the call returns. The start of a download
+ * arrives only at the next wait or command. Only CPU devices are listed, and without fine-grained SVM.
+ * STANDIN_NO_EXTENSIONS hides their extensions too, and STANDIN_FAILING_KERNEL says which launch's event has failed. */
 #define CL_TARGET_OPENCL_VERSION 200
 #pragma GCC visibility push(default)
 #include <CL/cl.h>
@@ -22,7 +23,7 @@
 #include <unistd.h>
 #include <utlist.h>
 
-enum { GARBAGE = 0xa5, MAX_GARBAGE_BYTES = 16 << 20 };
+enum { GARBAGE = 0xa5, MAX_GARBAGE_BYTES = 16 << 20, WITHHELD_BYTES = 256 };
 
 struct block {
     void *allocation; /* the driver's, which holds the pages */
@@ -46,6 +47,13 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct block *blocks;
 static struct grant *grants;
 static struct sigaction earlier_handler;
+static _Atomic cl_event failed_event;
+
+static struct withheld {
+    void *to;
+    size_t bytes;
+    char data[WITHHELD_BYTES];
+} withheld;
 
 __attribute__((constructor)) static void load_real_loader(void)
 {
@@ -77,11 +85,8 @@ FORWARD(clEnqueueBarrierWithWaitList);
 FORWARD(clEnqueueMapBuffer);
 FORWARD(clEnqueueMarkerWithWaitList);
 FORWARD(clEnqueueUnmapMemObject);
-FORWARD(clFinish);
 FORWARD(clFlush);
-FORWARD(clGetEventInfo);
 FORWARD(clGetEventProfilingInfo);
-FORWARD(clGetKernelInfo);
 FORWARD(clGetKernelWorkGroupInfo);
 FORWARD(clGetPlatformIDs);
 FORWARD(clGetPlatformInfo);
@@ -93,7 +98,6 @@ FORWARD(clReleaseEvent);
 FORWARD(clReleaseMemObject);
 FORWARD(clReleaseProgram);
 FORWARD(clSetKernelArg);
-FORWARD(clWaitForEvents);
 
 cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint room, cl_device_id *out, cl_uint *count)
 {
@@ -186,6 +190,42 @@ void clSVMFree(cl_context context, void *pointer)
     free(block);
 }
 
+/* ---- Waits ---- */
+
+static void deliver(void)
+{
+    if (withheld.bytes)
+        memcpy(withheld.to, withheld.data, withheld.bytes);
+    withheld.bytes = 0;
+}
+
+static cl_int end_wait(cl_int error)
+{
+    pthread_mutex_lock(&lock);
+    deliver();
+    pthread_mutex_unlock(&lock);
+    return error;
+}
+
+cl_int clFinish(cl_command_queue queue)
+{
+    return end_wait(REAL(clFinish)(queue));
+}
+
+cl_int clWaitForEvents(cl_uint count, const cl_event *events)
+{
+    return end_wait(*events == failed_event ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST
+                                            : REAL(clWaitForEvents)(count, events));
+}
+
+cl_int clGetEventInfo(cl_event event, cl_event_info name, size_t room, void *out, size_t *bytes)
+{
+    cl_int error = REAL(clGetEventInfo)(event, name, room, out, bytes);
+    if (error == CL_SUCCESS && event == failed_event && name == CL_EVENT_COMMAND_EXECUTION_STATUS)
+        *(cl_int *)out = CL_OUT_OF_RESOURCES;
+    return error;
+}
+
 /* ---- Commands ---- */
 
 /* Lets the next command use the bytes at `pointer`. Host memory needs nothing. */
@@ -228,21 +268,35 @@ static cl_int finish_command(cl_command_queue queue, cl_int error)
 #define COMMAND(queue, prepare, enqueue)                                        \
     ({                                                                          \
         pthread_mutex_lock(&lock);                                              \
+        deliver();                                                              \
         cl_int prepared_ = (prepare);                                           \
         finish_command(queue, prepared_ == CL_SUCCESS ? (enqueue) : prepared_); \
     })
 
 static cl_int open_copy(const void *to, const void *from, size_t bytes)
 {
+    if ((uintptr_t)to - (uintptr_t)from < bytes || (uintptr_t)from - (uintptr_t)to < bytes)
+        return CL_MEM_COPY_OVERLAP;
     cl_int error = open_range(to, bytes);
     return error == CL_SUCCESS ? open_range(from, bytes) : error;
+}
+
+static cl_int withhold(void *to, size_t bytes, cl_int error)
+{
+    if (error == CL_SUCCESS && !block_at(to)) {
+        withheld = (struct withheld){.to = to, .bytes = bytes < WITHHELD_BYTES ? bytes : WITHHELD_BYTES};
+        memcpy(withheld.data, to, withheld.bytes);
+        memset(to, GARBAGE, withheld.bytes);
+    }
+    return error;
 }
 
 cl_int clEnqueueSVMMemcpy(cl_command_queue queue, cl_bool blocks_caller, void *to, const void *from, size_t bytes,
                           cl_uint count, const cl_event *awaited, cl_event *done)
 {
     return COMMAND(queue, open_copy(to, from, bytes),
-                   REAL(clEnqueueSVMMemcpy)(queue, blocks_caller, to, from, bytes, count, awaited, done));
+                   withhold(to, blocks_caller ? 0 : bytes,
+                            REAL(clEnqueueSVMMemcpy)(queue, CL_TRUE, to, from, bytes, count, awaited, done)));
 }
 
 cl_int clEnqueueSVMMemFill(cl_command_queue queue, void *to, const void *pattern, size_t pattern_bytes, size_t bytes,
@@ -366,11 +420,23 @@ static cl_int open_granted(cl_kernel kernel)
     return error;
 }
 
+/* The event is kept for ever, so that no later one has its address. */
+static cl_int count_launch(const cl_event *done, cl_int error)
+{
+    static long launches;
+    const char *failing = getenv("STANDIN_FAILING_KERNEL");
+    if (error == CL_SUCCESS && done && failing && ++launches == strtol(failing, NULL, 10)) {
+        REAL(clRetainEvent)(*done);
+        failed_event = *done;
+    }
+    return error;
+}
+
 cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *offset,
                               const size_t *global, const size_t *local, cl_uint count, const cl_event *awaited,
                               cl_event *done)
 {
-    return COMMAND(
-        queue, open_granted(kernel),
-        REAL(clEnqueueNDRangeKernel)(queue, kernel, dimensions, offset, global, local, count, awaited, done));
+    return COMMAND(queue, open_granted(kernel),
+                   count_launch(done, REAL(clEnqueueNDRangeKernel)(queue, kernel, dimensions, offset, global, local,
+                                                                   count, awaited, done)));
 }

@@ -31,6 +31,7 @@ static void control(const ferry_site *site, int action, int type, bool has_numbe
         return;
     }
     ferry_acc_choose(device);
+    ferry_check(site, device, ferry_device_make_current(device));
     if (action == FERRY_CONTROL_INIT && !device->is_host)
         ferry_check(site, device, ferry_device_prepare(device));
 }
@@ -123,15 +124,14 @@ static ferry_device *described_device(int number, acc_device_t type)
 
 size_t ferry_acc_get_property(int number, acc_device_t type, acc_device_property_t property)
 {
-    const ferry_device *device = described_device(number, type);
+    ferry_device *device = described_device(number, type);
     if (!device)
         return 0;
-    size_t used = device->memory.held_bytes;
     switch (property) {
     case acc_property_memory:
         return device->info.memory_bytes;
     case acc_property_free_memory:
-        return used < device->info.memory_bytes ? device->info.memory_bytes - used : 0;
+        return ferry_pool_room(&device->memory);
     case acc_property_shared_memory_support:
         return device->is_host;
     default:

@@ -142,6 +142,7 @@ void *ferry_acc_get_cuda_stream(int queue)
     ferry_check(site, device, ferry_acc_queue(queue, &queue));
     ferry_check(site, device, ferry_device_prepare(device));
     ferry_check(site, device, ferry_stream_open(device, queue, &stream));
+    device->backend->make_current(device->driver, false);
     return ferry_stream_lend(stream);
 }
 

@@ -139,7 +139,7 @@ FERRY_API void *ferry_device_address(ferry_construct *construct, const void *val
     uintptr_t result = (uintptr_t)value;
     if (construct->state) {
         check(construct, translate(construct->device, address, &result));
-        construct->device->addresses_escaped = true;
+        ferry_device_expose(construct->device);
     }
     return (void *)result;
 }

@@ -1,5 +1,6 @@
 /* backend.h: the mechanisms that a kind of device offers. Counts, pools, placement and caching are the core's.
- * Any thread may call any entry, also on one queue at once. Failures are explained through ferry_fail. */
+ * Any thread may call any entry, also on one queue at once. Failures are explained through ferry_fail.
+ * A child of fork can use no GPU driver that its parent has called. */
 #ifndef FERRY_BACKEND_H
 #define FERRY_BACKEND_H
 
@@ -22,16 +23,17 @@ typedef struct ferry_device_info {
     char name[128], vendor[64], driver[64];
     bool is_gpu;
     size_t memory_bytes;
-    int cores;       /* multiprocessors, compute units or CPU threads */
-    int max_threads; /* in a gang */
+    size_t max_block_bytes; /* of one allocation; 0 if only the memory limits it */
+    int cores;              /* multiprocessors, compute units or CPU threads */
+    int max_threads;        /* in a gang */
     size_t max_argument_bytes;
     bool lacks_compiler;      /* it can only `load` */
     bool addresses_host;      /* kernels may follow pointers into any host memory, pageable too */
     bool shares_concurrently; /* the host may use shared memory while kernels do */
 
-    /* What a hand-written kernel may ask for. A device that runs CPU code leaves them all 0. */
+    /* What a hand-written kernel may ask for. Only CUDA fills these. */
     int max_block[3], max_grid[3];
-    size_t block_shared_bytes, constant_bytes;
+    size_t block_shared_bytes;
     /* 0 where the driver does not tell. */
     int capability_major, capability_minor, warp_threads, core_threads, block_registers;
     int clock_khz, memory_clock_khz, memory_bus_bits, cache_bytes, copy_engines;
@@ -75,10 +77,9 @@ typedef struct ferry_dispatch {
 
     const ferry_site *site; /* CPU code: if not null, a crash on an accelerator is reported with it */
 
-    /* GPU text: if grid[0] is not 0, these replace `gangs` and `threads`, and no extent is 0. */
+    /* CUDA text: if grid[0] is not 0, these replace `gangs` and `threads`, and no extent is 0. */
     unsigned grid[3], block[3];
-    /* GPU text: each gang's dynamic shared memory. In OpenCL C it is a second parameter, a `local` pointer. */
-    size_t shared_bytes;
+    size_t shared_bytes; /* CUDA text: each gang's dynamic shared memory */
 } ferry_dispatch;
 
 /* Compiled text, in a form that `load` takes in a later process. Freed with free(). */
@@ -87,11 +88,17 @@ typedef struct ferry_binary {
     size_t bytes;
 } ferry_binary;
 
+/* Makes a program of text, through the back end's `compile` or `load`. */
+struct ferry_backend;
+typedef ferry_status ferry_builder(const struct ferry_backend *backend, ferry_driver *driver, const char *text,
+                                   unsigned flags, ferry_program **out, bool *was_cached);
+
 typedef struct ferry_backend {
     const char *name;
     int language; /* FERRY_CUDA, FERRY_OPENCL or FERRY_RUNS_CPU_CODE */
 
-    /* Cheap: neither starts a context. `count` fails, with the reason, where it would give 0. `describe` fails for a
+    /* Cheap: neither starts a context. `count` fails, with the reason, where it would give 0: with FERRY_ABSENT if
+     * the machine has no such driver or device, and otherwise because the driver is broken. `describe` fails for a
      * device that cannot be used. */
     ferry_status (*count)(int *out);
     ferry_status (*describe)(int ordinal, const char *options, ferry_device_info *out);
@@ -103,6 +110,8 @@ typedef struct ferry_backend {
      * The caller releases only memory that no queued work uses. */
     ferry_status (*allocate)(ferry_driver *driver, ferry_memory kind, size_t bytes, void **out);
     void (*release)(ferry_driver *driver, ferry_memory kind, void *address);
+    /* The device memory that nobody holds, in any process. Null where the driver does not tell. */
+    ferry_status (*free_bytes)(ferry_driver *driver, size_t *out);
     /* Enqueues the passing of one whole shared allocation to the device or back. Only the side that has it may touch
      * it; passing it to that side does nothing. Null where the memory moves by itself. */
     ferry_status (*hand_over)(ferry_queue *queue, void *allocation, ferry_direction direction);
@@ -152,8 +161,15 @@ typedef struct ferry_backend {
     int (*occupancy)(ferry_driver *driver, ferry_entry *entry, int threads);
     void (*unload)(ferry_program *program);
 
-    /* The vendor's handle for a queue, such as a CUstream; the entry is null where there is none. */
-    void *(*native_queue)(ferry_queue *queue);
+    /* Tells a back end that has kernels of its own how to build them; null for any other. */
+    void (*set_builder)(ferry_driver *driver, ferry_builder *builder);
+
+    /* For programs that also use the device through the vendor's libraries. Each is null where there are none. */
+    void *(*native_queue)(ferry_queue *queue); /* such as a CUstream */
+    /* Makes the device the one that those libraries use on this thread, if it has none yet or if this `replaces`. */
+    void (*make_current)(ferry_driver *driver, bool replaces);
+    /* Waits for all of this process's work on the device, whoever enqueued it. */
+    ferry_status (*wait_for_all)(ferry_driver *driver);
 } ferry_backend;
 
 extern const ferry_backend ferry_host_backend, ferry_sim_backend, ferry_opencl_backend, ferry_cuda_backend;

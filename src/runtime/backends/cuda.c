@@ -125,6 +125,12 @@ static ferry_status cuda_poll(ferry_queue *handle)
                             "finish the queued work");
 }
 
+static ferry_status cuda_wait_for_all(ferry_driver *driver)
+{
+    return ferry_cuda_check(FERRY_IN_CONTEXT((ferry_cuda_device *)driver, ferry_cuda.cuCtxSynchronize()),
+                            "finish the queued work");
+}
+
 static void *cuda_native_queue(ferry_queue *handle)
 {
     return ((ferry_cuda_queue *)handle)->stream;
@@ -258,6 +264,11 @@ static void cuda_unload(ferry_program *handle)
     free(program);
 }
 
+static void cuda_set_builder(ferry_driver *driver, ferry_builder *builder)
+{
+    ((ferry_cuda_device *)driver)->builder = builder;
+}
+
 const ferry_backend ferry_cuda_backend = {
     .name = "cuda",
     .language = FERRY_CUDA,
@@ -267,6 +278,7 @@ const ferry_backend ferry_cuda_backend = {
     .close = ferry_cuda_close,
     .allocate = ferry_cuda_allocate,
     .release = ferry_cuda_release,
+    .free_bytes = ferry_cuda_free_bytes,
     .connect = ferry_cuda_connect,
     .export_memory = ferry_cuda_export,
     .import_memory = ferry_cuda_import,
@@ -290,5 +302,8 @@ const ferry_backend ferry_cuda_backend = {
     .find = cuda_find,
     .occupancy = cuda_occupancy,
     .unload = cuda_unload,
+    .set_builder = cuda_set_builder,
     .native_queue = cuda_native_queue,
+    .make_current = ferry_cuda_make_current,
+    .wait_for_all = cuda_wait_for_all,
 };

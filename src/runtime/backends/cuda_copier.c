@@ -2,7 +2,6 @@
 #include "backends/cuda_private.h"
 
 #include <limits.h>
-#include <stdlib.h>
 
 enum { THREADS = 256, MAX_GRID_Y = 65535, WIDEST_UNIT = 16, FEW_ROWS = 8, LONG_ROW_BYTES = 4096 };
 
@@ -37,11 +36,9 @@ static const char text[] = EXPAND_AND_SPELL(
 
 static void build(ferry_cuda_device *device)
 {
-    ferry_binary binary = {0};
-    if (ferry_nvrtc_compile(&device->target, text, 0, &binary) == FERRY_OK &&
-        ferry_cuda.cuModuleLoadData(&device->copier_module, binary.data) == CUDA_SUCCESS)
-        ferry_cuda.cuModuleGetFunction(&device->copier, device->copier_module, "ferry_copy_rows");
-    free(binary.data);
+    if (device->builder && device->builder(&ferry_cuda_backend, (ferry_driver *)device, text, 0,
+                                           &device->copier_program, &(bool){false}) == FERRY_OK)
+        ferry_cuda_backend.find(device->copier_program, "ferry_copy_rows", &device->copier, &(int){0});
 }
 
 bool ferry_cuda_copier_takes(ferry_cuda_device *device, const ferry_transfer *transfer)
@@ -78,7 +75,7 @@ CUresult ferry_cuda_copier_run(const ferry_cuda_queue *queue, const ferry_transf
                       .unit_bytes = unit_bytes,
                       .units = (unsigned)transfer->bytes / unit_bytes,
                       .rows = (unsigned)transfer->rows};
-    return ferry_cuda.cuLaunchKernel(queue->device->copier, (box.units * box.rows - 1) / THREADS + 1,
+    return ferry_cuda.cuLaunchKernel((CUfunction)queue->device->copier, (box.units * box.rows - 1) / THREADS + 1,
                                      box.planes < MAX_GRID_Y ? (unsigned)box.planes : MAX_GRID_Y, 1, THREADS, 1, 1, 0,
                                      queue->stream, (void *[]){&box}, NULL);
 }

@@ -8,7 +8,7 @@ enum { MAX_ARGUMENT_BYTES = 4096 };
 
 struct properties {
     CUdevice handle;
-    int compute_mode, max_pitch, shared_bytes, constant_bytes, addresses_host, shares_concurrently;
+    int compute_mode, max_pitch, shared_bytes, addresses_host, shares_concurrently;
     ferry_cuda_target target;
     ferry_device_info info;
 };
@@ -24,7 +24,7 @@ ferry_status ferry_cuda_count(int *out)
 {
     FERRY_TRY(ferry_cuda_start());
     FERRY_TRY(ferry_cuda_check(ferry_cuda.cuDeviceGetCount(out), "count the CUDA devices"));
-    return *out > 0 ? FERRY_OK : ferry_fail(FERRY_UNAVAILABLE, "the NVIDIA driver finds no GPU");
+    return *out > 0 ? FERRY_OK : ferry_fail(FERRY_ABSENT, "the NVIDIA driver finds no GPU");
 }
 
 static CUresult query_properties(int ordinal, struct properties *out)
@@ -57,7 +57,6 @@ static CUresult query_properties(int ordinal, struct properties *out)
         {CU_DEVICE_ATTRIBUTE_PCI_BUS_ID, &out->info.pci_bus},
         {CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID, &out->info.pci_device},
         {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, &out->shared_bytes},
-        {CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY, &out->constant_bytes},
         {CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, &out->addresses_host},
         {CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, &out->shares_concurrently},
     };
@@ -65,7 +64,6 @@ static CUresult query_properties(int ordinal, struct properties *out)
     for (size_t i = 0; i < sizeof attributes / sizeof *attributes; i++)
         FERRY_CUDA_TRY(ferry_cuda.cuDeviceGetAttribute(attributes[i].value, attributes[i].name, out->handle));
     out->info.block_shared_bytes = (size_t)out->shared_bytes;
-    out->info.constant_bytes = (size_t)out->constant_bytes;
     out->info.addresses_host = out->addresses_host;
     out->info.shares_concurrently = out->shares_concurrently;
     FERRY_CUDA_TRY(ferry_cuda.cuDeviceGetName(out->info.name, sizeof out->info.name, out->handle));
@@ -87,11 +85,8 @@ static ferry_status examine(int ordinal, const char *options, struct properties 
     out->target.architecture = 10 * out->info.capability_major + out->info.capability_minor;
     ferry_status status = ferry_nvrtc_choose_target(out->target.architecture, &out->target);
     out->info.lacks_compiler = status != FERRY_OK;
-    char compiler[32] = "no NVRTC";
-    if (status == FERRY_OK)
-        snprintf(compiler, sizeof compiler, "NVRTC %d.%d", out->target.nvrtc_major, out->target.nvrtc_minor);
     snprintf(out->info.driver, sizeof out->info.driver, "CUDA %d.%d, %s", ferry_cuda.version / 1000,
-             ferry_cuda.version % 1000 / 10, compiler);
+             ferry_cuda.version % 1000 / 10, status == FERRY_OK ? out->target.compiler : "no NVRTC");
     return expects_images ? FERRY_OK : status;
 }
 
@@ -125,11 +120,19 @@ ferry_status ferry_cuda_open(int ordinal, const char *options, ferry_driver **ou
     return FERRY_OK;
 }
 
+/* CUDA's runtime, and so cuBLAS and CUDA-aware MPI, work in the thread's current context. */
+void ferry_cuda_make_current(ferry_driver *driver, bool replaces)
+{
+    CUcontext current = NULL;
+    if (replaces || (ferry_cuda.cuCtxGetCurrent(&current) == CUDA_SUCCESS && !current))
+        ferry_cuda.cuCtxSetCurrent(((ferry_cuda_device *)driver)->context);
+}
+
 void ferry_cuda_close(ferry_driver *driver)
 {
     ferry_cuda_device *device = (ferry_cuda_device *)driver;
-    if (device->copier_module)
-        FERRY_IN_CONTEXT(device, ferry_cuda.cuModuleUnload(device->copier_module));
+    if (device->copier_program)
+        ferry_cuda_backend.unload(device->copier_program);
     pthread_mutex_destroy(&device->copier_lock);
     ferry_cuda.cuDevicePrimaryCtxRelease_v2(device->handle);
     free(device);

@@ -23,6 +23,7 @@ static ferry_status status_of(CUresult result)
     case CUDA_ERROR_NO_DEVICE:
     case CUDA_ERROR_INVALID_DEVICE:
     case CUDA_ERROR_DEVICE_UNAVAILABLE:
+    case CUDA_ERROR_NOT_PERMITTED:
     case CUDA_ERROR_NOT_SUPPORTED:
     case CUDA_ERROR_MAP_FAILED:
     case CUDA_ERROR_PEER_ACCESS_UNSUPPORTED:
@@ -33,7 +34,10 @@ static ferry_status status_of(CUresult result)
     case CUDA_ERROR_INVALID_SOURCE:
     case CUDA_ERROR_NO_BINARY_FOR_GPU:
     case CUDA_ERROR_JIT_COMPILER_NOT_FOUND:
+    case CUDA_ERROR_JIT_COMPILATION_DISABLED:
     case CUDA_ERROR_UNSUPPORTED_PTX_VERSION:
+    case CUDA_ERROR_SHARED_OBJECT_SYMBOL_NOT_FOUND:
+    case CUDA_ERROR_SHARED_OBJECT_INIT_FAILED:
         return FERRY_BUILD_FAILED;
     default: /* such as a fault in a kernel, after which every call in the context fails */
         return FERRY_DEVICE_LOST;
@@ -56,11 +60,14 @@ static ferry_status start(void)
 {
 #define SYMBOL(result, symbol, ...) {#symbol, offsetof(ferry_cuda_api, symbol)},
     static const ferry_symbol symbols[] = {FERRY_CUDA_FUNCTIONS(SYMBOL){0}};
-    if (ferry_library_bind("libcuda.so.1", symbols, &ferry_cuda) != FERRY_OK)
-        return ferry_fail(FERRY_UNAVAILABLE, "no usable NVIDIA driver: %s", ferry_failure());
-    if (ferry_cuda_check(ferry_cuda.cuInit(0), "start the NVIDIA driver") != FERRY_OK ||
-        ferry_cuda_check(ferry_cuda.cuDriverGetVersion(&ferry_cuda.version), "read the driver's version") != FERRY_OK)
-        return FERRY_UNAVAILABLE;
+    ferry_status status = ferry_library_bind("libcuda.so.1", symbols, &ferry_cuda);
+    if (status != FERRY_OK)
+        return ferry_fail(status, "no usable NVIDIA driver: %s", ferry_failure());
+    CUresult result = ferry_cuda.cuInit(0);
+    if (result == CUDA_SUCCESS)
+        result = ferry_cuda.cuDriverGetVersion(&ferry_cuda.version);
+    if (ferry_cuda_check(result, "start the NVIDIA driver") != FERRY_OK)
+        return result == CUDA_ERROR_NO_DEVICE ? FERRY_ABSENT : FERRY_UNAVAILABLE;
     if (ferry_cuda.version < OLDEST_VERSION)
         return ferry_fail(FERRY_UNAVAILABLE, "the NVIDIA driver is for CUDA %d.%d, and Ferry needs 11.2 or later",
                           ferry_cuda.version / 1000, ferry_cuda.version % 1000 / 10);

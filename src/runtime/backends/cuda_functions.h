@@ -18,7 +18,11 @@
     X(CUresult, cuDevicePrimaryCtxRelease_v2, CUdevice)                                                           \
     X(CUresult, cuCtxPushCurrent_v2, CUcontext)                                                                   \
     X(CUresult, cuCtxPopCurrent_v2, CUcontext *)                                                                  \
+    X(CUresult, cuCtxGetCurrent, CUcontext *)                                                                     \
+    X(CUresult, cuCtxSetCurrent, CUcontext)                                                                       \
+    X(CUresult, cuCtxSynchronize, void)                                                                           \
     X(CUresult, cuCtxEnablePeerAccess, CUcontext, unsigned)                                                       \
+    X(CUresult, cuMemGetInfo_v2, size_t *, size_t *)                                                              \
     X(CUresult, cuMemAlloc_v2, CUdeviceptr *, size_t)                                                             \
     X(CUresult, cuMemAllocManaged, CUdeviceptr *, size_t, unsigned)                                               \
     X(CUresult, cuMemFree_v2, CUdeviceptr)                                                                        \

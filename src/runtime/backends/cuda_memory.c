@@ -32,6 +32,13 @@ void ferry_cuda_release(ferry_driver *driver, ferry_memory kind, void *address)
                                                       : ferry_cuda.cuMemFree_v2((CUdeviceptr)address));
 }
 
+ferry_status ferry_cuda_free_bytes(ferry_driver *driver, size_t *out)
+{
+    return ferry_cuda_check(
+        FERRY_IN_CONTEXT((ferry_cuda_device *)driver, ferry_cuda.cuMemGetInfo_v2(out, &(size_t){0})),
+        "measure the free memory");
+}
+
 ferry_status ferry_cuda_connect(ferry_driver *driver, ferry_driver *peer)
 {
     const ferry_cuda_device *device = (ferry_cuda_device *)driver;

@@ -7,27 +7,30 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { OLDEST_MAJOR = 11 };
+enum { OLDEST_MAJOR = 11, MAJORS = 32 };
 
-static struct nvrtc_api {
+typedef struct nvrtc_api {
     FERRY_NVRTC_FUNCTIONS(FERRY_FUNCTION_POINTER)
-    int major, minor;
-} nvrtc;
-static ferry_outcome found;
+    int major, minor; /* 0 unless it was found */
+    bool was_sought;
+} nvrtc_api;
+
+static nvrtc_api versions[MAJORS]; /* by major version; each stays as it is once it was sought */
 
 /* `folder` ends in a slash, or is empty for the loader's own search. */
 static bool bind_in(const char *folder, int major)
 {
-#define SYMBOL(result, symbol, ...) {#symbol, offsetof(struct nvrtc_api, symbol)},
+#define SYMBOL(result, symbol, ...) {#symbol, offsetof(nvrtc_api, symbol)},
     static const ferry_symbol symbols[] = {FERRY_NVRTC_FUNCTIONS(SYMBOL){0}};
+    nvrtc_api *nvrtc = &versions[major];
     char file[PATH_MAX + 64];
     snprintf(file, sizeof file, "%slibnvrtc.so.%d%s", folder, major, major == OLDEST_MAJOR ? ".2" : "");
-    if (ferry_library_bind(file, symbols, &nvrtc) != FERRY_OK)
+    if (ferry_library_bind(file, symbols, nvrtc) != FERRY_OK)
         return false;
-    nvrtc.nvrtcVersion(&nvrtc.major, &nvrtc.minor);
+    nvrtc->nvrtcVersion(&nvrtc->major, &nvrtc->minor);
     if (*folder) {
         /* NVRTC asks for this companion by its bare name, which the loader resolves only if it is loaded already. */
-        snprintf(file, sizeof file, "%slibnvrtc-builtins.so.%d.%d", folder, nvrtc.major, nvrtc.minor);
+        snprintf(file, sizeof file, "%slibnvrtc-builtins.so.%d.%d", folder, nvrtc->major, nvrtc->minor);
         dlopen(file, RTLD_NOW | RTLD_LOCAL);
     }
     return true;
@@ -45,77 +48,97 @@ static bool bind_in_toolkit(const char *root, int major)
     return false;
 }
 
-/* A driver runs the cubins of its own major version of CUDA and of older ones, so a newer NVRTC is of no use. */
-static ferry_status find(void)
+static bool bind_anywhere(int major)
 {
-    int newest = ferry_cuda.version / 1000;
-    for (int major = newest; major >= OLDEST_MAJOR; major--) {
-        if (bind_in("", major) || bind_in_toolkit(secure_getenv("CUDA_HOME"), major) ||
-            bind_in_toolkit(secure_getenv("CUDA_PATH"), major) || bind_in_toolkit("/usr/local/cuda", major))
-            return FERRY_OK;
+    return bind_in("", major) || bind_in_toolkit(secure_getenv("CUDA_HOME"), major) ||
+           bind_in_toolkit(secure_getenv("CUDA_PATH"), major) || bind_in_toolkit("/usr/local/cuda", major);
+}
+
+static bool is_installed(int major)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    if (!versions[major].was_sought) {
+        bind_anywhere(major);
+        versions[major].was_sought = true;
     }
+    pthread_mutex_unlock(&lock);
+    return versions[major].major != 0;
+}
+
+/* The newest that it knows and the device runs, or 0. */
+static int nearest_architecture(const nvrtc_api *nvrtc, int device_architecture)
+{
+    int count = 0;
+    nvrtc->nvrtcGetNumSupportedArchs(&count);
+    int ascending[count + 1];
+    if (nvrtc->nvrtcGetSupportedArchs(ascending) != NVRTC_SUCCESS)
+        return 0;
+    while (count > 0 && ascending[count - 1] > device_architecture)
+        count--;
+    return count > 0 ? ascending[count - 1] : 0;
+}
+
+/* A driver runs the cubins of its own major version of CUDA and of older ones, so a newer NVRTC is of no use. It also
+ * serves GPUs that the NVRTC of its own version has dropped. */
+ferry_status ferry_nvrtc_choose_target(int device_architecture, ferry_cuda_target *out)
+{
+    int newest = ferry_cuda.version / 1000 < MAJORS ? ferry_cuda.version / 1000 : MAJORS - 1;
+    const nvrtc_api *too_new = NULL;
+    for (int major = newest; major >= OLDEST_MAJOR; major--) {
+        if (!is_installed(major))
+            continue;
+        const nvrtc_api *nvrtc = &versions[major];
+        int nearest = nearest_architecture(nvrtc, device_architecture);
+        if (nearest) {
+            *out = (ferry_cuda_target){
+                .architecture = nearest, .is_virtual = nearest != device_architecture, .nvrtc = nvrtc};
+            snprintf(out->compiler, sizeof out->compiler, "NVRTC %d.%d", nvrtc->major, nvrtc->minor);
+            return FERRY_OK;
+        }
+        too_new = nvrtc;
+    }
+    if (too_new)
+        return ferry_fail(FERRY_UNAVAILABLE,
+                          "NVRTC %d.%d no longer compiles for compute capability %d.%d; set CUDA_HOME to an older "
+                          "CUDA toolkit",
+                          too_new->major, too_new->minor, device_architecture / 10, device_architecture % 10);
     return ferry_fail(FERRY_UNAVAILABLE,
                       "NVRTC is missing: the driver needs the libnvrtc of CUDA %d or older, and there is none on the "
                       "library path or under CUDA_HOME, CUDA_PATH or /usr/local/cuda; install the CUDA toolkit",
                       newest);
 }
 
-static void find_once(void)
-{
-    ferry_outcome_keep(&found, find());
-}
-
-static ferry_status check(nvrtcResult result)
+static ferry_status check(const nvrtc_api *nvrtc, nvrtcResult result)
 {
     if (result == NVRTC_SUCCESS)
         return FERRY_OK;
     return ferry_fail(result == NVRTC_ERROR_OUT_OF_MEMORY ? FERRY_NO_MEMORY : FERRY_BUILD_FAILED, "NVRTC failed: %s",
-                      nvrtc.nvrtcGetErrorString(result));
+                      nvrtc->nvrtcGetErrorString(result));
 }
 
-ferry_status ferry_nvrtc_choose_target(int device_architecture, ferry_cuda_target *out)
+static ferry_status explain_rejection(const nvrtc_api *nvrtc, nvrtcProgram program, nvrtcResult result)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, find_once);
-    FERRY_TRY(ferry_outcome_repeat(&found));
-
-    int count = 0;
-    FERRY_TRY(check(nvrtc.nvrtcGetNumSupportedArchs(&count)));
-    int ascending[count + 1];
-    FERRY_TRY(check(nvrtc.nvrtcGetSupportedArchs(ascending)));
-    while (count > 0 && ascending[count - 1] > device_architecture)
-        count--;
-    if (count == 0)
-        return ferry_fail(FERRY_UNAVAILABLE, "NVRTC %d.%d no longer compiles for compute capability %d.%d", nvrtc.major,
-                          nvrtc.minor, device_architecture / 10, device_architecture % 10);
-    int nearest = ascending[count - 1];
-    *out = (ferry_cuda_target){.architecture = nearest,
-                               .is_virtual = nearest != device_architecture,
-                               .nvrtc_major = nvrtc.major,
-                               .nvrtc_minor = nvrtc.minor};
-    return FERRY_OK;
-}
-
-static ferry_status explain_rejection(nvrtcProgram program, nvrtcResult result)
-{
-    ferry_status status = check(result);
+    ferry_status status = check(nvrtc, result);
     size_t bytes = 0;
-    char *log = nvrtc.nvrtcGetProgramLogSize(program, &bytes) == NVRTC_SUCCESS ? calloc(bytes + 1, 1) : NULL;
-    if (log && nvrtc.nvrtcGetProgramLog(program, log) == NVRTC_SUCCESS)
+    char *log = nvrtc->nvrtcGetProgramLogSize(program, &bytes) == NVRTC_SUCCESS ? calloc(bytes + 1, 1) : NULL;
+    if (log && nvrtc->nvrtcGetProgramLog(program, log) == NVRTC_SUCCESS)
         ferry_fail(status, "%s\n%s", ferry_failure(), log);
     free(log);
     return status;
 }
 
 /* The size of PTX includes its terminating null, which the driver needs. */
-static ferry_status take_binary(nvrtcProgram program, bool is_ptx, ferry_binary *out)
+static ferry_status take_binary(const nvrtc_api *nvrtc, nvrtcProgram program, bool is_ptx, ferry_binary *out)
 {
     size_t bytes = 0;
-    FERRY_TRY(check(is_ptx ? nvrtc.nvrtcGetPTXSize(program, &bytes) : nvrtc.nvrtcGetCUBINSize(program, &bytes)));
+    FERRY_TRY(
+        check(nvrtc, is_ptx ? nvrtc->nvrtcGetPTXSize(program, &bytes) : nvrtc->nvrtcGetCUBINSize(program, &bytes)));
     char *data = calloc(bytes + 1, 1);
     if (!data)
         return ferry_fail(FERRY_NO_MEMORY, "out of host memory");
-    ferry_status status = check(is_ptx ? nvrtc.nvrtcGetPTX(program, data) : nvrtc.nvrtcGetCUBIN(program, data));
+    ferry_status status =
+        check(nvrtc, is_ptx ? nvrtc->nvrtcGetPTX(program, data) : nvrtc->nvrtcGetCUBIN(program, data));
     if (status == FERRY_OK)
         *out = (ferry_binary){.data = data, .bytes = bytes};
     else
@@ -125,7 +148,8 @@ static ferry_status take_binary(nvrtcProgram program, bool is_ptx, ferry_binary 
 
 ferry_status ferry_nvrtc_compile(const ferry_cuda_target *target, const char *text, unsigned flags, ferry_binary *out)
 {
-    if (!target->nvrtc_major) /* this tells why */
+    const nvrtc_api *nvrtc = target->nvrtc;
+    if (!nvrtc) /* this tells why */
         return ferry_nvrtc_choose_target(target->architecture, &(ferry_cuda_target){0});
     char architecture[64];
     snprintf(architecture, sizeof architecture, "--gpu-architecture=%s_%d", target->is_virtual ? "compute" : "sm",
@@ -138,10 +162,10 @@ ferry_status ferry_nvrtc_compile(const ferry_cuda_target *target, const char *te
         options[count++] = "--fmad=false";
 
     nvrtcProgram program = NULL;
-    FERRY_TRY(check(nvrtc.nvrtcCreateProgram(&program, text, "kernels.cu", 0, NULL, NULL)));
-    nvrtcResult result = nvrtc.nvrtcCompileProgram(program, count, options);
-    ferry_status status =
-        result == NVRTC_SUCCESS ? take_binary(program, target->is_virtual, out) : explain_rejection(program, result);
-    nvrtc.nvrtcDestroyProgram(&program);
+    FERRY_TRY(check(nvrtc, nvrtc->nvrtcCreateProgram(&program, text, "kernels.cu", 0, NULL, NULL)));
+    nvrtcResult result = nvrtc->nvrtcCompileProgram(program, count, options);
+    ferry_status status = result == NVRTC_SUCCESS ? take_binary(nvrtc, program, target->is_virtual, out)
+                                                  : explain_rejection(nvrtc, program, result);
+    nvrtc->nvrtcDestroyProgram(&program);
     return status;
 }

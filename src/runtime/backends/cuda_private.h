@@ -25,12 +25,14 @@ ferry_status ferry_cuda_check(CUresult result, const char *action);
 /* ---- cuda_nvrtc.c ---- */
 
 typedef struct ferry_cuda_target {
-    int architecture;             /* 10 * major + minor */
-    bool is_virtual;              /* NVRTC does not know the device, so it writes PTX for the driver to finish */
-    int nvrtc_major, nvrtc_minor; /* 0 if no NVRTC compiles for the device */
+    int architecture;              /* 10 * major + minor */
+    bool is_virtual;               /* NVRTC does not know the device, so it writes PTX for the driver to finish */
+    const struct nvrtc_api *nvrtc; /* null if none compiles for the device */
+    char compiler[32];             /* its name and version */
 } ferry_cuda_target;
 
-/* Finds NVRTC, and what it should compile for. The driver must have been started. */
+/* Finds the newest NVRTC that suits the driver and the device, and what it should compile for.
+ * The driver must have been started. */
 ferry_status ferry_nvrtc_choose_target(int device_architecture, ferry_cuda_target *out);
 ferry_status ferry_nvrtc_compile(const ferry_cuda_target *target, const char *text, unsigned flags, ferry_binary *out);
 
@@ -46,16 +48,19 @@ typedef struct ferry_cuda_device {
 
     pthread_mutex_t copier_lock; /* guards the building of the copier */
     bool copier_was_built;
-    CUmodule copier_module;
-    CUfunction copier;
+    ferry_builder *builder; /* without one there is no copier */
+    ferry_program *copier_program;
+    ferry_entry *copier;
 } ferry_cuda_device;
 
 ferry_status ferry_cuda_count(int *out);
 ferry_status ferry_cuda_describe(int ordinal, const char *options, ferry_device_info *out);
 ferry_status ferry_cuda_open(int ordinal, const char *options, ferry_driver **out);
+void ferry_cuda_make_current(ferry_driver *driver, bool replaces);
 void ferry_cuda_close(ferry_driver *driver);
 ferry_status ferry_cuda_allocate(ferry_driver *driver, ferry_memory kind, size_t bytes, void **out);
 void ferry_cuda_release(ferry_driver *driver, ferry_memory kind, void *address);
+ferry_status ferry_cuda_free_bytes(ferry_driver *driver, size_t *out);
 ferry_status ferry_cuda_connect(ferry_driver *driver, ferry_driver *peer);
 ferry_status ferry_cuda_export(ferry_driver *driver, const void *address, ferry_export *out);
 ferry_status ferry_cuda_import(ferry_driver *driver, const ferry_export *exported, void **out);

@@ -8,7 +8,7 @@ ferry_status ferry_library_bind(const char *file, const ferry_symbol *symbols, v
 {
     void *library = dlopen(file, RTLD_NOW | RTLD_LOCAL);
     if (!library)
-        return ferry_fail(FERRY_UNAVAILABLE, "%s", dlerror());
+        return ferry_fail(FERRY_ABSENT, "%s", dlerror());
     for (const ferry_symbol *symbol = symbols; symbol->name; symbol++) {
         void *address = dlsym(library, symbol->name);
         if (!address) {

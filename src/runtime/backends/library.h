@@ -12,7 +12,8 @@ typedef struct ferry_symbol {
     size_t offset;
 } ferry_symbol;
 
-/* Fills `table` from the library, which then stays loaded. Fails with FERRY_UNAVAILABLE and the loader's reason. */
+/* Fills `table` from the library, which then stays loaded. Fails with FERRY_ABSENT if it cannot be loaded, and with
+ * FERRY_UNAVAILABLE if it lacks a function. */
 ferry_status ferry_library_bind(const char *file, const ferry_symbol *symbols, void *table);
 
 /* The result of a step that runs once, kept so that every thread can be given its explanation. */

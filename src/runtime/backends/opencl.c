@@ -70,6 +70,45 @@ static ferry_status opencl_toolchain(ferry_driver *driver, const char **out)
 
 /* ---- Queues ---- */
 
+/* A command that fails says so only through its own event, so each is kept until it is seen to have ended. */
+struct ferry_opencl_command {
+    cl_event event;
+    struct ferry_opencl_command *prev, *next;
+};
+
+static cl_int state_of(cl_event event)
+{
+    cl_int state = CL_COMPLETE; /* a failed command's is its error code */
+    cl_int error = ferry_opencl.clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+    return error == CL_SUCCESS ? state : error;
+}
+
+static cl_event newest_event(const ferry_opencl_queue *queue)
+{
+    return queue->pending ? queue->pending->prev->event : NULL;
+}
+
+static void forget_oldest(ferry_opencl_queue *queue)
+{
+    struct ferry_opencl_command *oldest = queue->pending;
+    DL_DELETE(queue->pending, oldest);
+    ferry_opencl.clReleaseEvent(oldest->event);
+    free(oldest);
+}
+
+/* Notes a failure among the commands that have ended, and forgets them, all but the newest. */
+static void review_commands(ferry_opencl_queue *queue)
+{
+    while (queue->pending) {
+        cl_int state = state_of(queue->pending->event);
+        if (state < CL_COMPLETE && queue->device->fault == CL_SUCCESS)
+            queue->device->fault = state;
+        if (state > CL_COMPLETE || !queue->pending->next)
+            return;
+        forget_oldest(queue);
+    }
+}
+
 static ferry_status opencl_queue_create(ferry_driver *driver, bool concurrent, ferry_queue **out)
 {
     (void)concurrent;
@@ -96,8 +135,8 @@ static void opencl_queue_destroy(ferry_queue *handle)
     pthread_mutex_lock(&queue->device->lock);
     LL_DELETE(queue->device->queues, queue);
     pthread_mutex_unlock(&queue->device->lock);
-    if (queue->last)
-        ferry_opencl.clReleaseEvent(queue->last);
+    while (queue->pending)
+        forget_oldest(queue);
     ferry_opencl.clReleaseCommandQueue(queue->commands);
     free(queue);
 }
@@ -109,17 +148,29 @@ static ferry_opencl_queue *lock_queue(ferry_queue *handle)
     return queue;
 }
 
-/* Ends what lock_queue began. Flushing starts the command, and lets other queues wait for its event. */
+/* Flushing starts the command, and lets other queues wait for its event. */
+static cl_int start_command(ferry_opencl_queue *queue, cl_event done)
+{
+    struct ferry_opencl_command *command = malloc(sizeof *command);
+    if (!command)
+        return CL_OUT_OF_HOST_MEMORY;
+    command->event = done;
+    review_commands(queue);
+    DL_APPEND(queue->pending, command);
+    return ferry_opencl.clFlush(queue->commands);
+}
+
+/* Ends what lock_queue began. Once a command has failed, OpenCL promises nothing of the context. */
 static ferry_status submit(ferry_opencl_queue *queue, cl_int error, cl_event done, const char *action)
 {
-    if (error == CL_SUCCESS && done) {
-        if (queue->last)
-            ferry_opencl.clReleaseEvent(queue->last);
-        queue->last = done;
-        error = ferry_opencl.clFlush(queue->commands);
-    }
+    if (error == CL_SUCCESS && done)
+        error = start_command(queue, done);
+    cl_int fault = queue->device->fault;
     pthread_mutex_unlock(&queue->device->lock);
-    return ferry_opencl_check(error, action);
+    if (fault == CL_SUCCESS)
+        return ferry_opencl_check(error, action);
+    ferry_opencl_check(fault, "finish the queued work");
+    return FERRY_DEVICE_LOST;
 }
 
 static ferry_status opencl_copy(ferry_queue *handle, const ferry_transfer *transfer)
@@ -150,15 +201,6 @@ static ferry_status opencl_hand_over(ferry_queue *handle, void *allocation, ferr
     return submit(queue, error, done, "hand shared memory over");
 }
 
-/* A driver may find a shortage only when the kernel runs. An argument of no bytes is an error. */
-static cl_int set_shared_bytes(const ferry_opencl_device *device, const ferry_opencl_entry *entry, size_t bytes)
-{
-    size_t most = device->properties.info.block_shared_bytes;
-    if (bytes > most || entry->static_shared_bytes > most - bytes)
-        return CL_INVALID_ARG_SIZE;
-    return entry->takes_shared ? ferry_opencl.clSetKernelArg(entry->kernel, 1, bytes ? bytes : 1, NULL) : CL_SUCCESS;
-}
-
 static cl_int set_arguments(ferry_opencl_device *device, ferry_opencl_entry *entry, const ferry_dispatch *dispatch)
 {
     if (entry->generation != device->generation) {
@@ -167,25 +209,20 @@ static cl_int set_arguments(ferry_opencl_device *device, ferry_opencl_entry *ent
             return error;
         entry->generation = device->generation;
     }
-    cl_int error = ferry_opencl.clSetKernelArg(entry->kernel, 0, dispatch->argument_bytes, dispatch->arguments);
-    return error == CL_SUCCESS ? set_shared_bytes(device, entry, dispatch->shared_bytes) : error;
+    return ferry_opencl.clSetKernelArg(entry->kernel, 0, dispatch->argument_bytes, dispatch->arguments);
 }
 
 static ferry_status opencl_launch(ferry_queue *handle, const ferry_dispatch *dispatch)
 {
     ferry_opencl_entry *entry = (ferry_opencl_entry *)dispatch->entry;
-    size_t local[3] = {(size_t)dispatch->threads};
-    size_t global[3] = {local[0] * (size_t)dispatch->gangs};
-    for (int i = 0; dispatch->grid[0] && i < 3; i++) {
-        local[i] = dispatch->block[i];
-        global[i] = local[i] * dispatch->grid[i];
-    }
+    size_t local = (size_t)dispatch->threads;
+    size_t global = local * (size_t)dispatch->gangs;
     ferry_opencl_queue *queue = lock_queue(handle);
     cl_event done = NULL;
     cl_int error = set_arguments(queue->device, entry, dispatch);
     if (error == CL_SUCCESS)
-        error = ferry_opencl.clEnqueueNDRangeKernel(queue->commands, entry->kernel, dispatch->grid[0] ? 3 : 1, NULL,
-                                                    global, local, 0, NULL, &done);
+        error = ferry_opencl.clEnqueueNDRangeKernel(queue->commands, entry->kernel, 1, NULL, &global, &local, 0, NULL,
+                                                    &done);
     return submit(queue, error, done, "launch the kernel");
 }
 
@@ -201,39 +238,35 @@ static ferry_status submit_wait_for(ferry_opencl_queue *queue, cl_event awaited)
 static ferry_status opencl_follow(ferry_queue *handle, ferry_queue *earlier)
 {
     ferry_opencl_queue *queue = lock_queue(handle);
-    return submit_wait_for(queue, ((ferry_opencl_queue *)earlier)->last);
+    return submit_wait_for(queue, newest_event((ferry_opencl_queue *)earlier));
 }
 
-static ferry_status poll_event(cl_event event)
+/* A query does not make a command's writes visible to the host. Only a wait does. */
+static ferry_status await_event(cl_event event, bool block)
 {
-    cl_int state = CL_COMPLETE;
-    cl_int error = ferry_opencl.clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
-    FERRY_TRY(ferry_opencl_check(error, "query the queue"));
-    if (state > CL_COMPLETE)
+    if (!block && state_of(event) > CL_COMPLETE)
         return ferry_fail(FERRY_BUSY, "the queue is still working");
-    return ferry_opencl_check(state, "finish the queued work"); /* a failed command's state is its error code */
+    return ferry_opencl_check(ferry_opencl.clWaitForEvents(1, &event), "finish the queued work");
+}
+
+/* Ends what lock_queue began. */
+static ferry_status conclude(ferry_opencl_queue *queue, ferry_status status)
+{
+    review_commands(queue);
+    FERRY_TRY(submit(queue, CL_SUCCESS, NULL, ""));
+    return status;
 }
 
 static ferry_status opencl_poll(ferry_queue *handle)
 {
     ferry_opencl_queue *queue = lock_queue(handle);
-    ferry_status status = queue->last ? poll_event(queue->last) : FERRY_OK;
-    pthread_mutex_unlock(&queue->device->lock);
-    return status;
+    return conclude(queue, queue->pending ? await_event(newest_event(queue), false) : FERRY_OK);
 }
 
 static ferry_status opencl_wait(ferry_queue *handle)
 {
     cl_int error = ferry_opencl.clFinish(((ferry_opencl_queue *)handle)->commands);
-    FERRY_TRY(ferry_opencl_check(error, "finish the queued work"));
-    /* clFinish need not report a failed command. Work that remains is another thread's, and newer. */
-    ferry_status status = opencl_poll(handle);
-    return status == FERRY_BUSY ? FERRY_OK : status;
-}
-
-static void *opencl_native_queue(ferry_queue *handle)
-{
-    return ((ferry_opencl_queue *)handle)->commands;
+    return conclude(lock_queue(handle), ferry_opencl_check(error, "finish the queued work"));
 }
 
 /* ---- Marks, which are the events of marker commands ---- */
@@ -256,9 +289,7 @@ static ferry_status opencl_mark_follow(ferry_queue *handle, ferry_mark *mark)
 
 static ferry_status opencl_mark_wait(ferry_mark *mark, bool block)
 {
-    cl_event event = (cl_event)mark;
-    return block ? ferry_opencl_check(ferry_opencl.clWaitForEvents(1, &event), "finish the queued work")
-                 : poll_event(event);
+    return await_event((cl_event)mark, block);
 }
 
 static ferry_status passed_at(ferry_mark *mark, cl_ulong *nanoseconds)
@@ -311,5 +342,4 @@ const ferry_backend ferry_opencl_backend = {
     .load = ferry_opencl_load,
     .find = ferry_opencl_find,
     .unload = ferry_opencl_unload,
-    .native_queue = opencl_native_queue,
 };

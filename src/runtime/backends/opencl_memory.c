@@ -4,9 +4,9 @@
 #include "backends/opencl_private.h"
 #include "backends/rows.h"
 
+#include <search.h>
 #include <stdint.h>
 #include <stdlib.h>
-#include <utlist.h>
 
 enum { ALIGNMENT = 64, MAX_SINGLE_ROWS = 8 };
 
@@ -16,8 +16,23 @@ struct ferry_opencl_block {
     size_t bytes;
     bool is_with_host; /* kernels must not be told of it */
     cl_mem buffer;     /* owns pinned memory; for SVM, a view that the first rectangular copy makes */
-    struct ferry_opencl_block *next;
 };
+
+/* Blocks that overlap are equal, so a block of one byte finds its holder. */
+static int compare_blocks(const void *first, const void *second)
+{
+    const struct ferry_opencl_block *a = first;
+    const struct ferry_opencl_block *b = second;
+    return ((uintptr_t)a->address >= (uintptr_t)b->address + b->bytes) -
+           ((uintptr_t)b->address >= (uintptr_t)a->address + a->bytes);
+}
+
+static struct ferry_opencl_block *block_at(const ferry_opencl_device *device, const void *address)
+{
+    const struct ferry_opencl_block byte = {.address = (char *)address, .bytes = 1};
+    struct ferry_opencl_block *const *node = tfind(&byte, &device->blocks, compare_blocks);
+    return node ? *node : NULL;
+}
 
 static ferry_status allocate_pinned(const ferry_opencl_device *device, struct ferry_opencl_block *block)
 {
@@ -39,9 +54,9 @@ static cl_int map_svm(cl_command_queue commands, const struct ferry_opencl_block
 
 static ferry_status allocate_svm(const ferry_opencl_device *device, struct ferry_opencl_block *block)
 {
-    if (block->bytes > device->properties.max_block_bytes)
+    if (block->bytes > device->properties.info.max_block_bytes)
         return ferry_fail(FERRY_NO_MEMORY, "cannot allocate device memory: the driver's largest block is %zu bytes",
-                          device->properties.max_block_bytes);
+                          device->properties.info.max_block_bytes);
     bool is_fine = block->kind == FERRY_MEMORY_SHARED && device->properties.info.shares_concurrently;
     block->address = ferry_opencl.clSVMAlloc(
         device->context, CL_MEM_READ_WRITE | (is_fine ? CL_MEM_SVM_FINE_GRAIN_BUFFER : 0), block->bytes, ALIGNMENT);
@@ -52,34 +67,6 @@ static ferry_status allocate_svm(const ferry_opencl_device *device, struct ferry
     if (error != CL_SUCCESS)
         ferry_opencl.clSVMFree(device->context, block->address);
     return ferry_opencl_check(error, "map shared memory");
-}
-
-ferry_status ferry_opencl_allocate(ferry_driver *driver, ferry_memory kind, size_t bytes, void **out)
-{
-    ferry_opencl_device *device = (ferry_opencl_device *)driver;
-    struct ferry_opencl_block *block = malloc(sizeof *block);
-    if (!block)
-        return ferry_fail(FERRY_NO_MEMORY, "out of host memory");
-    *block = (struct ferry_opencl_block){.kind = kind, .bytes = bytes ? bytes : 1};
-    ferry_status status = kind == FERRY_MEMORY_PINNED ? allocate_pinned(device, block) : allocate_svm(device, block);
-    if (status != FERRY_OK) {
-        free(block);
-        return status;
-    }
-    *out = block->address;
-    pthread_mutex_lock(&device->lock);
-    LL_PREPEND(device->blocks, block);
-    device->generation++;
-    pthread_mutex_unlock(&device->lock);
-    return FERRY_OK;
-}
-
-static struct ferry_opencl_block *block_at(const ferry_opencl_device *device, const void *address)
-{
-    struct ferry_opencl_block *block = device->blocks;
-    while (block && (uintptr_t)address - (uintptr_t)block->address >= block->bytes)
-        block = block->next;
-    return block;
 }
 
 static void destroy_block(const ferry_opencl_device *device, struct ferry_opencl_block *block)
@@ -98,6 +85,39 @@ static void destroy_block(const ferry_opencl_device *device, struct ferry_opencl
     free(block);
 }
 
+ferry_status ferry_opencl_allocate(ferry_driver *driver, ferry_memory kind, size_t bytes, void **out)
+{
+    ferry_opencl_device *device = (ferry_opencl_device *)driver;
+    struct ferry_opencl_block *block = malloc(sizeof *block);
+    if (!block)
+        return ferry_fail(FERRY_NO_MEMORY, "out of host memory");
+    *block = (struct ferry_opencl_block){.kind = kind, .bytes = bytes ? bytes : 1};
+    ferry_status status = kind == FERRY_MEMORY_PINNED ? allocate_pinned(device, block) : allocate_svm(device, block);
+    if (status != FERRY_OK) {
+        free(block);
+        return status;
+    }
+    pthread_mutex_lock(&device->lock);
+    bool is_listed = tsearch(block, &device->blocks, compare_blocks) != NULL;
+    device->block_count += is_listed;
+    device->generation++;
+    pthread_mutex_unlock(&device->lock);
+    if (!is_listed) {
+        destroy_block(device, block);
+        return ferry_fail(FERRY_NO_MEMORY, "out of host memory");
+    }
+    *out = block->address;
+    return FERRY_OK;
+}
+
+static void remove_block(ferry_opencl_device *device, struct ferry_opencl_block *block)
+{
+    tdelete(block, &device->blocks, compare_blocks);
+    device->block_count--;
+    device->generation++;
+    destroy_block(device, block);
+}
+
 void ferry_opencl_release(ferry_driver *driver, ferry_memory kind, void *address)
 {
     ferry_opencl_device *device = (ferry_opencl_device *)driver;
@@ -107,37 +127,34 @@ void ferry_opencl_release(ferry_driver *driver, ferry_memory kind, void *address
         /* Every queued kernel was told of this block, so the driver may touch it even if the kernel does not. */
         for (ferry_opencl_queue *queue = device->queues; queue && kind != FERRY_MEMORY_PINNED; queue = queue->next)
             ferry_opencl.clFinish(queue->commands);
-        LL_DELETE(device->blocks, block);
-        device->generation++;
-        destroy_block(device, block);
+        remove_block(device, block);
     }
     pthread_mutex_unlock(&device->lock);
 }
 
 void ferry_opencl_release_all(ferry_opencl_device *device)
 {
-    while (device->blocks) {
-        struct ferry_opencl_block *block = device->blocks;
-        device->blocks = block->next;
-        destroy_block(device, block);
-    }
+    while (device->blocks)
+        remove_block(device, *(struct ferry_opencl_block **)device->blocks);
+}
+
+/* `end` is that of a list of addresses. */
+static void list_if_on_device(const void *node, VISIT visit, void *end)
+{
+    const struct ferry_opencl_block *block = *(struct ferry_opencl_block *const *)node;
+    if ((visit == postorder || visit == leaf) && block->kind != FERRY_MEMORY_PINNED && !block->is_with_host)
+        *(*(void ***)end)++ = block->address;
 }
 
 cl_int ferry_opencl_expose_blocks(ferry_opencl_device *device, cl_kernel kernel)
 {
-    size_t count = 0;
-    for (const struct ferry_opencl_block *block = device->blocks; block; block = block->next)
-        count++;
-    void **addresses = calloc(count + 1, sizeof *addresses);
+    void **addresses = calloc(device->block_count, sizeof *addresses);
     if (!addresses)
         return CL_OUT_OF_HOST_MEMORY;
-    count = 0;
-    for (const struct ferry_opencl_block *block = device->blocks; block; block = block->next) {
-        if (block->kind != FERRY_MEMORY_PINNED && !block->is_with_host)
-            addresses[count++] = block->address;
-    }
-    cl_int error =
-        ferry_opencl.clSetKernelExecInfo(kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS, count * sizeof *addresses, addresses);
+    void **end = addresses;
+    twalk_r(device->blocks, list_if_on_device, &end);
+    cl_int error = ferry_opencl.clSetKernelExecInfo(kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS,
+                                                    (size_t)(end - addresses) * sizeof *addresses, addresses);
     free(addresses);
     return error;
 }

@@ -2,7 +2,6 @@
 #include "backends/library.h"
 #include "backends/opencl_private.h"
 
-#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -73,16 +72,17 @@ static ferry_status start(void)
 {
 #define SYMBOL(symbol) {#symbol, offsetof(ferry_opencl_api, symbol)},
     static const ferry_symbol symbols[] = {FERRY_OPENCL_FUNCTIONS(SYMBOL){0}};
-    if (ferry_library_bind("libOpenCL.so.1", symbols, &ferry_opencl) != FERRY_OK)
-        return ferry_fail(FERRY_UNAVAILABLE, "no usable OpenCL loader: %s", ferry_failure());
+    ferry_status status = ferry_library_bind("libOpenCL.so.1", symbols, &ferry_opencl);
+    if (status != FERRY_OK)
+        return ferry_fail(status, "no usable OpenCL loader: %s", ferry_failure());
     cl_platform_id platforms[MAX_PLATFORMS];
     cl_uint platform_count = 0;
     if (ferry_opencl.clGetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count) != CL_SUCCESS || platform_count == 0)
-        return ferry_fail(FERRY_UNAVAILABLE, "no OpenCL driver is installed");
+        return ferry_fail(FERRY_ABSENT, "no OpenCL driver is installed");
     list_devices(platforms, platform_count, CL_DEVICE_TYPE_GPU);
     list_devices(platforms, platform_count, CL_DEVICE_TYPE_ACCELERATOR);
     list_devices(platforms, platform_count, CL_DEVICE_TYPE_CPU);
-    return device_count > 0 ? FERRY_OK : ferry_fail(FERRY_UNAVAILABLE, "the OpenCL drivers find no device");
+    return device_count > 0 ? FERRY_OK : ferry_fail(FERRY_ABSENT, "the OpenCL drivers find no device");
 }
 
 static void start_once(void)
@@ -118,22 +118,18 @@ static ferry_device_info read_info(cl_device_id id)
     ferry_device_info info = {
         .is_gpu = (PROPERTY(id, CL_DEVICE_TYPE, cl_device_type) & CL_DEVICE_TYPE_GPU) != 0,
         .memory_bytes = PROPERTY(id, CL_DEVICE_GLOBAL_MEM_SIZE, cl_ulong),
+        .max_block_bytes = PROPERTY(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, cl_ulong),
         .cores = (int)PROPERTY(id, CL_DEVICE_MAX_COMPUTE_UNITS, cl_uint),
         .max_threads = (int)PROPERTY(id, CL_DEVICE_MAX_WORK_GROUP_SIZE, size_t),
         .max_argument_bytes = PROPERTY(id, CL_DEVICE_MAX_PARAMETER_SIZE, size_t),
         .shares_concurrently = (PROPERTY(id, CL_DEVICE_SVM_CAPABILITIES, cl_device_svm_capabilities) &
                                 CL_DEVICE_SVM_FINE_GRAIN_BUFFER) != 0,
-        .max_grid = {INT_MAX, INT_MAX, INT_MAX},
-        .block_shared_bytes = PROPERTY(id, CL_DEVICE_LOCAL_MEM_SIZE, cl_ulong),
-        .constant_bytes = PROPERTY(id, CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE, cl_ulong),
         .clock_khz = 1000 * (int)PROPERTY(id, CL_DEVICE_MAX_CLOCK_FREQUENCY, cl_uint),
     };
     size_t extents[16] = {0};
     ferry_opencl.clGetDeviceInfo(id, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof extents, extents, NULL);
     if (extents[0] > 0 && extents[0] < (size_t)info.max_threads)
         info.max_threads = (int)extents[0];
-    for (int i = 0; i < 3; i++)
-        info.max_block[i] = (int)extents[i];
     read_text(id, CL_DEVICE_NAME, info.name, sizeof info.name);
     read_text(id, CL_DEVICE_VENDOR, info.vendor, sizeof info.vendor);
     read_text(id, CL_DRIVER_VERSION, info.driver, sizeof info.driver);
@@ -190,7 +186,6 @@ ferry_status ferry_opencl_examine(int ordinal, const char *options, ferry_opencl
         .info = info,
         .rounds_division = (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0,
         .is_pocl = strcasestr(version, "pocl") != NULL,
-        .max_block_bytes = PROPERTY(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, cl_ulong),
     };
     snprintf(out->toolchain, sizeof out->toolchain, "%s, %s, %s, %s", info.name, info.vendor, info.driver, version);
     return FERRY_OK;

@@ -36,7 +36,6 @@
     X(clGetDeviceInfo)                    \
     X(clGetEventInfo)                     \
     X(clGetEventProfilingInfo)            \
-    X(clGetKernelInfo)                    \
     X(clGetKernelWorkGroupInfo)           \
     X(clGetPlatformIDs)                   \
     X(clGetPlatformInfo)                  \
@@ -72,7 +71,6 @@ typedef struct ferry_opencl_properties {
     ferry_device_info info;
     bool rounds_division; /* can round float division and square roots correctly */
     bool is_pocl;
-    size_t max_block_bytes;
     char toolchain[1024];
 } ferry_opencl_properties;
 
@@ -85,16 +83,18 @@ typedef struct ferry_opencl_device {
     ferry_opencl_properties properties;
     cl_context context;
     cl_command_queue service; /* maps new memory, and unmaps it at the end */
-    pthread_mutex_t lock;     /* guards what follows, each queue's `last`, and the kernels with their arguments */
+    pthread_mutex_t lock;     /* guards what follows, each queue's `pending`, and the kernels with their arguments */
     struct ferry_opencl_queue *queues;
-    struct ferry_opencl_block *blocks;
+    cl_int fault; /* of the first command that failed */
+    void *blocks; /* a tree of search.h, by address */
+    size_t block_count;
     unsigned long generation; /* changes whenever the blocks do */
 } ferry_opencl_device;
 
 typedef struct ferry_opencl_queue {
     ferry_opencl_device *device;
     cl_command_queue commands;
-    cl_event last; /* of the newest command, or null */
+    struct ferry_opencl_command *pending; /* oldest first; the newest stays after it has ended */
     struct ferry_opencl_queue *next;
 } ferry_opencl_queue;
 
@@ -114,8 +114,6 @@ cl_int ferry_opencl_enqueue_hand_over(ferry_opencl_queue *queue, void *allocatio
 
 typedef struct ferry_opencl_entry {
     cl_kernel kernel;
-    bool takes_shared; /* its second parameter is the dynamic shared memory */
-    size_t static_shared_bytes;
     unsigned long generation; /* of the device, when its blocks were last exposed to the kernel */
     struct ferry_opencl_entry *next;
 } ferry_opencl_entry;

@@ -91,19 +91,6 @@ ferry_status ferry_opencl_load(ferry_driver *driver, const ferry_binary *binary,
     return build(device, handle, flags, out);
 }
 
-static cl_int query_kernel(cl_device_id id, ferry_opencl_entry *entry, size_t *max_threads)
-{
-    cl_uint parameters = 0;
-    cl_ulong shared_bytes = 0;
-    ferry_opencl.clGetKernelInfo(entry->kernel, CL_KERNEL_NUM_ARGS, sizeof parameters, &parameters, NULL);
-    ferry_opencl.clGetKernelWorkGroupInfo(entry->kernel, id, CL_KERNEL_LOCAL_MEM_SIZE, sizeof shared_bytes,
-                                          &shared_bytes, NULL);
-    entry->takes_shared = parameters > 1;
-    entry->static_shared_bytes = shared_bytes;
-    return ferry_opencl.clGetKernelWorkGroupInfo(entry->kernel, id, CL_KERNEL_WORK_GROUP_SIZE, sizeof *max_threads,
-                                                 max_threads, NULL);
-}
-
 ferry_status ferry_opencl_find(ferry_program *handle, const char *name, ferry_entry **out, int *max_threads)
 {
     struct program *program = (struct program *)handle;
@@ -123,7 +110,9 @@ ferry_status ferry_opencl_find(ferry_program *handle, const char *name, ferry_en
     pthread_mutex_unlock(&device->lock);
 
     size_t limit = 0;
-    FERRY_TRY(ferry_opencl_check(query_kernel(device->properties.id, entry, &limit), "query the kernel"));
+    error = ferry_opencl.clGetKernelWorkGroupInfo(entry->kernel, device->properties.id, CL_KERNEL_WORK_GROUP_SIZE,
+                                                  sizeof limit, &limit, NULL);
+    FERRY_TRY(ferry_opencl_check(error, "query the kernel"));
     int device_limit = device->properties.info.max_threads;
     *max_threads = limit < (size_t)device_limit ? (int)limit : device_limit;
     *out = (ferry_entry *)entry;

@@ -1,5 +1,6 @@
 /* sim.c: a coprocessor made of CPU threads, with memory of its own. Each opening makes another. */
 #include "backends/cpu.h"
+#include "backends/units.h"
 
 #include <omp.h>
 #include <stdlib.h>
@@ -20,17 +21,10 @@ static const struct option_spec {
 
 static ferry_status parse_value(const struct option_spec *spec, const char *text, const char *end, double *out)
 {
-    static const char units[] = "KMGT";
     char *rest = NULL;
-    double value = strtod(text, &rest);
-    bool has_digits = rest != text;
-    const char *unit = spec->takes_unit && rest < end ? strchr(units, *rest & ~('a' - 'A')) : NULL;
-    if (unit && *unit) {
-        value *= (double)(1UL << 10 * (unit - units + 1));
-        rest++;
-    }
+    double value = spec->takes_unit ? ferry_read_size(text, &rest) : strtod(text, &rest);
     bool in_range = value >= spec->least && value <= spec->most;
-    if (!has_digits || rest != end || !in_range || (!spec->fractional && value != (double)(long)value))
+    if (rest == text || rest != end || !in_range || (!spec->fractional && value != (double)(long)value))
         return ferry_fail(FERRY_INVALID, "'%.*s' is not a valid value for %s", (int)(end - text), text, spec->name);
     *out = value;
     return FERRY_OK;

@@ -5,18 +5,24 @@
 #include "core/select.h"
 #include "core/transfer.h"
 
+static ferry_driver *host_driver;
+
 static const ferry_backend *backend_of(const ferry_device *device)
 {
     return device ? device->backend : &ferry_host_backend;
 }
 
 /* The host is opened here, so that a program without device data never looks for GPUs. */
+static void open_host(void)
+{
+    ferry_check(NULL, NULL, ferry_host_backend.open(0, "", &host_driver));
+}
+
 static ferry_driver *driver_of(const ferry_device *device)
 {
-    static ferry_driver *host;
-    if (!device && !host)
-        ferry_check(NULL, NULL, ferry_host_backend.open(0, "", &host));
-    return device ? device->driver : host;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, open_host);
+    return device ? device->driver : host_driver;
 }
 
 static ferry_stream *stream_of(const ferry_site *site, ferry_device *device)
@@ -38,6 +44,8 @@ ferry_device *ferry_bridge_device(const ferry_site *site)
         return NULL;
     ferry_events_at(site);
     ferry_check(site, device, ferry_device_prepare(device));
+    if (device->backend->make_current)
+        device->backend->make_current(device->driver, false);
     return device;
 }
 

@@ -6,7 +6,7 @@
 #include "backends/backend.h"
 #include "core/entry.h"
 
-/* The current OpenACC device, ready for use. */
+/* The current OpenACC device, ready for use, also by a GPU-aware MPI on the calling thread. */
 FERRY_API struct ferry_device *ferry_bridge_device(const ferry_site *site);
 /* The name of its back end. */
 FERRY_API const char *ferry_bridge_kind(const struct ferry_device *device);

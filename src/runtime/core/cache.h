@@ -5,9 +5,8 @@
 
 #include "backends/backend.h"
 
-/* Loads the program from the cache, or compiles and stores it. */
-ferry_status ferry_cache_build(const ferry_backend *backend, ferry_driver *driver, const char *text, unsigned flags,
-                               ferry_program **out, bool *was_cached);
+/* Loads the program from the cache, or compiles and stores it, and then keeps the cache within FERRY_CACHE_SIZE. */
+ferry_builder ferry_cache_build;
 
 /* Null if the environment names no folder. */
 const char *ferry_cache_folder(void);

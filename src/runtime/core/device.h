@@ -1,5 +1,5 @@
 /* device.h: the devices of this process. They are found on first use, opened on first need, and never go away.
- * Locks are taken in this order: the modules', a device's, its pools', its streams'. */
+ * Locks are taken in this order: the modules', a device's, a stream's `buffers_lock`, its pools', its streams'. */
 #ifndef FERRY_DEVICE_H
 #define FERRY_DEVICE_H
 
@@ -22,10 +22,10 @@ typedef struct ferry_device {
     int omp_number;
     int acc_type;
 
-    ferry_driver *driver;    /* null until opened */
-    atomic_ulong generation; /* of the modules whose resident globals it holds; 0 for none */
-    atomic_bool is_lost;     /* a spread loop has given it up, and nobody waits for it any more */
-    bool is_inherited;       /* it was open in the parent of this forked process */
+    _Atomic(ferry_driver *) driver; /* null until opened */
+    atomic_ulong generation;        /* of the modules whose resident globals it holds; 0 for none */
+    atomic_bool is_lost;            /* a spread loop has given it up, and nobody waits for it any more */
+    bool is_inherited;              /* the parent of this forked process had opened it, or called its driver */
     ferry_streams streams;
     ferry_pool memory, pinned;
 
@@ -64,6 +64,12 @@ static inline int ferry_device_index(const ferry_device *device)
 ferry_status ferry_device_check_process(const ferry_device *device);
 /* Opens the device if need be, and gives it the resident globals of every module now loaded. */
 ferry_status ferry_device_prepare(ferry_device *device);
+/* The program is about to see an address of this open device, which it may give to the vendor's libraries. */
+void ferry_device_expose(ferry_device *device);
+/* The program has chosen the device, so the vendor's libraries use it too on this thread. */
+ferry_status ferry_device_make_current(ferry_device *device);
+/* Waits for its streams, and for what the vendor's libraries have enqueued there. */
+ferry_status ferry_device_finish(ferry_device *device);
 /* Finishes the device's work, ends its mappings and gives back its idle memory. It can be used again. */
 ferry_status ferry_device_reset(ferry_device *device);
 

@@ -1,5 +1,6 @@
 /* lifecycle.c: devices opening and resetting, modules coming and going, and the program's exit. */
 #include "backends/cpu.h"
+#include "core/cache.h"
 #include "core/entry.h"
 #include "core/globals.h"
 #include "core/program.h"
@@ -81,17 +82,19 @@ static void enter_forked_child(void)
     if (!machine)
         return;
     omp_set_num_threads(1);
-    for (int i = 0; i < machine->accelerators; i++)
-        machine->devices[i]->is_inherited = machine->devices[i]->driver != NULL;
+    for (int i = 0; i < machine->accelerators; i++) {
+        ferry_device *device = machine->devices[i];
+        device->is_inherited = device->driver || device->backend->language != FERRY_RUNS_CPU_CODE;
+    }
 }
 
 ferry_status ferry_device_check_process(const ferry_device *device)
 {
     if (!device->is_inherited)
         return FERRY_OK;
-    return ferry_fail(
-        FERRY_UNAVAILABLE,
-        "a child of fork cannot use its parent's device; start it with exec, or fork before the first offload");
+    return ferry_fail(FERRY_UNAVAILABLE,
+                      "a child of fork cannot use its parent's device; start it with exec, or fork before the first "
+                      "directive or device routine");
 }
 
 static void watch_process(void)
@@ -104,6 +107,8 @@ static ferry_status open_device(ferry_device *device)
 {
     ferry_driver *driver = NULL;
     FERRY_TRY(device->backend->open(device->ordinal, device->options, &driver));
+    if (device->backend->set_builder)
+        device->backend->set_builder(driver, ferry_cache_build);
     device->driver = driver;
     opener = getpid();
     /* Registered after the driver's own handlers, so that it runs before them. */
@@ -134,9 +139,34 @@ ferry_status ferry_device_prepare(ferry_device *device)
     return status;
 }
 
+void ferry_device_expose(ferry_device *device)
+{
+    device->addresses_escaped = true;
+    if (device->backend->make_current)
+        device->backend->make_current(device->driver, false);
+}
+
+ferry_status ferry_device_make_current(ferry_device *device)
+{
+    if (!device->backend->make_current)
+        return FERRY_OK;
+    FERRY_TRY(ferry_device_prepare(device));
+    device->backend->make_current(device->driver, true);
+    return FERRY_OK;
+}
+
+ferry_status ferry_device_finish(ferry_device *device)
+{
+    if (device->backend->wait_for_all && device->driver && !device->is_lost) {
+        FERRY_TRY(ferry_device_check_process(device));
+        FERRY_TRY(device->backend->wait_for_all(device->driver));
+    }
+    return ferry_streams_wait(device);
+}
+
 ferry_status ferry_device_reset(ferry_device *device)
 {
-    FERRY_TRY(ferry_streams_wait(device));
+    FERRY_TRY(ferry_device_finish(device));
     pthread_mutex_lock(&ferry_modules_lock);
     pthread_mutex_lock(&device->lock);
     ferry_mapping *mapping = NULL;
@@ -145,9 +175,8 @@ ferry_status ferry_device_reset(ferry_device *device)
     device->generation = 0;
     pthread_mutex_unlock(&device->lock);
     pthread_mutex_unlock(&ferry_modules_lock);
-    ferry_pool_trim(&device->memory);
-    ferry_pool_trim(&device->pinned);
-    return FERRY_OK;
+    FERRY_TRY(ferry_pool_give_back(&device->memory));
+    return ferry_pool_give_back(&device->pinned);
 }
 
 FERRY_API void ferry_register(ferry_module *module)

@@ -128,11 +128,11 @@ static bool has_gpu_device_file(void)
 
 static void add_gpus(void)
 {
-    int cuda_gpus = 0;
-    if (ferry_cuda_backend.count(&cuda_gpus) == FERRY_OK) {
-        if (add_usable(&ferry_cuda_backend, "", true) == FERRY_OK)
-            return;
-        ferry_fail(FERRY_UNAVAILABLE, "the CUDA GPUs are left unused: %s", ferry_failure());
+    ferry_status status = add_usable(&ferry_cuda_backend, "", true);
+    if (status == FERRY_OK)
+        return;
+    if (status != FERRY_ABSENT) {
+        ferry_fail(status, "the CUDA GPUs are left unused: %s", ferry_failure());
         ferry_warn(NULL, NULL);
     }
     const ferry_backend *opencl = backend_named("opencl");

@@ -1,12 +1,13 @@
 #include "core/memory.h"
 
+#include "backends/rows.h"
 #include "core/entry.h"
 #include "core/replicas.h"
 #include "core/select.h"
+#include "core/sharing.h"
 #include "core/transfer.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 void *ferry_memory_allocate(const ferry_site *site, ferry_device *device, size_t bytes)
 {
@@ -20,7 +21,7 @@ void *ferry_memory_allocate(const ferry_site *site, ferry_device *device, size_t
         return NULL;
     ferry_check(site, device, status);
     block->is_users = true;
-    device->addresses_escaped = true;
+    ferry_device_expose(device);
     return (void *)block->address;
 }
 
@@ -72,6 +73,13 @@ static ferry_status copy_across(ferry_device *to, ferry_device *from, const ferr
     return ferry_stream_wait(stream);
 }
 
+/* OpenACC gives that no effect, and OpenCL refuses it. */
+static bool is_onto_itself(const ferry_device *to, const ferry_device *from, const ferry_transfer *transfer)
+{
+    return transfer->to == transfer->from && (transfer->rows == 1 || transfer->to_pitch == transfer->from_pitch) &&
+           (to == from || ferry_shared_holds(transfer->to));
+}
+
 ferry_status ferry_memory_copy(ferry_device *to, ferry_device *from, ferry_transfer transfer, int queue)
 {
     FERRY_TRY(ferry_acc_queue(queue, &queue));
@@ -79,10 +87,10 @@ ferry_status ferry_memory_copy(ferry_device *to, ferry_device *from, ferry_trans
         return FERRY_OK;
     if (!transfer.to || !transfer.from)
         return ferry_fail(FERRY_INVALID, "an address is null");
+    if (is_onto_itself(to, from, &transfer))
+        return FERRY_OK;
     if (to->is_host && from->is_host) {
-        for (size_t row = 0; row < transfer.rows; row++)
-            memmove((char *)transfer.to + row * transfer.to_pitch,
-                    (const char *)transfer.from + row * transfer.from_pitch, transfer.bytes);
+        ferry_rows_copy(&transfer);
         return FERRY_OK;
     }
     if (to == from)
@@ -124,6 +132,7 @@ void *ferry_memory_mapped(const ferry_site *site, ferry_device *device, const vo
 
 void *ferry_memory_lend(const ferry_site *site, ferry_device *device, const void *host)
 {
-    device->addresses_escaped = true;
-    return look_up(site, device, host, 0, IN_ADDRESS);
+    void *address = look_up(site, device, host, 0, IN_ADDRESS);
+    ferry_device_expose(device);
+    return address;
 }

@@ -19,8 +19,16 @@ void ferry_pool_init(ferry_pool *pool, ferry_device *device, ferry_memory kind)
     pthread_mutex_init(&pool->lock, NULL);
 }
 
-static void trim(ferry_pool *pool)
+static void remove_idle(ferry_pool *pool, ferry_block *block)
 {
+    ferry_ranges_remove(&pool->idle, &block->range);
+    ferry_ranges_remove(&pool->idle_by_size, &block->size);
+    pool->idle_bytes -= block->bytes;
+}
+
+static ferry_status give_back_all(ferry_pool *pool)
+{
+    FERRY_TRY(ferry_streams_catch_up(pool->device, true));
     uint64_t horizon = ferry_streams_horizon(pool->device, NULL);
     ferry_range *range = ferry_ranges_at_or_after(&pool->idle, 0);
     while (range) {
@@ -28,42 +36,35 @@ static void trim(ferry_pool *pool)
         range = ferry_ranges_next(&pool->idle, range);
         if (block->released_at >= horizon)
             continue;
-        ferry_ranges_remove(&pool->idle, &block->range);
-        pool->idle_bytes -= block->bytes;
+        remove_idle(pool, block);
         pool->device->backend->release(pool->device->driver, pool->kind, (void *)block->address);
         free(block);
     }
+    return FERRY_OK;
 }
 
-void ferry_pool_trim(ferry_pool *pool)
+ferry_status ferry_pool_give_back(ferry_pool *pool)
 {
     pthread_mutex_lock(&pool->lock);
-    trim(pool);
+    ferry_status status = pool->idle_bytes ? give_back_all(pool) : FERRY_OK;
     pthread_mutex_unlock(&pool->lock);
+    return status;
 }
 
 /* Takes the best fit that is at most a quarter too large. `in_flight` counts the fits that work may still use. */
 static ferry_block *take_idle(ferry_pool *pool, size_t bytes, const ferry_stream *user, int *in_flight)
 {
     uint64_t horizon = ferry_streams_horizon(pool->device, user);
-    ferry_range *range = ferry_ranges_at_or_after(&pool->idle, bytes);
+    ferry_range *range = ferry_ranges_at_or_after(&pool->idle_by_size, bytes);
     for (*in_flight = 0; range && range->begin - bytes <= bytes / 4 && *in_flight < MOST_IN_FLIGHT; ++*in_flight) {
-        ferry_block *block = FERRY_OWNER(range, ferry_block, range);
+        ferry_block *block = FERRY_OWNER(range, ferry_block, size);
         if (block->released_at < horizon) {
-            ferry_ranges_remove(&pool->idle, range);
-            pool->idle_bytes -= block->bytes;
+            remove_idle(pool, block);
             return block;
         }
-        range = ferry_ranges_next(&pool->idle, range);
+        range = ferry_ranges_next(&pool->idle_by_size, range);
     }
     return NULL;
-}
-
-static ferry_status give_back_all(ferry_pool *pool)
-{
-    FERRY_TRY(ferry_streams_catch_up(pool->device, true));
-    trim(pool);
-    return FERRY_OK;
 }
 
 static ferry_status allocate_fresh(ferry_pool *pool, size_t bytes, ferry_block **out)
@@ -95,6 +96,19 @@ static ferry_status obtain(ferry_pool *pool, size_t bytes, const ferry_stream *u
     return *out ? FERRY_OK : allocate_fresh(pool, bytes, out);
 }
 
+static void explain_shortage(const ferry_pool *pool, size_t bytes)
+{
+    const ferry_device_info *info = &pool->device->info;
+    if (pool->kind == FERRY_MEMORY_PINNED)
+        ferry_fail(FERRY_NO_MEMORY, "out of pinned host memory: %zu bytes are needed", bytes);
+    else if (info->max_block_bytes && bytes > info->max_block_bytes)
+        ferry_fail(FERRY_NO_MEMORY, "out of device memory: %zu bytes are needed, and the driver's largest block is %zu",
+                   bytes, info->max_block_bytes);
+    else
+        ferry_fail(FERRY_NO_MEMORY, "out of device memory: %zu bytes are needed, and %zu of %zu are in use", bytes,
+                   (size_t)pool->held_bytes, info->memory_bytes);
+}
+
 ferry_status ferry_pool_allocate(ferry_pool *pool, size_t bytes, const ferry_stream *user, ferry_block **out)
 {
     ferry_status status = FERRY_NO_MEMORY;
@@ -115,11 +129,8 @@ ferry_status ferry_pool_allocate(ferry_pool *pool, size_t bytes, const ferry_str
     pthread_mutex_unlock(&pool->lock);
     if (status == FERRY_OK && ferry_checking)
         ferry_checker_allocated(block, bytes);
-    if (status == FERRY_NO_MEMORY && pool->kind == FERRY_MEMORY_PINNED)
-        ferry_fail(status, "out of pinned host memory: %zu bytes are needed", bytes);
-    else if (status == FERRY_NO_MEMORY)
-        ferry_fail(status, "out of device memory: %zu bytes are needed, and %zu of %zu are in use", bytes,
-                   (size_t)pool->held_bytes, pool->device->info.memory_bytes);
+    if (status == FERRY_NO_MEMORY)
+        explain_shortage(pool, bytes);
     return status;
 }
 
@@ -140,7 +151,8 @@ void ferry_block_release(ferry_block *block)
     ferry_ranges_remove(&pool->held, &block->range);
     pool->held_bytes -= block->bytes;
     block->released_at = pool->device->streams.clock;
-    block->range = (ferry_range){.begin = block->bytes};
+    block->size.begin = block->bytes;
+    ferry_ranges_insert(&pool->idle_by_size, &block->size);
     ferry_ranges_insert(&pool->idle, &block->range);
     pool->idle_bytes += block->bytes;
     pthread_mutex_unlock(&pool->lock);
@@ -152,4 +164,26 @@ ferry_block *ferry_pool_find(ferry_pool *pool, uintptr_t address)
     ferry_range *range = ferry_ranges_overlap(&pool->held, address, address + 1);
     pthread_mutex_unlock(&pool->lock);
     return FERRY_OWNER(range, ferry_block, range);
+}
+
+uintptr_t ferry_pool_find_idle(ferry_pool *pool, uintptr_t address)
+{
+    pthread_mutex_lock(&pool->lock);
+    const ferry_range *range = ferry_ranges_overlap(&pool->idle, address, address + 1);
+    uintptr_t begin = range ? range->begin : 0;
+    pthread_mutex_unlock(&pool->lock);
+    return begin;
+}
+
+size_t ferry_pool_room(ferry_pool *pool)
+{
+    const ferry_device *device = pool->device;
+    size_t unused = 0;
+    pthread_mutex_lock(&pool->lock);
+    size_t room = pool->held_bytes < device->info.memory_bytes ? device->info.memory_bytes - pool->held_bytes : 0;
+    if (device->backend->free_bytes && device->driver &&
+        device->backend->free_bytes(device->driver, &unused) == FERRY_OK)
+        room = unused + pool->idle_bytes;
+    pthread_mutex_unlock(&pool->lock);
+    return room;
 }

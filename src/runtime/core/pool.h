@@ -16,7 +16,8 @@ typedef struct ferry_block {
     bool is_users;                   /* its holder's: the program allocated it, and may free it */
 
     atomic_int holders;
-    ferry_range range;    /* its addresses while held, its size while idle */
+    ferry_range range;    /* its addresses */
+    ferry_range size;     /* while it is idle, begins at its count of bytes */
     uint64_t released_at; /* on the device's clock */
 } ferry_block;
 
@@ -24,7 +25,7 @@ typedef struct ferry_pool {
     struct ferry_device *device;
     ferry_memory kind;
     pthread_mutex_t lock;
-    ferry_ranges held, idle;
+    ferry_ranges held, idle, idle_by_size;
     atomic_size_t held_bytes;
     size_t idle_bytes;
 } ferry_pool;
@@ -37,7 +38,11 @@ ferry_block *ferry_block_retain(ferry_block *block);
 void ferry_block_release(ferry_block *block); /* takes null */
 /* The held block that contains `address`, or null. */
 ferry_block *ferry_pool_find(ferry_pool *pool, uintptr_t address);
-/* Gives back the idle blocks that no work uses. */
-void ferry_pool_trim(ferry_pool *pool);
+/* The start of the idle block that contains `address`, or 0. */
+uintptr_t ferry_pool_find_idle(ferry_pool *pool, uintptr_t address);
+/* Waits for the device, and gives back every idle block. */
+ferry_status ferry_pool_give_back(ferry_pool *pool);
+/* How much of the device's memory could be allocated now. It opens no device. */
+size_t ferry_pool_room(ferry_pool *pool);
 
 #endif

@@ -18,6 +18,10 @@ const ferry_setting ferry_settings[FERRY_SETTING_COUNT] = {
     [FERRY_SETTING_CACHE] = {.name = "FERRY_CACHE",
                              .help = "The folder of compiled kernels",
                              .if_unset = "under XDG_CACHE_HOME"},
+    [FERRY_SETTING_CACHE_SIZE] =
+        {.name = "FERRY_CACHE_SIZE",
+         .help = "The most that the folder holds, as 64M or 1G; kernels unused for longest go first",
+         .if_unset = "256M"},
     [FERRY_SETTING_SPECIALISE] = {.name = "FERRY_SPECIALISE",
                                   .help = "Whether a CUDA launch compiles a variant of its kernel: always or never",
                                   .if_unset = "large launches do"},

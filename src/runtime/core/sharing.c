@@ -43,14 +43,27 @@ static void choose_provider(void)
     sharers = ferry_new((size_t)machine->accelerators * sizeof *sharers);
 }
 
+/* On some GPUs the host may touch no shared memory, however new, while any kernel runs. */
+static ferry_status await_running_kernels(void)
+{
+    const ferry_machine *machine = ferry_machine_get();
+    for (int i = 0; i < machine->accelerators; i++)
+        if (!machine->devices[i]->info.shares_concurrently)
+            FERRY_TRY(ferry_streams_catch_up(machine->devices[i], true));
+    return FERRY_OK;
+}
+
 ferry_status ferry_sharing_grow(size_t bytes, void *directory)
 {
     if (!provider)
         choose_provider();
     if (bytes > capacity - total || ferry_segment_count == FERRY_MOST_SEGMENTS)
         return ferry_fail(FERRY_NO_MEMORY, "the shared heap is full");
+    if (is_gpu(provider))
+        FERRY_TRY(ferry_device_check_process(provider));
     if (!provider->driver)
         FERRY_TRY(ferry_device_prepare(provider));
+    FERRY_TRY(await_running_kernels());
     void *allocation = NULL;
     FERRY_TRY(
         provider->backend->allocate(provider->driver, FERRY_MEMORY_SHARED, bytes + FERRY_SHARED_PAGE, &allocation));
@@ -203,10 +216,11 @@ ferry_status ferry_sharing_launch(ferry_stream *stream, const ferry_dispatch *di
     return takes_turns(device) ? work_alone(stream, dispatch, NULL) : device->backend->launch(stream->queue, dispatch);
 }
 
+/* A kernel may make a copy within the device. */
 ferry_status ferry_sharing_copy(ferry_stream *stream, const ferry_transfer *transfer)
 {
-    bool is_shared_on_device = (transfer->direction != FERRY_FROM_DEVICE && ferry_shared_holds(transfer->to)) ||
-                               (transfer->direction != FERRY_TO_DEVICE && ferry_shared_holds(transfer->from));
-    return is_shared_on_device && takes_turns(stream->device) ? work_alone(stream, NULL, transfer)
-                                                              : stream->device->backend->copy(stream->queue, transfer);
+    const void *on_device = transfer->direction == FERRY_TO_DEVICE ? transfer->to : transfer->from;
+    bool is_alone =
+        takes_turns(stream->device) && (transfer->direction == FERRY_WITHIN_DEVICE || ferry_shared_holds(on_device));
+    return is_alone ? work_alone(stream, NULL, transfer) : stream->device->backend->copy(stream->queue, transfer);
 }

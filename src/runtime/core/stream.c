@@ -42,6 +42,8 @@ ferry_status ferry_stream_open(ferry_device *device, int queue, ferry_stream **o
 {
     *out = ferry_stream_of(device, queue);
     FERRY_TRY(open_stream(*out));
+    if ((*out)->lent) /* the program's own work there may use what the caller is about to release */
+        ferry_stream_stamp(*out, FERRY_OK);
     ferry_stream *first = ferry_stream_of(device, FERRY_QUEUE_SYNC);
     return *out != first && first->leads ? ferry_stream_follow(*out, first) : FERRY_OK;
 }
@@ -85,9 +87,13 @@ ferry_status ferry_stream_fill(ferry_stream *stream, uintptr_t address, unsigned
     return ferry_stream_stamp(stream, stream->device->backend->fill(stream->queue, (void *)address, value, bytes));
 }
 
+/* A GPU's driver takes the memory for a kernel's stacks at the launch, and idle blocks may be in its way. */
 ferry_status ferry_stream_launch(ferry_stream *stream, const ferry_dispatch *dispatch)
 {
-    return ferry_stream_stamp(stream, ferry_sharing_launch(stream, dispatch));
+    ferry_status status = ferry_sharing_launch(stream, dispatch);
+    if (status == FERRY_NO_MEMORY && ferry_pool_give_back(&stream->device->memory) == FERRY_OK)
+        status = ferry_sharing_launch(stream, dispatch);
+    return ferry_stream_stamp(stream, status);
 }
 
 /* 0 if the stream is idle. */

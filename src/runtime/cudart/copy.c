@@ -41,10 +41,9 @@ static cudaError_t locate(ferry_device *current, const void *pointer, size_t byt
     *out = (place){host, known.kind == FERRY_CUDART_PINNED, ferry_shared_holds(pointer)};
     if (out->is_pinned || out->is_shared)
         return cudaSuccess;
-    CUDA_REQUIRE(known.kind || !ferry_cudart_freed_block(&current->pinned, address), cudaErrorInvalidValue);
+    CUDA_REQUIRE(known.kind || !ferry_pool_find_idle(&current->pinned, address), cudaErrorInvalidValue);
     ferry_device *owner = known.kind ? known.device : lender_of(address);
-    CUDA_REQUIRE(owner ? said != SAYS_HOST : !ferry_cudart_freed_block(&current->memory, address),
-                 cudaErrorInvalidValue);
+    CUDA_REQUIRE(owner ? said != SAYS_HOST : !ferry_pool_find_idle(&current->memory, address), cudaErrorInvalidValue);
     CUDA_REQUIRE(owner || said != SAYS_DEVICE || current->is_host || current->backend->language == FERRY_CUDA,
                  cudaErrorInvalidValue);
     out->device = owner ? owner : said == SAYS_DEVICE ? current : host;
@@ -66,9 +65,9 @@ static ferry_status enqueue(ferry_stream *stream, place to, place from, ferry_tr
     bool is_here = (to.device == device && (from.device == device || from.device->is_host)) ||
                    (from.device == device && to.device->is_host);
     if (!is_here || device->is_host || to.is_shared || from.is_shared) {
-        FERRY_TRY(ferry_streams_wait(device));
-        FERRY_TRY(ferry_streams_wait(to.device));
-        FERRY_TRY(ferry_streams_wait(from.device));
+        FERRY_TRY(ferry_device_finish(device));
+        FERRY_TRY(ferry_device_finish(to.device));
+        FERRY_TRY(ferry_device_finish(from.device));
         return ferry_memory_copy(to.device, from.device, transfer, FERRY_QUEUE_SYNC);
     }
     bool is_within = to.device == from.device;

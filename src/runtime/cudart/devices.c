@@ -1,5 +1,6 @@
 /* devices.c: counting, describing and choosing devices. The choice is also OpenACC's. */
 #include "core/select.h"
+#include "core/transfer.h"
 #include "cudart/private.h"
 #include "ferry/grid.h"
 
@@ -90,9 +91,11 @@ FERRY_API cudaError_t cudaGetDevice(int *device)
 
 FERRY_API cudaError_t cudaSetDevice(int device)
 {
-    CUDA_REQUIRE(ferry_cudart_device(device), cudaErrorInvalidDevice);
-    ferry_acc_choose(ferry_cudart_device(device));
-    return cudaSuccess;
+    ferry_device *chosen = ferry_cudart_device(device);
+    CUDA_REQUIRE(chosen, cudaErrorInvalidDevice);
+    ferry_acc_choose(chosen);
+    ferry_status status = ferry_device_make_current(chosen);
+    return status == FERRY_OK ? cudaSuccess : ferry_cudart_outcome(chosen, status);
 }
 
 /* The first with the capability and the memory that are wanted; failing that, the first. */
@@ -135,9 +138,8 @@ FERRY_API cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribut
 
 static bool connect(ferry_device *device, ferry_device *peer)
 {
-    return device != peer && device->backend == peer->backend && device->backend->connect &&
-           ferry_device_prepare(device) == FERRY_OK && ferry_device_prepare(peer) == FERRY_OK &&
-           device->backend->connect(device->driver, peer->driver) == FERRY_OK;
+    return device != peer && ferry_device_prepare(device) == FERRY_OK && ferry_device_prepare(peer) == FERRY_OK &&
+           ferry_devices_connect(device, peer);
 }
 
 FERRY_API cudaError_t cudaDeviceCanAccessPeer(int *can, int device, int peer)

@@ -48,8 +48,8 @@ static cudaError_t check_geometry(const ferry_device *device, const ferry_grid_k
 static bool was_freed(ferry_device *device, const char *pointer)
 {
     uintptr_t address = (uintptr_t)pointer;
-    return (ferry_cudart_freed_block(&device->memory, address) == address ||
-            ferry_cudart_freed_block(&device->pinned, address) == address) &&
+    return (ferry_pool_find_idle(&device->memory, address) == address ||
+            ferry_pool_find_idle(&device->pinned, address) == address) &&
            !ferry_pool_find(&device->memory, address - 1) && !ferry_pool_find(&device->pinned, address - 1);
 }
 

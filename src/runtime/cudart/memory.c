@@ -46,23 +46,11 @@ static cudaError_t give_back(void *pointer, ferry_cudart_kind pooled, ferry_cuda
     return error;
 }
 
-uintptr_t ferry_cudart_freed_block(ferry_pool *pool, uintptr_t address)
-{
-    uintptr_t start = 0;
-    pthread_mutex_lock(&pool->lock);
-    for (ferry_range *range = ferry_ranges_at_or_after(&pool->idle, 0); range && !start;
-         range = ferry_ranges_next(&pool->idle, range)) {
-        const ferry_block *block = FERRY_OWNER(range, ferry_block, range);
-        start = address - block->address < block->bytes ? block->address : 0;
-    }
-    pthread_mutex_unlock(&pool->lock);
-    return start;
-}
-
 cudaError_t ferry_cudart_allocate(ferry_device *device, size_t bytes, void **out)
 {
-    device->addresses_escaped = true;
-    return take_from_pool(&device->memory, FERRY_CUDART_DEVICE_MEMORY, bytes, out);
+    CUDA_TRY(take_from_pool(&device->memory, FERRY_CUDART_DEVICE_MEMORY, bytes, out));
+    ferry_device_expose(device);
+    return cudaSuccess;
 }
 
 FERRY_API cudaError_t cudaMalloc(void **pointer, size_t bytes)
@@ -122,10 +110,10 @@ FERRY_API cudaError_t cudaFreeHost(void *pointer)
 
 FERRY_API cudaError_t cudaMemGetInfo(size_t *free_bytes, size_t *total_bytes)
 {
-    const ferry_device *device = ferry_cudart_current();
+    ferry_device *device = ferry_cudart_current();
     CUDA_REQUIRE(free_bytes && total_bytes, cudaErrorInvalidValue);
-    size_t held = device->memory.held_bytes;
+    CUDA_TRY(ferry_cudart_outcome(device, ferry_device_prepare(device)));
     *total_bytes = device->info.memory_bytes;
-    *free_bytes = held < *total_bytes ? *total_bytes - held : 0;
+    *free_bytes = ferry_pool_room(&device->memory);
     return cudaSuccess;
 }

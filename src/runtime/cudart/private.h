@@ -65,8 +65,6 @@ cudaError_t ferry_cudart_enter_default(ferry_device *device, ferry_stream **out)
 cudaError_t ferry_cudart_finish(ferry_device *device);
 
 /* memory.c */
-/* The start of the block that holds the address, if it was freed and the pool still has it; else 0. */
-uintptr_t ferry_cudart_freed_block(ferry_pool *pool, uintptr_t address);
 cudaError_t ferry_cudart_allocate(ferry_device *device, size_t bytes, void **out);
 
 /* launch.c */

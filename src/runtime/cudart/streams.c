@@ -1,4 +1,4 @@
-/* streams.c: streams and events. A stream is one of the device's queues, taken from the top so as to stay clear of
+/* streams.c: streams. A stream is one of the device's queues, taken from the top so as to stay clear of
  * OpenACC's. Its handle is the vendor's where there is one, which NVIDIA's libraries then take too. */
 #include "cudart/private.h"
 
@@ -74,7 +74,7 @@ cudaError_t ferry_cudart_enter(cudaStream_t handle, ferry_stream **out)
 
 cudaError_t ferry_cudart_finish(ferry_device *device)
 {
-    return ferry_cudart_outcome(device, ferry_streams_wait(device));
+    return ferry_cudart_outcome(device, ferry_device_finish(device));
 }
 
 /* The highest of those with the fewest leases. */
@@ -126,6 +126,8 @@ FERRY_API cudaError_t cudaStreamSynchronize(cudaStream_t stream)
 {
     ferry_stream *entered = NULL;
     CUDA_TRY(ferry_cudart_enter(stream, &entered));
+    if (entered->synchronous) /* libraries work in the driver's default stream */
+        return ferry_cudart_finish(entered->device);
     return ferry_cudart_outcome(entered->device, ferry_stream_wait(entered));
 }
 
@@ -154,106 +156,5 @@ FERRY_API cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallb
     CUDA_REQUIRE(callback && !flags, cudaErrorInvalidValue);
     CUDA_REQUIRE(is_default(stream) || find_stream(stream), cudaErrorInvalidResourceHandle);
     callback(stream, cudaStreamSynchronize(stream), data);
-    return cudaSuccess;
-}
-
-/* ---- Events ---- */
-
-struct CUevent_st {
-    unsigned flags;
-    ferry_stream *stream; /* these two are null until it is recorded */
-    ferry_mark *mark;
-};
-
-static cudaError_t check_event(cudaEvent_t event)
-{
-    return ferry_cudart_find(event).kind == FERRY_CUDART_EVENT ? cudaSuccess : cudaErrorInvalidResourceHandle;
-}
-
-static void drop_mark(cudaEvent_t event)
-{
-    if (event->mark)
-        event->stream->device->backend->mark_destroy(event->mark);
-    event->mark = NULL;
-}
-
-FERRY_API cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags)
-{
-    CUDA_REQUIRE(event && flags <= (cudaEventBlockingSync | cudaEventDisableTiming), cudaErrorInvalidValue);
-    *event = ferry_duplicate(&(struct CUevent_st){.flags = flags}, sizeof **event);
-    ferry_cudart_remember((ferry_cudart_object){.kind = FERRY_CUDART_EVENT, .begin = (uintptr_t)*event, .bytes = 1});
-    return cudaSuccess;
-}
-
-FERRY_API cudaError_t cudaEventCreate(cudaEvent_t *event)
-{
-    return cudaEventCreateWithFlags(event, cudaEventDefault);
-}
-
-FERRY_API cudaError_t cudaEventDestroy(cudaEvent_t event)
-{
-    CUDA_REQUIRE(ferry_cudart_forget(event, 1U << FERRY_CUDART_EVENT).kind, cudaErrorInvalidResourceHandle);
-    drop_mark(event);
-    free(event);
-    return cudaSuccess;
-}
-
-FERRY_API cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream)
-{
-    ferry_stream *entered = NULL;
-    CUDA_TRY(check_event(event));
-    CUDA_TRY(ferry_cudart_enter(stream, &entered));
-    drop_mark(event);
-    event->stream = entered;
-    ferry_status status = entered->device->backend->mark(entered->queue, &event->mark);
-    return ferry_cudart_outcome(entered->device, ferry_stream_stamp(entered, status));
-}
-
-/* Polling the stream brings out what kernels printed and wrote to managed memory, if nothing follows the event. */
-static cudaError_t reach(cudaEvent_t event, bool blocks)
-{
-    CUDA_TRY(check_event(event));
-    if (!event->mark)
-        return cudaSuccess;
-    ferry_device *device = event->stream->device;
-    CUDA_TRY(ferry_cudart_outcome(device, device->backend->mark_wait(event->mark, blocks)));
-    ferry_status status = ferry_stream_poll(event->stream);
-    return ferry_cudart_outcome(device, status == FERRY_BUSY ? FERRY_OK : status);
-}
-
-FERRY_API cudaError_t cudaEventSynchronize(cudaEvent_t event)
-{
-    return reach(event, true);
-}
-
-FERRY_API cudaError_t cudaEventQuery(cudaEvent_t event)
-{
-    return reach(event, false);
-}
-
-FERRY_API cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags)
-{
-    ferry_stream *entered = NULL;
-    CUDA_REQUIRE(!flags, cudaErrorInvalidValue);
-    CUDA_TRY(check_event(event));
-    CUDA_TRY(ferry_cudart_enter(stream, &entered));
-    if (!event->mark || event->stream->device != entered->device)
-        return reach(event, true);
-    ferry_status status = entered->device->backend->mark_follow(entered->queue, event->mark);
-    return ferry_cudart_outcome(entered->device, ferry_stream_stamp(entered, status));
-}
-
-FERRY_API cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t start, cudaEvent_t end)
-{
-    CUDA_REQUIRE(milliseconds, cudaErrorInvalidValue);
-    CUDA_TRY(reach(start, false));
-    CUDA_TRY(reach(end, false));
-    CUDA_REQUIRE(start->mark && end->mark && start->stream->device == end->stream->device &&
-                     !((start->flags | end->flags) & cudaEventDisableTiming),
-                 cudaErrorInvalidResourceHandle);
-    ferry_device *device = start->stream->device;
-    double seconds = 0;
-    CUDA_TRY(ferry_cudart_outcome(device, device->backend->mark_seconds(start->mark, end->mark, &seconds)));
-    *milliseconds = (float)(seconds * 1e3);
     return cudaSuccess;
 }
