@@ -93,6 +93,20 @@ static void count_on_device(int *cell, int queue)
     *cell += acc_on_device(acc_device_nvidia);
 }
 
+void begin_copyin(int *cell);
+void end_copyin(void);
+
+static void a_queue_waits_for_another_threads_copy(void)
+{
+    static int cell = 41;
+    begin_copyin(&cell);
+    count_on_device(&cell, 1);
+    acc_wait(1);
+    end_copyin();
+    acc_copyout(&cell, sizeof cell);
+    require(cell == 42, "the kernel followed the copy");
+}
+
 static void idle_memory_makes_room_for_stacks(void)
 {
     size_t room = 0, total = 0;
@@ -125,6 +139,7 @@ int main(int argc, char **argv)
     } cases[] = {{"libraries_get_the_chosen_device", libraries_get_the_chosen_device},
                  {"waits_include_libraries", waits_include_libraries},
                  {"memory_outlasts_a_librarys_work", memory_outlasts_a_librarys_work},
+                 {"a_queue_waits_for_another_threads_copy", a_queue_waits_for_another_threads_copy},
                  {"idle_memory_makes_room_for_stacks", idle_memory_makes_room_for_stacks},
                  {"managed_memory_takes_turns", managed_memory_takes_turns}};
     for (size_t i = 0; argc > 1 && i < sizeof cases / sizeof *cases; i++)

@@ -13,16 +13,16 @@ STANDIN = BUILD / "standin"
 
 
 class Cases(Project):
-    source = "cases.c"
+    sources = ["cases.c"]
     device = "sim"
 
     @classmethod
     def setUpClass(cls):
         cls.programs = BUILD / "programs/faults" / cls.__name__
         cls.programs.mkdir(parents=True, exist_ok=True)
-        source = ROOT / "tests/faults" / cls.source
-        outcome = execute([FERRYCC, "-O2", "-pthread", source, "-ldl", "-o", cls.programs / "cases"])
-        outcome.require(outcome.status == 0, f"{source} does not compile")
+        sources = [ROOT / "tests/faults" / name for name in cls.sources]
+        outcome = execute([FERRYCC, "-O2", "-pthread", *sources, "-ldl", "-o", cls.programs / "cases"])
+        outcome.require(outcome.status == 0, f"{cls.sources} do not compile")
 
     def setUp(self):
         super().setUp()
@@ -116,18 +116,41 @@ class Cuda(Sim):
 
 
 class CudaDriver(Cases):
-    source = "cuda_cases.c"
+    sources = ["cuda_cases.c", "unfinished_copy.c"]
     device = "cuda"
 
     def test_beside_libraries(self):
         self.passes("libraries_get_the_chosen_device", STANDIN_DEVICES="2")
         self.passes("waits_include_libraries", "memory_outlasts_a_librarys_work")
 
+    def test_data_that_another_thread_is_copying(self):
+        self.passes("a_queue_waits_for_another_threads_copy")
+
     def test_a_launch_needs_memory_too(self):
         self.passes("idle_memory_makes_room_for_stacks")
 
     def test_without_concurrent_managed_access(self):
         self.passes("managed_memory_takes_turns", STANDIN_CONCURRENT="0")
+
+
+class Races(Project):
+    def test_threads_use_every_interface_at_once(self):
+        library = BUILD / "tests/spread/libferry_raced.a"
+        if not library.exists():
+            self.skipTest("the build has no runtime under ThreadSanitizer")
+        self.output_of(FERRYCC, "-O1", "-g", "-pthread", "-fsanitize=thread", ROOT / "tests/faults/threads.c", library)
+        # For a report, sim counts changed pages by reading the shared heap while threads write it.
+        known = self.write("known", "race:update_copy\n")
+        self.environment |= {
+            "FERRY_DEVICES": "sim,sim",
+            "OMP_NUM_THREADS": "1",  # the OpenMP runtime is not instrumented
+            "TSAN_OPTIONS": f"halt_on_error=1 atexit_sleep_ms=0 suppressions={known}",
+        }
+        for report in ("", "report.json"):
+            outcome = self.attempt("timeout", "250", "./a.out", FERRY_REPORT=report)
+            if "unexpected memory mapping" in outcome.stderr:
+                self.skipTest("ThreadSanitizer does not support this kernel's address layout")
+            self.assertEqual((outcome.status, outcome.stdout), (0, "ok\n"), outcome.stderr)
 
 
 class Sizes(Cases):

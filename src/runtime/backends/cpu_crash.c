@@ -2,6 +2,7 @@
 #include "backends/cpu.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -25,8 +26,10 @@ static pthread_key_t signal_stack;
 static void explain(const ferry_site *site, const struct fault *fault, const void *address)
 {
     static atomic_flag explained = ATOMIC_FLAG_INIT;
+    static atomic_bool is_written;
     if (atomic_flag_test_and_set(&explained)) {
-        sleep(1); /* the thread that crashed first must get its message out */
+        while (!is_written) /* the thread that crashed first must get its message out */
+            sched_yield();
         return;
     }
     char where[48] = "";
@@ -36,6 +39,7 @@ static void explain(const ferry_site *site, const struct fault *fault, const voi
     snprintf(text, sizeof text, "ferry: %s:%d: error: the region crashed on the sim device: %s%s\n", site->file,
              site->line, fault->cause, where);
     (void)!write(STDERR_FILENO, text, strlen(text));
+    is_written = true;
 }
 
 static void on_fault(int number, siginfo_t *details, void *context)

@@ -141,8 +141,6 @@ static ferry_status copy_records(const operation *op, ferry_direction direction,
 
 static void note_filling(const operation *op)
 {
-    if (op->stream->synchronous)
-        return;
     EACH_RECORD(record, op) {
         EACH_MAPPING_OF(mapping, op, record) {
             if (is_new(op, mapping) && ferry_record_has(record, FERRY_MAP_TO | FERRY_MAP_ZERO)) {

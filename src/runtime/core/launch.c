@@ -75,6 +75,17 @@ static ferry_status recall_unnamed(const ferry_plan *plan)
     return FERRY_OK;
 }
 
+/* A kernel does not start on data that is still on its way, unless the program has left two queues unordered. A
+ * synchronous copy that is unfinished is another thread's. */
+static ferry_status await_contents(const ferry_stream *stream, ferry_mapping *mapping)
+{
+    ferry_stream *filler = mapping->filler;
+    if (!filler || filler == stream || (!filler->synchronous && !stream->synchronous))
+        return FERRY_OK;
+    mapping->filler = NULL;
+    return ferry_stream_reach(filler, mapping->filled_at);
+}
+
 static ferry_status translate_addresses(const launch *work)
 {
     const ferry_call *call = work->call;
@@ -89,8 +100,8 @@ static ferry_status translate_addresses(const launch *work)
             FERRY_TRY(ferry_replicas_recall(mapping->block->replicas));
         if (mapping && !work->stream->synchronous)
             mapping->last_async_user = work->stream;
-        else if (mapping && mapping->filler) /* a synchronous kernel does not start on data that is still on its way */
-            FERRY_TRY(ferry_stream_reach(mapping->filler, mapping->filled_at));
+        if (mapping)
+            FERRY_TRY(await_contents(work->stream, mapping));
     }
     return FERRY_OK;
 }

@@ -53,7 +53,7 @@ static ferry_status print_records(const uint64_t *words, size_t count)
             fflush(stdout);
         ferry_output_format(kind == FERRY_OUTPUT_STDOUT ? stdout : stderr, words + at + 1, length - 1);
         if (kind == FERRY_OUTPUT_ABORT)
-            return ferry_fail(FERRY_INVALID, "a kernel aborted");
+            return ferry_fail(FERRY_ABORTED, "a kernel aborted");
         at += length;
     }
     return FERRY_OK;

@@ -21,7 +21,7 @@ typedef struct ferry_mapping {
     long structured, dynamic;
     uint64_t created_by, counted_by; /* serial numbers of operations */
     ferry_stream *last_async_user;
-    ferry_stream *filler; /* the queue that gives it its first contents, if that is asynchronous */
+    ferry_stream *filler; /* the queue that gives it its first contents, until those are known to be there */
     uint64_t filled_at;   /* on the device's clock */
 } ferry_mapping;
 

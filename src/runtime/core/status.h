@@ -11,6 +11,7 @@ typedef enum ferry_status {
     FERRY_PARTIAL,
     FERRY_BUILD_FAILED,
     FERRY_BUSY,
+    FERRY_ABORTED, /* a kernel called abort, or its assertion failed */
     FERRY_DEVICE_LOST
 } ferry_status;
 

@@ -146,6 +146,8 @@ static ferry_status catch_up(ferry_stream *stream, bool wait)
 /* The work that was waited for may have followed other streams, so what those printed is due as well. */
 static ferry_status print_due_output(ferry_stream *finished)
 {
+    if (finished->device->backend->language == FERRY_RUNS_CPU_CODE)
+        return FERRY_OK;
     for (int i = 0; i < FERRY_STREAMS; i++) {
         ferry_stream *stream = &finished->device->streams.all[i];
         if (stream != finished && stream->has_output && catch_up(stream, false) == FERRY_OK)

@@ -3,7 +3,6 @@
 #include "ferry/grid.h"
 
 #include <stdio.h>
-#include <string.h>
 
 static _Thread_local cudaError_t last_error;
 static atomic_int *faults; /* for each device */
@@ -45,11 +44,11 @@ cudaError_t ferry_cudart_outcome(ferry_device *device, ferry_status status)
         return ferry_cudart_note(fault);
     if (status == FERRY_BUSY || status == FERRY_NO_MEMORY)
         return ferry_cudart_note(status == FERRY_BUSY ? cudaErrorNotReady : cudaErrorMemoryAllocation);
-    cudaError_t error = status == FERRY_BUILD_FAILED                   ? cudaErrorInvalidKernelImage
-                        : !strcmp(ferry_failure(), "a kernel aborted") ? cudaErrorAssert
-                        : status == FERRY_DEVICE_LOST                  ? cudaErrorLaunchFailure
-                        : status == FERRY_UNAVAILABLE                  ? cudaErrorNotSupported
-                                                                       : cudaErrorInvalidValue;
+    cudaError_t error = status == FERRY_BUILD_FAILED  ? cudaErrorInvalidKernelImage
+                        : status == FERRY_ABORTED     ? cudaErrorAssert
+                        : status == FERRY_DEVICE_LOST ? cudaErrorLaunchFailure
+                        : status == FERRY_UNAVAILABLE ? cudaErrorNotSupported
+                                                      : cudaErrorInvalidValue;
     ferry_warn(NULL, device);
     if (error == cudaErrorAssert || error == cudaErrorLaunchFailure)
         ferry_cudart_fault(device->omp_number, error);

@@ -2,9 +2,7 @@
 
 #include "core/data.h"
 #include "core/entry.h"
-#include "core/transfer.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 typedef struct storage {
@@ -39,10 +37,7 @@ static ferry_status provide_storage(ferry_stream *stream, const char *key, const
     made.key = ferry_duplicate(key, strlen(key) + 1);
     *out = ferry_duplicate(&made, sizeof made);
     ferry_ranges_insert(&storages, &(*out)->variable);
-    void *zeros = ferry_new(variable->bytes);
-    ferry_status status = ferry_upload(stream, made.block->address, zeros, variable->bytes);
-    free(zeros);
-    return status;
+    return ferry_stream_clear(stream, made.block->address, variable->bytes);
 }
 
 ferry_status ferry_lasting_lend(ferry_stream *stream, const char *key, const ferry_item *variable, bool *is_lent)
