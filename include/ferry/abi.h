@@ -279,6 +279,11 @@ typedef struct ferry_call {
 
 void ferry_launch(ferry_construct *construct, ferry_kernel *kernel, ferry_call *call);
 
+/* For CPU code: sets panel[row][column] to the element at `from + column * stride + row * bytes`. The panel is a square
+ * of this side, and `bytes` is 4 or 8. */
+enum { FERRY_PANEL_SIDE = 64 };
+void ferry_transpose(void *panel, const void *from, long stride, long rows, long columns, long bytes);
+
 /* ---- OpenACC's init, shutdown and set ---- */
 
 enum { FERRY_CONTROL_INIT, FERRY_CONTROL_SHUTDOWN, FERRY_CONTROL_SET };

@@ -3,7 +3,8 @@
 // CHECK: fused with the one before it
 // CHECK: vectorised across its inner loops
 // CHECK: vectorised with several accumulators
-// CHECK: runs in tiles
+// CHECK: runs in tiles of 64 by 64, and reads columns through a transposed copy
+// CHECK: prefetches its many arrays
 // CHECK: counts into its own copy of 'counts'
 // CHECK: 'a' is staged in shared memory
 float shapes(int n, const float *a, float *b, const int *bin, int *counts)
@@ -20,6 +21,9 @@ float shapes(int n, const float *a, float *b, const int *bin, int *counts)
     for (int i = 0; i < n; i++)
         for (int j = 0; j < n; j++)
             b[i * n + j] = a[j * n + i];
+#pragma acc parallel loop
+    for (int i = 0; i < n; i++)
+        b[i] += a[i] + a[n + i] + a[2 * n + i] + a[3 * n + i] + a[4 * n + i] + a[5 * n + i];
 #pragma acc parallel loop
     for (int i = 0; i < n; i++) {
 #pragma acc atomic

@@ -31,7 +31,7 @@ def compile_program(build: Path, source: Path) -> None:
     program.parent.mkdir(parents=True, exist_ok=True)
     program.unlink(missing_ok=True)
     others = [source.parent / "support" / name for name in header_words(source, "with")]
-    flags = ["-O2", "-Wall", "-Wextra", "-Werror", *header_words(source, "flags")]
+    flags = ["-O2", "-Wall", "-Wextra", "-Werror", "--verify-ir", *header_words(source, "flags")]
     outcome = execute([build / "bin/ferrycc", source, *others, *flags, "-o", program])
     outcome.require(outcome.status == 0, f"{source.name} does not compile")
 

@@ -153,18 +153,15 @@ class Region(Writer):
         return "parallel loop gang" if self.openacc else "target teams distribute", block(outer_head, body)
 
     def special(self) -> tuple[str, list[str]]:
-        """The shapes that one pass each looks for: a tally, a transposition, and a window that is tested or cached."""
-        shape = self.pick("tally", "transposition", "window")
-        heads, _, _ = self.nest(2 if shape == "transposition" else 1)
-        if shape == "tally":
+        """The shapes that one pass each looks for: a tally, and a window that is tested or cached."""
+        heads, _, _ = self.nest(1)
+        if self.chance(0.5):
             self.kind = self.pick("int", "long")
             atomic = f"#pragma {'acc' if self.openacc else 'omp'} atomic"
             body = [
                 atomic,
                 f"out[(in_int[i] + {ELEMENT}) * {self.pick(1, 200)}] {self.pick('+=', '-=')} in_int[i + 1];",
             ]
-        elif shape == "transposition":
-            body = ["out[i * stride + j] = in_int[j * 300 + i];"]
         else:
             test = self.pick("i + d >= 3 && i + d < 900", "i - d > 40", "d != 1 && 700 >= i + d")
             body = [
@@ -173,8 +170,39 @@ class Region(Writer):
                 *block("for (int d = -1; d < inner % 4; d++)", [f"if ({test}) sum += in_int[i + d];"]),
                 "out[i] = sum;",
             ]
-        directive = "parallel loop" if self.openacc else "target teams distribute parallel for"
-        return f"{directive} collapse({len(heads)})", nested(heads, body)
+        return self.combined(1), nested(heads, body)
+
+    def combined(self, depth: int) -> str:
+        return f"{'parallel loop' if self.openacc else 'target teams distribute parallel for'} collapse({depth})"
+
+    def transposition(self) -> tuple[str, list[str]]:
+        """Arrays that are walked in both directions, over several tiles and parts of tiles."""
+        self.setup.append(f"{self.pick('int', 'int', 'unsigned', 'long')} side = opaque(140);")
+        heads = [
+            f"for ({self.pick('int', 'long', 'size_t')} {index} = {self.pick(0, 1, 5)}; "
+            f"{index} < {self.pick('side', 'side - 11', 'inner + 6', '66')}; {index}++)"
+            for index in "ij"
+        ]
+        along, across = self.pick(("i * side + j", "j * side + i"), ("j * side + i", "i * side + j"))
+        reads = [f"{self.pick(*INPUTS)}[{across} + {self.pick(0, 0, 3)}]" for _ in range(self.pick(1, 1, 2, 4))]
+        reads.append(self.pick("0", f"in_int[{along}]", "in_int[j]", "in_int[(139 - j) * side + i]", "in_int[at]"))
+        value = f"(int)({' + '.join(reads)}) % 101"
+        body = self.pick(
+            [f"out[{along}] = {value};"],
+            [f"out[{along}] = (int)(out[{along}] + {value}) / 2;"],
+            [f"if (i > j) out[{along}] = {value};"],
+            ["if (i % 3 == 0) continue;", f"out[{along}] = {value};"],
+            [f"out[{along}] = {value};", f"out[{along}] = (int)(out[{along}] + in_int[{across}]) / 2;"],
+        )
+        return self.combined(2), nested(heads, [f"long at = {across};", *body])
+
+    def many_arrays(self) -> tuple[str, list[str]]:
+        """So many iterations that their arrays would not fit the caches, if each row had its own."""
+        self.setup += ["long total = 0;", f"int length = opaque({self.random.randint(990, 1010)});"]
+        self.results.append("total")
+        reads = [f"{self.pick(*INPUTS)}[{2000 * row} + i + j{self.pick('', ' + 1')}]" for row in range(9)]
+        heads = ["for (int i = 0; i < 1800; i++)", "for (int j = 1; j < length; j++)"]
+        return f"{self.combined(2)} reduction(+:total)", nested(heads, [f"total += (int)({' + '.join(reads)}) ^ j;"])
 
     def automatic(self) -> tuple[str, list[str]]:
         """Loops that the compiler must analyse: some are independent, and some only look it."""
@@ -219,7 +247,7 @@ class Region(Writer):
         return []
 
     def shape(self) -> tuple[str, list[str]]:
-        shapes = [self.flat] * 4 + [self.two_levels] + [self.special] * 2
+        shapes = [self.flat] * 5 + [self.two_levels] + [self.special, self.transposition] * 2 + [self.many_arrays]
         shapes += ([self.automatic] * 3 + [self.neighbours]) * self.openacc
         return self.pick(*shapes)()
 

@@ -23,7 +23,7 @@ def build_both(build: Path, seed: int, kind: type[Region], stem: Path) -> None:
     checked = ["-fsanitize=undefined,float-cast-overflow", "-fsanitize-undefined-trap-on-error"]
     for command in (
         ["cc", *checked, source, "-o", sequential, "-lm"],
-        [build / "bin/ferrycc", "-O3" if seed // 2 % 2 else "-O2", source, "-o", stem],
+        [build / "bin/ferrycc", "-O3" if seed // 2 % 2 else "-O2", "--verify-ir", source, "-o", stem],
         [sequential],
     ):
         outcome = execute(command)

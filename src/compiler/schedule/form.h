@@ -2,6 +2,7 @@
 #ifndef FERRY_FORM_H
 #define FERRY_FORM_H
 
+#include "analysis/access.h"
 #include "ir/ir.h"
 #include "ir/usage.h"
 
@@ -18,6 +19,8 @@ struct scheduler {
 void merge_nests(struct stmt *body);
 /* The dimension along which most accesses move through memory one element at a time, or -1. */
 int contiguous_dimension(struct stmt *loop);
+/* Whether the access moves on by one element with each step of the index. */
+bool access_is_dense(const struct access *access, struct symbol *index);
 
 /* levels.c: afterwards each loop's `levels` are final, and a loop `forks` only if it really starts threads. */
 void choose_levels(struct scheduler *scheduler, struct stmt *body);
@@ -52,6 +55,10 @@ struct stmt *iterate(const struct scheduler *scheduler, struct stmt *loop, struc
  */
 struct stmt *vectorise(const struct scheduler *scheduler, const struct token *at, const struct dimension *row,
                        struct stmt *body, private_list reductions);
+
+/* lanes/panels.c: the body of a tile, changed to read from panels that `setup` fills; null if it reads no columns. */
+struct stmt *read_through_panels(struct stmt *setup, const struct dimension *rows, const struct dimension *columns,
+                                 struct stmt *body);
 
 /* cost.c */
 /* A host expression for the operations in `body`, or null if they cannot be counted. */

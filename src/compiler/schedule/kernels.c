@@ -143,8 +143,6 @@ static void describe_launch(struct scheduler *scheduler, struct stmt *body, stru
         form->iterations = nest_count(loop->construct->nest);
     if (scheduler->whole && (!scheduler->for_gpu || scheduler->whole->forks))
         scheduler->flags |= FERRY_KERNEL_LOOP;
-    if (scheduler->whole && has_uneven_iterations(body))
-        scheduler->flags |= FERRY_KERNEL_UNEVEN;
 }
 
 static struct kernel_form schedule_form(const struct options *options, const struct kernel *kernel, bool for_gpu)
@@ -156,6 +154,8 @@ static struct kernel_form schedule_form(const struct options *options, const str
     struct kernel_form form = {0};
     if (!scheduler.shows_threads)
         merge_nests(body);
+    if (is_one_loop(&scheduler, body) && has_uneven_iterations(body))
+        scheduler.flags |= FERRY_KERNEL_UNEVEN;
     tile_kernel(&scheduler, body);
     choose_levels(&scheduler, body);
     describe_launch(&scheduler, body, &form);

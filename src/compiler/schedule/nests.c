@@ -132,3 +132,11 @@ int contiguous_dimension(struct stmt *loop)
     }
     return best;
 }
+
+bool access_is_dense(const struct access *access, struct symbol *index)
+{
+    poly stride, rest;
+    long bytes;
+    return poly_split(access_offset(access), use(index), &stride, &rest) && poly_is_constant(stride, &bytes) &&
+           bytes == type_size(access->expr->type);
+}

@@ -8,12 +8,14 @@
 #include "ir/tree.h"
 #include "schedule/form.h"
 
-enum { SQUARE_SIDE = 32, STAGED_ITERATIONS = 128, MOST_STAGED_BYTES = 8 << 10 };
+enum { STAGED_ITERATIONS = 128, MOST_STAGED_BYTES = 8 << 10 };
 
 static bool rises_by_one(const struct dimension *dimension, usage changed)
 {
     return dimension->step->kind == EXPR_INTEGER && dimension->step->integer == 1 &&
-           type_is_signed(dimension->index->type) && is_invariant(dimension_count(dimension), changed);
+           (type_is_signed(dimension->index->type) ||
+            (type_is_integer(dimension->index->type) && dimension->test == OP_LESS)) &&
+           is_invariant(dimension_count(dimension), changed);
 }
 
 static bool has_only_reductions(const struct construct *loop)
@@ -47,19 +49,13 @@ static struct stmt *inner_loop(struct dimension dimension, unsigned levels, priv
     return loop;
 }
 
-static bool steps_by_element(const struct access *access, struct symbol *index, bool *moves)
+/* Whether some access is contiguous along `index`, and takes longer strides along `other`. */
+static bool is_walked_along(access_list accesses, bool only_writes, struct symbol *index, struct symbol *other)
 {
     poly stride, rest;
-    long bytes;
-    *moves = poly_split(access_offset(access), use(index), &stride, &rest) && !poly_is_zero(stride);
-    return *moves && poly_is_constant(stride, &bytes) && bytes == type_size(access->expr->type);
-}
-
-static bool is_walked_along(access_list accesses, struct symbol *index, struct symbol *other)
-{
-    bool moves, other_moves;
     LIST_EACH(access, accesses)
-        if (steps_by_element(access, index, &moves) && !steps_by_element(access, other, &other_moves) && other_moves)
+        if ((access->is_write || !only_writes) && access_is_dense(access, index) && !access_is_dense(access, other) &&
+            poly_split(access_offset(access), use(other), &stride, &rest) && !poly_is_zero(stride))
             return true;
     return false;
 }
@@ -73,15 +69,27 @@ static void tile_squares(const struct scheduler *scheduler, struct stmt *stmt)
     access_list accesses = accesses_of(stmt);
     usage changed = usage_of(stmt);
     if (!rises_by_one(rows, changed) || !rises_by_one(columns, changed) ||
-        !is_walked_along(accesses, rows->index, columns->index) ||
-        !is_walked_along(accesses, columns->index, rows->index))
+        !is_walked_along(accesses, false, rows->index, columns->index) ||
+        !is_walked_along(accesses, false, columns->index, rows->index))
         return;
+    /* Reads can go through a panel, so the writes choose the direction. */
+    if (is_walked_along(accesses, true, rows->index, columns->index) &&
+        !is_walked_along(accesses, true, columns->index, rows->index)) {
+        struct dimension written = *rows;
+        *rows = *columns;
+        *columns = written;
+    }
     struct stmt *block = new_stmt(STMT_BLOCK, stmt->first);
-    struct dimension row = split(rows, SQUARE_SIDE, block), column = split(columns, SQUARE_SIDE, block);
-    append(block, dimension_as_loop(&row, inner_loop(column, LEVEL_VECTOR, (private_list){0}, stmt->body)));
+    struct dimension row = split(rows, FERRY_PANEL_SIDE, block), column = split(columns, FERRY_PANEL_SIDE, block);
+    /* The checker does not see what the runtime reads. */
+    struct stmt *staged =
+        scheduler->options->checks_mappings ? NULL : read_through_panels(block, &row, &column, stmt->body);
+    append(block,
+           dimension_as_loop(&row, inner_loop(column, LEVEL_VECTOR, (private_list){0}, staged ? staged : stmt->body)));
     stmt->body = block;
     if (scheduler->options->info)
-        note_at(stmt->first, "on a CPU, it runs in tiles of %d by %d", SQUARE_SIDE, SQUARE_SIDE);
+        note_at(stmt->first, "on a CPU, it runs in tiles of %d by %d%s", FERRY_PANEL_SIDE, FERRY_PANEL_SIDE,
+                staged ? ", and reads columns through a transposed copy" : "");
 }
 
 struct stage {

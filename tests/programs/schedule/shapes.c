@@ -86,6 +86,46 @@ static int transposition(void)
     return wrong;
 }
 
+// Each iteration reads its own element of `from` again after changing it, which a copy made earlier would not show.
+static int transposition_by_columns(int n)
+{
+    static double from[SIDE * SIDE], to[SIDE * SIDE];
+    int wrong = 0;
+    for (int at = 0; at < n * n; at++)
+        from[at] = at;
+#pragma acc parallel loop collapse(2) copy(from, to)
+    for (int i = 0; i < n; i++)
+        for (int j = 0; j < n; j++) {
+            double old = from[j * n + i];
+            from[j * n + i] = -1;
+            to[i * n + j] = old + 0.5 * from[j * n + i];
+        }
+    for (int at = 0; at < n * n; at++)
+        wrong += to[at % n * n + at / n] != at - 0.5 || from[at] != -1;
+    return wrong;
+}
+
+static int many_arrays(void)
+{
+    enum { ARRAYS = 6, LENGTH = 700003 };
+    static double in[ARRAYS][LENGTH], out[LENGTH];
+    double sum = 0;
+    int wrong = 0;
+    for (int array = 0; array < ARRAYS; array++)
+        for (int i = 0; i < LENGTH; i++)
+            in[array][i] = i % 7 << array;
+#pragma acc parallel loop copyin(in) copyout(out) reduction(+ : sum)
+    for (int i = 0; i < LENGTH; i++) {
+        out[i] = in[0][i] + in[1][i] + in[2][i] + in[3][i] + in[4][i] + in[5][i];
+        sum += out[i];
+    }
+    for (int i = 0; i < LENGTH; i++) {
+        wrong += out[i] != i % 7 * 63;
+        sum -= out[i];
+    }
+    return wrong + (sum != 0);
+}
+
 static int tally(const int *in)
 {
     static int counts[BINS];
@@ -125,6 +165,10 @@ int main(void)
 {
     if (long_stream())
         return 6;
+    if (transposition_by_columns(SIDE) || transposition_by_columns(3))
+        return 7;
+    if (many_arrays())
+        return 8;
     int in[N];
     for (int i = 0; i < N; i++)
         in[i] = i * 37 % 101;

@@ -160,3 +160,16 @@ const char *obstacle_to_tidying(struct stmt *stmt)
     }
     return tree_size(stmt) > MOST_NODES ? "its body is too long" : NULL;
 }
+
+struct stmt *tidied(struct stmt *body, const struct symbol *index)
+{
+    body = flattened(clone_apart(body));
+    inline_small_callees(body);
+    remove_jumps(body, STMT_CONTINUE);
+    remove_inner_continues(body);
+    simplify_values(body, index);
+    split_aggregates(body);
+    derive_counters(body);
+    simplify_values(body, index);
+    return body;
+}

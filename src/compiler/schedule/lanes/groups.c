@@ -1,4 +1,5 @@
 /* groups.c: the code for each group, and the vectors that hold the lanes' variables. */
+#include "ir/private.h"
 #include "ir/tree.h"
 #include "schedule/lanes/lanes.h"
 
@@ -6,6 +7,17 @@ struct stmt *lane_loop(struct symbol *lane, int width, struct stmt *body)
 {
     return new_counted_loop(lane, build_integer(0, INT_TYPE, lane->token), build_integer(width, INT_TYPE, lane->token),
                             NULL, body);
+}
+
+struct stmt *as_simd(struct stmt *loop, private_list reductions)
+{
+    struct stmt *hint = new_hint("omp simd", loop, loop->first);
+    LIST_EACH(item, reductions) {
+        hint->construct->text =
+            arena_format("%s reduction(%s: $N)", hint->construct->text, reduction_spelling(item->op));
+        LIST_PUSH(hint->construct->operands, clone_expr(item->item));
+    }
+    return hint;
 }
 
 struct stmt *kept_scalar(struct stmt *loop)

@@ -4,10 +4,12 @@
 #ifndef FERRY_LANES_H
 #define FERRY_LANES_H
 
+#include "analysis/access.h"
 #include "ir/usage.h"
 #include "schedule/lanes/vectors.h"
 
 enum { MOST_VECTORS = 4 }; /* in a strip */
+enum { LINE_BYTES = 64 };
 
 /* An inner loop that all lanes run together. */
 struct inner_loop {
@@ -79,6 +81,8 @@ const struct varying *vectors_of(struct stripper *s, struct symbol *variable);
 struct vector_code code_in(const struct stripper *s, struct stmt *block);
 void finish_groups(struct stripper *s);
 struct stmt *lane_loop(struct symbol *lane, int width, struct stmt *body);
+/* Has the host compiler vectorise a loop. */
+struct stmt *as_simd(struct stmt *loop, private_list reductions);
 /* Spares the host compiler the time of vectorising a loop that does little. */
 struct stmt *kept_scalar(struct stmt *loop);
 bool stores_to_memory(struct stmt *stmt);
@@ -96,6 +100,10 @@ void reuse_scattered_loads(struct stripper *s, const struct group *group, struct
 void judge_group(struct stripper *s, const struct group *group, struct stmt *code);
 /* Whether the lanes' instances of the place follow one another in memory. */
 bool is_contiguous(const struct stripper *s, struct expr *place);
+/* The numbers that each iteration of `nest` loads for certain before it stores anything, and that lie side by side as
+ * `index` rises. Their addresses need no variable of `body`, which is the nest's, tidy and straight. */
+access_list dense_early_reads(struct stmt *nest, struct stmt *body, struct symbol *index);
+bool needs_variable_of(struct expr *place, usage declaring);
 
 /* strips.c */
 struct strips {
@@ -108,9 +116,17 @@ struct strips run_strips(const struct options *options, const struct dimension *
 /* Whether the row has `width` iterations left from `next` on. */
 struct expr *has_room(const struct dimension *row, struct symbol *next, int width);
 
-/* streams.c: like run_strips, if the row is long and its nest's `iterations` are many; null if it does not just
- * overwrite one array. */
-struct stmt *run_streaming(const struct dimension *row, struct symbol *next, struct stmt *body,
-                           struct expr *iterations);
+/* streams.c: these run whole cache lines from `next` on, if the nest's `iterations` are too many for the caches. */
+struct long_row {
+    const struct dimension *range;
+    struct symbol *next;
+    struct stmt *body;
+    private_list reductions;
+    struct expr *iterations;
+};
+/* Null unless it just overwrites one array. */
+struct stmt *run_streaming(const struct long_row *row);
+/* Null unless it reads many arrays. */
+struct stmt *run_prefetching(const struct long_row *row);
 
 #endif

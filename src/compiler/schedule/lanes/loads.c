@@ -1,5 +1,7 @@
 /* loads.c: how a group reaches memory, and what else decides whether it runs well in lanes. */
+#include "analysis/analysis.h"
 #include "ir/tree.h"
+#include "schedule/form.h"
 #include "schedule/lanes/lanes.h"
 
 enum { NEAR_BYTES = 32, PANEL_ROWS = 128 };
@@ -38,6 +40,38 @@ static void each_early_read(struct stmt *code, bool (*take)(struct expr *expr, v
         if (stores_to_memory(stmt))
             return;
     }
+}
+
+static bool gather_read(struct expr *expr, void *reads)
+{
+    if (is_memory_place(expr) && type_is_arithmetic(expr->type))
+        LIST_PUSH(*(expr_list *)reads, expr);
+    return false;
+}
+
+bool needs_variable_of(struct expr *place, usage declaring)
+{
+    usage needed = {0};
+    usage_add_expr(&needed, place);
+    LIST_EACH(used, needed)
+        if (usage_find(declaring, used->symbol).is_declared)
+            return true;
+    return false;
+}
+
+access_list dense_early_reads(struct stmt *nest, struct stmt *body, struct symbol *index)
+{
+    expr_list early = {0};
+    if (has_only_pure_calls(body) && !jumps_from(body, STMT_CONTINUE))
+        each_early_read(body, gather_read, &early);
+    access_list reads = {0};
+    usage own = usage_of(body);
+    LIST_EACH(access, accesses_of(nest))
+        LIST_EACH(read, early)
+            if (*read == access->expr && access->base && access_is_dense(access, index) && !has_side_effects(*read) &&
+                !needs_variable_of(*read, own))
+                LIST_PUSH(reads, *access);
+    return reads;
 }
 
 struct mover {

@@ -1,8 +1,9 @@
-/* streams.c: an ordinary store first reads its cache line from memory. A loop that only overwrites an array too large
- * for the caches does better with non-temporal stores of whole lines. */
-#include "analysis/access.h"
+/* streams.c: rows whose data is too large for the caches run a cache line at a time. An ordinary store first reads its
+ * line from memory, so a loop that only overwrites an array does better with non-temporal stores. The CPU foresees the
+ * loads from only a few arrays, so a loop that reads many asks for each one's lines ahead. */
 #include "ir/loop.h"
 #include "ir/tree.h"
+#include "schedule/form.h"
 #include "schedule/lanes/lanes.h"
 
 #ifdef __x86_64__
@@ -11,7 +12,8 @@ enum { CAN_STREAM = true };
 enum { CAN_STREAM = false };
 #endif
 
-enum { LINE_BYTES = 64, LEAST_ROW_BYTES = 4096, BEYOND_CACHES = 32 << 20 };
+enum { LEAST_ROW_BYTES = 4096, BEYOND_CACHES = 32 << 20 };
+enum { MANY_STREAMS = 6, NEIGHBOURHOOD = 8, PREFETCH_BYTES = 4 * LINE_BYTES };
 
 static struct stmt *last_statement(struct stmt *stmt)
 {
@@ -27,25 +29,55 @@ static struct expr *streamed_element(const struct dimension *row, struct stmt *b
     if (last->kind != STMT_EXPRESSION || last->expr->kind != EXPR_ASSIGN || jumps_from(body, STMT_CONTINUE))
         return NULL;
     struct expr *element = last->expr->operands.items[0];
-    long size = type_size(element->type), bytes;
+    long size = type_size(element->type);
     if (element->kind != EXPR_INDEX || !type_is_arithmetic(element->type) || (size != 4 && size != 8) ||
-        element->type->qualifiers || has_side_effects(element))
+        element->type->qualifiers || has_side_effects(element) || needs_variable_of(element, usage_of(body)))
         return NULL;
-    usage own = usage_of(body), needed = {0};
-    usage_add_expr(&needed, element);
-    LIST_EACH(used, needed)
-        if (usage_find(own, used->symbol).is_declared)
-            return NULL;
     bool is_dense = false;
     LIST_EACH(access, accesses_of(dimension_as_loop(row, body))) {
-        poly stride, rest;
         if (access->expr == element)
-            is_dense = access->base && poly_split(access_offset(access), use(row->index), &stride, &rest) &&
-                       poly_is_constant(stride, &bytes) && bytes == size;
+            is_dense = access->base && access_is_dense(access, row->index);
         else if (access->is_write || root_variable(access->expr) == root_variable(element))
             return NULL;
     }
     return is_dense ? element : NULL;
+}
+
+/* Drops the constants that are added in subscripts, and sums them. */
+static bool drop_shift(struct expr *expr, void *sum)
+{
+    long shift;
+    while (expr->kind == EXPR_BINARY && (expr->op == OP_ADD || expr->op == OP_SUBTRACT) &&
+           type_is_integer(expr->type) && constant_integer(expr->operands.items[1], &shift) && shift <= NEIGHBOURHOOD &&
+           shift >= -NEIGHBOURHOOD) {
+        *(long *)sum += expr->op == OP_ADD ? shift : -shift;
+        *expr = *expr->operands.items[0];
+    }
+    return true;
+}
+
+/* The elements that come from memory. Of a stencil's neighbours that is the foremost; it leaves the others cached. */
+static expr_list streams_read(const struct long_row *row)
+{
+    expr_list centres = {0}, foremost = {0};
+    LIST(long) shifts = {0};
+    LIST_EACH(read, dense_early_reads(dimension_as_loop(row->range, row->body), row->body, row->range->index)) {
+        struct expr *centre = clone_expr(read->expr);
+        long shift = 0;
+        visit_expr(centre, &(struct visitor){.expr = drop_shift, .context = &shift});
+        int known = 0;
+        while (known < centres.count && !expr_equal(centres.items[known], centre))
+            known++;
+        if (known == centres.count) {
+            LIST_PUSH(centres, centre);
+            LIST_PUSH(foremost, read->expr);
+            LIST_PUSH(shifts, shift);
+        } else if (shift > shifts.items[known]) {
+            foremost.items[known] = read->expr;
+            shifts.items[known] = shift;
+        }
+    }
+    return foremost.count < MANY_STREAMS ? (expr_list){0} : foremost;
 }
 
 static struct expr *address_at(const struct dimension *row, const struct expr *element, struct symbol *next)
@@ -70,39 +102,65 @@ static struct stmt *run_to_line(const struct dimension *row, const struct expr *
     return loop;
 }
 
-static struct stmt *run_lines(const struct dimension *row, const struct expr *element, struct symbol *next,
-                              struct stmt *body)
+/* Each turn runs `width` copies of `body` in vectors. */
+static struct stmt *run_lines(const struct long_row *row, struct stmt *body, int width, expr_list streams)
 {
     const struct token *at = body->first;
-    int width = LINE_BYTES / (int)type_size(element->type);
-    struct symbol *line = new_variable("line", type_array(element->type, width), at),
-                  *lane = new_variable("lane", INT_TYPE, at);
-    line->alignment = LINE_BYTES;
+    struct symbol *lane = new_variable("lane", INT_TYPE, at);
     struct stmt *each = new_stmt(STMT_BLOCK, at), *loop = new_stmt(STMT_FOR, at);
-    append(each, new_declaration(row->index, build_binary(OP_ADD, use(next), use(lane))));
-    append(each, clone_stmt(body));
-    last_statement(each)->expr->operands.items[0] = build_index(use(line), use(lane));
-    loop->expr = has_room(row, next, width);
-    loop->step = build_update(OP_ADD, use(next), build_integer(width, INT_TYPE, at));
+    append(each, new_declaration(row->range->index, build_binary(OP_ADD, use(row->next), use(lane))));
+    append(each, body);
+    loop->expr = has_room(row->range, row->next, width);
+    loop->step = build_update(OP_ADD, use(row->next), build_integer(width, INT_TYPE, at));
     loop->body = new_stmt(STMT_BLOCK, at);
-    append(loop->body, new_declaration(line, NULL));
-    append(loop->body, new_hint("omp simd", lane_loop(lane, width, each), at));
-    expr_list arguments = EXPRS(address_at(row, element, next), build_decay(use(line)));
-    append(loop->body, new_expression(build_intrinsic_call("ferry_stream_line", type_basic(TYPE_VOID), arguments)));
+    LIST_EACH(element, streams) {
+        struct expr *ahead = fold(OP_ADD, address_at(row->range, *element, row->next), build_long(PREFETCH_BYTES, at));
+        expr_list address = EXPRS(build_conversion(ahead, type_pointer(type_basic(TYPE_VOID))));
+        append(loop->body, new_expression(build_intrinsic_call("__builtin_prefetch", type_basic(TYPE_VOID), address)));
+    }
+    append(loop->body, as_simd(lane_loop(lane, width, each), row->reductions));
     return loop;
 }
 
-struct stmt *run_streaming(const struct dimension *row, struct symbol *next, struct stmt *body, struct expr *iterations)
+static struct expr *outgrows_caches(const struct long_row *row, long iteration_bytes)
 {
-    const struct expr *element = CAN_STREAM ? streamed_element(row, body) : NULL;
+    return build_binary(OP_GREATER_EQUAL, clone_expr(row->iterations),
+                        build_long(BEYOND_CACHES / iteration_bytes, row->body->first));
+}
+
+struct stmt *run_streaming(const struct long_row *row)
+{
+    const struct expr *element = CAN_STREAM && !row->reductions.count ? streamed_element(row->range, row->body) : NULL;
     if (!element)
         return NULL;
-    const struct token *at = body->first;
-    struct stmt *block = new_stmt(STMT_BLOCK, at);
-    append(block, run_to_line(row, element, next, body));
-    append(block, run_lines(row, element, next, body));
+    const struct token *at = row->body->first;
+    int size = (int)type_size(element->type), width = LINE_BYTES / size;
+    struct symbol *line = new_variable("line", type_array(element->type, width), at);
+    line->alignment = LINE_BYTES;
+    struct stmt *body = clone_stmt(row->body), *block = new_stmt(STMT_BLOCK, at);
+    last_statement(body)->expr->operands.items[0] =
+        build_index(use(line), build_binary(OP_SUBTRACT, use(row->range->index), use(row->next)));
+    struct stmt *lines = run_lines(row, body, width, streams_read(row));
+    insert_before_last(lines->body, new_declaration(line, NULL));
+    expr_list arguments = EXPRS(address_at(row->range, element, row->next), build_decay(use(line)));
+    append(lines->body, new_expression(build_intrinsic_call("ferry_stream_line", type_basic(TYPE_VOID), arguments)));
+    append(block, run_to_line(row->range, element, row->next, row->body));
+    append(block, lines);
     append(block, new_expression(build_intrinsic("ferry_stream_end()", type_basic(TYPE_VOID), at)));
-    long size = type_size(element->type);
-    struct expr *is_large = build_binary(OP_GREATER_EQUAL, iterations, build_long(BEYOND_CACHES / size, at));
-    return new_if(build_both(is_large, has_room(row, next, LEAST_ROW_BYTES / (int)size)), block, NULL);
+    struct expr *is_long = has_room(row->range, row->next, LEAST_ROW_BYTES / size);
+    return new_if(build_both(outgrows_caches(row, size), is_long), block, NULL);
+}
+
+struct stmt *run_prefetching(const struct long_row *row)
+{
+    expr_list streams = streams_read(row);
+    long bytes = 0, largest = 4;
+    LIST_EACH(element, streams) {
+        bytes += type_size((*element)->type);
+        largest = type_size((*element)->type) > 4 ? 8 : largest;
+    }
+    if (!bytes)
+        return NULL;
+    return new_if(outgrows_caches(row, bytes),
+                  run_lines(row, clone_stmt(row->body), (int)(LINE_BYTES / largest), streams), NULL);
 }

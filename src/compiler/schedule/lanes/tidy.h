@@ -18,6 +18,8 @@ void remove_inner_continues(struct stmt *block);
 struct stmt *clone_apart(const struct stmt *stmt);
 /* Null, or why these steps cannot take `stmt`. */
 const char *obstacle_to_tidying(struct stmt *stmt);
+/* A copy after all the steps but the last. `index` is the loop's. */
+struct stmt *tidied(struct stmt *body, const struct symbol *index);
 
 /* callees.c */
 void inline_small_callees(struct stmt *block);

@@ -59,19 +59,6 @@ static const char *obstacle_to_lanes(const struct row *row)
     return NULL;
 }
 
-static struct stmt *tidied(struct stmt *body, const struct symbol *index)
-{
-    body = flattened(clone_apart(body));
-    inline_small_callees(body);
-    remove_jumps(body, STMT_CONTINUE);
-    remove_inner_continues(body);
-    simplify_values(body, index);
-    split_aggregates(body);
-    derive_counters(body);
-    simplify_values(body, index);
-    return body;
-}
-
 /* The host compiler vectorises no other call, not even of fmax. */
 static bool find_call(struct expr *expr, void *found)
 {
@@ -88,17 +75,6 @@ static struct stmt *in_vector_versions(struct stmt *code)
 {
     struct stmt *hint = new_hint(NULL, code, code->first);
     hint->construct->cpu_versions = VECTOR_VERSIONS;
-    return hint;
-}
-
-static struct stmt *simd_loop(const struct dimension *range, struct stmt *body, private_list reductions)
-{
-    struct stmt *hint = new_hint("omp simd", dimension_as_loop(range, body), body->first);
-    LIST_EACH(item, reductions) {
-        hint->construct->text =
-            arena_format("%s reduction(%s: $N)", hint->construct->text, reduction_spelling(item->op));
-        LIST_PUSH(hint->construct->operands, clone_expr(item->item));
-    }
     return hint;
 }
 
@@ -137,9 +113,23 @@ static struct strips strips_of(const struct row *row, const struct row_code *cod
     return strips;
 }
 
-static struct stmt *vectorise_straight(const struct row *row, const char **obstacle)
+/* Adds the forms for data that does not fit the caches, and describes the result. */
+static const char *append_long_forms(const struct row *row, const struct row_code *code)
 {
     const struct construct *whole = row->scheduler->whole;
+    if (!whole || whole->nest.items[whole->nest.count - 1].index != row->range.index)
+        return "it is vectorised";
+    struct long_row long_row = {&row->range, code->next, row->tidy_body, row->reductions, nest_count(whole->nest)};
+    struct stmt *streaming = run_streaming(&long_row), *prefetching = run_prefetching(&long_row);
+    append(code->block, streaming);
+    append(code->block, prefetching ? in_vector_versions(prefetching) : NULL);
+    return streaming     ? "it is vectorised, and stores past the caches if it is long"
+           : prefetching ? "it is vectorised, and prefetches its many arrays if it is long"
+                         : "it is vectorised";
+}
+
+static struct stmt *vectorise_straight(const struct row *row, const char **obstacle)
+{
     struct row_code code = start_row(row);
     bool calls = false, waits = is_latency_bound(row);
     visit_stmt(row->tidy_body, &(struct visitor){.expr = find_call, .context = &calls});
@@ -154,17 +144,11 @@ static struct stmt *vectorise_straight(const struct row *row, const char **obsta
         *obstacle = strips.traits.obstacle;
         return NULL;
     }
-    bool may_stream =
-        whole && whole->nest.items[whole->nest.count - 1].index == row->range.index && !row->reductions.count;
-    struct stmt *streaming =
-        may_stream ? run_streaming(&row->range, code.next, row->tidy_body, nest_count(whole->nest)) : NULL;
-    note(row, streaming ? "it is vectorised, and stores past the caches if it is long" : "it is vectorised",
-         (struct strip_traits){0});
-    append(code.block, streaming);
+    note(row, append_long_forms(row, &code), (struct strip_traits){0});
     /* With so little in it, one vector a turn would wait for the loop's own instructions. */
     if (!strips.traits.obstacle && !strips.traits.is_uneven && tree_size(row->tidy_body) <= SHORT_BODY_NODES)
         append(code.block, in_vector_versions(strips_of(row, &code, MOST_VECTORS).code));
-    append(code.block, simd_loop(&code.rest, row->tidy_body, row->reductions));
+    append(code.block, as_simd(dimension_as_loop(&code.rest, row->tidy_body), row->reductions));
     return code.block;
 }
 
@@ -256,7 +240,9 @@ struct stmt *vectorise(const struct scheduler *scheduler, const struct token *at
             code = vectorise_straight(&row, &obstacle);
     }
     if (!code) {
-        note(&row, arena_format("it is not vectorised: %s", obstacle), (struct strip_traits){0});
+        /* An inner parallel loop has a note of its own. */
+        if (!holds_construct(body, 1U << CONSTRUCT_LOOP | 1U << CONSTRUCT_HINT))
+            note(&row, arena_format("it is not vectorised: %s", obstacle), (struct strip_traits){0});
         struct stmt *loop = dimension_as_loop(range, body);
         bool is_short =
             scheduler->options->optimization >= 2 && !holds_loop(body) && tree_size(body) <= 2L * SHORT_BODY_NODES;
