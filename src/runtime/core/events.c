@@ -5,12 +5,14 @@
 
 #include "check/checker.h"
 #include "core/device.h"
+#include "core/module.h"
 #include "report/report.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
-enum { BACKLOG_EVENTS = 2048 };
+enum { BACKLOG_EVENTS = 2048, RECENT_LAUNCHES = 16 };
 
 typedef struct waiting_event {
     ferry_row *row;
@@ -31,8 +33,18 @@ typedef struct backlog {
     struct backlog *next;
 } backlog;
 
+typedef struct recent_launch {
+    ferry_site site;
+    const ferry_device *device;
+    unsigned long generation; /* of the modules */
+    ferry_row *row;
+} recent_launch;
+
 bool ferry_events_wanted;
-static _Thread_local ferry_site current_site;
+static _Thread_local struct {
+    ferry_site site;
+    recent_launch launches[RECENT_LAUNCHES];
+} this_thread;
 static _Atomic(backlog *) backlogs;
 static atomic_bool exiting; /* drivers may have shut down */
 
@@ -45,18 +57,12 @@ uint64_t ferry_events_now(void)
 
 void ferry_events_set_site(const ferry_site *site)
 {
-    current_site = site ? *site : (ferry_site){0};
+    this_thread.site = site ? *site : (ferry_site){0};
 }
 
 const ferry_site *ferry_events_site(void)
 {
-    return &current_site;
-}
-
-static void deliver(ferry_row *row, const ferry_track *track, uint64_t begin, const ferry_sums *sums)
-{
-    ferry_profile_add(row, sums);
-    ferry_trace_add(row, track, begin, sums);
+    return &this_thread.site;
 }
 
 /* ---- Backlogs ---- */
@@ -78,7 +84,9 @@ static bool time_oldest(backlog *log, bool block)
     if (begin < event->enqueued_at)
         begin = event->enqueued_at;
     event->sums.nanoseconds = nanoseconds_between(log, event->begin, event->end);
-    deliver(event->row, &log->track, begin, &event->sums);
+    ferry_profile_add(event->row, &event->sums);
+    if (ferry_tracing)
+        ferry_trace_add(event->row, &log->track, begin, &event->sums);
     log->backend->mark_destroy(event->begin);
     if (log->anchor)
         log->backend->mark_destroy(log->anchor);
@@ -151,14 +159,13 @@ static bool works_on_callers_thread(const ferry_stream *stream)
     return stream->device->backend->language == FERRY_RUNS_CPU_CODE && (stream->synchronous || ferry_checking);
 }
 
-void ferry_events_open(ferry_span *span, ferry_stream *stream)
+ferry_mark *ferry_events_mark(const ferry_stream *stream)
 {
-    span->stream = stream;
-    span->nanoseconds = ferry_events_now();
-    const ferry_backend *backend = stream ? stream->device->backend : NULL;
-    if (backend && backend->mark && !works_on_callers_thread(stream) && !exiting &&
-        backend->mark(stream->queue, &span->mark) != FERRY_OK)
-        span->mark = NULL;
+    const ferry_backend *backend = stream->device->backend;
+    ferry_mark *mark = NULL;
+    if (!backend->mark || works_on_callers_thread(stream) || exiting)
+        return NULL;
+    return backend->mark(stream->queue, &mark) == FERRY_OK ? mark : NULL;
 }
 
 static const char *or_empty(const char *text)
@@ -166,9 +173,8 @@ static const char *or_empty(const char *text)
     return text ? text : "";
 }
 
-static ferry_row *row_of(const ferry_note *note, const ferry_device *device)
+static ferry_row *look_up_row(const ferry_note *note, const ferry_site *site, const ferry_device *device)
 {
-    const ferry_site *site = note->site ? note->site : &current_site;
     return ferry_profile_row(&(ferry_row_key){.kind = note->kind,
                                               .line = site->line,
                                               .loop_line = site->loop_line,
@@ -178,6 +184,19 @@ static ferry_row *row_of(const ferry_note *note, const ferry_device *device)
                                                        [ROW_DEVICE] = device->label,
                                                        [ROW_NAME] = or_empty(note->name),
                                                        [ROW_DETAIL] = or_empty(note->detail)}});
+}
+
+/* A site's texts stay as they are until its module goes, so a launch finds its row by their addresses. */
+static ferry_row *row_of(const ferry_note *note, const ferry_device *device)
+{
+    const ferry_site *site = note->site ? note->site : &this_thread.site;
+    if (note->kind != FERRY_EVENT_LAUNCH || note->name || note->detail)
+        return look_up_row(note, site, device);
+    recent_launch *recent = &this_thread.launches[(unsigned)site->line % RECENT_LAUNCHES];
+    unsigned long generation = ferry_modules_generation;
+    if (recent->generation != generation || recent->device != device || memcmp(&recent->site, site, sizeof *site) != 0)
+        *recent = (recent_launch){*site, device, generation, look_up_row(note, site, device)};
+    return recent->row;
 }
 
 static ferry_track thread_track(const ferry_device *device, ferry_event kind)
@@ -208,6 +227,9 @@ void ferry_events_add(const ferry_span *span, const ferry_note *note)
     }
     if (event.begin)
         stream->device->backend->mark_destroy(event.begin);
-    ferry_track track = thread_track(device, note->kind);
-    deliver(event.row, &track, begin, &event.sums);
+    ferry_profile_add(event.row, &event.sums);
+    if (ferry_tracing) {
+        ferry_track track = thread_track(device, note->kind);
+        ferry_trace_add(event.row, &track, begin, &event.sums);
+    }
 }

@@ -50,19 +50,22 @@ typedef struct ferry_span {
 
 /* Set before the first event, if somebody listens. */
 FERRY_API extern bool ferry_events_wanted;
+#define FERRY_LISTENING __builtin_expect(ferry_events_wanted, 0)
 
 /* Reads the settings, and has the report and the trace completed when this process exits. */
 FERRY_API void ferry_report_start(void);
 
 FERRY_API void ferry_events_set_site(const ferry_site *site);
 FERRY_API const ferry_site *ferry_events_site(void);
-FERRY_API void ferry_events_open(ferry_span *span, struct ferry_stream *stream);
+FERRY_API uint64_t ferry_events_now(void); /* nanoseconds */
+/* Null if the stream's work is timed by the calling thread. */
+FERRY_API struct ferry_mark *ferry_events_mark(const struct ferry_stream *stream);
 FERRY_API void ferry_events_add(const ferry_span *span, const ferry_note *note);
 
 /* An entry point says which directive or routine the calling thread now works for, or null. The site is copied. */
 static inline void ferry_events_at(const ferry_site *site)
 {
-    if (ferry_events_wanted)
+    if (FERRY_LISTENING)
         ferry_events_set_site(site);
 }
 
@@ -70,22 +73,15 @@ static inline void ferry_events_at(const ferry_site *site)
  * times the calling thread. */
 static inline ferry_span ferry_span_start(struct ferry_stream *stream)
 {
-    ferry_span span = {stream, NULL, 0};
-    if (ferry_events_wanted)
-        ferry_events_open(&span, stream);
-    return span;
+    if (!FERRY_LISTENING)
+        return (ferry_span){stream, NULL, 0};
+    uint64_t now = ferry_events_now();
+    return (ferry_span){stream, stream ? ferry_events_mark(stream) : NULL, now};
 }
 
 /* FERRY_FINISH(&span, .kind = FERRY_EVENT_HALO, .name = "p", ...). A null span is an instant.
  * The members are evaluated only if somebody listens. */
-#define FERRY_FINISH(span, ...) (ferry_events_wanted ? ferry_events_add(span, &(ferry_note){__VA_ARGS__}) : (void)0)
-
-/* An instant with no name. `amount` counts only for the kinds that are bytes. */
-static inline void ferry_emit(struct ferry_device *device, ferry_event event, size_t amount)
-{
-    bool is_copy = event >= FERRY_EVENT_BYTES_TO && event <= FERRY_EVENT_BYTES_PEER;
-    FERRY_FINISH(NULL, .kind = event, .device = device, .bytes = is_copy ? amount : 0);
-}
+#define FERRY_FINISH(span, ...) (FERRY_LISTENING ? ferry_events_add(span, &(ferry_note){__VA_ARGS__}) : (void)0)
 
 /* A construct shows as an NVTX range if a profiler is attached. A thread's ranges nest. */
 extern bool ferry_nvtx_wanted;

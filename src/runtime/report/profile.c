@@ -22,17 +22,24 @@ const char *const ferry_event_names[FERRY_EVENT_ALL_KINDS] = {
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static ferry_row *buckets[BUCKETS];
+static _Atomic(ferry_row *) buckets[BUCKETS]; /* a look-up needs no lock */
 
 static bool is_same_key(const ferry_row_key *a, const ferry_row_key *b)
 {
     bool same = a->kind == b->kind && a->line == b->line;
     for (int i = 0; same && i < ROW_TEXTS; i++)
-        same = strcmp(a->text[i], b->text[i]) == 0;
+        same = *b->text[i] ? strcmp(a->text[i], b->text[i]) == 0 : !*a->text[i];
     return same;
 }
 
-static ferry_row *add_row(ferry_row **bucket, const ferry_row_key *key)
+static ferry_row *find_row(ferry_row *row, const ferry_row_key *key)
+{
+    while (row && !is_same_key(&row->key, key))
+        row = row->next;
+    return row;
+}
+
+static ferry_row *add_row(_Atomic(ferry_row *) *bucket, const ferry_row_key *key)
 {
     ferry_row *row = ferry_new(sizeof *row);
     *row = (ferry_row){.key = *key, .next = *bucket};
@@ -43,11 +50,12 @@ static ferry_row *add_row(ferry_row **bucket, const ferry_row_key *key)
 
 ferry_row *ferry_profile_row(const ferry_row_key *key)
 {
-    ferry_row **bucket = &buckets[((unsigned)key->line * FERRY_EVENT_ALL_KINDS + key->kind) % BUCKETS];
+    _Atomic(ferry_row *) *bucket = &buckets[((unsigned)key->line * FERRY_EVENT_ALL_KINDS + key->kind) % BUCKETS];
+    ferry_row *row = find_row(*bucket, key);
+    if (row)
+        return row;
     pthread_mutex_lock(&lock);
-    ferry_row *row = *bucket;
-    while (row && !is_same_key(&row->key, key))
-        row = row->next;
+    row = find_row(*bucket, key);
     if (!row)
         row = add_row(bucket, key);
     pthread_mutex_unlock(&lock);

@@ -32,7 +32,8 @@ static void read_settings(void)
         destination = NULL;
     }
     ferry_nvtx_start();
-    ferry_events_wanted |= ferry_trace_start() || destination || ferry_checking;
+    ferry_trace_start();
+    ferry_events_wanted |= ferry_tracing || destination || ferry_checking;
     if (ferry_events_wanted)
         pthread_atfork(NULL, NULL, stop_listening);
 }

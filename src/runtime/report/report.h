@@ -54,7 +54,6 @@ static inline bool ferry_event_is_copy(ferry_event kind)
 
 /* ---- core/events.c ---- */
 
-uint64_t ferry_events_now(void); /* nanoseconds */
 /* Waits for the devices' work whose times are not yet known. */
 void ferry_events_settle(void);
 
@@ -81,7 +80,8 @@ typedef struct ferry_track {
     int number;
 } ferry_track;
 
-bool ferry_trace_start(void);
+extern bool ferry_tracing; /* set by the start, before the first event */
+void ferry_trace_start(void);
 void ferry_trace_add(ferry_row *row, const ferry_track *track, uint64_t begin, const ferry_sums *sums);
 void ferry_trace_finish(void);
 /* Ends a later rank's trace and opens its events for reading, or gives null if they stay in their own file. */

@@ -11,8 +11,9 @@
 
 #define LINE_START ",{\"ts\":"
 
+bool ferry_tracing;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static _Atomic(FILE *) file;
+static FILE *file;
 static char *path;
 static ferry_track *tracks;
 static size_t track_count;
@@ -40,11 +41,11 @@ static bool is_waiting_for_first_rank(void)
     return ferry_job_get()->rank && !ferry_job_has_own_file(FERRY_SETTING_TRACE);
 }
 
-bool ferry_trace_start(void)
+void ferry_trace_start(void)
 {
     path = ferry_job_path(FERRY_SETTING_TRACE);
     if (!path)
-        return false;
+        return;
     int rank = ferry_job_get()->rank;
     if (is_waiting_for_first_rank()) {
         size_t bytes = strlen(path) + sizeof ".2147483647";
@@ -56,14 +57,14 @@ bool ferry_trace_start(void)
     file = fopen(path, "w+e");
     if (!file) {
         warn_of_failure();
-        return false;
+        return;
     }
+    ferry_tracing = true;
     pthread_atfork(before_fork, after_fork, after_fork);
     fprintf(file,
             "{\"traceEvents\":[{\"ph\":\"M\",\"pid\":%d,\"name\":\"process_sort_index\",\"args\":{\"sort_index\":0}}"
             "\n" LINE_START "0,\"ph\":\"M\",\"pid\":%d,\"name\":\"process_name\",\"args\":{\"name\":\"rank %d\"}}\n",
             rank, rank, rank);
-    return true;
 }
 
 static size_t track_number(const ferry_track *track)
@@ -129,8 +130,6 @@ static void write_event(ferry_row *row, size_t track, uint64_t begin, const ferr
 
 void ferry_trace_add(ferry_row *row, const ferry_track *track, uint64_t begin, const ferry_sums *sums)
 {
-    if (!file)
-        return;
     pthread_mutex_lock(&lock);
     if (file)
         write_event(row, track_number(track), begin, sums);
@@ -152,7 +151,7 @@ void ferry_trace_finish(void)
 
 FILE *ferry_trace_hand_over(void)
 {
-    if (!file || !is_waiting_for_first_rank())
+    if (!ferry_tracing || !is_waiting_for_first_rank())
         return NULL;
     pthread_mutex_lock(&lock);
     FILE *events = file;
