@@ -29,6 +29,8 @@ static void find_outermost_loop(struct stmt *stmt, void *context)
         return;
     if (stmt->kind == STMT_FOR || stmt->kind == STMT_WHILE || stmt->kind == STMT_DO)
         search->line = stmt->first->line;
+    else if (stmt->kind == STMT_BLOCK && child_reaching(stmt, search->token) < stmt->children.count)
+        find_outermost_loop(stmt->children.items[child_reaching(stmt, search->token)], search);
     else
         each_substatement(stmt, find_outermost_loop, search);
 }
