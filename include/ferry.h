@@ -56,6 +56,12 @@ int ferry_farm(size_t count, void *(*work)(size_t batch, void *context),
 /* Inside `work`: the number of the calling thread's accelerator. -1 on a host worker, and outside a farm. */
 int ferry_farm_device(void);
 
+/* ---- The checker ---- */
+
+/* Tells -fsanitize=offload that the copies of these bytes differ on purpose. Each counts as current until the next
+ * write to another. Without that flag, it does nothing. */
+void ferry_accept_stale(const void *data, size_t bytes);
+
 #ifdef __cplusplus
 }
 #endif

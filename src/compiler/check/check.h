@@ -4,8 +4,6 @@
 
 #include "ir/ir.h"
 
-struct printer;
-
 /* site.c: the initializer of the action's ferry_site. */
 const char *spell_site(const struct action *action);
 
@@ -14,7 +12,7 @@ struct expr *estimate_traffic(struct stmt *body);
 
 /* iterations.c: makes the CPU form's parallel loops announce their iterations. Runs once their levels are chosen. */
 void mark_iterations(struct stmt *body);
-/* Also announces the scalars that a loop's threads share. */
+/* Also announces the local variables that a loop's threads share. */
 void mark_kernel_iterations(struct stmt *body, const struct kernel *kernel);
 struct stmt *without_iteration_marks(const struct stmt *body); /* a copy */
 
@@ -22,8 +20,5 @@ struct stmt *without_iteration_marks(const struct stmt *body); /* a copy */
  * body that calls that version when the checker allows. */
 struct stmt *unchecked_body(const struct kernel *kernel);
 struct stmt *body_with_shortcut(const struct kernel *kernel);
-
-/* describe.c: a call, and a comma after it, that gives the checker the name and the dimensions of an item. */
-void print_description(struct printer *printer, const struct data_item *item);
 
 #endif

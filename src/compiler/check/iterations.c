@@ -1,3 +1,4 @@
+#include "analysis/analysis.h"
 #include "check/check.h"
 #include "ir/private.h"
 #include "ir/tree.h"
@@ -28,38 +29,74 @@ static bool orders_itself(const struct stmt *stmt)
            is_construct(stmt, CONSTRUCT_TASK) || (is_construct(stmt, CONSTRUCT_LOOP) && stmt->construct->is_ordered);
 }
 
-struct loop_search {
-    const struct token *token;
-    bool has_threads;
+struct marker {
+    const struct kernel *kernel; /* null in a routine */
+    symbol_list identities;      /* variables that depend on the number of the thread or the gang */
+    struct stmt *fork;           /* the innermost one around, or null */
 };
 
-/* The source's levels count, since a CPU may run in one thread what a GPU gives to many. */
-static bool find_threads(struct stmt *stmt, void *context)
+struct source_search {
+    const struct stmt *scheduled;
+    const struct construct *found;
+};
+
+static bool find_source(struct stmt *stmt, void *context)
 {
-    struct loop_search *search = context;
-    if (is_construct(stmt, CONSTRUCT_LOOP) && stmt->first == search->token)
-        search->has_threads = stmt->construct->forks && (stmt->construct->levels & LEVEL_THREAD);
+    struct source_search *search = context;
+    if (is_construct(stmt, CONSTRUCT_LOOP) && stmt->first == search->scheduled->first)
+        search->found = stmt->construct;
     return true;
 }
 
+/* The source's levels count, since a CPU may run in one thread what a GPU gives to many. */
+static const struct construct *source_of(const struct stmt *loop, const struct marker *marker)
+{
+    struct source_search search = {loop, loop->construct};
+    if (marker->kernel)
+        visit_stmt(marker->kernel->body, &(struct visitor){.stmt = find_source, .context = &search});
+    return search.found;
+}
+
+/* What scheduling has added, such as a gang's share of a reduction, is not in the kernel's own body. */
 static bool is_on_stack(const struct kernel *kernel, struct symbol *variable)
 {
     const struct capture *capture = find_capture(kernel->captures, variable);
-    return type_is_scalar(variable->type) && !variable->has_static_storage && !facts_of(variable)->is_generated &&
-           (capture ? capture->kind != CAPTURE_REFERENCE : usage_find(usage_of(kernel->body), variable).is_declared);
+    if (variable->has_static_storage || !stmt_mentions(kernel->body, variable) ||
+        type_is_variably_modified(variable->type))
+        return false;
+    return !capture || (capture->kind != CAPTURE_REFERENCE && type_is_scalar(variable->type));
+}
+
+struct private_search {
+    const struct symbol *variable;
+    bool found;
+};
+
+static bool find_private_copy(struct stmt *stmt, void *context)
+{
+    struct private_search *search = context;
+    search->found |= stmt->kind == STMT_CONSTRUCT && find_private(stmt->construct->privates, search->variable);
+    return true;
+}
+
+/* `fork` is the construct that starts the threads. */
+static bool is_threads_own(struct stmt *fork, const struct symbol *variable)
+{
+    struct private_search search = {variable, usage_find(usage_of(fork), variable).is_declared};
+    visit_stmt(fork, &(struct visitor){.stmt = find_private_copy, .context = &search});
+    return search.found;
 }
 
 /* Taking a variable's address also makes the host compiler show its accesses. */
-static void announce_shared_scalars(struct stmt *block, struct stmt *loop, const struct kernel *kernel)
+static void announce_shared_locals(struct stmt *block, struct stmt *loop, const struct marker *marker)
 {
-    struct loop_search search = {.token = loop->first};
-    visit_stmt(kernel->body, &(struct visitor){.stmt = find_threads, .context = &search});
-    if (!search.has_threads)
+    const struct construct *source = source_of(loop, marker);
+    struct stmt *fork = source->forks ? loop : marker->fork;
+    if (!marker->kernel || !fork || !(source->levels & LEVEL_THREAD))
         return;
     LIST_EACH(used, usage_of(loop)) {
         struct symbol *variable = used->symbol;
-        if (!used->is_written || used->is_declared || find_private(loop->construct->privates, variable) ||
-            !is_on_stack(kernel, variable))
+        if (!used->is_written || !is_on_stack(marker->kernel, variable) || is_threads_own(fork, variable))
             continue;
         struct expr *name =
             build_intrinsic(text_quoted(variable->name), type_pointer(type_basic(TYPE_CHAR)), loop->first);
@@ -69,18 +106,84 @@ static void announce_shared_scalars(struct stmt *block, struct stmt *loop, const
     }
 }
 
-/* `kernel` is null in a routine. */
-static void mark(struct stmt *stmt, void *kernel)
+static bool may_have_one_thread(const struct stmt *stmt, const struct marker *marker)
 {
+    if (stmt->kind != STMT_CONSTRUCT || !stmt->construct->value || has_side_effects(stmt->construct->value))
+        return false;
+    return is_construct(stmt, CONSTRUCT_FORK) ||
+           (is_construct(stmt, CONSTRUCT_LOOP) && !(source_of(stmt, marker)->levels & LEVEL_GANG));
+}
+
+/* `if` and `num_threads` may ask for one thread, which conflicts with nobody. Returns where the construct now is. */
+static struct stmt *exempt_lone_thread(struct stmt *stmt)
+{
+    const struct token *at = stmt->first;
+    struct stmt *block = new_stmt(STMT_BLOCK, at), *construct = moved(stmt);
+    struct symbol *is_alone = append_variable(
+        block, "is_alone", build_binary(OP_EQUAL, clone_expr(stmt->construct->value), build_long(1, at)));
+    append(block, new_if(use(is_alone), announcement(FERRY_STEP_EXCLUSIVE, at), NULL));
+    append(block, construct);
+    append(block, new_if(use(is_alone), announcement(FERRY_STEP_EXCLUSIVE_END, at), NULL));
+    *stmt = *block;
+    return construct;
+}
+
+struct identity_search {
+    symbol_list identities;
+    bool found;
+};
+
+static bool find_identity(struct expr *expr, void *context)
+{
+    struct identity_search *search = context;
+    search->found |= expr->kind == EXPR_CALL
+                         ? asks_who(new_expression(expr))
+                         : expr->kind == EXPR_NAME && symbols_include(search->identities, expr->symbol);
+    return !search->found;
+}
+
+static bool tells_identity(struct stmt *stmt, const struct marker *marker)
+{
+    struct identity_search search = {marker->identities, false};
+    visit_stmt(stmt, &(struct visitor){.expr = find_identity, .context = &search});
+    return search.found;
+}
+
+static bool add_identity(struct stmt *stmt, void *context)
+{
+    struct marker *marker = context;
+    bool assigns = stmt->kind == STMT_EXPRESSION && stmt->expr->kind == EXPR_ASSIGN;
+    struct symbol *variable = assigns                          ? named_variable(stmt->expr->operands.items[0])
+                              : stmt->kind == STMT_DECLARATION ? stmt->symbol
+                                                               : NULL;
+    if (variable && tells_identity(stmt, marker))
+        symbols_add(&marker->identities, variable);
+    return true;
+}
+
+/* Iterations that know their thread or gang may use data of its own, and then follow each other there. */
+static bool has_rival_iterations(struct stmt *stmt, const struct marker *marker)
+{
+    return is_construct(stmt, CONSTRUCT_LOOP) && !stmt->construct->is_lockstep && !tells_identity(stmt->body, marker);
+}
+
+static void mark(struct stmt *stmt, void *context)
+{
+    struct marker marker = *(struct marker *)context;
     if (orders_itself(stmt)) {
         enclose(stmt, FERRY_STEP_EXCLUSIVE, FERRY_STEP_EXCLUSIVE_END);
         return;
     }
+    if (may_have_one_thread(stmt, &marker))
+        stmt = exempt_lone_thread(stmt);
+    if (is_construct(stmt, CONSTRUCT_FORK))
+        marker.fork = stmt;
     struct stmt *block = new_stmt(STMT_BLOCK, stmt->first);
-    if (kernel && is_construct(stmt, CONSTRUCT_LOOP))
-        announce_shared_scalars(block, stmt, kernel);
-    each_substatement(stmt, mark, kernel);
-    if (!is_construct(stmt, CONSTRUCT_LOOP) || stmt->construct->is_lockstep)
+    bool is_searched = has_rival_iterations(stmt, &marker);
+    if (is_searched)
+        announce_shared_locals(block, stmt, &marker);
+    each_substatement(stmt, mark, &marker);
+    if (!is_searched)
         return;
     struct stmt *body = new_stmt(STMT_BLOCK, stmt->body->first);
     append(body, announcement(FERRY_STEP_ITERATION, stmt->first));
@@ -93,12 +196,14 @@ static void mark(struct stmt *stmt, void *kernel)
 
 void mark_iterations(struct stmt *body)
 {
-    mark(body, NULL);
+    mark_kernel_iterations(body, NULL);
 }
 
 void mark_kernel_iterations(struct stmt *body, const struct kernel *kernel)
 {
-    mark(body, (void *)kernel);
+    struct marker marker = {.kernel = kernel};
+    visit_stmt(body, &(struct visitor){.stmt = add_identity, .context = &marker});
+    mark(body, &marker);
 }
 
 static bool erase_mark(struct stmt *stmt, void *context)

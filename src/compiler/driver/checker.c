@@ -12,6 +12,7 @@ void add_checker_preprocessor_flags(string_list *arguments, const struct options
 }
 
 /* The optimiser must not add a load that the program does not make, or hide one in an inlined memcpy.
+ * clang skips an element of a local array unless it gives up on asking whether the address escapes.
  * Locals are forgotten frame by frame, so no two in one frame may share a place. */
 void add_checker_compiler_flags(string_list *arguments, const struct options *options)
 {
@@ -21,7 +22,7 @@ void add_checker_compiler_flags(string_list *arguments, const struct options *op
                 "-fno-omit-frame-pointer", NULL);
     if (options->host_is_clang)
         strings_add(arguments, "-fno-vectorize", "-fno-slp-vectorize", "-Xclang", "-disable-lifetime-markers", "-mllvm",
-                    "-tsan-instrument-read-before-write", NULL);
+                    "-tsan-instrument-read-before-write", "-mllvm", "-capture-tracking-max-uses-to-explore=0", NULL);
     else
         strings_add(arguments, "-fstack-reuse=none", "-Wno-tsan", "-fno-tree-loop-im", "-fno-tree-pre",
                     "-fno-code-hoisting", "-fno-hoist-adjacent-loads", "-fno-ipa-icf", "-fno-tree-tail-merge",

@@ -20,7 +20,7 @@ typedef struct launch_context {
     ferry_site site;
     uintptr_t launcher; /* a frame on the main thread's stack, or 0 */
     size_t argument_bytes;
-    bool searches;
+    _Atomic ferry_search search;
     ferry_repeat *repeat;
 } launch_context;
 _Static_assert(sizeof(launch_context) <= ARGUMENTS_AT, "the context fits before the arguments");
@@ -66,7 +66,10 @@ static void run_as_device(ferry_cpu_code *code, const ferry_frame *frame, int ga
 
 static void run_gang(const void *arguments, int gang)
 {
-    run_as_device(context_of(arguments)->cpu, arguments, gang, context_of(arguments)->searches);
+    const launch_context *launch = context_of(arguments);
+    ferry_search search = launch->search;
+    run_as_device(launch->cpu, arguments, gang,
+                  search == FERRY_SEARCH_ALL || (search == FERRY_SEARCH_FIRST_GANG && !gang));
 }
 
 /* The finish is always checked, so what it changes does not keep the launch from being known. */
@@ -84,24 +87,24 @@ ferry_status ferry_access_launch(ferry_status (*launch)(ferry_queue *, const fer
         return ferry_fail(FERRY_NO_MEMORY, "out of host memory");
     launch_context *context = memory;
     ferry_repeat repeat = ferry_repeat_begin(dispatch);
+    ferry_search search = repeat.is_known ? FERRY_SEARCH_NONE : ferry_conflicts_begin(dispatch->cpu, &repeat);
     *context = (launch_context){.cpu = dispatch->cpu,
                                 .cpu_finish = dispatch->cpu_finish,
                                 .site = *ferry_events_site(),
                                 .launcher = gettid() == getpid() ? (uintptr_t)__builtin_frame_address(0) : 0,
                                 .argument_bytes = dispatch->argument_bytes,
-                                .searches = !repeat.is_known && ferry_conflicts_begin(dispatch->cpu, &repeat),
+                                .search = search,
                                 .repeat = &repeat};
     ferry_dispatch checked = *dispatch;
     checked.arguments = memcpy((char *)memory + ARGUMENTS_AT, dispatch->arguments, dispatch->argument_bytes);
     checked.cpu = run_gang;
     checked.cpu_finish = dispatch->cpu_finish ? run_finish : NULL;
-    bool searches = context->searches;
-    if (searches)
+    if (search == FERRY_SEARCH_ALL)
         checked.threads = 1;
     running_launches++;
     ferry_status status = launch(queue, &checked);
     running_launches--;
-    if (searches)
+    if (search != FERRY_SEARCH_NONE)
         ferry_conflicts_end();
     ferry_repeat_end(&repeat);
     free(memory);
@@ -125,7 +128,7 @@ static void stop_searching(void)
 {
     ferry_conflicts_step(FERRY_STEP_LOOP_END);
     ferry_checker_expected = FERRY_STATES(FERRY_STATE_DEVICE);
-    this_thread.launch->searches = false;
+    this_thread.launch->search = FERRY_SEARCH_NONE;
 }
 
 void ferry_checker_take_step(long step)
@@ -140,9 +143,8 @@ void ferry_checker_take_step(long step)
 
 FERRY_API void ferry_checker_share(const char *name, const void *variable, ferry_size bytes)
 {
-    (void)bytes;
     if (is_searching())
-        ferry_conflicts_share(name, (uintptr_t)variable);
+        ferry_conflicts_share(name, (uintptr_t)variable, bytes);
 }
 
 /* A kernel that orders its accesses by hand is beyond the search. */
@@ -193,23 +195,30 @@ static bool is_open_to_kernels(uintptr_t address)
     return state & FERRY_STATE_DEVICE;
 }
 
-/* The device uses memory that is not its own. */
-static void check_stray(const ferry_access *access, thread_state *thread)
+/* The device uses memory that is not its own. Returns whether it is the program's, which the two sides share. */
+static bool check_stray(const ferry_access *access, thread_state *thread)
 {
     uintptr_t address = access->address;
-    if ((address >= thread->harmless.begin && address < thread->harmless.end) || ferry_is_reported(access->code))
-        return;
+    if (ferry_shared_holds((void *)address))
+        return true;
+    if (address >= thread->harmless.begin && address < thread->harmless.end)
+        return thread->harmless.is_hosts;
+    if (ferry_is_reported(access->code))
+        return false;
     ferry_whereabouts where = ferry_whereabouts_of(address);
     if (where.kind == FERRY_BESIDE || where.kind == FERRY_GIVEN_BACK) {
         ferry_report_outside(access);
-        return;
+        return false;
     }
     ferry_stretch stretch = ferry_host_memory_at(address, thread->launch->launcher);
-    if ((stretch.is_hosts || where.is_mapped) && !ferry_memory_is_unified && !ferry_shared_holds((void *)address))
+    if ((stretch.is_hosts || where.is_mapped) && !ferry_memory_is_unified) {
         ferry_report_host_memory(access, stretch.allocator);
-    else
-        thread->harmless = (ferry_stretch){.begin = stretch.begin > where.begin ? stretch.begin : where.begin,
-                                           .end = stretch.end < where.end ? stretch.end : where.end};
+        return false;
+    }
+    thread->harmless = (ferry_stretch){.begin = stretch.begin > where.begin ? stretch.begin : where.begin,
+                                       .end = stretch.end < where.end ? stretch.end : where.end,
+                                       .is_hosts = stretch.is_hosts};
+    return stretch.is_hosts;
 }
 
 static void search(const ferry_access *access, unsigned how, const thread_state *thread)
@@ -222,21 +231,22 @@ static void check_on_device(ferry_access *access, unsigned how, thread_state *th
 {
     uintptr_t address = access->address;
     uintptr_t last = address + access->bytes - 1;
-    if (address < thread->stack_top && address > (uintptr_t)__builtin_frame_address(0)) {
-        access->local = is_searching() ? ferry_conflicts_shared(address) : NULL;
-        if (access->local)
-            search(access, how, thread);
+    bool is_on_stack = address < thread->stack_top && address > (uintptr_t)__builtin_frame_address(0);
+    bool is_gangs_own = is_on_stack || address - thread->scratch < thread->scratch_bytes;
+    if (is_gangs_own && is_searching() && (access->local = ferry_conflicts_shared(address)))
+        search(access, how, thread);
+    if (is_on_stack)
         return;
-    }
     if (address - (uintptr_t)thread->launch < ARGUMENTS_AT + thread->launch->argument_bytes)
         return;
     bool starts_inside = is_open_to_kernels(address);
     if (!starts_inside || !is_open_to_kernels(last)) {
         access->address = starts_inside ? last : address;
-        check_stray(access, thread);
+        if (check_stray(access, thread) && is_searching())
+            search(access, how, thread);
         return;
     }
-    if (is_searching() && address - thread->scratch >= thread->scratch_bytes)
+    if (is_searching() && !is_gangs_own)
         search(access, how, thread);
     /* A write to a part of a granule outdates the host's copy, yet leaves the device's state as it was. */
     if (access->is_write && ((*ferry_state_of(address) | *ferry_state_of(last)) & FERRY_STATE_TWINNED))

@@ -98,7 +98,7 @@ static ferry_status fill(ferry_queue *queue, void *address, unsigned char value,
 
 static ferry_status launch(ferry_queue *queue, const ferry_dispatch *dispatch)
 {
-    ferry_findings_flush();
+    ferry_findings_launching();
     return ferry_access_launch(sim->launch, queue, dispatch);
 }
 

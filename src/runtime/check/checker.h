@@ -17,9 +17,14 @@ const ferry_backend *ferry_checker_watch(const ferry_backend *backend);
 /* A pool has handed out a block, of which `bytes` were asked for, or its last holder has let go. */
 void ferry_checker_allocated(const struct ferry_block *block, size_t bytes);
 void ferry_checker_released(const struct ferry_block *block);
+/* The shared heap has handed out a block. */
+void ferry_checker_shared_block(const void *block, size_t bytes);
 /* A mapping has entered a present table, or is about to leave it. */
 void ferry_checker_mapped(const struct ferry_mapping *mapping);
 void ferry_checker_unmapped(const struct ferry_mapping *mapping);
+/* A global that is always present has come with its module, or has been given its first value on a device. */
+void ferry_checker_declared(const ferry_global *global);
+void ferry_checker_loaded(const struct ferry_mapping *mapping);
 /* The calling thread is about to launch, and has translated the call's addresses. */
 void ferry_checker_launching(const ferry_call *call);
 

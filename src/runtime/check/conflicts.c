@@ -11,7 +11,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_DEPTH = 16, MOST_SCALARS = 64, ENTRIES = 65521, DEFAULT_MILLIONS = 10 };
+enum { MOST_DEPTH = 16, MOST_LOCALS = 64, ENTRIES = 65521, DEFAULT_MILLIONS = 10 };
+/* Once a kernel has had its allowance, the next hundred launches get a thousandth of it, and then every hundredth. */
+enum { SAMPLED_LAUNCHES = 100, SAMPLES_IN_ALLOWANCE = 1000 };
 
 typedef struct use {
     uint64_t time;
@@ -26,12 +28,13 @@ typedef struct history {
 
 typedef struct allowance {
     ferry_cpu_code *kernel;
-    long accesses;
+    long accesses, sample;
+    unsigned long later_launches;
 } allowance;
 
 static pthread_mutex_t searcher = PTHREAD_MUTEX_INITIALIZER;
 static void *allowances;
-static allowance *left;
+static long *accesses_left, sample_left;
 static ferry_repeat *searched;
 static history *latest, *first;
 static uint64_t now;
@@ -39,12 +42,8 @@ static struct {
     uint64_t loop, iteration;
 } starts[MOST_DEPTH];
 static int depth;
-static struct {
-    const char *name;
-    uintptr_t address;
-    int depth;
-} scalars[MOST_SCALARS];
-static int scalar_count;
+static ferry_local locals[MOST_LOCALS];
+static int local_count;
 
 /* A conflicting write counts only if it changes the value, which shows once it is done. */
 static struct {
@@ -61,7 +60,7 @@ static int compare_allowances(const void *a, const void *b)
 
 static allowance *allowance_of(ferry_cpu_code *kernel)
 {
-    allowance wanted = {kernel, 0};
+    allowance wanted = {.kernel = kernel};
     allowance **found = tfind(&wanted, &allowances, compare_allowances);
     if (found)
         return *found;
@@ -72,16 +71,25 @@ static allowance *allowance_of(ferry_cpu_code *kernel)
         ferry_check(NULL, NULL,
                     ferry_fail(FERRY_INVALID, "FERRY_CHECK_ACCESSES: '%s' is not a number of millions", setting));
     wanted.accesses = (long)(millions * 1e6);
+    wanted.sample = wanted.accesses / SAMPLES_IN_ALLOWANCE;
     allowance *added = ferry_duplicate(&wanted, sizeof wanted);
     tsearch(added, &allowances, compare_allowances);
     return added;
 }
 
-static void judge_suspect(void)
+/* A later write may put the old value back, so each access looks. The write is certain to be done only at a step. */
+static void watch_suspect(void)
 {
     const ferry_access *access = &suspect.access;
-    if (access->bytes && memcmp(suspect.before, (void *)access->address, access->bytes) != 0)
-        ferry_report_conflict(access, suspect.conflict, suspect.other);
+    if (!access->bytes || memcmp(suspect.before, (void *)access->address, access->bytes) == 0)
+        return;
+    ferry_report_conflict(access, suspect.conflict, suspect.other);
+    suspect.access.bytes = 0;
+}
+
+static void judge_suspect(void)
+{
+    watch_suspect();
     suspect.access.bytes = 0;
 }
 
@@ -94,29 +102,40 @@ void ferry_conflicts_step(long step)
         starts[depth - 1].loop = starts[depth - 1].iteration = now + 1;
     else if (step == FERRY_STEP_ITERATION && depth <= MOST_DEPTH)
         starts[depth - 1].iteration = ++now;
-    while (scalar_count && scalars[scalar_count - 1].depth > depth)
-        scalar_count--;
+    while (local_count && locals[local_count - 1].depth > depth)
+        local_count--;
 }
 
-bool ferry_conflicts_begin(ferry_cpu_code *kernel, ferry_repeat *launch)
+static ferry_search share_of(allowance *own)
 {
-    if (pthread_mutex_trylock(&searcher) != 0) {
+    if (own->accesses > 0) {
+        accesses_left = &own->accesses;
+        return FERRY_SEARCH_ALL;
+    }
+    unsigned long number = own->later_launches++;
+    sample_left = own->sample;
+    accesses_left = &sample_left;
+    return number < SAMPLED_LAUNCHES || number % SAMPLED_LAUNCHES == 0 ? FERRY_SEARCH_FIRST_GANG : FERRY_SEARCH_NONE;
+}
+
+ferry_search ferry_conflicts_begin(ferry_cpu_code *kernel, ferry_repeat *launch)
+{
+    bool is_free = pthread_mutex_trylock(&searcher) == 0;
+    ferry_search search = is_free ? share_of(allowance_of(kernel)) : FERRY_SEARCH_NONE;
+    if (search == FERRY_SEARCH_NONE) {
         launch->is_inconclusive = true;
-        return false;
+        if (is_free)
+            pthread_mutex_unlock(&searcher);
+        return search;
     }
     searched = launch;
-    left = allowance_of(kernel);
-    if (left->accesses <= 0) {
-        pthread_mutex_unlock(&searcher);
-        return false;
-    }
     if (!latest) {
         latest = ferry_shadow_reserve(ENTRIES * sizeof *latest);
         first = ferry_shadow_reserve(ENTRIES * sizeof *first);
     }
-    depth = scalar_count = 0;
+    depth = local_count = 0;
     ferry_conflicts_step(FERRY_STEP_LOOP);
-    return true;
+    return search;
 }
 
 void ferry_conflicts_end(void)
@@ -148,24 +167,27 @@ static history *history_of(uintptr_t address)
     return known;
 }
 
-/* What earlier runs of the loop did at this address was done to another gang's copy, or is long over. */
-void ferry_conflicts_share(const char *name, uintptr_t address)
+void ferry_conflicts_share(const char *name, uintptr_t address, size_t bytes)
 {
-    if (scalar_count == MOST_SCALARS || ferry_conflicts_shared(address))
-        return;
-    history *known = history_of(address);
-    known->read = known->write = (use){now, NULL};
-    scalars[scalar_count].name = name;
-    scalars[scalar_count].address = address;
-    scalars[scalar_count++].depth = depth;
+    if (local_count < MOST_LOCALS && !ferry_conflicts_shared(address))
+        locals[local_count++] = (ferry_local){name, address, bytes, depth, now};
 }
 
-const char *ferry_conflicts_shared(uintptr_t address)
+const ferry_local *ferry_conflicts_shared(uintptr_t address)
 {
-    for (int i = 0; i < scalar_count; i++)
-        if (scalars[i].address == address)
-            return scalars[i].name;
+    for (int i = 0; i < local_count; i++)
+        if (address - locals[i].address < locals[i].bytes)
+            return &locals[i];
     return NULL;
+}
+
+/* What earlier runs of the loop did at this address was done to another gang's copy, or is long over. */
+static void forget_until(history *known, uint64_t time)
+{
+    if (known->read.time <= time)
+        known->read = (use){0};
+    if (known->write.time <= time)
+        known->write = (use){0};
 }
 
 static void suspect_write(const ferry_access *access, ferry_conflict conflict, const void *other)
@@ -203,6 +225,10 @@ static void note_read(const ferry_access *access, history *known)
 
 bool ferry_conflicts_access(const ferry_access *access)
 {
-    (access->is_write ? note_write : note_read)(access, history_of(access->address));
-    return --left->accesses > 0;
+    watch_suspect();
+    history *known = history_of(access->address);
+    if (access->local)
+        forget_until(known, access->local->since);
+    (access->is_write ? note_write : note_read)(access, known);
+    return --*accesses_left > 0;
 }

@@ -33,6 +33,7 @@ static void *printed; /* a tree of keys */
 static int finding_count;
 static _Thread_local const void *recent_places[RECENT_PLACES];
 
+static _Atomic(const ferry_dialect *) latest_dialect; /* of a launch */
 static finding held;
 static _Atomic uintptr_t held_address; /* 0 if none is held */
 
@@ -85,8 +86,9 @@ static void publish(const finding *found, uintptr_t hold_for)
     pthread_mutex_unlock(&lock);
 }
 
-void ferry_findings_flush(void)
+void ferry_findings_launching(void)
 {
+    latest_dialect = ferry_dialect_of(ferry_events_site()->directive);
     if (held_address)
         publish(NULL, 0);
 }
@@ -99,7 +101,8 @@ void ferry_findings_withdraw(uintptr_t address)
 /* It runs after the library's other destructors, so the report and the trace are complete. */
 __attribute__((destructor(101))) static void fail_at_exit(void)
 {
-    ferry_findings_flush();
+    if (held_address)
+        publish(NULL, 0);
     if (!finding_count)
         return;
     fflush(NULL);
@@ -109,14 +112,31 @@ __attribute__((destructor(101))) static void fail_at_exit(void)
 
 /* ---- Wording ---- */
 
+static ferry_whereabouts whereabouts_of(const ferry_access *access)
+{
+    const ferry_local *local = access->local;
+    if (!local)
+        return ferry_whereabouts_of(access->address);
+    return (ferry_whereabouts){.is_known = true,
+                               .address = access->address,
+                               .variable = {.name = local->name,
+                                            .item = local->name,
+                                            .base = local->address,
+                                            .steps = {local->bytes > access->bytes ? access->bytes : 0}}};
+}
+
+static const ferry_dialect *dialect_for(const ferry_site *site)
+{
+    const char *directive = site->directive ? site->directive : ferry_events_site()->directive;
+    return directive || !latest_dialect ? ferry_dialect_of(directive) : latest_dialect;
+}
+
 static subject subject_of(const ferry_access *access)
 {
-    subject s = {.where = ferry_whereabouts_of(access->address)};
-    if (access->local)
-        s.where = (ferry_whereabouts){.is_known = true, .variable = {.name = access->local, .item = access->local}};
+    subject s = {.where = whereabouts_of(access)};
     const ferry_site *site = &s.where.variable.site;
     size_t bytes = access->bytes <= SCALAR_BYTES ? access->bytes : 1;
-    s.dialect = ferry_dialect_of(site->directive ? site->directive : ferry_events_site()->directive);
+    s.dialect = dialect_for(site);
     s.act = ferry_say("the %s %s %s", access->is_on_device ? "device" : "host", access->is_write ? "writes" : "reads",
                       ferry_say_element(&s.where, bytes).text);
     s.section = ferry_say_section(&s.where.variable, bytes, !s.dialect->data);

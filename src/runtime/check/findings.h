@@ -5,12 +5,21 @@
 
 #include "check/places.h"
 
+/* A variable of a gang that the threads of a loop share. */
+typedef struct ferry_local {
+    const char *name;
+    uintptr_t address;
+    size_t bytes;
+    int depth;      /* of that loop */
+    uint64_t since; /* its start, on the search's clock */
+} ferry_local;
+
 typedef struct ferry_access {
     uintptr_t address;
     size_t bytes;
     bool is_write, is_on_device, is_of_structs;
     const void *code;
-    const char *local; /* the name of a scalar on a kernel's stack, or null */
+    const ferry_local *local; /* or null */
 } ferry_access;
 
 /* Whether this thread has lately seen a finding at that place. It spares the search for another. */
@@ -21,7 +30,7 @@ void ferry_report_invalid(const ferry_access *access, uintptr_t invalid);
 /* To prepare a launch, the host reads a scalar before it asks whether the device has a newer value. So that report
  * waits for what follows, and is withdrawn if the runtime then fetches the value of `address`. */
 void ferry_findings_withdraw(uintptr_t address);
-void ferry_findings_flush(void);
+void ferry_findings_launching(void);
 
 void ferry_report_outside(const ferry_access *access);
 /* `allocator` is the code that allocated it, or null. */

@@ -4,6 +4,7 @@
 #include "check/shadow.h"
 #include "check/validity.h"
 #include "core/device.h"
+#include "core/sharing.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -198,6 +199,30 @@ FERRY_API void ferry_checker_describe(const char *name, const char *item, const 
     pthread_mutex_unlock(&lock);
 }
 
+/* The host may change it before any device has its copy, so writes are watched from now on. */
+void ferry_checker_declared(const ferry_global *global)
+{
+    uintptr_t begin = (uintptr_t)global->address;
+    const char *item = global->bytes <= sizeof(double) ? global->name : NULL;
+    pthread_mutex_lock(&lock);
+    if (!variable_at(begin))
+        add_variable(&(ferry_variable){
+            .name = global->name, .item = item, .base = begin, .begin = begin, .end = begin + global->bytes});
+    pthread_mutex_unlock(&lock);
+    ferry_shadow_set(begin, begin + global->bytes, FERRY_STATE_TWINNED);
+}
+
+/* A kernel that allocates may get the same block in each iteration, and so is beyond the search for conflicts. */
+void ferry_checker_shared_block(const void *block, size_t bytes)
+{
+    uintptr_t begin = (uintptr_t)block;
+    ferry_checker_fence();
+    pthread_mutex_lock(&lock);
+    if (bytes)
+        add_variable(&(ferry_variable){.base = begin, .begin = begin, .end = begin + bytes});
+    pthread_mutex_unlock(&lock);
+}
+
 void ferry_checker_name_array(const char *name, const void *storage, size_t bytes, int rank, const size_t *steps,
                               const long *firsts)
 {
@@ -226,7 +251,9 @@ void ferry_checker_launching(const ferry_call *call)
     for (const ferry_address *address = call->addresses; address < call->addresses + call->address_count; address++) {
         uintptr_t value = ((const uintptr_t *)call->arguments)[address->slot];
         const pairing *own = FERRY_OWNER(holding(&by_device, value), pairing, device);
-        named *mapped = own ? variable_at(own->host.begin) : NULL;
+        named *mapped = own                                 ? variable_at(own->host.begin)
+                        : ferry_shared_holds((void *)value) ? variable_at(value)
+                                                            : NULL;
         allocation *around = allocation_at(value);
         if (mapped && !mapped->variable.name)
             mapped->variable.name = address->name;

@@ -47,18 +47,30 @@ static history *history_of(ferry_cpu_code *kernel)
     return added;
 }
 
-/* The states of the allocation that an argument leads to. A section's pointer may lie outside it, unlike its anchor. */
-static bool states_of(const ferry_address *address, const uint8_t **states, size_t *bytes)
+static const ferry_address *address_in(size_t slot)
 {
-    uintptr_t begin = ((const uintptr_t *)expected->arguments)[address->slot];
+    for (int i = 0; i < expected->address_count; i++)
+        if ((size_t)expected->addresses[i].slot == slot)
+            return &expected->addresses[i];
+    return NULL;
+}
+
+/* The states of the allocation that a word of the arguments leads to. A section's pointer may lie outside it, unlike
+ * its anchor. Any other word may be a device address that the program passes as a value. */
+static bool states_of(size_t slot, const uint8_t **states, size_t *bytes)
+{
+    const ferry_address *address = address_in(slot);
+    uintptr_t begin = ((const uintptr_t *)expected->arguments)[slot];
     uintptr_t end = 0;
-    const ferry_copies *copies = ferry_copies_at((uintptr_t)address->anchor);
-    if (address->rule != FERRY_ADDRESS_SNAPSHOT && copies->count > 1)
-        return false;
-    if (address->rule != FERRY_ADDRESS_SNAPSHOT && copies->count)
-        begin = (uintptr_t)address->anchor + copies->biases[0];
-    if (begin && !ferry_places_allocation(&begin, &end))
-        return false;
+    if (address && address->rule != FERRY_ADDRESS_SNAPSHOT) {
+        const ferry_copies *copies = ferry_copies_at((uintptr_t)address->anchor);
+        if (copies->count > 1)
+            return false;
+        if (copies->count)
+            begin = (uintptr_t)address->anchor + copies->biases[0];
+    }
+    if (!ferry_places_allocation(&begin, &end))
+        return !address || !begin;
     *states = ferry_state_of(begin);
     *bytes = (end - begin) / FERRY_GRANULE;
     return true;
@@ -71,10 +83,10 @@ static uint64_t signature_of(const ferry_dispatch *dispatch, size_t most_bytes)
     const ferry_size shape[] = {frame->begin, frame->end, (ferry_size)frame->gangs, (ferry_size)frame->threads};
     uint64_t hash =
         XXH3_64bits_withSeed(frame + 1, dispatch->argument_bytes - sizeof *frame, XXH3_64bits(shape, sizeof shape));
-    for (int i = 0; i < expected->address_count; i++) {
+    for (size_t slot = sizeof *frame / sizeof(uintptr_t); slot < dispatch->argument_bytes / sizeof(uintptr_t); slot++) {
         const uint8_t *states = NULL;
         size_t bytes = 0;
-        if (!states_of(&expected->addresses[i], &states, &bytes) || bytes > most_bytes)
+        if (!states_of(slot, &states, &bytes) || bytes > most_bytes)
             return 0;
         most_bytes -= bytes;
         hash = XXH3_64bits_withSeed(states, bytes, hash);

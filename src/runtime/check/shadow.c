@@ -20,7 +20,7 @@ enum {
     NEIGHBOURHOOD = 16 /* an unseen write may leave a part of a value as it was */
 };
 
-/* For one stretch of the address space. Only granules with an invalid byte have their entries filled. */
+/* For one stretch of the address space. Entries are filled only for granules that were invalid or noted. */
 typedef struct tract {
     unsigned char values[TRACT_BYTES];
     ferry_cause_id causes[TRACT_GRANULES];
@@ -124,9 +124,6 @@ static uintptr_t granule_start(uintptr_t address)
     return address / FERRY_GRANULE * FERRY_GRANULE;
 }
 
-#define EACH_GRANULE(at, begin, end) \
-    for (uintptr_t at = granule_start(begin); (begin) < (end) && (at) < (end); (at) += FERRY_GRANULE)
-
 /* The bits of the granule's bytes that lie in [begin, end). */
 static unsigned bytes_within(uintptr_t granule, uintptr_t begin, uintptr_t end)
 {
@@ -163,8 +160,11 @@ static void change_range(uintptr_t begin, uintptr_t end, unsigned set, unsigned 
             at += FERRY_GRANULE;
             continue;
         }
-        for (uint8_t *state = ferry_state_of(at), *stop = ferry_state_of(end); state < stop; state++)
-            *state = (uint8_t)((*state & ~clear) | set);
+        uint8_t *states = ferry_state_of(at);
+        size_t count = (end - at) / FERRY_GRANULE;
+#pragma omp simd
+        for (size_t i = 0; i < count; i++)
+            states[i] = (uint8_t)((states[i] & ~clear) | set);
         at = granule_start(end);
     }
 }
@@ -197,9 +197,19 @@ void ferry_shadow_open(uintptr_t begin, uintptr_t end)
         *ferry_state_of(begin) |= FERRY_STATE_EDGE;
     if (end % FERRY_GRANULE)
         *ferry_state_of(end) |= FERRY_STATE_EDGE;
-    EACH_GRANULE(at, begin, end)
-    if (cause_id_at(at))
-        tract_for(at)->causes[at % TRACT_BYTES / FERRY_GRANULE] = 0;
+    for (uintptr_t at = granule_start(begin); begin < end && at < end; at += FERRY_GRANULE) {
+        if (!tracts[at / TRACT_BYTES])
+            at |= TRACT_BYTES - FERRY_GRANULE;
+        else if (cause_id_at(at))
+            tract_for(at)->causes[at % TRACT_BYTES / FERRY_GRANULE] = 0;
+    }
+}
+
+void ferry_shadow_note(uintptr_t begin, uintptr_t end, ferry_cause_id cause)
+{
+    for (uintptr_t at = granule_start(begin); at < end; at += FERRY_GRANULE)
+        if (!(*ferry_state_of(at) & FERRY_STATE_INVALID))
+            tract_for(at)->causes[at % TRACT_BYTES / FERRY_GRANULE] = cause;
 }
 
 void ferry_shadow_validate(uintptr_t begin, uintptr_t end)
@@ -209,8 +219,7 @@ void ferry_shadow_validate(uintptr_t begin, uintptr_t end)
 
 void ferry_shadow_invalidate(uintptr_t begin, uintptr_t end, ferry_cause_id cause)
 {
-    EACH_GRANULE(at, begin, end)
-    {
+    for (uintptr_t at = granule_start(begin); begin < end && at < end; at += FERRY_GRANULE) {
         tract *known = tract_for(at);
         unsigned bytes = bytes_within(at, begin, end);
         memcpy(&known->values[at % TRACT_BYTES], (const void *)at, FERRY_GRANULE);

@@ -41,6 +41,8 @@ const ferry_cause *ferry_cause_at(uintptr_t address);
 void ferry_shadow_reset(uintptr_t begin, uintptr_t end);
 void ferry_shadow_set(uintptr_t begin, uintptr_t end, unsigned flags);
 void ferry_shadow_clear(uintptr_t begin, uintptr_t end, unsigned flags);
+/* Keeps the cause of a write to valid bytes that have no other copy yet. */
+void ferry_shadow_note(uintptr_t begin, uintptr_t end, ferry_cause_id cause);
 
 /* These act on exactly those bytes. The first fills them with junk, and opens them to kernels. */
 void ferry_shadow_open(uintptr_t begin, uintptr_t end);

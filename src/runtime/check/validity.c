@@ -2,6 +2,8 @@
 
 #include "check/places.h"
 #include "core/events.h"
+#include "core/present.h"
+#include "ferry.h"
 
 #include <string.h>
 
@@ -15,13 +17,19 @@ static bool is_all_invalid(uintptr_t address)
     return (*ferry_state_of(address) & FERRY_STATE_INVALID) == FERRY_STATE_INVALID;
 }
 
+/* From the address whose copies these are, to device `i`'s copy, or for -1 to the host's. */
+static uintptr_t shift_to(const ferry_copies *copies, int i)
+{
+    return (i < 0 ? 0 : copies->biases[i]) - copies->bias;
+}
+
 /* A device that has written its own copy since the last transfer may be using it as scratch, so another device's
  * write leaves it alone. Returns whether the copies' granules are now wholly invalid. */
 static bool outdate_others(const ferry_copies *copies, uintptr_t begin, uintptr_t end, ferry_cause_id cause)
 {
     bool is_complete = true;
     for (int i = copies->bias && copies->has_host ? -1 : 0; i < copies->count; i++) {
-        uintptr_t shift = (i < 0 ? 0 : copies->biases[i]) - copies->bias;
+        uintptr_t shift = shift_to(copies, i);
         if (!shift || (i >= 0 && copies->bias && !(*ferry_state_of(begin + shift) & FERRY_STATE_TWINNED)))
             continue;
         ferry_shadow_invalidate(begin + shift, end + shift, cause);
@@ -35,6 +43,8 @@ void ferry_validity_write(uintptr_t begin, uintptr_t end, const ferry_cause *cau
     while ((begin = ferry_shadow_find(begin, end, FERRY_STATE_INVALID | FERRY_STATE_TWINNED)) < end) {
         const ferry_copies *copies = ferry_copies_at(begin);
         uintptr_t stop = least(end, copies->end);
+        if (!copies->count && !(*ferry_state_of(begin) & FERRY_STATE_DEVICE))
+            ferry_shadow_note(begin, stop, ferry_cause_intern(cause));
         bool is_alone = !copies->count || (!copies->bias && !copies->has_host) ||
                         outdate_others(copies, begin, stop, ferry_cause_intern(cause));
         ferry_shadow_clear(begin, stop, FERRY_STATE_INVALID | (is_alone ? FERRY_STATE_TWINNED : 0));
@@ -58,7 +68,7 @@ static bool holds_current_value(uintptr_t address, size_t bytes)
 static void settle_run(const ferry_copies *copies, uintptr_t begin, uintptr_t end)
 {
     for (int i = copies->bias && copies->has_host ? -1 : 0; i < copies->count; i++) {
-        uintptr_t shift = (i < 0 ? 0 : copies->biases[i]) - copies->bias;
+        uintptr_t shift = shift_to(copies, i);
         for (uintptr_t at = begin, stop = 0; shift && at < end; at = stop) {
             stop = least(end, (at / FERRY_GRANULE + 1) * FERRY_GRANULE);
             if (memcmp((void *)at, (void *)(at + shift), stop - at) == 0 && holds_current_value(at + shift, stop - at))
@@ -80,9 +90,42 @@ void ferry_validity_settle(uintptr_t begin, uintptr_t end)
     }
 }
 
+/* The device starts from the value that the program was loaded with, which the host may have changed since. */
+void ferry_checker_loaded(const ferry_mapping *mapping)
+{
+    for (uintptr_t at = mapping->host.begin, stop = 0; at < mapping->host.end; at = stop) {
+        stop = least(mapping->host.end, (at / FERRY_GRANULE + 1) * FERRY_GRANULE);
+        const ferry_cause *cause = ferry_cause_at(at);
+        if (cause->kind == FERRY_HOST_WROTE && memcmp((void *)at, (void *)(at + mapping->bias), stop - at) != 0)
+            ferry_shadow_invalidate(at + mapping->bias, stop + mapping->bias, ferry_cause_intern(cause));
+    }
+    ferry_shadow_set(mapping->host.begin, mapping->host.end, FERRY_STATE_TWINNED);
+}
+
 static bool is_unwritten(const ferry_cause *cause)
 {
     return cause->kind == FERRY_NEVER_WRITTEN || cause->kind == FERRY_COPIED_UNWRITTEN;
+}
+
+static void accept_run(uintptr_t begin, uintptr_t end)
+{
+    for (uintptr_t stop = 0; (stop = ferry_shadow_invalid_run(&begin, end)) > begin; begin = stop)
+        if (!is_unwritten(ferry_cause_at(begin)))
+            ferry_shadow_validate(begin, stop);
+}
+
+FERRY_API void ferry_accept_stale(const void *data, size_t bytes)
+{
+    for (uintptr_t at = (uintptr_t)data, end = at + bytes, stop = 0; ferry_checking && at < end; at = stop) {
+        const ferry_copies *copies = ferry_copies_at(at);
+        stop = least(end, copies->end);
+        for (int i = -1; i < copies->count; i++) {
+            uintptr_t shift = shift_to(copies, i);
+            accept_run(at + shift, stop + shift);
+            if (copies->count)
+                ferry_shadow_set(at + shift, stop + shift, FERRY_STATE_TWINNED);
+        }
+    }
 }
 
 /* Copying an invalid byte is no error: only its use is. Staleness means nothing outside the data's own copies. */

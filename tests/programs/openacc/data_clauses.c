@@ -1,6 +1,7 @@
 // Data clauses move what they name and nothing else, counted by reference.
 // devices: sim opencl cuda
 #include "../support/check.h"
+#include <ferry.h>
 #include <openacc.h>
 
 enum { N = 100 };
@@ -16,6 +17,8 @@ static void directions(void)
         out[i] = scratch[i];
         both[i] += in[i]++;
     }
+    ferry_accept_stale(in, sizeof in);
+    ferry_accept_stale(scratch, sizeof scratch);
     CHECK_EACH(i, N, in[i] == i && scratch[i] == -1);
     CHECK_EACH(i, N, i >= 10 && i < 30 ? out[i] == 2 * i && both[i] == 7 + i : out[i] == -1 && both[i] == 7);
 }
@@ -34,6 +37,7 @@ static void counts(void)
 #pragma acc enter data present_or_copyin(a[:N])
     increment(a);
 #pragma acc exit data copyout(a[:N])
+    ferry_accept_stale(a, N * sizeof *a);
     CHECK(a[5] == 5 && acc_is_present(a, N * sizeof *a));
 #pragma acc update self(a [5:2])
     CHECK(a[4] == 4 && a[5] == 6 && a[6] == 7 && a[7] == 7);

@@ -1,6 +1,7 @@
 // Each device has its own memory and globals, and `if` keeps a region on the host.
 // devices: sim,sim
 #include "../support/check.h"
+#include <ferry.h>
 #include <openacc.h>
 
 static int counter = 10;
@@ -23,6 +24,7 @@ int main(void)
 #pragma acc serial
         counter += device + 1;
     }
+    ferry_accept_stale(&counter, sizeof counter);
     CHECK(counter == 10);
     for (int device = 0; device < 2; device++) {
 #pragma acc set device_num(device)

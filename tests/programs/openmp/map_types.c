@@ -1,6 +1,7 @@
 // Map types, `always`, reference counts and the implicit rules.
 // devices: sim opencl cuda
 #include "../support/check.h"
+#include <ferry.h>
 #include <omp.h>
 
 enum { N = 50 };
@@ -11,9 +12,11 @@ static void counts(void)
 #pragma omp target enter data map(to : a[:N])
 #pragma omp target enter data map(alloc : a[:N])
     a[0] = a[1] = 100;
+    ferry_accept_stale(&a[0], sizeof *a);
 #pragma omp target map(always, to : a [1:1])
     a[2] = a[0] + a[1];
 #pragma omp target exit data map(from : a[:N])
+    ferry_accept_stale(&a[2], sizeof *a);
     CHECK(a[2] == 2);
 #pragma omp target update from(a [2:1])
     CHECK(a[0] == 100 && a[2] == 100);
@@ -34,6 +37,7 @@ static void implicit(void)
     CHECK(array[3] == 4 && point.y == 4 && scalar == 1);
 #pragma omp target defaultmap(tofrom : scalar) map(to : array)
     scalar = array[3]++;
+    ferry_accept_stale(array, sizeof array);
     CHECK(scalar == 4 && array[3] == 4);
 }
 

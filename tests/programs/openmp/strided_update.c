@@ -1,4 +1,6 @@
 /* Checks that a strided update with a non-zero start moves the named elements and no others. */
+#include <ferry.h>
+
 enum { LEN = 40, FIRST = 2, STEP = 3, TAKEN = 9 };
 
 int main(void)
@@ -14,6 +16,7 @@ int main(void)
             cell[k] = 500 + k;
 
         /* With shared storage every element has already changed. */
+        ferry_accept_stale(cell, sizeof cell);
         separate = cell[0] == -1;
 #pragma omp target update from(cell [FIRST:TAKEN:STEP])
     }

@@ -1,6 +1,7 @@
 // The device and if clauses choose where a region runs, and each device keeps its own data.
 // devices: sim,sim
 #include "../support/check.h"
+#include <ferry.h>
 #include <omp.h>
 
 static int runs_on_host(int device, int offload)
@@ -19,6 +20,7 @@ int main(void)
 #pragma omp target enter data map(to : value) device(device)
 #pragma omp target map(tofrom : value) device(device)
         value += device + 1;
+        ferry_accept_stale(&value, sizeof value);
     }
     for (int device = 0; device < 2; device++) {
         omp_set_default_device(device);

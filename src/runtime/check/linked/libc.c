@@ -6,8 +6,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#define CHECK_COPY(to, from, bytes) (CHECK(from, bytes, FERRY_ACCESS_READ), CHECK(to, bytes, FERRY_ACCESS_WRITE))
-
 WRAP(memcpy, void *, (void *to, const void *from, size_t bytes))
 {
     CHECK_COPY(to, from, bytes);
@@ -44,10 +42,22 @@ WRAP(memcmp, int, (const void *left, const void *right, size_t bytes))
     return __real_memcmp(left, right, bytes);
 }
 
-WRAP(strcpy, char *, (char *to, const char *from))
+WRAP(mempcpy, void *, (void *to, const void *from, size_t bytes))
 {
-    CHECK_COPY(to, from, strlen(from) + 1);
-    return __real_strcpy(to, from);
+    CHECK_COPY(to, from, bytes);
+    return __real_mempcpy(to, from, bytes);
+}
+
+WRAP(bcopy, void, (const void *from, void *to, size_t bytes))
+{
+    CHECK_COPY(to, from, bytes);
+    __real_bcopy(from, to, bytes);
+}
+
+WRAP(bzero, void, (void *to, size_t bytes))
+{
+    CHECK(to, bytes, FERRY_ACCESS_WRITE);
+    __real_bzero(to, bytes);
 }
 
 WRAP(qsort, void, (void *items, size_t count, size_t size, int (*compare)(const void *, const void *)))
@@ -69,25 +79,50 @@ WRAP(fread, size_t, (void *data, size_t size, size_t count, FILE *file))
     return count;
 }
 
-WRAP(fgets, char *, (char *line, int bytes, FILE *file))
-{
-    line = __real_fgets(line, bytes, file);
-    CHECK(line, line ? strlen(line) + 1 : 0, FERRY_ACCESS_WRITE);
-    return line;
-}
+#define WRAP_OUTPUT(name, parameters, arguments) \
+    WRAP(name, ssize_t, parameters)              \
+    {                                            \
+        CHECK(data, bytes, FERRY_ACCESS_READ);   \
+        return __real_##name arguments;          \
+    }
 
-WRAP(write, ssize_t, (int file, const void *data, size_t bytes))
-{
-    CHECK(data, bytes, FERRY_ACCESS_READ);
-    return __real_write(file, data, bytes);
-}
+#define WRAP_INPUT(name, parameters, arguments)                         \
+    WRAP(name, ssize_t, parameters)                                     \
+    {                                                                   \
+        ssize_t count = __real_##name arguments;                        \
+        CHECK(data, count > 0 ? (size_t)count : 0, FERRY_ACCESS_WRITE); \
+        return count;                                                   \
+    }
 
-WRAP(read, ssize_t, (int file, void *data, size_t bytes))
-{
-    ssize_t count = __real_read(file, data, bytes);
-    CHECK(data, count > 0 ? (size_t)count : 0, FERRY_ACCESS_WRITE);
-    return count;
-}
+WRAP_OUTPUT(write, (int file, const void *data, size_t bytes), (file, data, bytes))
+WRAP_OUTPUT(pwrite, (int file, const void *data, size_t bytes, off_t at), (file, data, bytes, at))
+WRAP_OUTPUT(pwrite64, (int file, const void *data, size_t bytes, off64_t at), (file, data, bytes, at))
+WRAP_INPUT(read, (int file, void *data, size_t bytes), (file, data, bytes))
+WRAP_INPUT(pread, (int file, void *data, size_t bytes, off_t at), (file, data, bytes, at))
+WRAP_INPUT(pread64, (int file, void *data, size_t bytes, off64_t at), (file, data, bytes, at))
+WRAP_INPUT(getrandom, (void *data, size_t bytes, unsigned flags), (data, bytes, flags))
+
+#define WRAP_SPLIT(name, real, part_type)                       \
+    WRAP(name, real, (real value, __typeof__(part_type) *part)) \
+    {                                                           \
+        CHECK(part, sizeof *part, FERRY_ACCESS_WRITE);          \
+        return __real_##name(value, part);                      \
+    }
+
+#define WRAP_SINCOS(name, real)                                                      \
+    WRAP(name, void, (real angle, __typeof__(real) *sine, __typeof__(real) *cosine)) \
+    {                                                                                \
+        CHECK(sine, sizeof *sine, FERRY_ACCESS_WRITE);                               \
+        CHECK(cosine, sizeof *cosine, FERRY_ACCESS_WRITE);                           \
+        __real_##name(angle, sine, cosine);                                          \
+    }
+
+WRAP_SPLIT(modf, double, double)
+WRAP_SPLIT(modff, float, float)
+WRAP_SPLIT(frexp, double, int)
+WRAP_SPLIT(frexpf, float, int)
+WRAP_SINCOS(sincos, double)
+WRAP_SINCOS(sincosf, float)
 
 static void *obtained(void *memory, size_t bytes, const void *code)
 {

@@ -4,6 +4,8 @@
 
 #include "check/state.h"
 
+#include <string.h>
+
 #define ENTRY(result, name, parameters) \
     result name parameters;             \
     result name parameters
@@ -15,6 +17,17 @@
     ENTRY(result, __wrap_##name, parameters)
 
 #define CHECK(address, bytes, how) ferry_checker_access(address, bytes, how, __builtin_return_address(0))
+#define CHECK_COPY(to, from, bytes) (CHECK(from, bytes, FERRY_ACCESS_READ), CHECK(to, bytes, FERRY_ACCESS_WRITE))
+
+/* A wrapper's own call of a wrapped function would be checked too. */
+size_t __real_strlen(const char *text);
+
+/* With the terminator, if that is within `most` bytes. */
+static inline size_t string_bytes(const char *text, size_t most)
+{
+    size_t length = strnlen(text, most);
+    return length + (length < most);
+}
 
 /* Passes on the arguments of a function that takes up to 14 integers and pointers. */
 #define WORDS                                                                                                \

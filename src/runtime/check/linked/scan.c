@@ -13,7 +13,7 @@ static size_t stored_bytes(const char *modifier, const char *conversion, size_t 
     if (*conversion == 'c')
         return !is_plain ? 0 : width ? width : 1;
     if (*conversion == 's' || *conversion == '[')
-        return is_plain ? strlen(target) + 1 : 0;
+        return is_plain ? __real_strlen(target) + 1 : 0;
     if (strchr("aAeEfFgG", *conversion))
         return is_plain                                         ? sizeof(float)
                : conversion - modifier == 1 && *modifier == 'l' ? sizeof(double)
