@@ -100,6 +100,30 @@ static void follow_parsed_block(struct flow *flow, struct stmt *block)
     }
 }
 
+/* Whether a clause names the scalar, except as an item of `private`. */
+static bool clause_names(const struct token *pragma, const struct symbol *scalar)
+{
+    bool in_private = false;
+    int depth = 0;
+    for (const struct token *token = pragma; token->kind != TOKEN_PRAGMA_END && token->kind != TOKEN_END; token++) {
+        if (!depth && token->kind == TOKEN_WORD)
+            in_private = token_is(token, "private");
+        depth += token_opens(token) - token_closes(token);
+        if (depth > in_private && token_is(token, scalar->name))
+            return true;
+    }
+    return false;
+}
+
+/* In host code. Its body may write only a copy of the scalar. */
+static void follow_directive(struct flow *flow, struct stmt *stmt)
+{
+    bool before = flow->holds;
+    flow->was_read |= before && clause_names(stmt->first, flow->scalar);
+    visit_parts(stmt, &(struct visitor){follow_inner_stmt, follow, flow});
+    flow->holds |= before;
+}
+
 static void follow_jump(struct flow *flow, bool *at_target)
 {
     *at_target |= flow->holds;
@@ -137,6 +161,9 @@ static void follow_stmt(struct flow *flow, struct stmt *stmt)
         break;
     case STMT_CONSTRUCT:
         follow_construct(flow, stmt);
+        break;
+    case STMT_DIRECTIVE:
+        follow_directive(flow, stmt);
         break;
     case STMT_BREAK:
     case STMT_CONTINUE:

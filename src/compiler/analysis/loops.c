@@ -112,7 +112,8 @@ static const struct symbol *settle_scalars(const struct settler *s, struct stmt 
             if (s->options->info)
                 note_at(loop->first, "'%s' is private to each iteration, and keeps its old value after the loop",
                         variable->name);
-        } else if (construct->infers_reductions && !used->escapes && find_reduction(loop->body, variable, &item) &&
+        } else if (construct->infers_reductions && !used->escapes &&
+                   find_reduction(loop->body, variable, construct->needs_proof, &item) &&
                    has_steady_bounds(item.item, with_indices)) {
             LIST_PUSH(construct->privates, item);
         } else if (type_is_scalar(variable->type)) {

@@ -11,7 +11,7 @@ enum { NO_STEP = -1 };
 struct matcher {
     struct symbol *variable;
     struct private_item found;
-    bool has_failed;
+    bool is_exact, has_failed;
 };
 
 static int operator_step(enum operator op)
@@ -112,6 +112,25 @@ static int statement_step(struct stmt *stmt, struct symbol *variable)
     return selection_step(stmt->expr, then->expr->operands.items[1], use(variable), variable);
 }
 
+/* Finds a comparison with an integer that the variable cannot hold. Keeping such a one depends on the order. */
+static bool find_wrapping(struct expr *expr, void *context)
+{
+    struct matcher *matcher = context;
+    const struct type *own = matcher->variable->type;
+    if (expr->kind != EXPR_BINARY || expr->op < OP_LESS || expr->op > OP_GREATER_EQUAL || !type_is_integer(own))
+        return true;
+    for (int side = 0; side < 2; side++) {
+        const struct type *common = expr->operands.items[side]->type,
+                          *other = without_conversions(expr->operands.items[!side])->type;
+        bool fits = type_is_signed(own) == type_is_signed(other)
+                        ? type_size(other) <= type_size(own)
+                        : type_is_signed(own) && type_size(other) < type_size(own);
+        matcher->has_failed |= named_variable(expr->operands.items[side]) == matcher->variable &&
+                               type_is_integer(common) && common->kind != own->kind && !fits;
+    }
+    return true;
+}
+
 static bool match_stmt(struct stmt *stmt, void *context)
 {
     struct matcher *matcher = context;
@@ -124,6 +143,8 @@ static bool match_stmt(struct stmt *stmt, void *context)
         int op = type_is_arithmetic(matcher->variable->type) ? statement_step(stmt, matcher->variable) : NO_STEP;
         if (op == NO_STEP)
             return true;
+        if (matcher->is_exact)
+            visit_stmt(stmt, &(struct visitor){.expr = find_wrapping, .context = matcher});
         step = (struct private_item){.item = use(matcher->variable), .op = (enum reduction_op)op};
     }
     const struct private_item *found = &matcher->found;
@@ -140,9 +161,9 @@ static bool reject_use(struct expr *expr, void *context)
     return true;
 }
 
-bool find_reduction(struct stmt *body, struct symbol *variable, struct private_item *out)
+bool find_reduction(struct stmt *body, struct symbol *variable, bool is_exact, struct private_item *out)
 {
-    struct matcher matcher = {.variable = variable};
+    struct matcher matcher = {.variable = variable, .is_exact = is_exact};
     visit_stmt(body, &(struct visitor){match_stmt, reject_use, &matcher});
     *out = matcher.found;
     out->item = clone_expr(out->item);

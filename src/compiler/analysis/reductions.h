@@ -4,7 +4,8 @@
 
 #include "ir/ir.h"
 
-/* Whether every use of the variable in `body` is a step of one reduction, or lies in an inner loop that reduces it. */
-bool find_reduction(struct stmt *body, struct symbol *variable, struct private_item *out);
+/* Whether every use of the variable in `body` is a step of one reduction, or lies in an inner loop that reduces it.
+ * Unless `is_exact`, a maximum or minimum is trusted to fit its variable. */
+bool find_reduction(struct stmt *body, struct symbol *variable, bool is_exact, struct private_item *out);
 
 #endif

@@ -45,7 +45,10 @@ struct hoisting {
 static bool hoist_effects(struct expr *expr, void *context)
 {
     const struct hoisting *hoisting = context;
-    if ((expr->kind != EXPR_CALL && !is_store(expr)) || expr_mentions(expr, hoisting->value))
+    /* Where an operator decides whether or when its operands are evaluated, it goes as a whole. */
+    bool is_whole = expr->kind == EXPR_CALL || is_store(expr) || is_conditional(expr) || expr->kind == EXPR_BLOCK ||
+                    (expr->kind == EXPR_BINARY && expr->op == OP_COMMA);
+    if (!is_whole || !has_side_effects(expr) || expr_mentions(expr, hoisting->value))
         return true;
     *expr = *use(append_variable(hoisting->prologue, "operand", clone_expr(expr)));
     return false;

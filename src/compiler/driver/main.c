@@ -109,6 +109,8 @@ int main(int argc, char **argv)
         strings_add(&command.common_flags, "--version", NULL);
     } else if (command.sources.count || (command.linker_inputs && command.goal == GOAL_LINK)) {
         return !build(&command);
+    } else if (command.goal == GOAL_EMIT) {
+        fatal("--emit needs a source whose name ends in .c, .cu or .i");
     } else if (!command.common_flags.count && !command.link_flags.count) {
         fatal("no input files");
     }

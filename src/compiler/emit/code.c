@@ -35,7 +35,7 @@ static const char *spell_argument(struct printer *printer, const struct type *ty
 
 int *print_argument_members(struct printer *printer, const struct kernel *kernel)
 {
-    enum { WORD = sizeof(ferry_size), MOST_GPU_BYTES = 4096 };
+    enum { WORD = sizeof(ferry_size), MOST_CUDA_BYTES = 4096, MOST_OPENCL_BYTES = 1024 };
     int *slots = arena_allocate(sizeof *slots * (size_t)(kernel->captures.count + 1));
     long offset = sizeof(ferry_frame) + WORD;
     put(printer, "{ ferry_frame frame; long thread_limit;");
@@ -50,8 +50,8 @@ int *print_argument_members(struct printer *printer, const struct kernel *kernel
         put(printer, " $s __attribute__((aligned($d)));", spell_argument(printer, type, is_number, i), alignment);
     }
     put(printer, " }");
-    /* A GPU's compiler would reject the kernel, and with it all others of the file. */
-    if (offset > MOST_GPU_BYTES)
+    /* A GPU's compiler may reject the kernel, and with it all others of the file. */
+    if (offset > (printer->language == LANGUAGE_CUDA ? MOST_CUDA_BYTES : MOST_OPENCL_BYTES))
         note_obstacle(printer, kernel->token, "more variables than a kernel's arguments hold");
     return slots;
 }

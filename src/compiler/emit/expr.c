@@ -228,6 +228,15 @@ static struct expr *scaled(const struct printer *printer, const struct type *poi
     return fold(OP_MULTIPLY, clone_expr(offset), flat_length(pointer->base, offset->first));
 }
 
+/* Compilers limit how deep parentheses nest, and a chain such as a + b - c or a || b || c needs none. */
+static bool continues_chain(const struct expr *expr)
+{
+    const struct expr *left = expr->operands.items[0];
+    if (left->kind != EXPR_BINARY || (expr->op >= OP_LESS && expr->op <= OP_NOT_EQUAL))
+        return false;
+    return left->op == expr->op || (left->op <= OP_SUBTRACT && expr->op <= OP_SUBTRACT);
+}
+
 static void print_binary(struct printer *printer, const struct expr *expr)
 {
     static const char *const complex_functions[] = {
@@ -237,7 +246,8 @@ static void print_binary(struct printer *printer, const struct expr *expr)
     const char *spelling = operator_spelling(expr->op);
     bool is_pointer = left->type->kind == TYPE_POINTER && expr->op <= OP_SUBTRACT;
     if (expr->op == OP_AND || expr->op == OP_OR) {
-        put(printer, "$C $s $C", left, spelling, right);
+        (continues_chain(expr) ? print_expr : print_condition)(printer, left);
+        put(printer, " $s $C", spelling, right);
     } else if (expr->op != OP_COMMA && (is_gpu_complex(printer, left->type) || is_gpu_complex(printer, right->type))) {
         const struct type *common = type_common(left->type, right->type);
         put(printer, "ferry_c$s$s($E, $E)", complex_functions[expr->op], complex_suffix(common),
@@ -248,8 +258,8 @@ static void print_binary(struct printer *printer, const struct expr *expr)
             right->type->kind == TYPE_POINTER ? bytes : LONG_TYPE, right);
     } else if (is_pointer && right->type->kind == TYPE_POINTER && is_flattened(printer, left->type->base)) {
         put(printer, "($E - $E) / $E", left, right, flat_length(left->type->base, expr->first));
-    } else if (!is_pointer && expr->op <= OP_SUBTRACT && left->kind == EXPR_BINARY && left->op <= OP_SUBTRACT) {
-        print_expr(printer, left); /* compilers limit how deep parentheses nest, and a long sum needs none */
+    } else if (!is_pointer && continues_chain(expr)) {
+        print_expr(printer, left);
         put(printer, " $s $E", spelling, right);
     } else {
         put(printer, "$E $s $E", left, spelling,
@@ -289,8 +299,10 @@ static void print_choice(struct printer *printer, const struct expr *expr)
     }
     if (!then && has_side_effects(test))
         note_obstacle(printer, expr->first, "the operator ?: with a side effect");
-    const char *format = expr->type->kind == TYPE_VOID ? "$C ? (void)$E : (void)$E" : "$C ? $E : $E";
-    put(printer, format, test, then ? then : build_conversion(test, expr->type), otherwise);
+    const char *format = expr->type->kind == TYPE_VOID ? "$C ? (void)$E : (void)" : "$C ? $E : ";
+    put(printer, format, test, then ? then : build_conversion(test, expr->type));
+    bool is_chain = otherwise->kind == EXPR_CHOICE && expr->type->kind != TYPE_VOID;
+    (is_chain ? print_expr : print_operand)(printer, otherwise);
 }
 
 static void print_member(struct printer *printer, const struct expr *expr)

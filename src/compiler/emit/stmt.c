@@ -63,6 +63,20 @@ static void print_declaration(struct printer *printer, const struct stmt *stmt)
     }
 }
 
+/* Compilers limit how deep braces nest, so `else if` gets none. */
+static void print_if(struct printer *printer, struct stmt *stmt)
+{
+    put_open(printer, "if ($C)", stmt->expr);
+    print_body(printer, stmt->body);
+    if (stmt->otherwise && sole_statement(stmt->otherwise)->kind == STMT_IF) {
+        put_line(printer, "else");
+        print_stmt(printer, sole_statement(stmt->otherwise));
+    } else if (stmt->otherwise) {
+        put_open(printer, "else");
+        print_body(printer, stmt->otherwise);
+    }
+}
+
 static void print_for(struct printer *printer, struct stmt *stmt)
 {
     struct stmt *start = stmt->children.count == 1 ? stmt->children.items[0] : NULL;
@@ -195,12 +209,7 @@ void print_stmt(struct printer *printer, struct stmt *stmt)
         print_body(printer, stmt);
         break;
     case STMT_IF:
-        put_open(printer, "if ($C)", stmt->expr);
-        print_body(printer, stmt->body);
-        if (stmt->otherwise) {
-            put_open(printer, "else");
-            print_body(printer, stmt->otherwise);
-        }
+        print_if(printer, stmt);
         break;
     case STMT_WHILE:
         put_open(printer, "while ($C)", stmt->expr);

@@ -1,36 +1,41 @@
 /* simplify.c: turns braced initializers and compound literals into assignments. */
 #include "ir/tree.h"
 
-static struct expr *then(struct expr *first, struct expr *second)
+/* A balanced tree of commas, so that a long table nests neither deeply here nor in the printed text. */
+static struct expr *in_order(struct expr **parts, int count)
 {
-    return first ? build_binary(OP_COMMA, first, second) : second;
+    if (count == 1)
+        return parts[0];
+    return build_binary(OP_COMMA, in_order(parts, count / 2), in_order(parts + count / 2, count - count / 2));
 }
 
-static struct expr *add_stores(struct expr *all, struct expr *object, const struct initializer *initializer)
+static void add_stores(expr_list *stores, struct expr *object, const struct initializer *initializer)
 {
     const struct expr *value = initializer->value;
-    if (value && object->type->kind != TYPE_ARRAY)
-        return then(all, build_assign(object, initializer->value));
+    if (value && object->type->kind != TYPE_ARRAY) {
+        LIST_PUSH(*stores, build_assign(object, initializer->value));
+        return;
+    }
     for (long i = 0; value && i < object->type->length && i < value->type->length; i++) {
         struct expr *position = build_long(i, value->first);
-        all = then(all, build_assign(build_index(clone_expr(object), position),
-                                     build_index(clone_expr(value), clone_expr(position))));
+        LIST_PUSH(*stores, build_assign(build_index(clone_expr(object), position),
+                                        build_index(clone_expr(value), clone_expr(position))));
     }
     LIST_EACH(part, initializer->parts) {
         struct expr *inner = (*part)->member
                                  ? build_member(clone_expr(object), (*part)->member)
                                  : build_index(clone_expr(object), build_long((*part)->index, object->first));
-        all = add_stores(all, inner, *part);
+        add_stores(stores, inner, *part);
     }
-    return all;
 }
 
 static struct expr *initialisation(struct symbol *variable, const struct initializer *initializer)
 {
-    bool is_whole = initializer->value && variable->type->kind != TYPE_ARRAY;
-    struct expr *zero =
-        is_whole ? NULL : build_intrinsic_call("ferry_zero", type_basic(TYPE_VOID), EXPRS(use(variable)));
-    return add_stores(zero, use(variable), initializer);
+    expr_list stores = {0};
+    if (!initializer->value || variable->type->kind == TYPE_ARRAY)
+        LIST_PUSH(stores, build_intrinsic_call("ferry_zero", type_basic(TYPE_VOID), EXPRS(use(variable))));
+    add_stores(&stores, use(variable), initializer);
+    return in_order(stores.items, stores.count);
 }
 
 static bool simplify_expr(struct expr *expr, void *declarations)
@@ -43,7 +48,7 @@ static bool simplify_expr(struct expr *expr, void *declarations)
     append(declarations, new_declaration(variable, NULL));
     struct expr *stores = initialisation(variable, literal->initializer);
     *literal = *use(variable);
-    *expr = *then(stores, clone_expr(expr));
+    *expr = *build_binary(OP_COMMA, stores, clone_expr(expr));
     return true;
 }
 
