@@ -11,6 +11,7 @@ if(NOT Python3_FOUND)
   return()
 endif()
 
+add_test(NAME frontend/layers COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/layers.py)
 add_test(NAME frontend/limits COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/sizes.py
                                       ${PROJECT_BINARY_DIR} Limits)
 if(NOT FERRY_SANITIZE) # it measures memory

@@ -6,14 +6,25 @@
 
 #include <string.h>
 
+/* As much of the header that the driver includes in CUDA C as the translator relies on. */
+static const char cuda_header[] =
+    "# 1 \"header.h\" 3\n"
+    "typedef struct dim3 { unsigned x, y, z; } dim3;\n"
+    "typedef struct ferry_run { int y, z, rank, first, end; } ferry_run;\n"
+    "typedef struct ferry_lanes { int skip[1024], width, height, depth, is_changed, is_parted, run_count;"
+    " ferry_run runs[1024]; } ferry_lanes;\n"
+    "extern const dim3 threadIdx, blockIdx, blockDim, gridDim;\n"
+    "__attribute__((ferry_space(2))) void __syncthreads(void), __syncwarp(void);\n"
+    "# 1 \"input.c\"\n";
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct arena_block *mark = arena_mark();
     const char *text = arena_string((const char *)data, size);
     struct options options = {.openacc = true, .openmp = true, .optimization = 2, .info = true, .verifies_ir = true};
-    options.cuda = strstr(text, "__global__") != NULL;
-    if (options.cuda) /* the driver includes a header that declares it */
-        text = arena_format("typedef struct dim3 { unsigned x, y, z; } dim3;\n%s", text);
+    options.cuda = strstr(text, "ferry_space") || strstr(text, "__global__");
+    if (options.cuda)
+        text = arena_format("%s%s", cuda_header, text);
     options.managed = strstr(text, "managed") != NULL;
     options.checks_mappings = strstr(text, "checked") != NULL;
     options.parse_all = strstr(text, "#pragma") == NULL;

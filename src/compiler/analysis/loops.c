@@ -102,7 +102,10 @@ static const struct symbol *settle_scalars(const struct settler *s, struct stmt 
         /* Threads could not share a temporary. A flag that they only set stays shared. */
         bool is_temporary =
             is_fresh && construct->infers_reductions && !construct->needs_proof && is_read(loop->body, variable);
-        if (is_fresh && !is_live_after(s, loop, variable)) {
+        /* The checker reports a temporary that the source's own rules leave shared among threads. */
+        bool is_checked =
+            s->options->checks_mappings && !construct->infers_reductions && (construct->levels & LEVEL_THREAD);
+        if (is_fresh && !is_checked && !is_live_after(s, loop, variable)) {
             LIST_PUSH(copies, use(variable));
         } else if ((is_temporary || (is_fresh && construct->needs_proof)) && always_writes(loop->body, variable)) {
             LIST_PUSH(construct->privates,

@@ -190,6 +190,8 @@ static void mark_symbol(struct module *module, struct symbol *symbol)
 
 void lower_grids(struct module *module)
 {
+    if (!module->options->cuda)
+        return;
     symbol_list marked = {0};
     LIST_EACH(declaration, module->unit->declarations)
         if (declaration->symbol->spaces)
