@@ -80,7 +80,8 @@ int main()
 
     int *total, result = 0;
     double *marked, mark = 0;
-    OK(cudaMalloc(&total, sizeof *total) | cudaMalloc(&marked, sizeof *marked) | cudaMemset(total, 0, sizeof *total));
+    OK(cudaMalloc(&total, sizeof *total) | cudaMalloc(&marked, sizeof *marked));
+    OK(cudaMemset(total, 0, sizeof *total));
     void (*kernel)(int *, double *, node, int) = sum;
     // clang-format off
     kernel<< <1, 16 >> 1>> >(total, marked, list, 0);

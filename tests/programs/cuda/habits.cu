@@ -65,7 +65,8 @@ struct shape {
 int main()
 {
     int *device, host[33];
-    OK(cudaMalloc(&device, sizeof host) | cudaMemset(device, 0, sizeof host));
+    OK(cudaMalloc(&device, sizeof host));
+    OK(cudaMemset(device, 0, sizeof host));
     OK(cudaMemcpyToSymbol(results, &device, sizeof device));
     habits<<<1, 32, 32 * sizeof(int)>>>(10);
     OK(cudaMemcpy(host, device, sizeof host, cudaMemcpyDeviceToHost));

@@ -122,7 +122,8 @@ static void check_streams()
     OK(cudaEventElapsedTime(&milliseconds, start, end));
     CHECK(milliseconds >= 0);
     FAILS(cudaEventElapsedTime(&milliseconds, start, middle), cudaErrorInvalidResourceHandle);
-    OK(cudaStreamSynchronize(second) | cudaStreamQuery(second) | cudaStreamDestroy(first) | cudaEventDestroy(end));
+    OK(cudaStreamSynchronize(second));
+    OK(cudaStreamQuery(second) | cudaStreamDestroy(first) | cudaEventDestroy(end));
     FAILS(cudaStreamDestroy(first), cudaErrorInvalidResourceHandle);
     FAILS(cudaEventRecord(end), cudaErrorInvalidResourceHandle);
     OK(cudaFreeHost(pinned) | cudaFreeHost(mapped));
