@@ -1,5 +1,6 @@
 #include "core/globals.h"
 
+#include "check/checker.h"
 #include "core/data.h"
 #include "core/entry.h"
 #include "core/module.h"
@@ -27,10 +28,13 @@ static ferry_status load_resident(ferry_stream *stream, const ferry_global *glob
         mapping->origin = FERRY_ORIGIN_RESIDENT;
     if (was_present)
         return FERRY_OK;
-    if (global->flags & FERRY_GLOBAL_ZEROED)
-        return ferry_stream_clear(stream, mapping->device.begin, global->bytes);
     uintptr_t value = load_value ? (uintptr_t)load_value : begin;
-    return ferry_copy(stream, FERRY_TO_DEVICE, mapping->device.begin, value, global->bytes);
+    FERRY_TRY(global->flags & FERRY_GLOBAL_ZEROED
+                  ? ferry_stream_clear(stream, mapping->device.begin, global->bytes)
+                  : ferry_copy(stream, FERRY_TO_DEVICE, mapping->device.begin, value, global->bytes));
+    if (ferry_checking)
+        ferry_checker_loaded(mapping);
+    return FERRY_OK;
 }
 
 /* `defined` is FERRY_GLOBAL_DEFINED or 0. */

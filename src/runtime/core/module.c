@@ -1,5 +1,6 @@
 #include "core/module.h"
 
+#include "check/checker.h"
 #include "core/entry.h"
 
 #include <stdlib.h>
@@ -106,8 +107,12 @@ void ferry_module_add(ferry_module *module)
         ferry_ranges_insert(&symbols, &state->symbols[i].name_hash);
     }
     state->load_values = ferry_new((size_t)module->global_count * sizeof *state->load_values);
-    for (int i = 0; i < module->global_count; i++)
-        state->load_values[i] = save_load_value(&module->globals[i]);
+    for (int i = 0; i < module->global_count; i++) {
+        const ferry_global *global = &module->globals[i];
+        state->load_values[i] = save_load_value(global);
+        if (ferry_checking && global->address && global->bytes && (global->flags & FERRY_GLOBAL_RESIDENT))
+            ferry_checker_declared(global);
+    }
     add_host_globals(module);
     if (module->flags & FERRY_MODULE_PREFERS_HOST)
         prefer_host = true;

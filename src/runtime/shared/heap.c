@@ -2,6 +2,7 @@
  * frees, so that neither takes a lock. What a thread has too many of, or leaves behind, goes to a common store. */
 #include "shared/heap.h"
 
+#include "check/checker.h"
 #include "core/entry.h"
 #include "shared/spans.h"
 
@@ -154,6 +155,8 @@ void *ferry_heap_allocate(size_t bytes, size_t alignment)
     void *block = is_small ? allocate_small(class_of(bytes)) : allocate_large(bytes, alignment);
     if (!block)
         errno = ENOMEM;
+    else if (ferry_checking)
+        ferry_checker_shared_block(block, bytes);
     return block;
 }
 

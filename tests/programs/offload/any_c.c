@@ -3,6 +3,7 @@
 // output: fibonacci 55
 #include "../support/check.h"
 
+#include <ferry.h>
 #include <offload.h>
 
 enum { N = 100 };
@@ -38,6 +39,7 @@ static void device_heap(void)
     int *own = NULL, sum = 0;
 #pragma offload target(mic) nocopy(own)
     own = malloc(N * sizeof *own);
+    ferry_accept_stale(&own, sizeof own);
     CHECK(!own == (_Offload_number_of_devices() > 0));
 #pragma offload target(mic) nocopy(own)
 #pragma omp parallel for

@@ -2,6 +2,7 @@
 // devices: sim opencl cuda
 #include "../support/check.h"
 
+#include <ferry.h>
 #include <offload.h>
 
 #define ALLOC alloc_if(1) free_if(0)
@@ -39,6 +40,8 @@ static void directions(void)
         received = ++sent;
         unlisted++;
     }
+    ferry_accept_stale(in, N * sizeof *in);
+    ferry_accept_stale(&sent, sizeof sent);
     CHECK_EACH(i, N, in[i] == i && out[i] == 2 * i && both[i] == 2 * i && whole[i] == i);
     CHECK(sent == 1 && received == 2 && unlisted == 6);
 }
@@ -48,6 +51,7 @@ static void retained_blocks(void)
     int *a = counting(N), *middle = a + 10, seen = 0;
 #pragma offload_transfer target(mic) in(a : length(N) ALLOC)
     a[10] = -1;
+    ferry_accept_stale(middle, sizeof *a);
 #pragma offload target(mic) in(middle : length(0) REUSE)
     seen = middle[0];
     CHECK(seen == 10);
@@ -62,6 +66,7 @@ static void retained_blocks(void)
     a[1] = a[0] + 1;
 #pragma offload target(mic) if (seen > 0) nocopy(a : length(N) FREE)
     a[2] = -2;
+    ferry_accept_stale(a, 3 * sizeof *a);
     CHECK(a[0] == 0 && a[2] == -2);
 #pragma offload_transfer target(mic) out(a : length(3) REUSE)
     CHECK(a[0] == 42 && a[1] == 43 && a[2] == 2);
@@ -73,13 +78,16 @@ static void globals(void)
 {
     int seen = 0;
     calls = 0;
+    ferry_accept_stale(&calls, sizeof calls);
     table = counting(N);
 #pragma offload_transfer target(mic) in(table : length(N) ALLOC)
     table[5] = 0;
+    ferry_accept_stale(&table[5], sizeof *table);
     for (int round = 0; round < 2; round++) {
 #pragma offload target(mic)
         seen = count_call() + look_up(5);
     }
+    ferry_accept_stale(&calls, sizeof calls);
     CHECK(seen == 17 && calls == 0);
 #pragma offload target(mic)
     seen = calls + 0, count_call();
@@ -94,6 +102,8 @@ static void lasting_locals(void)
 #pragma offload target(mic) nocopy(history, count)
         history[count++] = round;
     }
+    ferry_accept_stale(history, sizeof history);
+    ferry_accept_stale(&count, sizeof count);
     CHECK(history[0] == -1 && count == -1 && !omp_target_is_present(history, 0));
 #pragma offload target(mic) nocopy(history) out(count)
     sum = history[0] + history[3] + count;

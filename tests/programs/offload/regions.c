@@ -2,6 +2,7 @@
 // devices: host sim,sim opencl cuda
 #include "../support/check.h"
 
+#include <ferry.h>
 #include <offload.h>
 
 enum { N = 3000 };
@@ -52,6 +53,7 @@ static void loops_in_callees(void)
     rounds = 3;
 #pragma offload_transfer target(mic) in(rounds)
     rounds = _Offload_number_of_devices() ? 0 : 3;
+    ferry_accept_stale(&rounds, sizeof rounds);
 #pragma offload target(mic) inout(a : length(N))
     add_in_rounds(n, a);
 #pragma offload target(mic) in(a : length(N))
