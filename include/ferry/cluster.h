@@ -254,7 +254,7 @@ void ferry_gmove(const ferry_site *site, const ferry_section *to, const ferry_se
  * a number in the executing set, into which the compiler folds several cosubscripts. */
 
 /* Collective, in a unit's setup. Several units may declare the same variable; `bytes` is 0 where it is unknown. */
-void ferry_coarray_declare(const ferry_site *site, const char *name, void *address, ferry_size bytes);
+void ferry_coarray_declare(void *address, ferry_size bytes);
 /* One element may fill a section. `from` may be reused at once, and a later get from that image sees the put. */
 void ferry_coarray_put(const ferry_site *site, const ferry_section *to, int image, const ferry_section *from,
                        ferry_size element_bytes);

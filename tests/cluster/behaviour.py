@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from launch import TIME_LIMIT, Job, compile_for, launcher, run_job, run_to_success
+from launch import TIME_LIMIT, Job, compile_for, launcher, own_folder, run_job, run_to_success
 from testing import Failure, Unavailable, execute, finish
 
 BUILD = Path(sys.argv[1]).resolve()
@@ -20,7 +20,7 @@ def built(name: str, mpi: str = "mpi") -> Path:
 
 def each_mpi() -> list[str]:
     launcher(BUILD, "mpi")
-    return [folder.name for folder in (BUILD / "lib/ferry").iterdir() if not folder.is_symlink()]
+    return [note.parent.name for note in BUILD.glob("lib/ferry/*/launcher") if not note.parent.is_symlink()]
 
 
 def mistakes() -> None:
@@ -45,10 +45,12 @@ def death() -> None:
     for mpi in each_mpi():
         program = built("death", mpi)
         for devices, way in (("sim", "killed"), ("host", "exits")):
-            outcome, _ = run_job(BUILD, program, Job(3, devices, mpi, arguments=(way,)))
+            with tempfile.NamedTemporaryFile("r") as notes:
+                outcome, _ = run_job(BUILD, program, Job(3, devices, mpi, arguments=(way, notes.name)))
+                mapped = notes.read()
             outcome.require(outcome.status != 0, f"{mpi}: the job survived a rank that {way}")
-            outcome.require("memfd:ferry" in outcome.stdout, f"{mpi}: the ranks shared no memory")
-            left = [name for name in re.findall(r"/dev/shm/\S+", outcome.stdout) if Path(name).exists()]
+            outcome.require("memfd:ferry" in mapped, f"{mpi}: the ranks shared no memory")
+            left = [name for name in re.findall(r"/dev/shm/\S+", mapped) if Path(name).exists()]
             outcome.require(not left, f"{mpi}: {left} stayed behind")
 
 
@@ -72,6 +74,7 @@ def sharing() -> None:
     outcome.require((first[:3], second[:3]) == ([0, 0, 0], [1, 1, 1]), "the ranks do not have a device each")
     outcome.require(sorted(first[4:] + second[4:]) == cpus, "the ranks do not divide the CPUs")
     outcome.require(all(rank[3] == len(rank[4:]) for rank in (first, second)), "threads and CPUs differ in number")
+    outcome.require(outcome.stderr.count("call xmp_init(MPI_COMM_WORLD)") == 1, "no word on MPI's level of threads")
 
 
 def linking() -> None:
@@ -83,7 +86,8 @@ def linking() -> None:
         ]
         execute(["ar", "rc", folder / "libnodes.a", objects[1]])
         program = compile_for(BUILD, "mpi", [objects[0], f"-L{folder}", "-lnodes"], folder / "program")
-        run_to_success(BUILD, program, Job(3))
+        outcome, _ = run_job(BUILD, program, Job(3, settings={"FERRY_REPORT": "1"}))
+        outcome.require(outcome.status == 0 and "over 2 ranks" in outcome.stderr, "MPI_Finalize does not end the job")
         plain = compile_for(BUILD, "mpi", ["-O0", HIMENO.with_name("himeno.c")], folder / "plain")
         outcome = execute(["readelf", "--dynamic", plain])
         outcome.require("libferry" in outcome.stdout and "mpi" not in outcome.stdout, "a plain program needs MPI")
@@ -92,7 +96,8 @@ def linking() -> None:
 def launching() -> None:
     for mpi in each_mpi():
         command = ["timeout", TIME_LIMIT, BUILD / "bin/ferry", "run", "-n", "3", "-O0", HIMENO, "--", "32", "4", "3"]
-        outcome = execute(command, os.environ | {"FERRY_MPI": mpi, "FERRY_DEVICES": "host"})
+        with own_folder() as scratch:
+            outcome = execute(command, os.environ | {"FERRY_MPI": mpi, "FERRY_DEVICES": "host", "TMPDIR": scratch})
         outcome.require(outcome.status == 0 and "residual: 5.80" in outcome.stdout, f"ferry run -n fails with {mpi}")
 
 

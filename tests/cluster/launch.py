@@ -59,23 +59,29 @@ def compile_for(build: Path, mpi: str, words: list, program: Path) -> Path:
     return program
 
 
-def environment_of(build: Path, job: Job) -> dict:
+def environment_of(build: Path, job: Job, scratch: Path) -> dict:
     environment = {name: value for name, value in os.environ.items() if name not in DEVICE_SETTINGS}
     if needs_standin(build, kind_of(job.devices)):
         paths = [str(build / "standin"), environment.get("LD_LIBRARY_PATH")]
         environment["LD_LIBRARY_PATH"] = ":".join(filter(None, paths))
     caches = {"FERRY_CACHE": str(build / "kernel-cache"), "POCL_CACHE_DIR": str(build / "pocl-cache")}
-    return environment | MPI_SETTINGS | caches | {"FERRY_DEVICES": job.devices} | job.settings
+    own = {"FERRY_DEVICES": job.devices, "FERRY_REPORT": f"{scratch}/%r.json", "TMPDIR": str(scratch)}
+    return environment | MPI_SETTINGS | caches | own | job.settings
+
+
+def own_folder() -> tempfile.TemporaryDirectory:
+    """For a job's TMPDIR. Open MPI's jobs race to make and remove a folder in one that they share."""
+    return tempfile.TemporaryDirectory(ignore_cleanup_errors=True)  # its daemon may still be tidying up
 
 
 def run_job(build: Path, program: Path, job: Job) -> tuple[Outcome, list[dict]]:
     """Returns the outcome, and the reports in the order of the ranks."""
     start = [launcher(build, job.mpi), "-n", str(job.ranks)] if job.ranks else []
-    with tempfile.TemporaryDirectory() as scratch:
-        environment = environment_of(build, job) | {"FERRY_REPORT": f"{scratch}/%r.json"}
+    with own_folder() as scratch:
+        environment = environment_of(build, job, Path(scratch))
         outcome = execute(["timeout", TIME_LIMIT, *start, program, *job.arguments], environment)
         outcome.require(outcome.status != TIMED_OUT, f"{job}: it hangs")
-        files = sorted(Path(scratch).iterdir(), key=lambda file: int(file.stem))
+        files = sorted(Path(scratch).glob("*.json"), key=lambda file: int(file.stem))
         return outcome, [json.loads(file.read_text()) for file in files]
 
 

@@ -20,16 +20,24 @@ IN_PIECES = {"FERRY_MESSAGE_BYTES": "40"}
 
 # Each job, with the one path that halos between its ranks must take.
 TOPICS = {
-    "host": [(job(1), None), *((job(n), "direct") for n in range(2, 7)), (job(4, force="persistent", settings=IN_PIECES), "persistent")],
-    "sim": [(job(6, "sim"), "direct"), *((job(3, "sim", path), path) for path in ("direct", "persistent", "staged"))],
+    "host": [
+        (job(1), None),
+        *((job(n), "direct") for n in range(2, 7)),
+        (job(4, force="persistent", settings=IN_PIECES), "persistent"),
+    ],
+    "sim": [
+        (job(6, "sim"), "direct"),
+        *((job(3, "sim", path), path) for path in ("direct", "persistent")),
+        (job(3, "sim", "staged", settings=IN_PIECES), "staged"),
+    ],
     "opencl": [(job(2, "opencl", cases=40), "staged")],
     "cuda": [(job(2, "cuda", cases=40), "direct"), (job(2, "cuda", "staged", 40), "staged")],
     "tcp": [
         (job(4, "host", "persistent", 60, mpi="openmpi", settings=OVER_TCP), "persistent"),
-        (job(3, "sim", "staged", 60, mpi="openmpi", settings=OVER_TCP | IN_PIECES), "staged"),
+        (job(3, "sim", "staged", 60, mpi="openmpi", settings=OVER_TCP), "staged"),
     ],
     "mpich": [
-        (job(2, "sim", cases=60, mpi="mpich", settings=IN_PIECES), "direct"),
+        (job(2, "sim", cases=60, mpi="mpich"), "direct"),
         (job(3, "host", "persistent", 12, mpi="mpich"), "persistent"),
     ],
 }

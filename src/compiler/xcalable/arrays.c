@@ -233,6 +233,39 @@ static const char *spell_index(struct expander *x, const struct expr *subscript)
     return "0";
 }
 
+static const char *spell_local_index(struct expander *x, const struct chain *chain, int axis, const char *view)
+{
+    const struct mapped_array *array = chain->array;
+    struct expr *subscript = chain->subscripts.items[axis];
+    const char *index = spell_index(x, subscript);
+    if (is_local_subscript(x, array, &array->axes.items[axis], subscript))
+        return arena_format("%s + %s", index, spell_long(x, array->axes.items[axis].shadow.below, "0"));
+    return spell_position(array, view, axis, with_check(x, chain, axis, index),
+                          has_side_effects(subscript->operands.items[1]));
+}
+
+static bool find_division(struct expr *expr, void *found)
+{
+    *(bool *)found |= may_trap_in_division(expr);
+    return true;
+}
+
+/* Whether the row that the element lies in can be found before the innermost loop, and is worth it. */
+static bool takes_row_pointer(struct expander *x, const struct chain *chain, const char *row)
+{
+    const struct mapped_array *array = chain->array;
+    int last = array->axes.count - 1;
+    bool is_ruled_out = !last || !row_in_strips(x->scope) || x->options->local_subscripts ||
+                        is_folded(array, &array->axes.items[last]) || !strstr(spell_shape(array, 1), "stored") ||
+                        has_check(row);
+    for (int axis = 0; axis < last && !is_ruled_out; axis++) {
+        struct expr *index = chain->subscripts.items[axis]->operands.items[1];
+        is_ruled_out = !is_steady(x->scope, index);
+        visit_expr(index, &(struct visitor){.expr = find_division, .context = &is_ruled_out});
+    }
+    return !is_ruled_out;
+}
+
 static const char *spell_bare_name(struct expander *x, struct mapped_array *array)
 {
     if (x->scope && (x->scope->is_on_device || aliasing_scope(x, array->symbol)))
@@ -253,20 +286,16 @@ const char *spell_subscripted(struct expander *x, const struct mark *mark)
     if (!chain.subscripts.count)
         return spell_bare_name(x, array);
     const char *view = find_view(x, array, NULL);
-    struct text text = {0};
-    if (view)
-        text_add(&text, view);
-    else
-        text_format(&text, "((%s (*)%s)%s.storage)", array->element_spelling, spell_shape(array, 1), array->layout);
+    const char *place =
+        view ? view
+             : arena_format("((%s (*)%s)%s.storage)", array->element_spelling, spell_shape(array, 1), array->layout);
     for (int axis = 0; axis < chain.subscripts.count; axis++) {
-        struct expr *subscript = chain.subscripts.items[axis];
-        const char *index = spell_index(x, subscript);
-        if (is_local_subscript(x, array, &array->axes.items[axis], subscript))
-            text_format(&text, "[%s + %s]", index, spell_long(x, array->axes.items[axis].shadow.below, "0"));
-        else
-            text_format(&text, "[%s]",
-                        spell_position(array, view, axis, with_check(x, &chain, axis, index),
-                                       has_side_effects(subscript->operands.items[1])));
+        if (view && axis == array->axes.count - 1 && takes_row_pointer(x, &chain, place)) {
+            const char *start = arena_format("%s + (%s)", place, spell_position(array, view, axis, "0", false));
+            return arena_format("%s[%s]", row_pointer(x, start),
+                                with_check(x, &chain, axis, spell_index(x, mark->expr)));
+        }
+        place = arena_format("%s[%s]", place, spell_local_index(x, &chain, axis, view));
     }
-    return text_string(&text);
+    return place;
 }

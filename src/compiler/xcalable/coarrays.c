@@ -190,8 +190,8 @@ const char *spell_coarray_declarations(struct expander *x)
         else if (variable && (variable->kind != SYMBOL_VARIABLE || find_array(x, variable, NULL)))
             error_at(coarray->name, "a coarray must be a variable that is not aligned");
         else if (variable)
-            text_add(&text, generated(coarray->name, "ferry_coarray_declare(%s, %s, (void *)&%s, %ld);",
-                                      site_at(x, coarray->name), text_quoted(name), name, type_size(variable->type)));
+            text_add(&text, generated(coarray->name, "ferry_coarray_declare((void *)&%s, %ld);", name,
+                                      type_size(variable->type)));
     }
     return text_string(&text);
 }

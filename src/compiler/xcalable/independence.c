@@ -12,6 +12,7 @@ struct proof {
     const struct symbol *index;
     expr_list elements, stores; /* of aligned arrays */
     bool has_failed;
+    bool may_differ_twice; /* running an iteration again would change something, or cost a call */
 };
 
 static bool is_distinct(const struct symbol *variable)
@@ -38,13 +39,16 @@ static bool may_assign(const struct proof *proof, const struct symbol *variable)
            (!proof->x->options->host_is_clang || usage_find(scope_facts(proof->scope)->uses, variable).is_declared);
 }
 
-static void note_store(struct proof *proof, struct expr *target)
+static void note_store(struct proof *proof, struct expr *store)
 {
+    struct expr *target = store->operands.items[0];
     bool is_allowed_scalar = target->kind == EXPR_NAME && may_assign(proof, target->symbol);
     struct expr *element = enclosing_element(proof->x, target);
     if (element)
         LIST_PUSH(proof->stores, element);
     proof->has_failed |= !element && !is_allowed_scalar;
+    proof->may_differ_twice |=
+        element ? store->kind != EXPR_ASSIGN : !usage_find(scope_facts(proof->scope)->uses, target->symbol).is_declared;
 }
 
 static bool check_expr(struct expr *expr, void *context)
@@ -52,6 +56,7 @@ static bool check_expr(struct expr *expr, void *context)
     struct proof *proof = context;
     struct library_function known;
     struct chain chain = chain_of(proof->x, expr);
+    proof->may_differ_twice |= expr->kind == EXPR_CALL || (expr->type->qualifiers & QUALIFIER_VOLATILE);
     if (chain.array) {
         proof->has_failed |=
             chain.subscripts.count != chain.array->axes.count || !is_distinct(chain.array->symbol) || rank_of(expr);
@@ -61,7 +66,7 @@ static bool check_expr(struct expr *expr, void *context)
         return false;
     }
     if (is_store(expr))
-        note_store(proof, expr->operands.items[0]);
+        note_store(proof, expr);
     else if (expr->kind == EXPR_CALL)
         proof->has_failed |=
             !called_function(expr) || !library_lookup(called_function(expr), &known) || known.kind != LIBRARY_PURE;
@@ -111,20 +116,44 @@ static bool is_taken(const struct scope *scope)
     return false;
 }
 
-bool is_independent_loop(struct expander *x, struct scope *scope)
+static bool prove(struct proof *proof)
 {
-    struct stmt *loop = scope->stmt;
+    struct expander *x = proof->x;
+    struct stmt *loop = proof->scope->stmt;
     struct dimension header;
-    if (!x->arrays.count || loop->kind != STMT_FOR || is_taken(scope) || holds_loop(loop->body) ||
+    if (!x->arrays.count || loop->kind != STMT_FOR || is_taken(proof->scope) || holds_loop(loop->body) ||
         holds_statement(loop->body, STMT_DIRECTIVE) || read_for(loop, &header))
         return false;
     /* gcc warns of the pragma on a loop whose condition branches. */
     if (strpbrk(spell(x, loop->expr), "?&|"))
         return false;
-    struct proof proof = {.x = x, .scope = scope, .index = header.index};
-    visit_stmt(loop->body, &(struct visitor){.expr = check_expr, .context = &proof});
-    LIST_EACH(store, proof.stores)
-        if (proof.has_failed || !is_private_to_iteration(&proof, *store))
+    proof->index = header.index;
+    visit_stmt(loop->body, &(struct visitor){.expr = check_expr, .context = proof});
+    LIST_EACH(store, proof->stores)
+        if (proof->has_failed || !is_private_to_iteration(proof, *store))
             return false;
-    return proof.stores.count > 0;
+    return proof->stores.count > 0;
+}
+
+bool is_independent_loop(struct expander *x, struct scope *scope)
+{
+    return prove(&(struct proof){.x = x, .scope = scope});
+}
+
+const struct type *idempotent_element(struct expander *x, struct scope *scope)
+{
+    struct proof proof = {.x = x, .scope = scope};
+    struct stmt *body = scope->stmt->body;
+    if (!prove(&proof) || proof.may_differ_twice || holds_statement(body, STMT_BREAK) ||
+        holds_statement(body, STMT_GOTO) || holds_statement(body, STMT_RETURN))
+        return NULL;
+    /* No element that is stored is also read. */
+    int uses = 0;
+    LIST_EACH(element, proof.elements) {
+        bool is_stored = false;
+        LIST_EACH(store, proof.stores)
+            is_stored |= expr_equal(*element, *store);
+        uses += is_stored;
+    }
+    return uses == proof.stores.count ? proof.stores.items[0]->type : NULL;
 }

@@ -279,35 +279,6 @@ static void widen_loops(const struct nest *nest, struct split_loop *loops, int c
     }
 }
 
-/* ---- Versions ---- */
-
-/* A short innermost loop spends much of its time on what its vectors leave over, unless its count is a constant. */
-static bool is_worth_versions(const struct nest *nest, const struct split_loop *loop)
-{
-    enum { SHORT_LOOP = 64 };
-    bool is_ruled_out = !loop->counts.count || !loop->is_hoisted || nest->is_annotated ||
-                        holds_loop(loop->stmt->body) || holds_statement(nest->directive->body, STMT_DIRECTIVE) ||
-                        nest->x->options->optimization < 2 || loop->stmt == nest->outermost;
-    LIST_EACH(count, loop->counts)
-        is_ruled_out |= *count > SHORT_LOOP;
-    return !is_ruled_out && is_repeatable(nest->directive->body);
-}
-
-/* The nest once for each count, with a constant that hides the loop's end. */
-static const char *spell_versions(const struct split_loop *loop, const char *body)
-{
-    const char *type = type_basic_spelling(loop->header.index->type->kind),
-               *sign = loop_rises(&loop->header) ? "+" : "-";
-    struct text text = {0};
-    for (int i = 0; i < loop->counts.count; i++) {
-        const char *end = arena_format("%s %s %ld", loop->first, sign, loop->counts.items[i]);
-        const char *test = i + 1 < loop->counts.count ? arena_format("if (%s == %s)", loop->end, end) : "";
-        text_add(&text, generated(loop->stmt->first, "%s %s { const %s %s = %s;%s}", i ? "else" : "", test, type,
-                                  loop->end, end, body));
-    }
-    return text_string(&text);
-}
-
 /* ---- The directive ---- */
 
 static void note_annotation(struct nest *nest, const struct foreign_directive *directive)
@@ -426,6 +397,12 @@ static bool add_split_loops(const struct nest *nest, int dimension, split_list *
     return true;
 }
 
+static bool is_plain_row(const struct nest *nest, const struct split_loop *loop)
+{
+    return loop->first && loop->is_hoisted && !loop->stride && !loop->owned.cycle && !nest->is_annotated &&
+           loop->stmt != nest->outermost && !holds_loop(loop->stmt->body);
+}
+
 const char *spell_loop(struct expander *x, const struct xmp_directive *directive)
 {
     struct nest nest = read_nest(x, directive);
@@ -453,9 +430,12 @@ const char *spell_loop(struct expander *x, const struct xmp_directive *directive
         widen_loops(&nest, loops.items, loops.count);
     add_executing_set(x, nest.anchor, directive, nest.is_annotated);
     x->scope->anchor = nest.anchor;
-    const char *body = spell_body(x, directive);
     LIST_EACH(loop, loops)
-        if (is_worth_versions(&nest, loop))
-            return spell_versions(loop, body);
-    return body;
+        if (loop->stmt == innermost && is_plain_row(&nest, loop))
+            return spell_rows(x, &(struct row){.stmt = loop->stmt,
+                                               .header = &loop->header,
+                                               .first = loop->first,
+                                               .end = loop->end,
+                                               .counts = loop->counts});
+    return spell_body(x, directive);
 }

@@ -98,7 +98,8 @@ static const char *spell_plain_loop(struct expander *x, struct scope *scope)
     const char *promise = x->options->host_is_clang ? "clang loop vectorize(assume_safety)" : "GCC ivdep";
     /* gcc would unroll a short row of constant length before it thinks of vectors. */
     const char *kept_whole = x->options->host_is_clang ? "" : generated(scope->first, "#pragma GCC unroll 1");
-    return arena_format("%s%s%s", generated(scope->first, "#pragma %s", promise), kept_whole, text);
+    text = arena_format("%s%s%s", generated(scope->first, "#pragma %s", promise), kept_whole, text);
+    return row_in_strips(scope) ? spell_strips(x, row_in_strips(scope), text) : text;
 }
 
 static const char *spell_scope(struct expander *x, const struct mark *mark)

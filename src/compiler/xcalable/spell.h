@@ -65,6 +65,7 @@ struct scope {
     LIST(struct mapped_array *) used; /* by a compute region */
     bool has_facts, calls_out;        /* see scope_facts */
     usage uses;
+    struct row *row;           /* of a `loop`, or null */
     struct scope *anchor;      /* of a `loop` whose body is being spelled: it takes the code that goes around */
     LIST(const char *) checks; /* of subscripts, as they stand in an anchor's text */
 };
@@ -115,6 +116,7 @@ bool is_local_subscript(const struct expander *x, const struct mapped_array *arr
                         const struct expr *subscript);
 /* `index` is the text of the chain's subscript for this axis. */
 const char *with_check(struct expander *x, const struct chain *chain, int axis, const char *index);
+bool has_check(const char *text);
 /* The scope's statement with its checks and without them, and the choice between the two. */
 const char *spell_checked_versions(struct expander *x, const struct scope *scope, const char *text);
 
@@ -192,6 +194,29 @@ const char *add_loop_widths(struct expander *x, struct scope *scope, const struc
                             const char *(*ranges)[2], int count);
 /* Whether this innermost loop names aligned arrays, and no iteration depends on another through memory. */
 bool is_independent_loop(struct expander *x, struct scope *scope);
+/* If it is, and running an iteration twice would do no harm: the type of an element that it stores. Else null. */
+const struct type *idempotent_element(struct expander *x, struct scope *scope);
+
+/* ---- rows.c ---- */
+
+/* An innermost loop of a nest that the host runs. It is split over nodes, with a step of 1 or -1. */
+struct row {
+    struct stmt *stmt;
+    const struct dimension *header;
+    const char *first, *end;   /* constants that hold its bounds */
+    count_list counts;         /* see known_counts */
+    long strip;                /* how many iterations fill a vector; 0 if it has no strips */
+    const char *has_strips;    /* a constant of each version */
+    LIST(const char *) starts; /* see row_pointer */
+};
+/* The body of the current `loop`, whose innermost loop this is. */
+const char *spell_rows(struct expander *x, struct row *row);
+/* The row that the scope is, if it may run in strips; else null. */
+struct row *row_in_strips(const struct scope *scope);
+/* A variable that is set to `start` before the current row. */
+const char *row_pointer(struct expander *x, const char *start);
+/* `text` is the row's loop. */
+const char *spell_strips(struct expander *x, const struct row *row, const char *text);
 
 /* ---- communication.c ---- */
 

@@ -102,6 +102,11 @@ const char *with_check(struct expander *x, const struct chain *chain, int axis, 
     return arena_format("(%s%s)", check, cell);
 }
 
+bool has_check(const char *text)
+{
+    return strstr(text, "ferry_stray_element(");
+}
+
 static const char *without(const char *text, const char *part)
 {
     struct text out = {0};

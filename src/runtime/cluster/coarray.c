@@ -18,10 +18,8 @@ static const struct coarray *coarray_at(const void *address)
     return NULL;
 }
 
-void ferry_coarray_declare(const ferry_site *site, const char *name, void *address, ferry_size bytes)
+void ferry_coarray_declare(void *address, ferry_size bytes)
 {
-    (void)site;
-    (void)name;
     if (bytes && !coarray_at(address))
         FERRY_PUSH(coarrays,
                    (struct coarray){address, bytes, ferry_window_create(ferry_group_of_all(), address, bytes)});

@@ -3,9 +3,6 @@
 #include "cluster/window.h"
 #include "core/settings.h"
 
-#include <math.h>
-#include <pthread.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -23,63 +20,9 @@ static bool gathers_events;
 static pid_t starter; /* a forked child is no rank */
 static FERRY_LIST(unit_setup *) waiting_setups;
 
-/* ---- Failure ---- */
-
-static _Noreturn void abort_job(int status)
+bool ferry_job_has_company(void)
 {
-    fflush(NULL);
-    if (state == RUNNING && ferry_job_size > 1)
-        MPI_Abort(MPI_COMM_WORLD, status); /* on any other, MPICH waits for the ranks to notice */
-    _exit(status);
-}
-
-/* Ranks cannot agree on who speaks, because the others may not have failed. So the lower a rank, the sooner it speaks,
- * and it first tells the rest to be silent. A silenced rank waits for the speaker to end the job. */
-static void wait_for_turn_to_speak(void)
-{
-    enum { POLL_MICROSECONDS = 2000, SILENCE_SECONDS = 20 };
-    double turn = MPI_Wtime() + (ferry_job_rank ? 1 + log2(ferry_job_rank) / 2 : 0.01);
-    for (int silenced = 0; MPI_Wtime() < turn + (silenced ? SILENCE_SECONDS : 0); usleep(POLL_MICROSECONDS))
-        MPI_Iprobe(MPI_ANY_SOURCE, FERRY_TAG_FAILURE, ferry_job_world, &silenced, MPI_STATUS_IGNORE);
-    for (int rank = 0; rank < ferry_job_size; rank++)
-        if (rank != ferry_job_rank)
-            ferry_send_copy("", 0, rank, FERRY_TAG_FAILURE);
-}
-
-/* A launcher may drop what is still in the pipe when the job is aborted. */
-static void let_message_leave(void)
-{
-    enum { POLLS = 50, POLL_MICROSECONDS = 2000 };
-    for (int i = 0, unused = 0; i < POLLS; i++, usleep(POLL_MICROSECONDS))
-        MPI_Iprobe(MPI_ANY_SOURCE, FERRY_TAG_FAILURE, ferry_job_world, &unused, MPI_STATUS_IGNORE);
-}
-
-void ferry_job_fail(const ferry_site *site, const char *format, ...)
-{
-    static pthread_mutex_t speaker = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP; /* MPI takes one thread at a time */
-    pthread_mutex_lock(&speaker);
-    char text[1024];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    fflush(NULL);
-    bool has_company = state == RUNNING && ferry_job_size > 1;
-    if (has_company)
-        wait_for_turn_to_speak();
-    if (site && site->file)
-        fprintf(stderr, "ferry: %s:%d: error: %s\n", site->file, site->line, text);
-    else
-        fprintf(stderr, "ferry: %s: error: %s\n", site ? site->function : "XcalableMP", text);
-    if (has_company)
-        let_message_leave();
-    abort_job(1);
-}
-
-void ferry_stray_element(const ferry_site *site, const char *element, long index, const char *advice)
-{
-    ferry_job_fail(site, "rank %d does not store %s, where the subscript is %ld%s", ferry_job_rank, element, index,
-                   advice);
+    return state == RUNNING && ferry_job_size > 1;
 }
 
 /* ---- Groups ---- */
@@ -156,7 +99,7 @@ static void end_job(int status)
         if (request != MPI_REQUEST_NULL)
             MPI_Test(&request, &done, MPI_STATUS_IGNORE);
         if (!done && status != 0 && MPI_Wtime() > deadline)
-            abort_job(status);
+            ferry_job_abort(status);
     }
     ferry_windows_destroy_all();
     if (gathers_events)
@@ -175,7 +118,7 @@ static void end_at_exit(int status, void *unused)
     int is_main_thread = 0;
     MPI_Is_thread_main(&is_main_thread);
     if (status != 0 && !is_main_thread) /* which alone may end MPI, and may be in a call of it now */
-        abort_job(status);
+        ferry_job_abort(status);
     if (state == RUNNING)
         end_job(status);
     if (owns_mpi)

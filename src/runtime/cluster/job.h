@@ -41,6 +41,10 @@ static inline int ferry_piece_at(long at, long bytes)
 
 /* Does nothing if the job runs already. */
 void ferry_job_start(void);
+/* Whether it runs, and has other ranks. */
+bool ferry_job_has_company(void);
+/* Ends every rank at once. */
+_Noreturn void ferry_job_abort(int status);
 
 /* Made on first need, which is collective over the group. */
 MPI_Comm ferry_group_communicator(ferry_group *group);

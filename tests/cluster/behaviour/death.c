@@ -1,4 +1,4 @@
-// Rank 1 is killed, or exits with 7, while the others spin for its halo.
+// Rank 1 is killed, or exits with 7, while the others spin for its halo. Usage: death killed|exits FILE
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,14 +12,16 @@ int a[12];
 #pragma xmp align a[i] with t[i]
 #pragma xmp shadow a[1]
 
-static void print_shared_mappings(void)
+// Into a file, because a launcher may drop the output of a job that dies.
+static void note_shared_mappings(const char *path)
 {
+    FILE *notes = fopen(path, "a");
     FILE *maps = fopen("/proc/self/maps", "r");
     for (char line[512]; fgets(line, sizeof line, maps);)
         if (strstr(line, " rw-s "))
-            fputs(line, stdout);
+            fputs(line, notes);
     fclose(maps);
-    fflush(stdout);
+    fclose(notes);
 }
 
 int main(int argc, char **argv)
@@ -28,8 +30,8 @@ int main(int argc, char **argv)
     for (int step = 0;; step++) {
 #pragma xmp reflect(a) acc
         if (step == 0)
-            print_shared_mappings();
-        if (step == 3 && xmpc_node_num() == 1 && strcmp(argv[argc - 1], "killed") == 0)
+            note_shared_mappings(argv[argc - 1]);
+        if (step == 3 && xmpc_node_num() == 1 && strcmp(argv[1], "killed") == 0)
             raise(SIGKILL);
         if (step == 3 && xmpc_node_num() == 1)
             exit(7);

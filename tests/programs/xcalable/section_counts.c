@@ -1,5 +1,5 @@
 // devices: host
-// fails: section_counts.c:8: a section of 3 elements is assigned to one of 4
+// fails: section_counts.c:8: error: a section of 3 elements is assigned to one of 4
 int main(int argc, char **argv)
 {
     int a[4], b[4] = {0};

@@ -18,7 +18,7 @@ static __inline__ void ferry_xmp_check_count(const ferry_site *site, long target
 {
     if (target == other)
         return;
-    ferry_xmp_print(2, "ferry: error: %s:%d: a section of %ld elements is assigned to one of %ld\n", site->file,
+    ferry_xmp_print(2, "ferry: %s:%d: error: a section of %ld elements is assigned to one of %ld\n", site->file,
                     site->line, other, target);
     __builtin_exit(1);
 }
@@ -28,7 +28,7 @@ static __inline__ void *ferry_xmp_buffer(const ferry_site *site, long count, fer
     void *buffer = __builtin_malloc((count > 0 ? (ferry_size)count : 1) * bytes);
     if (buffer)
         return buffer;
-    ferry_xmp_print(2, "ferry: error: %s:%d: no memory for a copy of the section\n", site->file, site->line);
+    ferry_xmp_print(2, "ferry: %s:%d: error: no memory for a copy of the section\n", site->file, site->line);
     __builtin_exit(1);
 }
 
