@@ -5,6 +5,23 @@
 
 #include <string.h>
 
+static struct reach reach_from(const struct parser *parser)
+{
+    if (!parser_function(parser))
+        return (struct reach){0};
+    struct reach reach = {parser_peek(parser), parser_peek(parser)};
+    while (reach.last->kind != TOKEN_END && !token_closes(reach.last))
+        reach.last = after_brackets(reach.last);
+    return reach;
+}
+
+bool is_nearer(const struct reach *reach, const struct reach *other, const struct token *at)
+{
+    if (!reach->first)
+        return !other || !other->first;
+    return reach->first < at && at < reach->last && (!other || !other->first || other->first < reach->first);
+}
+
 /* initializer: 'omp_priv' '=' initializer | expression. Without one, the copy starts as a static variable would. */
 static struct stmt *read_reduction_initializer(struct parser *parser, const struct declared_reduction *reduction)
 {
@@ -36,6 +53,7 @@ static struct stmt *read_reduction_initializer(struct parser *parser, const stru
 /* '(' name ':' type {',' type} ':' combiner ')' [initializer] */
 void read_declare_reduction(struct reader *reader, struct parser *parser)
 {
+    struct reach reach = reach_from(parser);
     parser_expect(parser, "(");
     const char *name = token_string(parser_next(parser));
     parser_expect(parser, ":");
@@ -56,7 +74,7 @@ void read_declare_reduction(struct reader *reader, struct parser *parser)
         parser_expect(parser, ")");
         reduction->initializer = read_reduction_initializer(parser, reduction);
         parser_close_scope(parser);
-        LIST_PUSH(reader->reductions, reduction);
+        LIST_PUSH(reader->reductions, (struct named_reduction){reach, reduction});
     }
 }
 
@@ -64,7 +82,7 @@ void read_declare_reduction(struct reader *reader, struct parser *parser)
 void read_declare_mapper(struct reader *reader, struct parser *parser, const struct directive_spec *spec,
                          struct directive *directive)
 {
-    struct mapper mapper = {.name = "default", .directive = directive};
+    struct mapper mapper = {.reach = reach_from(parser), .name = "default", .directive = directive};
     if (token_is(parser_expect(parser, "(") + 2, ":")) {
         mapper.name = token_string(parser_next(parser));
         parser_next(parser);

@@ -102,23 +102,23 @@ static struct data_item unrolled(struct data_item item, struct expr *section)
 
 static const struct mapper *find_mapper(const struct reader *reader, const char *name, const struct expr *item)
 {
-    for (int i = reader->mappers.count - 1; i >= 0; i--) {
-        const struct mapper *mapper = &reader->mappers.items[i];
-        if (!strcmp(mapper->name, name) && mapper->variable->type->record == innermost_element(item->type)->record)
-            return mapper;
-    }
-    return NULL;
+    const struct mapper *nearest = NULL;
+    LIST_EACH(mapper, reader->mappers)
+        if (!strcmp(mapper->name, name) && mapper->variable->type->record == innermost_element(item->type)->record &&
+            is_nearer(&mapper->reach, nearest ? &nearest->reach : NULL, item->first))
+            nearest = mapper;
+    return nearest;
 }
 
-static bool holds_mapped_type(const struct reader *reader, const struct type *type)
+static bool holds_mapped_type(const struct reader *reader, const struct type *type, const struct token *at)
 {
     type = innermost_element(type);
     if (type->kind != TYPE_RECORD)
         return false;
-    if (find_mapper(reader, "default", &(struct expr){.type = type}))
+    if (find_mapper(reader, "default", &(struct expr){.type = type, .first = at}))
         return true;
     LIST_EACH(member, type->record->members)
-        if (holds_mapped_type(reader, member->type))
+        if (holds_mapped_type(reader, member->type, at))
             return true;
     return false;
 }
@@ -200,7 +200,7 @@ static void add_item(const struct reader *reader, struct data_item item, const c
     const struct mapper *mapper = find_mapper(reader, mapper_name ? mapper_name : "default", item.expr);
     if (mapper_name && !mapper && strcmp(mapper_name, "default") != 0)
         error_at(item.expr->first, "there is no mapper '%s' for '%s'", mapper_name, type_describe(item.expr->type));
-    if (mapper || holds_mapped_type(reader, item.expr->type))
+    if (mapper || holds_mapped_type(reader, item.expr->type, item.expr->first))
         add_mapped(reader, item, mapper, out);
     else
         LIST_PUSH(*out, item);

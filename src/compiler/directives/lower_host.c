@@ -2,6 +2,7 @@
 #include "c/diagnostic.h"
 #include "directives/directives.h"
 #include "directives/reader.h"
+#include "ir/extents.h"
 #include "ir/private.h"
 #include "ir/tree.h"
 #include "support/text.h"
@@ -15,6 +16,7 @@ struct host_scope {
     const struct visible_clause *visible;
     const struct action *aliasing; /* the innermost action with aliases */
     const struct host_scope *outside_aliasing;
+    symbol_list typedefs; /* the variably modified ones in scope */
 };
 
 static void lower_stmt(struct stmt *stmt, void *context);
@@ -239,6 +241,8 @@ static void lower_device_action(struct host_scope *scope, struct stmt *stmt, str
     }
     if (action->kind == ACTION_COMPUTE) {
         check_exits(directive, stmt->body);
+        LIST_EACH(name, scope->typedefs)
+            name_typedef_extents(*name);
         lower_region(scope->reader, stmt, action, scope->visible);
     } else if (action->kind == ACTION_DECLARE) {
         make_visible(scope, directive);
@@ -283,12 +287,29 @@ static void lower_stmt(struct stmt *stmt, void *context)
         LIST_PUSH(*scope->actions, action);
         return;
     }
+    if (stmt->kind == STMT_DECLARATION && stmt->symbol->kind == SYMBOL_TYPEDEF)
+        LIST_PUSH(scope->typedefs, stmt->symbol);
     struct host_scope inner = *scope;
     visit_parts(stmt, &(struct visitor){lower_inner_stmt, replace_alias, &inner});
 }
 
+/* The `n` of a parameter `a[n]` is read again at each clause, which is wrong if the function changes it. */
+static void forget_changing_lengths(const struct function *function)
+{
+    LIST_EACH(parameter, function->parameters) {
+        const struct type *declared = (*parameter)->declared_type;
+        usage needed = {0};
+        usage_add_expr(&needed, declared ? declared->variable_length : NULL);
+        LIST_EACH(used, needed)
+            if (count_stores(function->body, used->symbol, false))
+                (*parameter)->declared_type = NULL;
+    }
+}
+
 void lower_host_function(struct reader *reader, struct function *function)
 {
+    forget_changing_lengths(function);
     find_lasting_variables(reader->module, function);
-    lower_stmt(function->body, &(struct host_scope){reader, function, &reader->module->actions, NULL, NULL, NULL});
+    lower_stmt(function->body,
+               &(struct host_scope){.reader = reader, .function = function, .actions = &reader->module->actions});
 }

@@ -60,9 +60,13 @@ static bool resolve_operator(const struct reader *reader, const struct clause *c
     const struct type *element = innermost_element(item->item->type);
     struct spelling spelling = {.wrong = clause->word};
     item->op = REDUCE_DECLARED;
-    LIST_EACH(declared, reader->reductions)
-        if (!strcmp((*declared)->name, clause->word) && type_compatible((*declared)->type, element))
-            item->declared = *declared;
+    const struct reach *nearest = NULL;
+    LIST_EACH(named, reader->reductions)
+        if (!strcmp(named->reduction->name, clause->word) && type_compatible(named->reduction->type, element) &&
+            is_nearer(&named->reach, nearest, clause->first)) {
+            nearest = &named->reach;
+            item->declared = named->reduction;
+        }
     if (item->declared)
         return true;
     for (enum reduction_op op = REDUCE_SUM; op < REDUCE_DECLARED; op++) {

@@ -18,7 +18,21 @@ struct variant {
     struct selector selector;
 };
 
+/* From a declarative directive to the end of its block. Both are null at file scope. */
+struct reach {
+    const struct token *first, *last;
+};
+
+/* Whether a declaration with this reach is visible at the token, and hides the one with `other`, which may be null. */
+bool is_nearer(const struct reach *reach, const struct reach *other, const struct token *at);
+
+struct named_reduction {
+    struct reach reach;
+    const struct declared_reduction *reduction;
+};
+
 struct mapper {
+    struct reach reach;
     const char *name;
     struct symbol *variable;
     struct directive *directive;
@@ -37,7 +51,7 @@ struct reader {
     leaf_set enclosing;
     bool orders_atomics;
     LIST(struct function *) functions; /* that hold directives */
-    LIST(struct declared_reduction *) reductions;
+    LIST(struct named_reduction) reductions;
     LIST(struct mapper) mappers;
     LIST(struct variant) variants;
     LIST(struct marking) markings;

@@ -22,22 +22,30 @@ static bool is_derived(const struct type *type)
 }
 
 /* `lvalue` is host text for an object of this type. */
-static void spell_outer_extents(const struct type *type, const char *lvalue)
+static void spell_outer_extents(const struct type *type, const char *lvalue, bool is_of_typedef)
 {
     for (; is_derived(type); type = type->base, lvalue = arena_format("%s[0]", lvalue)) {
         if (!type->variable_length || (extent_named(type) && !facts_of(extent_named(type))->host_spelling))
             continue;
         struct symbol *extent = extent_named(type) ? extent_named(type) : name_extent(type);
+        if (facts_of(extent)->is_of_typedef)
+            continue;
+        facts_of(extent)->is_of_typedef = is_of_typedef;
         facts_of(extent)->host_spelling =
             arena_format("(long)(sizeof %s[0] ? sizeof %s / sizeof %s[0] : 0)", lvalue, lvalue, lvalue);
     }
+}
+
+void name_typedef_extents(const struct symbol *name)
+{
+    spell_outer_extents(name->type, arena_format("(*(%s *)&ferry_this_module)", name->name), true);
 }
 
 static bool name_in_expr(struct expr *expr, void *context)
 {
     (void)context;
     if (expr->kind == EXPR_NAME && type_is_variably_modified(expr->type))
-        spell_outer_extents(expr->type, expr->symbol->name);
+        spell_outer_extents(expr->type, expr->symbol->name, false);
     return true;
 }
 

@@ -9,5 +9,7 @@
 void name_extents(struct stmt *body);
 /* Returns a block that first declares the lengths of the parameters. */
 struct stmt *name_function_extents(struct function *function, struct stmt *body);
+/* For a variably modified typedef of the host code, before a region in its scope. */
+void name_typedef_extents(const struct symbol *name);
 
 #endif

@@ -124,9 +124,10 @@ struct symbol_facts {
     bool is_shared;   /* a variable that lives in shared memory */
     bool is_lasting;  /* a local whose device copy keeps its value between requests */
     bool is_device_pointer;
-    bool is_mapped;  /* some clause names the variable itself */
-    bool is_extent;  /* a length in a variably modified type */
-    bool is_partial; /* a gang's share of a kernel's reduction */
+    bool is_mapped;     /* some clause names the variable itself */
+    bool is_extent;     /* a length in a variably modified type */
+    bool is_of_typedef; /* such a length, whose host spelling names its typedef */
+    bool is_partial;    /* a gang's share of a kernel's reduction */
 
     enum routine_level routine;
     struct symbol *bound_to; /* devices call this function instead */

@@ -61,10 +61,20 @@ static void conditional_calls_in_an_atomic(void)
     CHECK_EACH(i, N, calls[i] == i % 2);
 }
 
+static void a_length_that_changes(int n, int values[n])
+{
+    n /= 2;
+#pragma acc parallel loop copy(values)
+    for (int i = 0; i < 2 * n; i++)
+        values[i] = -i;
+    CHECK_EACH(i, N, values[i] == -i);
+}
+
 int main(void)
 {
     read_by_a_clause();
     hidden_by_a_private_copy();
     a_maximum_that_wraps();
     conditional_calls_in_an_atomic();
+    a_length_that_changes(N, a);
 }
