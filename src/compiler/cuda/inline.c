@@ -270,6 +270,26 @@ static bool expand_node(struct expr *expr, void *context)
     return false;
 }
 
+/* C++ evaluates the values in braces in order, so where one holds a call, each is kept before the next is found. */
+static void expand_parts(struct inliner *in, struct initializer *initializer)
+{
+    expand_expr(in, initializer->value);
+    if (initializer->value && initializer->value->type->kind != TYPE_ARRAY)
+        initializer->value = append_value(in->out, "part", initializer->value);
+    LIST_EACH(part, initializer->parts)
+        expand_parts(in, *part);
+}
+
+static void expand_initializer(struct inliner *in, struct initializer *initializer)
+{
+    bool has_call = false;
+    visit_initializer(initializer, &(struct visitor){.expr = find_expanded, .context = &has_call});
+    if (has_call && initializer->value)
+        expand_expr(in, initializer->value);
+    else if (has_call)
+        expand_parts(in, initializer);
+}
+
 /* ---- Statements ---- */
 
 static bool is_common_volatile(struct expr *place)
@@ -333,7 +353,7 @@ static void expand_loop(struct inliner *in, struct stmt *loop)
     if (starts.count > 1)
         loop->children = (stmt_list){0};
     else if (starts.count && starts.items[0]->kind == STMT_DECLARATION)
-        visit_initializer(starts.items[0]->initializer, &(struct visitor){.expr = expand_node, .context = in});
+        expand_initializer(in, starts.items[0]->initializer);
     else if (starts.count)
         expand_expr(in, starts.items[0]->expr);
     for (int i = loop->children.count; i < starts.count; i++)
@@ -351,7 +371,7 @@ static void expand_stmt(struct inliner *in, struct stmt *stmt)
     if (stmt->kind == STMT_FOR || stmt->kind == STMT_WHILE || stmt->kind == STMT_DO)
         expand_loop(in, stmt);
     else if (stmt->kind == STMT_DECLARATION)
-        visit_initializer(stmt->initializer, &(struct visitor){.expr = expand_node, .context = in});
+        expand_initializer(in, stmt->initializer);
     else if (stmt->kind == STMT_CONSTRUCT)
         error_at(stmt->first, "a directive cannot stand in a __global__ function, or in what one calls");
     else
