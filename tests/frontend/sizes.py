@@ -81,6 +81,9 @@ class Limits(Project):
         for directive in ("acc data copy(x)", "omp target data map(x)"):
             self.refuses("deep.c", "void f(int x) {\n" + f"#pragma {directive}\n" * 3000 + ";}\n", "more than 2000")
 
+    def test_nested_ranges(self):
+        self.refuses("wide.c", "char t[9000][9000] = {[0 ... 8999] = {[0 ... 8999] = 1}};\n", "more than 4194304")
+
     def test_nested_offloads(self):
         calls = "_Cilk_offload g(" * 100 + "1" + ")" * 100
         self.refuses("deep.c", f"_Cilk_shared int g(int);\nint f(void) {{ return {calls}; }}\n", "more than 20 levels")

@@ -29,7 +29,11 @@ def preprocessed(source: Path) -> str:
     text = PRELUDE + re.sub(r"^ *#pragma(.*)", r"PRAGMA\1 AMGARP", text.replace("\\\n", ""), flags=re.MULTILINE)
     command = ["cpp", "-P", "-w", "-undef", "-nostdinc"]
     text = subprocess.run(command, input=text, capture_output=True, text=True, check=False).stdout
-    return re.sub(r"^ +", "", text.replace("\n}\n", "\n}\f\n"), flags=re.MULTILINE).replace("PRAGMA", "#pragma").replace("AMGARP", "")
+    return (
+        re.sub(r"^ +", "", text.replace("\n}\n", "\n}\f\n"), flags=re.MULTILINE)
+        .replace("PRAGMA", "#pragma")
+        .replace("AMGARP", "")
+    )
 
 
 def seeds_of(source: Path) -> list[str]:

@@ -185,16 +185,19 @@ static void parse_designation(struct parser *parser, path *levels)
     const struct type *type = innermost(levels)->type;
     if (type->kind != TYPE_ARRAY || low < 0 || high < low || high >= (type->length < 0 ? LONG_MAX - 1 : type->length))
         parser_fail(parser, open, "this designates no element of '%s'", type_describe(type));
-    if (high - low >= RANGE_LIMIT)
+    long outer_repeats = parser->context.repeats;
+    if (high - low >= RANGE_LIMIT / (outer_repeats + 1))
         parser_fail(parser, open, "a range of more than %d elements is not supported", RANGE_LIMIT);
     const struct token *rest = parser->token;
     int depth = levels->count;
+    parser->context.repeats = (outer_repeats + 1) * (high - low + 1) - 1;
     for (long index = low; index <= high; index++) {
         levels->count = depth;
         innermost(levels)->position = index;
         parser_seek(parser, rest);
         parse_after_designator(parser, levels);
     }
+    parser->context.repeats = outer_repeats;
 }
 
 static void parse_item(struct parser *parser, path *levels)

@@ -39,6 +39,7 @@ struct packing {
 
 /* What a failure puts back. */
 struct parser_context {
+    long repeats; /* how often the range designators around this place parse it, less one */
     struct function *function;
     const struct type *switch_type;
     const struct token *horizon; /* in a function body, file-scope names declared after this are not seen */
