@@ -14,6 +14,7 @@ LEFT, WIDTH, TOP, PITCH = 270, 620, 34, 28
 
 def draw(events: list[dict[str, Any]], first: int, count: int) -> str:
     """From the start of kernel number `first` to the end of `count` kernels."""
+    ranks = {e["pid"]: e["args"]["name"] for e in events if e["name"] == "process_name"}
     names = {(e["pid"], e["tid"]): e["args"]["name"] for e in events if e["name"] == "thread_name"}
     spans = sorted((e for e in events if e["ph"] == "X" and e["dur"]), key=lambda e: (e["ts"], -e["dur"]))
     kernels = [e for e in spans if e["cat"] == "kernel"][first : first + count]
@@ -39,7 +40,7 @@ def draw(events: list[dict[str, Any]], first: int, count: int) -> str:
         parts.append(f'<path d="M{at} {TOP}V{bottom}" stroke="#ddd"/>')
         parts.append(f'<text x="{at}" y="{bottom + 16}" text-anchor="middle">{time:.0f} µs</text>')
     for k, track in enumerate(tracks):
-        parts.append(f'<text x="10" y="{TOP + PITCH * k + 18}">rank {track[0]}, {escape(names[track])}</text>')
+        parts.append(f'<text x="10" y="{TOP + PITCH * k + 18}">{ranks[track[0]]}, {escape(names[track])}</text>')
     for span in spans:
         y, left = TOP + PITCH * tracks.index((span["pid"], span["tid"])) + 3, x(span["ts"])
         width, colour = max(x(span["ts"] + span["dur"]) - left, 1), COLOURS.get(span["cat"], COPY_COLOUR)

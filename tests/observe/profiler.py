@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections import Counter
+from decimal import Decimal
 from itertools import pairwise
 
 from testing import Failure, Outcome, Unavailable, execute, needs_standin
@@ -12,12 +13,25 @@ from workshop import HERE, PROJECT, Workshop, main
 WASTEFUL = HERE / "programs/wasteful.c"
 
 
+def require_nested(outcome: Outcome, spans: list[dict]) -> None:
+    ends: list[Decimal] = []
+    for span in sorted(spans, key=lambda span: (span["ts"], -span["dur"])):
+        ends = [end for end in ends if end > span["ts"]] + [span["ts"] + span["dur"]]
+        outcome.require(ends[-1] == min(ends), f"{span} overlaps an earlier span in part")
+
+
 def require_trace(shop: Workshop, outcome: Outcome, name: str = "trace.json") -> list[dict]:
-    """The spans, each with the name of its track."""
-    events = json.loads((shop.folder / name).read_bytes())["traceEvents"]
-    tracks = {(e["pid"], e["tid"]): e["args"]["name"] for e in events if e["name"] == "thread_name"}
+    """The spans, each with the names of its rank and its track. The ids and the nesting are as Perfetto needs them."""
     outcome.require(outcome.status == 0, "the program failed")
-    return [e | {"track": tracks[e["pid"], e["tid"]]} for e in events if e["ph"] == "X"]
+    events = json.loads((shop.folder / name).read_bytes(), parse_float=Decimal)["traceEvents"]
+    ranks = {e["pid"]: e["args"]["name"] for e in events if e["name"] == "process_name"}
+    tracks = {(e["pid"], e["tid"]): e["args"]["name"] for e in events if e["name"] == "thread_name"}
+    ids = [0, *ranks, *(tid for _, tid in tracks)]
+    outcome.require(len(set(ids)) == len(ids), f"the ids are {ids[1:]}")
+    spans = [e | {"rank": ranks[e["pid"]], "track": tracks[e["pid"], e["tid"]]} for e in events if e["ph"] == "X"]
+    for _, tid in tracks:
+        require_nested(outcome, [span for span in spans if span["tid"] == tid])
+    return spans
 
 
 def report(shop: Workshop) -> None:
@@ -56,9 +70,16 @@ def queues(shop: Workshop) -> None:
             own = [span for span in spans if span["track"] == f"device 0 ({kind}), queue {queue}"]
             kinds = [span["cat"] for span in own]
             outcome.require(kinds == 3 * ["copy to", "copy to", "kernel", "copy from"], f"{kind} has {kinds}")
-            outcome.require(all(a["ts"] + a["dur"] <= b["ts"] + 0.01 for a, b in pairwise(own)), "spans overlap")
+            outcome.require(all(a["ts"] + a["dur"] <= b["ts"] for a, b in pairwise(own)), "spans overlap")
         builds = sum(span["cat"] in ("compile", "cache hit") for span in spans)
         outcome.require(builds == (kind != "sim"), f"{kind} shows {builds} builds")
+
+
+def shares(shop: Workshop) -> None:
+    program = shop.compile(PROJECT / "examples/tutorial/5_spread.c")
+    outcome = shop.run(program, FERRY_DEVICES="sim,sim", FERRY_TRACE="trace.json")
+    rows = sum(span["args"]["iterations"] for span in require_trace(shop, outcome) if span["cat"] == "share")
+    outcome.require(rows == 2 * 200 * 510, f"the shares have {rows} rows")
 
 
 def names(shop: Workshop) -> None:
@@ -100,10 +121,10 @@ def ranks(shop: Workshop) -> None:
     outcome.require(outcome.stderr.count("launches") == 1, "there is not exactly one summary")
     for pattern in (r"\(sim\) +1200 ", "sums over 3 ranks", r"imbalance \d+%", r" 600 +3.28 MB .* halo: grid \(direct"):
         outcome.require(re.search(pattern, outcome.stderr), f"the summary lacks {pattern!r}")
-    kernels = Counter(span["pid"] for span in require_trace(shop, outcome) if span["cat"] == "kernel")
-    outcome.require(kernels == {0: 400, 1: 400, 2: 400}, f"the ranks' kernels are {kernels}")
+    kernels = Counter(span["rank"] for span in require_trace(shop, outcome) if span["cat"] == "kernel")
+    outcome.require(kernels == {f"rank {i}": 400 for i in range(3)}, f"the ranks' kernels are {kernels}")
     outcome.require(not list(shop.folder.glob("trace.json.*")), "a rank's part of the trace is left")
 
 
 if __name__ == "__main__":
-    main(report, queues, names, memory, nvtx, ranks)
+    main(report, queues, shares, names, memory, nvtx, ranks)

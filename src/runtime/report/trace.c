@@ -9,7 +9,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#define FILE_START "{\"traceEvents\":[{\"ts\":"
 #define LINE_START ",{\"ts\":"
+
+enum { MOST_RANKS = 1000000 };
 
 bool ferry_tracing;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -17,6 +20,17 @@ static FILE *file;
 static char *path;
 static ferry_track *tracks;
 static size_t track_count;
+
+/* Perfetto takes the ids for Linux's: none may be 0, and a thread's must be unique in the whole trace. */
+static int process_id(void)
+{
+    return ferry_job_get()->rank + 1;
+}
+
+static size_t thread_id(size_t track)
+{
+    return (track + 1) * MOST_RANKS + (size_t)process_id();
+}
 
 static void warn_of_failure(void)
 {
@@ -61,26 +75,24 @@ void ferry_trace_start(void)
     }
     ferry_tracing = true;
     pthread_atfork(before_fork, after_fork, after_fork);
-    fprintf(file,
-            "{\"traceEvents\":[{\"ph\":\"M\",\"pid\":%d,\"name\":\"process_sort_index\",\"args\":{\"sort_index\":0}}"
-            "\n" LINE_START "0,\"ph\":\"M\",\"pid\":%d,\"name\":\"process_name\",\"args\":{\"name\":\"rank %d\"}}\n",
-            rank, rank, rank);
+    fprintf(file, FILE_START "0,\"ph\":\"M\",\"pid\":%d,\"name\":\"process_name\",\"args\":{\"name\":\"rank %d\"}}\n",
+            process_id(), rank);
 }
 
-static size_t track_number(const ferry_track *track)
+static size_t track_id(const ferry_track *track)
 {
     for (size_t i = 0; i < track_count; i++)
         if (tracks[i].device == track->device && tracks[i].kind == track->kind && tracks[i].number == track->number)
-            return i + 1;
+            return thread_id(i);
     tracks = ferry_grow(tracks, track_count, sizeof *tracks);
-    tracks[track_count++] = *track;
+    tracks[track_count] = *track;
     fprintf(file,
             LINE_START "0,\"ph\":\"M\",\"pid\":%d,\"tid\":%zu,\"name\":\"thread_name\",\"args\":{\"name\":\"%s, %s",
-            ferry_job_get()->rank, track_count, track->device, track->kind);
+            process_id(), thread_id(track_count), track->device, track->kind);
     if (track->number >= 0)
         fprintf(file, " %d", track->number);
     fputs("\"}}\n", file);
-    return track_count;
+    return thread_id(track_count++);
 }
 
 static void write_name(FILE *text, const ferry_row_key *key)
@@ -102,8 +114,7 @@ static char *render(const ferry_row_key *key)
     FILE *text = open_memstream(&result, &length);
     if (!text)
         return NULL;
-    fprintf(text, "\"ph\":\"X\",\"pid\":%d,\"cat\":\"%s\",\"name\":", ferry_job_get()->rank,
-            ferry_event_names[key->kind]);
+    fprintf(text, "\"ph\":\"X\",\"pid\":%d,\"cat\":\"%s\",\"name\":", process_id(), ferry_event_names[key->kind]);
     write_name(text, key);
     fputs(",\"args\":{\"file\":", text);
     ferry_json_string(text, key->text[ROW_FILE]);
@@ -132,7 +143,7 @@ void ferry_trace_add(ferry_row *row, const ferry_track *track, uint64_t begin, c
 {
     pthread_mutex_lock(&lock);
     if (file)
-        write_event(row, track_number(track), begin, sums);
+        write_event(row, track_id(track), begin, sums);
     pthread_mutex_unlock(&lock);
 }
 
@@ -164,10 +175,11 @@ FILE *ferry_trace_hand_over(void)
 
 void ferry_trace_adopt(const char *line, int64_t shift)
 {
-    if (strncmp(line, LINE_START, strlen(LINE_START)) != 0)
+    const char *start = *line == '{' ? FILE_START : LINE_START;
+    if (strncmp(line, start, strlen(start)) != 0)
         return;
     char *rest = NULL;
-    int64_t time = strtoll(line + strlen(LINE_START), &rest, 10) * 1000;
+    int64_t time = strtoll(line + strlen(start), &rest, 10) * 1000;
     if (*rest == '.')
         time += strtoll(rest + 1, &rest, 10) + shift;
     time = time > 0 ? time : 0;
