@@ -14,6 +14,10 @@ struct expr *estimate_traffic(struct stmt *body);
 void mark_iterations(struct stmt *body);
 /* Also announces the local variables that a loop's threads share. */
 void mark_kernel_iterations(struct stmt *body, const struct kernel *kernel);
+/* For a grid's CPU form: a `for` over blocks or threads; and one over all the threads that share a block's variables.
+ */
+void mark_plain_loop(struct stmt *loop);
+void mark_block_threads(struct stmt *loop, symbol_list shared);
 struct stmt *without_iteration_marks(const struct stmt *body); /* a copy */
 
 /* repeats.c: the CPU body of ferry_kernel_<name>_unchecked, or null if the kernel can have no such version; and the

@@ -23,6 +23,31 @@ static void enclose(struct stmt *stmt, int before, int after)
     *stmt = *block;
 }
 
+static struct stmt *shared_memory(const char *name, struct expr *address, struct expr *bytes)
+{
+    struct expr *text = build_intrinsic(text_quoted(name), type_pointer(type_basic(TYPE_CHAR)), address->first);
+    return new_expression(build_intrinsic_call(share_function, type_basic(TYPE_VOID), EXPRS(text, address, bytes)));
+}
+
+/* Taking a variable's address also makes the host compiler show its accesses. */
+static struct stmt *shared_variable(struct symbol *variable)
+{
+    return shared_memory(variable->name, build_address(use(variable)),
+                         build_long(type_size(variable->type), variable->token));
+}
+
+/* `block` says what the iterations share. */
+static void announce_loop(struct stmt *loop, struct stmt *block)
+{
+    struct stmt *body = new_stmt(STMT_BLOCK, loop->body->first);
+    append(body, announcement(FERRY_STEP_ITERATION, loop->first));
+    append(body, loop->body);
+    loop->body = body;
+    append(block, moved(loop));
+    *loop = *block;
+    enclose(loop, FERRY_STEP_LOOP, FERRY_STEP_LOOP_END);
+}
+
 static bool orders_itself(const struct stmt *stmt)
 {
     return is_construct(stmt, CONSTRUCT_CRITICAL) || is_construct(stmt, CONSTRUCT_ATOMIC) ||
@@ -87,7 +112,6 @@ static bool is_threads_own(struct stmt *fork, const struct symbol *variable)
     return search.found;
 }
 
-/* Taking a variable's address also makes the host compiler show its accesses. */
 static void announce_shared_locals(struct stmt *block, struct stmt *loop, const struct marker *marker)
 {
     const struct construct *source = source_of(loop, marker);
@@ -98,11 +122,7 @@ static void announce_shared_locals(struct stmt *block, struct stmt *loop, const 
         struct symbol *variable = used->symbol;
         if (!used->is_written || !is_on_stack(marker->kernel, variable) || is_threads_own(fork, variable))
             continue;
-        struct expr *name =
-            build_intrinsic(text_quoted(variable->name), type_pointer(type_basic(TYPE_CHAR)), loop->first);
-        expr_list arguments =
-            EXPRS(name, build_address(use(variable)), build_long(type_size(variable->type), loop->first));
-        append(block, new_expression(build_intrinsic_call(share_function, type_basic(TYPE_VOID), arguments)));
+        append(block, shared_variable(variable));
     }
 }
 
@@ -183,15 +203,8 @@ static void mark(struct stmt *stmt, void *context)
     if (is_searched)
         announce_shared_locals(block, stmt, &marker);
     each_substatement(stmt, mark, &marker);
-    if (!is_searched)
-        return;
-    struct stmt *body = new_stmt(STMT_BLOCK, stmt->body->first);
-    append(body, announcement(FERRY_STEP_ITERATION, stmt->first));
-    append(body, stmt->body);
-    stmt->body = body;
-    append(block, moved(stmt));
-    *stmt = *block;
-    enclose(stmt, FERRY_STEP_LOOP, FERRY_STEP_LOOP_END);
+    if (is_searched)
+        announce_loop(stmt, block);
 }
 
 void mark_iterations(struct stmt *body)
@@ -204,6 +217,26 @@ void mark_kernel_iterations(struct stmt *body, const struct kernel *kernel)
     struct marker marker = {.kernel = kernel};
     visit_stmt(body, &(struct visitor){.stmt = add_identity, .context = &marker});
     mark(body, &marker);
+}
+
+void mark_plain_loop(struct stmt *loop)
+{
+    announce_loop(loop, new_stmt(STMT_BLOCK, loop->first));
+}
+
+/* The shared memory that a launch asks for is the rest of the gang's scratch. */
+void mark_block_threads(struct stmt *loop, symbol_list shared)
+{
+    const struct token *at = loop->first;
+    struct stmt *block = new_stmt(STMT_BLOCK, at);
+    const char *rest =
+        "((char *)ferry.frame->scratch + (ferry.gang + 1) * ferry.frame->gang_stride - ferry_gang_scratch)";
+    LIST_EACH(variable, shared)
+        append(block, shared_variable(*variable));
+    append(block, shared_memory("extern __shared__",
+                                build_intrinsic("ferry_gang_scratch", type_pointer(type_basic(TYPE_CHAR)), at),
+                                build_intrinsic(rest, LONG_TYPE, at)));
+    announce_loop(loop, block);
 }
 
 static bool erase_mark(struct stmt *stmt, void *context)

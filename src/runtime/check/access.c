@@ -12,7 +12,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { ARGUMENTS_AT = 128, SCALAR_BYTES = 8 };
+enum { ARGUMENTS_AT = 128, SCALAR_BYTES = 8, MOST_RUNS = 16 };
 
 /* It lies before the copy of the arguments that the gangs get. */
 typedef struct launch_context {
@@ -22,6 +22,7 @@ typedef struct launch_context {
     size_t argument_bytes;
     _Atomic ferry_search search;
     ferry_repeat *repeat;
+    const void *owner; /* of the shared memory that it writes */
 } launch_context;
 _Static_assert(sizeof(launch_context) <= ARGUMENTS_AT, "the context fits before the arguments");
 
@@ -30,6 +31,10 @@ typedef struct thread_state {
     uintptr_t stack_top;    /* of the gang */
     uintptr_t scratch, scratch_bytes;
     ferry_stretch harmless; /* unmapped memory that the gang has used */
+    int run_count;
+    struct {
+        uintptr_t begin, end;
+    } runs[MOST_RUNS]; /* of shared memory that the gang has written; later ones are left out */
     int exclusive;
 } thread_state;
 
@@ -59,6 +64,8 @@ static void run_as_device(ferry_cpu_code *code, const ferry_frame *frame, int ga
     if (searches)
         ferry_conflicts_step(FERRY_STEP_ITERATION);
     code(frame, gang);
+    for (int i = 0; i < this_thread.run_count; i++)
+        ferry_ownership_kernel(launch->owner, this_thread.runs[i].begin, this_thread.runs[i].end);
     ferry_events_set_site(&outer_site);
     ferry_checker_expected = outer_expected;
     this_thread = outer;
@@ -94,7 +101,8 @@ ferry_status ferry_access_launch(ferry_status (*launch)(ferry_queue *, const fer
                                 .launcher = gettid() == getpid() ? (uintptr_t)__builtin_frame_address(0) : 0,
                                 .argument_bytes = dispatch->argument_bytes,
                                 .search = search,
-                                .repeat = &repeat};
+                                .repeat = &repeat,
+                                .owner = ferry_ownership_point_of(queue)};
     ferry_dispatch checked = *dispatch;
     checked.arguments = memcpy((char *)memory + ARGUMENTS_AT, dispatch->arguments, dispatch->argument_bytes);
     checked.cpu = run_gang;
@@ -195,12 +203,30 @@ static bool is_open_to_kernels(uintptr_t address)
     return state & FERRY_STATE_DEVICE;
 }
 
+static void add_run(thread_state *thread, uintptr_t begin, uintptr_t end)
+{
+    int i = 0;
+    while (i < thread->run_count && (begin > thread->runs[i].end || end < thread->runs[i].begin))
+        i++;
+    if (i == MOST_RUNS)
+        return;
+    bool is_new = i == thread->run_count;
+    thread->run_count += is_new;
+    if (is_new || begin < thread->runs[i].begin)
+        thread->runs[i].begin = begin;
+    if (is_new || end > thread->runs[i].end)
+        thread->runs[i].end = end;
+}
+
 /* The device uses memory that is not its own. Returns whether it is the program's, which the two sides share. */
 static bool check_stray(const ferry_access *access, thread_state *thread)
 {
     uintptr_t address = access->address;
-    if (ferry_shared_holds((void *)address))
+    if (ferry_shared_holds((void *)address)) {
+        if (access->is_write)
+            add_run(thread, address, address + access->bytes);
         return true;
+    }
     if (address >= thread->harmless.begin && address < thread->harmless.end)
         return thread->harmless.is_hosts;
     if (ferry_is_reported(access->code))
@@ -265,6 +291,8 @@ static void check_on_host(ferry_access *access, unsigned how)
             ferry_report_device_memory(access);
         return;
     }
+    if (running_launches && ferry_shared_holds((void *)access->address))
+        return;
     uintptr_t end = access->address + access->bytes;
     if (ferry_shadow_find(access->address, end, FERRY_STATE_OWNED | (access->is_write ? FERRY_STATE_TWINNED : 0)) < end)
         ferry_ownership_check(access);

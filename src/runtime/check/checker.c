@@ -49,8 +49,7 @@ static void release(ferry_driver *driver, ferry_memory kind, void *address)
 static ferry_status queue_create(ferry_driver *driver, bool concurrent, ferry_queue **out)
 {
     FERRY_TRY(sim->queue_create(driver, false, out));
-    if (concurrent)
-        ferry_ownership_add_point(*out);
+    ferry_ownership_add_point(*out, !concurrent);
     return FERRY_OK;
 }
 
@@ -117,7 +116,7 @@ static ferry_status wait(ferry_queue *queue)
 static ferry_status mark(ferry_queue *queue, ferry_mark **out)
 {
     FERRY_TRY(sim->mark(queue, out));
-    ferry_ownership_add_point(*out);
+    ferry_ownership_add_point(*out, false);
     ferry_ownership_order(*out, queue);
     return FERRY_OK;
 }

@@ -125,6 +125,12 @@ static ferry_whereabouts whereabouts_of(const ferry_access *access)
                                             .steps = {local->bytes > access->bytes ? access->bytes : 0}}};
 }
 
+/* Of the sites that launch kernels, only CUDA's have no directive. */
+static bool is_in_grid(void)
+{
+    return !ferry_events_site()->directive;
+}
+
 static const ferry_dialect *dialect_for(const ferry_site *site)
 {
     const char *directive = site->directive ? site->directive : ferry_events_site()->directive;
@@ -282,6 +288,8 @@ void ferry_report_host_memory(const ferry_access *access, const void *allocator)
         found.fix = ferry_say("map what the pointer leads to, as in '%ss.p[0:n])' at %s, or build with -fmanaged",
                               s.dialect->copy_both, ferry_say_site(ferry_events_site()).text);
     }
+    if (is_in_grid())
+        found.fix = ferry_say("give the kernel memory from 'cudaMalloc' or 'cudaMallocManaged'");
     publish(&found, 0);
 }
 
@@ -305,27 +313,41 @@ void ferry_report_freed(const ferry_access *access)
     publish(&found, 0);
 }
 
-void ferry_report_owned(const ferry_access *access, const ferry_site *owner)
+void ferry_report_owned(const ferry_access *access, const ferry_site *owner, bool is_kernel)
 {
     subject s = subject_of(access);
-    finding found = start(access, &s, "which an unfinished copy owns");
+    finding found = start(access, &s, is_kernel ? "which an unfinished kernel owns" : "which an unfinished copy owns");
     found.note_place = ferry_say_site(owner);
-    found.note = ferry_say("the copy started here, and nothing has waited for it");
-    bool is_cuda = !owner->directive && owner->function && strncmp(owner->function, "cuda", strlen("cuda")) == 0;
-    found.fix = ferry_say("put '%s' before this line",
-                          is_cuda ? "cudaStreamSynchronize(stream);" : ferry_dialect_of(owner->directive)->wait);
+    found.note =
+        ferry_say("%s, and nothing has waited for it", is_kernel ? "this kernel wrote it" : "the copy started here");
+    const char *wait = ferry_dialect_of(owner->directive)->wait;
+    if (ferry_directive_has(owner->directive, "ferry_spawn"))
+        wait = "_Cilk_sync;";
+    else if (!owner->directive && is_kernel)
+        wait = "cudaDeviceSynchronize();";
+    else if (!owner->directive && owner->function && strncmp(owner->function, "cuda", strlen("cuda")) == 0)
+        wait = "cudaStreamSynchronize(stream);";
+    found.fix = ferry_say("put '%s' before this line", wait);
     publish(&found, 0);
 }
 
 void ferry_report_conflict(const ferry_access *access, ferry_conflict conflict, const void *other)
 {
     subject s = subject_of(access);
-    finding found = start(access, &s, "and so conflicts with another iteration");
+    bool is_grid = is_in_grid();
+    finding found =
+        start(access, &s, is_grid ? "and so conflicts with another thread" : "and so conflicts with another iteration");
     const char *name = found.name ? found.name : "...";
     const char *dialect = s.dialect->data ? s.dialect->first_word : "omp";
     found.note_place = ferry_say_code(other);
-    found.note = ferry_say("the other iteration %s it here", conflict == FERRY_READ_BEFORE ? "reads" : "writes");
-    if (conflict == FERRY_BOTH_UPDATE)
+    found.note = ferry_say("the other %s %s it here", is_grid ? "thread" : "iteration",
+                           conflict == FERRY_READ_BEFORE ? "reads" : "writes");
+    if (is_grid && conflict == FERRY_BOTH_UPDATE)
+        found.fix = ferry_say("update it with an atomic function, such as 'atomicAdd'");
+    else if (is_grid)
+        found.fix =
+            ferry_say("give each thread its own element, or within a block put '__syncthreads();' between the two");
+    else if (conflict == FERRY_BOTH_UPDATE)
         found.fix = ferry_say("add 'reduction(OPERATOR:%s)' to the loop, or put '#pragma %s atomic' before this line",
                               s.section.text, dialect);
     else if (conflict == FERRY_BOTH_WRITE)

@@ -37,7 +37,7 @@ void ferry_report_outside(const ferry_access *access);
 void ferry_report_host_memory(const ferry_access *access, const void *allocator);
 void ferry_report_device_memory(const ferry_access *access);
 void ferry_report_freed(const ferry_access *access);
-void ferry_report_owned(const ferry_access *access, const ferry_site *owner);
+void ferry_report_owned(const ferry_access *access, const ferry_site *owner, bool is_kernel);
 
 typedef enum ferry_conflict {
     FERRY_BOTH_UPDATE,

@@ -15,13 +15,14 @@ enum { MOST_CLAIMS = 1024 }; /* later copies go unwatched until the program wait
 /* A point has a bit for each claim that ends when it is reached. */
 typedef struct point {
     const void *handle;
+    bool is_synchronous;
     uint64_t claims[MOST_CLAIMS / 64];
 } point;
 
 typedef struct claim {
     uintptr_t begin, end; /* the host's side */
     size_t bytes, pitch;  /* of its rows */
-    bool is_arriving;
+    bool is_arriving, is_kernels;
     ferry_site site;
 } claim;
 
@@ -37,10 +38,10 @@ static point *find_point(const void *handle)
     for (size_t i = 0; i < point_count; i++)
         if (points[i].handle == handle)
             return &points[i];
-    return NULL;
+    return handle == &tasks ? &tasks : NULL;
 }
 
-void ferry_ownership_add_point(const void *handle)
+void ferry_ownership_add_point(const void *handle, bool is_synchronous)
 {
     pthread_mutex_lock(&lock);
     point *added = find_point(NULL);
@@ -48,7 +49,7 @@ void ferry_ownership_add_point(const void *handle)
         points = ferry_grow(points, point_count, sizeof *points);
         added = &points[point_count++];
     }
-    *added = (point){.handle = handle};
+    *added = (point){.handle = handle, .is_synchronous = is_synchronous};
     pthread_mutex_unlock(&lock);
 }
 
@@ -107,13 +108,12 @@ void ferry_checker_tasks_done(void)
     pthread_mutex_unlock(&lock);
 }
 
-/* A queue that is no point is waited for at once. */
 void ferry_ownership_order(const void *later, const void *earlier)
 {
     pthread_mutex_lock(&lock);
     point *to = find_point(later);
     const point *from = find_point(earlier);
-    if (!to)
+    if (!to || to->is_synchronous)
         reach(from);
     for (int i = 0; to && from && i < MOST_CLAIMS / 64; i++)
         to->claims[i] |= from->claims[i];
@@ -137,9 +137,9 @@ static void add_claim(point *queue, const claim *added)
 }
 
 /* Inside a parallel region, OpenMP has more ways to complete a task than the checker sees. */
-static bool is_in_lone_task(const ferry_site *site)
+const void *ferry_ownership_point_of(const void *queue)
 {
-    return ferry_directive_has(site->directive, "nowait") && omp_get_level() == 0;
+    return ferry_directive_has(ferry_events_site()->directive, "nowait") && omp_get_level() == 0 ? &tasks : queue;
 }
 
 void ferry_ownership_copy(const void *queue, const ferry_transfer *transfer)
@@ -150,14 +150,26 @@ void ferry_ownership_copy(const void *queue, const ferry_transfer *transfer)
     claim added = {.begin = (uintptr_t)(is_arriving ? transfer->to : transfer->from),
                    .bytes = transfer->bytes,
                    .pitch = is_arriving ? transfer->to_pitch : transfer->from_pitch,
-                   .is_arriving = is_arriving,
-                   .site = *ferry_events_site()};
+                   .is_arriving = is_arriving};
     if (transfer->rows <= 1 || !added.pitch)
         added.pitch = added.bytes;
     added.end = added.begin + (transfer->rows > 1 ? transfer->rows - 1 : 0) * added.pitch + added.bytes;
     pthread_mutex_lock(&lock);
-    point *own = is_in_lone_task(&added.site) ? &tasks : find_point(queue);
-    if (own && added.bytes)
+    point *own = find_point(ferry_ownership_point_of(queue));
+    if (own && !own->is_synchronous && added.bytes) {
+        added.site = ferry_user_site();
+        add_claim(own, &added);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+/* A loop of launches claims the same memory only once. */
+void ferry_ownership_kernel(const void *handle, uintptr_t begin, uintptr_t end)
+{
+    claim added = {begin, end, end - begin, end - begin, true, true, *ferry_events_site()};
+    pthread_mutex_lock(&lock);
+    point *own = find_point(handle);
+    if (own && !(*ferry_state_of(begin) & *ferry_state_of(end - 1) & FERRY_STATE_OWNED))
         add_claim(own, &added);
     pthread_mutex_unlock(&lock);
 }
@@ -178,14 +190,14 @@ void ferry_ownership_check(const ferry_access *access)
     if (!claim_limit || ferry_is_reported(access->code))
         return;
     ferry_access part = *access;
-    ferry_site owner = {0};
+    claim owner = {0};
     part.address = 0;
     pthread_mutex_lock(&lock);
     for (int i = 0; i < claim_limit && !part.address; i++) {
         part.address = first_claimed(&claims[i], access);
-        owner = claims[i].site;
+        owner = claims[i];
     }
     pthread_mutex_unlock(&lock);
     if (part.address)
-        ferry_report_owned(&part, &owner);
+        ferry_report_owned(&part, &owner.site, owner.is_kernels);
 }

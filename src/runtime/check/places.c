@@ -305,7 +305,7 @@ void ferry_checker_allocated(const ferry_block *block, size_t bytes)
     if (own) {
         *own = (allocation){.range = own->range, .guard = own->guard, .is_held = true};
         own->variable =
-            (ferry_variable){.base = begin, .begin = begin, .end = begin + bytes, .site = *ferry_events_site()};
+            (ferry_variable){.base = begin, .begin = begin, .end = begin + bytes, .site = ferry_user_site()};
         ferry_shadow_open(begin, begin + bytes);
     }
     pthread_mutex_unlock(&lock);
@@ -391,7 +391,7 @@ static const ferry_variable *name_mapping(const ferry_mapping *mapping)
         known = add_variable(
             &(ferry_variable){.base = mapping->base.begin, .begin = mapping->host.begin, .end = mapping->host.end});
     if (is_first)
-        known->variable.site = *ferry_events_site();
+        known->variable.site = ferry_user_site();
     return &known->variable;
 }
 

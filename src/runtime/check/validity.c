@@ -1,7 +1,6 @@
 #include "check/validity.h"
 
 #include "check/places.h"
-#include "core/events.h"
 #include "core/present.h"
 #include "ferry.h"
 
@@ -131,13 +130,16 @@ FERRY_API void ferry_accept_stale(const void *data, size_t bytes)
 /* Copying an invalid byte is no error: only its use is. Staleness means nothing outside the data's own copies. */
 static void carry_invalid(uintptr_t to, uintptr_t from, size_t bytes, bool is_same_data)
 {
+    ferry_site site = {0};
     for (uintptr_t at = from, stop = 0; (stop = ferry_shadow_invalid_run(&at, from + bytes)) > at; at = stop) {
         ferry_cause cause = *ferry_cause_at(at);
         if (!is_same_data && !is_unwritten(&cause))
             continue;
+        if (!site.function)
+            site = ferry_user_site();
         if (cause.kind == FERRY_NEVER_WRITTEN || cause.kind == FERRY_HOST_WROTE || cause.kind == FERRY_DEVICE_WROTE)
             cause = (ferry_cause){cause.kind == FERRY_NEVER_WRITTEN ? FERRY_COPIED_UNWRITTEN : FERRY_COPIED_STALE,
-                                  cause.code, *ferry_events_site()};
+                                  cause.code, site};
         ferry_shadow_invalidate(at - from + to, stop - from + to, ferry_cause_intern(&cause));
     }
 }
@@ -163,7 +165,7 @@ void ferry_validity_copy(ferry_direction direction, uintptr_t to, uintptr_t from
         return;
     } else {
         ferry_cause_kind kind = direction == FERRY_FROM_DEVICE ? FERRY_HOST_WROTE : FERRY_DEVICE_WROTE;
-        ferry_validity_write(to, to + bytes, &(ferry_cause){.kind = kind, .site = *ferry_events_site()});
+        ferry_validity_write(to, to + bytes, &(ferry_cause){.kind = kind, .site = ferry_user_site()});
     }
     carry_invalid(to, from, bytes, is_same_data);
 }

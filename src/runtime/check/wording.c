@@ -1,10 +1,13 @@
 /* wording.c: lines, elements and sections as the user writes them. */
 #include "check/findings.h"
 #include "check/host_memory.h"
+#include "core/events.h"
 
 #include <dlfcn.h>
+#include <execinfo.h>
 #include <fcntl.h>
 #include <link.h>
+#include <pthread.h>
 #include <spawn.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -12,7 +15,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { SCALAR_BYTES = 8 };
+enum { SCALAR_BYTES = 8, MOST_FRAMES = 32 };
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static const void **calls; /* of routines, by the program */
+static int call_count;
 
 ferry_words ferry_say(const char *format, ...)
 {
@@ -66,8 +73,49 @@ ferry_words ferry_say_code(const void *code)
                : ferry_say("%s+%s", info.dli_fname, offset.text);
 }
 
+/* The library's code lies between its ELF header and its data. */
+static bool is_in_runtime(const void *code)
+{
+    extern const char header[] __asm__("__ehdr_start") __attribute__((visibility("hidden")));
+    return (uintptr_t)code >= (uintptr_t)header && (uintptr_t)code < (uintptr_t)&calls;
+}
+
+/* A sanitizer's own frame may come first. */
+static const void *programs_call(void)
+{
+    void *frames[MOST_FRAMES];
+    for (int i = 1, count = backtrace(frames, MOST_FRAMES); i < count; i++)
+        if (is_in_runtime(frames[i - 1]) && !is_in_runtime(frames[i]))
+            return frames[i];
+    return NULL;
+}
+
+ferry_site ferry_user_site(void)
+{
+    ferry_site site = *ferry_events_site();
+    const void *call = site.function && !site.file ? programs_call() : NULL;
+    if (!call)
+        return site;
+    pthread_mutex_lock(&lock);
+    int i = 0;
+    while (i < call_count && calls[i] != call)
+        i++;
+    if (i == call_count) {
+        calls = ferry_grow(calls, (size_t)call_count++, sizeof *calls);
+        calls[i] = call;
+    }
+    pthread_mutex_unlock(&lock);
+    site.line = -1 - i;
+    return site;
+}
+
 ferry_words ferry_say_site(const ferry_site *site)
 {
+    pthread_mutex_lock(&lock);
+    const void *call = site->line < 0 ? calls[-1 - site->line] : NULL;
+    pthread_mutex_unlock(&lock);
+    if (call)
+        return ferry_say_code(call);
     if (!site->file)
         return ferry_say("%s", site->function ? site->function : "the runtime");
     const char *slash = strrchr(site->file, '/');

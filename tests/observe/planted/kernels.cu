@@ -18,7 +18,7 @@ __global__ void overrun(float *out)
 __global__ void count(float *total)
 {
     if (threadIdx.x == 0)
-        total[0] += 1; // error: and so conflicts with another iteration
+        total[0] += 1; // error: and so conflicts with another thread
 }
 
 __global__ void use_host_memory(float *values)
