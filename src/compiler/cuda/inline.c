@@ -180,7 +180,7 @@ static void expand_call(struct inliner *in, struct expr *call, struct symbol *ca
         if (in->target->kind == TARGET_CPU)
             fail_thread(in, call, callee);
     } else if (callee->spaces & IS_PRIMITIVE) {
-        bool is_alone = in->is_alone && in->target->kind == TARGET_CPU;
+        bool is_alone = in->is_alone && in->target->kind == TARGET_CPU && !in->module->options->checks_mappings;
         respell_callee(call, arena_format("%s%s", callee->name, is_alone ? "_alone" : ""));
     } else if (is_block_barrier || !strcmp(callee->name, "__syncwarp")) {
         append(in->out, new_barrier(is_block_barrier ? LEVEL_THREAD : LEVEL_VECTOR, in->site ? in->site : call->first));

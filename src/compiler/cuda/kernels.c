@@ -1,6 +1,7 @@
 /* kernels.c: makes a grid of each __global__ function, with a form for each kind of device. */
 #include "c/diagnostic.h"
 #include "c/parse.h"
+#include "check/check.h"
 #include "cuda/cuda.h"
 #include "cuda/inline.h"
 #include "ir/returns.h"
@@ -144,7 +145,10 @@ static void lower_for_cpu(struct module *module, struct grid *grid)
     append(each, schedule_block(&block));
     grid->wrapping_element_bytes = block.wrapping_element_bytes;
     struct expr *end = append_value(form, "end", share_of_blocks(grid, "ferry.gang + 1"));
-    append(form, new_counted_loop(number, share_of_blocks(grid, "ferry.gang"), end, NULL, each));
+    struct stmt *blocks = new_counted_loop(number, share_of_blocks(grid, "ferry.gang"), end, NULL, each);
+    if (module->options->checks_mappings)
+        mark_plain_loop(blocks);
+    append(form, blocks);
     grid->kernel.cpu = (struct kernel_form){.body = form, .flags = FERRY_KERNEL_LOOP | FERRY_KERNEL_UNEVEN};
     grid->kernel.widest_cpu = module->options->optimization < 2 ? FERRY_CPU_BASELINE : FERRY_CPU_AVX2;
 }
