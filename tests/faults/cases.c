@@ -45,7 +45,7 @@ static void too_large(void)
 {
     size_t bytes = acc_get_property(0, acc_device_current, acc_property_memory) + 1;
     char *large = untouched(bytes);
-    require(!acc_malloc(bytes), "acc_malloc gives null");
+    require(!acc_is_present(large, bytes) && !acc_malloc(bytes), "acc_malloc gives null");
 #pragma acc enter data create(large[:bytes])
 }
 

@@ -31,12 +31,13 @@ static long scaled(long value)
 static void use_openacc(int thread, long *own)
 {
     long sum = 0;
+    acc_set_default_async(thread % 2);
 #pragma acc data copy(own[:COUNT]) copyin(table)
     {
-#pragma acc parallel loop async(thread % 2)
+#pragma acc parallel loop async
         for (int i = 0; i < COUNT; i++)
             own[i] = scaled(table[i]);
-#pragma acc parallel loop reduction(+ : sum) wait(thread % 2)
+#pragma acc parallel loop reduction(+ : sum) wait(acc_get_default_async())
         for (int i = 0; i < COUNT; i++)
             sum += own[i];
         require(acc_hostptr(acc_deviceptr(own)) == own, "the addresses correspond");

@@ -25,10 +25,10 @@ struct CUctx_st {
     int socket;
     CUresult fault; /* once set, the result of every call */
     size_t allocated_bytes;
-    bool has_stacks;
     CUstream legacy_stream;                 /* made on first use */
     CUcontext readers[STANDIN_MAX_DEVICES]; /* the contexts that have enabled access to this one */
     int reader_count;
+    bool has_stacks;
 };
 
 #define STANDIN_TRY(call)           \

@@ -153,7 +153,7 @@ static void evict(const struct request *request)
     if (!folder)
         return;
     listing all = list_own_files(folder);
-    if (all.files)
+    if (all.count > 0)
         qsort(all.files, all.count, sizeof *all.files, compare_uses);
     for (size_t i = 0; i < all.count && all.bytes > request->limit; i++) {
         unlinkat(request->folder, all.files[i].name.text, 0);
