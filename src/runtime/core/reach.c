@@ -19,7 +19,7 @@ const char *ferry_users_name(const char *name)
 static void note_obstacle(ferry_reach *reach, const char *before, const char *name, const char *after)
 {
     if (reach->language != FERRY_RUNS_CPU_CODE && !*reach->obstacle)
-        snprintf(reach->obstacle, sizeof reach->obstacle, "%s%s%s", before, ferry_users_name(name), after);
+        snprintf(reach->obstacle, sizeof reach->obstacle, "%s%s%s", before, name, after);
 }
 
 static void add_symbol(ferry_reach *reach, ferry_symbol *symbol)
@@ -36,13 +36,13 @@ static void add_symbol(ferry_reach *reach, ferry_symbol *symbol)
     if (code->obstacle[reach->language])
         note_obstacle(reach, code->obstacle[reach->language], "", "");
     else
-        note_obstacle(reach, "'", code->name, "' has no device code");
+        note_obstacle(reach, "'", ferry_users_name(code->name), "' has no device code");
 }
 
 static void visit(ferry_reach *reach, ferry_symbol *symbol)
 {
     if (symbol->on_path && reach->language == FERRY_OPENCL)
-        note_obstacle(reach, "recursion through '", symbol->code->name, "'");
+        note_obstacle(reach, "recursion through '", ferry_users_name(symbol->code->name), "'");
     if (symbol->visit == walks)
         return;
     symbol->visit = walks;
@@ -52,7 +52,7 @@ static void visit(ferry_reach *reach, ferry_symbol *symbol)
         if (callee)
             visit(reach, callee);
         else
-            note_obstacle(reach, "a call to '", *name, "', which has no device code");
+            note_obstacle(reach, "a call to '", ferry_users_name(*name), "', which has no device code");
     }
     symbol->on_path = false;
     add_symbol(reach, symbol);

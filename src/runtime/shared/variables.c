@@ -1,4 +1,5 @@
 /* variables.c: global variables that live in the shared heap. The program's own storage only gives the first value. */
+#include "check/checker.h"
 #include "core/entry.h"
 #include "core/module.h"
 #include "ferry/request.h"
@@ -17,6 +18,9 @@ FERRY_API void *ferry_share_variable(const char *name, const void *variable, fer
         ferry_fail(FERRY_INVALID, bytes ? "'%s' does not fit the shared heap" : "'%s' is not defined as shared", name);
         ferry_stop(NULL, NULL);
     }
+    if (ferry_checking)
+        ferry_checker_describe(name, bytes <= sizeof(double) ? name : NULL, place, place, bytes,
+                               (const ferry_size[]){0});
     ferry_module_move_global(variable, place);
     return memcpy(place, variable, bytes);
 }
