@@ -17,6 +17,9 @@ struct scheduler {
 
 /* nests.c: makes one loop of each perfect nest of parallel loops. */
 void merge_nests(struct stmt *body);
+bool has_only_reductions(const struct construct *loop);
+/* On a CPU: writes out the iterations of a very short dimension that would otherwise make the rows. */
+void unroll_short_rows(struct stmt *loop);
 /* The dimension along which most accesses move through memory one element at a time, or -1. */
 int contiguous_dimension(struct stmt *loop);
 /* Whether the access moves on by one element with each step of the index. */
@@ -55,6 +58,9 @@ struct stmt *iterate(const struct scheduler *scheduler, struct stmt *loop, struc
  */
 struct stmt *vectorise(const struct scheduler *scheduler, const struct token *at, const struct dimension *row,
                        struct stmt *body, private_list reductions);
+
+/* lanes/streams.c: what a thread must do once `code` has run all its rows, or null. */
+struct stmt *end_of_streams(struct stmt *code);
 
 /* lanes/panels.c: the body of a tile, changed to read from panels that `setup` fills; null if it reads no columns. */
 struct stmt *read_through_panels(struct stmt *setup, const struct dimension *rows, const struct dimension *columns,

@@ -259,5 +259,6 @@ struct stmt *iterate(const struct scheduler *scheduler, struct stmt *loop, struc
             as_long(build_extreme(OP_LESS, build_intrinsic("ferry_arguments->frame.end", size, w.at), end)));
     }
     append(block, run_all(&w, first, end));
+    append(block, w.loop == scheduler->whole ? end_of_streams(block) : NULL);
     return block;
 }

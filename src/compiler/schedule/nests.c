@@ -6,6 +6,9 @@
 #include "ir/private.h"
 #include "ir/tree.h"
 #include "schedule/form.h"
+#include "schedule/lanes/tidy.h"
+
+enum { SHORT_ROW = 7, MOST_UNROLLED_NODES = 600 };
 
 /* The parallel loop that `stmt` consists of, apart from declarations without values, which are gathered. */
 static struct stmt *only_loop(struct stmt *stmt, struct stmt *declarations)
@@ -43,15 +46,20 @@ static bool sink_declarations(struct stmt *loop, struct stmt *declarations)
     return true;
 }
 
+bool has_only_reductions(const struct construct *loop)
+{
+    LIST_EACH(item, loop->privates)
+        if (!(item->flags & PRIVATE_REDUCTION))
+            return false;
+    return true;
+}
+
 static bool can_merge(const struct stmt *outer, const struct construct *inner)
 {
     const struct construct *loop = outer->construct;
     if (inner->is_ordered || inner->chunk || loop->chunk || loop->gang_chunk || inner->value || inner->gang_axis > 1 ||
-        loop->gang_axis > 1 || (!inner->forks && inner->levels != LEVEL_VECTOR))
+        loop->gang_axis > 1 || (!inner->forks && inner->levels != LEVEL_VECTOR) || !has_only_reductions(loop))
         return false;
-    LIST_EACH(item, loop->privates)
-        if (!(item->flags & PRIVATE_REDUCTION))
-            return false;
     LIST_EACH(item, inner->privates) {
         const struct private_item *twin = find_private(loop->privates, root_variable(item->item));
         if (!twin || twin->op != item->op || !expr_equal(twin->item, item->item))
@@ -139,4 +147,32 @@ bool access_is_dense(const struct access *access, struct symbol *index)
     long bytes;
     return poly_split(access_offset(access), use(index), &stride, &rest) && poly_is_constant(stride, &bytes) &&
            bytes == type_size(access->expr->type);
+}
+
+static bool unroll_dimension(struct stmt *loop, int position)
+{
+    dimension_list *nest = &loop->construct->nest;
+    const struct dimension *dimension = &nest->items[position];
+    long count;
+    if (!constant_integer(dimension_count(dimension), &count) || count > SHORT_ROW ||
+        count * tree_size(loop->body) > MOST_UNROLLED_NODES || may_change(usage_of(loop->body), dimension->index))
+        return false;
+    loop->body = unrolled(dimension, count, loop->body);
+    nest->count--;
+    for (int i = position; i < nest->count; i++)
+        nest->items[i] = nest->items[i + 1];
+    return true;
+}
+
+void unroll_short_rows(struct stmt *loop)
+{
+    const struct construct *construct = loop->construct;
+    if (holds_loop(loop->body) || obstacle_to_tidying(loop->body) || jumps_from(loop->body, STMT_CONTINUE) ||
+        !has_only_reductions(construct) || !has_only_pure_calls(loop->body))
+        return;
+    while (construct->nest.count > 1) {
+        int row = contiguous_dimension(loop);
+        if (!unroll_dimension(loop, row < 0 ? construct->nest.count - 1 : row))
+            return;
+    }
 }

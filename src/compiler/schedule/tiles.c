@@ -18,14 +18,6 @@ static bool rises_by_one(const struct dimension *dimension, usage changed)
            is_invariant(dimension_count(dimension), changed);
 }
 
-static bool has_only_reductions(const struct construct *loop)
-{
-    LIST_EACH(item, loop->privates)
-        if (!(item->flags & PRIVATE_REDUCTION))
-            return false;
-    return true;
-}
-
 /* Makes `dimension` run over tiles, declares the bounds of one in `block`, and returns the loop within it. */
 static struct dimension split(struct dimension *dimension, long size, struct stmt *block)
 {
@@ -63,7 +55,7 @@ static bool is_walked_along(access_list accesses, bool only_writes, struct symbo
 static void tile_squares(const struct scheduler *scheduler, struct stmt *stmt)
 {
     struct construct *loop = stmt->construct;
-    if (loop->nest.count < 2 || holds_loop(stmt->body) || loop->privates.count || may_be_one_thread(loop->value))
+    if (loop->nest.count < 2 || holds_loop(stmt->body) || loop->privates.count)
         return;
     struct dimension *rows = &loop->nest.items[loop->nest.count - 2], *columns = rows + 1;
     access_list accesses = accesses_of(stmt);
@@ -192,9 +184,12 @@ void tile_kernel(const struct scheduler *scheduler, struct stmt *body)
 {
     if (!is_one_loop(scheduler, body))
         return;
-    if (scheduler->for_gpu)
+    if (scheduler->for_gpu) {
         stage_cached(scheduler, body);
-    else if (scheduler->options->optimization >= 2)
+    } else if (scheduler->options->optimization >= 2 && !may_be_one_thread(body->construct->value)) {
+        if (!scheduler->options->checks_mappings)
+            unroll_short_rows(body);
         tile_squares(scheduler, body);
+    }
     body->construct->operands = (expr_list){0};
 }

@@ -3,7 +3,7 @@
 #include "ir/tree.h"
 #include "schedule/lanes/tidy.h"
 
-enum { MOST_NUMBERS = 16, MOST_UNROLLED_NODES = 1500 };
+enum { MOST_NUMBERS = 16, MOST_UNROLLED_NODES = 3000 };
 
 /* How many numbers an object of this type consists of; more than the limit if it is not that simple. */
 static long count_numbers(const struct type *type)
@@ -124,13 +124,7 @@ static void unroll(struct stmt *stmt, void *own)
     visit_stmt(stmt->body, &(struct visitor){.expr = find_own_subscript, .context = &search});
     if (!search.found)
         return;
-    struct stmt *block = new_stmt(STMT_BLOCK, stmt->first);
-    for (long i = 0; i < count; i++) {
-        struct stmt *turn = clone_apart(stmt->body);
-        replace_in_stmt(turn, use(header.index), dimension_value(&header, build_long(i, stmt->first)));
-        append(block, turn);
-    }
-    *stmt = *block;
+    *stmt = *unrolled(&header, count, stmt->body);
 }
 
 static bool fold_subscript(struct expr *expr, void *context)

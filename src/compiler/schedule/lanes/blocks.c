@@ -1,4 +1,5 @@
 /* blocks.c: flat code, and jumps turned into branches. */
+#include "ir/loop.h"
 #include "ir/tree.h"
 #include "schedule/lanes/tidy.h"
 
@@ -159,6 +160,17 @@ const char *obstacle_to_tidying(struct stmt *stmt)
             return arena_format("the lanes would share '%s'", variable->name);
     }
     return tree_size(stmt) > MOST_NODES ? "its body is too long" : NULL;
+}
+
+struct stmt *unrolled(const struct dimension *header, long count, const struct stmt *body)
+{
+    struct stmt *block = new_stmt(STMT_BLOCK, body->first);
+    for (long i = 0; i < count; i++) {
+        struct stmt *turn = clone_apart(body);
+        replace_in_stmt(turn, use(header->index), dimension_value(header, build_long(i, body->first)));
+        append(block, turn);
+    }
+    return block;
 }
 
 struct stmt *tidied(struct stmt *body, const struct symbol *index)

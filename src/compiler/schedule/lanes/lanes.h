@@ -108,25 +108,17 @@ bool needs_variable_of(struct expr *place, usage declaring);
 /* strips.c */
 struct strips {
     struct stmt *code; /* runs whole strips from `next` on, and leaves there the first iteration that has not run */
+    struct stmt *loop; /* the part of it that has a turn for each */
     struct strip_traits traits;
 };
-/* `body` is tidy, and is left as it is. A strip has this many vectors, or if that is 0, enough for 8 lanes. */
+/* One of the two is set: how many lanes a vector has depends on the code. */
+struct strip_size {
+    int vectors, width;
+};
+/* `body` is tidy, and is left as it is. */
 struct strips run_strips(const struct options *options, const struct dimension *row, struct symbol *next,
-                         struct stmt *body, private_list reductions, int vectors);
+                         struct stmt *body, private_list reductions, struct strip_size size);
 /* Whether the row has `width` iterations left from `next` on. */
 struct expr *has_room(const struct dimension *row, struct symbol *next, int width);
-
-/* streams.c: these run whole cache lines from `next` on, if the nest's `iterations` are too many for the caches. */
-struct long_row {
-    const struct dimension *range;
-    struct symbol *next;
-    struct stmt *body;
-    private_list reductions;
-    struct expr *iterations;
-};
-/* Null unless it just overwrites one array. */
-struct stmt *run_streaming(const struct long_row *row);
-/* Null unless it reads many arrays. */
-struct stmt *run_prefetching(const struct long_row *row);
 
 #endif

@@ -1,10 +1,11 @@
-/* streams.c: rows whose data is too large for the caches run a cache line at a time. An ordinary store first reads its
- * line from memory, so a loop that only overwrites an array does better with non-temporal stores. The CPU foresees the
- * loads from only a few arrays, so a loop that reads many asks for each one's lines ahead. */
+/* streams.c: an ordinary store first reads its cache line from memory. A row that only overwrites arrays too large for
+ * the caches gathers a line of each, and stores it past them. */
 #include "ir/loop.h"
 #include "ir/tree.h"
 #include "schedule/form.h"
-#include "schedule/lanes/lanes.h"
+#include "schedule/lanes/lines.h"
+
+#include <string.h>
 
 #ifdef __x86_64__
 enum { CAN_STREAM = true };
@@ -12,155 +13,146 @@ enum { CAN_STREAM = true };
 enum { CAN_STREAM = false };
 #endif
 
-enum { LEAST_ROW_BYTES = 4096, BEYOND_CACHES = 32 << 20 };
-enum { MANY_STREAMS = 6, NEIGHBOURHOOD = 8, PREFETCH_BYTES = 4 * LINE_BYTES };
+enum { LEAST_ROW_BYTES = 768, MOST_TESTS = 12 };
+static const char store_line[] = "ferry_stream_line";
 
-static struct stmt *last_statement(struct stmt *stmt)
+struct output {
+    struct expr *element;
+    struct symbol *line;
+};
+
+struct streamer {
+    const struct long_row *row;
+    LIST(struct output) outputs;
+    long size;       /* of their elements */
+    expr_list tests; /* that no store is read under another name before it leaves its line */
+    symbol_list read;
+};
+
+static struct expr *in_line(const struct streamer *s, const struct output *output)
 {
-    while (stmt->kind == STMT_BLOCK && stmt->children.count)
-        stmt = stmt->children.items[stmt->children.count - 1];
-    return stmt;
+    return build_index(use(output->line), build_binary(OP_SUBTRACT, use(s->row->range->index), use(s->row->next)));
 }
 
-/* The element that each iteration ends by assigning, if that is all it writes, and it reads nothing of that array. */
-static struct expr *streamed_element(const struct dimension *row, struct stmt *body)
+static struct expr *distance(const struct streamer *s, const struct expr *from, const struct expr *to)
 {
-    const struct stmt *last = last_statement(body);
-    if (last->kind != STMT_EXPRESSION || last->expr->kind != EXPR_ASSIGN || jumps_from(body, STMT_CONTINUE))
-        return NULL;
-    struct expr *element = last->expr->operands.items[0];
-    long size = type_size(element->type);
-    if (element->kind != EXPR_INDEX || !type_is_arithmetic(element->type) || (size != 4 && size != 8) ||
-        element->type->qualifiers || has_side_effects(element) || needs_variable_of(element, usage_of(body)))
-        return NULL;
-    bool is_dense = false;
-    LIST_EACH(access, accesses_of(dimension_as_loop(row, body))) {
-        if (access->expr == element)
-            is_dense = access->base && access_is_dense(access, row->index);
-        else if (access->is_write || root_variable(access->expr) == root_variable(element))
-            return NULL;
-    }
-    return is_dense ? element : NULL;
+    return fold(OP_SUBTRACT, address_at_next(s->row, to), address_at_next(s->row, from));
 }
 
-/* Drops the constants that are added in subscripts, and sums them. */
-static bool drop_shift(struct expr *expr, void *sum)
+/* No iteration reads what another writes, so only the same iteration's earlier stores matter. */
+static bool take_read(struct streamer *s, const struct access *read)
 {
-    long shift;
-    while (expr->kind == EXPR_BINARY && (expr->op == OP_ADD || expr->op == OP_SUBTRACT) &&
-           type_is_integer(expr->type) && constant_integer(expr->operands.items[1], &shift) && shift <= NEIGHBOURHOOD &&
-           shift >= -NEIGHBOURHOOD) {
-        *(long *)sum += expr->op == OP_ADD ? shift : -shift;
-        *expr = *expr->operands.items[0];
+    const struct output *last = s->outputs.count ? &s->outputs.items[s->outputs.count - 1] : NULL;
+    if (last && expr_equal(read->expr, last->element)) {
+        *read->expr = *in_line(s, last);
+        return true;
     }
+    symbols_add(&s->read, root_variable(read->expr));
+    if (last && (!is_foreseeable(s->row, read) || type_size(read->expr->type) != s->size))
+        return false;
+    LIST_EACH(output, s->outputs)
+        LIST_PUSH(s->tests, distance(s, output->element, read->expr));
     return true;
 }
 
-/* The elements that come from memory. Of a stencil's neighbours that is the foremost; it leaves the others cached. */
-static expr_list streams_read(const struct long_row *row)
+/* Takes only a store that is all of `stmt`, and so is made in every iteration. */
+static bool take_write(struct streamer *s, const struct access *write, const struct stmt *stmt)
 {
-    expr_list centres = {0}, foremost = {0};
-    LIST(long) shifts = {0};
-    LIST_EACH(read, dense_early_reads(dimension_as_loop(row->range, row->body), row->body, row->range->index)) {
-        struct expr *centre = clone_expr(read->expr);
-        long shift = 0;
-        visit_expr(centre, &(struct visitor){.expr = drop_shift, .context = &shift});
-        int known = 0;
-        while (known < centres.count && !expr_equal(centres.items[known], centre))
-            known++;
-        if (known == centres.count) {
-            LIST_PUSH(centres, centre);
-            LIST_PUSH(foremost, read->expr);
-            LIST_PUSH(shifts, shift);
-        } else if (shift > shifts.items[known]) {
-            foremost.items[known] = read->expr;
-            shifts.items[known] = shift;
-        }
-    }
-    return foremost.count < MANY_STREAMS ? (expr_list){0} : foremost;
+    struct expr *element = write->expr;
+    long size = type_size(element->type);
+    if (stmt->kind != STMT_EXPRESSION || stmt->expr->kind != EXPR_ASSIGN || stmt->expr->operands.items[0] != element ||
+        element->kind != EXPR_INDEX || !type_is_arithmetic(element->type) || (size != 4 && size != 8) ||
+        (s->size && size != s->size) || !write->base || !access_is_dense(write, s->row->range->index) ||
+        has_side_effects(element) || needs_variable_of(element, usage_of(s->row->body)))
+        return false;
+    s->size = size;
+    struct output output = {clone_expr(element),
+                            new_variable("line", type_array(element->type, LINE_BYTES / size), stmt->first)};
+    output.line->alignment = LINE_BYTES;
+    LIST_PUSH(s->outputs, output);
+    *element = *in_line(s, &output);
+    return true;
 }
 
-static struct expr *address_at(const struct dimension *row, const struct expr *element, struct symbol *next)
+/* Has `body`, a copy of the row's, store to lines. A line that has just been read is better stored as usual. */
+static bool redirect_stores(struct streamer *s, struct stmt *body)
 {
-    struct expr *address = build_address(clone_expr(element));
-    replace_in_expr(address, use(row->index), use(next));
-    return address;
+    LIST_EACH(stmt, body->children) {
+        access_list accesses = accesses_of(dimension_as_loop(s->row->range, *stmt));
+        LIST_EACH(access, accesses)
+            if (!access->is_write && !take_read(s, access))
+                return false;
+        LIST_EACH(access, accesses)
+            if (access->is_write && !take_write(s, access, *stmt))
+                return false;
+    }
+    LIST_EACH(output, s->outputs)
+        if (symbols_include(s->read, root_variable(output->element)))
+            return false;
+    return s->outputs.count && s->tests.count <= MOST_TESTS;
+}
+
+static struct expr *offset_in_line(struct expr *bytes)
+{
+    return fold(OP_BIT_AND, bytes, build_long(LINE_BYTES - 1, bytes->first));
 }
 
 /* Runs single iterations up to the start of a line. */
-static struct stmt *run_to_line(const struct dimension *row, const struct expr *element, struct symbol *next,
-                                struct stmt *body)
+static struct stmt *run_to_line(const struct long_row *row, const struct expr *element)
 {
-    const struct token *at = body->first;
+    const struct token *at = row->body->first;
     struct stmt *loop = new_stmt(STMT_FOR, at);
-    struct expr *offset = fold(OP_BIT_AND, address_at(row, element, next), build_long(LINE_BYTES - 1, at));
-    loop->expr = build_both(build_binary(OP_LESS, use(next), clone_expr(row->bound)), offset);
-    loop->step = build_update(OP_ADD, use(next), build_integer(1, INT_TYPE, at));
+    loop->expr = build_both(build_binary(OP_LESS, use(row->next), clone_expr(row->range->bound)),
+                            offset_in_line(address_at_next(row, element)));
+    loop->step = build_update(OP_ADD, use(row->next), build_integer(1, INT_TYPE, at));
     loop->body = new_stmt(STMT_BLOCK, at);
-    append(loop->body, new_declaration(row->index, use(next)));
-    append(loop->body, clone_stmt(body));
+    append(loop->body, new_declaration(row->range->index, use(row->next)));
+    append(loop->body, clone_stmt(row->body));
     return loop;
 }
 
-/* Each turn runs `width` copies of `body` in vectors. */
-static struct stmt *run_lines(const struct long_row *row, struct stmt *body, int width, expr_list streams)
+/* The lines of all outputs must start in the same iteration. */
+static struct expr *is_worth_streaming(const struct streamer *s)
 {
-    const struct token *at = body->first;
-    struct symbol *lane = new_variable("lane", INT_TYPE, at);
-    struct stmt *each = new_stmt(STMT_BLOCK, at), *loop = new_stmt(STMT_FOR, at);
-    append(each, new_declaration(row->range->index, build_binary(OP_ADD, use(row->next), use(lane))));
-    append(each, body);
-    loop->expr = has_room(row->range, row->next, width);
-    loop->step = build_update(OP_ADD, use(row->next), build_integer(width, INT_TYPE, at));
-    loop->body = new_stmt(STMT_BLOCK, at);
-    LIST_EACH(element, streams) {
-        struct expr *ahead = fold(OP_ADD, address_at(row->range, *element, row->next), build_long(PREFETCH_BYTES, at));
-        expr_list address = EXPRS(build_conversion(ahead, type_pointer(type_basic(TYPE_VOID))));
-        append(loop->body, new_expression(build_intrinsic_call("__builtin_prefetch", type_basic(TYPE_VOID), address)));
+    const struct long_row *row = s->row;
+    struct expr *test = build_both(outgrows_caches(row, s->size * s->outputs.count),
+                                   has_room(row->range, row->next, LEAST_ROW_BYTES / (int)s->size));
+    for (int i = 1; i < s->outputs.count; i++) {
+        struct expr *skew = offset_in_line(distance(s, s->outputs.items[0].element, s->outputs.items[i].element));
+        test = build_both(test, build_unary(OP_NOT, skew));
     }
-    append(loop->body, as_simd(lane_loop(lane, width, each), row->reductions));
-    return loop;
-}
-
-static struct expr *outgrows_caches(const struct long_row *row, long iteration_bytes)
-{
-    return build_binary(OP_GREATER_EQUAL, clone_expr(row->iterations),
-                        build_long(BEYOND_CACHES / iteration_bytes, row->body->first));
+    LIST_EACH(is_apart, s->tests)
+        test = build_both(test, *is_apart);
+    return test;
 }
 
 struct stmt *run_streaming(const struct long_row *row)
 {
-    const struct expr *element = CAN_STREAM && !row->reductions.count ? streamed_element(row->range, row->body) : NULL;
-    if (!element)
-        return NULL;
     const struct token *at = row->body->first;
-    int size = (int)type_size(element->type), width = LINE_BYTES / size;
-    struct symbol *line = new_variable("line", type_array(element->type, width), at);
-    line->alignment = LINE_BYTES;
-    struct stmt *body = clone_stmt(row->body), *block = new_stmt(STMT_BLOCK, at);
-    last_statement(body)->expr->operands.items[0] =
-        build_index(use(line), build_binary(OP_SUBTRACT, use(row->range->index), use(row->next)));
-    struct stmt *lines = run_lines(row, body, width, streams_read(row));
-    insert_before_last(lines->body, new_declaration(line, NULL));
-    expr_list arguments = EXPRS(address_at(row->range, element, row->next), build_decay(use(line)));
-    append(lines->body, new_expression(build_intrinsic_call("ferry_stream_line", type_basic(TYPE_VOID), arguments)));
-    append(block, run_to_line(row->range, element, row->next, row->body));
+    struct streamer s = {.row = row};
+    struct stmt *body = clone_stmt(row->body), *block = new_stmt(STMT_BLOCK, at), *stores = new_stmt(STMT_BLOCK, at);
+    if (!CAN_STREAM || jumps_from(body, STMT_CONTINUE) || !redirect_stores(&s, body))
+        return NULL;
+    LIST_EACH(output, s.outputs) {
+        expr_list arguments = EXPRS(address_at_next(row, output->element), build_decay(use(output->line)));
+        append(stores, new_expression(build_intrinsic_call(store_line, type_basic(TYPE_VOID), arguments)));
+        append(block, new_declaration(output->line, NULL));
+    }
+    struct stmt *lines = run_lines(row, body, (int)(LINE_BYTES / s.size), stores);
+    append(block, run_to_line(row, s.outputs.items[0].element));
     append(block, lines);
-    append(block, new_expression(build_intrinsic("ferry_stream_end()", type_basic(TYPE_VOID), at)));
-    struct expr *is_long = has_room(row->range, row->next, LEAST_ROW_BYTES / size);
-    return new_if(build_both(outgrows_caches(row, size), is_long), block, NULL);
+    return lines ? new_if(is_worth_streaming(&s), block, NULL) : NULL;
 }
 
-struct stmt *run_prefetching(const struct long_row *row)
+static bool find_line_store(struct expr *expr, void *found)
 {
-    expr_list streams = streams_read(row);
-    long bytes = 0, largest = 4;
-    LIST_EACH(element, streams) {
-        bytes += type_size((*element)->type);
-        largest = type_size((*element)->type) > 4 ? 8 : largest;
-    }
-    if (!bytes)
-        return NULL;
-    return new_if(outgrows_caches(row, bytes),
-                  run_lines(row, clone_stmt(row->body), (int)(LINE_BYTES / largest), streams), NULL);
+    *(bool *)found |= expr->kind == EXPR_NAME && !strcmp(expr->symbol->name, store_line);
+    return true;
+}
+
+struct stmt *end_of_streams(struct stmt *code)
+{
+    bool streams = false;
+    visit_stmt(code, &(struct visitor){.expr = find_line_store, .context = &streams});
+    return streams ? new_expression(build_intrinsic("ferry_stream_end()", type_basic(TYPE_VOID), code->first)) : NULL;
 }

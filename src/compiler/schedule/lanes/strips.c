@@ -404,16 +404,17 @@ static struct strips strip_row(struct stripper s, struct stmt *body)
     append(block, starts);
     append(block, loop);
     append(block, merges);
-    return (struct strips){new_if(clone_expr(loop->expr), block, NULL), s.traits};
+    return (struct strips){new_if(clone_expr(loop->expr), block, NULL), loop, s.traits};
 }
 
 struct strips run_strips(const struct options *options, const struct dimension *row, struct symbol *next,
-                         struct stmt *body, private_list reductions, int vectors)
+                         struct stmt *body, private_list reductions, struct strip_size size)
 {
-    enum { GATHERED_LANES = 8 };
     struct stripper s = {.options = options, .row = row, .next = next, .reductions = reductions};
     for (s.lanes = VECTOR_BYTES / 4;; s.lanes /= 2) {
-        s.width = vectors ? vectors * s.lanes : GATHERED_LANES;
+        s.width = size.vectors ? size.vectors * s.lanes : size.width;
+        if (s.width > MOST_VECTORS * s.lanes)
+            return (struct strips){.traits.obstacle = "a strip would not fit the registers"};
         struct strips strips = strip_row(s, body);
         if (!strips.traits.needs_fewer_lanes || strips.traits.obstacle)
             return strips;

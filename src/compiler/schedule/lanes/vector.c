@@ -9,12 +9,14 @@
 #include "ir/private.h"
 #include "ir/tree.h"
 #include "schedule/form.h"
-#include "schedule/lanes/lanes.h"
+#include "schedule/lanes/lines.h"
 #include "schedule/lanes/tidy.h"
 
 #include <string.h>
 
 enum { LATENCY_BOUND_OPERATIONS = 24, NODES_TO_OUTWEIGH_CALL = 32, SHORT_BODY_NODES = 24 };
+static const struct strip_size one_vector = {.vectors = 1}, most_vectors = {.vectors = MOST_VECTORS},
+                               gathered = {.width = 8};
 
 /* A loop that rises by one. */
 struct row {
@@ -103,29 +105,30 @@ static struct row_code start_row(const struct row *row)
     return code;
 }
 
-static struct strips strips_of(const struct row *row, const struct row_code *code, int vectors)
+static struct strips strips_of(const struct row *row, const struct row_code *code, struct strip_size size)
 {
     struct strips strips =
-        run_strips(row->scheduler->options, &row->range, code->next, row->tidy_body, row->reductions, vectors);
+        run_strips(row->scheduler->options, &row->range, code->next, row->tidy_body, row->reductions, size);
     if (!strips.traits.obstacle &&
         (long)strips.traits.scalar_operations * NODES_TO_OUTWEIGH_CALL > tree_size(row->tidy_body))
         strips.traits.obstacle = "it mostly divides integers, or calls functions that have no exact vector form";
     return strips;
 }
 
-/* Adds the forms for data that does not fit the caches, and describes the result. */
-static const char *append_long_forms(const struct row *row, const struct row_code *code)
+/* Adds the forms for data that does not fit the caches, and returns what they do. */
+static const char *append_long_forms(const struct row *row, const struct row_code *code, bool needs_strips)
 {
     const struct construct *whole = row->scheduler->whole;
     if (!whole || whole->nest.items[whole->nest.count - 1].index != row->range.index)
-        return "it is vectorised";
-    struct long_row long_row = {&row->range, code->next, row->tidy_body, row->reductions, nest_count(whole->nest)};
+        return "";
+    struct long_row long_row = {row->scheduler->options, &row->range, code->next, row->tidy_body, row->reductions,
+                                nest_count(whole->nest), needs_strips};
     struct stmt *streaming = run_streaming(&long_row), *prefetching = run_prefetching(&long_row);
-    append(code->block, streaming);
+    append(code->block, streaming ? in_vector_versions(streaming) : NULL);
     append(code->block, prefetching ? in_vector_versions(prefetching) : NULL);
-    return streaming     ? "it is vectorised, and stores past the caches if it is long"
-           : prefetching ? "it is vectorised, and prefetches its many arrays if it is long"
-                         : "it is vectorised";
+    return streaming     ? ", and stores past the caches if it is long"
+           : prefetching ? ", and prefetches its many arrays if it is long"
+                         : "";
 }
 
 static struct stmt *vectorise_straight(const struct row *row, const char **obstacle)
@@ -133,21 +136,24 @@ static struct stmt *vectorise_straight(const struct row *row, const char **obsta
     struct row_code code = start_row(row);
     bool calls = false, waits = is_latency_bound(row);
     visit_stmt(row->tidy_body, &(struct visitor){.expr = find_call, .context = &calls});
-    struct strips strips = strips_of(row, &code, waits ? MOST_VECTORS : 1);
-    if (!strips.traits.obstacle && (strips.traits.has_interior || waits || calls)) {
-        note(row, waits ? "it is vectorised with several accumulators" : "it is vectorised", strips.traits);
-        append(code.block, in_vector_versions(strips.code));
-        append(code.block, kept_scalar(dimension_as_loop(&code.rest, row->tidy_body)));
-        return code.block;
-    }
+    struct strips strips = strips_of(row, &code, waits ? most_vectors : one_vector);
     if (calls && strips.traits.obstacle) {
         *obstacle = strips.traits.obstacle;
         return NULL;
     }
-    note(row, append_long_forms(row, &code), (struct strip_traits){0});
+    bool needs_strips = !strips.traits.obstacle && (strips.traits.has_interior || waits || calls);
+    const char *long_forms = append_long_forms(row, &code, needs_strips);
+    note(row,
+         arena_format("it is vectorised%s%s", needs_strips && waits ? " with several accumulators" : "", long_forms),
+         needs_strips ? strips.traits : (struct strip_traits){0});
+    if (needs_strips) {
+        append(code.block, in_vector_versions(strips.code));
+        append(code.block, kept_scalar(dimension_as_loop(&code.rest, row->tidy_body)));
+        return code.block;
+    }
     /* With so little in it, one vector a turn would wait for the loop's own instructions. */
     if (!strips.traits.obstacle && !strips.traits.is_uneven && tree_size(row->tidy_body) <= SHORT_BODY_NODES)
-        append(code.block, in_vector_versions(strips_of(row, &code, MOST_VECTORS).code));
+        append(code.block, in_vector_versions(strips_of(row, &code, most_vectors).code));
     append(code.block, as_simd(dimension_as_loop(&code.rest, row->tidy_body), row->reductions));
     return code.block;
 }
@@ -162,7 +168,7 @@ static struct stmt *vectorise_across_loops(struct row row, bool may_gather, cons
     if ((*obstacle = obstacle_to_lanes(&row)))
         return NULL;
     struct row_code code = start_row(&row);
-    struct strips wide = strips_of(&row, &code, MOST_VECTORS);
+    struct strips wide = strips_of(&row, &code, most_vectors);
     if (!wide.traits.obstacle && wide.traits.gathers &&
         (!may_gather || !wide.traits.carries_reals || options->fast_math))
         wide.traits.obstacle = "its inner loops do not reach neighbouring elements in neighbouring iterations";
@@ -175,7 +181,7 @@ static struct stmt *vectorise_across_loops(struct row row, bool may_gather, cons
     struct stmt *strips = new_stmt(STMT_BLOCK, row.at);
     bool is_narrow = wide.traits.gathers || wide.traits.scalar_operations;
     append(strips, is_narrow ? NULL : wide.code);
-    append(strips, strips_of(&row, &code, wide.traits.gathers ? 0 : 1).code);
+    append(strips, strips_of(&row, &code, wide.traits.gathers ? gathered : one_vector).code);
     append(code.block, in_vector_versions(row.guard ? new_if(row.guard, strips, NULL) : strips));
     append(code.block, dimension_as_loop(&code.rest, row.body));
     return code.block;
