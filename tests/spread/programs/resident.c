@@ -1,6 +1,7 @@
 // Data that spread loops leave on several devices is right for everything else that uses it.
 #include "../../programs/support/check.h"
 
+#include <ferry.h>
 #include <openacc.h>
 
 enum { N = 4000 };
@@ -26,6 +27,7 @@ static void updates_and_ordinary_regions(int *a)
 {
     add(a, 1);
 #pragma acc update self(a [N / 4:N / 2])
+    ferry_accept_stale(a, N * sizeof *a);
     CHECK_EACH(i, N, a[i] == i + (i >= N / 4 && i < 3 * N / 4));
     a[N - 1] = -2;
 #pragma acc update device(a [N - 1:1])
@@ -48,6 +50,7 @@ static void mirror_with_globals(const int *a)
     offsets[1] = 10;
 #pragma acc update device(offsets)
     offsets[1] = 0;
+    ferry_accept_stale(offsets, sizeof offsets);
 #pragma acc data copy(sum) create(ghost)
     for (int round = 0; round < 2; round++) {
 #pragma ferry spread
@@ -77,6 +80,7 @@ static void through_a_stored_pointer(int *a)
 #pragma acc serial present(holder) copyout(last)
         last = holder.values[N - 1];
     }
+    ferry_accept_stale(&a[N - 1], sizeof *a);
     CHECK(last == a[N - 1] + 1);
     add(a, -1);
 }
@@ -86,6 +90,7 @@ static void through_an_escaped_address(int *a)
     int *on_device = acc_deviceptr(a), last = 0;
     add(a, 3);
     acc_memcpy_from_device(&last, on_device + N - 1, sizeof last);
+    ferry_accept_stale(&a[N - 1], sizeof *a);
     CHECK(last == a[N - 1] + 3);
     last = 0;
     acc_memcpy_to_device(on_device + N - 1, &last, sizeof last);

@@ -2,6 +2,7 @@
 #include "../../programs/support/check.h"
 
 #include <complex.h>
+#include <ferry.h>
 #include <limits.h>
 #include <math.h>
 #include <openacc.h>
@@ -139,6 +140,8 @@ static void changed_but_not_copied_out(int n)
         out[i] = scratch[i] + in[i];
     }
     CHECK_EACH(i, n, out[i] == 2 * i + 2);
+    ferry_accept_stale(in, n * sizeof *in);
+    ferry_accept_stale(scratch, n * sizeof *scratch);
     if (acc_get_device_type() != acc_device_host)
         CHECK_EACH(i, n, in[i] == i && scratch[i] == 0);
     free(in);
@@ -192,6 +195,7 @@ static void misleading_subscripts(unsigned n, unsigned minus_one)
     {
         for (unsigned i = 0; i < n && acc_get_device_type() != acc_device_host; i++)
             in[i] = 0;
+        ferry_accept_stale(in, n * sizeof *in);
 #pragma ferry spread nohost
 #pragma acc parallel loop
         for (unsigned i = 1; i <= n; i++)

@@ -1,6 +1,8 @@
 // Loops that cannot be split give the right result on one device.
 #include "../../programs/support/check.h"
 
+#include <ferry.h>
+
 enum { N = 500 };
 
 static void rows(int *a, int n, int pitch, int m)
@@ -51,6 +53,7 @@ static void swapped_on_device(void)
             pair.to[i] = pair.from[i] + 1;
 #pragma acc wait
     }
+    ferry_accept_stale(&pair, sizeof pair);
     CHECK_EACH(i, N, pair.from[i] == i + 1 && pair.to[i] == i);
     free(pair.from);
     free(pair.to);
