@@ -218,7 +218,8 @@ enum {
     FERRY_KERNEL_FORKS = 1 << 3,  /* on a CPU it starts its own threads, so gangs run in turn on the calling thread */
     FERRY_KERNEL_UNEVEN = 1 << 4, /* iterations differ in cost: on a CPU, many gangs are dealt out to free threads */
     FERRY_KERNEL_FINISH = 1 << 5, /* on a GPU, "<name>_finish" runs next with the same arguments, as one gang */
-    FERRY_KERNEL_SELF_FINISH = 1 << 6 /* with FINISH: the CUDA text needs no second launch, but a ticket */
+    FERRY_KERNEL_SELF_FINISH = 1 << 6, /* with FINISH: the CUDA text needs no second launch, but a ticket */
+    FERRY_KERNEL_VECTORS = 1 << 7      /* on a CPU, all its work is done in vectors */
 };
 
 enum { FERRY_MOST_FIXABLE = 32 };

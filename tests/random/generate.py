@@ -10,7 +10,7 @@ from expressions import ELEMENT, INTEGERS, LENGTH, REALS, STRIDE, Scope, Value, 
 
 INPUTS = {f"in_{kind.split()[-1]}": kind for kind in (*INTEGERS, *REALS)}
 # The greatest trip counts in a nest of each depth. They straddle vector widths and the cut-off for threads.
-SHAPES = {1: [(1150,), (1150,), (70,)], 2: [(37, 39), (300, 5), (3, 40)], 3: [(7, 9, 35)]}
+SHAPES = {1: [(1150,), (1150,), (70,)], 2: [(37, 39), (300, 5), (3, 40), (300, 4)], 3: [(7, 9, 35)]}
 PRELUDE = f"""#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>

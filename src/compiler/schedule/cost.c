@@ -4,7 +4,7 @@
 #include "ir/tree.h"
 #include "schedule/form.h"
 
-enum { CALL_COST = 20, MEMORY_BOUND_OPERATIONS = 20 };
+enum { CALL_COST = 20, DIVISION_COST = 8, MEMORY_BOUND_OPERATIONS = 20 };
 
 struct tally {
     usage changed;
@@ -25,6 +25,10 @@ static bool tally_expr(struct expr *expr, void *context)
                                             (known.kind == LIBRARY_PURE || known.kind == LIBRARY_QUERY));
         tally->operations += CALL_COST;
     }
+    if ((expr->kind == EXPR_BINARY || expr->kind == EXPR_UPDATE) &&
+        (expr->op == OP_DIVIDE || expr->op == OP_REMAINDER) &&
+        (type_is_floating(expr->type) || may_trap_in_division(expr)))
+        tally->operations += DIVISION_COST;
     tally->operations +=
         expr->kind != EXPR_NAME && expr->kind != EXPR_INTEGER && expr->kind != EXPR_REAL && expr->kind != EXPR_CAST;
     return true;

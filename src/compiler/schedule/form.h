@@ -13,6 +13,7 @@ struct scheduler {
     bool shows_threads;            /* the code can tell how many threads and gangs run it */
     const struct construct *whole; /* the loop that is the whole kernel, or null */
     unsigned flags;                /* FERRY_KERNEL_*, gathered on the way */
+    bool streams;                  /* the rows of `whole` may store past the caches */
 };
 
 /* nests.c: makes one loop of each perfect nest of parallel loops. */
@@ -27,6 +28,9 @@ bool access_is_dense(const struct access *access, struct symbol *index);
 
 /* levels.c: afterwards each loop's `levels` are final, and a loop `forks` only if it really starts threads. */
 void choose_levels(struct scheduler *scheduler, struct stmt *body);
+
+/* Runs before all else: a loop that the source gives to one thread of one gang may count on running in order. */
+void keep_order_in_one_gang(const struct region *region, struct stmt *body);
 
 /* Whether this request, which may be null, asks for one thread, always or under an `if` clause. */
 bool may_be_one_thread(const struct expr *threads);
@@ -52,15 +56,12 @@ struct iteration {
     struct symbol *number;
     private_list reductions;
 };
-struct stmt *iterate(const struct scheduler *scheduler, struct stmt *loop, struct iteration iteration);
+struct stmt *iterate(struct scheduler *scheduler, struct stmt *loop, struct iteration iteration);
 
 /* lanes/vector.c: runs `row`, an ordinary loop whose iterations are independent, with vector instructions if that pays.
  */
-struct stmt *vectorise(const struct scheduler *scheduler, const struct token *at, const struct dimension *row,
+struct stmt *vectorise(struct scheduler *scheduler, const struct token *at, const struct dimension *row,
                        struct stmt *body, private_list reductions);
-
-/* lanes/streams.c: what a thread must do once `code` has run all its rows, or null. */
-struct stmt *end_of_streams(struct stmt *code);
 
 /* lanes/panels.c: the body of a tile, changed to read from panels that `setup` fills; null if it reads no columns. */
 struct stmt *read_through_panels(struct stmt *setup, const struct dimension *rows, const struct dimension *columns,

@@ -230,7 +230,7 @@ static void put_contiguous_last(struct stmt *stmt)
     }
 }
 
-struct stmt *iterate(const struct scheduler *scheduler, struct stmt *loop, struct iteration iteration)
+struct stmt *iterate(struct scheduler *scheduler, struct stmt *loop, struct iteration iteration)
 {
     struct walk w = {
         .scheduler = scheduler, .at = loop->first, .loop = loop->construct, .body = loop->body, .iteration = iteration};
@@ -259,6 +259,7 @@ struct stmt *iterate(const struct scheduler *scheduler, struct stmt *loop, struc
             as_long(build_extreme(OP_LESS, build_intrinsic("ferry_arguments->frame.end", size, w.at), end)));
     }
     append(block, run_all(&w, first, end));
-    append(block, w.loop == scheduler->whole ? end_of_streams(block) : NULL);
+    if (w.loop == scheduler->whole && scheduler->streams)
+        append(block, new_expression(build_intrinsic("ferry_stream_end()", type_basic(TYPE_VOID), w.at)));
     return block;
 }

@@ -152,6 +152,7 @@ static struct kernel_form schedule_form(const struct options *options, const str
     struct scheduler scheduler = {
         .options = options, .for_gpu = for_gpu, .kernel = kernel, .shows_threads = asks_who(body)};
     struct kernel_form form = {0};
+    keep_order_in_one_gang(kernel->region, body);
     if (!scheduler.shows_threads)
         merge_nests(body);
     if (is_one_loop(&scheduler, body) && has_uneven_iterations(body))

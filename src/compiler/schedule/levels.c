@@ -190,6 +190,26 @@ static void choose(struct stmt *stmt, void *context)
     each_substatement(stmt, choose, &at);
 }
 
+static bool is_one(const struct expr *request)
+{
+    long count;
+    return request && constant_integer(request, &count) && count == 1;
+}
+
+static bool keep_order(struct stmt *stmt, void *has_one_thread)
+{
+    if (is_construct(stmt, CONSTRUCT_LOOP) &&
+        (*(bool *)has_one_thread || (stmt->construct->levels == LEVEL_GANG && !stmt->construct->is_free)))
+        make_sequential(stmt);
+    return true;
+}
+
+void keep_order_in_one_gang(const struct region *region, struct stmt *body)
+{
+    if (is_one(region->gangs[0]) && !region->gangs[1] && !region->is_splittable)
+        visit_stmt(body, &(struct visitor){.stmt = keep_order, .context = &(bool){is_one(region->threads)}});
+}
+
 bool is_one_loop(const struct scheduler *scheduler, struct stmt *body)
 {
     const struct construct *loop = is_construct(body, CONSTRUCT_LOOP) ? body->construct : NULL;

@@ -152,12 +152,10 @@ bool access_is_dense(const struct access *access, struct symbol *index)
 static bool unroll_dimension(struct stmt *loop, int position)
 {
     dimension_list *nest = &loop->construct->nest;
-    const struct dimension *dimension = &nest->items[position];
-    long count;
-    if (!constant_integer(dimension_count(dimension), &count) || count > SHORT_ROW ||
-        count * tree_size(loop->body) > MOST_UNROLLED_NODES || may_change(usage_of(loop->body), dimension->index))
+    struct stmt *turns = unrolled(&nest->items[position], loop->body, SHORT_ROW, MOST_UNROLLED_NODES);
+    if (!turns)
         return false;
-    loop->body = unrolled(dimension, count, loop->body);
+    loop->body = turns;
     nest->count--;
     for (int i = position; i < nest->count; i++)
         nest->items[i] = nest->items[i + 1];
@@ -167,12 +165,13 @@ static bool unroll_dimension(struct stmt *loop, int position)
 void unroll_short_rows(struct stmt *loop)
 {
     const struct construct *construct = loop->construct;
-    if (holds_loop(loop->body) || obstacle_to_tidying(loop->body) || jumps_from(loop->body, STMT_CONTINUE) ||
-        !has_only_reductions(construct) || !has_only_pure_calls(loop->body))
+    if (holds_loop(loop->body) || obstacle_to_tidying(loop->body) || !has_only_reductions(construct) ||
+        !has_only_pure_calls(loop->body))
         return;
     while (construct->nest.count > 1) {
-        int row = contiguous_dimension(loop);
-        if (!unroll_dimension(loop, row < 0 ? construct->nest.count - 1 : row))
+        int contiguous = contiguous_dimension(loop);
+        if (!unroll_dimension(loop, construct->nest.count - 1) &&
+            (contiguous < 0 || !unroll_dimension(loop, contiguous)))
             return;
     }
 }

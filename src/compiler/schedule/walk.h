@@ -5,7 +5,7 @@
 #include "schedule/form.h"
 
 struct walk {
-    const struct scheduler *scheduler;
+    struct scheduler *scheduler;
     const struct token *at;
     struct construct *loop;
     struct stmt *body;

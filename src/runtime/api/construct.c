@@ -181,7 +181,8 @@ FERRY_API void ferry_read_if_present(ferry_construct *construct, const void *var
 static bool run_at_once(const ferry_construct *construct, const ferry_kernel *kernel, const ferry_call *call)
 {
     enum { SCRATCH_BYTES = 256 };
-    if (construct->state || !ferry_is_small(call) || ferry_events_wanted || call->cpu_gang_bytes > SCRATCH_BYTES ||
+    if (construct->state || !ferry_is_small(kernel, call) || ferry_events_wanted ||
+        call->cpu_gang_bytes > SCRATCH_BYTES ||
         (kernel->cpu_flags & (FERRY_KERNEL_LOOP | FERRY_KERNEL_FORKS)) != FERRY_KERNEL_LOOP)
         return false;
     _Alignas(64) char scratch[SCRATCH_BYTES];

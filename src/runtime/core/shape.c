@@ -78,7 +78,7 @@ ferry_dispatch ferry_shape_cpu(const ferry_kernel *kernel, const ferry_call *cal
 {
     unsigned flags = kernel->cpu_flags;
     bool forks = flags & FERRY_KERNEL_FORKS;
-    size_t team = forks || ferry_is_small(call) ? 1 : (size_t)cores;
+    size_t team = forks || ferry_is_small(kernel, call) ? 1 : (size_t)cores;
     size_t stride = round_up(call->cpu_gang_bytes, CACHE_LINE);
     size_t gangs = 1;
     if (has_exact_gangs(flags, call)) {

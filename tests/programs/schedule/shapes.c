@@ -1,4 +1,6 @@
 // Each loop has a shape that one scheduling pass rewrites. The sizes leave part of a strip or tile over.
+#include "../support/check.h"
+
 #include <math.h>
 
 enum { N = 333, SIDE = 75, BINS = 5000 };
@@ -161,20 +163,80 @@ static int long_stream(void)
     return wrong + values[2] + values[LENGTH + 3];
 }
 
+// With `sum` the same as `left`, the second statement must see the first one's store.
+static int two_streams(int n, float *sum, float *twice, const float *left)
+{
+    float most = 0;
+#pragma acc parallel loop copy(sum[:n], twice[:n]) copyin(left[:n]) reduction(max : most)
+    for (int i = 0; i < n; i++) {
+        sum[i] = left[i] + 1;
+        twice[i] = sum[i] + left[i];
+        most = fmaxf(most, twice[i]);
+    }
+    return (int)most;
+}
+
+static int streams_that_meet(void)
+{
+    enum { LENGTH = 4200000 };
+    static float a[LENGTH], b[LENGTH], c[LENGTH + 1];
+    int wrong = 0;
+    for (int i = 0; i < LENGTH; i++)
+        a[i] = i % 9;
+    wrong += two_streams(LENGTH, b, c, a) != 17;
+    for (int i = 0; i < LENGTH; i++)
+        wrong += b[i] != i % 9 + 1 || c[i] != i % 9 * 2 + 1;
+    wrong += two_streams(LENGTH, a, c, a) != 18;
+    wrong += two_streams(LENGTH, b, c + 1, a) != 19;
+    for (int i = 0; i < LENGTH; i++)
+        wrong += b[i] != i % 9 + 2 || c[i + 1] != i % 9 * 2 + 3;
+    return wrong;
+}
+
+static int short_rows(const int *in)
+{
+    int out[3][N / 3], wrong = 0, total = 0;
+#pragma acc parallel loop collapse(3) copyin(in[:N]) copyout(out) reduction(+ : total)
+    for (int part = 2; part >= 0; part--)
+        for (int i = 0; i < N / 3; i++)
+            for (int turn = 0; turn < 2; turn++) {
+                if (turn)
+                    out[part][i] = in[3 * i + part];
+                total += part + turn;
+            }
+    for (int i = 0; i < N; i++)
+        wrong += out[i % 3][i / 3] != in[i];
+    return wrong + (total != 3 * N);
+}
+
+// People write these clauses to have a loop run in order.
+static int in_order(void)
+{
+    enum { LENGTH = 100000 };
+    static int a[LENGTH], b[LENGTH];
+#pragma acc parallel loop num_gangs(1) num_workers(1) vector_length(1) copy(a)
+    for (int i = 1; i < LENGTH; i++)
+        a[i] = a[i - 1] + 1;
+#pragma omp target teams distribute num_teams(1) map(b)
+    for (int i = 1; i < LENGTH; i++)
+        b[i] = b[i - 1] + 1;
+    return a[LENGTH - 1] != LENGTH - 1 || b[LENGTH - 1] != LENGTH - 1;
+}
+
 int main(void)
 {
-    if (long_stream())
-        return 6;
-    if (transposition_by_columns(SIDE) || transposition_by_columns(3))
-        return 7;
-    if (many_arrays())
-        return 8;
     int in[N];
     for (int i = 0; i < N; i++)
         in[i] = i * 37 % 101;
-    return lanes_leave_one_by_one() ? 1
-           : windows(in, 2)         ? 2
-           : accumulators(in)       ? 3
-           : transposition()        ? 4
-                                    : 5 * !!tally(in);
+    CHECK(!long_stream());
+    CHECK(!streams_that_meet());
+    CHECK(!many_arrays());
+    CHECK(!lanes_leave_one_by_one());
+    CHECK(!windows(in, 2));
+    CHECK(!accumulators(in));
+    CHECK(!transposition());
+    CHECK(!transposition_by_columns(SIDE) && !transposition_by_columns(3));
+    CHECK(!tally(in));
+    CHECK(!short_rows(in));
+    CHECK(!in_order());
 }

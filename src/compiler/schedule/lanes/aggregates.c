@@ -114,23 +114,21 @@ static void unroll(struct stmt *stmt, void *own)
 {
     each_substatement(stmt, unroll, own);
     struct dimension header;
-    long count;
-    if (loop_read_header(stmt, &header) || stmt->children.items[0]->kind != STMT_DECLARATION ||
-        !constant_integer(dimension_count(&header), &count) || count > MOST_NUMBERS ||
-        count * tree_size(stmt->body) > MOST_UNROLLED_NODES || may_change(usage_of(stmt->body), header.index) ||
-        jumps_from(stmt->body, STMT_CONTINUE))
+    if (loop_read_header(stmt, &header) || stmt->children.items[0]->kind != STMT_DECLARATION)
         return;
     struct subscript_search search = {*(usage *)own, header.index, false};
     visit_stmt(stmt->body, &(struct visitor){.expr = find_own_subscript, .context = &search});
-    if (!search.found)
-        return;
-    *stmt = *unrolled(&header, count, stmt->body);
+    struct stmt *turns = search.found ? unrolled(&header, stmt->body, MOST_NUMBERS, MOST_UNROLLED_NODES) : NULL;
+    if (turns)
+        *stmt = *turns;
 }
 
-static bool fold_subscript(struct expr *expr, void *context)
+/* Spells an element as part_of does. The copy of a const array is not const. */
+static bool fold_subscript(struct expr *expr, void *own)
 {
-    (void)context;
     long number;
+    if (is_decay(expr) && root_variable(expr) && usage_find(*(usage *)own, root_variable(expr)).is_declared)
+        expr->type = type_pointer(type_unqualified(expr->type->base));
     if (expr->kind == EXPR_INDEX && constant_integer(expr->operands.items[1], &number))
         expr->operands.items[1] = build_long(number, expr->first);
     return true;
@@ -186,7 +184,8 @@ void split_aggregates(struct stmt *block)
     unroll(block, &own);
     visit_stmt(block, &(struct visitor){.stmt = split_copies});
     *block = *flattened(block);
-    visit_stmt(block, &(struct visitor){.expr = fold_subscript});
+    own = usage_of(block);
+    visit_stmt(block, &(struct visitor){.expr = fold_subscript, .context = &own});
     visit_stmt(block, &(struct visitor){.stmt = split_variables});
     *block = *flattened(block);
 }

@@ -162,8 +162,13 @@ const char *obstacle_to_tidying(struct stmt *stmt)
     return tree_size(stmt) > MOST_NODES ? "its body is too long" : NULL;
 }
 
-struct stmt *unrolled(const struct dimension *header, long count, const struct stmt *body)
+struct stmt *unrolled(const struct dimension *header, struct stmt *body, long most_turns, long most_nodes)
 {
+    long count;
+    if (!constant_integer(dimension_count(header), &count) || count > most_turns ||
+        count * tree_size(body) > most_nodes || may_change(usage_of(body), header->index) ||
+        jumps_from(body, STMT_CONTINUE))
+        return NULL;
     struct stmt *block = new_stmt(STMT_BLOCK, body->first);
     for (long i = 0; i < count; i++) {
         struct stmt *turn = clone_apart(body);

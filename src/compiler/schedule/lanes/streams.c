@@ -5,16 +5,13 @@
 #include "schedule/form.h"
 #include "schedule/lanes/lines.h"
 
-#include <string.h>
-
 #ifdef __x86_64__
 enum { CAN_STREAM = true };
 #else
 enum { CAN_STREAM = false };
 #endif
 
-enum { LEAST_ROW_BYTES = 768, MOST_TESTS = 12 };
-static const char store_line[] = "ferry_stream_line";
+enum { LEAST_ROW_BYTES = 768, MOST_OUTPUTS = 4, MOST_TESTS = 12 };
 
 struct output {
     struct expr *element;
@@ -89,7 +86,7 @@ static bool redirect_stores(struct streamer *s, struct stmt *body)
     LIST_EACH(output, s->outputs)
         if (symbols_include(s->read, root_variable(output->element)))
             return false;
-    return s->outputs.count && s->tests.count <= MOST_TESTS;
+    return s->outputs.count && s->outputs.count <= MOST_OUTPUTS && s->tests.count <= MOST_TESTS;
 }
 
 static struct expr *offset_in_line(struct expr *bytes)
@@ -135,24 +132,11 @@ struct stmt *run_streaming(const struct long_row *row)
         return NULL;
     LIST_EACH(output, s.outputs) {
         expr_list arguments = EXPRS(address_at_next(row, output->element), build_decay(use(output->line)));
-        append(stores, new_expression(build_intrinsic_call(store_line, type_basic(TYPE_VOID), arguments)));
+        append(stores, new_expression(build_intrinsic_call("ferry_stream_line", type_basic(TYPE_VOID), arguments)));
         append(block, new_declaration(output->line, NULL));
     }
     struct stmt *lines = run_lines(row, body, (int)(LINE_BYTES / s.size), stores);
     append(block, run_to_line(row, s.outputs.items[0].element));
     append(block, lines);
     return lines ? new_if(is_worth_streaming(&s), block, NULL) : NULL;
-}
-
-static bool find_line_store(struct expr *expr, void *found)
-{
-    *(bool *)found |= expr->kind == EXPR_NAME && !strcmp(expr->symbol->name, store_line);
-    return true;
-}
-
-struct stmt *end_of_streams(struct stmt *code)
-{
-    bool streams = false;
-    visit_stmt(code, &(struct visitor){.expr = find_line_store, .context = &streams});
-    return streams ? new_expression(build_intrinsic("ferry_stream_end()", type_basic(TYPE_VOID), code->first)) : NULL;
 }

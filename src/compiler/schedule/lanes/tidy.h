@@ -16,8 +16,8 @@ bool remove_jumps(struct stmt *block, enum stmt_kind jump);
 void remove_inner_continues(struct stmt *block);
 /* A copy in which the variables that `stmt` declares are new. */
 struct stmt *clone_apart(const struct stmt *stmt);
-/* A copy of `body` for each of the `count` iterations. It must neither change the index nor hold a jump of the loop. */
-struct stmt *unrolled(const struct dimension *header, long count, const struct stmt *body);
+/* A copy of `body` for each iteration; null unless their number is a constant, and within the limits. */
+struct stmt *unrolled(const struct dimension *header, struct stmt *body, long most_turns, long most_nodes);
 /* Null, or why these steps cannot take `stmt`. */
 const char *obstacle_to_tidying(struct stmt *stmt);
 /* A copy after all the steps but the last. `index` is the loop's. */

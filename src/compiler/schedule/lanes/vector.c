@@ -20,7 +20,7 @@ static const struct strip_size one_vector = {.vectors = 1}, most_vectors = {.vec
 
 /* A loop that rises by one. */
 struct row {
-    const struct scheduler *scheduler;
+    struct scheduler *scheduler;
     const struct token *at;
     struct dimension range;
     struct stmt *body, *tidy_body;
@@ -115,15 +115,33 @@ static struct strips strips_of(const struct row *row, const struct row_code *cod
     return strips;
 }
 
+static bool is_kernels_row(const struct row *row)
+{
+    const struct construct *whole = row->scheduler->whole;
+    return whole && whole->nest.items[whole->nest.count - 1].index == row->range.index;
+}
+
+/* Such a kernel needs more work before threads pay. */
+static void note_if_all_vectors(const struct row *row, struct strip_traits traits)
+{
+    if (is_kernels_row(row) && !traits.obstacle && !traits.gathers && !traits.is_uneven && !traits.scalar_operations)
+        row->scheduler->flags |= FERRY_KERNEL_VECTORS;
+}
+
 /* Adds the forms for data that does not fit the caches, and returns what they do. */
 static const char *append_long_forms(const struct row *row, const struct row_code *code, bool needs_strips)
 {
-    const struct construct *whole = row->scheduler->whole;
-    if (!whole || whole->nest.items[whole->nest.count - 1].index != row->range.index)
+    if (!is_kernels_row(row))
         return "";
-    struct long_row long_row = {row->scheduler->options, &row->range, code->next, row->tidy_body, row->reductions,
-                                nest_count(whole->nest), needs_strips};
+    struct long_row long_row = {row->scheduler->options,
+                                &row->range,
+                                code->next,
+                                row->tidy_body,
+                                row->reductions,
+                                nest_count(row->scheduler->whole->nest),
+                                needs_strips};
     struct stmt *streaming = run_streaming(&long_row), *prefetching = run_prefetching(&long_row);
+    row->scheduler->streams |= streaming != NULL;
     append(code->block, streaming ? in_vector_versions(streaming) : NULL);
     append(code->block, prefetching ? in_vector_versions(prefetching) : NULL);
     return streaming     ? ", and stores past the caches if it is long"
@@ -141,6 +159,7 @@ static struct stmt *vectorise_straight(const struct row *row, const char **obsta
         *obstacle = strips.traits.obstacle;
         return NULL;
     }
+    note_if_all_vectors(row, strips.traits);
     bool needs_strips = !strips.traits.obstacle && (strips.traits.has_interior || waits || calls);
     const char *long_forms = append_long_forms(row, &code, needs_strips);
     note(row,
@@ -178,6 +197,7 @@ static struct stmt *vectorise_across_loops(struct row row, bool may_gather, cons
          row.guard ? "it is vectorised across its inner loops, if a test finds that its arrays do not overlap"
                    : "it is vectorised across its inner loops",
          wide.traits);
+    note_if_all_vectors(&row, wide.traits);
     struct stmt *strips = new_stmt(STMT_BLOCK, row.at);
     bool is_narrow = wide.traits.gathers || wide.traits.scalar_operations;
     append(strips, is_narrow ? NULL : wide.code);
@@ -232,7 +252,7 @@ static struct stmt *vectorise_nest(const struct row *row, const char **obstacle)
     return search.found ? dimension_as_loop(&row->range, body) : vectorise_across_loops(*row, true, obstacle);
 }
 
-struct stmt *vectorise(const struct scheduler *scheduler, const struct token *at, const struct dimension *range,
+struct stmt *vectorise(struct scheduler *scheduler, const struct token *at, const struct dimension *range,
                        struct stmt *body, private_list reductions)
 {
     struct row row = {scheduler, at, *range, body, .reductions = reductions};

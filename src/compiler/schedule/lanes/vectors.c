@@ -77,12 +77,34 @@ struct expr *vector_lane(struct expr *vector, int lane, const struct type *scala
     return build_conversion(build_index(clone_expr(vector), build_integer(lane, INT_TYPE, vector->first)), scalar);
 }
 
+/* gcc changes the width of four lanes by halves, unless it is told the instruction. Null if there is none. */
+static struct expr *converted_by_instruction(struct expr *value, const struct type *type)
+{
+    static const struct {
+        enum type_kind from, to;
+        const char *builtin;
+    } instructions[] = {{TYPE_FLOAT, TYPE_DOUBLE, "cvtps2pd"}, {TYPE_DOUBLE, TYPE_FLOAT, "cvtpd2ps"},
+                        {TYPE_INT, TYPE_DOUBLE, "cvtdq2pd"},   {TYPE_DOUBLE, TYPE_INT, "cvttpd2dq"},
+                        {TYPE_INT, TYPE_LLONG, "pmovsxdq"},    {TYPE_INT, TYPE_ULLONG, "pmovsxdq"},
+                        {TYPE_UINT, TYPE_LLONG, "pmovzxdq"},   {TYPE_UINT, TYPE_ULLONG, "pmovzxdq"}};
+    for (int i = 0; i < COUNT_OF(instructions) && type->length == 4; i++)
+        if (instructions[i].from == value->type->base->kind && instructions[i].to == type->base->kind) {
+            value = instructions[i].from == TYPE_UINT ? reinterpreted(value, vector_with(INT_TYPE, 4)) : value;
+            const char *name = arena_format("__builtin_ia32_%s256", instructions[i].builtin);
+            return reinterpreted(build_intrinsic_call(name, type, EXPRS(value)), type);
+        }
+    return NULL;
+}
+
 /* Each lane's value in another type; a mask stays a mask. */
-static struct expr *converted(struct expr *value, const struct type *element)
+static struct expr *converted(const struct vector_code *code, struct expr *value, const struct type *element)
 {
     if (value->type->base->kind == element->kind)
         return value;
     const struct type *type = vector_with(element, value->type->length);
+    struct expr *direct = HAS_AVX2 && !code->options->host_is_clang ? converted_by_instruction(value, type) : NULL;
+    if (direct)
+        return direct;
     const char *spelling =
         arena_format("%s __attribute__((vector_size(%ld)))", type_basic_spelling(element->kind), type_size(type));
     return build_intrinsic_call(
@@ -102,8 +124,8 @@ static const struct type *reals_of(const struct type *vector)
 
 struct expr *vector_binary(struct vector_code *code, enum operator op, struct expr *left, struct expr *right)
 {
-    struct expr *result = new_node(EXPR_BINARY, op, left->type, EXPRS(left, converted(right, left->type->base)));
-    return op >= OP_LESS ? converted(reinterpreted(result, bits_of(left->type)), mask_type(code)->base) : result;
+    struct expr *result = new_node(EXPR_BINARY, op, left->type, EXPRS(left, converted(code, right, left->type->base)));
+    return op >= OP_LESS ? converted(code, reinterpreted(result, bits_of(left->type)), mask_type(code)->base) : result;
 }
 
 struct expr *vector_unary(enum operator op, struct expr *operand)
@@ -124,15 +146,15 @@ struct expr *vector_convert(struct vector_code *code, struct expr *value, const 
         return value;
     if (to->kind == TYPE_BOOL)
         return vector_binary(code, OP_NOT_EQUAL, value, int_splat(code, 0, at));
-    value = converted(from->kind == TYPE_BOOL ? vector_unary(OP_NEGATE, value) : value, lane_type(code, to));
+    value = converted(code, from->kind == TYPE_BOOL ? vector_unary(OP_NEGATE, value) : value, lane_type(code, to));
     long spare_bits = 32 - 8 * type_size(to);
     if (spare_bits <= 0)
         return value;
     if (!type_is_signed(to))
         return vector_binary(code, OP_BIT_AND, value, int_splat(code, 0xffffffffL >> spare_bits, at));
-    value =
-        vector_binary(code, OP_SHIFT_LEFT, converted(value, type_basic(TYPE_UINT)), int_splat(code, spare_bits, at));
-    return vector_binary(code, OP_SHIFT_RIGHT, converted(value, INT_TYPE), int_splat(code, spare_bits, at));
+    value = vector_binary(code, OP_SHIFT_LEFT, converted(code, value, type_basic(TYPE_UINT)),
+                          int_splat(code, spare_bits, at));
+    return vector_binary(code, OP_SHIFT_RIGHT, converted(code, value, INT_TYPE), int_splat(code, spare_bits, at));
 }
 
 struct expr *x86_builtin(const char *stem, const struct type *real_vector, const struct type *result,
@@ -146,7 +168,7 @@ struct expr *x86_builtin(const char *stem, const struct type *real_vector, const
 struct expr *vector_select(struct vector_code *code, struct expr *mask, struct expr *then, struct expr *otherwise)
 {
     const struct type *type = then->type, *bits = bits_of(type), *reals = reals_of(type);
-    mask = converted(mask, bits->base);
+    mask = converted(code, mask, bits->base);
     if (HAS_AVX2)
         return reinterpreted(
             x86_builtin("blendv", reals, reals,
@@ -205,7 +227,8 @@ static struct expr *load_narrow(struct vector_code *code, struct expr *address)
     bool is_byte = type_size(element) == 1, is_signed = type_is_signed(element);
     long bytes = type_size(element) * code->lanes;
     if (!HAS_AVX2 || code->options->host_is_clang)
-        return converted(load_bytes(code, address, vector_with(type_basic(element->kind), code->lanes)), INT_TYPE);
+        return converted(code, load_bytes(code, address, vector_with(type_basic(element->kind), code->lanes)),
+                         INT_TYPE);
     const struct type *whole = vector_with(type_basic(is_byte ? TYPE_CHAR : TYPE_SHORT), is_byte ? 16 : 8);
     struct expr *raw = load_bytes(code, address, bytes == 16 ? whole : integer_of_size(bytes, false));
     if (bytes < 16)
@@ -222,7 +245,8 @@ struct expr *vector_load(struct vector_code *code, struct expr *address, struct 
         return load_narrow(code, address);
     if (!mask)
         return load_bytes(code, address, type);
-    expr_list arguments = EXPRS(reinterpreted(address, type_pointer(reals)), converted(mask, bits_of(type)->base));
+    expr_list arguments =
+        EXPRS(reinterpreted(address, type_pointer(reals)), converted(code, mask, bits_of(type)->base));
     return vector_named(code, reinterpreted(x86_builtin("maskload", reals, reals, arguments), type));
 }
 
@@ -230,11 +254,11 @@ void vector_store(struct vector_code *code, struct expr *address, struct expr *v
 {
     const struct type *element = address->type->base, *reals = reals_of(value->type);
     if (mask) {
-        expr_list arguments = EXPRS(reinterpreted(address, type_pointer(reals)), converted(mask, bits_of(reals)->base),
-                                    reinterpreted(value, reals));
+        expr_list arguments = EXPRS(reinterpreted(address, type_pointer(reals)),
+                                    converted(code, mask, bits_of(reals)->base), reinterpreted(value, reals));
         append(code->block, new_expression(x86_builtin("maskstore", reals, type_basic(TYPE_VOID), arguments)));
         return;
     }
-    value = vector_named(code, type_size(element) < 4 ? converted(value, type_basic(element->kind)) : value);
+    value = vector_named(code, type_size(element) < 4 ? converted(code, value, type_basic(element->kind)) : value);
     copy_bytes(code, address, build_address(value), type_size(value->type));
 }
