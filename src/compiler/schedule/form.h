@@ -13,6 +13,7 @@ struct scheduler {
     bool shows_threads;            /* the code can tell how many threads and gangs run it */
     const struct construct *whole; /* the loop that is the whole kernel, or null */
     unsigned flags;                /* FERRY_KERNEL_*, gathered on the way */
+    bool is_tiled;                 /* on a CPU: `whole` runs over tiles */
     bool streams;                  /* the rows of `whole` may store past the caches */
 };
 
@@ -39,7 +40,7 @@ bool may_be_one_thread(const struct expr *threads);
 bool is_one_loop(const struct scheduler *scheduler, struct stmt *body);
 
 /* tiles.c: runs before the levels are chosen. */
-void tile_kernel(const struct scheduler *scheduler, struct stmt *body);
+void tile_kernel(struct scheduler *scheduler, struct stmt *body);
 
 /* tallies.c: adds what each gang does first to `starts`, and what it does last to `ends`. */
 void privatise_tallies(const struct scheduler *scheduler, struct stmt *body, struct stmt *starts, struct stmt *ends);

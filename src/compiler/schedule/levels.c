@@ -111,6 +111,8 @@ static bool may_reuse_scratch(const struct position *at, struct stmt *loop)
 static bool suits_lanes(const struct position *at, struct stmt *stmt)
 {
     const struct construct *loop = stmt->construct;
+    if (at->scheduler->is_tiled && loop == at->scheduler->whole)
+        return false;
     if (loop->levels & LEVEL_VECTOR)
         return true;
     return (loop->levels || loop->is_free) && !at->scheduler->shows_threads && !at->asks_for_one_thread &&

@@ -52,7 +52,7 @@ static bool is_walked_along(access_list accesses, bool only_writes, struct symbo
     return false;
 }
 
-static void tile_squares(const struct scheduler *scheduler, struct stmt *stmt)
+static void tile_squares(struct scheduler *scheduler, struct stmt *stmt)
 {
     struct construct *loop = stmt->construct;
     if (loop->nest.count < 2 || holds_loop(stmt->body) || loop->privates.count)
@@ -79,6 +79,7 @@ static void tile_squares(const struct scheduler *scheduler, struct stmt *stmt)
     append(block,
            dimension_as_loop(&row, inner_loop(column, LEVEL_VECTOR, (private_list){0}, staged ? staged : stmt->body)));
     stmt->body = block;
+    scheduler->is_tiled = true;
     if (scheduler->options->info)
         note_at(stmt->first, "on a CPU, it runs in tiles of %d by %d%s", FERRY_PANEL_SIDE, FERRY_PANEL_SIDE,
                 staged ? ", and reads columns through a transposed copy" : "");
@@ -180,7 +181,7 @@ static void stage_cached(const struct scheduler *scheduler, struct stmt *stmt)
     loop->is_free = false;
 }
 
-void tile_kernel(const struct scheduler *scheduler, struct stmt *body)
+void tile_kernel(struct scheduler *scheduler, struct stmt *body)
 {
     if (!is_one_loop(scheduler, body))
         return;
