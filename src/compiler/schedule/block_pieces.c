@@ -3,6 +3,7 @@
 #include "c/diagnostic.h"
 #include "c/parse.h"
 #include "c/typing.h"
+#include "check/check.h"
 #include "ferry/grid.h"
 #include "ir/tree.h"
 #include "schedule/block.h"
@@ -16,7 +17,7 @@ struct cutter {
     struct block_schedule *block;
     struct symbol *lanes, *rank; /* rank is the number of a run's thread 0, to which x is added */
     struct stmt *out, *pending;
-    stmt_list loops; /* over x, of all pieces */
+    stmt_list loops, run_loops; /* of all pieces: over x, and over the runs */
     symbol_list outer, places;
     int pieces, depth;
 };
@@ -143,7 +144,9 @@ static struct run open_runs(struct cutter *c, const struct token *at)
     append(run.body, new_declaration(c->rank, member_of(clone_expr(each), "rank")));
     run.first = append_variable(run.body, "first", member_of(clone_expr(each), "first"));
     run.end = append_variable(run.body, "end", member_of(each, "end"));
-    append(c->out, new_counted_loop(index, number(0, at), lanes_member(c, "run_count"), NULL, run.body));
+    struct stmt *loop = new_counted_loop(index, number(0, at), lanes_member(c, "run_count"), NULL, run.body);
+    append(c->out, loop);
+    LIST_PUSH(c->run_loops, loop);
     c->pieces++;
     return run;
 }
@@ -446,6 +449,14 @@ static void tidy(struct block_schedule *block)
     share_strides(block);
 }
 
+static void mark_pieces(const struct cutter *c)
+{
+    LIST_EACH(loop, c->loops)
+        mark_plain_loop(*loop);
+    LIST_EACH(loop, c->run_loops)
+        mark_block_threads(*loop, c->block->code.shared);
+}
+
 struct stmt *schedule_block(struct block_schedule *block)
 {
     const struct token *at = block->code.body->first;
@@ -470,6 +481,9 @@ struct stmt *schedule_block(struct block_schedule *block)
     LIST_EACH(variable, c.outer)
         declare_outer(&c, *variable);
     visit_stmt(c.out, &(struct visitor){.expr = use_arrays, .context = &c});
-    vectorise_pieces(&c);
+    if (block->module->options->checks_mappings)
+        mark_pieces(&c);
+    else
+        vectorise_pieces(&c);
     return c.out;
 }
