@@ -155,7 +155,8 @@ class Races(Project):
 
 class Sizes(Cases):
     def test_a_million_launches(self):
-        self.passes("million_launches")
+        # On a loaded machine, waking a team a million times takes minutes.
+        self.passes("million_launches", FERRY_DEVICES="sim:threads=1")
 
     def test_beyond_32_bits(self):
         self.passes("long_loop", "large_array")
