@@ -88,8 +88,9 @@ static int by_child(const void *first, const void *second)
 static void verify_parents(struct verifier *v)
 {
     struct edge *edges = v->edges.items;
-    if (edges)
-        qsort(edges, (size_t)v->edges.count, sizeof *edges, by_child);
+    if (!edges)
+        return;
+    qsort(edges, (size_t)v->edges.count, sizeof *edges, by_child);
     for (int i = 1; i < v->edges.count; i++)
         require(v, edges[i].child != edges[i - 1].child || edges[i].parent == edges[i - 1].parent, edges[i].at,
                 "a node has two parents");

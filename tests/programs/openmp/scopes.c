@@ -2,6 +2,8 @@
 // devices: sim
 #include "../support/check.h"
 
+#include <ferry.h>
+
 struct pair {
     int kept, sent;
 };
@@ -33,6 +35,7 @@ static void mappers(void)
 #pragma omp declare mapper(struct pair p) map(to : p.kept) map(p.sent)
 #pragma omp target map(pair)
         pair.kept = pair.sent = 1;
+        ferry_accept_stale(&pair.kept, sizeof pair.kept);
         CHECK(pair.kept == 0 && pair.sent == 1);
     }
 #pragma omp target map(pair)
