@@ -3,6 +3,7 @@
 #include "../support/check.h"
 
 // clang-format off
+// NOLINTBEGIN(bugprone-macro-parentheses): these are pieces of expressions
 #define FOUR(each, n) each(4 * (n)) each(4 * (n) + 1) each(4 * (n) + 2) each(4 * (n) + 3)
 #define SIXTEEN(each, n) FOUR(each, 4 * (n)) FOUR(each, 4 * (n) + 1) FOUR(each, 4 * (n) + 2) FOUR(each, 4 * (n) + 3)
 #define MANY(each, n) SIXTEEN(each, 4 * (n)) SIXTEEN(each, 4 * (n) + 1) SIXTEEN(each, 4 * (n) + 2) SIXTEEN(each, 4 * (n) + 3)
@@ -11,6 +12,7 @@
 #define BRANCH(n) if (i == (n)) out[1] = -(n); else
 #define OR(n) i == 2 * (n) ||
 #define CHOICE(n) i == (n) ? (n) + 1 :
+// NOLINTEND(bugprone-macro-parentheses)
 // clang-format on
 
 int main(void)
