@@ -12,7 +12,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { ARGUMENTS_AT = 128, SCALAR_BYTES = 8, MOST_RUNS = 16 };
+enum { ARGUMENTS_AT = 128, MOST_RUNS = 16 };
 
 /* It lies before the copy of the arguments that the gangs get. */
 typedef struct launch_context {
@@ -175,11 +175,11 @@ static void check_read(const ferry_access *access)
     for (uintptr_t stop = 0; (stop = ferry_shadow_invalid_run(&at, end)) > at; at = stop) {
         ferry_cause_kind kind = ferry_cause_at(at)->kind;
         bool may_be_padding = (kind == FERRY_NEVER_WRITTEN || kind == FERRY_COPIED_UNWRITTEN) &&
-                              stop - at < access->bytes && (stop - at < SCALAR_BYTES || access->is_of_structs);
+                              stop - at < access->bytes && (stop - at < FERRY_SCALAR_BYTES || access->is_of_structs);
         if (may_be_padding)
             continue;
         ferry_access part = *access;
-        part.address = access->bytes > SCALAR_BYTES ? at : access->address;
+        part.address = access->bytes > FERRY_SCALAR_BYTES ? at : access->address;
         ferry_report_invalid(&part, at);
         return;
     }
@@ -275,8 +275,10 @@ static void check_on_device(ferry_access *access, unsigned how, thread_state *th
     if (is_searching() && !is_gangs_own)
         search(access, how, thread);
     /* A write to a part of a granule outdates the host's copy, yet leaves the device's state as it was. */
-    if (access->is_write && ((*ferry_state_of(address) | *ferry_state_of(last)) & FERRY_STATE_TWINNED))
-        thread->launch->repeat->is_inconclusive = true;
+    ferry_repeat *repeat = thread->launch->repeat;
+    if (access->is_write && !repeat->is_inconclusive &&
+        ((*ferry_state_of(address) | *ferry_state_of(last)) & FERRY_STATE_TWINNED))
+        repeat->is_inconclusive = true;
     check_value(access);
 }
 

@@ -11,7 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { EXIT_AFTER_FINDINGS = 66, RECENT_PLACES = 61, SCALAR_BYTES = 8 };
+enum { EXIT_AFTER_FINDINGS = 66, RECENT_PLACES = 61 };
 
 /* An error at `code`, a note at another place, and a fix. The last two may be empty. */
 typedef struct finding {
@@ -141,7 +141,7 @@ static subject subject_of(const ferry_access *access)
 {
     subject s = {.where = whereabouts_of(access)};
     const ferry_site *site = &s.where.variable.site;
-    size_t bytes = access->bytes <= SCALAR_BYTES ? access->bytes : 1;
+    size_t bytes = access->bytes <= FERRY_SCALAR_BYTES ? access->bytes : 1;
     s.dialect = dialect_for(site);
     s.act = ferry_say("the %s %s %s", access->is_on_device ? "device" : "host", access->is_write ? "writes" : "reads",
                       ferry_say_element(&s.where, bytes).text);
@@ -251,7 +251,7 @@ void ferry_report_invalid(const ferry_access *access, uintptr_t invalid)
                                                                : "which is stale");
     explain_invalid(&found, &s, cause, access->is_on_device);
     bool may_be_fetched =
-        !access->is_on_device && s.where.is_mapped && access->bytes <= SCALAR_BYTES && is_preparing_a_launch();
+        !access->is_on_device && s.where.is_mapped && access->bytes <= FERRY_SCALAR_BYTES && is_preparing_a_launch();
     publish(&found, may_be_fetched ? access->address : 0);
 }
 

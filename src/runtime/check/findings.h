@@ -14,6 +14,8 @@ typedef struct ferry_local {
     uint64_t since; /* its start, on the search's clock */
 } ferry_local;
 
+enum { FERRY_SCALAR_BYTES = 8 }; /* a larger access is of an aggregate */
+
 typedef struct ferry_access {
     uintptr_t address;
     size_t bytes;
@@ -30,6 +32,7 @@ void ferry_report_invalid(const ferry_access *access, uintptr_t invalid);
 /* To prepare a launch, the host reads a scalar before it asks whether the device has a newer value. So that report
  * waits for what follows, and is withdrawn if the runtime then fetches the value of `address`. */
 void ferry_findings_withdraw(uintptr_t address);
+/* Prints a report that still waits, and notes the launch's dialect for data that no directive mapped. */
 void ferry_findings_launching(void);
 
 void ferry_report_outside(const ferry_access *access);
@@ -56,6 +59,9 @@ typedef struct ferry_words {
 ferry_words ferry_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* "a.c:12", from the debug information. */
 ferry_words ferry_say_code(const void *code);
+/* The calling thread's site. That of a routine, which has no file, gets a number below 0 for a line, by which
+ * ferry_say_site finds the program's call. */
+ferry_site ferry_user_site(void);
 ferry_words ferry_say_site(const ferry_site *site);
 /* "a[3][4]" */
 ferry_words ferry_say_element(const ferry_whereabouts *where, size_t access_bytes);

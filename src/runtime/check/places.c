@@ -1,5 +1,6 @@
 #include "check/places.h"
 
+#include "check/findings.h"
 #include "check/repeats.h"
 #include "check/shadow.h"
 #include "check/validity.h"
@@ -203,7 +204,7 @@ FERRY_API void ferry_checker_describe(const char *name, const char *item, const 
 void ferry_checker_declared(const ferry_global *global)
 {
     uintptr_t begin = (uintptr_t)global->address;
-    const char *item = global->bytes <= sizeof(double) ? global->name : NULL;
+    const char *item = global->bytes <= FERRY_SCALAR_BYTES ? global->name : NULL;
     pthread_mutex_lock(&lock);
     if (!variable_at(begin))
         add_variable(&(ferry_variable){

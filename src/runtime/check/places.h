@@ -46,10 +46,6 @@ typedef struct ferry_whereabouts {
 
 ferry_whereabouts ferry_whereabouts_of(uintptr_t address);
 
-/* wording.c: the calling thread's site. That of a routine, which has no file, gets a number below 0 for a line, by
- * which ferry_say_site finds the program's call. */
-ferry_site ferry_user_site(void);
-
 /* A device's allocation at `address` lies between two guards of `guard` bytes. Forgetting it returns that size. */
 void ferry_places_add_allocation(uintptr_t address, size_t bytes, size_t guard);
 size_t ferry_places_forget_allocation(uintptr_t address);

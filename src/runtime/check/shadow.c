@@ -62,6 +62,7 @@ static int compare_causes(const void *first, const void *second)
     const ferry_cause *b = second;
     uintptr_t left[] = {a->kind, (uintptr_t)a->code, (uintptr_t)a->site.line, (uintptr_t)a->site.function};
     uintptr_t right[] = {b->kind, (uintptr_t)b->code, (uintptr_t)b->site.line, (uintptr_t)b->site.function};
+#pragma GCC unroll 4
     for (size_t i = 0; i < sizeof left / sizeof *left; i++)
         if (left[i] != right[i])
             return left[i] < right[i] ? -1 : 1;
@@ -94,16 +95,20 @@ ferry_cause_id ferry_cause_intern(const ferry_cause *cause)
     return *id;
 }
 
-static tract *tract_for(uintptr_t address)
+static tract *add_tract(_Atomic(tract *) *slot)
+{
+    pthread_mutex_lock(&lock);
+    if (!*slot)
+        *slot = ferry_shadow_reserve(sizeof(tract));
+    pthread_mutex_unlock(&lock);
+    return *slot;
+}
+
+static inline tract *tract_for(uintptr_t address)
 {
     _Atomic(tract *) *slot = &tracts[address / TRACT_BYTES];
-    if (!*slot) {
-        pthread_mutex_lock(&lock);
-        if (!*slot)
-            *slot = ferry_shadow_reserve(sizeof(tract));
-        pthread_mutex_unlock(&lock);
-    }
-    return *slot;
+    tract *known = *slot;
+    return known ? known : add_tract(slot);
 }
 
 static ferry_cause_id cause_id_at(uintptr_t address)

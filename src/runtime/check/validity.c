@@ -1,6 +1,6 @@
 #include "check/validity.h"
 
-#include "check/places.h"
+#include "check/findings.h"
 #include "core/present.h"
 #include "ferry.h"
 

@@ -15,7 +15,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { SCALAR_BYTES = 8, MOST_FRAMES = 32 };
+enum { MOST_FRAMES = 32 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static const void **calls; /* of routines, by the program */
@@ -151,13 +151,13 @@ ferry_words ferry_say_element(const ferry_whereabouts *where, size_t access_byte
     if (!variable->name)
         return ferry_say("byte %ld of the memory from %s", offset, ferry_say_site(&variable->site).text);
     ferry_words element = ferry_say("%s", variable->name);
-    bool is_small = variable->end - variable->base <= SCALAR_BYTES;
+    bool is_small = variable->end - variable->base <= FERRY_SCALAR_BYTES;
     long step = outermost_step(variable, access_bytes);
     for (int i = 1; step; step = (long)variable->steps[i++]) {
         long index = floor_quotient(offset, step);
         element = ferry_say("%s[%ld]", element.text, index + variable->firsts[i - 1]);
         offset -= index * step;
-        is_small = step <= SCALAR_BYTES;
+        is_small = step <= FERRY_SCALAR_BYTES;
     }
     return offset && !is_small ? ferry_say("byte %ld of %s", offset, element.text) : element;
 }
