@@ -66,11 +66,14 @@ def checker_table(build: Path, himeno: Path, rounds: int) -> str:
     plain = Run([himeno, *CHECKED_SIZE])
     checked = Run([compile_program(build, "checked", HIMENO, "-fsanitize=offload"), *CHECKED_SIZE])
     run_in_turn([plain, checked], min(rounds, 2))
+    unskipped = Run([checked.command[0], CHECKED_SIZE[0], "2"])  # it times the second sweep, which repeats none
+    unskipped.measure()
     return table(
         [
             ["Himeno {}, {} sweeps, on `sim`".format(*CHECKED_SIZE), "Plain", "Checked", "Ratio"],
             ["The whole run", duration(plain.whole), duration(checked.whole), f"{checked.whole / plain.whole:.1f}×"],
             ["A sweep", duration(plain.step), duration(checked.step), f"{checked.step / plain.step:.1f}×"],
+            ["A sweep checked in full", "", duration(unskipped.step), f"{unskipped.step / plain.step:.0f}×"],
             ["Peak memory", megabytes(plain), megabytes(checked), f"{checked.kilobytes / plain.kilobytes:.2f}×"],
         ]
     )

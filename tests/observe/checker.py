@@ -8,7 +8,7 @@ import re
 import shutil
 from pathlib import Path
 
-from testing import Outcome, Unavailable
+from testing import Outcome, Unavailable, header_words, headers
 from workshop import HERE, PROJECT, Workshop, main
 
 CHECK = "-fsanitize=offload"
@@ -41,6 +41,8 @@ def check_planted(shop: Workshop, names: list[str], *flags: str, compiler: str |
 
 def directives(shop: Workshop) -> None:
     check_planted(shop, ["openacc.c", "openmp.c", "offload.c", "repeats.c", "correct.c"])
+    check_planted(shop, ["managed.c"], "-fmanaged")
+    require_findings(HERE / "planted/repeats.c", shop.run(shop.folder / "repeats", FERRY_CHECK_ACCESSES="0.1"))
     outcome = shop.run(shop.folder / "correct", FERRY_CHECK_ACCESSES="many")
     outcome.require(outcome.status == 1 and "'many' is not a number" in outcome.stderr, "a bad setting passed")
 
@@ -68,11 +70,27 @@ def ranks(shop: Workshop) -> None:
         require_findings(source, shop.run_on_ranks(2, source, CHECK), ranks=2)
 
 
+def require_unaccused(shop: Workshop, *patterns: str) -> None:
+    """Self-checking programs, except those that must stop with an error, or that are not for sim."""
+    for source in sorted(source for pattern in patterns for source in PROJECT.glob(pattern)):
+        devices = [name for name in header_words(source, "devices") or ["sim"] if name.startswith("sim")]
+        if devices and not headers(source, "fails"):
+            others = [str(source.parent / "support" / name) for name in header_words(source, "with")]
+            program = shop.compile(source, CHECK, "-O0", *others, *header_words(source, "flags"))
+            outcome = shop.run(program, FERRY_DEVICES=devices[0], FERRY_CHECK_ACCESSES="1")
+            outcome.require(outcome.status == 0 and ": error: " not in outcome.stderr, f"{source} is accused")
+
+
+def programs(shop: Workshop) -> None:
+    require_unaccused(shop, "tests/programs/*/*.c", "tests/programs/*/*.cu", "tests/spread/programs/*.c")
+
+
 def examples(shop: Workshop) -> None:
-    for source in (PROJECT / "examples/himeno.c", *sorted((HERE.parent / "programs/schedule").glob("*.c"))[:2]):
-        outcome = shop.run(shop.compile(source, CHECK))
-        outcome.require(outcome.status == 0 and "ferry:" not in outcome.stderr, f"{source.name} is accused")
+    require_unaccused(shop, "examples/himeno.c", "examples/quadrature.c", "examples/tutorial/[15]_*.c")
+    if (shop.build / "lib/ferry/mpi").exists():
+        outcome = shop.run_on_ranks(2, PROJECT / "examples/himeno_xacc.c", CHECK)
+        outcome.require(outcome.status == 0, "himeno_xacc.c is accused")
 
 
 if __name__ == "__main__":
-    main(directives, unoptimised, clang, cuda, ranks, examples)
+    main(directives, unoptimised, clang, cuda, ranks, programs, examples)

@@ -56,6 +56,27 @@ def report(shop: Workshop) -> None:
     outcome.require(outcome.status == 0 and "cannot write the trace" in outcome.stderr, "a bad path is not reported")
 
 
+def dialects(shop: Workshop) -> None:
+    """Advice is in the dialect of the line that wastes."""
+    openmp = "omp target teams distribute parallel for map(to: in[0:N]) map(out[0:N])"
+    offload = 'offload target(mic) in(in) inout(out)'
+    for directive, advice in ((openmp, "#pragma omp target data map("), (offload, "alloc_if, free_if and nocopy")):
+        source = shop.folder / "dialect.c"
+        source.write_text(re.sub("acc parallel.*", directive, WASTEFUL.read_text()))
+        outcome = shop.run(shop.compile(source), "20", FERRY_DEVICES="sim", FERRY_REPORT="1")
+        outcome.require(re.search(r"dialect.c:11 .* 20 .*kernel: main", outcome.stderr), "the kernel has no row")
+        outcome.require(advice in outcome.stderr, f"the advice lacks {advice!r}")
+
+
+def fallback(shop: Workshop) -> None:
+    settings = {"LD_LIBRARY_PATH": str(shop.build / "standin")} if needs_standin(shop.build, "cuda") else {}
+    source = shop.folder / "fallback.c"
+    source.write_text(WASTEFUL.read_text().replace("static double", "static long double"))
+    outcome = shop.run(shop.compile(source), "3", FERRY_DEVICES="cuda", FERRY_REPORT="1", **settings)
+    for pattern in (r"fallback.c:11 +3 .*fallback \(.*long double", "fallback.c:11: advice: the region ran on the host"):
+        outcome.require(re.search(pattern, outcome.stderr), f"the summary lacks {pattern!r}")
+
+
 def queues(shop: Workshop) -> None:
     program = shop.compile(WASTEFUL)
     for kind in ("sim", "opencl", "cuda"):
@@ -113,6 +134,9 @@ def nvtx(shop: Workshop) -> None:
     outcome.require(outcome.stdout == f"push main {WASTEFUL}:11\npop\npush main {WASTEFUL}:14\npop\n", "wrong ranges")
     outcome = shop.run(program, "1", **settings)
     outcome.require(not outcome.stdout, "there are ranges without a profiler")
+    outcome = shop.run(shop.build / "bin/ferrycc", "--emit=cuda", WASTEFUL)
+    outcome.require("ferry_kernel_main_11_" in outcome.stdout, "the kernel's name lacks its function and line")
+    outcome.require(re.search(r'#line 13 ".*wasteful.c"\n.*\+=', outcome.stdout), "its statement lacks its line")
 
 
 def ranks(shop: Workshop) -> None:
@@ -127,4 +151,4 @@ def ranks(shop: Workshop) -> None:
 
 
 if __name__ == "__main__":
-    main(report, queues, shares, names, memory, nvtx, ranks)
+    main(report, dialects, fallback, queues, shares, names, memory, nvtx, ranks)

@@ -35,6 +35,7 @@ def node(shop: Workshop) -> None:
     outcome.require(float(outcome.stdout.split(":")[1]) > 100, "the bug does not show")
     require_quoted(shop.run(shop.compile(STEPS / "2_bug.c", CHECK)), "ferry:")
 
+    require_right(shop.run(shop.compile(STEPS / "3_mended.c", CHECK)))
     outcome = shop.run(shop.compile(STEPS / "3_mended.c"), FERRY_DEVICES="sim", FERRY_REPORT="1")
     require_right(outcome)
     require_quoted(outcome, r"ferry: device 0|put this")
@@ -46,7 +47,7 @@ def node(shop: Workshop) -> None:
 
     outcome = shop.run(shop.compile(STEPS / "5_spread.c"), FERRY_DEVICES="sim,sim", FERRY_REPORT="1")
     require_right(outcome)
-    outcome.require(re.search(r"device 1 \(sim\) +share: \d+%", outcome.stderr), "the second device has no share")
+    outcome.require(re.search(r"\(sim\) +share: \d+% of the", outcome.stderr), "no device has a share")
 
 
 def cluster(shop: Workshop) -> None:

@@ -1,5 +1,5 @@
 // Programs that look like bugs and are none.
-#include <math.h>
+#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,10 +23,11 @@ static void libc_overwrites_stale_data(void)
 #pragma acc parallel loop create(a)
     for (int i = 0; i < N; i++)
         a[i] = 1;
-    sink = modf(2.5, &a[6]);
+    strxfrm((char *)&a[6], "unseen", sizeof *a);
     sink = a[6];
     if (sscanf("0", "%lf", &a[20]) == 1) // NOLINT(cert-err34-c): libc must store the value that was there
         sink = a[20];
+    sink = snprintf((char *)&a[30], 1, "%s", "only the terminator") + *(char *)&a[30];
     memset(a, 0, sizeof a);
     sink = a[50];
 }
@@ -111,7 +112,7 @@ __attribute__((noinline)) static void leave_the_stack_stale(void)
 __attribute__((noinline)) static void libc_fills_a_later_frame(void)
 {
     char text[16 * N];
-    strncpy(text, "", sizeof text);
+    explicit_bzero(text, sizeof text);
     for (int i = 0; i < 16 * N; i++)
         sink = text[i];
 }
@@ -133,8 +134,40 @@ static void a_struct_with_unset_members_is_assigned(void)
     sink = new[1].x;
 }
 
+static void threads_keep_apart(int is_parallel)
+{
+    static int sums[4], a[N], total;
+#pragma omp target parallel for num_threads(4)
+    for (int i = 0; i < N; i++)
+        sums[omp_get_thread_num()] += i;
+#pragma omp target parallel for if (parallel : is_parallel)
+    for (int i = 1; i < N; i++)
+        a[i] = a[i - 1] + 1;
+#pragma omp target map(total)
+    {
+        omp_lock_t lock;
+        omp_init_lock(&lock);
+#pragma omp parallel num_threads(4)
+        {
+            int *own = &sums[omp_get_thread_num()], twice = 0;
+#pragma omp for
+            for (int i = 0; i < N; i++)
+                *own += i;
+#pragma omp for
+            for (int i = 0; i < N; i++) {
+                twice += 2 * i;
+                omp_set_lock(&lock);
+                total += twice;
+                omp_unset_lock(&lock);
+            }
+        }
+        omp_destroy_lock(&lock);
+    }
+}
+
 int main(void)
 {
+    threads_keep_apart(0);
     leave_the_stack_stale();
     libc_fills_a_later_frame();
     a_struct_with_unset_members_is_assigned();

@@ -19,11 +19,47 @@ __global__ void count(float *total)
 {
     if (threadIdx.x == 0)
         total[0] += 1; // error: and so conflicts with another thread
+    // fix: atomicAdd
 }
 
 __global__ void use_host_memory(float *values)
 {
     values[threadIdx.x] = 2; // error: through a pointer to host memory
+    // fix: cudaMalloc
+}
+
+__global__ void reverse(float *values)
+{
+    __shared__ float tile[N];
+    extern __shared__ float more[];
+    tile[threadIdx.x] = more[threadIdx.x] = threadIdx.x + 1;
+    __syncthreads();
+    float other = tile[N - 1 - threadIdx.x]; // error: the device reads tile[49], and so conflicts
+    tile[threadIdx.x] = 2 * other; // error: the device writes tile[50], and so conflicts with another thread
+    // fix: __syncthreads
+    __syncthreads();
+    more[0] += tile[threadIdx.x]; // error: the device reads extern __shared__[0], and so conflicts
+    __syncthreads();
+    atomicAdd(&tile[0], 1);
+    values[threadIdx.x] = 0;
+}
+
+__global__ void fill(float *managed)
+{ // note: this kernel wrote it
+    managed[threadIdx.x] = 1;
+}
+
+static void host_does_not_wait(cudaStream_t stream)
+{
+    float *managed;
+    cudaMallocManaged(&managed, 2 * N * sizeof(float));
+    fill<<<1, N>>>(managed);
+    sink = managed[N];
+    sink = managed[3]; // error: the host reads managed[3], which an unfinished kernel owns
+    // fix: cudaDeviceSynchronize
+    fill<<<1, N, 0, stream>>>(managed + N);
+    cudaStreamSynchronize(stream);
+    sink = managed[3] + managed[N];
 }
 
 int main(void)
@@ -31,14 +67,16 @@ int main(void)
     float *first, *second, *pinned, *host = (float *)calloc(N, sizeof(float));
     cudaStream_t stream;
     cudaStreamCreate(&stream);
-    cudaMalloc(&first, N * sizeof(float));
+    cudaMalloc(&first, N * sizeof(float)); // note: it was allocated here
     cudaMalloc(&second, N * sizeof(float));
     cudaMallocHost(&pinned, N * sizeof(float));
     add_to_nothing<<<1, N>>>(first);
     overrun<<<2, 64>>>(second);
     count<<<4, 32>>>(second);
+    reverse<<<1, N, N * sizeof(float)>>>(first);
+    host_does_not_wait(stream);
     use_host_memory<<<1, N>>>(host);
-    cudaMemcpyAsync(pinned, second, N * sizeof(float), cudaMemcpyDeviceToHost, stream);
+    cudaMemcpyAsync(pinned, second, N * sizeof(float), cudaMemcpyDeviceToHost, stream); // note: the copy started here
     sink = pinned[1]; // error: which an unfinished copy owns
     // fix: cudaStreamSynchronize
     cudaStreamSynchronize(stream);

@@ -44,7 +44,7 @@ static void device_reads_stale_data(void)
 
 static void one_byte_is_stale(void)
 {
-    static char text[7] = "abcdef";
+    char text[7] = "abcdef";
 #pragma acc data copy(text)
     {
 #pragma acc serial
@@ -122,7 +122,7 @@ static void device_follows_a_host_pointer(double *a)
 
 static void host_follows_a_device_pointer(void)
 {
-    double *d = acc_malloc(N * sizeof *d);
+    double *d = acc_malloc(N * sizeof *d); // note: it was allocated here
 #pragma acc parallel loop deviceptr(d)
     for (int i = 0; i < N; i++)
         d[i] = i;
@@ -190,8 +190,42 @@ static void iterations_depend_on_each_other(double *a, double *b)
     }
 }
 
+static void inner_iterations_conflict(double *a)
+{
+    double sums[2];
+#pragma acc parallel loop gang copy(a[0:N]) private(sums)
+    for (int column = 0; column < 10; column++) {
+        sums[1] = a[column] = 1;
+#pragma acc loop vector
+        for (int i = 10 + column; i < N; i += 10)
+            a[i] = a[i - 10] + 1; // error: the device reads a[10], and so conflicts with another iteration
+#pragma acc loop vector
+        for (int i = 0; i < 4; i++)
+            sums[1] = 2 * sums[1] + i; // error: the device reads sums[1], and so conflicts with another iteration
+    }
+}
+
+static void libc_uses_stale_text(void)
+{
+    static char text[8] = "abc", more[8] = "de";
+    char line[64];
+#pragma acc data copyin(text, more)
+    {
+#pragma acc serial
+        text[1] = 'x'; // note: the device wrote it here
+        sink = snprintf(line, sizeof line, "%*.1f%% %Lf %zu %.1s", 5, 1.0, 2.0L, sizeof line, text) + strncmp(text, "a", 1);
+        sink = snprintf(line, sizeof line, "%-*d %.2Lf %5s", 3, 1, 2.0L, text); // error: the host reads text[0], which is stale
+        sink = strlen(text); // error: which is stale
+        strncat(more, "fgh", 1); // note: the host wrote it here
+#pragma acc serial
+        text[0] = more[2]; // error: the device reads more[2], which is stale
+    }
+}
+
 int main(void)
 {
+    inner_iterations_conflict(ramp());
+    libc_uses_stale_text();
     host_reads_stale_data(ramp());
     device_reads_stale_data();
     one_byte_is_stale();

@@ -1,4 +1,6 @@
 // Each function has one bug. A comment gives what the checker must say about its line.
+#include <ferry.h>
+
 enum { N = 100 };
 volatile double sink;
 
@@ -68,8 +70,73 @@ static void pointer_to_the_stack_is_not_mapped(void)
     *holder.pointer = 1; // error: through a pointer to host memory
 }
 
+static void private_is_missing(void)
+{
+    static int a[N][N];
+    int j, half;
+#pragma omp target teams distribute parallel for map(from : a)
+    for (int i = 0; i < N; i++) {
+        half = i / 2;           // error: the device writes half, and so conflicts with another iteration
+        for (j = 0; j < N; j++) // error: the device writes j, and so conflicts with another iteration
+            a[i][j] = half;
+        // fix: add 'private(j)' to the loop
+    }
+}
+
+static void threads_share_a_teams_variable(void)
+{
+    static int a[4];
+#pragma omp target teams distribute map(from : a)
+    for (int row = 0; row < 4; row++) {
+        int sum = 0;
+#pragma omp parallel num_threads(2)
+#pragma omp for
+        for (int i = 1; i < N; i++)
+            sum += i; // error: the device reads sum, and so conflicts with another iteration
+        a[row] = sum;
+    }
+}
+
+#pragma omp declare target
+static int steps;
+static double weights[4] = {1, 2, 3, 4};
+#pragma omp end declare target
+
+// The first write comes before any device is in use.
+static void globals_are_not_updated(void)
+{
+    double result = 0;
+    steps = 5; // note: the host wrote it here
+#pragma omp target map(from : result)
+    result = steps; // error: the device reads steps, which is stale
+    // fix: put '#pragma omp target update to(steps)' before the region
+    weights[2] = 0; // note: the host wrote it here
+#pragma omp target map(from : result)
+    result = weights[1] + weights[2]; // error: the device reads weights[2], which is stale
+    sink = result;
+}
+
+static void accepting_lasts_until_the_next_write(void)
+{
+    static int a[N];
+#pragma omp target data map(to : a)
+    {
+#pragma omp target
+        a[0] = a[1] = 1;
+        ferry_accept_stale(a, sizeof a);
+#pragma omp target
+        a[1] = 2; // note: the device wrote it here
+        sink = a[0];
+        sink = a[1]; // error: the host reads a[1], which is stale
+    }
+}
+
 int main(void)
 {
+    globals_are_not_updated();
+    private_is_missing();
+    threads_share_a_teams_variable();
+    accepting_lasts_until_the_next_write();
     update_is_missing();
     reduction_is_missing();
     scalar_is_shared();

@@ -1,4 +1,6 @@
 // Each bug comes only after many launches that were right, and that the checker may have skipped.
+#include <openacc.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -72,8 +74,52 @@ static void libc_reads_input_late(void)
     }
 }
 
+static void an_address_is_passed_as_a_value(void)
+{
+    static float in[N], out[N];
+#pragma acc data copyin(in) copyout(out)
+    for (int round = 0; round <= ROUNDS; round++) {
+        uintptr_t address = (uintptr_t)acc_deviceptr(in);
+        if (round == ROUNDS)
+            in[3] = 1; // note: the host wrote it here
+#pragma acc parallel loop
+        for (int i = 0; i < N; i++) // NOLINTNEXTLINE(performance-no-int-to-ptr)
+            out[i] = ((float *)address)[i]; // error: the device reads in[3], which is stale
+    }
+}
+
+static void keys_collide_late(void)
+{
+    static int keys[N], bins[N];
+#pragma acc data create(keys) copy(bins)
+    for (int round = 0; round <= ROUNDS; round++) {
+#pragma acc parallel loop
+        for (int i = 0; i < N; i++)
+            keys[i] = round == ROUNDS ? i / 2 : i;
+#pragma acc parallel loop
+        for (int i = 0; i < N; i++)
+            bins[keys[i]]++; // error: the device reads bins[0], and so conflicts with another iteration
+    }
+}
+
+static void libc_prints_late(void)
+{
+    static char text[N], copy[N];
+#pragma acc data copyin(text) create(copy)
+    for (int round = 0; round <= ROUNDS; round++) {
+        if (round == ROUNDS)
+            snprintf(text + 8, 4, "%d", round); // note: the host wrote it here
+#pragma acc parallel loop
+        for (int i = 0; i < N; i++)
+            copy[i] = text[i]; // error: the device reads text[8], which is stale
+    }
+}
+
 int main(void)
 {
+    an_address_is_passed_as_a_value();
+    keys_collide_late();
+    libc_prints_late();
     libc_reads_input_late();
     values_change_late();
     libc_sorts_late();
