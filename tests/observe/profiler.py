@@ -59,7 +59,7 @@ def report(shop: Workshop) -> None:
 def dialects(shop: Workshop) -> None:
     """Advice is in the dialect of the line that wastes."""
     openmp = "omp target teams distribute parallel for map(to: in[0:N]) map(out[0:N])"
-    offload = 'offload target(mic) in(in) inout(out)'
+    offload = "offload target(mic) in(in) inout(out)"
     for directive, advice in ((openmp, "#pragma omp target data map("), (offload, "alloc_if, free_if and nocopy")):
         source = shop.folder / "dialect.c"
         source.write_text(re.sub("acc parallel.*", directive, WASTEFUL.read_text()))
@@ -73,7 +73,10 @@ def fallback(shop: Workshop) -> None:
     source = shop.folder / "fallback.c"
     source.write_text(WASTEFUL.read_text().replace("static double", "static long double"))
     outcome = shop.run(shop.compile(source), "3", FERRY_DEVICES="cuda", FERRY_REPORT="1", **settings)
-    for pattern in (r"fallback.c:11 +3 .*fallback \(.*long double", "fallback.c:11: advice: the region ran on the host"):
+    for pattern in (
+        r"fallback.c:11 +3 .*fallback \(.*long double",
+        "fallback.c:11: advice: the region ran on the host",
+    ):
         outcome.require(re.search(pattern, outcome.stderr), f"the summary lacks {pattern!r}")
 
 

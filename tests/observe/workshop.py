@@ -28,7 +28,7 @@ class Workshop:
     def run(self, *command: str | Path, **settings: str) -> Outcome:
         inherited = {k: v for k, v in os.environ.items() if k not in DEVICE_SETTINGS and not k.startswith("FERRY_")}
         caches = {"FERRY_CACHE": str(self.build / "kernel-cache"), "POCL_CACHE_DIR": str(self.build / "pocl-cache")}
-        return execute(list(command), inherited | caches | settings, self.folder)
+        return execute(list(command), inherited | caches | {"OMP_WAIT_POLICY": "passive"} | settings, self.folder)
 
     def run_on_ranks(self, ranks: int, source: Path, *flags: str, **settings: str) -> Outcome:
         if not (self.build / "lib/ferry/mpi").exists():

@@ -45,7 +45,8 @@ static ferry_row *add_row(_Atomic(ferry_row *) *bucket, const ferry_row_key *key
     *row = (ferry_row){.key = *key, .next = *bucket};
     for (int i = 0; i < ROW_TEXTS; i++)
         row->key.text[i] = ferry_duplicate(key->text[i], strlen(key->text[i]) + 1);
-    return *bucket = row;
+    *bucket = row;
+    return row;
 }
 
 ferry_row *ferry_profile_row(const ferry_row_key *key)

@@ -137,6 +137,7 @@ static void a_struct_with_unset_members_is_assigned(void)
 static void threads_keep_apart(int is_parallel)
 {
     static int sums[4], a[N], total;
+    sink = is_parallel;
 #pragma omp target parallel for num_threads(4)
     for (int i = 0; i < N; i++)
         sums[omp_get_thread_num()] += i;

@@ -4,6 +4,7 @@
 enum { N = 100 };
 volatile double sink;
 
+#ifdef __FERRY__ // linters know no Cilk
 _Cilk_shared int counts[N];
 
 _Cilk_shared void count(void)
@@ -19,6 +20,9 @@ static void sync_is_missing(void)
     _Cilk_sync;
     sink = counts[1];
 }
+#else
+void sync_is_missing(void);
+#endif
 
 int main(void)
 {

@@ -213,7 +213,8 @@ static void libc_uses_stale_text(void)
     {
 #pragma acc serial
         text[1] = 'x'; // note: the device wrote it here
-        sink = snprintf(line, sizeof line, "%*.1f%% %Lf %zu %.1s", 5, 1.0, 2.0L, sizeof line, text) + strncmp(text, "a", 1);
+        sink = snprintf(line, sizeof line, "%*.1f%% %Lf %zu %.1s", 5, 1.0, 2.0L, sizeof line, text);
+        sink = strncmp(text, "a", 1) == 0;
         sink = snprintf(line, sizeof line, "%-*d %.2Lf %5s", 3, 1, 2.0L, text); // error: the host reads text[0], which is stale
         sink = strlen(text); // error: which is stale
         strncat(more, "fgh", 1); // note: the host wrote it here

@@ -110,6 +110,7 @@ static void globals_are_not_updated(void)
 #pragma omp target map(from : result)
     result = steps; // error: the device reads steps, which is stale
     // fix: put '#pragma omp target update to(steps)' before the region
+    sink = result;
     weights[2] = 0; // note: the host wrote it here
 #pragma omp target map(from : result)
     result = weights[1] + weights[2]; // error: the device reads weights[2], which is stale
