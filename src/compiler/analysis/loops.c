@@ -19,14 +19,33 @@ struct settler {
     usage uses;
 };
 
+/* Each iteration sets a linear variable, whether or not the one before has advanced it. */
+static struct stmt *with_linear_value(const struct private_item *item, struct stmt *before, struct stmt *body)
+{
+    struct symbol *next = append_variable(before, "next", clone_expr(item->item));
+    struct stmt *turn = new_stmt(STMT_BLOCK, body->first);
+    append(turn, new_expression(build_assign(clone_expr(item->item), use(next))));
+    append(turn,
+           new_expression(build_assign(use(next), build_binary(OP_ADD, use(next), clone_expr(item->linear_step)))));
+    append(turn, body);
+    return turn;
+}
+
 void make_sequential(struct stmt *loop)
 {
     const struct construct *construct = loop->construct;
-    struct stmt *nest = loop->body;
+    struct stmt *nest = loop->body, *linear = new_stmt(STMT_BLOCK, loop->first);
+    LIST_EACH(item, construct->privates)
+        if (item->linear_step)
+            nest = with_linear_value(item, linear, nest);
     for (int i = construct->nest.count - 1; i >= 0; i--) {
         nest = dimension_as_loop(&construct->nest.items[i], nest);
         nest->is_sequential = true;
         nest->first = loop->first;
+    }
+    if (linear->children.count) {
+        append(linear, nest);
+        nest = linear;
     }
     struct stmt *scope = new_construct(CONSTRUCT_SCOPE, nest, loop->first);
     LIST_EACH(item, construct->privates)
