@@ -4,7 +4,9 @@
 #include "ir/tree.h"
 #include "schedule/form.h"
 
-enum { CALL_COST = 20, DIVISION_COST = 8, MEMORY_BOUND_OPERATIONS = 20 };
+#include <string.h>
+
+enum { CALL_COST = 20, DIVISION_COST = 8, MEMORY_BOUND_OPERATIONS = 20, OPERATIONS_PER_ACCESS = 8 };
 
 struct tally {
     usage changed;
@@ -12,6 +14,12 @@ struct tally {
     struct expr *loops;
     bool is_unknown;
 };
+
+static bool is_one_instruction(const struct library_function *function)
+{
+    return function->kind == LIBRARY_QUERY || !strncmp(function->name, "fabs", 4) ||
+           !strncmp(function->name, "fmax", 4) || !strncmp(function->name, "fmin", 4);
+}
 
 static bool tally_expr(struct expr *expr, void *context)
 {
@@ -21,9 +29,10 @@ static bool tally_expr(struct expr *expr, void *context)
         const struct symbol *callee = called_function(expr);
         const struct routine *routine = callee && callee->facts ? callee->facts->code : NULL;
         bool is_short = routine && routine->is_pure && !holds_loop(routine->body);
-        tally->is_unknown |= !is_short && !(callee && library_lookup(callee, &known) &&
-                                            (known.kind == LIBRARY_PURE || known.kind == LIBRARY_QUERY));
-        tally->operations += CALL_COST;
+        bool is_known =
+            callee && library_lookup(callee, &known) && (known.kind == LIBRARY_PURE || known.kind == LIBRARY_QUERY);
+        tally->is_unknown |= !is_short && !is_known;
+        tally->operations += is_known && is_one_instruction(&known) ? 0 : CALL_COST;
     }
     if ((expr->kind == EXPR_BINARY || expr->kind == EXPR_UPDATE) &&
         (expr->op == OP_DIVIDE || expr->op == OP_REMAINDER) &&
@@ -64,13 +73,16 @@ bool has_uneven_iterations(struct stmt *loop)
     return loop->construct->is_dynamic || !estimate_work(loop->body, usage_of(loop));
 }
 
-/* A loop with a short, straight body waits for memory, however wide its vectors. */
+/* A loop with a straight body that is short, or is mostly loads and their subscripts, waits for memory, however wide
+ * its vectors. */
 static bool find_arithmetic_bound(struct stmt *stmt, void *found)
 {
     if (!is_construct(stmt, CONSTRUCT_LOOP))
         return true;
     const struct expr *work = holds_loop(stmt->body) ? NULL : estimate_work(stmt->body, (usage){0});
-    *(bool *)found |= !work || work->kind != EXPR_INTEGER || work->integer > MEMORY_BOUND_OPERATIONS;
+    *(bool *)found |= !work || work->kind != EXPR_INTEGER ||
+                      (work->integer > MEMORY_BOUND_OPERATIONS &&
+                       work->integer > (long)OPERATIONS_PER_ACCESS * accesses_of(stmt).count);
     return false;
 }
 

@@ -61,14 +61,17 @@ static __inline__ __attribute__((unused)) int ferry_on_device(int type, int aske
     return type ? asked == 4 || asked == type : asked == 2;
 }
 
+/* Inlined, this would slow the compilation of each kernel. */
+static __attribute__((unused, noinline, const)) long ferry_share_of_many(long size, long number, long count)
+{
+    long rest = size % count;
+    return size / count * number + (number < rest ? number : rest);
+}
+
 /* Where part `number` of `count` nearly equal parts starts. */
 static __inline__ __attribute__((unused)) long ferry_share(long size, long number, long count)
 {
-    long rest;
-    if (count == 1)
-        return number ? size : 0;
-    rest = size % count;
-    return size / count * number + (number < rest ? number : rest);
+    return count == 1 ? size * number : ferry_share_of_many(size, number, count);
 }
 
 static __inline__ __attribute__((unused)) long ferry_quotient(long a, long b)

@@ -80,6 +80,11 @@ static stream_list streams_of(const struct long_row *row, struct stmt *body)
     return streams.count < MANY_STREAMS ? (stream_list){0} : streams;
 }
 
+int count_many_streams(const struct long_row *row)
+{
+    return streams_of(row, row->body).count;
+}
+
 static struct strips run_as_simd(const struct long_row *row, struct stmt *body, int width)
 {
     const struct token *at = body->first;

@@ -11,7 +11,7 @@ enum { CAN_STREAM = true };
 enum { CAN_STREAM = false };
 #endif
 
-enum { LEAST_ROW_BYTES = 768, MOST_OUTPUTS = 4, MOST_TESTS = 12 };
+enum { LEAST_ROW_BYTES = 768, MOST_OUTPUTS = 4, MOST_STREAMS = 9, MOST_TESTS = 12 };
 
 struct output {
     struct expr *element;
@@ -128,7 +128,8 @@ struct stmt *run_streaming(const struct long_row *row)
     const struct token *at = row->body->first;
     struct streamer s = {.row = row};
     struct stmt *body = clone_stmt(row->body), *block = new_stmt(STMT_BLOCK, at), *stores = new_stmt(STMT_BLOCK, at);
-    if (!CAN_STREAM || jumps_from(body, STMT_CONTINUE) || !redirect_stores(&s, body))
+    if (!CAN_STREAM || count_many_streams(row) > MOST_STREAMS || jumps_from(body, STMT_CONTINUE) ||
+        !redirect_stores(&s, body))
         return NULL;
     LIST_EACH(output, s.outputs) {
         expr_list arguments = EXPRS(address_at_next(row, output->element), build_decay(use(output->line)));

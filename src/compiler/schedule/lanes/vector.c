@@ -128,8 +128,9 @@ static void note_if_all_vectors(const struct row *row, struct strip_traits trait
         row->scheduler->flags |= FERRY_KERNEL_VECTORS;
 }
 
-/* Adds the forms for data that does not fit the caches, and returns what they do. */
-static const char *append_long_forms(const struct row *row, const struct row_code *code, bool needs_strips)
+/* Adds a form for data that does not fit the caches, and returns what it does. Each form costs compile time, so a row
+ * gets at most one. A line is too short for several accumulators. */
+static const char *append_long_form(const struct row *row, const struct row_code *code, bool needs_strips)
 {
     if (!is_kernels_row(row))
         return "";
@@ -140,7 +141,8 @@ static const char *append_long_forms(const struct row *row, const struct row_cod
                                 row->reductions,
                                 nest_count(row->scheduler->whole->nest),
                                 needs_strips};
-    struct stmt *streaming = run_streaming(&long_row), *prefetching = run_prefetching(&long_row);
+    struct stmt *streaming = is_latency_bound(row) ? NULL : run_streaming(&long_row);
+    struct stmt *prefetching = streaming ? NULL : run_prefetching(&long_row);
     row->scheduler->streams |= streaming != NULL;
     append(code->block, streaming ? in_vector_versions(streaming) : NULL);
     append(code->block, prefetching ? in_vector_versions(prefetching) : NULL);
@@ -161,9 +163,9 @@ static struct stmt *vectorise_straight(const struct row *row, const char **obsta
     }
     note_if_all_vectors(row, strips.traits);
     bool needs_strips = !strips.traits.obstacle && (strips.traits.has_interior || waits || calls);
-    const char *long_forms = append_long_forms(row, &code, needs_strips);
+    const char *long_form = append_long_form(row, &code, needs_strips);
     note(row,
-         arena_format("it is vectorised%s%s", needs_strips && waits ? " with several accumulators" : "", long_forms),
+         arena_format("it is vectorised%s%s", needs_strips && waits ? " with several accumulators" : "", long_form),
          needs_strips ? strips.traits : (struct strip_traits){0});
     if (needs_strips) {
         append(code.block, in_vector_versions(strips.code));
