@@ -14,7 +14,8 @@ struct scheduler {
     const struct construct *whole; /* the loop that is the whole kernel, or null */
     unsigned flags;                /* FERRY_KERNEL_*, gathered on the way */
     bool is_tiled;                 /* on a CPU: `whole` runs over tiles */
-    bool streams;                  /* the rows of `whole` may store past the caches */
+    bool has_edges;                /* some vector code has a scalar twin for the edges of arrays */
+    struct expr *may_stream;       /* if set: the rows of `whole` store past the caches only when this holds */
 };
 
 /* nests.c: makes one loop of each perfect nest of parallel loops. */

@@ -259,7 +259,9 @@ struct stmt *iterate(struct scheduler *scheduler, struct stmt *loop, struct iter
             as_long(build_extreme(OP_LESS, build_intrinsic("ferry_arguments->frame.end", size, w.at), end)));
     }
     append(block, run_all(&w, first, end));
-    if (w.loop == scheduler->whole && scheduler->streams)
-        append(block, new_expression(build_intrinsic("ferry_stream_end()", type_basic(TYPE_VOID), w.at)));
+    if (w.loop == scheduler->whole && scheduler->may_stream) {
+        struct expr *fence = build_intrinsic("ferry_stream_end()", type_basic(TYPE_VOID), w.at);
+        append(block, new_if(scheduler->may_stream, new_expression(fence), NULL));
+    }
     return block;
 }

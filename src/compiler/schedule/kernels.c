@@ -145,7 +145,7 @@ static void describe_launch(struct scheduler *scheduler, struct stmt *body, stru
         scheduler->flags |= FERRY_KERNEL_LOOP;
 }
 
-static struct kernel_form schedule_form(const struct options *options, const struct kernel *kernel, bool for_gpu)
+static struct kernel_form schedule_form(const struct options *options, struct kernel *kernel, bool for_gpu)
 {
     const struct token *at = kernel->token;
     struct stmt *body = clone_stmt(kernel->body), *wrapper = new_stmt(STMT_BLOCK, at);
@@ -190,6 +190,9 @@ static struct kernel_form schedule_form(const struct options *options, const str
         if (for_gpu)
             scheduler.flags |= FERRY_KERNEL_FINISH | (a.finish_is_long ? 0 : FERRY_KERNEL_SELF_FINISH);
     }
+    /* Such code is slow to compile, and needs no more registers than AVX2 has. */
+    if (scheduler.has_edges && kernel->widest_cpu > FERRY_CPU_AVX2)
+        kernel->widest_cpu = FERRY_CPU_AVX2;
     form.flags = scheduler.flags;
     return form;
 }

@@ -62,7 +62,7 @@ static __inline__ __attribute__((unused)) int ferry_on_device(int type, int aske
 }
 
 /* Inlined, this would slow the compilation of each kernel. */
-static __attribute__((unused, noinline, const)) long ferry_share_of_many(long size, long number, long count)
+static __attribute__((unused, noinline, cold, const)) long ferry_share_of_many(long size, long number, long count)
 {
     long rest = size % count;
     return size / count * number + (number < rest ? number : rest);

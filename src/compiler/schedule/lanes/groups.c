@@ -118,6 +118,7 @@ static struct stmt *run_lanes_in_turn(struct stripper *s, const struct group *gr
 static struct stmt *run_at_edge(struct stripper *s, const struct group *group)
 {
     struct stmt *block = new_stmt(STMT_BLOCK, group->code->first);
+    s->traits.has_edges = true;
     LIST_EACH(stmt, group->code->children)
         if (group->mask && (*stmt)->kind == STMT_DECLARATION && (*stmt)->symbol->type->kind == TYPE_BOOL)
             append(block, widen_code(s, new_declaration((*stmt)->symbol, build_long(0, block->first)), NULL));

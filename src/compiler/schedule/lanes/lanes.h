@@ -41,6 +41,7 @@ struct strip_traits {
     int scalar_operations;  /* calls and divisions that are made lane by lane */
     bool is_uneven;         /* some access is not one plain vector of 4-byte or 8-byte elements */
     bool needs_fewer_lanes; /* some vector would not fit a register */
+    bool has_edges;         /* some strips run one lane after another */
     bool has_interior;      /* some arithmetic on the index is simpler in most strips */
 };
 

@@ -143,7 +143,7 @@ static const char *append_long_form(const struct row *row, const struct row_code
                                 needs_strips};
     struct stmt *streaming = is_latency_bound(row) ? NULL : run_streaming(&long_row);
     struct stmt *prefetching = streaming ? NULL : run_prefetching(&long_row);
-    row->scheduler->streams |= streaming != NULL;
+    row->scheduler->may_stream = streaming ? outgrows_caches(&long_row, LINE_BYTES) : NULL;
     append(code->block, streaming ? in_vector_versions(streaming) : NULL);
     append(code->block, prefetching ? in_vector_versions(prefetching) : NULL);
     return streaming     ? ", and stores past the caches if it is long"
@@ -200,6 +200,7 @@ static struct stmt *vectorise_across_loops(struct row row, bool may_gather, cons
                    : "it is vectorised across its inner loops",
          wide.traits);
     note_if_all_vectors(&row, wide.traits);
+    row.scheduler->has_edges |= wide.traits.has_edges;
     struct stmt *strips = new_stmt(STMT_BLOCK, row.at);
     bool is_narrow = wide.traits.gathers || wide.traits.scalar_operations;
     append(strips, is_narrow ? NULL : wide.code);
