@@ -132,7 +132,7 @@ ferry_array *ferry_array_create(const ferry_site *site, const char *name, ferry_
 const ferry_layout *ferry_array_allocate(const ferry_site *site, ferry_array *self, int count, const long *extents);
 /* For a parameter, or an array of another unit: `storage` is the value of the bare name there. */
 const ferry_layout *ferry_array_adopt(const ferry_site *site, ferry_array *self, void *storage);
-/* Lets `gmove in` and `gmove out` reach the array. Call it between creation and storage, which is then collective. */
+/* Lets `gmove in` and `gmove out` reach the array. Collective, and so is any later change of its storage. */
 void ferry_array_expose(ferry_array *self);
 
 /* For data clauses: what is stored here, shadows included, of `count` global indices from `first` along one axis.
