@@ -1,4 +1,5 @@
 /* cpu_constructs.c: on a CPU, a gang's threads are those of the host compiler's OpenMP. */
+#include "analysis/flow.h"
 #include "emit/printer.h"
 #include "ir/tree.h"
 
@@ -30,13 +31,17 @@ static void print_atomic(struct printer *printer, struct stmt *stmt)
 {
     const struct construct *atomic = stmt->construct;
     struct symbol *value = atomic->symbol;
+    /* The checker would take the load before a mere write for a read. A failed exchange gives the old value too. */
+    bool loads =
+        !printer->output->module->options->checks_mappings || atomic->text || reads_before_writing(stmt->body, value);
     facts_of(value)->placement = PLACE_PLAIN;
     put_open(printer, "");
     put_line(printer, "$s;", spell_declaration(printer, value->type, variable_name(printer, value)));
     if (type_size(value->type) > (long)sizeof(long)) {
         put_line(printer, "#pragma omp critical(ferry_wide_atomic)");
         put_open(printer, "");
-        put_line(printer, "$N = *$E;", value, atomic->value);
+        if (loads)
+            put_line(printer, "$N = *$E;", value, atomic->value);
         print_stmt(printer, stmt->body);
         put_line(printer, "*$E = $N;", atomic->value, value);
         put_close(printer);
@@ -44,8 +49,8 @@ static void print_atomic(struct printer *printer, struct stmt *stmt)
         put_line(printer, "$N = __atomic_fetch_add($E, $E, 0);", value, atomic->value, atomic->operands.items[0]);
         print_stmt(printer, stmt->body);
     } else {
-        put_line(printer, "$T *ferry_bits = (void *)$E, ferry_seen = __atomic_load_n(ferry_bits, 0), ferry_new;",
-                 unsigned_of_size(value->type), atomic->value);
+        put_line(printer, "$T *ferry_bits = (void *)$E, ferry_seen = $s, ferry_new;", unsigned_of_size(value->type),
+                 atomic->value, loads ? "__atomic_load_n(ferry_bits, 0)" : "0");
         put_open(printer, "do");
         put_line(printer, "__builtin_memcpy(&$N, &ferry_seen, sizeof ferry_seen);", value);
         print_stmt(printer, stmt->body);
