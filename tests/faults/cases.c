@@ -71,6 +71,14 @@ static void copy_onto_itself(void)
     acc_memcpy_device(memory, memory, sizeof values);
 }
 
+// A call through a pointer makes the region fall back.
+static void offload_in_a_fallback(void)
+{
+    void (*volatile offload)(long, int) = add_to_all;
+#pragma acc serial
+    offload(1, acc_async_sync);
+}
+
 static void exit_while_busy(void)
 {
     keep_busy();
@@ -171,6 +179,7 @@ int main(int argc, char **argv)
                  {"many_steps", many_steps},
                  {"failure_in_a_queue", failure_in_a_queue},
                  {"copy_onto_itself", copy_onto_itself},
+                 {"offload_in_a_fallback", offload_in_a_fallback},
                  {"exit_while_busy", exit_while_busy},
                  {"fork_while_busy", fork_while_busy},
                  {"offload_in_child", offload_in_child},

@@ -111,6 +111,11 @@ class Cuda(Sim):
         (self.folder / "cache").chmod(0o777)
         self.assertIn("cache is not used", self.passes("exit_while_busy", FERRY_CACHE="cache").stderr)
 
+    def test_a_fallback_cannot_offload(self):
+        outcome = self.case("offload_in_a_fallback")
+        self.assertEqual(outcome.status, 1)
+        self.assertRegex(outcome.stderr, r"cases.c:\d+: error.*fallen back to the host cannot itself use its device")
+
     def test_an_array_above_4_gb(self):
         self.passes("large_array")
 

@@ -73,6 +73,17 @@ struct chain chain_of(struct expander *x, struct expr *expr)
     return chain;
 }
 
+struct expr *enclosing_element(struct expander *x, struct expr *place)
+{
+    for (;; place = without_conversions(place->operands.items[0])) {
+        struct chain chain = chain_of(x, place);
+        if (chain.array)
+            return chain.subscripts.count == chain.array->axes.count ? place : NULL;
+        if (place->kind != EXPR_MEMBER && !(place->kind == EXPR_INDEX && is_decay(place->operands.items[0])))
+            return NULL;
+    }
+}
+
 enum format_kind axis_format(const struct mapped_array *array, const struct axis *axis)
 {
     return axis->dimension == COLLAPSED ? FORMAT_WHOLE : array->with->formats.items[axis->dimension].kind;

@@ -121,9 +121,7 @@ static void follow_alignment(struct assignment *a, const struct chain *chain)
                 error_at(subscript->last, "in a compute region, a section cannot span a distributed axis");
             continue;
         }
-        struct owned owned = a->fills_shadows
-                                 ? declare_stored(x, x->scope, chain->array, i)
-                                 : declare_owned(x, x->scope, chain->array->with, axis->dimension, axis->offset);
+        struct owned owned = (a->fills_shadows ? declare_stored : declare_aligned)(x, x->scope, chain->array, i);
         if (rank_of(subscript->operands.items[1]))
             error_at(subscript->last, "a distributed axis of the target cannot have a section as its subscript");
         else if (subscript->kind == EXPR_SECTION)
@@ -141,7 +139,7 @@ static void follow_template(struct assignment *a, const struct reference *on)
     int ranges = 0;
     for (int dimension = 0; dimension < on->subscripts.count; dimension++) {
         const struct subscript *subscript = &on->subscripts.items[dimension];
-        struct owned owned = declare_owned(x, x->scope, on->target, dimension, NULL);
+        struct owned owned = declare_owned(x, x->scope, on->target, dimension, "0");
         const char *lower =
             arena_format("ferry_xmp_lower_bound(%s, %d)", on->target->variable, on->subscripts.count - dimension);
         if (subscript->kind == SUBSCRIPT_INDEX)

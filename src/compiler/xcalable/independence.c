@@ -20,18 +20,6 @@ static bool is_distinct(const struct symbol *variable)
     return !variable->is_parameter || (variable->type->qualifiers & QUALIFIER_RESTRICT);
 }
 
-/* The element of an aligned array that holds this lvalue, or null. */
-static struct expr *enclosing_element(struct expander *x, struct expr *place)
-{
-    for (;; place = without_conversions(place->operands.items[0])) {
-        struct chain chain = chain_of(x, place);
-        if (chain.array)
-            return chain.subscripts.count == chain.array->axes.count ? place : NULL;
-        if (place->kind != EXPR_MEMBER && !(place->kind == EXPR_INDEX && is_decay(place->operands.items[0])))
-            return NULL;
-    }
-}
-
 /* clang's pragma also waives dependences that it can see, and the order of a sum. gcc's does neither. */
 static bool may_assign(const struct proof *proof, const struct symbol *variable)
 {

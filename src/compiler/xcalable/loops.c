@@ -9,12 +9,11 @@
 /* ---- Owned cells ---- */
 
 struct owned declare_owned(struct expander *x, struct scope *scope, const struct index_space *space, int dimension,
-                           struct expr *offset)
+                           const char *shift)
 {
     const char *cells = scope_constant(
         x, scope, "ferry_cells", "cells",
         arena_format("ferry_owned_cells(%s, %s, %d)", site_at(x, x->scope->stmt->first), space->variable, dimension));
-    const char *shift = spell_long(x, offset, "0");
     struct owned owned = {.first = scope_constant(x, scope, "long", "low", arena_format("%s.first - %s", cells, shift)),
                           .last = scope_constant(x, scope, "long", "high", arena_format("%s.last - %s", cells, shift))};
     const struct format *format = space->is_template ? &space->formats.items[dimension] : NULL;
@@ -32,11 +31,21 @@ struct owned declare_owned(struct expander *x, struct scope *scope, const struct
     return owned;
 }
 
-struct owned declare_stored(struct expander *x, struct scope *scope, const struct mapped_array *array, int axis)
+/* What a variable in the offset held at the `align` may be gone, so the descriptor is asked. */
+struct owned declare_aligned(struct expander *x, struct scope *scope, const struct mapped_array *array, int axis)
 {
     const struct axis *along = &array->axes.items[axis];
-    if (!along->has_shadow)
-        return declare_owned(x, scope, array->with, along->dimension, along->offset);
+    long offset = 0;
+    bool is_known = !along->offset || constant_integer(along->offset, &offset);
+    return declare_owned(x, scope, array->with, along->dimension,
+                         is_known ? arena_format("%ld", offset)
+                                  : arena_format("ferry_xmp_offset(%s, %d)", array->descriptor, axis + 1));
+}
+
+struct owned declare_stored(struct expander *x, struct scope *scope, const struct mapped_array *array, int axis)
+{
+    if (!array->axes.items[axis].has_shadow)
+        return declare_aligned(x, scope, array, axis);
     const char *layout = arena_format("%s.axes[%d]", array->layout, axis);
     return (struct owned){
         .first = scope_constant(x, scope, "long", "low", arena_format("%s.origin", layout)),
@@ -323,7 +332,7 @@ static void add_member_test(struct nest *nest, int dimension)
     const struct subscript *subscript = &on.subscripts.items[dimension];
     const char *test;
     if (subscript->kind == SUBSCRIPT_INDEX) {
-        struct owned owned = declare_owned(x, nest->anchor, on.target, dimension, NULL);
+        struct owned owned = declare_owned(x, nest->anchor, on.target, dimension, "0");
         test = spell_owns(&owned, arena_format("(%s - %d)", spell_long(x, subscript->first, NULL),
                                                on.is_round && !on.target->is_template));
         nest->has_steady_test &= is_steady(nest->anchor, subscript->first);
@@ -368,7 +377,8 @@ static bool add_split_loops(const struct nest *nest, int dimension, split_list *
 {
     const struct reference *on = &nest->directive->on;
     const struct subscript *subscript = &on->subscripts.items[dimension];
-    struct owned owned = declare_owned(nest->x, nest->anchor, on->target, dimension, subscript->first);
+    struct owned owned =
+        declare_owned(nest->x, nest->anchor, on->target, dimension, spell_long(nest->x, subscript->first, "0"));
     if (on->is_round && !on->target->is_template) {
         owned.first = arena_format("(%s + 1)", owned.first);
         owned.last = arena_format("(%s + 1)", owned.last);

@@ -101,6 +101,8 @@ struct mapped_array *find_array(const struct expander *x, const struct symbol *s
 struct mapped_array *array_named(struct expander *x, struct expr *expr);
 void name_array(struct expander *x, struct mapped_array *array);
 enum format_kind axis_format(const struct mapped_array *array, const struct axis *axis);
+/* The element of an aligned array that holds this lvalue, or null. */
+struct expr *enclosing_element(struct expander *x, struct expr *place);
 const char *spell_subscripted(struct expander *x, const struct mark *mark);
 /* Whether the array has its storage before the scope starts, and keeps it to the end. */
 bool can_hold_view(struct expander *x, struct scope *scope, const struct mapped_array *array);
@@ -176,8 +178,9 @@ struct owned {
     bool is_strided;                          /* the width is known to be 1 */
 };
 struct owned declare_owned(struct expander *x, struct scope *scope, const struct index_space *space, int dimension,
-                           struct expr *offset);
-/* The same for the indices that this node stores along an axis, shadows included. */
+                           const char *shift);
+/* The same for the indices that this node owns along an axis, and for those that it stores, shadows included. */
+struct owned declare_aligned(struct expander *x, struct scope *scope, const struct mapped_array *array, int axis);
 struct owned declare_stored(struct expander *x, struct scope *scope, const struct mapped_array *array, int axis);
 /* For an index between `first` and `last`; null if it is always owned. */
 const char *spell_in_chunk(const struct owned *owned, const char *index);

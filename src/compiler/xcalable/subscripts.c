@@ -68,6 +68,31 @@ static bool allows_checks(const struct expander *x, const struct scope *anchor)
            !(within & (ACC_KERNELS | ACC_ATOMIC | OMP_ATOMIC)) && is_repeatable(anchor->stmt);
 }
 
+struct use_search {
+    struct expander *x;
+    const struct expr *element;
+    bool is_found, is_access;
+};
+
+static bool find_use(struct expr *expr, void *context)
+{
+    struct use_search *use = context;
+    struct expr *place = expr->kind == EXPR_ADDRESS ? expr->operands.items[0] : expr;
+    if (!use->is_found && enclosing_element(use->x, place) == use->element) {
+        use->is_found = true;
+        use->is_access = place == expr && place->type->kind != TYPE_ARRAY;
+    }
+    return !use->is_found;
+}
+
+/* An address may lie past the node's last element, be it taken with `&` or that of a row or of an array member. */
+static bool is_accessed(struct expander *x, const struct chain *chain)
+{
+    struct use_search use = {.x = x, .element = chain->subscripts.items[chain->subscripts.count - 1]};
+    visit_stmt(x->scope->stmt, &(struct visitor){.expr = find_use, .context = &use});
+    return use.is_access;
+}
+
 static const char *spell_failure(struct expander *x, const struct expr *element, const char *index, bool may_be_local)
 {
     const struct token *at = element->first;
@@ -89,10 +114,9 @@ const char *with_check(struct expander *x, const struct chain *chain, int axis, 
     struct expr *subscript = chain->subscripts.items[axis];
     struct loop_indices indices = find_indices(x, array, &array->axes.items[axis], subscript);
     struct scope *anchor = indices.anchor;
-    bool may_be_end_pointer = token_is(subscript->first - 1, "&");
-    if (!anchor || indices.has_own || may_be_end_pointer || has_side_effects(subscript->operands.items[1]) ||
-        strlen(index) > LONGEST_INDEX || anchor->checks.count == MOST_CHECKS || !allows_checks(x, anchor) ||
-        !can_hold_view(x, anchor, array))
+    if (!anchor || indices.has_own || has_side_effects(subscript->operands.items[1]) || strlen(index) > LONGEST_INDEX ||
+        anchor->checks.count == MOST_CHECKS || !allows_checks(x, anchor) || !can_hold_view(x, anchor, array) ||
+        !is_accessed(x, chain))
         return index;
     struct owned stored = declare_stored(x, anchor, array, axis);
     const char *cell = arena_format("(long)%s", index);

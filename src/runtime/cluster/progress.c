@@ -90,7 +90,7 @@ void ferry_pause(int *turns)
 
 bool ferry_may_block(void)
 {
-    return !ferry_job_is_crowded && !ferry_windows_exist();
+    return !ferry_job_is_crowded && !ferry_windows_are_expected();
 }
 
 void ferry_await_request(MPI_Request *request)

@@ -113,6 +113,7 @@ const ferry_layout *ferry_array_adopt(const ferry_site *site, ferry_array *self,
 void ferry_array_expose(ferry_array *self)
 {
     self->is_exposed = true;
+    ferry_windows_expect(ferry_executing());
 }
 
 ferry_storage *ferry_storage_of(const ferry_site *site, const ferry_array *array)

@@ -30,7 +30,7 @@ struct request {
 };
 
 static ferry_window *windows;
-static int job_wide_windows;
+static bool are_expected;
 
 /* Ranks use their own parts with plain loads and stores while others put, which only this model allows (MPI 3.1, 11.7).
  */
@@ -59,7 +59,7 @@ ferry_window *ferry_window_create(ferry_group *group, void *base, size_t bytes)
         require_unified_memory(window->handle);
         MPI_Win_lock_all(MPI_MODE_NOCHECK, window->handle);
     }
-    job_wide_windows += group->size == ferry_job_size;
+    ferry_windows_expect(group);
     LL_PREPEND(windows, window);
     return window;
 }
@@ -78,7 +78,6 @@ void ferry_window_destroy(ferry_window *window)
     if (!window)
         return;
     close_window(window);
-    job_wide_windows -= window->group->size == ferry_job_size;
     LL_DELETE(windows, window); // NOLINT(clang-analyzer-core.NullDereference): a list that holds it is not empty
     free(window->members);
     free(window);
@@ -91,9 +90,14 @@ void ferry_windows_destroy_all(void)
         close_window(window);
 }
 
-bool ferry_windows_exist(void)
+void ferry_windows_expect(const ferry_group *group)
 {
-    return job_wide_windows > 0;
+    are_expected |= group->size == ferry_job_size;
+}
+
+bool ferry_windows_are_expected(void)
+{
+    return are_expected;
 }
 
 void ferry_windows_sync(void)
@@ -113,7 +117,9 @@ void ferry_windows_barrier(ferry_group *group)
 
 static int member_of(const ferry_site *site, ferry_remote remote)
 {
-    int member = remote.window ? ferry_group_index(remote.window->group, remote.rank) : -1;
+    if (!remote.window)
+        ferry_job_fail(site, "gmove in and gmove out cannot reach '%s', which is no array of file scope", remote.name);
+    int member = ferry_group_index(remote.window->group, remote.rank);
     if (member < 0)
         ferry_job_fail(site, "'%s' cannot be reached on rank %d, which took no part in declaring it", remote.name,
                        remote.rank);

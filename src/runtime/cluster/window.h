@@ -13,8 +13,9 @@ typedef struct ferry_window ferry_window;
 ferry_window *ferry_window_create(ferry_group *group, void *base, size_t bytes);
 void ferry_window_destroy(ferry_window *window);
 void ferry_windows_destroy_all(void);
-/* Whether the whole job shares one. */
-bool ferry_windows_exist(void);
+/* Collective. Some of the group may create one later. This counts only for the whole job, so that all ranks agree. */
+void ferry_windows_expect(const ferry_group *group);
+bool ferry_windows_are_expected(void);
 
 /* Another rank's part of a window. */
 typedef struct ferry_remote {

@@ -124,8 +124,18 @@ static ferry_status open_once(ferry_device *device)
     return status;
 }
 
+/* A region that falls back holds its device's lock, and has the only current copy of the data. */
+static ferry_status check_caller(const ferry_device *device)
+{
+    const ferry_frame *frame = device->backend->language == FERRY_RUNS_CPU_CODE ? NULL : ferry_cpu_device_frame();
+    if (!frame || frame->device != device->omp_number)
+        return FERRY_OK;
+    return ferry_fail(FERRY_UNAVAILABLE, "a region that has fallen back to the host cannot itself use its device");
+}
+
 ferry_status ferry_device_prepare(ferry_device *device)
 {
+    FERRY_TRY(check_caller(device));
     FERRY_TRY(ferry_device_check_process(device));
     FERRY_TRY(ferry_sharing_publish(device));
     if (device->generation == ferry_modules_generation)

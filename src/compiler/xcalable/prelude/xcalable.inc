@@ -3,6 +3,7 @@
 int ferry_xmp_this_image(void) __asm__("xmpc_this_image");
 void ferry_xmp_free(void *) __asm__("xmp_free");
 int ferry_xmp_template_lbound(void *, int, int *) __asm__("xmp_template_lbound");
+int ferry_xmp_align_offset(void *, int, int *) __asm__("xmp_align_offset");
 int ferry_xmp_print(int, const char *, ...) __asm__("dprintf");
 /* Devices know this one by its own name. */
 __attribute__((__noreturn__)) void __assert_fail(const char *, const char *, unsigned, const char *);
@@ -12,6 +13,13 @@ static __inline__ long ferry_xmp_lower_bound(void *descriptor, int round_dimensi
     int bound = 0;
     ferry_xmp_template_lbound(descriptor, round_dimension, &bound);
     return bound;
+}
+
+static __inline__ long ferry_xmp_offset(void *descriptor, int dimension)
+{
+    int offset = 0;
+    ferry_xmp_align_offset(descriptor, dimension, &offset);
+    return offset;
 }
 
 static __inline__ void ferry_xmp_check_count(const ferry_site *site, long target, long other)
