@@ -119,12 +119,11 @@ const char *spell_array_creation(struct expander *x, const struct mapped_array *
     bool is_exposed = x->has_one_sided_gmove && array->symbol->at_file_scope;
     return generated(at,
                      "%s if (!%s) { %s = ferry_array_create(%s, %s, %s, %d, (const ferry_alignment[]){%s}, sizeof(%s), "
-                     "%s); %s %s }",
+                     "%s); %s } %s",
                      declare_variables(x, array), array->descriptor, array->descriptor, site, text_quoted(array->name),
                      array->with->variable, array->axes.count, spell_axes(x, array), array->element_spelling,
-                     spell_type_code(array->element),
-                     is_exposed ? arena_format("ferry_array_expose(%s);", array->descriptor) : "",
-                     spell_storage(array, site));
+                     spell_type_code(array->element), spell_storage(array, site),
+                     is_exposed ? arena_format("ferry_array_expose(%s);", array->descriptor) : "");
 }
 
 /* ---- xmp_malloc and free ---- */

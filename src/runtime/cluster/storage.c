@@ -67,6 +67,13 @@ static ferry_storage *create_storage(const ferry_array *array)
     return storage;
 }
 
+static void open_window(const ferry_array *array)
+{
+    ferry_storage *storage = array->storage;
+    if (array->is_exposed && storage && !storage->window)
+        storage->window = ferry_window_create(ferry_executing(), array->layout.storage, storage->bytes);
+}
+
 static const ferry_layout *attach(ferry_array *array, ferry_storage *storage, void *address)
 {
     ferry_array_place(array, address);
@@ -74,8 +81,7 @@ static const ferry_layout *attach(ferry_array *array, ferry_storage *storage, vo
     array->storage = storage;
     if (!storage->holders++)
         storage->layout = array->layout;
-    if (array->is_exposed && !storage->window)
-        storage->window = ferry_window_create(ferry_executing(), address, storage->bytes);
+    open_window(array);
     return &array->layout;
 }
 
@@ -114,6 +120,7 @@ void ferry_array_expose(ferry_array *self)
 {
     self->is_exposed = true;
     ferry_windows_expect(ferry_executing());
+    open_window(self);
 }
 
 ferry_storage *ferry_storage_of(const ferry_site *site, const ferry_array *array)

@@ -20,6 +20,14 @@ void fill_shared(int length)
         grid[i][:] = i;
 }
 
+double last_element(void)
+{
+    double element = 0;
+#pragma xmp gmove in
+    element = grid[N - 1][2];
+    return element;
+}
+
 /* clang-format off */
 double sum_column(double column_of[N][3], int column)
 #pragma xmp align column_of[i][*] with fixed[i]

@@ -14,4 +14,5 @@ extern double grid[N][3], (*grown)[2];
 #pragma acc routine seq
 double row_total(int row);
 void fill_shared(int length);
+double last_element(void);
 double sum_column(double column_of[N][3], int column);
