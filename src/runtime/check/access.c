@@ -172,6 +172,8 @@ static void check_read(const ferry_access *access)
     if (ferry_shadow_find(at, end, FERRY_STATE_INVALID) == end || ferry_is_reported(access->code))
         return;
     ferry_validity_settle(at, end);
+    if (access->bytes == sizeof(void *))
+        ferry_validity_settle_pointer(at);
     for (uintptr_t stop = 0; (stop = ferry_shadow_invalid_run(&at, end)) > at; at = stop) {
         ferry_cause_kind kind = ferry_cause_at(at)->kind;
         bool may_be_padding = (kind == FERRY_NEVER_WRITTEN || kind == FERRY_COPIED_UNWRITTEN) &&
@@ -286,7 +288,7 @@ static void check_on_device(ferry_access *access, unsigned how, thread_state *th
 static void check_on_host(ferry_access *access, unsigned how)
 {
     if (*ferry_state_of(access->address) & FERRY_STATE_DEVICE) {
-        access->is_on_device = running_launches || (how & FERRY_ACCESS_ANYWHERE);
+        access->is_on_device = running_launches || (how & FERRY_ACCESS_ANYWHERE) || ferry_memory_is_unified;
         if (access->is_on_device)
             check_value(access);
         else if (!ferry_is_reported(access->code))

@@ -11,6 +11,11 @@ static uintptr_t least(uintptr_t a, uintptr_t b)
     return a < b ? a : b;
 }
 
+static bool is_unwritten(const ferry_cause *cause)
+{
+    return cause->kind == FERRY_NEVER_WRITTEN || cause->kind == FERRY_COPIED_UNWRITTEN;
+}
+
 static bool is_all_invalid(uintptr_t address)
 {
     return (*ferry_state_of(address) & FERRY_STATE_INVALID) == FERRY_STATE_INVALID;
@@ -89,6 +94,31 @@ void ferry_validity_settle(uintptr_t begin, uintptr_t end)
     }
 }
 
+/* The host's address for the pointer at `address`, which lies on a device if `is_on_device`; 0 if it has none. */
+static uintptr_t hosts_target(uintptr_t address, bool is_on_device)
+{
+    uintptr_t target = 0;
+    memcpy(&target, (void *)address, sizeof target);
+    if (!is_on_device)
+        return target;
+    ferry_whereabouts where = ferry_whereabouts_of(target);
+    return where.kind == FERRY_ON_DEVICE && where.is_mapped ? where.address : 0;
+}
+
+void ferry_validity_settle_pointer(uintptr_t address)
+{
+    const ferry_copies *copies = ferry_copies_at(address);
+    if (address + sizeof address > copies->end || holds_current_value(address, sizeof address) ||
+        is_unwritten(ferry_cause_at(address)))
+        return;
+    uintptr_t target = hosts_target(address, copies->bias);
+    for (int i = copies->bias && copies->has_host ? -1 : 0; target && i < copies->count; i++) {
+        uintptr_t other = address + shift_to(copies, i);
+        if (holds_current_value(other, sizeof other) && hosts_target(other, i >= 0) == target)
+            twin(address, other, sizeof other);
+    }
+}
+
 /* The device starts from the value that the program was loaded with, which the host may have changed since. */
 void ferry_checker_loaded(const ferry_mapping *mapping)
 {
@@ -99,11 +129,6 @@ void ferry_checker_loaded(const ferry_mapping *mapping)
             ferry_shadow_invalidate(at + mapping->bias, stop + mapping->bias, ferry_cause_intern(cause));
     }
     ferry_shadow_set(mapping->host.begin, mapping->host.end, FERRY_STATE_TWINNED);
-}
-
-static bool is_unwritten(const ferry_cause *cause)
-{
-    return cause->kind == FERRY_NEVER_WRITTEN || cause->kind == FERRY_COPIED_UNWRITTEN;
 }
 
 static void accept_run(uintptr_t begin, uintptr_t end)

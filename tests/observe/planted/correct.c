@@ -166,8 +166,35 @@ static void threads_keep_apart(int is_parallel)
     }
 }
 
+static void a_kernel_sets_the_devices_pointer(void)
+{
+    static struct node {
+        struct node *next;
+    } first, second;
+    struct node *next = first.next = &second;
+#pragma omp target data map(to : first, next[:1])
+    {
+#pragma omp target
+        first.next = next;
+        sink = first.next == &second;
+    }
+}
+
+static void an_atomic_write_reads_nothing(void)
+{
+    double last;
+#pragma omp target teams distribute parallel for map(from : last)
+    for (int i = 0; i < N; i++) {
+#pragma omp atomic write
+        last = i;
+    }
+    sink = last;
+}
+
 int main(void)
 {
+    a_kernel_sets_the_devices_pointer();
+    an_atomic_write_reads_nothing();
     threads_keep_apart(0);
     leave_the_stack_stale();
     libc_fills_a_later_frame();
