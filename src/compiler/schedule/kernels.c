@@ -152,9 +152,10 @@ static struct kernel_form schedule_form(const struct options *options, struct ke
     struct scheduler scheduler = {
         .options = options, .for_gpu = for_gpu, .kernel = kernel, .shows_threads = asks_who(body)};
     struct kernel_form form = {0};
-    keep_order_in_one_gang(kernel->region, body);
-    if (!scheduler.shows_threads)
+    if (!scheduler.shows_threads) {
+        keep_order_in_one_gang(kernel->region, body);
         merge_nests(body);
+    }
     if (is_one_loop(&scheduler, body) && has_uneven_iterations(body))
         scheduler.flags |= FERRY_KERNEL_UNEVEN;
     tile_kernel(&scheduler, body);

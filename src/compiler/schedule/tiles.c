@@ -118,6 +118,10 @@ static long staging_slope(struct stmt *loop, struct expr *section)
         (length->integer + STAGED_ITERATIONS) * type_size(section->type) > MOST_STAGED_BYTES ||
         !is_invariant(section_lower(section), uses))
         return -1;
+    /* With an unsigned i, the i - 1 of the first iteration may wrap to an element far outside the array. */
+    const struct expr *start = without_conversions(section_lower(section));
+    if (start->kind != EXPR_NAME && start->type->kind == TYPE_UINT)
+        return -1;
     LIST_EACH(access, accesses_of(loop))
         if (access->is_write && (!access->base || root_variable(access->base) == array))
             return -1;

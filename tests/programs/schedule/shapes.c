@@ -2,6 +2,7 @@
 #include "../support/check.h"
 
 #include <math.h>
+#include <omp.h>
 
 enum { N = 333, SIDE = 75, BINS = 5000 };
 
@@ -58,6 +59,17 @@ static int windows(const int *in, int radius)
     return wrong + (total != 0) + (tested[0] != in[0] + in[1] + in[2]);
 }
 
+static int window_from_zero(const int *in)
+{
+    int pairs[N];
+#pragma acc parallel loop copyin(in[:N]) copyout(pairs)
+    for (unsigned i = 0; i < N; i++) {
+#pragma acc cache(in [i - 1:2])
+        pairs[i] = (i ? in[i - 1] : 0) + in[i];
+    }
+    return pairs[0] != in[0] || pairs[N - 1] != in[N - 2] + in[N - 1];
+}
+
 static int accumulators(const int *in)
 {
     double sum = 0.5, largest = -1, expected = 0.5;
@@ -104,6 +116,30 @@ static int transposition_by_columns(int n)
         }
     for (int at = 0; at < n * n; at++)
         wrong += to[at % n * n + at / n] != at - 0.5 || from[at] != -1;
+    return wrong;
+}
+
+static void take_remainder(int *value)
+{
+    for (int turns = 0; *value >= 7 && turns < 99; turns++)
+        *value -= 7;
+}
+
+// Likewise where the test of a callee's loop reads it.
+static int transposition_after_call(void)
+{
+    static int from[SIDE][SIDE], to[SIDE][SIDE];
+    int wrong = 0;
+    for (int at = 0; at < SIDE * SIDE; at++)
+        from[at / SIDE][at % SIDE] = at % 100;
+#pragma acc parallel loop collapse(2) copy(from, to)
+    for (int i = 0; i < SIDE; i++)
+        for (int j = 0; j < SIDE; j++) {
+            take_remainder(&from[j][i]);
+            to[i][j] = from[j][i];
+        }
+    for (int at = 0; at < SIDE * SIDE; at++)
+        wrong += to[at % SIDE][at / SIDE] != at % 100 % 7;
     return wrong;
 }
 
@@ -223,6 +259,27 @@ static int in_order(void)
     return a[LENGTH - 1] != LENGTH - 1 || b[LENGTH - 1] != LENGTH - 1;
 }
 
+// A team of one thread is still a parallel region.
+static int level_in_order(void)
+{
+    int levels[N] = {0};
+#pragma omp target teams distribute parallel for num_teams(1) thread_limit(1) map(levels)
+    for (int i = 1; i < N; i++)
+        levels[i] = levels[i - 1] + omp_get_level();
+    return levels[N - 1] != N - 1;
+}
+
+// The body never advances the linear variable, and no device gives this loop lanes or threads.
+static int linear_in_order(void)
+{
+    int values[N], next = 5;
+#pragma omp target teams num_teams(1) thread_limit(1) map(values, next)
+#pragma omp parallel for linear(next : 2)
+    for (int i = 0; i < N; i++)
+        values[i] = next;
+    return values[0] != 5 || values[N - 1] != 5 + 2 * (N - 1);
+}
+
 int main(void)
 {
     int in[N];
@@ -239,4 +296,8 @@ int main(void)
     CHECK(!tally(in));
     CHECK(!short_rows(in));
     CHECK(!in_order());
+    CHECK(!level_in_order());
+    CHECK(!linear_in_order());
+    CHECK(!transposition_after_call());
+    CHECK(!window_from_zero(in));
 }

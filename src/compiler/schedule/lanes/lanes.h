@@ -102,7 +102,7 @@ void judge_group(struct stripper *s, const struct group *group, struct stmt *cod
 /* Whether the lanes' instances of the place follow one another in memory. */
 bool is_contiguous(const struct stripper *s, struct expr *place);
 /* The numbers that each iteration of `nest` loads for certain before it stores anything, and that lie side by side as
- * `index` rises. Their addresses need no variable of `body`, which is the nest's, tidy and straight. */
+ * `index` rises. Their addresses need no variable of `body`, which is the nest's, and tidy. */
 access_list dense_early_reads(struct stmt *nest, struct stmt *body, struct symbol *index);
 bool needs_variable_of(struct expr *place, usage declaring);
 

@@ -15,7 +15,7 @@ static void each_certain(struct expr *expr, bool (*take)(struct expr *expr, void
         each_certain(expr->operands.items[i], take, context);
 }
 
-/* Likewise in a group's code, for the values that are read before it first stores to memory. */
+/* Likewise in flat code, for the values that are read before it first stores to memory. A loop's test is not early. */
 static void each_early_read(struct stmt *code, bool (*take)(struct expr *expr, void *context), void *context)
 {
     LIST_EACH(child, code->children) {
@@ -23,6 +23,7 @@ static void each_early_read(struct stmt *code, bool (*take)(struct expr *expr, v
         struct expr *head = stmt->kind != STMT_DECLARATION ? stmt->expr
                             : stmt->initializer            ? stmt->initializer->value
                                                            : NULL;
+        head = is_plain_loop(stmt) ? NULL : head;
         expr_list reads = head ? EXPRS(head) : (expr_list){0};
         if (head && is_store(head)) {
             reads = (expr_list){0};
