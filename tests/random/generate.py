@@ -36,9 +36,9 @@ static int noise(void)
     for (int at = 0; at < LENGTH; at++) values[at] = noise(); \\
     values; }})
 
-#define DIGEST(values) ({{ \\
+#define DIGEST(values, length) ({{ \\
     unsigned long digest = 0; \\
-    for (int at = 0; at < LENGTH; at++) digest = digest * 1000003 + (long)values[at]; \\
+    for (int at = 0; at < length; at++) digest = digest * 1000003 + (long)values[at]; \\
     digest; }})
 """
 
@@ -53,6 +53,7 @@ class Region(Writer):
         self.openacc = openacc
         self.setup = [f"int stride = opaque({STRIDE}), inner = opaque({self.pick(0, 1, 5, 16, 23, 33)});"]
         self.results: list[str] = []  # scalars to print
+        self.cleanup = ["free(out);"]
         self.kind = self.pick(*INTEGERS, *REALS, *REALS)
         self.scope = Scope((), (self.scalar("int"), self.scalar(self.pick(*REALS))), arrays=INPUTS)
 
@@ -204,6 +205,34 @@ class Region(Writer):
         heads = ["for (int i = 0; i < 1800; i++)", "for (int j = 1; j < length; j++)"]
         return f"{self.combined(2)} reduction(+:total)", nested(heads, [f"total += (int)({' + '.join(reads)}) ^ j;"])
 
+    def long_outputs(self) -> tuple[str, list[str]]:
+        """Rows that overwrite several arrays, which together just outgrow the caches."""
+        kind, size, count = self.pick(("double", 8, 3), ("long", 8, 4), ("float", 4, 4))
+        rows = (33 << 20) // (size * count * 4000) // 16 * 16 + 16
+        self.setup += [f"int length = opaque(4001), span = {rows} * length;"]
+        self.setup += [f"{kind} *wide = calloc({count} * span, sizeof *wide);"]
+        self.results.append(f"DIGEST(wide, {count} * span)")
+        self.cleanup.append("free(wide);")
+        places = [f"wide[{number} * span + i * length + j]" for number in range(count)]
+        values = [f"(int){self.pick(*INPUTS)}[i + j] + j", *(f"{place} + i % 5" for place in places)]
+        heads = [f"for (int i = 0; i < {rows}; i++)", "for (int j = 1; j < length; j++)"]
+        clause = f"copy(wide[0:{count} * span])" if self.openacc else f"map(wide[0:{count} * span])"
+        body = [f"{place} = {value};" for place, value in zip(places, values, strict=False)]
+        return f"{self.combined(2)} {clause}", nested(heads, body)
+
+    def short_rows(self) -> tuple[str, list[str]]:
+        """A nest whose contiguous dimension has only a few iterations."""
+        count, scope = self.random.randint(2, 4), self.scope.with_index("i").with_index("j")
+        short = self.pick(
+            f"for ({self.pick('int', 'unsigned char', 'long')} j = 0; j < {count}; j++)",
+            f"for (int j = {count - 1}; j >= 0; j--)",
+        )
+        heads = [self.loop_head("i", 300), short]
+        self.random.shuffle(heads)
+        clause, statement = self.reduction(self.scope.with_index("i"), ("+", "max", "^"))
+        body = [f"out[i * {count} + j] = (int)(in_int[i * {count} + j] * j + {self.element(scope)}) % 101;", statement]
+        return self.combined(2) + clause, nested(heads, body)
+
     def automatic(self) -> tuple[str, list[str]]:
         """Loops that the compiler must analyse: some are independent, and some only look it."""
         lines = []
@@ -251,8 +280,7 @@ class Region(Writer):
         shapes += ([self.automatic] * 3 + [self.neighbours]) * self.openacc
         return self.pick(*shapes)()
 
-    def function(self, name: str) -> list[str]:
-        directive, loops = self.shape()
+    def function(self, name: str, directive: str, loops: list[str]) -> list[str]:
         text = "\n".join(loops)
         inputs = ", ".join(f"{array}[0:LENGTH]" for array in INPUTS if array in text)
         if self.openacc:
@@ -266,10 +294,10 @@ class Region(Writer):
             f"{self.kind} *out = FILLED({self.kind}), *alias = out + opaque({self.pick(0, 1, 7, 20000)});",
             pragma,
             *loops,
-            f'printf("{name} %lx{" %ld" * len(self.results)}\\n", DIGEST(out)'
+            f'printf("{name} %lx{" %ld" * len(self.results)}\\n", DIGEST(out, LENGTH)'
             + "".join(f", (long){result}" for result in self.results)
             + ");",
-            "free(out);",
+            *self.cleanup,
         ]
         parameters = ", ".join(f"const {kind} *{array}" for array, kind in INPUTS.items())
         return [f"void {name}({parameters})", *block("", body), ""]
@@ -283,10 +311,12 @@ def nested(heads: list[str], body: list[str]) -> list[str]:
 
 def generate(seed: int, kind: type[Region] = Region, regions: int = 20) -> str:
     random = Random(seed)
-    names = [f"region{number}" for number in range(regions)]
+    shapes = [kind.shape] * regions + [Region.long_outputs, Region.short_rows] * (kind is Region)
+    names = [f"region{number}" for number in range(len(shapes))]
     lines = [PRELUDE + kind.prelude]
-    for name in names:
-        lines += kind(random, openacc=seed % 2 == 1).function(name)
+    for name, shape in zip(names, shapes, strict=True):
+        region = kind(random, openacc=seed % 2 == 1)
+        lines += region.function(name, *shape(region))
     main = [f"{kind} *{array} = FILLED({kind});" for array, kind in INPUTS.items()]
     main += [f"{name}({', '.join(INPUTS)});" for name in names]
     main += [f"free({array});" for array in INPUTS]
