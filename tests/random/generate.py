@@ -221,14 +221,13 @@ class Region(Writer):
         return f"{self.combined(2)} {clause}", nested(heads, body)
 
     def short_rows(self) -> tuple[str, list[str]]:
-        """A nest whose contiguous dimension has only a few iterations."""
+        """A nest whose inner dimension has only a few iterations."""
         count, scope = self.random.randint(2, 4), self.scope.with_index("i").with_index("j")
         short = self.pick(
             f"for ({self.pick('int', 'unsigned char', 'long')} j = 0; j < {count}; j++)",
             f"for (int j = {count - 1}; j >= 0; j--)",
         )
         heads = [self.loop_head("i", 300), short]
-        self.random.shuffle(heads)
         clause, statement = self.reduction(self.scope.with_index("i"), ("+", "max", "^"))
         body = [f"out[i * {count} + j] = (int)(in_int[i * {count} + j] * j + {self.element(scope)}) % 101;", statement]
         return self.combined(2) + clause, nested(heads, body)
