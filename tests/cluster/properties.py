@@ -17,11 +17,13 @@ def job(ranks: int, devices: str = "host", force: str = "", cases: int = 150, **
 
 # So that modest data goes in pieces, as more than MPI can count does.
 IN_PIECES = {"FERRY_MESSAGE_BYTES": "40"}
+# MPICH then reports the ranks as lying on two nodes.
+ON_TWO_NODES = {"MPIR_CVAR_NUM_CLIQUES": "2", "UCX_TLS": "self,sm"}
 
-# Each job, with the one path that halos between its ranks must take.
+# Each job, with the paths that halos between its ranks must take.
 TOPICS = {
     "host": [
-        (job(1), None),
+        (job(1), ""),
         *((job(n), "direct") for n in range(2, 7)),
         (job(4, force="persistent", settings=IN_PIECES), "persistent"),
     ],
@@ -39,6 +41,7 @@ TOPICS = {
     "mpich": [
         (job(2, "sim", cases=60, mpi="mpich"), "direct"),
         (job(3, "host", "persistent", 12, mpi="mpich"), "persistent"),
+        (job(3, cases=8, mpi="mpich", settings=ON_TWO_NODES), "direct persistent"),
     ],
 }
 
@@ -49,11 +52,11 @@ def main() -> None:
     program = compile_for(
         build, TOPICS[topic][0][0].mpi, ["-O1", *sources], build / f"programs/cluster/properties-{topic}"
     )
-    for each, path in TOPICS[topic]:
+    for each, paths in TOPICS[topic]:
         outcome, reports = run_to_success(build, program, each)
         halos = [line for report in reports for line in report["lines"] if line["kind"] == "halo"]
         taken = {line["detail"] for line in halos if line["bytes"]} - {"local"}
-        outcome.require(taken == ({path} if path else set()), f"{each}: the halos took {taken}, not {path}")
+        outcome.require(taken == set(paths.split()), f"{each}: the halos took {taken}, not {paths}")
 
 
 if __name__ == "__main__":
