@@ -7,6 +7,7 @@
 // CHECK: prefetches its many arrays
 // CHECK: counts into its own copy of 'counts'
 // CHECK: 'a' is staged in shared memory
+// CHECK: 'bin' is left to the hardware's cache
 float shapes(int n, const float *a, float *b, const int *bin, int *counts)
 {
     float sum = 0;
@@ -33,6 +34,11 @@ float shapes(int n, const float *a, float *b, const int *bin, int *counts)
     for (int i = 1; i < n; i++) {
 #pragma acc cache(a [i - 1:2])
         b[i] = a[i] - a[i - 1];
+    }
+#pragma acc parallel loop copyin(bin[:n])
+    for (int i = 0; i < n; i++) {
+#pragma acc cache(bin [i - 1:2])
+        b[i] = bin[i] - (i > 0 ? bin[i - 1] : 0);
     }
     static float x[100], y[100];
 #pragma acc kernels

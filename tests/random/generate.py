@@ -164,7 +164,7 @@ class Region(Writer):
                 f"out[(in_int[i] + {ELEMENT}) * {self.pick(1, 200)}] {self.pick('+=', '-=')} in_int[i + 1];",
             ]
         else:
-            test = self.pick("i + d >= 3 && i + d < 900", "i - d > 40", "d != 1 && 700 >= i + d")
+            test = self.pick("i + d >= 3 && i + d < 900", "i - d > 40", "d != 1 && 700 >= i + d", "inner")
             body = [
                 *["#pragma acc cache(in_int[i - 1:4])"] * self.openacc,
                 "int sum = 0;",

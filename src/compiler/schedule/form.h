@@ -9,13 +9,14 @@
 struct scheduler {
     const struct options *options;
     bool for_gpu;
-    const struct kernel *kernel;   /* null for a routine */
-    bool shows_threads;            /* the code can tell how many threads and gangs run it */
-    const struct construct *whole; /* the loop that is the whole kernel, or null */
-    unsigned flags;                /* FERRY_KERNEL_*, gathered on the way */
-    bool is_tiled;                 /* on a CPU: `whole` runs over tiles */
-    bool has_edges;                /* some vector code has a scalar twin for the edges of arrays */
-    struct expr *may_stream;       /* if set: the rows of `whole` store past the caches only when this holds */
+    const struct kernel *kernel;    /* null for a routine */
+    bool shows_threads;             /* the code can tell how many threads and gangs run it */
+    const struct construct *whole;  /* the loop that is the whole kernel, or null */
+    const struct symbol *row_index; /* on a CPU, that of the rows of `whole` */
+    unsigned flags;                 /* FERRY_KERNEL_*, gathered on the way */
+    bool is_tiled;                  /* on a CPU: `whole` runs over tiles */
+    bool has_edges;                 /* some vector code has a scalar twin for the edges of arrays */
+    struct expr *may_stream;        /* if set: the rows of `whole` store past the caches only when this holds */
 };
 
 /* nests.c: makes one loop of each perfect nest of parallel loops. */

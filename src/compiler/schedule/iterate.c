@@ -108,6 +108,8 @@ static struct stmt *run_row(const struct walk *w, struct expr *from, struct expr
         append(body, new_declaration(inner->index, dimension_value(inner, use(row.index))));
         append(body, with_bookkeeping(w, fold(OP_ADD, row_start, use(row.index))));
     }
+    if (w->loop == w->scheduler->whole)
+        w->scheduler->row_index = row.index;
     bool is_vector = (w->loop->levels & LEVEL_VECTOR) && !keeps_books;
     append(block, is_vector ? vectorise(w->scheduler, w->at, &row, body, w->iteration.reductions)
                             : dimension_as_loop(&row, body));

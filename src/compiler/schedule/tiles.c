@@ -122,8 +122,9 @@ static long staging_slope(struct stmt *loop, struct expr *section)
     const struct expr *start = without_conversions(section_lower(section));
     if (start->kind != EXPR_NAME && start->type->kind == TYPE_UINT)
         return -1;
+    /* Where a test of the index guards a read, the section may reach past the array's edge. */
     LIST_EACH(access, accesses_of(loop))
-        if (access->is_write && (!access->base || root_variable(access->base) == array))
+        if ((access->is_write || access->is_fenced_off) && (!access->base || root_variable(access->base) == array))
             return -1;
     struct stmt *probe = new_expression(build_index(use(array), section_lower(section)));
     access_list lower = accesses_of(dimension_as_loop(&loop->construct->nest.items[0], probe));

@@ -204,7 +204,7 @@ static int two_streams(int n, float *sum, float *twice, const float *left)
 {
     float most = 0;
 #pragma acc parallel loop copy(sum[:n], twice[:n]) copyin(left[:n]) reduction(max : most)
-    for (int i = 0; i < n; i++) {
+    for (size_t i = 0; i < (size_t)n; i++) {
         sum[i] = left[i] + 1;
         twice[i] = sum[i] + left[i];
         most = fmaxf(most, twice[i]);

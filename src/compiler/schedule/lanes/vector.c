@@ -117,8 +117,7 @@ static struct strips strips_of(const struct row *row, const struct row_code *cod
 
 static bool is_kernels_row(const struct row *row)
 {
-    const struct construct *whole = row->scheduler->whole;
-    return whole && whole->nest.items[whole->nest.count - 1].index == row->range.index;
+    return row->range.index == row->scheduler->row_index;
 }
 
 /* Such a kernel needs more work before threads pay. */
