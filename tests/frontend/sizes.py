@@ -81,6 +81,16 @@ class Limits(Project):
         for directive in ("acc data copy(x)", "omp target data map(x)"):
             self.refuses("deep.c", "void f(int x) {\n" + f"#pragma {directive}\n" * 3000 + ";}\n", "more than 2000")
 
+    def test_nested_choices(self):
+        choice = "#pragma omp metadirective when(user={condition(x)}: parallel) default(target)\n"
+        self.refuses("deep.c", "void f(int x) {\n" + choice * 50 + "x = 1;}\n", "more than 6 deep")
+
+    def test_nested_types(self):
+        region = "void f(void) {\n#pragma acc serial\n;}\n"
+        for link in ("typedef t{} *t{};", "typedef struct {{ t{} m; }} t{};"):
+            chain = "\n".join(link.format(i, i + 1) for i in range(100000))
+            self.refuses("deep.c", f"typedef int t0;{chain}\n{region}", "more than 2000")
+
     def test_nested_ranges(self):
         self.refuses("wide.c", "char t[9000][9000] = {[0 ... 8999] = {[0 ... 8999] = 1}};\n", "more than 4194304")
 

@@ -46,7 +46,8 @@ struct symbol {
     bool has_cleanup;                /* a cleanup attribute, whose call is not in the tree */
     bool is_overloadable;            /* clang's attribute: each signature has a symbol of its own, with the same name */
     struct symbol *next_overload;
-    unsigned spaces;              /* IS_KERNEL and the like */
+    LIST(const struct token *) unhidings; /* `extern` declarations of it, where another variable had its name */
+    unsigned spaces;                      /* IS_KERNEL and the like */
     long launch_bounds[2];        /* of a kernel: the most threads in a block, and the least blocks on a core; or 0 */
     const char *default_argument; /* C++: a parameter's, as text */
     const char *tag_keyword;      /* C++: "struct", "union" or "enum", if this typedef is only a tag */

@@ -5,6 +5,7 @@ static struct symbol *declare_typedef(struct parser *parser, const struct declar
 {
     const struct type *type = declarator->type;
     const char *name = declarator->name->name->text;
+    checked_depth(parser, type);
     if (declarator->attributes.layout.alignment) {
         struct type *aligned = arena_copy(type, sizeof *type);
         aligned->alignment = declarator->attributes.layout.alignment;
@@ -60,6 +61,9 @@ static struct symbol *declare(struct parser *parser, const struct specifiers *sp
         symbol = declare_typedef(parser, declarator);
     } else if (parser->depth == 0 || storage == KEYWORD_EXTERN || (is_function && !is_nested_function)) {
         symbol = declare_linked(parser, declarator, storage == KEYWORD_STATIC);
+        const struct binding *outer = scope_find(parser, declarator->name->name, SPACE_ORDINARY);
+        if (outer && outer->symbol != symbol && !is_function)
+            LIST_PUSH(symbol->unhidings, declarator->name);
     } else {
         symbol = symbol_create(is_function ? SYMBOL_FUNCTION : SYMBOL_VARIABLE, declarator->name->name->text,
                                declarator->type, declarator->name);

@@ -185,3 +185,14 @@ void parser_attempt(struct parser *parser, void (*parse)(struct parser *, stmt_l
     }
     parser->context = context;
 }
+
+int checked_depth(struct parser *parser, const struct type *type)
+{
+    int depth = 0;
+    for (; type->base; type = type->base)
+        depth++;
+    depth += type->record ? type->record->depth : 0;
+    if (depth > NESTING_LIMIT)
+        parser_fail(parser, parser->previous, "this type is nested more than %d levels deep", NESTING_LIMIT);
+    return depth;
+}

@@ -69,6 +69,8 @@ bool parser_at_keyword(const struct parser *parser, enum keyword keyword);
 bool parser_accept_keyword(struct parser *parser, enum keyword keyword);
 bool token_is_identifier(const struct token *token);
 const struct token *parser_expect_identifier(struct parser *parser);
+/* How many pointers, arrays and structs deep a type is. Fails beyond the limit. */
+int checked_depth(struct parser *parser, const struct type *type);
 _Noreturn void parser_fail_expecting(struct parser *parser, const char *wanted);
 /* Steps over the bracket here, through its partner. */
 void parser_skip_brackets(struct parser *parser);

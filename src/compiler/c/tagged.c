@@ -75,8 +75,11 @@ static void parse_record_body(struct parser *parser, struct record *record, stru
     parse_attributes(parser, attributes);
     if (record->is_complete)
         parser_fail(parser, parser->previous, "'%s' is defined inside itself", record->tag);
-    LIST_EACH(member, list.members)
+    LIST_EACH(member, list.members) {
+        int depth = checked_depth(parser, member->type) + 1;
+        record->depth = depth > record->depth ? depth : record->depth;
         LIST_PUSH(record->members, *member);
+    }
     record_lay_out(record, list.requests.items, attributes->layout, pack);
 }
 

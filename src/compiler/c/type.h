@@ -58,6 +58,7 @@ struct record {
     bool has_custom_layout; /* packed, or aligned beyond nature, by an attribute, _Alignas or #pragma pack */
     LIST(struct member) members;
     long size, alignment;
+    int depth; /* of its deepest member's type, plus one */
 };
 
 struct type {

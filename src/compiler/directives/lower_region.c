@@ -312,6 +312,10 @@ static void capture_variables(const struct region_reader *r, struct region *regi
         struct symbol *variable = used->symbol;
         if (used->is_declared || is_library_symbol(variable))
             continue;
+        LIST_EACH(name, variable->unhidings)
+            if (*name >= region->body->first && *name <= region->body->last)
+                error_at(*name, "a region cannot declare '%s' extern while another variable has that name",
+                         variable->name);
         struct capture capture = r->action->request ? capture_in_request(r, used) : capture_of(r, used);
         LIST_PUSH(region->captures, capture);
         /* Each gang changes its own copy of a snapshot. */

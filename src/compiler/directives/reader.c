@@ -136,6 +136,7 @@ static struct stmt *parse_directive(void *context, struct parser *parser, enum p
         reject_directive_name(parser, dialect);
     if (place == PRAGMA_AT_FILE_SCOPE) {
         reader->enclosing = 0;
+        reader->open_choices = 0;
         if (directive->leaves & ~FILE_SCOPE_LEAVES)
             parser_fail(parser, directive->words, "'%s' must be inside a function", directive->name);
     } else {
@@ -170,6 +171,7 @@ static struct stmt *lower_function(struct module *module, struct function *funct
     struct reader *reader = module->reader;
     reader->reads_device_function = true;
     reader->enclosing = 0;
+    reader->open_choices = 0;
     struct stmt *body = name_function_extents(function, clone_stmt(parse_function_body(module->unit, function)));
     reader->reads_device_function = false;
     lower_device_code((struct device_scope){.reader = reader}, body);

@@ -50,6 +50,7 @@ struct reader {
     bool reads_device_function;
     leaf_set enclosing;
     bool orders_atomics;
+    int open_choices;                  /* metadirectives around this point that choose at run time */
     LIST(struct function *) functions; /* that hold directives */
     LIST(struct named_reduction) reductions;
     LIST(struct mapper) mappers;

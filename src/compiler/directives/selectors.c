@@ -248,8 +248,16 @@ struct stmt *read_metadirective(struct reader *reader, struct parser *parser, st
         stmt->last = directive->last;
         return stmt;
     }
+    /* Each choice has its own copy of the statement, so nested ones multiply. */
+    enum { MOST_OPEN_CHOICES = 6 };
+    bool chooses = choices.items[0].test != NULL;
+    if (chooses && reader->open_choices == MOST_OPEN_CHOICES)
+        parser_fail(parser, directive->words, "metadirectives that choose at run time are nested more than %d deep",
+                    MOST_OPEN_CHOICES);
     LIST_EACH(choice, choices) {
+        reader->open_choices += chooses;
         struct stmt *chosen = read_chosen(reader, parser, directive, choice->directive, in_device_code);
+        reader->open_choices -= chooses;
         if (!choice->test && !stmt->children.count)
             return chosen;
         if (stmt->children.count && chosen->last != stmt->last)

@@ -27,15 +27,16 @@ struct assembler {
     LIST(struct code) codes; /* the kernels, in order, then the routines that have bodies */
 };
 
-static bool reaches(struct piece *from, const struct symbol *target, symbol_list *seen)
+static bool reaches(struct piece *from, const struct symbol *target)
 {
     LIST_EACH(callee, from->calls) {
         if (*callee == target)
             return true;
-        if (symbols_include(*seen, *callee) || !facts_of(*callee)->code->pieces)
+        struct routine *routine = facts_of(*callee)->code;
+        if (routine->searched_for == target || !routine->pieces)
             continue;
-        LIST_PUSH(*seen, *callee);
-        if (reaches(&facts_of(*callee)->code->pieces[LANGUAGE_OPENCL], target, seen))
+        routine->searched_for = target;
+        if (reaches(&routine->pieces[LANGUAGE_OPENCL], target))
             return true;
     }
     return false;
@@ -44,7 +45,7 @@ static bool reaches(struct piece *from, const struct symbol *target, symbol_list
 /* OpenCL forbids recursion, and an arena has room for one call of each routine. */
 static void mark_recursion(const struct routine *routine)
 {
-    if (!reaches(&routine->pieces[LANGUAGE_OPENCL], routine->symbol, &(symbol_list){0}))
+    if (!reaches(&routine->pieces[LANGUAGE_OPENCL], routine->symbol))
         return;
     for (int language = 0; language < FERRY_GPU_LANGUAGES; language++) {
         struct printer printer = {.language = (enum language)language, .piece = &routine->pieces[language]};

@@ -143,7 +143,8 @@ struct routine {
     struct symbol *symbol;
     struct stmt *body; /* null if another unit has it */
     struct stmt *cpu_body, *gpu_body;
-    struct piece *pieces; /* as printed, for each language */
+    struct piece *pieces;              /* as printed, for each language */
+    const struct symbol *searched_for; /* by the latest search for recursion that came here */
     bool is_exported;
     bool is_pure;  /* its result depends only on its arguments and on scalar or constant globals */
     bool asks_who; /* it, or a callee, asks for a thread's or a gang's number or count, or synchronises */
