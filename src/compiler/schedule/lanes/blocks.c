@@ -38,6 +38,7 @@ static void hoist_other_starts(struct stmt *block, struct stmt *loop)
 
 static void flatten_branches(struct stmt *stmt)
 {
+    stmt->body = flattened(stmt->body);
     if (stmt->otherwise && !(stmt->otherwise = flattened(stmt->otherwise))->children.count)
         stmt->otherwise = NULL;
     if (stmt->otherwise && !stmt->body->children.count)
@@ -53,11 +54,11 @@ static void append_flat(struct stmt *block, struct stmt *stmt)
         LIST_EACH(operand, stmt->expr->operands)
             append_flat(block, new_expression(*operand));
     } else if (stmt->kind != STMT_EMPTY) {
-        if (stmt->body)
-            stmt->body = flattened(stmt->body);
         if (stmt->kind == STMT_IF)
             flatten_branches(stmt);
-        else if (stmt->kind == STMT_FOR)
+        else if (stmt->body)
+            stmt->body = flattened(stmt->body);
+        if (stmt->kind == STMT_FOR)
             hoist_other_starts(block, stmt);
         append(block, stmt);
     }
