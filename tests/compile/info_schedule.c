@@ -4,7 +4,7 @@
 // CHECK: vectorised across its inner loops
 // CHECK: vectorised with several accumulators
 // CHECK: runs in tiles of 64 by 64, and reads columns through a transposed copy
-// CHECK: prefetches its many arrays
+// CHECK: prefetches its arrays
 // CHECK: counts into its own copy of 'counts'
 // CHECK: 'a' is staged in shared memory
 // CHECK: 'bin' is left to the hardware's cache

@@ -143,6 +143,16 @@ int poly_sign(poly p)
     return sign;
 }
 
+int poly_leading_sign(poly p)
+{
+    if (!p || poly_is_zero(p))
+        return 0;
+    const struct term *leading = p->terms.items;
+    LIST_EACH(term, p->terms)
+        leading = term->atoms.count > leading->atoms.count ? term : leading;
+    return leading->factor > 0 ? 1 : -1;
+}
+
 struct expr *poly_expr(poly p, const struct token *at)
 {
     struct expr *sum = build_long(0, at);

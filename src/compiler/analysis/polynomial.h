@@ -28,6 +28,8 @@ bool poly_mentions(poly p, const struct symbol *variable);
 bool poly_split(poly p, struct expr *atom, poly *coefficient, poly *rest);
 /* 1 or -1 if all factors have that sign, else 0. */
 int poly_sign(poly p);
+/* The sign that p has if its atoms are large and alike. 0 if it is zero or unknown. */
+int poly_leading_sign(poly p);
 struct expr *poly_expr(poly p, const struct token *at);
 
 #endif

@@ -6,13 +6,14 @@
 
 #include <string.h>
 
-enum { CALL_COST = 20, DIVISION_COST = 8, MEMORY_BOUND_OPERATIONS = 20, OPERATIONS_PER_ACCESS = 8 };
+enum { CALL_COST = 20, DIVISION_COST = 8, MEMORY_BOUND_OPERATIONS = 20, OPERATIONS_PER_ACCESS = 4 };
 
 struct tally {
     usage changed;
     long operations;
     struct expr *loops;
     bool is_unknown;
+    bool skips_addresses; /* an access is one operation, whatever its subscripts */
 };
 
 static bool is_one_instruction(const struct library_function *function)
@@ -40,7 +41,7 @@ static bool tally_expr(struct expr *expr, void *context)
         tally->operations += DIVISION_COST;
     tally->operations +=
         expr->kind != EXPR_NAME && expr->kind != EXPR_INTEGER && expr->kind != EXPR_REAL && expr->kind != EXPR_CAST;
-    return true;
+    return !tally->skips_addresses || !is_memory_place(expr);
 }
 
 static bool tally_stmt(struct stmt *stmt, void *context)
@@ -73,16 +74,15 @@ bool has_uneven_iterations(struct stmt *loop)
     return loop->construct->is_dynamic || !estimate_work(loop->body, usage_of(loop));
 }
 
-/* A loop with a straight body that is short, or is mostly loads and their subscripts, waits for memory, however wide
- * its vectors. */
+/* A loop with a straight body that is short, or is mostly loads, waits for memory, however wide its vectors. */
 static bool find_arithmetic_bound(struct stmt *stmt, void *found)
 {
     if (!is_construct(stmt, CONSTRUCT_LOOP))
         return true;
-    const struct expr *work = holds_loop(stmt->body) ? NULL : estimate_work(stmt->body, (usage){0});
-    *(bool *)found |= !work || work->kind != EXPR_INTEGER ||
-                      (work->integer > MEMORY_BOUND_OPERATIONS &&
-                       work->integer > (long)OPERATIONS_PER_ACCESS * accesses_of(stmt).count);
+    struct tally tally = {.skips_addresses = true, .is_unknown = holds_loop(stmt->body)};
+    visit_stmt(stmt->body, &(struct visitor){.expr = tally_expr, .context = &tally});
+    *(bool *)found |= tally.is_unknown || (tally.operations > MEMORY_BOUND_OPERATIONS &&
+                                           tally.operations > (long)OPERATIONS_PER_ACCESS * accesses_of(stmt).count);
     return false;
 }
 

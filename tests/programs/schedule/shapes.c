@@ -164,6 +164,35 @@ static int many_arrays(void)
     return wrong + (sum != 0);
 }
 
+// The first sweep stores past the caches, and the second cannot. Both prefetch.
+static int long_stencil(void)
+{
+    enum { ROWS = 2101, COLUMNS = 2053 };
+    static double u[ROWS][COLUMNS], next[ROWS][COLUMNS];
+    double sum = 0;
+    int wrong = 0;
+    for (int i = 0; i < ROWS; i++)
+        for (int j = 0; j < COLUMNS; j++)
+            u[i][j] = i * i + 2 * j * j;
+#pragma acc data copyin(u) copy(next)
+    {
+#pragma acc parallel loop collapse(2)
+        for (int i = 1; i < ROWS - 1; i++)
+            for (int j = 1; j < COLUMNS - 1; j++)
+                next[i][j] = u[i][j + 1] + u[i][j - 1] + u[i - 1][j] + u[i + 1][j];
+#pragma acc parallel loop collapse(2) reduction(+ : sum)
+        for (int i = 1; i < ROWS - 1; i++)
+            for (int j = 1; j < COLUMNS - 1; j++) {
+                next[i][j] -= 2 * (u[i - 1][j] + u[i + 1][j]);
+                sum += next[i][j];
+            }
+    }
+    for (int i = 0; i < ROWS; i++)
+        for (int j = 0; j < COLUMNS; j++)
+            wrong += next[i][j] != (i % (ROWS - 1) && j % (COLUMNS - 1) ? 2 : 0);
+    return wrong + (sum != 2.0 * (ROWS - 2) * (COLUMNS - 2));
+}
+
 static int tally(const int *in)
 {
     static int counts[BINS];
@@ -288,6 +317,7 @@ int main(void)
     CHECK(!long_stream());
     CHECK(!streams_that_meet());
     CHECK(!many_arrays());
+    CHECK(!long_stencil());
     CHECK(!lanes_leave_one_by_one());
     CHECK(!windows(in, 2));
     CHECK(!accumulators(in));

@@ -1,4 +1,5 @@
-/* lines.c: the CPU foresees the lines of only a few arrays, so a row that uses many asks for them ahead. */
+/* lines.c: the CPU foresees the lines of only a few arrays, and loses track where rows from memory mix with rows that a
+ * stencil has left in the cache. Such loops ask for their lines ahead. */
 #include "schedule/lanes/lines.h"
 
 #include "ir/loop.h"
@@ -6,7 +7,9 @@
 #include "schedule/form.h"
 #include "schedule/lanes/tidy.h"
 
-enum { BEYOND_CACHES = 32 << 20, MANY_STREAMS = 6, NEIGHBOURHOOD = 8, PREFETCH_BYTES = 4 * LINE_BYTES };
+enum { BEYOND_CACHES = 32 << 20, MANY_STREAMS = 6, NEIGHBOURHOOD = 8, ROW_APART_BYTES = 2 * LINE_BYTES };
+/* The streams share these lines: enough to cover memory's latency, and few enough to stay in the first cache. */
+enum { LINES_AHEAD = 192, LEAST_LINES_AHEAD = 4 };
 
 struct expr *outgrows_caches(const struct long_row *row, long iteration_bytes)
 {
@@ -35,54 +38,63 @@ bool is_foreseeable(const struct long_row *row, const struct access *access)
            !divides && has_steady_address(access->expr, usage_of(row->body));
 }
 
-/* Drops the small constants that are added in subscripts, and sums them. */
-static bool drop_shift(struct expr *expr, void *sum)
+/* Drops the small constants that are added in subscripts. */
+static bool drop_shift(struct expr *expr, void *context)
 {
+    (void)context;
     long shift;
     while (expr->kind == EXPR_BINARY && (expr->op == OP_ADD || expr->op == OP_SUBTRACT) &&
            type_is_integer(expr->type) && constant_integer(expr->operands.items[1], &shift) && shift <= NEIGHBOURHOOD &&
-           shift >= -NEIGHBOURHOOD) {
-        *(long *)sum += expr->op == OP_ADD ? shift : -shift;
+           shift >= -NEIGHBOURHOOD)
         *expr = *expr->operands.items[0];
-    }
     return true;
 }
 
 /* Of a stencil's neighbouring elements, only the foremost comes from memory. */
 struct stream {
-    struct expr *centre, *foremost;
-    long shift;
+    struct expr *centre;
+    const struct access *foremost;
 };
-typedef LIST(struct stream) stream_list;
 
-static void add_to_streams(stream_list *streams, struct expr *element)
+struct streams {
+    LIST(struct stream) all;
+    bool has_stencil; /* some array is read in several rows */
+};
+
+static void add_to_streams(struct streams *streams, const struct access *access)
 {
-    struct stream added = {clone_expr(element), element, 0};
-    visit_expr(added.centre, &(struct visitor){.expr = drop_shift, .context = &added.shift});
-    LIST_EACH(known, *streams)
+    struct stream added = {clone_expr(access->expr), access};
+    visit_expr(added.centre, &(struct visitor){.expr = drop_shift});
+    LIST_EACH(known, streams->all) {
+        if (!expr_equal(known->foremost->base, access->base))
+            continue;
+        long bytes;
+        poly lead = poly_subtract(access_offset(access), access_offset(known->foremost));
+        streams->has_stencil |= !poly_is_constant(lead, &bytes) || bytes > ROW_APART_BYTES || bytes < -ROW_APART_BYTES;
         if (expr_equal(known->centre, added.centre)) {
-            *known = added.shift > known->shift ? added : *known;
+            *known = poly_leading_sign(lead) > 0 ? added : *known;
             return;
         }
-    LIST_PUSH(*streams, added);
+    }
+    LIST_PUSH(streams->all, added);
 }
 
-/* None, unless they are many. Ferry's own arrays are in the cache already. */
-static stream_list streams_of(const struct long_row *row, struct stmt *body)
+/* None, if the CPU foresees them. Ferry's own arrays are in the cache already. */
+static struct streams streams_of(const struct long_row *row, struct stmt *body)
 {
     struct stmt *loop = dimension_as_loop(row->range, body);
-    stream_list streams = {0};
+    struct streams streams = {0};
     LIST_EACH(read, dense_early_reads(loop, body, row->range->index))
-        add_to_streams(&streams, read->expr);
+        add_to_streams(&streams, read);
     LIST_EACH(access, accesses_of(loop))
         if (is_foreseeable(row, access) && !expr_mentions(access->expr, row->next))
-            add_to_streams(&streams, access->expr);
-    return streams.count < MANY_STREAMS ? (stream_list){0} : streams;
+            add_to_streams(&streams, access);
+    return streams.all.count >= MANY_STREAMS || streams.has_stencil ? streams : (struct streams){0};
 }
 
-int count_many_streams(const struct long_row *row)
+int count_prefetches(const struct long_row *row)
 {
-    return streams_of(row, row->body).count;
+    return streams_of(row, row->body).all.count;
 }
 
 static struct strips run_as_simd(const struct long_row *row, struct stmt *body, int width)
@@ -98,32 +110,45 @@ static struct strips run_as_simd(const struct long_row *row, struct stmt *body, 
     return (struct strips){.code = loop, .loop = loop};
 }
 
+static struct stmt *prefetches(const struct long_row *row, struct streams streams)
+{
+    const struct token *at = row->body->first;
+    struct stmt *block = new_stmt(STMT_BLOCK, at);
+    LIST_EACH(stream, streams.all) {
+        long share = LINES_AHEAD / streams.all.count;
+        long bytes = LINE_BYTES * (share > LEAST_LINES_AHEAD ? share : LEAST_LINES_AHEAD);
+        struct expr *ahead = fold(OP_ADD, address_at_next(row, stream->foremost->expr), build_long(bytes, at));
+        expr_list address = EXPRS(build_conversion(ahead, type_pointer(type_basic(TYPE_VOID))));
+        append(block, new_expression(build_intrinsic_call("__builtin_prefetch", type_basic(TYPE_VOID), address)));
+    }
+    return block;
+}
+
 struct stmt *run_lines(const struct long_row *row, struct stmt *body, int width, struct stmt *after)
 {
-    const struct token *at = body->first;
     struct strips lines = row->needs_strips ? run_strips(row->options, row->range, row->next, body, row->reductions,
                                                          (struct strip_size){.width = width})
                                             : run_as_simd(row, body, width);
     if (lines.traits.obstacle)
         return NULL;
-    struct stmt *turn = new_stmt(STMT_BLOCK, at);
-    LIST_EACH(stream, streams_of(row, body)) {
-        struct expr *ahead = fold(OP_ADD, address_at_next(row, stream->foremost), build_long(PREFETCH_BYTES, at));
-        expr_list address = EXPRS(build_conversion(ahead, type_pointer(type_basic(TYPE_VOID))));
-        append(turn, new_expression(build_intrinsic_call("__builtin_prefetch", type_basic(TYPE_VOID), address)));
-    }
+    struct stmt *ahead = prefetches(row, streams_of(row, body));
+    struct stmt *turn = new_stmt(STMT_BLOCK, body->first), *block = new_stmt(STMT_BLOCK, body->first);
+    append(turn, ahead);
     append(turn, lines.loop->body);
     append(turn, after);
     lines.loop->body = turn;
-    return lines.code;
+    append(block, lines.code);
+    /* The rest of the row would leave a gap in what is asked for. */
+    append(block, ahead->children.count ? new_if(has_room(row->range, row->next, 1), clone_stmt(ahead), NULL) : NULL);
+    return block;
 }
 
 struct stmt *run_prefetching(const struct long_row *row)
 {
     long bytes = 0, largest = 4;
-    LIST_EACH(stream, streams_of(row, row->body)) {
-        bytes += type_size(stream->foremost->type);
-        largest = type_size(stream->foremost->type) > 4 ? 8 : largest;
+    LIST_EACH(stream, streams_of(row, row->body).all) {
+        bytes += type_size(stream->foremost->expr->type);
+        largest = type_size(stream->foremost->expr->type) > 4 ? 8 : largest;
     }
     struct stmt *lines = bytes ? run_lines(row, row->body, (int)(LINE_BYTES / largest), NULL) : NULL;
     return lines ? new_if(outgrows_caches(row, bytes), lines, NULL) : NULL;

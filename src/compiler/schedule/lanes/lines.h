@@ -16,7 +16,7 @@ struct long_row {
 };
 
 /* Like run_strips, these run from `next` on, and only if the nest is large. */
-/* lines.c: null unless the row uses many arrays. */
+/* lines.c: null unless the row uses many arrays, or is a stencil. */
 struct stmt *run_prefetching(const struct long_row *row);
 /* streams.c: null unless it only overwrites what it writes, and that is a fair part of its traffic. */
 struct stmt *run_streaming(const struct long_row *row);
@@ -24,8 +24,7 @@ struct stmt *run_streaming(const struct long_row *row);
 /* lines.c, for streams.c */
 /* Each turn prefetches, runs `body` for `width` iterations, and then `after`. Null if vectors cannot. */
 struct stmt *run_lines(const struct long_row *row, struct stmt *body, int width, struct stmt *after);
-/* 0 if they are too few to prefetch. */
-int count_many_streams(const struct long_row *row);
+int count_prefetches(const struct long_row *row);
 struct expr *outgrows_caches(const struct long_row *row, long iteration_bytes);
 /* The element's address in iteration `next`. */
 struct expr *address_at_next(const struct long_row *row, const struct expr *element);

@@ -128,7 +128,7 @@ struct stmt *run_streaming(const struct long_row *row)
     const struct token *at = row->body->first;
     struct streamer s = {.row = row};
     struct stmt *body = clone_stmt(row->body), *block = new_stmt(STMT_BLOCK, at), *stores = new_stmt(STMT_BLOCK, at);
-    if (!CAN_STREAM || count_many_streams(row) > MOST_STREAMS || jumps_from(body, STMT_CONTINUE) ||
+    if (!CAN_STREAM || count_prefetches(row) > MOST_STREAMS || jumps_from(body, STMT_CONTINUE) ||
         !redirect_stores(&s, body))
         return NULL;
     LIST_EACH(output, s.outputs) {

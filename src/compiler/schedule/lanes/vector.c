@@ -146,7 +146,7 @@ static const char *append_long_form(const struct row *row, const struct row_code
     append(code->block, streaming ? in_vector_versions(streaming) : NULL);
     append(code->block, prefetching ? in_vector_versions(prefetching) : NULL);
     return streaming     ? ", and stores past the caches if it is long"
-           : prefetching ? ", and prefetches its many arrays if it is long"
+           : prefetching ? ", and prefetches its arrays if it is long"
                          : "";
 }
 

@@ -1,0 +1,16 @@
+// A stencil prefetches only the row that comes from memory, wherever the source names it. Long subscripts are not
+// arithmetic, and so earn no version for AVX-512.
+// flags: -O2 --emit=c
+// CHECK: + 12288L
+// CHECK-NOT: + 1)])) + 12288L
+// CHECK-NOT: avx512
+#define AT(i, j) u[((i) - first * parts - halo) * (n / 2 + 2 * halo) + (j)]
+float slopes(int n, int halo, int first, int parts, const float *u)
+{
+    float sum = 0;
+#pragma acc parallel loop collapse(2) present(u) reduction(+ : sum)
+    for (int i = 1; i < n - 1; i++)
+        for (int j = 1; j < n - 1; j++)
+            sum += AT(i, j + 1) - AT(i + 1, j);
+    return sum;
+}
