@@ -4,7 +4,7 @@
 // CHECK: + 12288L
 // CHECK-NOT: + 1)])) + 12288L
 // CHECK-NOT: avx512
-#define AT(i, j) u[((i) - first * parts - halo) * (n / 2 + 2 * halo) + (j)]
+#define AT(i, j) u[((i)-first * parts - halo) * (n / 2 + 2 * halo) + (j)]
 float slopes(int n, int halo, int first, int parts, const float *u)
 {
     float sum = 0;

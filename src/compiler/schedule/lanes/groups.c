@@ -47,7 +47,7 @@ void insert_before_last(struct stmt *block, struct stmt *stmt)
 
 struct vector_code code_in(const struct stripper *s, struct stmt *block)
 {
-    return (struct vector_code){s->options, s->lanes, block};
+    return (struct vector_code){s->options, s->lanes, s->register_bytes, block};
 }
 
 const struct varying *vectors_of(struct stripper *s, struct symbol *variable)
@@ -60,7 +60,7 @@ const struct varying *vectors_of(struct stripper *s, struct symbol *variable)
     if (!lane_type(&code, variable->type))
         s->traits.obstacle = arena_format("vectors cannot hold '%s'", variable->name);
     const struct type *type = vector_type(&code, lane_type(&code, variable->type) ? variable->type : INT_TYPE);
-    s->traits.needs_fewer_lanes |= type_size(type) > VECTOR_BYTES;
+    s->traits.needs_fewer_lanes |= type_size(type) > s->register_bytes;
     for (int part = 0; part < s->width / s->lanes; part++)
         added->parts[part] = new_variable(variable->name, type, variable->token);
     LIST_PUSH(s->varying, added);

@@ -51,6 +51,7 @@ struct stripper {
     usage uses;                  /* of its body */
     struct symbol *next;         /* the index in the first lane */
     int width, lanes;            /* of the strip, and of one vector */
+    int register_bytes;
     private_list reductions;
     symbol_list uniform; /* declared in the body, yet equal in all lanes */
     LIST(struct group) groups;
@@ -112,9 +113,9 @@ struct strips {
     struct stmt *loop; /* the part of it that has a turn for each */
     struct strip_traits traits;
 };
-/* One of the two is set: how many lanes a vector has depends on the code. */
 struct strip_size {
-    int vectors, width;
+    int vectors, width; /* one is set: how many lanes a vector has depends on the code */
+    bool is_wide;       /* the vectors have WIDE_BYTES */
 };
 /* `body` is tidy, and is left as it is. */
 struct strips run_strips(const struct options *options, const struct dimension *row, struct symbol *next,

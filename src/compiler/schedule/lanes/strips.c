@@ -411,7 +411,8 @@ struct strips run_strips(const struct options *options, const struct dimension *
                          struct stmt *body, private_list reductions, struct strip_size size)
 {
     struct stripper s = {.options = options, .row = row, .next = next, .reductions = reductions};
-    for (s.lanes = VECTOR_BYTES / 4;; s.lanes /= 2) {
+    s.register_bytes = size.is_wide ? WIDE_BYTES : VECTOR_BYTES;
+    for (s.lanes = s.register_bytes / 4;; s.lanes /= 2) {
         s.width = size.vectors ? size.vectors * s.lanes : size.width;
         if (s.width > MOST_VECTORS * s.lanes)
             return (struct strips){.traits.obstacle = "a strip would not fit the registers"};

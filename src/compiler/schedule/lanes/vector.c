@@ -72,12 +72,17 @@ static bool find_call(struct expr *expr, void *found)
     return true;
 }
 
+static struct stmt *in_versions(unsigned versions, struct stmt *code)
+{
+    struct stmt *hint = new_hint(NULL, code, code->first);
+    hint->construct->cpu_versions = versions;
+    return hint;
+}
+
 /* Vector code is for the versions of a kernel whose CPUs have such vectors. The others run the loop that follows it. */
 static struct stmt *in_vector_versions(struct stmt *code)
 {
-    struct stmt *hint = new_hint(NULL, code, code->first);
-    hint->construct->cpu_versions = VECTOR_VERSIONS;
-    return hint;
+    return in_versions(VECTOR_VERSIONS, code);
 }
 
 static bool is_latency_bound(const struct row *row)
@@ -178,6 +183,24 @@ static struct stmt *vectorise_straight(const struct row *row, const char **obsta
     return code.block;
 }
 
+/* With AVX-512, `full` gives way to strips of twice its width, and of the same width in half as many vectors. */
+static struct stmt *widest_strips(const struct row *row, const struct row_code *code, struct strips full)
+{
+    const struct kernel *kernel = row->scheduler->kernel;
+    if (!HAS_AVX2 || !kernel || kernel->widest_cpu < FERRY_CPU_AVX512 || row->scheduler->options->host_is_clang ||
+        full.traits.has_edges)
+        return full.code;
+    struct stmt *block = new_stmt(STMT_BLOCK, row->at);
+    for (int vectors = MOST_VECTORS; vectors >= MOST_VECTORS / 2; vectors /= 2) {
+        struct strips wide = strips_of(row, code, (struct strip_size){.vectors = vectors, .is_wide = true});
+        if (wide.traits.obstacle || wide.traits.scalar_operations)
+            return full.code;
+        append(block, in_versions(1 << FERRY_CPU_AVX512, wide.code));
+    }
+    append(block, in_versions(1 << FERRY_CPU_AVX2, full.code));
+    return block;
+}
+
 /* Lanes that load one by one pay only where they overlap chains of operations that must keep their order. Returns
  * null, and why, if strips would not pay. */
 static struct stmt *vectorise_across_loops(struct row row, bool may_gather, const char **obstacle)
@@ -188,22 +211,22 @@ static struct stmt *vectorise_across_loops(struct row row, bool may_gather, cons
     if ((*obstacle = obstacle_to_lanes(&row)))
         return NULL;
     struct row_code code = start_row(&row);
-    struct strips wide = strips_of(&row, &code, most_vectors);
-    if (!wide.traits.obstacle && wide.traits.gathers &&
-        (!may_gather || !wide.traits.carries_reals || options->fast_math))
-        wide.traits.obstacle = "its inner loops do not reach neighbouring elements in neighbouring iterations";
-    if ((*obstacle = wide.traits.obstacle))
+    struct strips full = strips_of(&row, &code, most_vectors);
+    if (!full.traits.obstacle && full.traits.gathers &&
+        (!may_gather || !full.traits.carries_reals || options->fast_math))
+        full.traits.obstacle = "its inner loops do not reach neighbouring elements in neighbouring iterations";
+    if ((*obstacle = full.traits.obstacle))
         return NULL;
     note(&row,
          row.guard ? "it is vectorised across its inner loops, if a test finds that its arrays do not overlap"
                    : "it is vectorised across its inner loops",
-         wide.traits);
-    note_if_all_vectors(&row, wide.traits);
-    row.scheduler->has_edges |= wide.traits.has_edges;
+         full.traits);
+    note_if_all_vectors(&row, full.traits);
+    row.scheduler->has_edges |= full.traits.has_edges;
     struct stmt *strips = new_stmt(STMT_BLOCK, row.at);
-    bool is_narrow = wide.traits.gathers || wide.traits.scalar_operations;
-    append(strips, is_narrow ? NULL : wide.code);
-    append(strips, strips_of(&row, &code, wide.traits.gathers ? gathered : one_vector).code);
+    bool is_narrow = full.traits.gathers || full.traits.scalar_operations;
+    append(strips, is_narrow ? NULL : widest_strips(&row, &code, full));
+    append(strips, strips_of(&row, &code, full.traits.gathers ? gathered : one_vector).code);
     append(code.block, in_vector_versions(row.guard ? new_if(row.guard, strips, NULL) : strips));
     append(code.block, dimension_as_loop(&code.rest, row.body));
     return code.block;

@@ -12,11 +12,21 @@ static const struct type *vector_with(const struct type *element, long lanes)
     return NEW(struct type, .kind = TYPE_VECTOR, .base = element, .length = lanes);
 }
 
+static const struct type *bits_of(const struct type *vector)
+{
+    return vector_with(integer_of_size(type_size(vector->base), true), vector->length);
+}
+
+static const struct type *reals_of(const struct type *vector)
+{
+    return vector_with(type_basic(type_size(vector->base) == 8 ? TYPE_DOUBLE : TYPE_FLOAT), vector->length);
+}
+
 const struct type *lane_type(const struct vector_code *code, const struct type *scalar)
 {
     long size = type_size(scalar);
     if (scalar->kind == TYPE_BOOL)
-        return integer_of_size(VECTOR_BYTES / code->lanes, true);
+        return integer_of_size(code->register_bytes / code->lanes, true);
     if (type_is_integer(scalar) && size <= 8)
         return integer_of_size(size, size < 4 || type_is_signed(scalar));
     return scalar->kind == TYPE_FLOAT || scalar->kind == TYPE_DOUBLE ? type_basic(scalar->kind) : NULL;
@@ -77,21 +87,50 @@ struct expr *vector_lane(struct expr *vector, int lane, const struct type *scala
     return build_conversion(build_index(clone_expr(vector), build_integer(lane, INT_TYPE, vector->first)), scalar);
 }
 
-/* gcc changes the width of four lanes by halves, unless it is told the instruction. Null if there is none. */
-static struct expr *converted_by_instruction(struct expr *value, const struct type *type)
+static bool is_wide(const struct type *vector)
+{
+    return type_size(vector) == WIDE_BYTES;
+}
+
+static struct expr *zeros(const struct type *vector, const struct token *at)
+{
+    return vector_of(vector, EXPRS(build_long(0, at)));
+}
+
+struct expr *wide_builtin(const char *stem, const struct type *result, expr_list arguments, bool rounds)
+{
+    enum { CURRENT_ROUNDING = 4 };
+    const struct token *at = arguments.items[0]->first;
+    LIST_PUSH(arguments, zeros(result, at));
+    LIST_PUSH(arguments, build_integer(-1, INT_TYPE, at));
+    if (rounds)
+        LIST_PUSH(arguments, build_integer(CURRENT_ROUNDING, INT_TYPE, at));
+    return build_intrinsic_call(arena_format("__builtin_ia32_%s_mask", stem), result, arguments);
+}
+
+/* gcc changes the width of a register's lanes by halves, unless it is told the instruction. Null if there is none. */
+static struct expr *converted_by_instruction(const struct vector_code *code, struct expr *value,
+                                             const struct type *type)
 {
     static const struct {
         enum type_kind from, to;
         const char *builtin;
-    } instructions[] = {{TYPE_FLOAT, TYPE_DOUBLE, "cvtps2pd"}, {TYPE_DOUBLE, TYPE_FLOAT, "cvtpd2ps"},
-                        {TYPE_INT, TYPE_DOUBLE, "cvtdq2pd"},   {TYPE_DOUBLE, TYPE_INT, "cvttpd2dq"},
-                        {TYPE_INT, TYPE_LLONG, "pmovsxdq"},    {TYPE_INT, TYPE_ULLONG, "pmovsxdq"},
-                        {TYPE_UINT, TYPE_LLONG, "pmovzxdq"},   {TYPE_UINT, TYPE_ULLONG, "pmovzxdq"}};
-    for (int i = 0; i < COUNT_OF(instructions) && type->length == 4; i++)
+        bool rounds;
+    } instructions[] = {{TYPE_FLOAT, TYPE_DOUBLE, "cvtps2pd", true}, {TYPE_DOUBLE, TYPE_FLOAT, "cvtpd2ps", true},
+                        {TYPE_INT, TYPE_DOUBLE, "cvtdq2pd", false},  {TYPE_DOUBLE, TYPE_INT, "cvttpd2dq", true},
+                        {TYPE_INT, TYPE_LLONG, "pmovsxdq", false},   {TYPE_INT, TYPE_ULLONG, "pmovsxdq", false},
+                        {TYPE_UINT, TYPE_LLONG, "pmovzxdq", false},  {TYPE_UINT, TYPE_ULLONG, "pmovzxdq", false}};
+    for (int i = 0; i < COUNT_OF(instructions) && 8 * type->length == code->register_bytes; i++)
         if (instructions[i].from == value->type->base->kind && instructions[i].to == type->base->kind) {
-            value = instructions[i].from == TYPE_UINT ? reinterpreted(value, vector_with(INT_TYPE, 4)) : value;
-            const char *name = arena_format("__builtin_ia32_%s256", instructions[i].builtin);
-            return reinterpreted(build_intrinsic_call(name, type, EXPRS(value)), type);
+            const char *stem = arena_format("%s%d", instructions[i].builtin, 8 * code->register_bytes);
+            value =
+                instructions[i].from == TYPE_UINT ? reinterpreted(value, vector_with(INT_TYPE, type->length)) : value;
+            const struct type *result = type->base->kind == TYPE_ULLONG ? bits_of(type) : type;
+            return reinterpreted(
+                code->register_bytes == WIDE_BYTES
+                    ? wide_builtin(stem, result, EXPRS(value), instructions[i].rounds)
+                    : build_intrinsic_call(arena_format("__builtin_ia32_%s", stem), result, EXPRS(value)),
+                type);
         }
     return NULL;
 }
@@ -102,7 +141,8 @@ static struct expr *converted(const struct vector_code *code, struct expr *value
     if (value->type->base->kind == element->kind)
         return value;
     const struct type *type = vector_with(element, value->type->length);
-    struct expr *direct = HAS_AVX2 && !code->options->host_is_clang ? converted_by_instruction(value, type) : NULL;
+    struct expr *direct =
+        HAS_AVX2 && !code->options->host_is_clang ? converted_by_instruction(code, value, type) : NULL;
     if (direct)
         return direct;
     const char *spelling =
@@ -110,16 +150,6 @@ static struct expr *converted(const struct vector_code *code, struct expr *value
     return build_intrinsic_call(
         "__builtin_convertvector", type,
         EXPRS(value, build_intrinsic(arena_format("__typeof__(%s)", spelling), type, value->first)));
-}
-
-static const struct type *bits_of(const struct type *vector)
-{
-    return vector_with(integer_of_size(type_size(vector->base), true), vector->length);
-}
-
-static const struct type *reals_of(const struct type *vector)
-{
-    return vector_with(type_basic(type_size(vector->base) == 8 ? TYPE_DOUBLE : TYPE_FLOAT), vector->length);
 }
 
 struct expr *vector_binary(struct vector_code *code, enum operator op, struct expr *left, struct expr *right)
@@ -157,19 +187,33 @@ struct expr *vector_convert(struct vector_code *code, struct expr *value, const 
     return vector_binary(code, OP_SHIFT_RIGHT, converted(code, value, INT_TYPE), int_splat(code, spare_bits, at));
 }
 
+const char *x86_name(const char *stem, const struct type *real_vector)
+{
+    return arena_format("%sp%c", stem, real_vector->base->kind == TYPE_FLOAT ? 's' : 'd');
+}
+
 struct expr *x86_builtin(const char *stem, const struct type *real_vector, const struct type *result,
                          expr_list arguments)
 {
-    const char *name = arena_format("__builtin_ia32_%sp%c%s", stem, real_vector->base->kind == TYPE_FLOAT ? 's' : 'd',
-                                    type_size(real_vector) == 32 ? "256" : "");
-    return build_intrinsic_call(name, result, arguments);
+    const char *name = x86_name(stem, real_vector);
+    if (is_wide(real_vector))
+        return wide_builtin(arena_format("%s512", name), result, arguments, true);
+    return build_intrinsic_call(arena_format("__builtin_ia32_%s%s", name, type_size(real_vector) == 32 ? "256" : ""),
+                                result, arguments);
+}
+
+/* A wide mask as AVX-512 takes it, with a bit for each lane. */
+static struct expr *lane_bits(struct expr *mask)
+{
+    const char *name = arena_format("__builtin_ia32_cvt%c2mask512", type_size(mask->type->base) == 8 ? 'q' : 'd');
+    return build_intrinsic_call(name, INT_TYPE, EXPRS(mask));
 }
 
 struct expr *vector_select(struct vector_code *code, struct expr *mask, struct expr *then, struct expr *otherwise)
 {
     const struct type *type = then->type, *bits = bits_of(type), *reals = reals_of(type);
     mask = converted(code, mask, bits->base);
-    if (HAS_AVX2)
+    if (HAS_AVX2 && !is_wide(type))
         return reinterpreted(
             x86_builtin("blendv", reals, reals,
                         EXPRS(reinterpreted(otherwise, reals), reinterpreted(then, reals), reinterpreted(mask, reals))),
@@ -193,6 +237,8 @@ struct expr *vector_extreme(struct vector_code *code, enum operator op, struct e
 struct expr *vector_any(struct vector_code *code, struct expr *mask)
 {
     const struct type *reals = reals_of(mask->type);
+    if (is_wide(mask->type))
+        return lane_bits(mask);
     if (HAS_AVX2)
         return x86_builtin("movmsk", reals, INT_TYPE, EXPRS(reinterpreted(mask, reals)));
     struct expr *any = vector_lane(mask, 0, LONG_TYPE);
@@ -229,34 +275,50 @@ static struct expr *load_narrow(struct vector_code *code, struct expr *address)
     if (!HAS_AVX2 || code->options->host_is_clang)
         return converted(code, load_bytes(code, address, vector_with(type_basic(element->kind), code->lanes)),
                          INT_TYPE);
-    const struct type *whole = vector_with(type_basic(is_byte ? TYPE_CHAR : TYPE_SHORT), is_byte ? 16 : 8);
-    struct expr *raw = load_bytes(code, address, bytes == 16 ? whole : integer_of_size(bytes, false));
+    const struct type *whole =
+        vector_with(type_basic(is_byte ? TYPE_CHAR : TYPE_SHORT), (bytes > 16 ? bytes : 16) / type_size(element));
+    struct expr *raw = load_bytes(code, address, bytes >= 16 ? whole : integer_of_size(bytes, false));
     if (bytes < 16)
         raw = reinterpreted(vector_of(vector_with(type_basic(TYPE_ULLONG), 2), EXPRS(raw)), whole);
-    const char *name =
-        arena_format("__builtin_ia32_pmov%cx%cd%d", is_signed ? 's' : 'z', is_byte ? 'b' : 'w', 32 * code->lanes);
-    return build_intrinsic_call(name, ints, EXPRS(raw));
+    const char *stem = arena_format("pmov%cx%cd%d", is_signed ? 's' : 'z', is_byte ? 'b' : 'w', 32 * code->lanes);
+    return is_wide(ints) ? wide_builtin(stem, ints, EXPRS(raw), false)
+                         : build_intrinsic_call(arena_format("__builtin_ia32_%s", stem), ints, EXPRS(raw));
+}
+
+/* Loads, or stores `value`, in the lanes of `mask`. */
+static struct expr *masked_access(struct vector_code *code, const struct type *type, struct expr *address,
+                                  struct expr *value, struct expr *mask)
+{
+    const struct type *reals = reals_of(type), *result = value ? type_basic(TYPE_VOID) : reals;
+    mask = converted(code, mask, bits_of(type)->base);
+    if (is_wide(type)) {
+        const char *name = arena_format("__builtin_ia32_%s512_mask", x86_name(value ? "storeu" : "loadu", reals));
+        return build_intrinsic_call(name, result,
+                                    EXPRS(reinterpreted(address, type_pointer(reals->base)),
+                                          value ? reinterpreted(value, reals) : zeros(reals, mask->first),
+                                          lane_bits(mask)));
+    }
+    expr_list arguments = EXPRS(reinterpreted(address, type_pointer(reals)), mask);
+    if (value)
+        LIST_PUSH(arguments, reinterpreted(value, reals));
+    return x86_builtin(value ? "maskstore" : "maskload", reals, result, arguments);
 }
 
 struct expr *vector_load(struct vector_code *code, struct expr *address, struct expr *mask)
 {
-    const struct type *element = address->type->base, *type = vector_type(code, element), *reals = reals_of(type);
+    const struct type *element = address->type->base, *type = vector_type(code, element);
     if (type_size(element) < 4)
         return load_narrow(code, address);
     if (!mask)
         return load_bytes(code, address, type);
-    expr_list arguments =
-        EXPRS(reinterpreted(address, type_pointer(reals)), converted(code, mask, bits_of(type)->base));
-    return vector_named(code, reinterpreted(x86_builtin("maskload", reals, reals, arguments), type));
+    return vector_named(code, reinterpreted(masked_access(code, type, address, NULL, mask), type));
 }
 
 void vector_store(struct vector_code *code, struct expr *address, struct expr *value, struct expr *mask)
 {
-    const struct type *element = address->type->base, *reals = reals_of(value->type);
+    const struct type *element = address->type->base;
     if (mask) {
-        expr_list arguments = EXPRS(reinterpreted(address, type_pointer(reals)),
-                                    converted(code, mask, bits_of(reals)->base), reinterpreted(value, reals));
-        append(code->block, new_expression(x86_builtin("maskstore", reals, type_basic(TYPE_VOID), arguments)));
+        append(code->block, new_expression(masked_access(code, value->type, address, value, mask)));
         return;
     }
     value = vector_named(code, type_size(element) < 4 ? converted(code, value, type_basic(element->kind)) : value);

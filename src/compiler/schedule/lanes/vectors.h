@@ -11,10 +11,11 @@ enum { VECTOR_BYTES = 32, HAS_AVX2 = true, VECTOR_VERSIONS = 1 << FERRY_CPU_AVX2
 #else
 enum { VECTOR_BYTES = 16, HAS_AVX2 = false, VECTOR_VERSIONS = 1 << FERRY_CPU_BASELINE };
 #endif
+enum { WIDE_BYTES = 64 }; /* AVX-512, through gcc's builtins */
 
 struct vector_code {
     const struct options *options;
-    int lanes;
+    int lanes, register_bytes;
     struct stmt *block;
 };
 
@@ -54,6 +55,11 @@ struct expr *vector_call(struct vector_code *code, const char *name, const struc
 /* The x86 builtin for real vectors of the first argument's size. */
 struct expr *x86_builtin(const char *stem, const struct type *real_vector, const struct type *result,
                          expr_list arguments);
+/* One of gcc's builtins for 64-byte vectors, in all lanes. It takes `arguments`, values for idle lanes, a bit for each
+ * lane, and a rounding mode if it `rounds`. */
+struct expr *wide_builtin(const char *stem, const struct type *result, expr_list arguments, bool rounds);
+/* `stem` with "ps" or "pd", by the type of the lanes. */
+const char *x86_name(const char *stem, const struct type *real_vector);
 struct expr *reinterpreted(struct expr *value, const struct type *vector);
 
 #endif

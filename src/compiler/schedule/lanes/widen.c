@@ -364,7 +364,7 @@ static struct expr *widen_as(struct widener *w, struct expr *expr, const struct 
     if (w->s->traits.obstacle)
         return vector_splat(&w->code, build_conversion(build_integer(0, INT_TYPE, expr->first), type));
     w->s->traits.needs_fewer_lanes |=
-        type_size(value->type) > VECTOR_BYTES || type_size(vector_type(&w->code, type)) > VECTOR_BYTES;
+        type_size(value->type) > w->s->register_bytes || type_size(vector_type(&w->code, type)) > w->s->register_bytes;
     return vector_convert(&w->code, value, is_test(expr) ? bool_type() : expr->type, type);
 }
 
@@ -410,7 +410,7 @@ struct stmt *widen_code(struct stripper *s, struct stmt *code, struct symbol *ma
 {
     struct stmt *block = new_stmt(STMT_BLOCK, code->first);
     for (int part = 0; part < s->width / s->lanes; part++) {
-        struct widener w = {.s = s, .code = {s->options, s->lanes, block}, .part = part};
+        struct widener w = {.s = s, .code = code_in(s, block), .part = part};
         if (mask)
             w.mask = vector_named(&w.code, vector_for(&w, mask));
         widen_stmt(&w, code);
