@@ -48,18 +48,21 @@ def build_programs(build: Path) -> dict[str, Path]:
     return programs
 
 
-def best_times(build: Path, pair: list[Path], arguments: tuple[str, ...], rounds: int) -> list[float]:
-    """The least microseconds of each program, over runs taken in turn."""
-    times: list[list[float]] = [[] for _ in pair]
+def median_round(build: Path, pair: list[Path], arguments: tuple[str, ...], rounds: int) -> list[float]:
+    """The microseconds of each program in the round with the median ratio.
+
+    A virtual machine's cores may move between runs, so that two best times would not be comparable.
+    """
+    times: list[list[float]] = [[] for _ in range(3 * rounds)]
     residuals: list[float] = []
-    for _ in range(rounds):
-        for own, program in zip(times, pair, strict=True):
+    for turns in times:
+        for program in pair:
             output = execute([mpi_note(build, "launcher")[0], "-n", "2", program, *arguments], SETTINGS)
-            own.append(float(re.findall(r"(\S+) us a step", output)[0]))
+            turns.append(float(re.findall(r"(\S+) us a step", output)[0]))
             residuals += map(float, re.findall(r"^residual: (\S+)$", output, re.MULTILINE))
     if not all(abs(residual / residuals[0] - 1) < RESIDUAL_TOLERANCE for residual in residuals):
         raise BenchError(f"{pair[0].name} and {pair[1].name} give different residuals: {residuals}")
-    return [min(own) for own in times]
+    return sorted(times, key=lambda turns: turns[1] / turns[0])[len(times) // 2]
 
 
 def code_lines(source: Path) -> int:
@@ -74,11 +77,11 @@ def section(build: Path, rounds: int) -> str:
     results = {}
     for n in STENCILS:
         stencils = [programs[f"stencil_xmp{n}"], programs[f"stencil_mpi{n}"]]
-        results[f"Stencil {n}³, split along k"] = best_times(build, stencils, (), rounds)
+        results[f"Stencil {n}³, split along k"] = median_round(build, stencils, (), rounds)
     for size, size_arguments in SIZES.items():
         for axis, split in SPLITS.items():
             arguments = (*size_arguments, *split)
-            results[f"Himeno {size}, split along {axis}"] = best_times(build, himenos, arguments, rounds)
+            results[f"Himeno {size}, split along {axis}"] = median_round(build, himenos, arguments, rounds)
     rows = [[name, duration(own), duration(peer), f"{peer / own:.2f}×"] for name, (own, peer) in results.items()]
     lines = [code_lines(BENCH.parent / "examples/himeno_xacc.c"), code_lines(BENCH / "cluster/himeno_mpi.c")]
     note = f"\nHimeno has {lines[0]} lines in XcalableACC and {lines[1]} in MPI, besides the header that they share.\n"
