@@ -25,14 +25,18 @@ static bool is_shared(const struct expr *expr)
     return expr->kind == EXPR_NAME && (expr->symbol->spaces & FOR_BLOCK);
 }
 
+static void refuse_size(const struct symbol *shared)
+{
+    error_at(shared->token, "the size of '%s' must be a constant; or declare it 'extern', with no size", shared->name);
+}
+
 static struct symbol *instance_of(struct resolver *r, struct symbol *shared)
 {
     for (int i = 0; i < r->originals.count; i++)
         if (r->originals.items[i] == shared)
             return r->code->shared.items[i];
-    if (type_has_variable_size(shared->type) || !type_is_complete(shared->type))
-        error_at(shared->token, "the size of '%s' must be a constant; or declare it 'extern', with no size",
-                 shared->name);
+    if (!type_is_complete(shared->type))
+        refuse_size(shared);
     struct symbol *instance = new_variable(shared->name, shared->type, shared->token);
     instance->type = shared->type;
     instance->alignment = shared->alignment;
@@ -94,6 +98,8 @@ static bool resolve_stmt(struct stmt *stmt, void *context)
         return true;
     if (stmt->initializer || stmt->symbol->initializer)
         error_at(stmt->symbol->token, "a __shared__ variable cannot have an initializer");
+    if (type_is_variably_modified(stmt->symbol->type))
+        refuse_size(stmt->symbol);
     *stmt = *new_stmt(STMT_EMPTY, stmt->first);
     return false;
 }
