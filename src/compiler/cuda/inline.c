@@ -43,12 +43,14 @@ static struct expr *no_value(const struct token *at)
 static bool renew_variable(struct stmt *stmt, void *scope)
 {
     struct symbol *variable = stmt->kind == STMT_DECLARATION ? stmt->symbol : NULL;
-    if (variable && variable->kind == SYMBOL_VARIABLE && !variable->has_static_storage && !variable->spaces) {
+    if (!variable || (variable->spaces & FOR_BLOCK))
+        return true;
+    if (type_is_variably_modified(variable->type))
+        error_at(variable->token, "an array of variable size is not allowed in a kernel");
+    if (variable->kind == SYMBOL_VARIABLE && !variable->has_static_storage && !variable->spaces) {
         struct symbol *own = new_variable(variable->name, variable->type, variable->token);
         own->type = type_qualified(own->type, variable->type->qualifiers & QUALIFIER_VOLATILE);
         own->alignment = variable->alignment;
-        if (type_is_variably_modified(variable->type))
-            error_at(variable->token, "an array of variable size is not allowed in a kernel");
         rename_variable(scope, variable, own);
     }
     return true;
