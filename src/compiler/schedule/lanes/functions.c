@@ -46,17 +46,16 @@ static struct expr *x86_instruction(const struct vector_code *code, const char *
         int mode; /* of the rounding instruction */
     } roundings[] = {{"floor", 9}, {"ceil", 10}, {"trunc", 11}, {"rint", 4}, {"nearbyint", 12}};
     struct expr *x = arguments.items[0];
-    bool is_wide = type_size(x->type) == WIDE_BYTES;
     /* clang has no lasting builtin for the root, and combines the lanes' by itself. */
     if (is_math(name, "sqrt") && !code->options->host_is_clang)
         return x86_builtin("sqrt", x->type, x->type, arguments);
-    if (is_math(name, "fma") && !code->options->host_is_clang && !is_wide)
+    if (is_math(name, "fma") && !code->options->host_is_clang && !is_wide_vector(x->type))
         return x86_builtin("vfmadd", x->type, x->type, arguments);
     for (int i = 0; i < COUNT_OF(roundings); i++)
         if (is_math(name, roundings[i].name)) {
             arguments = EXPRS(x, build_integer(roundings[i].mode, INT_TYPE, x->first));
-            return is_wide ? wide_builtin(x86_name("rndscale", x->type), x->type, arguments, true)
-                           : x86_builtin("round", x->type, x->type, arguments);
+            return is_wide_vector(x->type) ? wide_builtin(x86_name("rndscale", x->type), x->type, arguments, true)
+                                           : x86_builtin("round", x->type, x->type, arguments);
         }
     return NULL;
 }
@@ -94,7 +93,7 @@ static struct expr *vector_libm(struct vector_code *code, const char *name, expr
 {
     static const char *const stems[] = {"exp", "log", "sin", "cos", "pow"};
     bool splits = code->options->host_is_clang && type_size(arguments.items[0]->type) == 32;
-    for (int i = 0; i < COUNT_OF(stems) && type_size(arguments.items[0]->type) != WIDE_BYTES; i++)
+    for (int i = 0; i < COUNT_OF(stems) && !is_wide_vector(arguments.items[0]->type); i++)
         if (is_math(name, stems[i]))
             return splits ? call_on_halves(code, name, arguments)
                           : call_libmvec(name, arguments.items[0]->type, arguments);

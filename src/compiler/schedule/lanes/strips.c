@@ -399,7 +399,7 @@ static struct strips strip_row(struct stripper s, struct stmt *body)
     LIST_EACH(varying, s.varying)
         for (int part = 0; part < s.width / s.lanes; part++) {
             struct symbol *vector = (*varying)->parts[part];
-            append(block, new_declaration(vector, vector_of(vector->type, EXPRS(build_long(0, at)))));
+            append(block, new_declaration(vector, vector_zeros(vector->type, at)));
         }
     append(block, starts);
     append(block, loop);

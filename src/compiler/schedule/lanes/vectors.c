@@ -87,12 +87,12 @@ struct expr *vector_lane(struct expr *vector, int lane, const struct type *scala
     return build_conversion(build_index(clone_expr(vector), build_integer(lane, INT_TYPE, vector->first)), scalar);
 }
 
-static bool is_wide(const struct type *vector)
+bool is_wide_vector(const struct type *vector)
 {
     return type_size(vector) == WIDE_BYTES;
 }
 
-static struct expr *zeros(const struct type *vector, const struct token *at)
+struct expr *vector_zeros(const struct type *vector, const struct token *at)
 {
     return vector_of(vector, EXPRS(build_long(0, at)));
 }
@@ -101,11 +101,20 @@ struct expr *wide_builtin(const char *stem, const struct type *result, expr_list
 {
     enum { CURRENT_ROUNDING = 4 };
     const struct token *at = arguments.items[0]->first;
-    LIST_PUSH(arguments, zeros(result, at));
+    LIST_PUSH(arguments, vector_zeros(result, at));
     LIST_PUSH(arguments, build_integer(-1, INT_TYPE, at));
     if (rounds)
         LIST_PUSH(arguments, build_integer(CURRENT_ROUNDING, INT_TYPE, at));
     return build_intrinsic_call(arena_format("__builtin_ia32_%s_mask", stem), result, arguments);
+}
+
+/* An instruction that widens or narrows lanes, of which the larger kind fills `bytes`. */
+static struct expr *resizing_builtin(const char *stem, int bytes, const struct type *result, struct expr *value,
+                                     bool rounds)
+{
+    stem = arena_format("%s%d", stem, 8 * bytes);
+    return bytes == WIDE_BYTES ? wide_builtin(stem, result, EXPRS(value), rounds)
+                               : build_intrinsic_call(arena_format("__builtin_ia32_%s", stem), result, EXPRS(value));
 }
 
 /* gcc changes the width of a register's lanes by halves, unless it is told the instruction. Null if there is none. */
@@ -122,14 +131,11 @@ static struct expr *converted_by_instruction(const struct vector_code *code, str
                         {TYPE_UINT, TYPE_LLONG, "pmovzxdq", false},  {TYPE_UINT, TYPE_ULLONG, "pmovzxdq", false}};
     for (int i = 0; i < COUNT_OF(instructions) && 8 * type->length == code->register_bytes; i++)
         if (instructions[i].from == value->type->base->kind && instructions[i].to == type->base->kind) {
-            const char *stem = arena_format("%s%d", instructions[i].builtin, 8 * code->register_bytes);
             value =
                 instructions[i].from == TYPE_UINT ? reinterpreted(value, vector_with(INT_TYPE, type->length)) : value;
             const struct type *result = type->base->kind == TYPE_ULLONG ? bits_of(type) : type;
             return reinterpreted(
-                code->register_bytes == WIDE_BYTES
-                    ? wide_builtin(stem, result, EXPRS(value), instructions[i].rounds)
-                    : build_intrinsic_call(arena_format("__builtin_ia32_%s", stem), result, EXPRS(value)),
+                resizing_builtin(instructions[i].builtin, code->register_bytes, result, value, instructions[i].rounds),
                 type);
         }
     return NULL;
@@ -196,7 +202,7 @@ struct expr *x86_builtin(const char *stem, const struct type *real_vector, const
                          expr_list arguments)
 {
     const char *name = x86_name(stem, real_vector);
-    if (is_wide(real_vector))
+    if (is_wide_vector(real_vector))
         return wide_builtin(arena_format("%s512", name), result, arguments, true);
     return build_intrinsic_call(arena_format("__builtin_ia32_%s%s", name, type_size(real_vector) == 32 ? "256" : ""),
                                 result, arguments);
@@ -213,7 +219,7 @@ struct expr *vector_select(struct vector_code *code, struct expr *mask, struct e
 {
     const struct type *type = then->type, *bits = bits_of(type), *reals = reals_of(type);
     mask = converted(code, mask, bits->base);
-    if (HAS_AVX2 && !is_wide(type))
+    if (HAS_AVX2 && !is_wide_vector(type))
         return reinterpreted(
             x86_builtin("blendv", reals, reals,
                         EXPRS(reinterpreted(otherwise, reals), reinterpreted(then, reals), reinterpreted(mask, reals))),
@@ -237,7 +243,7 @@ struct expr *vector_extreme(struct vector_code *code, enum operator op, struct e
 struct expr *vector_any(struct vector_code *code, struct expr *mask)
 {
     const struct type *reals = reals_of(mask->type);
-    if (is_wide(mask->type))
+    if (is_wide_vector(mask->type))
         return lane_bits(mask);
     if (HAS_AVX2)
         return x86_builtin("movmsk", reals, INT_TYPE, EXPRS(reinterpreted(mask, reals)));
@@ -280,9 +286,8 @@ static struct expr *load_narrow(struct vector_code *code, struct expr *address)
     struct expr *raw = load_bytes(code, address, bytes >= 16 ? whole : integer_of_size(bytes, false));
     if (bytes < 16)
         raw = reinterpreted(vector_of(vector_with(type_basic(TYPE_ULLONG), 2), EXPRS(raw)), whole);
-    const char *stem = arena_format("pmov%cx%cd%d", is_signed ? 's' : 'z', is_byte ? 'b' : 'w', 32 * code->lanes);
-    return is_wide(ints) ? wide_builtin(stem, ints, EXPRS(raw), false)
-                         : build_intrinsic_call(arena_format("__builtin_ia32_%s", stem), ints, EXPRS(raw));
+    const char *stem = arena_format("pmov%cx%cd", is_signed ? 's' : 'z', is_byte ? 'b' : 'w');
+    return resizing_builtin(stem, (int)type_size(ints), ints, raw, false);
 }
 
 /* Loads, or stores `value`, in the lanes of `mask`. */
@@ -291,11 +296,11 @@ static struct expr *masked_access(struct vector_code *code, const struct type *t
 {
     const struct type *reals = reals_of(type), *result = value ? type_basic(TYPE_VOID) : reals;
     mask = converted(code, mask, bits_of(type)->base);
-    if (is_wide(type)) {
+    if (is_wide_vector(type)) {
         const char *name = arena_format("__builtin_ia32_%s512_mask", x86_name(value ? "storeu" : "loadu", reals));
         return build_intrinsic_call(name, result,
                                     EXPRS(reinterpreted(address, type_pointer(reals->base)),
-                                          value ? reinterpreted(value, reals) : zeros(reals, mask->first),
+                                          value ? reinterpreted(value, reals) : vector_zeros(reals, mask->first),
                                           lane_bits(mask)));
     }
     expr_list arguments = EXPRS(reinterpreted(address, type_pointer(reals)), mask);

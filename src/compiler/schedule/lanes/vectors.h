@@ -23,10 +23,12 @@ struct vector_code {
 const struct type *lane_type(const struct vector_code *code, const struct type *scalar);
 const struct type *vector_type(const struct vector_code *code, const struct type *scalar);
 const struct type *mask_type(const struct vector_code *code);
+bool is_wide_vector(const struct type *vector);
 
 /* The value in a variable, so that it can be used more than once. */
 struct expr *vector_named(struct vector_code *code, struct expr *value);
 struct expr *vector_of(const struct type *vector, expr_list lanes);
+struct expr *vector_zeros(const struct type *vector, const struct token *at);
 /* The scalar in every lane. */
 struct expr *vector_splat(struct vector_code *code, struct expr *scalar);
 /* One lane of a named vector, as a scalar of the type that it stands for. */
