@@ -20,7 +20,7 @@ LAUNCHES = BENCH / "observe/launches.c"
 RUNTIME = BENCH.parent / "src/runtime"
 HOOK = re.compile(r"ferry_(events_at|span_start|emit|events_wanted|nvtx_wanted|checking)\b|FERRY_FINISH")
 LAYOUTS = 24
-LISTENERS = [RUNTIME / "report", RUNTIME / "check", RUNTIME / "core/events.c"]
+LISTENERS = [RUNTIME / "report", RUNTIME / "check", RUNTIME / "device/events.c"]
 
 
 @dataclass

@@ -10,7 +10,7 @@ file(GLOB_RECURSE compiler_sources CONFIGURE_DEPENDS *.c)
 list(REMOVE_ITEM compiler_sources ${front_end_sources} ${CMAKE_CURRENT_SOURCE_DIR}/driver/main.c)
 
 # Text that the compiler copies into its output: abi.h becomes `const char embedded_abi_h[]`.
-file(GLOB preludes CONFIGURE_DEPENDS */prelude/* ${PROJECT_SOURCE_DIR}/include/ferry/*.h)
+file(GLOB preludes CONFIGURE_DEPENDS */prelude/* dialects/*/prelude/* ${PROJECT_SOURCE_DIR}/include/ferry/*.h)
 foreach(path IN LISTS preludes)
   get_filename_component(name ${path} NAME)
   string(MAKE_C_IDENTIFIER embedded_${name} symbol)
@@ -26,7 +26,7 @@ endforeach()
 add_library(ferry_compiler STATIC ${compiler_sources})
 target_link_libraries(ferry_compiler PUBLIC ferry_front_end m)
 
-include(cuda/headers.cmake OPTIONAL)
+include(dialects/cuda/headers.cmake)
 
 add_executable(ferrycc driver/main.c)
 target_link_libraries(ferrycc PRIVATE ferry_compiler)

@@ -4,7 +4,8 @@
 #include "analysis/analysis.h"
 #include "c/diagnostic.h"
 #include "c/parse.h"
-#include "cuda/cuda.h"
+#include "dialects/cuda/cuda.h"
+#include "dialects/xcalable/xcalable.h"
 #include "directives/cilk.h"
 #include "directives/directives.h"
 #include "emit/emit.h"
@@ -12,7 +13,6 @@
 #include "schedule/schedule.h"
 #include "schedule/split.h"
 #include "spread/spread.h"
-#include "xcalable/xcalable.h"
 
 #include <stdio.h>
 #include <stdlib.h>

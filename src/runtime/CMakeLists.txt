@@ -6,7 +6,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/runtime/(cluster|check/linked)/")
 if(NOT FERRY_OPENCL_INCLUDE_DIR)
   message(STATUS "Ferry: OpenCL's headers are missing, so the opencl back end is left out")
-  list(FILTER sources EXCLUDE REGEX "/backends/opencl[^/]*(/[^/]*)?$")
+  list(FILTER sources EXCLUDE REGEX "/backends/opencl/")
 endif()
 
 # The whole runtime, internals included, for the library, the tool and the tests. Drivers are loaded with dlopen.

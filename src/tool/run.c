@@ -1,8 +1,8 @@
 /* run.c: `ferry run` compiles into a temporary folder, removes that, and becomes the program or MPI's launcher.
  * A program that is already built is run as it is. */
+#include "base/entry.h"
+#include "base/settings.h"
 #include "commands.h"
-#include "core/entry.h"
-#include "core/settings.h"
 
 #include <elf.h>
 #include <errno.h>

@@ -1,8 +1,8 @@
 /* show.c: the commands that describe devices, settings and the cache. */
+#include "base/settings.h"
+#include "code/cache.h"
 #include "commands.h"
-#include "core/cache.h"
-#include "core/device.h"
-#include "core/settings.h"
+#include "device/device.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* The kernel cache, over a back end whose "binary" is its text. */
-#include "core/cache.h"
+#include "code/cache.h"
 #include "fixture.h"
 
 #include <fcntl.h>

@@ -1,5 +1,5 @@
 /* Ferry's own declarations of the CUDA driver and NVRTC agree with the toolkit's headers. */
-#include "backends/cuda_functions.h"
+#include "backends/cuda/functions.h"
 #include "cuda_layout.h"
 #include "fixture.h"
 
@@ -17,7 +17,7 @@ static void constants_agree(void **state)
 {
     (void)state;
 #define FERRY_CUDA_CONSTANT(name, value) assert_int_equal(name, value);
-#include "backends/cuda_constants.h"
+#include "backends/cuda/constants.h"
 }
 
 static void layouts_agree(void **state)

@@ -1,5 +1,5 @@
 /* The CUDA stand-in catches the mistakes that it is there to catch, and the back end reports them. */
-#include "backends/cuda_private.h"
+#include "backends/cuda/private.h"
 #include "fixture.h"
 
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #include "fixture.h"
 
 #ifdef FERRY_HAVE_OPENCL
-#include "backends/opencl_private.h"
+#include "backends/opencl/private.h"
 #endif
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* The OpenCL layer catches the breaches of SVM's rules that a CPU driver lets pass. */
 #include "backends/library.h"
-#include "backends/opencl_private.h"
+#include "backends/opencl/private.h"
 #include "fixture.h"
 
 #include <stdio.h>

@@ -7,15 +7,17 @@ from pathlib import Path
 SOURCES = Path(__file__).resolve().parents[2] / "src"
 # A folder may include those on its left, but not one that shares its place.
 LAYERS = {
-    "compiler": "support c ir analysis check,spread schedule directives xcalable,cuda,emit translate driver",
-    "runtime": "backends core report check shared,spread api offload,cudart,cluster",
+    "compiler": "support c ir analysis check,spread schedule directives dialects,emit translate driver",
+    "runtime": "base backends device data code launch services report check shared,spread api offload,cudart,cluster",
 }
-# Back ends return the core's status, and the core calls its two observers.
+# The lower folders call their two observers.
 EXCEPTIONS = {
-    ("backends", "core/status.h"),
-    ("core", "report/report.h"),
-    ("core", "check/checker.h"),
-    ("report", "check/checker.h"),
+    *((folder, "check/checker.h") for folder in ("device", "data", "code", "launch", "report")),
+    ("device", "report/report.h"),
+    ("base", "device/device.h"),
+    ("device", "data/present.h"),
+    ("device", "data/sharing.h"),
+    ("device", "code/module.h"),
 }
 
 

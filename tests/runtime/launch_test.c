@@ -1,5 +1,5 @@
 /* Launch shapes, scratch, snapshots, globals and modules. */
-#include "core/shape.h"
+#include "launch/shape.h"
 #include "support.h"
 
 static long counter = 100;

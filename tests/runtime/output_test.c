@@ -1,5 +1,5 @@
 /* Decoding what GPU kernels print. */
-#include "core/output.h"
+#include "device/output.h"
 #include "support.h"
 
 #include <string.h>

@@ -3,7 +3,7 @@
 #define FERRY_TEST_SUPPORT_H
 
 #include "api/routines.h"
-#include "core/device.h"
+#include "device/device.h"
 
 typedef struct test_case {
     const char *name;

@@ -85,7 +85,7 @@ CUresult cuGetErrorName(CUresult result, const char **out)
         CUresult value;
     } constants[] = {
 #define FERRY_CUDA_CONSTANT(name, value) {#name, value},
-#include "backends/cuda_constants.h"
+#include "backends/cuda/constants.h"
     };
     *out = NULL;
     for (size_t i = 0; i < sizeof constants / sizeof *constants; i++) {

@@ -2,7 +2,7 @@
 #ifndef STANDIN_DRIVER_H
 #define STANDIN_DRIVER_H
 
-#include "backends/cuda_functions.h"
+#include "backends/cuda/functions.h"
 #include "protocol.h"
 
 #include <sys/types.h>

@@ -1,6 +1,6 @@
 /* The stand-in for `nvcc --fatbin ... -o OUTPUT SOURCE`. It makes an image for the first architecture named. */
-#include "backends/cuda_functions.h"
-#include "backends/cuda_types.h"
+#include "backends/cuda/functions.h"
+#include "backends/cuda/types.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* The stand-in for NVRTC. Where the build found the real one, that must accept each text first, and
  * STANDIN_KEEP may name a folder that gets each text and its PTX, as 1.cu, 1.ptx and so on. */
-#include "backends/cuda_functions.h"
+#include "backends/cuda/functions.h"
 #include "host_compiler.h"
 #include "protocol.h"
 

@@ -6,7 +6,7 @@
 #ifndef STANDIN_PROTOCOL_H
 #define STANDIN_PROTOCOL_H
 
-#include "backends/cuda_types.h"
+#include "backends/cuda/types.h"
 #include "kernel.h"
 
 #include <fcntl.h>

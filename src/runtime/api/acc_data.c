@@ -1,8 +1,8 @@
 /* acc_data.c: OpenACC's routines for mapped data. */
 #include "api/routines.h"
-#include "core/data.h"
-#include "core/memory.h"
-#include "core/select.h"
+#include "data/data.h"
+#include "services/memory.h"
+#include "services/select.h"
 
 /* Does what the directive with this one item would. */
 static void act(const char *routine, void (*action)(ferry_construct *), const ferry_item *item, int queue)

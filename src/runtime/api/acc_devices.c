@@ -1,7 +1,7 @@
 /* acc_devices.c: OpenACC's routines and directives that choose, start and describe devices. */
 #include "api/routines.h"
-#include "backends/cpu.h"
-#include "core/select.h"
+#include "backends/cpu/cpu.h"
+#include "services/select.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* acc_memory.c: OpenACC's routines that allocate and copy device memory. */
 #include "api/routines.h"
-#include "core/memory.h"
-#include "core/select.h"
+#include "services/memory.h"
+#include "services/select.h"
 
 void *ferry_acc_malloc(size_t bytes)
 {

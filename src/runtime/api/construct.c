@@ -1,15 +1,15 @@
 /* construct.c: the entry points that generated code calls for each execution of a directive. */
-#include "core/construct.h"
-#include "core/address.h"
-#include "core/data.h"
-#include "core/entry.h"
-#include "core/launch.h"
-#include "core/module.h"
-#include "core/replicas.h"
-#include "core/select.h"
-#include "core/shape.h"
-#include "core/sharing.h"
-#include "core/transfer.h"
+#include "data/construct.h"
+#include "base/entry.h"
+#include "code/module.h"
+#include "data/address.h"
+#include "data/data.h"
+#include "data/replicas.h"
+#include "data/sharing.h"
+#include "data/transfer.h"
+#include "launch/launch.h"
+#include "launch/shape.h"
+#include "services/select.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -1,10 +1,10 @@
 /* omp.c: the device routines of OpenMP 5.2. Those that can report a failure by their result do so. */
 #include "api/routines.h"
-#include "backends/cpu.h"
-#include "core/data.h"
-#include "core/memory.h"
-#include "core/select.h"
-#include "core/sharing.h"
+#include "backends/cpu/cpu.h"
+#include "data/data.h"
+#include "data/sharing.h"
+#include "services/memory.h"
+#include "services/select.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -2,7 +2,7 @@
 #ifndef FERRY_API_ROUTINES_H
 #define FERRY_API_ROUTINES_H
 
-#include "core/entry.h"
+#include "base/entry.h"
 
 #include <omp.h>
 #include <openacc.h>

@@ -1,5 +1,5 @@
 /* transpose.c: fills the panel through which a tile of a CPU kernel reads an array by columns. */
-#include "core/entry.h"
+#include "base/entry.h"
 
 #include <stdint.h>
 #include <string.h>

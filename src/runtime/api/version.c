@@ -1,5 +1,5 @@
 /* version.c: a runtime serves programs of its own interface and of earlier ones. */
-#include "core/entry.h"
+#include "base/entry.h"
 
 FERRY_API void ferry_require_interface(int version)
 {

@@ -4,7 +4,7 @@
 #ifndef FERRY_BACKEND_H
 #define FERRY_BACKEND_H
 
-#include "core/status.h"
+#include "base/status.h"
 #include "ferry/abi.h"
 
 #include <stdbool.h>

@@ -2,7 +2,7 @@
 #ifndef FERRY_LIBRARY_H
 #define FERRY_LIBRARY_H
 
-#include "core/status.h"
+#include "base/status.h"
 
 #include <stddef.h>
 

@@ -2,7 +2,7 @@
 #include "check/access.h"
 #include "check/ownership.h"
 #include "check/validity.h"
-#include "core/events.h"
+#include "device/events.h"
 
 #include <pthread.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #define FERRY_CHECKER_H
 
 #include "backends/backend.h"
-#include "core/entry.h"
+#include "base/entry.h"
 
 struct ferry_block;
 struct ferry_mapping;

@@ -3,8 +3,8 @@
  * Memory is fixed: one table keeps the latest addresses of a launch, and another its first. */
 #include "check/conflicts.h"
 
+#include "base/settings.h"
 #include "check/shadow.h"
-#include "core/settings.h"
 
 #include <pthread.h>
 #include <search.h>

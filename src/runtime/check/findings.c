@@ -1,7 +1,7 @@
 #include "check/findings.h"
 
 #include "check/shadow.h"
-#include "core/events.h"
+#include "device/events.h"
 #include "report/dialect.h"
 
 #include <pthread.h>

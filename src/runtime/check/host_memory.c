@@ -1,7 +1,7 @@
 #include "check/host_memory.h"
 
-#include "core/module.h"
-#include "core/ranges.h"
+#include "base/ranges.h"
+#include "code/module.h"
 
 #include <dlfcn.h>
 #include <link.h>

@@ -1,7 +1,7 @@
 #include "check/ownership.h"
 
 #include "check/shadow.h"
-#include "core/events.h"
+#include "device/events.h"
 #include "report/dialect.h"
 
 #include <omp.h>

@@ -4,8 +4,8 @@
 #include "check/repeats.h"
 #include "check/shadow.h"
 #include "check/validity.h"
-#include "core/device.h"
-#include "core/sharing.h"
+#include "data/sharing.h"
+#include "device/device.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 
 #include "check/places.h"
 #include "check/shadow.h"
-#include "core/events.h"
+#include "device/events.h"
 
 #define XXH_INLINE_ALL
 #include <pthread.h>

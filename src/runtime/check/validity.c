@@ -1,7 +1,7 @@
 #include "check/validity.h"
 
 #include "check/findings.h"
-#include "core/present.h"
+#include "data/present.h"
 #include "ferry.h"
 
 #include <string.h>

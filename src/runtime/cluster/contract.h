@@ -2,7 +2,7 @@
 #ifndef FERRY_CLUSTER_CONTRACT_H
 #define FERRY_CLUSTER_CONTRACT_H
 
-#include "core/entry.h"
+#include "base/entry.h"
 
 #pragma GCC visibility push(default)
 #include "ferry/cluster.h"

@@ -1,7 +1,7 @@
 #include "cluster/job.h"
 
+#include "base/settings.h"
 #include "cluster/window.h"
-#include "core/settings.h"
 
 #include <stdio.h>
 #include <unistd.h>

@@ -3,7 +3,7 @@
 #define FERRY_CLUSTER_PLACE_H
 
 #include "cluster/geometry/box.h"
-#include "core/bridge.h"
+#include "services/bridge.h"
 
 typedef struct ferry_place {
     struct ferry_device *device; /* null for the host */

@@ -1,8 +1,8 @@
 /* placement.c: the ranks of one node share out the CPUs and devices that the launcher gave them. */
+#include "base/settings.h"
 #include "cluster/geometry/sharing.h"
 #include "cluster/job.h"
-#include "core/home.h"
-#include "core/settings.h"
+#include "device/home.h"
 
 #include <omp.h>
 

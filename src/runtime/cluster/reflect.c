@@ -1,8 +1,8 @@
 /* reflect.c: plans an exchange on first use, keeps it with the array's storage, and runs its rounds. */
+#include "base/settings.h"
 #include "cluster/exchange.h"
 #include "cluster/storage.h"
 #include "cluster/types.h"
-#include "core/settings.h"
 
 enum choice { SHORTEST, DIRECT, PERSISTENT, STAGED, CHOICES };
 

@@ -1,10 +1,10 @@
 /* copy.c: copies and fills. Addresses say where memory is, and the direction that the program gives must agree. */
-#include "core/address.h"
-#include "core/memory.h"
-#include "core/module.h"
-#include "core/sharing.h"
-#include "core/transfer.h"
+#include "code/module.h"
 #include "cudart/private.h"
+#include "data/address.h"
+#include "data/sharing.h"
+#include "data/transfer.h"
+#include "services/memory.h"
 
 #include <string.h>
 

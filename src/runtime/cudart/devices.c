@@ -1,8 +1,8 @@
 /* devices.c: counting, describing and choosing devices. The choice is also OpenACC's. */
-#include "core/select.h"
-#include "core/transfer.h"
 #include "cudart/private.h"
+#include "data/transfer.h"
 #include "ferry/grid.h"
+#include "services/select.h"
 
 #include <limits.h>
 #include <stdio.h>

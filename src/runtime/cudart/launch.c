@@ -1,7 +1,7 @@
 /* launch.c: launches of hand-written kernels. */
-#include "core/launch.h"
+#include "launch/launch.h"
 
-#include "core/module.h"
+#include "code/module.h"
 #include "cudart/private.h"
 #include "ferry/grid.h"
 

@@ -1,6 +1,6 @@
 /* memory.c: device memory and pinned memory come from the device's pools; what both sides use, from the shared heap. */
-#include "core/sharing.h"
 #include "cudart/private.h"
+#include "data/sharing.h"
 #include "shared/heap.h"
 
 enum { SHARED_ALIGNMENT = 256, PITCH_GRAIN = 256 };

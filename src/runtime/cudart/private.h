@@ -4,9 +4,9 @@
 #ifndef FERRY_CUDART_PRIVATE_H
 #define FERRY_CUDART_PRIVATE_H
 
-#include "core/device.h"
-#include "core/entry.h"
+#include "base/entry.h"
 #include "cuda_runtime.h"
+#include "device/device.h"
 #include "ferry/grid_kernel.h"
 
 #define CUDA_TRY(call)                                \

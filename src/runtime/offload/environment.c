@@ -2,8 +2,8 @@
  * P_VAR is another name for P_ENV, and both hold settings such as "A=1|B=2". */
 #include "offload/environment.h"
 
-#include "core/settings.h"
-#include "core/visible.h"
+#include "base/settings.h"
+#include "device/visible.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "offload/lasting.h"
 
-#include "core/data.h"
-#include "core/entry.h"
+#include "base/entry.h"
+#include "data/data.h"
 
 #include <string.h>
 

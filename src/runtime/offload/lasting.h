@@ -3,7 +3,7 @@
 #ifndef FERRY_LASTING_H
 #define FERRY_LASTING_H
 
-#include "core/device.h"
+#include "device/device.h"
 
 /* Unless the variable is present, associates it with its storage, which starts as zeros, and sets `is_lent`. The
  * caller then disassociates it. `key` tells apart the variables that have had this address. */

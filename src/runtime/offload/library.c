@@ -1,7 +1,7 @@
 /* library.c: offload.h's plain routines, and the C library as offloaded code sees it on a CPU. */
-#include "backends/cpu.h"
-#include "core/sharing.h"
-#include "core/visible.h"
+#include "backends/cpu/cpu.h"
+#include "data/sharing.h"
+#include "device/visible.h"
 #include "ferry/request.h"
 #include "offload/environment.h"
 #include "shared/heap.h"

@@ -1,12 +1,12 @@
 #include "offload/moves.h"
 
-#include "core/address.h"
-#include "core/data.h"
-#include "core/entry.h"
-#include "core/memory.h"
-#include "core/sharing.h"
-#include "core/transfer.h"
+#include "base/entry.h"
+#include "data/address.h"
+#include "data/data.h"
+#include "data/sharing.h"
+#include "data/transfer.h"
 #include "offload/lasting.h"
+#include "services/memory.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #ifndef FERRY_MOVES_H
 #define FERRY_MOVES_H
 
-#include "core/device.h"
+#include "device/device.h"
 #include "ferry/request.h"
 
 /* Zeroed, it is empty. */

@@ -1,7 +1,7 @@
 /* request.c: the entry points of an offload pragma. They choose its device and queue, and deal with its failures. */
-#include "core/construct.h"
-#include "core/entry.h"
-#include "core/settings.h"
+#include "base/entry.h"
+#include "base/settings.h"
+#include "data/construct.h"
 #include "offload/environment.h"
 #include "offload/moves.h"
 #include "offload/signals.h"

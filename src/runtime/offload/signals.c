@@ -1,6 +1,6 @@
 #include "offload/signals.h"
 
-#include "core/entry.h"
+#include "base/entry.h"
 #include "ferry/request.h"
 
 #include <offload.h>

@@ -3,7 +3,7 @@
 #ifndef FERRY_SIGNALS_H
 #define FERRY_SIGNALS_H
 
-#include "core/device.h"
+#include "device/device.h"
 
 #include <limits.h>
 

@@ -1,5 +1,5 @@
 /* nvtx.c: ranges for Nsight, through whichever NVTX library is installed. */
-#include "core/events.h"
+#include "device/events.h"
 #include "report/report.h"
 
 #include <dlfcn.h>

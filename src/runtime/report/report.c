@@ -2,7 +2,7 @@
 #include "report/report.h"
 
 #include "check/checker.h"
-#include "core/device.h"
+#include "device/device.h"
 
 #include <errno.h>
 #include <inttypes.h>

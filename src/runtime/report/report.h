@@ -2,8 +2,8 @@
 #ifndef FERRY_REPORT_H
 #define FERRY_REPORT_H
 
-#include "core/events.h"
-#include "core/settings.h"
+#include "base/settings.h"
+#include "device/events.h"
 
 #include <stdio.h>
 
@@ -52,7 +52,7 @@ static inline bool ferry_event_is_copy(ferry_event kind)
     return kind == FERRY_EVENT_BYTES_TO || kind == FERRY_EVENT_BYTES_FROM || kind == FERRY_EVENT_BYTES_PEER;
 }
 
-/* ---- core/events.c ---- */
+/* ---- device/events.c ---- */
 
 /* Waits for the devices' work whose times are not yet known. */
 void ferry_events_settle(void);

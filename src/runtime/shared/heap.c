@@ -2,8 +2,8 @@
  * frees, so that neither takes a lock. What a thread has too many of, or leaves behind, goes to a common store. */
 #include "shared/heap.h"
 
+#include "base/entry.h"
 #include "check/checker.h"
-#include "core/entry.h"
 #include "shared/spans.h"
 
 #include <errno.h>

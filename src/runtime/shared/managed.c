@@ -1,6 +1,6 @@
 #include "shared/managed.h"
 
-#include "core/sharing.h"
+#include "data/sharing.h"
 #include "shared/heap.h"
 
 #include <errno.h>

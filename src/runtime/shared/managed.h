@@ -3,7 +3,7 @@
 #ifndef FERRY_MANAGED_H
 #define FERRY_MANAGED_H
 
-#include "core/entry.h"
+#include "base/entry.h"
 
 FERRY_API void ferry_managed_start(void);
 FERRY_API int ferry_managed_owns(const void *block);

@@ -1,6 +1,6 @@
 #include "shared/spans.h"
 
-#include "core/entry.h"
+#include "base/entry.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* variables.c: global variables that live in the shared heap. The program's own storage only gives the first value. */
+#include "base/entry.h"
 #include "check/checker.h"
-#include "core/entry.h"
-#include "core/module.h"
+#include "code/module.h"
 #include "ferry/request.h"
 #include "shared/heap.h"
 

@@ -1,6 +1,6 @@
 #include "spread/balance.h"
 
-#include "core/entry.h"
+#include "base/entry.h"
 
 enum { LEAST_STREAK = 8, LEAST_GROSS_STREAK = 3 };
 static const double gross_waste_part = 0.8;

@@ -1,6 +1,6 @@
 /* crew.c: the threads that feed the accelerators. Each lane of each device has one, from its first loop until the
  * program ends. A thread touches a loop only under the lock, or while it has one of its chunks. */
-#include "core/entry.h"
+#include "base/entry.h"
 #include "spread/loop.h"
 
 #include <stdlib.h>

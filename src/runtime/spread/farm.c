@@ -1,9 +1,9 @@
 /* farm.c: batches dealt to a thread for each accelerator and to host workers. The caller's thread merges them. */
 #include "spread/farm.h"
 
-#include "core/entry.h"
-#include "core/select.h"
-#include "core/settings.h"
+#include "base/entry.h"
+#include "base/settings.h"
+#include "services/select.h"
 #include "spread/clock.h"
 #include "spread/policy.h"
 

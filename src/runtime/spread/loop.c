@@ -2,11 +2,11 @@
  * there is no more to gain. */
 #include "spread/loop.h"
 
+#include "base/entry.h"
 #include "check/checker.h"
-#include "core/construct.h"
-#include "core/data.h"
-#include "core/entry.h"
-#include "core/launch.h"
+#include "data/construct.h"
+#include "data/data.h"
+#include "launch/launch.h"
 #include "spread/balance.h"
 #include "spread/farm.h"
 

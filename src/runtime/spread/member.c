@@ -1,7 +1,7 @@
 /* member.c: runs one chunk on one device. The host works on streamed data in place, and on a replica of resident data.
  */
-#include "core/launch.h"
-#include "core/transfer.h"
+#include "data/transfer.h"
+#include "launch/launch.h"
 #include "spread/clock.h"
 #include "spread/loop.h"
 #include "spread/merge.h"

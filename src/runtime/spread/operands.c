@@ -1,10 +1,10 @@
 #include "spread/operands.h"
 
-#include "core/address.h"
-#include "core/data.h"
-#include "core/entry.h"
-#include "core/globals.h"
-#include "core/transfer.h"
+#include "base/entry.h"
+#include "data/address.h"
+#include "data/data.h"
+#include "data/transfer.h"
+#include "launch/globals.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -5,10 +5,10 @@
 #ifndef FERRY_OPERANDS_H
 #define FERRY_OPERANDS_H
 
-#include "core/items.h"
-#include "core/plan.h"
-#include "core/replicas.h"
+#include "data/items.h"
+#include "data/replicas.h"
 #include "ferry/spread.h"
+#include "launch/plan.h"
 #include "spread/policy.h"
 
 typedef struct ferry_operand {

@@ -1,6 +1,6 @@
 #include "spread/policy.h"
 
-#include "core/entry.h"
+#include "base/entry.h"
 
 #include <stdlib.h>
 

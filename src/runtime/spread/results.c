@@ -1,5 +1,5 @@
 /* results.c: what a run of a spread loop starts from and leaves behind: replicas' valid ranges, and reductions. */
-#include "core/transfer.h"
+#include "data/transfer.h"
 #include "spread/loop.h"
 #include "spread/merge.h"
 

@@ -1,0 +1,61 @@
+/* routines.c: aligned arrays in the functions that a compute region calls. A function finds an array through its
+ * layout, so the device gets a copy of that, whose pointer is attached to the device's storage for the region. */
+#include "dialects/xcalable/spell.h"
+
+struct routine_search {
+    struct expander *x;
+    symbol_list visited;
+    LIST(struct mapped_array *) arrays;
+    int depth;
+    bool leaves_unit;
+};
+
+static void add_array(struct routine_search *search, struct mapped_array *array)
+{
+    LIST_EACH(known, search->arrays)
+        if (*known == array)
+            return;
+    LIST_PUSH(search->arrays, array);
+}
+
+static bool find_in_routines(struct expr *expr, void *context)
+{
+    struct routine_search *search = context;
+    struct mapped_array *array = search->depth ? array_named(search->x, expr) : NULL;
+    if (array && !array->symbol->at_file_scope) {
+        error_at(expr->first, "a function that device code calls can use only aligned arrays of file scope");
+    } else if (array) {
+        require_view(search->x, array);
+        add_array(search, array);
+    }
+    struct symbol *callee = called_function(expr);
+    if (!callee || !is_outside_call(expr) || symbols_include(search->visited, callee))
+        return true;
+    symbols_add(&search->visited, callee);
+    search->leaves_unit |= !callee->function;
+    search->depth++;
+    visit_stmt(callee->function ? callee->function->body : NULL,
+               &(struct visitor){.expr = find_in_routines, .context = search});
+    search->depth--;
+    return true;
+}
+
+const char *spell_routine_clauses(struct expander *x, struct scope *region)
+{
+    struct routine_search search = {.x = x};
+    visit_stmt(region->stmt, &(struct visitor){.expr = find_in_routines, .context = &search});
+    /* Another unit's function may name any external array that is present. */
+    LIST_EACH(array, x->arrays)
+        if (search.leaves_unit && (*array)->symbol && (*array)->symbol->linkage == LINKAGE_EXTERNAL)
+            add_array(&search, *array);
+    struct text clauses = {0};
+    bool is_openmp = scope_has_leaves(region, OMP_TARGET);
+    LIST_EACH(array, search.arrays) {
+        const char *layout = (*array)->layout;
+        (*array)->is_used_by_routine = true;
+        text_add(&region->prologue, generated(region->first, "#pragma %s(%s.axes)\n",
+                                              is_openmp ? "omp target update to" : "acc update device", layout));
+        text_format(&clauses, is_openmp ? " map(to: %s.storage[0:0])" : " attach(%s.storage)", layout);
+    }
+    return text_string(&clauses);
+}

@@ -1,0 +1,95 @@
+/* crash.c: names the region in which a simulated device crashed. The signal then takes its usual course. */
+#include "backends/cpu/cpu.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { SIGNAL_STACK_BYTES = 256 << 10 };
+
+static struct fault {
+    int number;
+    const char *cause;
+    struct sigaction earlier;
+} faults[] = {
+    {.number = SIGSEGV, .cause = "invalid memory access"},
+    {.number = SIGBUS, .cause = "bus error"},
+    {.number = SIGFPE, .cause = "arithmetic fault, such as an integer division by zero"},
+    {.number = SIGILL, .cause = "illegal instruction or trap"},
+};
+static pthread_key_t signal_stack;
+
+static void explain(const ferry_site *site, const struct fault *fault, const void *address)
+{
+    static atomic_flag explained = ATOMIC_FLAG_INIT;
+    static atomic_bool is_written;
+    if (atomic_flag_test_and_set(&explained)) {
+        while (!is_written) /* the thread that crashed first must get its message out */
+            sched_yield();
+        return;
+    }
+    char where[48] = "";
+    if (fault->number == SIGSEGV || fault->number == SIGBUS)
+        snprintf(where, sizeof where, " at address 0x%lx", (unsigned long)address);
+    char text[1024];
+    snprintf(text, sizeof text, "ferry: %s:%d: error: the region crashed on the sim device: %s%s\n", site->file,
+             site->line, fault->cause, where);
+    (void)!write(STDERR_FILENO, text, strlen(text));
+    is_written = true;
+}
+
+static void on_fault(int number, siginfo_t *details, void *context)
+{
+    const struct fault *fault = faults;
+    while (fault->number != number)
+        fault++;
+    const ferry_site *site = ferry_cpu_running_site();
+    if (site)
+        explain(site, fault, details->si_addr);
+    if (fault->earlier.sa_handler == SIG_DFL || fault->earlier.sa_handler == SIG_IGN) {
+        sigaction(number, &fault->earlier, NULL);
+        if (details->si_code <= 0) /* it was sent, so it will not recur by itself */
+            raise(number);
+    } else if (fault->earlier.sa_flags & SA_SIGINFO) {
+        fault->earlier.sa_sigaction(number, details, context);
+    } else {
+        fault->earlier.sa_handler(number);
+    }
+}
+
+static void drop_signal_stack(void *memory)
+{
+    sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
+    free(memory);
+}
+
+static void install(void)
+{
+    pthread_key_create(&signal_stack, drop_signal_stack);
+    const struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK};
+    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
+        sigaction(faults[i].number, &action, &faults[i].earlier);
+}
+
+void ferry_cpu_watch_for_crashes(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    static _Thread_local bool is_watched;
+    if (is_watched)
+        return;
+    is_watched = true;
+    pthread_once(&once, install);
+
+    /* After runaway recursion, the thread's own stack has no room for the handler. */
+    stack_t stack;
+    if (sigaltstack(NULL, &stack) != 0 || !(stack.ss_flags & SS_DISABLE))
+        return;
+    stack = (stack_t){.ss_sp = malloc(SIGNAL_STACK_BYTES), .ss_size = SIGNAL_STACK_BYTES};
+    pthread_setspecific(signal_stack, stack.ss_sp);
+    if (stack.ss_sp)
+        sigaltstack(&stack, NULL);
+}

@@ -1,0 +1,84 @@
+/* gangs.c: runs a kernel's gangs on threads of the host's OpenMP runtime. */
+#include "backends/cpu/cpu.h"
+
+#include <omp.h>
+#include <stdatomic.h>
+
+static _Thread_local const ferry_dispatch *running; /* for an accelerator */
+/* Of a running kernel that starts threads of its own, which have no `running`. */
+static _Atomic(const ferry_site *) forking_site;
+
+const ferry_frame *ferry_cpu_device_frame(void)
+{
+    return running ? running->arguments : NULL;
+}
+
+const ferry_site *ferry_cpu_running_site(void)
+{
+    if (running)
+        return running->site;
+    return omp_in_parallel() ? forking_site : NULL;
+}
+
+static void run_for_accelerator(ferry_cpu_code *code, const ferry_dispatch *dispatch, int gang)
+{
+    const ferry_frame *frame = dispatch->arguments;
+    const ferry_dispatch *outer = running;
+    const ferry_site *site = dispatch->site;
+    if (site)
+        ferry_cpu_watch_for_crashes();
+    if (frame->threads > 1)
+        forking_site = site;
+    running = dispatch;
+    code(frame, gang);
+    running = outer;
+    if (frame->threads > 1)
+        atomic_compare_exchange_strong(&forking_site, &site, NULL);
+}
+
+static void run_gang(ferry_cpu_code *code, const ferry_dispatch *dispatch, int gang)
+{
+    const ferry_frame *frame = dispatch->arguments;
+    if (frame->device_type)
+        run_for_accelerator(code, dispatch, gang);
+    else
+        code(frame, gang);
+}
+
+static void run_share(const ferry_dispatch *dispatch, long thread, long threads)
+{
+    long end = dispatch->gangs * (thread + 1) / threads;
+    for (long gang = dispatch->gangs * thread / threads; gang < end; gang++)
+        run_gang(dispatch->cpu, dispatch, (int)gang);
+}
+
+static void run_dealt(const ferry_dispatch *dispatch, atomic_long *next)
+{
+    for (long gang = (*next)++; gang < dispatch->gangs; gang = (*next)++)
+        run_gang(dispatch->cpu, dispatch, (int)gang);
+}
+
+/* The team may be smaller than asked for, as it is inside a parallel region of the program. */
+static void run_team(const ferry_dispatch *dispatch)
+{
+    atomic_long next = 0;
+#pragma omp parallel num_threads(dispatch->threads)
+    {
+        if (dispatch->deal_gangs)
+            run_dealt(dispatch, &next);
+        else
+            run_share(dispatch, omp_get_thread_num(), omp_get_num_threads());
+    }
+}
+
+void ferry_cpu_run(const ferry_dispatch *dispatch)
+{
+    if (dispatch->threads > 1)
+        run_team(dispatch);
+    else if (dispatch->gangs == 1)
+        run_gang(dispatch->cpu, dispatch, 0);
+    else
+        run_share(dispatch, 0, 1);
+    if (dispatch->cpu_finish)
+        run_gang(dispatch->cpu_finish, dispatch, 0);
+}

@@ -1,0 +1,330 @@
+#include "data/data.h"
+
+#include "data/attach.h"
+#include "data/place.h"
+#include "data/replicas.h"
+#include "data/transfer.h"
+
+/* One action on some records, under the device's lock. */
+typedef struct operation {
+    ferry_stream *stream;
+    ferry_present *table;
+    ferry_items *items;
+    ferry_record *first, *stop;
+    bool structured;
+    uint64_t serial;
+} operation;
+
+#define EACH_RECORD(record, op) for (ferry_record * (record) = (op)->first; (record) < (op)->stop; (record)++)
+#define EACH_MAPPING_OF(mapping, op, record) FERRY_EACH_MAPPING(mapping, (op)->table, (record)->begin, (record)->end)
+
+static size_t record_count(const operation *op)
+{
+    return (size_t)(op->stop - op->first);
+}
+
+static ferry_status fail_absent(const operation *op, const ferry_record *record)
+{
+    const ferry_mapping *part = ferry_present_find(op->table, record->begin, record->end);
+    size_t bytes = record->end - record->begin;
+    if (!part)
+        return ferry_fail(FERRY_ABSENT, "'%s' is not present (%zu bytes at %p)", record->item.name, bytes,
+                          (void *)record->begin);
+    return ferry_fail(FERRY_PARTIAL, "'%s' is only partly present: it is %zu bytes at %p, and a mapping has %zu at %p",
+                      record->item.name, bytes, (void *)record->begin, (size_t)(part->host.end - part->host.begin),
+                      (void *)part->host.begin);
+}
+
+static ferry_status check_length(const ferry_record *record)
+{
+    if (record->end < record->begin || record->item.bytes > PTRDIFF_MAX)
+        return ferry_fail(FERRY_INVALID, "'%s' has a negative length", record->item.name);
+    return FERRY_OK;
+}
+
+/* The count that the record changes in this mapping, or null if the construct has changed it already. */
+static long *count_to_change(const operation *op, const ferry_record *record, ferry_mapping *mapping)
+{
+    if (!ferry_record_has(record, FERRY_MAP_ONE_COUNT))
+        return op->structured ? &mapping->structured : &mapping->dynamic;
+    if (mapping->counted_by == op->serial)
+        return NULL;
+    mapping->counted_by = op->serial;
+    return &mapping->dynamic;
+}
+
+/* ---- Entry ---- */
+
+/* Narrows the record's span to the data that serves it, so that undoing it touches nothing that comes later. */
+static ferry_status resolve(const operation *op, ferry_record *record)
+{
+    if (record->begin == record->end || ferry_present_find_whole(op->table, record->begin, record->end))
+        return FERRY_OK;
+    const ferry_mapping *part = ferry_present_find(op->table, record->begin, record->end);
+    if (part && ferry_record_has(record, FERRY_MAP_IMPLICIT)) {
+        record->begin = record->begin > part->host.begin ? record->begin : part->host.begin;
+        record->end = record->end < part->host.end ? record->end : part->host.end;
+        return FERRY_OK;
+    }
+    if (part || ferry_record_has(record, FERRY_MAP_PRESENT))
+        return fail_absent(op, record);
+    record->end = record->begin;
+    return FERRY_OK;
+}
+
+/* A kernel reaches all members of a struct through one address. */
+static ferry_status check_members_together(const operation *op)
+{
+    const ferry_record *previous = NULL;
+    uintptr_t previous_bias = 0;
+    EACH_RECORD(record, op) {
+        const ferry_mapping *mapping =
+            record->item.struct_bytes ? ferry_present_find(op->table, record->begin, record->end) : NULL;
+        if (!mapping)
+            continue;
+        if (previous && previous->item.base == record->item.base && previous_bias != mapping->bias)
+            return ferry_fail(FERRY_PARTIAL, "'%s' and '%s' are members of one struct, but were mapped apart",
+                              previous->item.name, record->item.name);
+        previous = record;
+        previous_bias = mapping->bias;
+    }
+    return FERRY_OK;
+}
+
+static void raise_counts(const operation *op)
+{
+    for (const ferry_record *held = op->items->records; held < op->first; held++)
+        EACH_MAPPING_OF(mapping, op, held)
+            count_to_change(op, held, mapping);
+    EACH_RECORD(record, op) {
+        EACH_MAPPING_OF(mapping, op, record) {
+            long *count = count_to_change(op, record, mapping);
+            if (count)
+                ++*count;
+        }
+    }
+}
+
+static bool is_new(const operation *op, const ferry_mapping *mapping)
+{
+    return mapping->created_by == op->items->serial;
+}
+
+static ferry_status clear_new(const operation *op)
+{
+    EACH_RECORD(record, op) {
+        if (!ferry_record_has(record, FERRY_MAP_ZERO))
+            continue;
+        const ferry_mapping *mapping = ferry_present_find(op->table, record->begin, record->end);
+        if (!mapping || !is_new(op, mapping))
+            continue;
+        ferry_replicas_overwrite(mapping, (ferry_interval){record->begin, record->end});
+        FERRY_TRY(ferry_stream_clear(op->stream, record->begin + mapping->bias, record->end - record->begin));
+    }
+    return FERRY_OK;
+}
+
+/* Copies the records that go in `direction`, where they say `always` or the mapping `qualifies`. */
+static ferry_status copy_records(const operation *op, ferry_direction direction,
+                                 bool (*qualifies)(const operation *, const ferry_mapping *))
+{
+    ferry_copier copier = {.stream = op->stream, .direction = direction};
+    EACH_RECORD(record, op) {
+        if (!ferry_record_has(record, direction == FERRY_TO_DEVICE ? FERRY_MAP_TO : FERRY_MAP_FROM))
+            continue;
+        EACH_MAPPING_OF(mapping, op, record)
+            if (!qualifies || qualifies(op, mapping) || ferry_record_has(record, FERRY_MAP_ALWAYS))
+                FERRY_TRY(ferry_copier_add(&copier, record, mapping));
+    }
+    return ferry_copier_flush(&copier);
+}
+
+static void note_filling(const operation *op)
+{
+    EACH_RECORD(record, op) {
+        EACH_MAPPING_OF(mapping, op, record) {
+            if (is_new(op, mapping) && ferry_record_has(record, FERRY_MAP_TO | FERRY_MAP_ZERO)) {
+                mapping->filler = op->stream;
+                mapping->filled_at = op->stream->device->streams.clock;
+            }
+        }
+    }
+}
+
+static ferry_status enter(const operation *op)
+{
+    /* Other queues may use what `enter data create` makes without waiting for this one. */
+    const ferry_stream *only_user = op->structured || op->stream->synchronous ? op->stream : NULL;
+    FERRY_TRY(ferry_place(op->stream->device, op->first, record_count(op), op->items->serial, only_user));
+    EACH_RECORD(record, op)
+        FERRY_TRY(resolve(op, record));
+    if (op->structured)
+        FERRY_TRY(check_members_together(op));
+    raise_counts(op);
+    FERRY_TRY(clear_new(op));
+    FERRY_TRY(copy_records(op, FERRY_TO_DEVICE, is_new));
+    FERRY_TRY(ferry_attach(op->stream, op->first, record_count(op), op->items->serial));
+    note_filling(op);
+    return FERRY_OK;
+}
+
+/* ---- Exit and update ---- */
+
+/* Every byte must be present, though not in one piece. */
+static ferry_status require_present(const operation *op, const ferry_record *record)
+{
+    uintptr_t reached = record->begin;
+    EACH_MAPPING_OF(mapping, op, record)
+        if (mapping->host.begin <= reached)
+            reached = mapping->host.end;
+    return reached >= record->end ? FERRY_OK : fail_absent(op, record);
+}
+
+/* OpenMP moves whatever part is present; in OpenACC a copy of partly present data is an error. */
+static ferry_status check_presence(const operation *op)
+{
+    EACH_RECORD(record, op) {
+        bool all_or_nothing = ferry_record_has(record, FERRY_MAP_TO | FERRY_MAP_FROM) &&
+                              !ferry_record_has(record, FERRY_MAP_ONE_COUNT | FERRY_MAP_IMPLICIT);
+        if (ferry_record_has(record, FERRY_MAP_PRESENT) ||
+            (all_or_nothing && ferry_present_find(op->table, record->begin, record->end)))
+            FERRY_TRY(require_present(op, record));
+    }
+    return FERRY_OK;
+}
+
+static bool is_ending(const operation *op, const ferry_mapping *mapping)
+{
+    (void)op;
+    return mapping->origin == FERRY_ORIGIN_CLAUSE && mapping->structured == 0 && mapping->dynamic == 0;
+}
+
+static ferry_status lower_count(const operation *op, const ferry_record *record, ferry_mapping *mapping)
+{
+    long *count = count_to_change(op, record, mapping);
+    if (count && *count > 0)
+        --*count;
+    if (ferry_record_has(record, FERRY_MAP_DELETE))
+        mapping->dynamic = 0;
+    /* Data is not copied out from under a kernel that the program forgot to wait for. */
+    if (is_ending(op, mapping) && mapping->last_async_user && ferry_record_has(record, FERRY_MAP_FROM))
+        return ferry_stream_follow(op->stream, mapping->last_async_user);
+    return FERRY_OK;
+}
+
+static void remove_ending(const operation *op, const ferry_record *record)
+{
+    ferry_mapping *mapping = NULL;
+    for (uintptr_t at = record->begin; (mapping = ferry_present_find(op->table, at, record->end));) {
+        at = mapping->host.end;
+        if (is_ending(op, mapping))
+            ferry_present_remove(op->table, mapping);
+    }
+}
+
+/* Pointers are detached last: the copy must still skip them, and those in ended mappings need no write. */
+static ferry_status leave(const operation *op)
+{
+    if (!op->structured)
+        FERRY_TRY(check_presence(op));
+    EACH_RECORD(record, op)
+        EACH_MAPPING_OF(mapping, op, record)
+            FERRY_TRY(lower_count(op, record, mapping));
+    FERRY_TRY(copy_records(op, FERRY_FROM_DEVICE, is_ending));
+    EACH_RECORD(record, op)
+        remove_ending(op, record);
+    return ferry_detach(op->stream, op->first, record_count(op));
+}
+
+static ferry_status update(const operation *op)
+{
+    FERRY_TRY(check_presence(op));
+    FERRY_TRY(copy_records(op, FERRY_FROM_DEVICE, NULL));
+    return copy_records(op, FERRY_TO_DEVICE, NULL);
+}
+
+/* ---- Operations ---- */
+
+static ferry_status operate(ferry_stream *stream, ferry_items *items, bool structured,
+                            ferry_status (*action)(const operation *))
+{
+    if (items->count == items->held)
+        return FERRY_OK;
+    ferry_device *device = stream->device;
+    operation op = {.stream = stream,
+                    .table = &device->present,
+                    .items = items,
+                    .first = ferry_items_sort(items),
+                    .stop = items->records + items->count,
+                    .structured = structured};
+    EACH_RECORD(record, &op)
+        FERRY_TRY(check_length(record));
+    pthread_mutex_lock(&device->lock);
+    op.serial = ++op.table->operations;
+    if (!items->held)
+        items->serial = op.serial;
+    ferry_status status = action(&op);
+    pthread_mutex_unlock(&device->lock);
+    if (structured && action == enter)
+        items->held = items->count;
+    ferry_items_drop_waiting(items);
+    return status;
+}
+
+ferry_status ferry_data_enter(ferry_stream *stream, ferry_items *items)
+{
+    return operate(stream, items, false, enter);
+}
+
+ferry_status ferry_data_exit(ferry_stream *stream, ferry_items *items)
+{
+    return operate(stream, items, false, leave);
+}
+
+ferry_status ferry_data_update(ferry_stream *stream, ferry_items *items)
+{
+    return operate(stream, items, false, update);
+}
+
+ferry_status ferry_data_hold(ferry_stream *stream, ferry_items *items)
+{
+    return operate(stream, items, true, enter);
+}
+
+ferry_status ferry_data_release(ferry_stream *stream, ferry_items *items)
+{
+    ferry_items_drop_waiting(items);
+    items->held = 0;
+    return operate(stream, items, true, leave);
+}
+
+ferry_status ferry_data_associate(ferry_device *device, uintptr_t host, uintptr_t address, size_t bytes)
+{
+    if (!host || !address || !bytes || host + bytes < host)
+        return ferry_fail(FERRY_INVALID, "an address is null, or the length is not positive");
+    ferry_status status = FERRY_OK;
+    pthread_mutex_lock(&device->lock);
+    const ferry_mapping *old = ferry_present_find(&device->present, host, host + bytes);
+    if (!old)
+        ferry_present_add(&device->present, host, host, host + bytes, address - host, NULL)->origin =
+            FERRY_ORIGIN_ASSOCIATED;
+    else if (old->origin != FERRY_ORIGIN_ASSOCIATED || old->host.begin != host || old->device.begin != address)
+        status = ferry_fail(FERRY_INVALID, "the data at %p is already present", (void *)host);
+    pthread_mutex_unlock(&device->lock);
+    return status;
+}
+
+ferry_status ferry_data_disassociate(ferry_device *device, uintptr_t host)
+{
+    ferry_status status = FERRY_OK;
+    pthread_mutex_lock(&device->lock);
+    ferry_mapping *mapping = ferry_present_find(&device->present, host, host + 1);
+    if (!mapping || mapping->origin != FERRY_ORIGIN_ASSOCIATED || mapping->host.begin != host)
+        status = ferry_fail(FERRY_ABSENT, "the program has not mapped the data at %p to its own memory", (void *)host);
+    else if (mapping->structured > 0)
+        status = ferry_fail(FERRY_BUSY, "a data region still holds the data at %p", (void *)host);
+    else
+        ferry_present_remove(&device->present, mapping);
+    pthread_mutex_unlock(&device->lock);
+    return status;
+}

@@ -1,0 +1,63 @@
+/* present.h: which host byte ranges have a copy on one device, and which pointers in those copies are attached.
+ * Ranges never overlap. The table owns its records. The caller holds the device's lock. */
+#ifndef FERRY_PRESENT_H
+#define FERRY_PRESENT_H
+
+#include "device/pool.h"
+
+typedef enum ferry_origin {
+    FERRY_ORIGIN_CLAUSE,     /* ends when both counts are zero */
+    FERRY_ORIGIN_RESIDENT,   /* a global that is always present */
+    FERRY_ORIGIN_ASSOCIATED, /* the program supplied the device memory */
+    FERRY_ORIGIN_SHARED      /* a segment of shared memory, which is its own copy */
+} ferry_origin;
+
+typedef struct ferry_mapping {
+    ferry_range host, device;
+    ferry_range base;   /* begins where the program indexes from; in the table only if that is outside `host` */
+    uintptr_t bias;     /* added to a host address, gives the device's */
+    ferry_block *block; /* null if associated or shared */
+    ferry_origin origin;
+    long structured, dynamic;
+    uint64_t created_by, counted_by; /* serial numbers of operations */
+    ferry_stream *last_async_user;
+    ferry_stream *filler; /* the queue that gives it its first contents, until those are known to be there */
+    uint64_t filled_at;   /* on the device's clock */
+} ferry_mapping;
+
+typedef struct ferry_attachment {
+    ferry_range place; /* of the host's pointer */
+    long count;
+    uintptr_t value;  /* of the device's pointer */
+    uintptr_t target; /* a device address in the data that it leads to, which `value` may lie outside; or 0 */
+} ferry_attachment;
+
+typedef struct ferry_present {
+    ferry_ranges by_host, by_device, by_base, attachments;
+    uint64_t operations;
+} ferry_present;
+
+/* No byte of [begin, end) may be present. The mapping takes over one hold on `block`. */
+ferry_mapping *ferry_present_add(ferry_present *table, uintptr_t base, uintptr_t begin, uintptr_t end, uintptr_t bias,
+                                 ferry_block *block);
+/* Also ends the attachments inside it. */
+void ferry_present_remove(ferry_present *table, ferry_mapping *mapping);
+
+/* Each look-up gives null if there is nothing. The first two give the lowest mapping that overlaps. */
+ferry_mapping *ferry_present_find(const ferry_present *table, uintptr_t begin, uintptr_t end);
+ferry_mapping *ferry_present_find_on_device(const ferry_present *table, uintptr_t begin, uintptr_t end);
+/* By the rule of FERRY_ADDRESS_POINTER. */
+ferry_mapping *ferry_present_find_pointer(const ferry_present *table, uintptr_t pointer);
+/* The lowest mapping, if every byte is present and they lie on the device as they do on the host. */
+ferry_mapping *ferry_present_find_whole(const ferry_present *table, uintptr_t begin, uintptr_t end);
+ferry_attachment *ferry_present_find_attachment(const ferry_present *table, uintptr_t begin, uintptr_t end);
+
+ferry_attachment *ferry_present_add_attachment(ferry_present *table, uintptr_t place);
+void ferry_present_remove_attachment(ferry_present *table, ferry_attachment *attachment);
+
+/* Visits the mappings that overlap [from, to), none of which may be removed meanwhile. */
+#define FERRY_EACH_MAPPING(mapping, table, from, to)                               \
+    for (ferry_mapping * (mapping) = ferry_present_find(table, from, to); mapping; \
+         (mapping) = ferry_present_find(table, (mapping)->host.end, to))
+
+#endif

@@ -1,0 +1,80 @@
+/* device.h: the devices of this process. They are found on first use, opened on first need, and never go away.
+ * Locks are taken in this order: the modules', a device's, a stream's `buffers_lock`, its pools', its streams'. */
+#ifndef FERRY_DEVICE_H
+#define FERRY_DEVICE_H
+
+#include "backends/backend.h"
+#include "data/present.h"
+#include "device/events.h"
+#include "device/pool.h"
+#include "device/stream.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+typedef struct ferry_device {
+    const ferry_backend *backend;
+    int ordinal; /* the back end's */
+    const char *options;
+    ferry_device_info info;
+    char label[32]; /* in messages */
+    bool is_host;
+    int omp_number;
+    int acc_type;
+
+    _Atomic(ferry_driver *) driver; /* null until opened */
+    atomic_ulong generation;        /* of the modules whose resident globals it holds; 0 for none */
+    atomic_bool is_lost;            /* a spread loop has given it up, and nobody waits for it any more */
+    bool is_inherited;              /* the parent of this forked process had opened it, or called its driver */
+    ferry_streams streams;
+    ferry_pool memory, pinned;
+
+    pthread_mutex_t lock; /* guards `present` and `replicas` */
+    ferry_present present;
+    struct ferry_replicas *replicas; /* of its mapped blocks */
+    atomic_bool addresses_escaped;   /* the user has seen one of its addresses, and may have stored it anywhere */
+
+    atomic_size_t totals[FERRY_EVENT_KINDS]; /* the report's */
+} ferry_device;
+
+typedef enum ferry_offload { FERRY_OFFLOAD_DEFAULT, FERRY_OFFLOAD_MANDATORY, FERRY_OFFLOAD_DISABLED } ferry_offload;
+
+typedef struct ferry_machine {
+    ferry_device **devices; /* the accelerators, then the host */
+    int accelerators;
+    ferry_device *host; /* its OpenMP number is also OpenMP's count of devices */
+    ferry_offload offload;
+} ferry_machine;
+
+/* The back ends of accelerators in this build, null-terminated. */
+extern const ferry_backend *const ferry_backends[];
+
+/* The first call reads the settings and finds the devices; if a setting is wrong, it stops the program. */
+const ferry_machine *ferry_machine_get(void);
+/* Null before that. */
+const ferry_machine *ferry_machine_if_found(void);
+
+/* Its place in the machine's `devices`. */
+static inline int ferry_device_index(const ferry_device *device)
+{
+    return device->is_host ? ferry_machine_get()->accelerators : device->omp_number;
+}
+
+/* Fails for an inherited device, whose threads and context the fork has left behind. */
+ferry_status ferry_device_check_process(const ferry_device *device);
+/* Opens the device if need be, and gives it the resident globals of every module now loaded. */
+ferry_status ferry_device_prepare(ferry_device *device);
+/* The program is about to see an address of this open device, which it may give to the vendor's libraries. */
+void ferry_device_expose(ferry_device *device);
+/* The program has chosen the device, so the vendor's libraries use it too on this thread. */
+ferry_status ferry_device_make_current(ferry_device *device);
+/* Waits for its streams, and for what the vendor's libraries have enqueued there. */
+ferry_status ferry_device_finish(ferry_device *device);
+/* Finishes the device's work, ends its mappings and gives back its idle memory. It can be used again. */
+ferry_status ferry_device_reset(ferry_device *device);
+
+/* Between these, a thread of the runtime works on a module's code. Exit and unloading wait for it. */
+void ferry_background_begin(void);
+void ferry_background_end(void);
+
+#endif

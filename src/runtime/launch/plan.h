@@ -1,0 +1,41 @@
+/* plan.h: what launching one kernel on one accelerator takes, worked out at the first launch.
+ * A plan lives until its module is unloaded. Another is made when the set of modules has changed. */
+#ifndef FERRY_PLAN_H
+#define FERRY_PLAN_H
+
+#include "device/device.h"
+
+typedef struct ferry_used_global {
+    ferry_global global;
+    size_t slot; /* in the table of globals */
+} ferry_used_global;
+
+typedef struct ferry_kernel_state {
+    struct ferry_kernel_state *next_of_kernel, *next_of_module;
+    ferry_kernel *kernel;
+    ferry_device *device;
+    unsigned long generation;
+
+    unsigned code_flags; /* of all that the kernel reaches */
+    ferry_size arena_bytes;
+    ferry_used_global *globals;
+    size_t global_count, slot_count;
+
+    char *obstacle; /* why the device cannot run it, or null */
+    atomic_bool warned;
+    ferry_entry *entry, *finish; /* GPU text; `finish` is null if no second launch is needed */
+    int max_threads;
+    struct ferry_variant *variants; /* see variant.h */
+
+    ferry_block *table;         /* the latest table of globals; the device's lock guards it */
+    uintptr_t *table_addresses; /* what that holds */
+} ferry_plan;
+
+/* Any thread may call. */
+ferry_status ferry_plan_get(ferry_device *device, ferry_kernel *kernel, ferry_plan **out);
+/* Whether the device has built the program that holds this kernel. Any thread may call. */
+bool ferry_plan_has_program(const ferry_device *device, const ferry_kernel *kernel);
+/* The caller holds ferry_modules_lock, and no work of the module is in flight. */
+void ferry_plans_destroy(ferry_module *module);
+
+#endif

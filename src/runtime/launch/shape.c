@@ -1,0 +1,191 @@
+#include "launch/shape.h"
+
+#include <limits.h>
+#include <string.h>
+
+enum {
+    DEALT_GANGS_PER_THREAD = 16,
+    CACHE_LINE = 64,
+    SCRATCH_GRAIN = 16,
+
+    WARP = 32,
+    GANG_THREADS = 128,
+    USUAL_RESIDENT_THREADS = 2048,
+    WAVES = 8, /* of resident gangs: enough that the last, which may be short, matters little */
+    EMULATED_LOOP_THREADS = 32,
+    EMULATED_GANGS_PER_CORE = 8,
+
+    MOST_SCRATCH = 1 << 30
+};
+
+const int ferry_gang_sizes[FERRY_GANG_SIZES] = {256, 128, 64};
+
+static size_t least(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+/* A size that is absurd stays so, and cannot overflow when it is multiplied by a count of threads. */
+static size_t round_up(size_t bytes, size_t grain)
+{
+    return (least(bytes, (size_t)1 << 48) + grain - 1) / grain * grain;
+}
+
+/* At least one, and no more than `wanted`. */
+static size_t fitting(size_t wanted, size_t each_bytes, size_t budget)
+{
+    size_t bytes = 0;
+    if (!__builtin_mul_overflow(wanted, each_bytes, &bytes) && bytes <= budget)
+        return wanted;
+    return each_bytes > budget ? 1 : budget / each_bytes;
+}
+
+static size_t scratch_budget(size_t memory_bytes)
+{
+    return least(memory_bytes / 4, MOST_SCRATCH);
+}
+
+static bool has_exact_gangs(unsigned flags, const ferry_call *call)
+{
+    return call->gangs > 0 && !(flags & FERRY_KERNEL_LOOP);
+}
+
+static ferry_dispatch fill_frame(const ferry_call *call, size_t gangs, size_t threads)
+{
+    ferry_frame *frame = call->arguments;
+    frame->begin = 0;
+    frame->end = ULONG_MAX;
+    frame->gangs = (int)least(gangs, INT_MAX);
+    frame->threads = (int)threads;
+    return (ferry_dispatch){
+        .arguments = frame, .argument_bytes = call->argument_bytes, .gangs = frame->gangs, .threads = frame->threads};
+}
+
+ferry_cpu_code *ferry_best_version(const ferry_kernel *kernel)
+{
+#ifdef __x86_64__
+    if (kernel->cpu[FERRY_CPU_AVX512] && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
+        __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw"))
+        return kernel->cpu[FERRY_CPU_AVX512];
+    if (kernel->cpu[FERRY_CPU_AVX2] && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+        __builtin_cpu_supports("bmi2"))
+        return kernel->cpu[FERRY_CPU_AVX2];
+#endif
+    return kernel->cpu[FERRY_CPU_BASELINE];
+}
+
+ferry_dispatch ferry_shape_cpu(const ferry_kernel *kernel, const ferry_call *call, int cores, size_t memory_bytes)
+{
+    unsigned flags = kernel->cpu_flags;
+    bool forks = flags & FERRY_KERNEL_FORKS;
+    size_t team = forks || ferry_is_small(kernel, call) ? 1 : (size_t)cores;
+    size_t stride = round_up(call->cpu_gang_bytes, CACHE_LINE);
+    size_t gangs = 1;
+    if (has_exact_gangs(flags, call)) {
+        gangs = (size_t)call->gangs;
+    } else if (team > 1 && (flags & (FERRY_KERNEL_LOOP | FERRY_KERNEL_MANY_GANGS))) {
+        gangs = flags & FERRY_KERNEL_UNEVEN ? team * DEALT_GANGS_PER_THREAD : team;
+        gangs = fitting(call->cpu_iterations ? least(gangs, call->cpu_iterations) : gangs, stride,
+                        scratch_budget(memory_bytes));
+    }
+    size_t gang_threads = forks ? (size_t)cores : 1;
+    if (call->threads > 0)
+        gang_threads = least(gang_threads, (size_t)call->threads);
+
+    ferry_frame *frame = call->arguments;
+    frame->gang_bytes = frame->gang_stride = stride;
+    frame->thread_stride = 0;
+    ferry_dispatch dispatch = fill_frame(call, gangs, gang_threads);
+    dispatch.cpu = ferry_best_version(kernel);
+    dispatch.cpu_finish = kernel->cpu_finish;
+    dispatch.threads = (int)least(team, gangs);
+    dispatch.deal_gangs = (flags & FERRY_KERNEL_UNEVEN) && gangs > team;
+    return dispatch;
+}
+
+/* The size that lets a core hold the most threads. A smaller one must gain an eighth, as its reductions cost more. */
+static size_t best_gang_size(const ferry_gpu_needs *needs)
+{
+    int best = 0;
+    for (int i = 1; i < FERRY_GANG_SIZES; i++)
+        if (8 * needs->resident_gangs[i] * ferry_gang_sizes[i] >
+            9 * needs->resident_gangs[best] * ferry_gang_sizes[best])
+            best = i;
+    return (size_t)ferry_gang_sizes[best];
+}
+
+static size_t resident_gangs(const ferry_gpu_needs *needs, size_t threads)
+{
+    for (int i = FERRY_GANG_SIZES - 1; i >= 0; i--)
+        if (needs->resident_gangs[i] && (size_t)ferry_gang_sizes[i] >= threads)
+            return (size_t)needs->resident_gangs[i];
+    return USUAL_RESIDENT_THREADS / (threads > GANG_THREADS ? threads : GANG_THREADS);
+}
+
+/* It does not depend on the iterations, because a driver for CPUs compiles again for each size. */
+static size_t gpu_threads(const ferry_gpu_needs *needs, const ferry_call *call, const ferry_device_info *info)
+{
+    size_t threads = 1;
+    if (needs->kernel_flags & FERRY_KERNEL_LOOP)
+        threads = info->is_gpu ? best_gang_size(needs) : EMULATED_LOOP_THREADS;
+    else if (needs->kernel_flags & FERRY_KERNEL_MANY_THREADS)
+        threads = GANG_THREADS;
+    threads = least(threads, (size_t)needs->max_threads);
+    return call->threads > 0 ? least(threads, (size_t)call->threads) : threads;
+}
+
+static size_t gpu_gangs(const ferry_gpu_needs *needs, const ferry_call *call, const ferry_device_info *info,
+                        size_t threads)
+{
+    unsigned flags = needs->kernel_flags;
+    bool is_loop = flags & FERRY_KERNEL_LOOP;
+    if (!is_loop && !(flags & FERRY_KERNEL_MANY_GANGS))
+        return 1;
+    size_t waves = flags & FERRY_KERNEL_FINISH ? 1 : WAVES; /* one gang has to combine the results of all */
+    size_t most =
+        (size_t)info->cores * (info->is_gpu ? waves * resident_gangs(needs, threads) : EMULATED_GANGS_PER_CORE);
+    if (call->gangs > 0)
+        most = least(most, (size_t)call->gangs);
+    size_t at_once = is_loop ? threads * (size_t)(needs->width ? needs->width : 1) : 1;
+    return call->gpu_iterations ? least(most, (call->gpu_iterations - 1) / at_once + 1) : most;
+}
+
+static size_t volume(const unsigned *extents)
+{
+    return (size_t)extents[0] * extents[1] * extents[2];
+}
+
+static ferry_dispatch shape_as_given(const ferry_call *call)
+{
+    const ferry_geometry *geometry = call->geometry;
+    ferry_frame *frame = call->arguments;
+    frame->gang_stride = frame->gang_bytes + volume(geometry->block) * frame->thread_stride;
+    ferry_dispatch dispatch = fill_frame(call, volume(geometry->grid), volume(geometry->block));
+    memcpy(dispatch.grid, geometry->grid, sizeof dispatch.grid);
+    memcpy(dispatch.block, geometry->block, sizeof dispatch.block);
+    dispatch.shared_bytes = geometry->shared_bytes;
+    return dispatch;
+}
+
+ferry_dispatch ferry_shape_gpu(const ferry_gpu_needs *needs, const ferry_call *call, const ferry_device_info *info)
+{
+    ferry_frame *frame = call->arguments;
+    const ferry_scratch *scratch = &call->gpu[needs->language];
+    frame->gang_bytes = round_up(scratch->gang_bytes, SCRATCH_GRAIN);
+    frame->thread_stride = round_up(scratch->thread_bytes, SCRATCH_GRAIN) + round_up(needs->arena_bytes, SCRATCH_GRAIN);
+    if (call->geometry)
+        return shape_as_given(call);
+
+    bool exact = has_exact_gangs(needs->kernel_flags, call);
+    size_t budget = scratch_budget(info->memory_bytes);
+    size_t threads =
+        fitting(gpu_threads(needs, call, info), frame->thread_stride, exact ? budget / (size_t)call->gangs : budget);
+    if (threads > WARP)
+        threads -= threads % WARP;
+    frame->gang_stride = frame->gang_bytes + threads * frame->thread_stride;
+    if (exact)
+        return fill_frame(call, (size_t)call->gangs, threads);
+
+    size_t gangs = gpu_gangs(needs, call, info, threads);
+    return fill_frame(call, fitting(gangs, frame->gang_stride, budget), threads);
+}

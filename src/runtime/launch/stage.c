@@ -1,0 +1,148 @@
+#include "launch/stage.h"
+
+#include "base/entry.h"
+#include "data/sharing.h"
+#include "data/transfer.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { ALIGNMENT = 64 };
+
+typedef struct ferry_staged {
+    ferry_range device, copy;
+    void *storage;
+    char *original; /* the copy as the kernel got it */
+} ferry_staged;
+
+static size_t size_of(const ferry_staged *part)
+{
+    return part->device.end - part->device.begin;
+}
+
+static ferry_status fetch_part(ferry_stage *stage, uintptr_t begin, uintptr_t end, ferry_staged **out)
+{
+    ferry_staged *part = ferry_new(sizeof *part);
+    part->storage = ferry_new(end - begin + ALIGNMENT);
+    uintptr_t copy = (uintptr_t)part->storage + (begin - (uintptr_t)part->storage) % ALIGNMENT;
+    part->device = (ferry_range){.begin = begin, .end = end};
+    part->copy = (ferry_range){.begin = copy, .end = copy + size_of(part)};
+    ferry_ranges_insert(&stage->by_device, &part->device);
+    ferry_ranges_insert(&stage->by_copy, &part->copy);
+    stage->parts = ferry_grow(stage->parts, stage->count, sizeof(ferry_staged *));
+    *out = stage->parts[stage->count++] = part;
+    FERRY_TRY(ferry_copy(stage->stream, FERRY_FROM_DEVICE, copy, begin, size_of(part)));
+    return ferry_stream_wait(stage->stream);
+}
+
+ferry_status ferry_stage_add(ferry_stage *stage, uintptr_t anchor, uintptr_t *value)
+{
+    ferry_device *device = stage->stream->device;
+    ferry_staged *part = FERRY_OWNER(ferry_ranges_overlap(&stage->by_device, anchor, anchor + 1), ferry_staged, device);
+    if (!part) {
+        const ferry_block *block = ferry_pool_find(&device->memory, anchor);
+        const ferry_mapping *mapping = ferry_present_find_on_device(&device->present, anchor, anchor + 1);
+        if (!block && !mapping)
+            return ferry_fail(FERRY_ABSENT, "it uses device memory that Ferry did not allocate");
+        const ferry_range *range = block ? &block->range : &mapping->device;
+        FERRY_TRY(fetch_part(stage, range->begin, range->end, &part));
+    }
+    *value += part->copy.begin - part->device.begin;
+    return FERRY_OK;
+}
+
+/* `place` is where the copy has the attached pointer. */
+typedef ferry_status attachment_visitor(ferry_stage *stage, const ferry_staged *part,
+                                        const ferry_attachment *attachment, void *place);
+
+static ferry_status visit_attachments(ferry_stage *stage, const ferry_staged *part, attachment_visitor *visit)
+{
+    const ferry_present *table = &stage->stream->device->present;
+    const ferry_mapping *mapping = NULL;
+    for (uintptr_t at = part->device.begin; (mapping = ferry_present_find_on_device(table, at, part->device.end));
+         at = mapping->device.end) {
+        const ferry_attachment *attachment = NULL;
+        for (uintptr_t host = mapping->host.begin;
+             (attachment = ferry_present_find_attachment(table, host, mapping->host.end));
+             host = attachment->place.end) {
+            uintptr_t place = attachment->place.begin + mapping->bias - part->device.begin + part->copy.begin;
+            FERRY_TRY(visit(stage, part, attachment, (void *)place));
+        }
+    }
+    return FERRY_OK;
+}
+
+/* A pointer that is still attached to data that has left the device leads nowhere, and stays as it is. */
+static ferry_status point_at_copy(ferry_stage *stage, const ferry_staged *part, const ferry_attachment *attachment,
+                                  void *place)
+{
+    (void)part;
+    uintptr_t value = 0;
+    memcpy(&value, place, sizeof value);
+    if (value != attachment->value)
+        return ferry_fail(FERRY_ABSENT, "a kernel has changed an attached pointer in its data");
+    if (ferry_shared_holds((void *)attachment->target) ||
+        !ferry_present_find_on_device(&stage->stream->device->present, attachment->target, attachment->target + 1))
+        return FERRY_OK;
+    FERRY_TRY(ferry_stage_add(stage, attachment->target, &value));
+    memcpy(place, &value, sizeof value);
+    return FERRY_OK;
+}
+
+ferry_status ferry_stage_follow_attached(ferry_stage *stage)
+{
+    for (size_t i = 0; i < stage->count; i++) {
+        ferry_staged *part = stage->parts[i];
+        FERRY_TRY(visit_attachments(stage, part, point_at_copy));
+        part->original = ferry_duplicate((void *)part->copy.begin, size_of(part));
+    }
+    return FERRY_OK;
+}
+
+static ferry_status point_at_device(ferry_stage *stage, const ferry_staged *part, const ferry_attachment *attachment,
+                                    void *place)
+{
+    (void)stage;
+    char *original = part->original + ((uintptr_t)place - part->copy.begin);
+    if (memcmp(place, original, sizeof attachment->value) == 0) {
+        memcpy(place, &attachment->value, sizeof attachment->value);
+        memcpy(original, &attachment->value, sizeof attachment->value);
+    }
+    return FERRY_OK;
+}
+
+static bool has_new_address_of_copy(const ferry_stage *stage, const ferry_staged *part)
+{
+    uintptr_t word = 0;
+    for (size_t at = -part->copy.begin % sizeof word; at + sizeof word <= size_of(part); at += sizeof word) {
+        memcpy(&word, (void *)(part->copy.begin + at), sizeof word);
+        if (memcmp(&word, part->original + at, sizeof word) != 0 &&
+            ferry_ranges_overlap(&stage->by_copy, word - 1, word + 1))
+            return true;
+    }
+    return false;
+}
+
+ferry_status ferry_stage_write_back(ferry_stage *stage)
+{
+    for (size_t i = 0; i < stage->count; i++) {
+        const ferry_staged *part = stage->parts[i];
+        FERRY_TRY(visit_attachments(stage, part, point_at_device));
+        if (memcmp((void *)part->copy.begin, part->original, size_of(part)) == 0)
+            continue;
+        if (has_new_address_of_copy(stage, part))
+            return ferry_fail(FERRY_INVALID, "it stores a pointer in the device's data");
+        FERRY_TRY(ferry_copy(stage->stream, FERRY_TO_DEVICE, part->device.begin, part->copy.begin, size_of(part)));
+    }
+    return ferry_stream_wait(stage->stream);
+}
+
+void ferry_stage_destroy(ferry_stage *stage)
+{
+    for (size_t i = 0; i < stage->count; i++) {
+        free(stage->parts[i]->original);
+        free(stage->parts[i]->storage);
+        free(stage->parts[i]);
+    }
+    free(stage->parts);
+}

@@ -1,0 +1,294 @@
+#include "launch/variant.h"
+
+#include "base/entry.h"
+#include "base/settings.h"
+#include "code/program.h"
+#include "data/address.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    LARGE_WORK = 1 << 20, /* below this a launch's own latency hides what a variant could gain */
+    UNCOUNTED_WORK = 16,  /* in an iteration whose loops end on their data */
+    MOST_VARIANTS = 4,
+    MOST_WITH_SIZES = 2, /* sizes that have changed twice will change again */
+    LARGEST_FIXED_SIZE = 1 << 16,
+    MOST_NARROW_ITERATIONS = 1 << 30,
+    WIDE_ALIGNMENT = 16
+};
+#define NEVER ((ferry_size)-1)
+
+/* ---- What is true of a launch ---- */
+
+static ferry_size least_work;
+
+static void read_setting(void)
+{
+    const char *value = ferry_setting_value(FERRY_SETTING_SPECIALISE);
+    least_work = !value ? LARGE_WORK : strcmp(value, "always") == 0 ? 0 : NEVER;
+    if (value && least_work && strcmp(value, "never") != 0) {
+        ferry_fail(FERRY_INVALID, "FERRY_SPECIALISE is '%s', but must be always, never or unset", value);
+        ferry_stop(NULL, NULL);
+    }
+}
+
+static bool is_worth_a_variant(const ferry_plan *plan, const ferry_call *call)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_setting);
+    ferry_size work = call->work ? call->work : call->gpu_iterations * UNCOUNTED_WORK;
+    return plan->kernel->leeway && !plan->device->info.lacks_compiler &&
+           plan->device->backend->language == FERRY_CUDA && work >= least_work && least_work != NEVER;
+}
+
+struct pointers {
+    bool are_apart, are_aligned;
+};
+
+static bool is_in(ferry_size slots, const ferry_address *address)
+{
+    return slots >> address->slot & 1;
+}
+
+static bool may_overlap(const ferry_leeway *leeway, const ferry_address *a, const ferry_address *b)
+{
+    return (is_in(leeway->read_only, a) && is_in(leeway->read_only, b)) ||
+           (!is_in(leeway->parted, a) && !is_in(leeway->parted, b));
+}
+
+/* A pointer stays within the block that its mapping has, so pointers to different blocks do not overlap. */
+static struct pointers examine_pointers(const ferry_plan *plan, const ferry_call *call)
+{
+    struct pointers found = {!(plan->code_flags & FERRY_CODE_LOADS_POINTERS) && !plan->global_count, true};
+    const ferry_leeway *leeway = plan->kernel->leeway;
+    const ferry_block *blocks[call->address_count + 1];
+    pthread_mutex_lock(&plan->device->lock);
+    for (int i = 0; i < call->address_count && found.are_apart; i++) {
+        const ferry_address *address = &call->addresses[i];
+        uintptr_t value = ferry_call_word(call, address);
+        ferry_mapping *mapping = NULL;
+        bool stands_alone = address->rule == FERRY_ADDRESS_SNAPSHOT || !value; /* a snapshot keeps its alignment */
+        if (!stands_alone)
+            ferry_address_translate(plan->device, address, &value, &mapping);
+        blocks[i] = mapping ? mapping->block : NULL;
+        found.are_apart = stands_alone || blocks[i];
+        for (int earlier = 0; earlier < i && blocks[i]; earlier++)
+            found.are_apart &= blocks[earlier] != blocks[i] || may_overlap(leeway, &call->addresses[earlier], address);
+        if (is_in(leeway->aligned, address))
+            found.are_aligned &= value % WIDE_ALIGNMENT == 0;
+    }
+    pthread_mutex_unlock(&plan->device->lock);
+    return found;
+}
+
+static void fix_values(const ferry_leeway *leeway, const ferry_call *call, bool with_sizes, ferry_assumptions *assumes)
+{
+    for (int i = 0; i < leeway->fixable_count; i++) {
+        const ferry_fixable *fixable = &leeway->fixables[i];
+        const char *word = (const char *)call->arguments + (size_t)fixable->slot * sizeof(ferry_size);
+        unsigned short_value = 0;
+        unsigned long value = 0;
+        if (!fixable->is_table && fixable->bytes == sizeof short_value)
+            value = *(unsigned *)memcpy(&short_value, word, sizeof short_value);
+        else
+            memcpy(&value, word, sizeof value);
+        if (fixable->is_table || (with_sizes && value <= LARGEST_FIXED_SIZE)) {
+            assumes->fixed |= 1U << i;
+            assumes->values[i] = value;
+        }
+    }
+}
+
+static ferry_assumptions assumptions_about(const ferry_plan *plan, const ferry_call *call)
+{
+    const ferry_leeway *leeway = plan->kernel->leeway;
+    struct pointers pointers = leeway->parted ? examine_pointers(plan, call) : (struct pointers){0};
+    ferry_assumptions assumes = {.apart = pointers.are_apart,
+                                 .narrow = leeway->is_counted && call->gpu_iterations > 0 &&
+                                           call->gpu_iterations <= MOST_NARROW_ITERATIONS,
+                                 .width = 1};
+    if (assumes.apart && assumes.narrow && pointers.are_aligned && call->gpu_iterations % (size_t)leeway->width == 0)
+        assumes.width = leeway->width;
+    return assumes;
+}
+
+static bool are_same(const ferry_assumptions *a, const ferry_assumptions *b)
+{
+    return a->apart == b->apart && a->narrow == b->narrow && a->width == b->width && a->fixed == b->fixed &&
+           memcmp(a->values, b->values, sizeof a->values) == 0;
+}
+
+static bool fixes_sizes(const ferry_leeway *leeway, const ferry_assumptions *assumes)
+{
+    for (int i = 0; i < leeway->fixable_count; i++)
+        if ((assumes->fixed >> i & 1) && !leeway->fixables[i].is_table)
+            return true;
+    return false;
+}
+
+/* ---- Building ---- */
+
+static void write_table(FILE *text, int number, const unsigned char *table, size_t bytes)
+{
+    fprintf(text, "__constant__ const __align__(16) unsigned char ferry_table_%d[] = {", number);
+    for (size_t i = 0; i < bytes; i++)
+        fprintf(text, "%d,", table[i]);
+    fputs("};\n", text);
+}
+
+/* The names are those of the compiler's prelude. */
+static void write_definitions(FILE *text, const ferry_leeway *leeway, const ferry_assumptions *assumes)
+{
+    fputs(assumes->apart ? "#define FERRY_VARIANT_APART\n" : "", text);
+    fputs(assumes->narrow ? "#define FERRY_VARIANT_NARROW\n" : "", text);
+    if (assumes->width > 1)
+        fprintf(text, "#define FERRY_VARIANT_WIDTH %d\n", assumes->width);
+    fputs("#define FERRY_VARIANT_FIXED(number, argument) FERRY_FIXED_##number(argument)\n", text);
+    for (int i = 0; i < leeway->fixable_count; i++) {
+        if (!(assumes->fixed >> i & 1)) {
+            fprintf(text, "#define FERRY_FIXED_%d(argument) (argument)\n", i);
+        } else if (leeway->fixables[i].is_table) {
+            write_table(text, i, (const unsigned char *)assumes->values[i], leeway->fixables[i].bytes);
+            fprintf(text, "#define FERRY_FIXED_%d(argument) ferry_table_%d\n", i, i);
+        } else {
+            fprintf(text, "#define FERRY_FIXED_%d(argument) %lu\n", i, assumes->values[i]);
+        }
+    }
+}
+
+static ferry_gpu_needs needs_of(const ferry_plan *plan, ferry_entry *entry, int max_threads, int width)
+{
+    const ferry_device *device = plan->device;
+    ferry_gpu_needs needs = {.kernel_flags = plan->kernel->gpu_flags,
+                             .language = device->backend->language,
+                             .max_threads = max_threads < plan->max_threads ? max_threads : plan->max_threads,
+                             .arena_bytes = plan->arena_bytes,
+                             .width = width};
+    for (int i = 0; device->backend->occupancy && i < FERRY_GANG_SIZES; i++)
+        if (ferry_gang_sizes[i] <= needs.max_threads)
+            needs.resident_gangs[i] = device->backend->occupancy(device->driver, entry, ferry_gang_sizes[i]);
+    return needs;
+}
+
+/* The caller holds ferry_modules_lock. */
+static ferry_status build(const ferry_plan *plan, ferry_variant *variant)
+{
+    const ferry_kernel *kernel = plan->kernel;
+    char *definitions = NULL;
+    size_t length = 0;
+    FILE *text = open_memstream(&definitions, &length);
+    if (text)
+        write_definitions(text, kernel->leeway, &variant->assumes);
+    if (!text || fclose(text) != 0)
+        return ferry_fail(FERRY_NO_MEMORY, "out of host memory");
+    ferry_program *program = NULL;
+    ferry_status status = ferry_program_build_variant(plan->device, kernel, definitions, &program);
+    free(definitions);
+    FERRY_TRY(status);
+    ferry_entry *entry = NULL;
+    int max_threads = 0;
+    FERRY_TRY(plan->device->backend->find(program, kernel->module->code[kernel->code].name, &entry, &max_threads));
+    variant->needs = needs_of(plan, entry, max_threads, variant->assumes.width);
+    __atomic_store_n(&variant->entry, entry, __ATOMIC_RELEASE);
+    return FERRY_OK;
+}
+
+/* ---- Choosing ---- */
+
+struct search {
+    ferry_variant *found;
+    int variants, with_sizes;
+};
+
+static struct search search(ferry_plan *plan, const ferry_assumptions *assumes)
+{
+    struct search result = {0};
+    for (ferry_variant *variant = __atomic_load_n(&plan->variants, __ATOMIC_ACQUIRE); variant;
+         variant = variant->next) {
+        if (are_same(&variant->assumes, assumes))
+            result.found = variant;
+        if (variant->next) { /* the oldest is the general one */
+            result.variants++;
+            result.with_sizes += fixes_sizes(plan->kernel->leeway, &variant->assumes);
+        }
+    }
+    return result;
+}
+
+static bool has_room(const ferry_plan *plan, const ferry_assumptions *assumes, struct search known)
+{
+    return known.variants < MOST_VARIANTS &&
+           (known.with_sizes < MOST_WITH_SIZES || !fixes_sizes(plan->kernel->leeway, assumes));
+}
+
+static ferry_variant *add(ferry_plan *plan, ferry_variant variant)
+{
+    variant.next = plan->variants;
+    ferry_variant *added = ferry_duplicate(&variant, sizeof variant);
+    __atomic_store_n(&plan->variants, added, __ATOMIC_RELEASE);
+    return added;
+}
+
+/* Null if the kernel has all the variants that it may have. */
+static const ferry_variant *find_or_build(ferry_plan *plan, const ferry_site *site, const ferry_assumptions *assumes)
+{
+    struct search known = search(plan, assumes);
+    if (known.found || !has_room(plan, assumes, known))
+        return known.found;
+    ferry_status status = FERRY_OK;
+    pthread_mutex_lock(&ferry_modules_lock);
+    known = search(plan, assumes);
+    if (!known.found && has_room(plan, assumes, known)) {
+        known.found = add(plan, (ferry_variant){.assumes = *assumes});
+        status = build(plan, known.found);
+    }
+    pthread_mutex_unlock(&ferry_modules_lock);
+    if (status != FERRY_OK) {
+        ferry_fail(status, "the region runs in its general form: %s", ferry_failure());
+        ferry_warn(site, plan->device);
+    }
+    return known.found;
+}
+
+const ferry_variant *ferry_variant_general(ferry_plan *plan)
+{
+    const ferry_variant *variant = __atomic_load_n(&plan->variants, __ATOMIC_ACQUIRE);
+    if (!variant) {
+        pthread_mutex_lock(&ferry_modules_lock);
+        if (!plan->variants)
+            add(plan, (ferry_variant){.assumes.width = 1,
+                                      .entry = plan->entry,
+                                      .needs = needs_of(plan, plan->entry, plan->max_threads, 1)});
+        variant = plan->variants;
+        pthread_mutex_unlock(&ferry_modules_lock);
+    }
+    while (variant->next)
+        variant = variant->next;
+    return variant;
+}
+
+const ferry_variant *ferry_variant_choose(ferry_plan *plan, const ferry_site *site, const ferry_call *call)
+{
+    const ferry_variant *general = ferry_variant_general(plan);
+    if (!is_worth_a_variant(plan, call))
+        return general;
+    ferry_assumptions common = assumptions_about(plan, call);
+    const ferry_variant *variant = NULL;
+    for (int with_sizes = 1; !variant && with_sizes >= 0; with_sizes--) {
+        ferry_assumptions assumes = common;
+        fix_values(plan->kernel->leeway, call, with_sizes, &assumes);
+        variant = find_or_build(plan, site, &assumes);
+    }
+    return variant && __atomic_load_n(&variant->entry, __ATOMIC_ACQUIRE) ? variant : general;
+}
+
+void ferry_variants_destroy(ferry_plan *plan)
+{
+    while (plan->variants) {
+        ferry_variant *variant = plan->variants;
+        plan->variants = variant->next;
+        free(variant);
+    }
+}

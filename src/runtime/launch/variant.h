@@ -1,0 +1,30 @@
+/* variant.h: the forms in which a plan's GPU kernel runs. Any thread may call.
+ * The general one is right for every launch. On CUDA, a large launch compiles another, which assumes what is true of
+ * that launch, and which later launches use if it is true of them. A kernel has only a few. */
+#ifndef FERRY_VARIANT_H
+#define FERRY_VARIANT_H
+
+#include "launch/plan.h"
+#include "launch/shape.h"
+
+typedef struct ferry_assumptions {
+    bool apart, narrow;
+    int width;
+    unsigned fixed;                           /* a bit for each of the leeway's fixables */
+    unsigned long values[FERRY_MOST_FIXABLE]; /* of a table, its address on the host */
+} ferry_assumptions;
+
+typedef struct ferry_variant {
+    struct ferry_variant *next;
+    ferry_assumptions assumes;
+    ferry_entry *entry; /* null while it is built, or if that failed */
+    ferry_gpu_needs needs;
+} ferry_variant;
+
+/* The plan's entry must not be null. The caller holds no lock. The plan owns the results. */
+const ferry_variant *ferry_variant_general(ferry_plan *plan);
+/* For a launch of all iterations, whose addresses are still the host's. */
+const ferry_variant *ferry_variant_choose(ferry_plan *plan, const ferry_site *site, const ferry_call *call);
+void ferry_variants_destroy(ferry_plan *plan);
+
+#endif
