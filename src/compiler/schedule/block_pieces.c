@@ -6,9 +6,9 @@
 #include "check/check.h"
 #include "ferry/grid.h"
 #include "ir/tree.h"
+#include "normalise/normalise.h"
 #include "schedule/block.h"
 #include "schedule/form.h"
-#include "schedule/lanes/tidy.h"
 #include "support/text.h"
 
 enum { ARRAY_PADDING = 16 }; /* keeps the arrays' elements from sharing cache sets */

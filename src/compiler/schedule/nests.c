@@ -5,8 +5,8 @@
 #include "ir/loop.h"
 #include "ir/private.h"
 #include "ir/tree.h"
+#include "normalise/normalise.h"
 #include "schedule/form.h"
-#include "schedule/lanes/tidy.h"
 
 enum { SHORT_ROW = 7, MOST_UNROLLED_NODES = 600 };
 

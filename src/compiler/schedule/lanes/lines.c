@@ -4,8 +4,8 @@
 
 #include "ir/loop.h"
 #include "ir/tree.h"
+#include "normalise/normalise.h"
 #include "schedule/form.h"
-#include "schedule/lanes/tidy.h"
 
 enum { BEYOND_CACHES = 32 << 20, MANY_STREAMS = 6, NEIGHBOURHOOD = 8, ROW_APART_BYTES = 2 * LINE_BYTES };
 /* The streams share these lines: enough to cover memory's latency, and few enough to stay in the first cache. */

@@ -2,9 +2,9 @@
  * contiguous, and the array's stride cannot make them evict one another from the cache. */
 #include "ir/loop.h"
 #include "ir/tree.h"
+#include "normalise/normalise.h"
 #include "schedule/form.h"
 #include "schedule/lanes/lanes.h"
-#include "schedule/lanes/tidy.h"
 
 enum { MOST_PANELS = 3 };
 

@@ -3,7 +3,7 @@
 #include "analysis/dependence.h"
 #include "ir/loop.h"
 #include "ir/tree.h"
-#include "schedule/lanes/tidy.h"
+#include "normalise/normalise.h"
 
 struct promotion {
     struct stmt *loop;

@@ -3,8 +3,8 @@
 #include "ir/loop.h"
 #include "ir/private.h"
 #include "ir/tree.h"
+#include "normalise/normalise.h"
 #include "schedule/lanes/lanes.h"
-#include "schedule/lanes/tidy.h"
 
 /* Where stripped code is being added. */
 struct cursor {

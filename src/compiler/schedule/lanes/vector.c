@@ -8,9 +8,9 @@
 #include "ir/loop.h"
 #include "ir/private.h"
 #include "ir/tree.h"
+#include "normalise/normalise.h"
 #include "schedule/form.h"
 #include "schedule/lanes/lines.h"
-#include "schedule/lanes/tidy.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* callees.c: puts small functions in place of their calls, so that their loops and pointers show. */
 #include "ir/tree.h"
-#include "schedule/lanes/tidy.h"
+#include "normalise/normalise.h"
 
 enum { MOST_CALLEE_NODES = 600, MOST_ADDED_NODES = 2000 };
 

@@ -1,7 +1,7 @@
-/* counters.c: `*p++` and `at += n` hide that neighbouring lanes reach neighbouring elements. */
+/* induction.c: `*p++` and `at += n` hide that neighbouring lanes reach neighbouring elements. */
 #include "ir/loop.h"
 #include "ir/tree.h"
-#include "schedule/lanes/tidy.h"
+#include "normalise/normalise.h"
 
 static bool can_count(const struct symbol *variable)
 {

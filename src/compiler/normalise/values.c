@@ -2,7 +2,7 @@
  * pointers out where they are used. */
 #include "analysis/flow.h"
 #include "ir/tree.h"
-#include "schedule/lanes/tidy.h"
+#include "normalise/normalise.h"
 
 enum { MOST_COPIED_NODES = 80 };
 

@@ -1,7 +1,7 @@
 /* blocks.c: flat code, and jumps turned into branches. */
 #include "ir/loop.h"
 #include "ir/tree.h"
-#include "schedule/lanes/tidy.h"
+#include "normalise/normalise.h"
 
 enum { MOST_NODES = 4000 }; /* some steps take quadratic time */
 

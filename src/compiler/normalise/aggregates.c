@@ -1,7 +1,7 @@
 /* aggregates.c: small local arrays and structs become plain variables, so that each lane can have its own. */
 #include "ir/loop.h"
 #include "ir/tree.h"
-#include "schedule/lanes/tidy.h"
+#include "normalise/normalise.h"
 
 enum { MOST_NUMBERS = 16, MOST_UNROLLED_NODES = 3000 };
 

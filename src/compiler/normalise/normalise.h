@@ -1,8 +1,8 @@
-/* tidy.h: rewrites the body of a loop so that its structure shows: no jumps, calls or small aggregates where they can
+/* normalise.h: rewrites the body of a loop so that its structure shows: no jumps, calls or small aggregates where they can
  * be avoided, each variable in the narrowest scope, and subscripts in terms of the loop indices. The body may hold no
  * label, switch or construct. Each step takes and leaves flat code. */
-#ifndef FERRY_TIDY_H
-#define FERRY_TIDY_H
+#ifndef FERRY_NORMALISE_H
+#define FERRY_NORMALISE_H
 
 #include "ir/usage.h"
 
@@ -34,7 +34,7 @@ void simplify_values(struct stmt *block, const struct symbol *index);
 /* Whether the address of `place` is computed without loads from variables that `uses` does not change or declare. */
 bool has_steady_address(struct expr *place, usage uses);
 
-/* counters.c: an integer or a pointer that a loop advances evenly is computed from the loop's index instead. */
+/* induction.c: an integer or a pointer that a loop advances evenly is computed from the loop's index instead. */
 void derive_counters(struct stmt *block);
 
 /* promote.c: an element that an inner loop keeps updating stays in a variable meanwhile. Returns what must be tested at
