@@ -112,6 +112,10 @@ struct expr *with_declared_extent(struct expr *item);
 /* lower_members.c: adds to `data` what `body` uses of the structs of which `item` names a part. */
 void map_siblings(struct expr *item, unsigned flags, struct stmt *body, data_list *data);
 
+/* lower_captures.c: fills in the captures of the action's region, and adds the data items that they imply. */
+void lower_captures(struct reader *reader, const struct directive *directive, struct action *action,
+                    const struct visible_clause *visible);
+
 /* lower_region.c */
 void lower_region(struct reader *reader, struct stmt *stmt, struct action *action,
                   const struct visible_clause *visible);
