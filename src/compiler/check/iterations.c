@@ -3,7 +3,6 @@
 #include "ir/private.h"
 #include "ir/tree.h"
 #include "ir/usage.h"
-#include "support/text.h"
 
 #include <string.h>
 
@@ -11,7 +10,7 @@ static const char step_function[] = "ferry_checker_step", share_function[] = "fe
 
 static struct stmt *announcement(int step, const struct token *at)
 {
-    return new_expression(build_intrinsic_call(step_function, type_basic(TYPE_VOID), EXPRS(build_long(step, at))));
+    return new_expression(build_external_call(step_function, type_basic(TYPE_VOID), EXPRS(build_long(step, at))));
 }
 
 static void enclose(struct stmt *stmt, int before, int after)
@@ -25,8 +24,8 @@ static void enclose(struct stmt *stmt, int before, int after)
 
 static struct stmt *shared_memory(const char *name, struct expr *address, struct expr *bytes)
 {
-    struct expr *text = build_intrinsic(text_quoted(name), type_pointer(type_basic(TYPE_CHAR)), address->first);
-    return new_expression(build_intrinsic_call(share_function, type_basic(TYPE_VOID), EXPRS(text, address, bytes)));
+    struct expr *text = build_text(name, address->first);
+    return new_expression(build_external_call(share_function, type_basic(TYPE_VOID), EXPRS(text, address, bytes)));
 }
 
 /* Taking a variable's address also makes the host compiler show its accesses. */
@@ -229,13 +228,10 @@ void mark_block_threads(struct stmt *loop, symbol_list shared)
 {
     const struct token *at = loop->first;
     struct stmt *block = new_stmt(STMT_BLOCK, at);
-    const char *rest =
-        "((char *)ferry.frame->scratch + (ferry.gang + 1) * ferry.frame->gang_stride - ferry_gang_scratch)";
     LIST_EACH(variable, shared)
         append(block, shared_variable(*variable));
-    append(block, shared_memory("extern __shared__",
-                                build_intrinsic("ferry_gang_scratch", type_pointer(type_basic(TYPE_CHAR)), at),
-                                build_intrinsic(rest, LONG_TYPE, at)));
+    append(block, shared_memory("extern __shared__", build_intrinsic(INTRINSIC_GANG_SCRATCH, at),
+                                build_intrinsic(INTRINSIC_GANG_SCRATCH_BYTES, at)));
     announce_loop(loop, block);
 }
 

@@ -137,9 +137,9 @@ struct stmt *body_with_shortcut(const struct kernel *kernel)
     const struct token *at = kernel->token;
     const char *call = arena_format("ferry_kernel_%s_unchecked(ferry_raw, ferry_gang)", kernel->name);
     struct stmt *shortcut = new_stmt(STMT_BLOCK, at), *body = new_stmt(STMT_BLOCK, at);
-    append(shortcut, new_expression(build_intrinsic(call, type_basic(TYPE_VOID), at)));
+    append(shortcut, new_expression(build_external(call, type_basic(TYPE_VOID), at)));
     append(shortcut, new_stmt(STMT_RETURN, at));
-    append(body, new_if(build_intrinsic("ferry_checker_repeats()", INT_TYPE, at), shortcut, NULL));
+    append(body, new_if(build_external("ferry_checker_repeats()", INT_TYPE, at), shortcut, NULL));
     LIST_EACH(stmt, kernel->cpu.body->children)
         append(body, *stmt);
     return body;

@@ -96,8 +96,7 @@ struct stmt *lower_atomic(const struct reader *reader, const struct directive *d
         construct->operands = EXPRS(addend_of(update, block));
 
     bool is_ordered = reader->orders_atomics || find_clause(directive, CLAUSE_ORDERING);
-    struct stmt *fence =
-        is_ordered ? new_expression(build_intrinsic("ferry_fence()", type_basic(TYPE_VOID), body->first)) : NULL;
+    struct stmt *fence = is_ordered ? new_expression(build_intrinsic(INTRINSIC_FENCE, body->first)) : NULL;
     append(block, fence);
     append(block, atomic);
     append(block, clone_stmt(fence));

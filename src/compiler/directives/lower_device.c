@@ -197,7 +197,7 @@ static struct stmt *lower_synchronisation(const struct directive *directive, lea
     if (leaf == OMP_BARRIER)
         return new_construct(CONSTRUCT_BARRIER, NULL, at);
     if (leaf == OMP_FLUSH)
-        return new_expression(build_intrinsic("ferry_fence()", type_basic(TYPE_VOID), at));
+        return new_expression(build_intrinsic(INTRINSIC_FENCE, at));
     if (leaf == OMP_CRITICAL) {
         const struct clause *name = find_clause(directive, CLAUSE_NAME);
         struct stmt *critical = new_construct(CONSTRUCT_CRITICAL, body, at);
@@ -285,7 +285,7 @@ static struct stmt *lower_team_alternatives(struct device_scope scope, struct st
         region->threads = clone_expr(limit);
         lower_device_code(scope, chosen);
         if (!has_teams)
-            chosen = new_if(build_unary(OP_NOT, build_intrinsic("ferry.gang", INT_TYPE, at)), chosen, NULL);
+            chosen = new_if(build_unary(OP_NOT, build_intrinsic(INTRINSIC_GANG, at)), chosen, NULL);
         const struct expr *condition = stmt->directive->conditions.items[i];
         gangs = chain ? either(condition, region->gangs[0], gangs) : region->gangs[0];
         threads = chain ? either(condition, region->threads, threads) : region->threads;
@@ -318,8 +318,8 @@ static void lower_team_size_call(struct stmt *stmt)
     const struct symbol *callee = called_function(stmt->expr);
     if (!callee || strcmp(callee->name, "omp_set_num_threads") != 0 || stmt->expr->operands.count != 2)
         return;
-    expr_list arguments = EXPRS(build_intrinsic("ferry.level", INT_TYPE, stmt->first), stmt->expr->operands.items[1]);
-    struct expr *call = build_intrinsic_call("ferry_set_team_size", type_basic(TYPE_VOID), arguments);
+    expr_list arguments = EXPRS(build_intrinsic(INTRINSIC_FORK_DEPTH, stmt->first), stmt->expr->operands.items[1]);
+    struct expr *call = build_intrinsic_call(INTRINSIC_SET_TEAM_SIZE, type_basic(TYPE_VOID), arguments);
     *stmt = *new_hint(NULL, new_expression(call), stmt->first);
     stmt->construct->gpu_obstacle = "a call of 'omp_set_num_threads'";
 }

@@ -330,11 +330,11 @@ void redirect_library_call(struct expr *call)
     struct symbol *own =
         symbol_create(SYMBOL_FUNCTION, arena_format("ferry_device_%s", callee->name), callee->type, at);
     own->is_implicit = true;
-    expr_list operands = EXPRS(build_name(own, at), build_intrinsic("ferry.frame", address, at));
+    expr_list operands = EXPRS(build_name(own, at), build_intrinsic(INTRINSIC_FRAME, at));
     if (!strcmp(callee->name, "exit"))
-        LIST_PUSH(operands, build_intrinsic(arena_format("(&(const ferry_site){%s, \"\", %d})",
-                                                         text_quoted(at->file->name), at->line),
-                                            address, at));
+        LIST_PUSH(operands, build_external(arena_format("(&(const ferry_site){%s, \"\", %d})",
+                                                        text_quoted(at->file->name), at->line),
+                                           address, at));
     for (int i = 1; i < call->operands.count; i++)
         LIST_PUSH(operands, call->operands.items[i]);
     call->operands = operands;

@@ -105,12 +105,12 @@ static bool may_hold(const struct selector *selector, leaf_set enclosing, bool i
     if (!constant || !places || !selector->target_places || (selector->constructs & ~enclosing))
         return false;
     if (in_device_code && places != ANYWHERE) {
-        struct expr *place = build_intrinsic("ferry_place", INT_TYPE, at);
+        struct expr *place = build_intrinsic(INTRINSIC_DEVICE_KIND, at);
         *test = build_both(*test, build_binary(OP_BIT_AND, place, build_integer(places, INT_TYPE, at)));
     } else if (!in_device_code && (selector->target_places != ANYWHERE || selector->target_device)) {
         struct expr *device = selector->target_device ? clone_expr(selector->target_device)
                                                       : build_integer(FERRY_DEVICE_OMP, INT_TYPE, at);
-        struct expr *place = build_intrinsic_call("ferry_device_place", INT_TYPE, EXPRS(device));
+        struct expr *place = build_intrinsic_call(INTRINSIC_KIND_OF_DEVICE, INT_TYPE, EXPRS(device));
         *test =
             build_both(*test, build_binary(OP_BIT_AND, place, build_integer(selector->target_places, INT_TYPE, at)));
     }
@@ -161,7 +161,7 @@ void select_variant(const struct reader *reader, struct expr *call, leaf_set enc
         chosen = test ? build_choice(test, other, clone_expr(chosen)) : other;
     }
     if (facts_of(base)->bound_to) {
-        struct expr *on_device = build_binary(OP_NOT_EQUAL, build_intrinsic("ferry_place", INT_TYPE, call->first),
+        struct expr *on_device = build_binary(OP_NOT_EQUAL, build_intrinsic(INTRINSIC_DEVICE_KIND, call->first),
                                               build_integer(PLACE_IS_HOST, INT_TYPE, call->first));
         chosen = build_choice(on_device, calling(call, facts_of(base)->bound_to), clone_expr(chosen));
     }

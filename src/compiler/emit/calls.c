@@ -115,13 +115,6 @@ static void print_record(struct printer *printer, int kind, struct expr *format,
     put(printer, ")");
 }
 
-static struct expr *literal(const char *text, const struct token *at)
-{
-    long size = (long)strlen(text) + 1;
-    return build_decay(NEW(struct expr, .kind = EXPR_STRING, .type = type_array(type_basic(TYPE_CHAR), size),
-                           .first = at, .last = at, .string = {text, size}));
-}
-
 static expr_list operands_from(const struct expr *call, int first)
 {
     return (expr_list){call->operands.items + first, call->operands.count - first, 0};
@@ -135,16 +128,16 @@ static void print_output(struct printer *printer, const struct expr *call, const
     if (!strcmp(name, "printf"))
         print_record(printer, FERRY_OUTPUT_STDOUT, operands[1], operands_from(call, 2));
     else if (!strcmp(name, "puts") || !strcmp(name, "putchar"))
-        print_record(printer, FERRY_OUTPUT_STDOUT, literal(name[3] == 's' ? "%s\n" : "%c", call->first),
+        print_record(printer, FERRY_OUTPUT_STDOUT, build_text(name[3] == 's' ? "%s\n" : "%c", call->first),
                      operands_from(call, 1));
     else if (!strcmp(name, "fflush"))
         put(printer, "0");
     else if (!strcmp(name, "__assert_fail"))
-        print_record(printer, FERRY_OUTPUT_ABORT, literal("%s:%u: %s: Assertion `%s' failed.\n", call->first),
+        print_record(printer, FERRY_OUTPUT_ABORT, build_text("%s:%u: %s: Assertion `%s' failed.\n", call->first),
                      EXPRS(operands[2], operands[3], operands[4], operands[1]));
     else if (strcmp(name, "fprintf") != 0)
-        print_record(printer, FERRY_OUTPUT_ABORT, literal(arena_format("device code called %s\n", name), call->first),
-                     (expr_list){0});
+        print_record(printer, FERRY_OUTPUT_ABORT,
+                     build_text(arena_format("device code called %s\n", name), call->first), (expr_list){0});
     else if (to_stderr || (stream && !strcmp(stream->name, "stdout")))
         print_record(printer, to_stderr ? FERRY_OUTPUT_STDERR : FERRY_OUTPUT_STDOUT, operands[2],
                      operands_from(call, 3));
@@ -170,9 +163,9 @@ static bool print_library_call(struct printer *printer, const struct expr *call,
     return true;
 }
 
-static void print_intrinsic(struct printer *printer, const struct expr *call, const char *spelling)
+static void print_intrinsic(struct printer *printer, const struct expr *call)
 {
-    if (!strcmp(spelling, "ferry_zero")) {
+    if (intrinsic_of(call) == INTRINSIC_ZERO) {
         const struct expr *object = call->operands.items[1];
         if (!is_gpu(printer)) {
             put(printer, "__builtin_memset((void *)&$E, 0, $d)", object, type_size(object->type));
@@ -183,7 +176,7 @@ static void print_intrinsic(struct printer *printer, const struct expr *call, co
         put(printer, "FERRY_ZERO_$s($E)", is_indirect ? "GLOBAL" : is_shared ? "SHARED" : "PRIVATE", object);
         return;
     }
-    put(printer, "$s", spelling);
+    put(printer, "$N", called_function(call));
     print_arguments(printer, call, "");
 }
 
@@ -200,7 +193,7 @@ void print_call(struct printer *printer, const struct expr *call)
     struct symbol *callee = called_function(call);
     bool is_device_code = is_gpu(printer) || printer->language == LANGUAGE_CPU;
     if (callee && facts_of(callee)->spelling) {
-        print_intrinsic(printer, call, facts_of(callee)->spelling);
+        print_intrinsic(printer, call);
     } else if (callee && is_gpu(printer) && !strcmp(callee->name, "__builtin_complex")) {
         put(printer, call->type->base->kind == TYPE_FLOAT ? "ferry_cmakef" : "ferry_cmake");
         print_arguments(printer, call, "");

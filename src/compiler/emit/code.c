@@ -91,7 +91,7 @@ static void print_cpu_kernel(struct printer *printer, const struct kernel *kerne
     put_line(printer, "const struct ferry_arguments_$s *ferry_arguments = ferry_raw;", kernel->name);
     put_line(printer, "const ferry_context ferry = ferry_enter_gang(&ferry_arguments->frame, ferry_gang, "
                       "ferry_arguments->thread_limit);");
-    put_line(printer, "const int ferry_place = ferry.frame->device_type ? $d : $d;", (long)PLACE_IS_SIM,
+    put_line(printer, "const int ferry_running_on = ferry.frame->device_type ? $d : $d;", (long)PLACE_IS_SIM,
              (long)PLACE_IS_HOST);
     put_line(printer,
              "char *ferry_gang_scratch = (char *)ferry.frame->scratch + ferry_gang * ferry.frame->gang_stride;");
@@ -188,7 +188,7 @@ struct piece print_routine(struct output *output, const struct routine *routine)
     if (is_gpu(&printer))
         simplify_for_gpu(body);
     else
-        put_line(&printer, "const int ferry_place = ferry.frame->device_type ? $d : $d;", (long)PLACE_IS_SIM,
+        put_line(&printer, "const int ferry_running_on = ferry.frame->device_type ? $d : $d;", (long)PLACE_IS_SIM,
                  (long)PLACE_IS_HOST);
     for (int i = 0; i < function->function->parameters.count; i++) {
         struct symbol *parameter = function->function->parameters.items[i];

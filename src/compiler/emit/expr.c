@@ -47,6 +47,8 @@ static bool keeps_name(const struct printer *printer, const struct symbol *varia
 const char *variable_name(const struct printer *printer, const struct symbol *variable)
 {
     const struct symbol_facts *facts = facts_of((struct symbol *)variable);
+    if (facts->intrinsic && printer->language != LANGUAGE_IR)
+        return intrinsic_spelling(facts->intrinsic, is_gpu(printer));
     if (facts->spelling)
         return facts->spelling;
     if (printer->language == LANGUAGE_HOST && facts->host_spelling)

@@ -219,8 +219,8 @@ static void print_combine(struct printer *printer, struct gang_printer *gang, st
     }
     struct expr *original = combine->operands.items[0], *own = combine->operands.items[1];
     const struct type *type = type_promoted(own->type);
-    struct expr *left = build_intrinsic("ferry_left", type, stmt->first),
-                *right = build_intrinsic("ferry_right", type, stmt->first);
+    struct expr *left = build_external("ferry_left", type, stmt->first),
+                *right = build_external("ferry_right", type, stmt->first);
     put_open(printer, "");
     put_line(printer, "$T ferry_left = ferry_skip ? $E : $E, ferry_right;", type,
              reduction_identity(combine->op, own->type, stmt->first), own);

@@ -198,7 +198,7 @@ static void print_region(struct printer *printer, const struct action *action)
     print_begin(printer, action);
     print_data(printer, action, region->spread ? NULL : "ferry_hold"); /* a spread launch maps the items itself */
     if (region->shape_needs_place)
-        put_line(printer, "const int ferry_place __attribute__((unused)) = ferry_construct_place(&$s);",
+        put_line(printer, "const int ferry_running_on __attribute__((unused)) = ferry_construct_place(&$s);",
                  printer->construct);
     if (action->request && region->spread)
         error_at(action->first, "an offload pragma cannot be spread");

@@ -6,6 +6,7 @@
 #include "c/ast.h"
 #include "ferry/abi.h"
 #include "ferry/request.h"
+#include "ir/intrinsic.h"
 #include "support/options.h"
 
 /* ---- Device code ---- */
@@ -115,8 +116,9 @@ enum placement {
 };
 
 struct symbol_facts {
-    const char *spelling;      /* printed in place of the name everywhere */
-    const char *host_spelling; /* likewise on the host */
+    const char *spelling; /* set for an intrinsic, and for an external name, which is printed so */
+    enum intrinsic intrinsic;
+    const char *host_spelling; /* printed in place of the name on the host */
     bool is_generated;
 
     bool is_resident; /* a variable with a copy on every device */
@@ -151,7 +153,7 @@ struct routine {
     bool forks;    /* its own text holds an OpenMP `parallel` */
 };
 
-/* The values of the intrinsic `ferry_place`. */
+/* The values of INTRINSIC_DEVICE_KIND. */
 enum {
     PLACE_IS_HOST = FERRY_PLACE_HOST,
     PLACE_IS_SIM = FERRY_PLACE_SIM,
@@ -242,7 +244,7 @@ struct region {
     bool is_serial;         /* one gang of one thread */
     bool has_teams;         /* several gangs may run it redundantly */
     bool is_splittable;     /* each loop nest becomes a kernel, and the code between them runs once */
-    bool shape_needs_place; /* `gangs` or `threads` may mention `ferry_place` */
+    bool shape_needs_place; /* `gangs` or `threads` may mention INTRINSIC_DEVICE_KIND */
     symbol_list locals;     /* declared by the host, for the plan and its kernels */
     struct stmt *plan;      /* host code with CONSTRUCT_LAUNCH nodes */
     struct spread *spread;  /* set if devices share its one loop */

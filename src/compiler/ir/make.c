@@ -1,6 +1,8 @@
 /* make.c: the nodes that passes build. */
 #include "ir/tree.h"
 
+#include <string.h>
+
 struct symbol_facts *facts_of(struct symbol *symbol)
 {
     if (!symbol->facts)
@@ -28,24 +30,6 @@ struct symbol *new_variable(const char *name, const struct type *type, const str
     return variable;
 }
 
-struct expr *build_intrinsic(const char *spelling, const struct type *type, const struct token *at)
-{
-    struct symbol *symbol =
-        symbol_create(type->kind == TYPE_FUNCTION ? SYMBOL_FUNCTION : SYMBOL_VARIABLE, spelling, type, at);
-    facts_of(symbol)->spelling = spelling;
-    return build_name(symbol, at);
-}
-
-struct expr *build_intrinsic_call(const char *spelling, const struct type *result, expr_list arguments)
-{
-    const struct token *at = arguments.items[0]->first;
-    struct expr *call = NEW(struct expr, .kind = EXPR_CALL, .type = result, .first = at, .last = at);
-    LIST_PUSH(call->operands, build_intrinsic(spelling, NEW(struct type, .kind = TYPE_FUNCTION, .base = result), at));
-    LIST_EACH(argument, arguments)
-        LIST_PUSH(call->operands, *argument);
-    return call;
-}
-
 struct expr *use(struct symbol *variable)
 {
     return build_name(variable, variable->token);
@@ -54,6 +38,13 @@ struct expr *use(struct symbol *variable)
 struct expr *build_long(long value, const struct token *at)
 {
     return build_integer(value, LONG_TYPE, at);
+}
+
+struct expr *build_text(const char *text, const struct token *at)
+{
+    long size = (long)strlen(text) + 1;
+    return build_decay(NEW(struct expr, .kind = EXPR_STRING, .type = type_array(type_basic(TYPE_CHAR), size),
+                           .first = at, .last = at, .string = {text, size}));
 }
 
 struct expr *as_long(struct expr *value)

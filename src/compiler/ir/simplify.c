@@ -33,7 +33,7 @@ static struct expr *initialisation(struct symbol *variable, const struct initial
 {
     expr_list stores = {0};
     if (!initializer->value || variable->type->kind == TYPE_ARRAY)
-        LIST_PUSH(stores, build_intrinsic_call("ferry_zero", type_basic(TYPE_VOID), EXPRS(use(variable))));
+        LIST_PUSH(stores, build_intrinsic_call(INTRINSIC_ZERO, type_basic(TYPE_VOID), EXPRS(use(variable))));
     add_stores(&stores, use(variable), initializer);
     return in_order(stores.items, stores.count);
 }

@@ -79,11 +79,10 @@ bool is_library_symbol(const struct symbol *symbol);
 const struct type *innermost_element(const struct type *type);
 
 struct symbol *new_variable(const char *name, const struct type *type, const struct token *at);
-/* A name that printers spell as it is, and that no kernel captures. */
-struct expr *build_intrinsic(const char *spelling, const struct type *type, const struct token *at);
-struct expr *build_intrinsic_call(const char *spelling, const struct type *result, expr_list arguments);
 struct expr *use(struct symbol *variable);
 struct expr *build_long(long value, const struct token *at);
+/* A pointer to a string literal. */
+struct expr *build_text(const char *text, const struct token *at);
 struct expr *as_long(struct expr *value);
 /* Arithmetic in long that folds constants, zeros and ones. */
 struct expr *fold(enum operator op, struct expr *left, struct expr *right);

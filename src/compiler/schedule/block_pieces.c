@@ -44,7 +44,7 @@ static struct stmt *call_lanes(const struct cutter *c, const char *function, exp
     expr_list arguments = EXPRS(build_address(use(c->lanes)));
     LIST_EACH(other, others)
         LIST_PUSH(arguments, clone_expr(*other));
-    return new_expression(build_intrinsic_call(function, type_basic(TYPE_VOID), arguments));
+    return new_expression(build_external_call(function, type_basic(TYPE_VOID), arguments));
 }
 
 static struct expr *own_element(const struct cutter *c, struct expr *array)
@@ -355,8 +355,8 @@ static void cut_barrier(struct cutter *c, const struct stmt *stmt)
     flush(c);
     if (stmt->construct->levels != LEVEL_THREAD)
         return;
-    expr_list where = EXPRS(build_intrinsic("ferry.frame->device", INT_TYPE, at),
-                            build_intrinsic(text_quoted(at->file->name), INT_TYPE, at), number(at->line, at));
+    expr_list where =
+        EXPRS(build_intrinsic(INTRINSIC_DEVICE, at), build_text(at->file->name, at), number(at->line, at));
     append(c->out, new_if(lanes_member(c, "is_parted"), call_lanes(c, "ferry_lanes_report", where), NULL));
 }
 

@@ -10,16 +10,6 @@ struct expander {
     bool is_alone;             /* in a fork that has only one thread */
 };
 
-struct expr *gang_number(const struct token *at)
-{
-    return build_intrinsic("ferry.gang", INT_TYPE, at);
-}
-
-struct expr *gang_count(const struct token *at)
-{
-    return build_intrinsic("ferry.gangs", INT_TYPE, at);
-}
-
 static struct stmt *combination(const struct private_item *item, struct private_copy copy, bool among_threads)
 {
     struct stmt *merge = reduction_merge(item, copy.original, copy.copy);

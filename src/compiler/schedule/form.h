@@ -49,8 +49,6 @@ void privatise_tallies(const struct scheduler *scheduler, struct stmt *body, str
 
 /* expand.c: replaces loops, and the private items of all constructs, by plain C. */
 void expand_constructs(struct scheduler *scheduler, struct stmt *body);
-struct expr *gang_number(const struct token *at);
-struct expr *gang_count(const struct token *at);
 
 /* iterate.c: the statement that runs this thread's share of a loop, whose private items are already copies. `last` runs
  * after the last iteration's body, and `start` before each; both may use `number`, the iteration's. */

@@ -131,7 +131,7 @@ static void mark_read_only_loads(const struct study *s, access_list accesses)
             continue;
         struct expr *load = NEW(struct expr, .kind = EXPR_INTEGER);
         *load = *access->expr;
-        *access->expr = *build_intrinsic_call("FERRY_READ", type_unqualified(load->type), EXPRS(load));
+        *access->expr = *build_intrinsic_call(INTRINSIC_READ_ONLY_LOAD, type_unqualified(load->type), EXPRS(load));
     }
 }
 

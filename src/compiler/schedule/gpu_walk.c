@@ -23,18 +23,18 @@ static struct expr *either(const struct stride *s, struct expr *in_blocks, struc
 {
     if (!s->may_run_rows)
         return strided;
-    return build_choice(build_intrinsic("ferry_in_blocks", INT_TYPE, s->walk->at), in_blocks, strided);
+    return build_choice(build_intrinsic(INTRINSIC_IN_BLOCKS, s->walk->at), in_blocks, strided);
 }
 
 static struct expr *width(const struct stride *s)
 {
-    return s->is_whole ? build_intrinsic("ferry_width", LONG_TYPE, s->walk->at) : build_long(1, s->walk->at);
+    return s->is_whole ? build_intrinsic(INTRINSIC_WIDTH, s->walk->at) : build_long(1, s->walk->at);
 }
 
 /* A number that a variant may keep in 32 bits. */
 static struct expr *narrowed(const struct stride *s, struct expr *number)
 {
-    return s->is_whole ? build_intrinsic_call("ferry_narrowed", LONG_TYPE, EXPRS(as_long(number))) : number;
+    return s->is_whole ? build_intrinsic_call(INTRINSIC_NARROWED, LONG_TYPE, EXPRS(as_long(number))) : number;
 }
 
 static const struct type *position_type(const struct dimension *dimension)
@@ -112,7 +112,7 @@ static struct stmt *run_adjacent(const struct stride *s, struct stmt *turn)
     struct expr *left = fold(OP_SUBTRACT, clone_expr(s->end), use(s->number));
     if (s->last)
         left = build_extreme(OP_LESS, left, fold(OP_SUBTRACT, clone_expr(w->counts[s->last]), position_in(s, s->last)));
-    struct expr *run = either(s, build_intrinsic_call("ferry_row_length", LONG_TYPE, EXPRS(left)), width(s));
+    struct expr *run = either(s, build_intrinsic_call(INTRINSIC_ROW_LENGTH, LONG_TYPE, EXPRS(left)), width(s));
     append(turn, new_expression(build_assign(use(s->run), run)));
 
     struct symbol *offset = new_variable("offset", INT_TYPE, w->at);
@@ -150,12 +150,12 @@ struct stmt *run_on_gpu(const struct walk *w, struct expr *first, struct expr *e
                        .run = new_variable("run", INT_TYPE, w->at)};
     s.is_whole = s.may_run_rows && w->loop == w->scheduler->whole && (w->loop->levels & LEVEL_GANG);
     if (s.is_whole)
-        first = build_intrinsic_call("ferry_range_start", LONG_TYPE, EXPRS(first));
+        first = build_intrinsic_call(INTRINSIC_RANGE_START, LONG_TYPE, EXPRS(first));
     struct expr *span = build_long(1, w->at);
     if (s.may_run_rows) {
         expr_list operands = EXPRS(fold(OP_SUBTRACT, clone_expr(end), clone_expr(first)), as_long(clone_expr(members)));
         span = append_value(block, "span",
-                            either(&s, build_intrinsic_call("ferry_block_length", LONG_TYPE, operands), width(&s)));
+                            either(&s, build_intrinsic_call(INTRINSIC_BLOCK_LENGTH, LONG_TYPE, operands), width(&s)));
         append(block, new_declaration(s.run, NULL));
     }
     struct expr *start =

@@ -5,21 +5,11 @@
 #include "ir/tree.h"
 #include "schedule/walk.h"
 
-static struct expr *thread_number(const struct walk *w)
-{
-    return build_intrinsic(w->scheduler->for_gpu ? "ferry.thread" : "ferry_thread(ferry)", INT_TYPE, w->at);
-}
-
-static struct expr *thread_count(const struct walk *w)
-{
-    return build_intrinsic(w->scheduler->for_gpu ? "ferry.threads" : "ferry_threads(ferry)", INT_TYPE, w->at);
-}
-
 /* With num_gangs(a, b, c), the first axis varies fastest. */
 static void gang_share(const struct walk *w, struct expr **number, struct expr **count)
 {
-    *number = gang_number(w->at);
-    *count = gang_count(w->at);
+    *number = build_intrinsic(INTRINSIC_GANG, w->at);
+    *count = build_intrinsic(INTRINSIC_GANGS, w->at);
     const struct kernel *kernel = w->scheduler->kernel;
     int axis = w->loop->gang_axis ? w->loop->gang_axis - 1 : 0;
     bool has_axes = kernel && kernel->region->gangs[1] && w->loop != w->scheduler->whole;
@@ -57,7 +47,7 @@ symbol_list decode_number(const struct walk *w, struct stmt *block, struct expr 
         struct expr *count = w->counts[i];
         struct symbol *rest = append_variable(
             block, "rest",
-            build_intrinsic_call("ferry_quotient", LONG_TYPE, EXPRS(clone_expr(number), clone_expr(count))));
+            build_intrinsic_call(INTRINSIC_QUOTIENT, LONG_TYPE, EXPRS(clone_expr(number), clone_expr(count))));
         positions.items[i] = append_variable(
             block, "position", fold(OP_SUBTRACT, number, fold(OP_MULTIPLY, use(rest), clone_expr(count))));
         number = use(rest);
@@ -168,7 +158,7 @@ static struct stmt *share(const struct walk *w, struct expr *first, struct expr 
                 EXPRS(clone_expr(size), fold(OP_ADD, clone_expr(number), build_long(side, w->at)), clone_expr(count));
             bounds[side] = append_value(
                 block, side ? "end" : "first",
-                fold(OP_ADD, clone_expr(first), build_intrinsic_call("ferry_share", LONG_TYPE, arguments)));
+                fold(OP_ADD, clone_expr(first), build_intrinsic_call(INTRINSIC_SHARE, LONG_TYPE, arguments)));
         }
         append(block, run(w, bounds[0], bounds[1]));
         return block;
@@ -196,9 +186,11 @@ static struct stmt *run_in_gang(const struct walk *w, struct expr *first, struct
     if (!(loop->levels & LEVEL_THREAD))
         return run_alone(w, first, end);
     if (w->scheduler->for_gpu && !loop->chunk)
-        return run_on_gpu(w, first, end, thread_number(w), thread_count(w));
+        return run_on_gpu(w, first, end, build_intrinsic(INTRINSIC_THREAD, w->at),
+                          build_intrinsic(INTRINSIC_THREADS, w->at));
     if (w->scheduler->for_gpu || (!loop->is_dynamic && !loop->is_ordered))
-        return share(w, first, end, thread_number(w), thread_count(w), loop->chunk, run_alone);
+        return share(w, first, end, build_intrinsic(INTRINSIC_THREAD, w->at), build_intrinsic(INTRINSIC_THREADS, w->at),
+                     loop->chunk, run_alone);
     const char *text =
         loop->is_ordered ? "omp for ordered schedule(static, 1) nowait" : "omp for schedule(guided) nowait";
     return new_hint(text, run_numbered(w, first, end), w->at);
@@ -214,8 +206,9 @@ static struct stmt *run_all(const struct walk *w, struct expr *first, struct exp
     if (!w->scheduler->for_gpu || loop->gang_chunk || loop->chunk)
         return share(w, first, end, number, count, loop->gang_chunk, run_in_gang);
     if (loop->levels & LEVEL_THREAD) {
-        number = fold(OP_ADD, fold(OP_MULTIPLY, number, thread_count(w)), thread_number(w));
-        count = fold(OP_MULTIPLY, count, thread_count(w));
+        number = fold(OP_ADD, fold(OP_MULTIPLY, number, build_intrinsic(INTRINSIC_THREADS, w->at)),
+                      build_intrinsic(INTRINSIC_THREAD, w->at));
+        count = fold(OP_MULTIPLY, count, build_intrinsic(INTRINSIC_THREADS, w->at));
     }
     return run_on_gpu(w, first, end, number, count);
 }
@@ -254,15 +247,13 @@ struct stmt *iterate(struct scheduler *scheduler, struct stmt *loop, struct iter
     w.total = append_value(block, "total", total);
     struct expr *first = build_long(0, w.at), *end = clone_expr(w.total);
     if (w.loop == scheduler->whole) {
-        const struct type *size = type_basic(TYPE_ULONG);
-        first = append_value(block, "first", as_long(build_intrinsic("ferry_arguments->frame.begin", size, w.at)));
-        end = append_value(
-            block, "end",
-            as_long(build_extreme(OP_LESS, build_intrinsic("ferry_arguments->frame.end", size, w.at), end)));
+        first = append_value(block, "first", as_long(build_intrinsic(INTRINSIC_RANGE_BEGIN, w.at)));
+        end = append_value(block, "end",
+                           as_long(build_extreme(OP_LESS, build_intrinsic(INTRINSIC_RANGE_END, w.at), end)));
     }
     append(block, run_all(&w, first, end));
     if (w.loop == scheduler->whole && scheduler->may_stream) {
-        struct expr *fence = build_intrinsic("ferry_stream_end()", type_basic(TYPE_VOID), w.at);
+        struct expr *fence = build_intrinsic(INTRINSIC_STREAM_FENCE, w.at);
         append(block, new_if(scheduler->may_stream, new_expression(fence), NULL));
     }
     return block;

@@ -25,7 +25,7 @@ static struct expr *of_gang(struct expr *partial, struct symbol *gang)
     if (type_is_integer(type) || type_is_floating(type))
         type = type_qualified(type, QUALIFIER_VOLATILE);
     struct expr *bytes = build_conversion(build_address(clone_expr(partial)), type_pointer(type_basic(TYPE_CHAR)));
-    struct expr *stride = build_intrinsic("ferry_arguments->frame.gang_stride", type_basic(TYPE_ULONG), at);
+    struct expr *stride = build_intrinsic(INTRINSIC_GANG_STRIDE, at);
     return build_dereference(
         build_conversion(build_binary(OP_ADD, bytes, fold(OP_MULTIPLY, use(gang), stride)), type_pointer(type)));
 }
@@ -45,7 +45,7 @@ static struct stmt *finish_reduction(struct assembly *a, const struct private_it
 {
     const struct token *at = original->first;
     struct symbol *gang = new_variable("gang", LONG_TYPE, at);
-    struct expr *theirs = of_gang(partial, gang), *gangs = as_long(gang_count(at));
+    struct expr *theirs = of_gang(partial, gang), *gangs = as_long(build_intrinsic(INTRINSIC_GANGS, at));
     if (!a->scheduler->for_gpu)
         return new_counted_loop(gang, build_long(0, at), gangs, NULL, reduction_merge(item, original, theirs));
     if (original->type->kind == TYPE_ARRAY) {

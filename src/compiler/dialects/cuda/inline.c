@@ -138,7 +138,7 @@ static void inline_call(struct inliner *in, struct expr *call, struct function *
 
 static void respell_callee(struct expr *call, const char *spelling)
 {
-    call->operands.items[0] = build_intrinsic(spelling, call->operands.items[0]->type, call->first);
+    call->operands.items[0] = build_external(spelling, call->operands.items[0]->type, call->first);
 }
 
 /* The name without the suffix of its version. */
@@ -156,11 +156,11 @@ static bool is_failure(const struct symbol *callee)
 /* On a CPU the library's function would end the program, and not just the launch. */
 static void fail_thread(struct inliner *in, struct expr *call, const struct symbol *callee)
 {
-    expr_list arguments = EXPRS(build_intrinsic("ferry.frame->device", INT_TYPE, call->first));
+    expr_list arguments = EXPRS(build_intrinsic(INTRINSIC_DEVICE, call->first));
     for (int i = 1; i < call->operands.count; i++)
         LIST_PUSH(arguments, call->operands.items[i]);
     const char *report = strcmp(callee->name, "__assert_fail") ? "ferry_grid_trap" : "ferry_grid_assertion";
-    append(in->out, new_expression(build_intrinsic_call(report, type_basic(TYPE_VOID), arguments)));
+    append(in->out, new_expression(build_external_call(report, type_basic(TYPE_VOID), arguments)));
     append(in->out, new_stmt(STMT_RETURN, call->first));
     *call = *no_value(call->first);
 }

@@ -89,8 +89,8 @@ static void lower_for_cuda(struct module *module, struct grid *grid)
     struct target target = {.kind = TARGET_CUDA};
     for (int name = 0; name < BUILT_IN_NAMES; name++)
         for (int axis = 0; axis < AXES; axis++)
-            target.names[name][axis] = build_intrinsic(arena_format("%s.%s", names[name], axis_names[axis]),
-                                                       type_basic(TYPE_UINT), grid->function->token);
+            target.names[name][axis] = build_external(arena_format("%s.%s", names[name], axis_names[axis]),
+                                                      type_basic(TYPE_UINT), grid->function->token);
     struct thread_code code = thread_code_for(module, grid, &target);
     LIST_EACH(shared, code.shared)
         grid->shared_bytes += type_size((*shared)->type);
@@ -106,10 +106,9 @@ static void lower_for_opencl(struct module *module, struct grid *grid)
     const struct token *at = grid->function->token;
     struct target target = target_for(grid, TARGET_OPENCL);
     struct stmt *body = new_stmt(STMT_BLOCK, at);
-    split_number(grid, body, build_intrinsic("(unsigned)FERRY_THREAD", type_basic(TYPE_UINT), at), FERRY_BLOCK_EXTENTS,
-                 target.names[NAME_THREAD]);
-    split_number(grid, body,
-                 fold(OP_ADD, captured(grid, FERRY_FIRST_BLOCK), build_intrinsic("FERRY_GANG", INT_TYPE, at)),
+    split_number(grid, body, build_conversion(build_intrinsic(INTRINSIC_GPU_THREAD, at), type_basic(TYPE_UINT)),
+                 FERRY_BLOCK_EXTENTS, target.names[NAME_THREAD]);
+    split_number(grid, body, fold(OP_ADD, captured(grid, FERRY_FIRST_BLOCK), build_intrinsic(INTRINSIC_GPU_BLOCK, at)),
                  FERRY_GRID_EXTENTS, target.names[NAME_BLOCK]);
     struct thread_code code = thread_code_for(module, grid, &target);
     append(body, code.body);
@@ -117,12 +116,13 @@ static void lower_for_opencl(struct module *module, struct grid *grid)
     grid->gpu[FERRY_OPENCL] = forked(&code, body);
 }
 
-static struct expr *share_of_blocks(const struct grid *grid, const char *gang)
+static struct expr *share_of_blocks(const struct grid *grid, int gangs_later)
 {
     const struct token *at = grid->function->token;
-    expr_list arguments = EXPRS(captured(grid, FERRY_BLOCKS), build_intrinsic(gang, INT_TYPE, at),
-                                build_intrinsic("ferry.gangs", INT_TYPE, at));
-    return fold(OP_ADD, captured(grid, FERRY_FIRST_BLOCK), build_intrinsic_call("ferry_share", LONG_TYPE, arguments));
+    expr_list arguments = EXPRS(captured(grid, FERRY_BLOCKS),
+                                fold(OP_ADD, build_intrinsic(INTRINSIC_GANG, at), build_long(gangs_later, at)),
+                                build_intrinsic(INTRINSIC_GANGS, at));
+    return fold(OP_ADD, captured(grid, FERRY_FIRST_BLOCK), build_intrinsic_call(INTRINSIC_SHARE, LONG_TYPE, arguments));
 }
 
 /* A gang runs a range of blocks, one after another. */
@@ -144,8 +144,8 @@ static void lower_for_cpu(struct module *module, struct grid *grid)
         nest_after_returns(block.code.body);
     append(each, schedule_block(&block));
     grid->wrapping_element_bytes = block.wrapping_element_bytes;
-    struct expr *end = append_value(form, "end", share_of_blocks(grid, "ferry.gang + 1"));
-    struct stmt *blocks = new_counted_loop(number, share_of_blocks(grid, "ferry.gang"), end, NULL, each);
+    struct expr *end = append_value(form, "end", share_of_blocks(grid, 1));
+    struct stmt *blocks = new_counted_loop(number, share_of_blocks(grid, 0), end, NULL, each);
     if (module->options->checks_mappings)
         mark_plain_loop(blocks);
     append(form, blocks);

@@ -59,8 +59,8 @@ static struct expr *whole_built_in(const struct resolver *r, const struct expr *
 /* The launch's shared bytes follow all else that the block has. */
 static struct expr *dynamic_shared(const struct resolver *r, const struct type *pointer, const struct token *at)
 {
-    const char *start = r->target->kind == TARGET_CUDA ? "ferry_dynamic_shared" : "ferry_gang_scratch";
-    return build_conversion(build_intrinsic(start, type_pointer(type_basic(TYPE_CHAR)), at), pointer);
+    enum intrinsic start = r->target->kind == TARGET_CUDA ? INTRINSIC_DYNAMIC_SHARED : INTRINSIC_GANG_SCRATCH;
+    return build_conversion(build_intrinsic(start, at), pointer);
 }
 
 static bool is_known_constant(const struct expr *expr)

@@ -27,6 +27,11 @@ static __inline__ __attribute__((unused)) ferry_context ferry_enter_gang(const f
     return context;
 }
 
+static __inline__ __attribute__((unused)) long ferry_scratch_left(ferry_context context, const char *cursor)
+{
+    return (const char *)context.frame->scratch + (context.gang + 1) * context.frame->gang_stride - cursor;
+}
+
 static __inline__ __attribute__((unused)) ferry_context ferry_forked(ferry_context context)
 {
     context.level++;

@@ -14,7 +14,7 @@
 #define FERRY_BLOCK_THREADS ((int)blockDim.x)
 #define FERRY_GANG ((int)blockIdx.x)
 #define FERRY_MATH(name, suffix) name##suffix
-#define ferry_place 8
+#define ferry_running_on 8
 #define ferry_barrier() __syncthreads()
 #define ferry_fence() __threadfence()
 #define ferry_double_bits(x) ((unsigned long)__double_as_longlong(x))

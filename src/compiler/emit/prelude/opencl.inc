@@ -13,7 +13,7 @@
 #define FERRY_GANG ((int)get_group_id(0))
 #define FERRY_MATH(name, suffix) name
 #define __restrict__ restrict
-#define ferry_place 4
+#define ferry_running_on 4
 #define ferry_barrier() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 #define ferry_fence() mem_fence(CLK_GLOBAL_MEM_FENCE)
 #define ferry_double_bits(x) as_ulong((double)(x))

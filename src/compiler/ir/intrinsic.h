@@ -1,0 +1,72 @@
+/* intrinsic.h: the values and operations that passes use and that C has no syntax for. One table, in intrinsic.c, gives
+ * each its type and its spelling in every language. No kernel captures an intrinsic. */
+#ifndef FERRY_INTRINSIC_H
+#define FERRY_INTRINSIC_H
+
+#include "c/ast.h"
+
+enum intrinsic {
+    INTRINSIC_NONE,
+
+    /* Who runs the code. Outside a fork there is one thread, number 0. */
+    INTRINSIC_GANG,
+    INTRINSIC_GANGS,
+    INTRINSIC_THREAD,
+    INTRINSIC_THREADS,
+    INTRINSIC_FORK_DEPTH,
+    INTRINSIC_GPU_BLOCK, /* the hardware's numbers, whatever the forks */
+    INTRINSIC_GPU_THREAD,
+    INTRINSIC_GPU_THREADS,
+    INTRINSIC_DEVICE,      /* OpenMP's number for it */
+    INTRINSIC_DEVICE_KIND, /* a FERRY_PLACE_* */
+
+    /* The launch: see ferry_frame. */
+    INTRINSIC_FRAME,
+    INTRINSIC_RANGE_BEGIN,
+    INTRINSIC_RANGE_END,
+    INTRINSIC_GANG_STRIDE,
+    INTRINSIC_GANG_SCRATCH, /* what is left of it, after the variables that live there */
+    INTRINSIC_GANG_SCRATCH_BYTES,
+    INTRINSIC_DYNAMIC_SHARED,
+
+    /* Operations, with their arguments. */
+    INTRINSIC_KIND_OF_DEVICE, /* (number), on the host */
+    INTRINSIC_FENCE,          /* () */
+    INTRINSIC_STREAM_FENCE,   /* (), after non-temporal stores */
+    INTRINSIC_SET_TEAM_SIZE,  /* (fork depth, threads) */
+    INTRINSIC_ZERO,           /* (object) */
+    INTRINSIC_QUOTIENT,       /* (a, b), neither negative */
+    INTRINSIC_SHARE,          /* (size, part, parts): where one of nearly equal parts starts */
+    INTRINSIC_LEAST,          /* (a, b) */
+    INTRINSIC_GREATEST,
+
+    /* What differs among the variants of a GPU kernel: see variant.inc. */
+    INTRINSIC_IN_BLOCKS,
+    INTRINSIC_WIDTH,
+    INTRINSIC_NARROWED,       /* (number) */
+    INTRINSIC_RANGE_START,    /* (first) */
+    INTRINSIC_BLOCK_LENGTH,   /* (size, members) */
+    INTRINSIC_ROW_LENGTH,     /* (iterations left) */
+    INTRINSIC_READ_ONLY_LOAD, /* (place) */
+
+    INTRINSIC_COUNT
+};
+
+/* A value, or a call of an operation that has no arguments. */
+struct expr *build_intrinsic(enum intrinsic which, const struct token *at);
+struct expr *build_intrinsic_call(enum intrinsic which, const struct type *result, expr_list arguments);
+/* The intrinsic that `expr` names or calls, or INTRINSIC_NONE. */
+enum intrinsic intrinsic_of(const struct expr *expr);
+const char *intrinsic_spelling(enum intrinsic which, bool for_gpu);
+
+/* A name that the target's compiler, a prelude or the runtime defines, and that no pass needs to recognise. */
+struct expr *build_external(const char *name, const struct type *type, const struct token *at);
+struct expr *build_external_call(const char *name, const struct type *result, expr_list arguments);
+
+/* For callers that still give a name. */
+#define build_intrinsic(which, ...) \
+    _Generic((which), char *: build_external, const char *: build_external, default: build_intrinsic)(which, __VA_ARGS__)
+#define build_intrinsic_call(which, ...) \
+    _Generic((which), char *: build_external_call, const char *: build_external_call, default: build_intrinsic_call)(which, __VA_ARGS__)
+
+#endif
