@@ -4,10 +4,10 @@
 #include "fixture.h"
 
 #include <stdio.h>
-#include <string.h>
 
 #if __has_include(<cuda.h>) && __has_include(<nvrtc.h>)
 #include <cuda.h>
+#include <cudaTypedefs.h>
 #include <nvrtc.h>
 #endif
 
@@ -28,11 +28,18 @@ static void layouts_agree(void **state)
 }
 
 /* The header turns a name that has a newer version into a macro, so the two spellings would differ.
- * cuEventElapsedTime_v2 came with CUDA 12.8, so Ferry binds the first version, which drivers still export. */
+ * The second versions of these three came with CUDA 12.2 and 12.8, so Ferry binds the first, which cudaTypedefs.h
+ * still describes. */
+#undef cuEventElapsedTime
+#undef cuMemPrefetchAsync
+#undef cuMemAdvise
+__typeof__(*(PFN_cuMemPrefetchAsync_v8000)NULL) cuMemPrefetchAsync;
+__typeof__(*(PFN_cuMemAdvise_v8000)NULL) cuMemAdvise;
+__typeof__(*(PFN_cuEventElapsedTime_v2000)NULL) cuEventElapsedTime;
+
 #define SPELLING(symbol) #symbol
-#define CHECK_FUNCTION(result, symbol, ...)             \
-    if (strcmp(#symbol, "cuEventElapsedTime") != 0)     \
-        assert_string_equal(#symbol, SPELLING(symbol)); \
+#define CHECK_FUNCTION(result, symbol, ...)         \
+    assert_string_equal(#symbol, SPELLING(symbol)); \
     assert_true(__builtin_types_compatible_p(__typeof__(symbol), result(__VA_ARGS__)));
 
 static void functions_agree(void **state)

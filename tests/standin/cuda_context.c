@@ -23,7 +23,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MAX_DEPTH = 16, MULTIPROCESSORS = 2 };
+enum { MAX_DEPTH = 16, MULTIPROCESSORS = 2, FIRST_STACK_BYTES = 1 << 10, MAX_STACK_BYTES = 512 << 10 };
 
 static pthread_mutex_t lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 static int device_count; /* 0 until cuInit */
@@ -185,6 +185,8 @@ CUresult cuDeviceGetAttribute(int *out, CUdevice_attribute attribute, CUdevice d
         {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, STANDIN_CORE_THREADS},
         {CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK, 65536},
         {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, STANDIN_SHARED_BYTES},
+        {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, STANDIN_OPT_IN_SHARED_BYTES},
+        {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, STANDIN_OPT_IN_SHARED_BYTES + 1024},
         {CU_DEVICE_ATTRIBUTE_CLOCK_RATE, 1000000},
         {CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, 1000000},
         {CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, 64},
@@ -252,7 +254,8 @@ static CUresult start_context(CUcontext context)
     int sockets[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) != 0)
         return CUDA_ERROR_OUT_OF_MEMORY;
-    *context = (struct CUctx_st){.socket = sockets[0], .allocated_bytes = STANDIN_CONTEXT_BYTES};
+    *context = (struct CUctx_st){
+        .socket = sockets[0], .allocated_bytes = STANDIN_CONTEXT_BYTES, .stack_bytes = FIRST_STACK_BYTES};
     bool spawned = spawn_device(sockets[1], &context->process);
     close(sockets[1]);
     if (!spawned) {
@@ -318,6 +321,22 @@ CUresult cuCtxSetCurrent(CUcontext context)
 {
     depth -= depth > 0;
     return context ? cuCtxPushCurrent_v2(context) : CUDA_SUCCESS;
+}
+
+CUresult cuCtxSetLimit(CUlimit limit, size_t value)
+{
+    STANDIN_ENTER();
+    if (limit != CU_LIMIT_STACK_SIZE || value > MAX_STACK_BYTES)
+        return CUDA_ERROR_INVALID_VALUE;
+    standin_current()->stack_bytes = value;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetLimit(size_t *out, CUlimit limit)
+{
+    STANDIN_ENTER();
+    *out = standin_current()->stack_bytes;
+    return limit == CU_LIMIT_STACK_SIZE ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
 CUcontext standin_current(void)

@@ -78,7 +78,7 @@ static CUresult enqueue_copy(CUstream stream, struct side to, struct side from, 
     if (width == 0 || height == 0)
         return CUDA_SUCCESS;
     STANDIN_TRY(check_copy(&copy));
-    copy.has_snapshot = !standin_block_at(from.address);
+    copy.has_snapshot = !standin_block_at(from.address) && !standin_is_registered(from.address);
     size_t bytes = sizeof copy + (copy.has_snapshot ? width * height : 0);
     struct copy *whole = malloc(bytes);
     if (!whole)

@@ -20,6 +20,12 @@ static size_t device_end, pinned_end = STANDIN_DEVICE_SPACE;
 struct standin_block *standin_blocks;
 static int running_kernels;
 
+static struct registration {
+    const char *address;
+    size_t bytes;
+    struct registration *next;
+} * registrations;
+
 CUresult standin_memory_start(void)
 {
     standin_memory_file = memfd_create("device-memory", MFD_CLOEXEC);
@@ -196,13 +202,81 @@ CUresult cuMemFreeHost(void *address)
     return release(true, address);
 }
 
-CUresult cuPointerGetAttribute(void *out, CUpointer_attribute attribute, CUdeviceptr address)
+static struct registration *registration_within(const char *address, size_t bytes)
+{
+    struct registration *known = registrations;
+    while (known && (known->address >= address + bytes || address >= known->address + known->bytes))
+        known = known->next;
+    return known;
+}
+
+bool standin_is_registered(const void *address)
+{
+    return registration_within(address, 1) != NULL;
+}
+
+/* Copies treat such memory as pinned. Kernels cannot reach it. */
+CUresult cuMemHostRegister_v2(void *address, size_t bytes, unsigned flags)
 {
     STANDIN_ENTER();
-    const struct standin_block *block = standin_block_at(ferry_cuda_pointer(address));
-    if (!block || attribute != CU_POINTER_ATTRIBUTE_MEMORY_TYPE)
+    if (!bytes || flags > CU_MEMHOSTREGISTER_PORTABLE || standin_block_at(address))
         return CUDA_ERROR_INVALID_VALUE;
-    *(CUmemorytype *)out = block->kind == STANDIN_PINNED ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
+    if (registration_within(address, bytes))
+        return CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED;
+    struct registration *added = malloc(sizeof *added);
+    if (!added)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    *added = (struct registration){address, bytes, registrations};
+    registrations = added;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemHostUnregister(void *address)
+{
+    STANDIN_ENTER();
+    struct registration *known = registration_within(address, 1);
+    if (!known || known->address != address)
+        return CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED;
+    LL_DELETE(registrations, known);
+    free(known);
+    return CUDA_SUCCESS;
+}
+
+static CUresult check_migration(CUdeviceptr address, size_t bytes, CUdevice place)
+{
+    const struct standin_block *block = standin_block_at(ferry_cuda_pointer(address));
+    if (!block || block->kind != STANDIN_MANAGED || !bytes ||
+        bytes > block->bytes - (address - (CUdeviceptr)block->address))
+        return standin_refuse(CUDA_ERROR_INVALID_VALUE, "a range is not within managed memory");
+    if (place < FERRY_CU_DEVICE_CPU || !standin_shares_concurrently())
+        return standin_refuse(CUDA_ERROR_INVALID_DEVICE, "managed memory cannot migrate to this device on request");
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemPrefetchAsync(CUdeviceptr address, size_t bytes, CUdevice place, CUstream stream)
+{
+    STANDIN_ENTER();
+    (void)stream;
+    return check_migration(address, bytes, place);
+}
+
+CUresult cuMemAdvise(CUdeviceptr address, size_t bytes, CUmem_advise advice, CUdevice place)
+{
+    STANDIN_ENTER();
+    if (advice < CU_MEM_ADVISE_SET_READ_MOSTLY || advice > CU_MEM_ADVISE_UNSET_ACCESSED_BY)
+        return CUDA_ERROR_INVALID_VALUE;
+    return check_migration(address, bytes, place);
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): the driver declares it so
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes, void **out, CUdeviceptr address)
+{
+    STANDIN_ENTER();
+    if (count != 1 || *attributes != CU_POINTER_ATTRIBUTE_MEMORY_TYPE)
+        return standin_refuse(CUDA_ERROR_INVALID_VALUE, "this pointer attribute is not modelled");
+    const struct standin_block *block = standin_block_at(ferry_cuda_pointer(address));
+    bool is_pinned = block ? block->kind == STANDIN_PINNED : standin_is_registered(ferry_cuda_pointer(address));
+    *(CUmemorytype *)*out = is_pinned ? CU_MEMORYTYPE_HOST : block ? CU_MEMORYTYPE_DEVICE : 0;
     return CUDA_SUCCESS;
 }
 

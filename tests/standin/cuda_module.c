@@ -11,6 +11,7 @@ enum { MAX_GRID_YZ = 65535, MAX_BLOCK_Z = 64, MAX_CORE_BLOCKS = 32 };
 struct CUfunc_st {
     CUmodule module;
     struct standin_kernel kernel;
+    unsigned most_dynamic_bytes; /* of shared memory */
     struct CUfunc_st *next;
 };
 
@@ -95,7 +96,8 @@ CUresult cuModuleGetFunction(CUfunction *out, CUmodule module, const char *name)
     CUfunction function = malloc(sizeof *function);
     if (!function)
         return CUDA_ERROR_OUT_OF_MEMORY;
-    *function = (struct CUfunc_st){.module = module, .kernel = reply.kernel};
+    *function =
+        (struct CUfunc_st){.module = module, .kernel = reply.kernel, .most_dynamic_bytes = STANDIN_SHARED_BYTES};
     LL_PREPEND(module->functions, function);
     *out = function;
     return CUDA_SUCCESS;
@@ -105,9 +107,19 @@ CUresult cuFuncGetAttribute(int *out, CUfunction_attribute attribute, CUfunction
 {
     STANDIN_ENTER();
     STANDIN_TRY(check_module(function->module, standin_current()));
-    if (attribute != CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)
+    if (attribute != CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK && attribute != CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)
         return standin_refuse(CUDA_ERROR_INVALID_VALUE, "this function attribute is not modelled");
-    *out = function->kernel.max_threads;
+    *out = attribute == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK ? function->kernel.max_threads : 0;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value)
+{
+    STANDIN_ENTER();
+    STANDIN_TRY(check_module(function->module, standin_current()));
+    if (attribute != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES || (unsigned)value > STANDIN_OPT_IN_SHARED_BYTES)
+        return standin_refuse(CUDA_ERROR_INVALID_VALUE, "a function attribute is not modelled, or is out of range");
+    function->most_dynamic_bytes = (unsigned)value;
     return CUDA_SUCCESS;
 }
 
@@ -180,7 +192,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
 {
     STANDIN_ENTER();
     STANDIN_TRY(check_module(function->module, standin_current()));
-    if (shared_bytes > STANDIN_SHARED_BYTES)
+    if (shared_bytes > function->most_dynamic_bytes)
         return standin_refuse(CUDA_ERROR_INVALID_VALUE, "a block asks for too much shared memory");
     struct launch launch = {.module = function->module,
                             .request = {.verb = STANDIN_LAUNCH,

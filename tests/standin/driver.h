@@ -29,6 +29,7 @@ struct CUctx_st {
     CUcontext readers[STANDIN_MAX_DEVICES]; /* the contexts that have enabled access to this one */
     int reader_count;
     bool has_stacks;
+    size_t stack_bytes; /* of each thread */
 };
 
 #define STANDIN_TRY(call)           \
@@ -84,6 +85,7 @@ void standin_memory_forget(CUcontext context);
 /* Where the driver itself may touch any address of the file. */
 char *standin_window(const char *address);
 struct standin_block *standin_block_at(const void *address);
+bool standin_is_registered(const void *address);
 /* Lists a block of the current context, which nothing may touch yet. Null if there is no room. */
 struct standin_block *standin_block_create(enum standin_kind kind, size_t bytes);
 void standin_block_discard(struct standin_block *block);

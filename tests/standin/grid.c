@@ -29,7 +29,7 @@ static struct fiber {
 } fibers[STANDIN_MAX_THREADS];
 
 struct standin_dim3 threadIdx, blockIdx, blockDim, gridDim;
-_Thread_local _Alignas(64) unsigned char standin_dynamic_shared[STANDIN_SHARED_BYTES + SHARED_GUARD_BYTES];
+_Thread_local _Alignas(64) unsigned char standin_dynamic_shared[STANDIN_OPT_IN_SHARED_BYTES + SHARED_GUARD_BYTES];
 static jmp_buf scheduler;
 static struct fiber *current;
 static int fibers_made, thread_count;

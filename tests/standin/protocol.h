@@ -20,7 +20,7 @@
 #define STANDIN_SPACE ((size_t)256 << 30)
 
 enum { STANDIN_MAX_THREADS = 1024, STANDIN_MAX_ARGUMENT_BYTES = 4096, STANDIN_GARBAGE = 0xa5 };
-enum { STANDIN_SHARED_BYTES = 48 << 10 };
+enum { STANDIN_SHARED_BYTES = 48 << 10, STANDIN_OPT_IN_SHARED_BYTES = 163 << 10 };
 enum { STANDIN_SOCKET_FD = 3, STANDIN_MEMORY_FD = 4 }; /* in the device process */
 
 /* Stands for a cubin or PTX. A shared object follows it. */

@@ -223,11 +223,14 @@ static CUresult copy_as_caller(ferry_cuda_queue *queue, const ferry_transfer *tr
 
 /* ---- Choosing the way ---- */
 
-/* The driver knows only memory that it allocated, or that the user registered with it. */
+/* The driver knows only memory that it allocated, or that the user registered with it. The query of a single
+ * attribute would fail for any other, and compute-sanitizer reports each failed call. */
 static bool is_pageable(const void *host)
 {
     CUmemorytype type = 0;
-    return ferry_cuda.cuPointerGetAttribute(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, (CUdeviceptr)host) != CUDA_SUCCESS;
+    ferry_cuda.cuPointerGetAttributes(1, &(CUpointer_attribute){CU_POINTER_ATTRIBUTE_MEMORY_TYPE}, &(void *){&type},
+                                      (CUdeviceptr)host);
+    return type == 0;
 }
 
 static CUresult copy_pageable(ferry_cuda_queue *queue, const ferry_transfer *transfer)

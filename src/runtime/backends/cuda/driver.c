@@ -18,6 +18,8 @@ static ferry_status status_of(CUresult result)
         return FERRY_ABSENT;
     case CUDA_ERROR_INVALID_VALUE:
     case CUDA_ERROR_INVALID_HANDLE:
+    case CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED:
+    case CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED:
     case CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES:
         return FERRY_INVALID;
     case CUDA_ERROR_NO_DEVICE:

@@ -21,6 +21,8 @@
     X(CUresult, cuCtxGetCurrent, CUcontext *)                                                                     \
     X(CUresult, cuCtxSetCurrent, CUcontext)                                                                       \
     X(CUresult, cuCtxSynchronize, void)                                                                           \
+    X(CUresult, cuCtxSetLimit, CUlimit, size_t)                                                                   \
+    X(CUresult, cuCtxGetLimit, size_t *, CUlimit)                                                                 \
     X(CUresult, cuCtxEnablePeerAccess, CUcontext, unsigned)                                                       \
     X(CUresult, cuMemGetInfo_v2, size_t *, size_t *)                                                              \
     X(CUresult, cuMemAlloc_v2, CUdeviceptr *, size_t)                                                             \
@@ -28,11 +30,15 @@
     X(CUresult, cuMemFree_v2, CUdeviceptr)                                                                        \
     X(CUresult, cuMemHostAlloc, void **, size_t, unsigned)                                                        \
     X(CUresult, cuMemFreeHost, void *)                                                                            \
+    X(CUresult, cuMemHostRegister_v2, void *, size_t, unsigned)                                                   \
+    X(CUresult, cuMemHostUnregister, void *)                                                                      \
+    X(CUresult, cuMemPrefetchAsync, CUdeviceptr, size_t, CUdevice, CUstream)                                      \
+    X(CUresult, cuMemAdvise, CUdeviceptr, size_t, CUmem_advise, CUdevice)                                         \
     X(CUresult, cuMemGetAddressRange_v2, CUdeviceptr *, size_t *, CUdeviceptr)                                    \
     X(CUresult, cuIpcGetMemHandle, CUipcMemHandle *, CUdeviceptr)                                                 \
     X(CUresult, cuIpcOpenMemHandle_v2, CUdeviceptr *, CUipcMemHandle, unsigned)                                   \
     X(CUresult, cuIpcCloseMemHandle, CUdeviceptr)                                                                 \
-    X(CUresult, cuPointerGetAttribute, void *, CUpointer_attribute, CUdeviceptr)                                  \
+    X(CUresult, cuPointerGetAttributes, unsigned, CUpointer_attribute *, void **, CUdeviceptr)                    \
     X(CUresult, cuMemcpyHtoDAsync_v2, CUdeviceptr, const void *, size_t, CUstream)                                \
     X(CUresult, cuMemcpyDtoHAsync_v2, void *, CUdeviceptr, size_t, CUstream)                                      \
     X(CUresult, cuMemcpyDtoDAsync_v2, CUdeviceptr, CUdeviceptr, size_t, CUstream)                                 \
@@ -53,6 +59,7 @@
     X(CUresult, cuModuleUnload, CUmodule)                                                                         \
     X(CUresult, cuModuleGetFunction, CUfunction *, CUmodule, const char *)                                        \
     X(CUresult, cuFuncGetAttribute, int *, CUfunction_attribute, CUfunction)                                      \
+    X(CUresult, cuFuncSetAttribute, CUfunction, CUfunction_attribute, int)                                        \
     X(CUresult, cuOccupancyMaxActiveBlocksPerMultiprocessor, int *, CUfunction, int, size_t)                      \
     X(CUresult, cuLaunchHostFunc, CUstream, CUhostFn, void *)                                                     \
     X(CUresult, cuLaunchKernel, CUfunction, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, \

@@ -6,6 +6,7 @@
 #include <stddef.h>
 
 typedef unsigned CUresult, CUdevice_attribute, CUfunction_attribute, CUpointer_attribute, CUmemorytype, nvrtcResult;
+typedef unsigned CUlimit, CUmem_advise;
 typedef int CUdevice;
 typedef unsigned long long CUdeviceptr;
 typedef struct CUctx_st *CUcontext;
@@ -42,6 +43,8 @@ enum {
 #include "backends/cuda/constants.h"
 #undef FERRY_CUDA_CONSTANT
 };
+
+enum { FERRY_CU_DEVICE_CPU = -1 }; /* the host, where a call takes a CUdevice */
 
 /* The driver passes device addresses, and the keys of a launch's `extra` list, as integers. */
 static inline void *ferry_cuda_pointer(CUdeviceptr value)
