@@ -7,8 +7,12 @@ endif()
 set(tests ${PROJECT_SOURCE_DIR}/tests)
 set(run_program ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/program.py ${PROJECT_BINARY_DIR})
 
-# Registers NAME/build, which compiles the source once, and NAME/DEVICE for each device after it.
+# Registers NAME/build, which compiles the source once, and NAME/DEVICE for each device after it. OpenCL runs in both
+# of its forms.
 function(add_program_tests name source)
+  if(opencl IN_LIST ARGN)
+    list(APPEND ARGN opencl-gpu)
+  endif()
   add_test(NAME ${name}/build COMMAND ${run_program} ${source} --build)
   set_tests_properties(${name}/build PROPERTIES FIXTURES_SETUP ${name} TIMEOUT 300)
   foreach(device IN LISTS ARGN)

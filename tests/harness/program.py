@@ -3,7 +3,8 @@
 It passes if it exits 0, the report shows launches on the device, and no region fell back.
 Comment lines in the program change that:
 
-  // devices: host sim,sim   values of FERRY_DEVICES, one run each (default: host sim opencl cuda)
+  // devices: host sim,sim   values of FERRY_DEVICES, one run each (default: host sim opencl cuda);
+                             CTest adds opencl-gpu, the GPU form of the OpenCL text, to opencl
   // flags: -fopenacc        more flags for ferrycc
   // with: other.c           more sources, from the support/ folder beside the program
   // launches: none          the program need not launch anything

@@ -84,12 +84,17 @@ def needs_standin(build: Path, kind: str) -> bool:
 
 
 def kind_of(devices: str) -> str:
-    return re.split("[:,]", devices)[0]
+    return re.split("[-:,]", devices)[0]
 
 
 def run_on(build: Path, program: Path, devices: str, arguments: Sequence[str] = ()) -> tuple[Outcome, list[dict]]:
-    """Runs the program with FERRY_DEVICES=devices. Returns the outcome and the report's devices."""
+    """Runs the program with FERRY_DEVICES=devices. Returns the outcome and the report's devices.
+
+    `opencl-gpu` is OpenCL's CPU device posing as a GPU, which gets the GPU form of the kernels.
+    """
     environment = {name: value for name, value in os.environ.items() if name not in DEVICE_SETTINGS}
+    if devices == "opencl-gpu":
+        devices, environment["STANDIN_OPENCL_GPU"] = "opencl", "1"
     if needs_standin(build, kind_of(devices)):
         paths = [str(build / "standin"), environment.get("LD_LIBRARY_PATH")]
         environment["LD_LIBRARY_PATH"] = ":".join(filter(None, paths))

@@ -5,7 +5,10 @@
  * - between clEnqueueSVMMap and clEnqueueSVMUnmap, when no command may use it.
  * For that, those commands run one at a time and finish before the call returns. The start of a download
  * arrives only at the next wait or command. Only CPU devices are listed, and without fine-grained SVM.
- * STANDIN_NO_EXTENSIONS hides their extensions too, and STANDIN_FAILING_KERNEL says which launch's event has failed. */
+ * These variables change what it pretends:
+ *   STANDIN_OPENCL_GPU      if set, each device says that it is a GPU, so Ferry uses the GPU form of its kernels
+ *   STANDIN_NO_EXTENSIONS   if set, the devices have no extensions
+ *   STANDIN_FAILING_KERNEL  which launch's event has failed, counted from 1 */
 #define CL_TARGET_OPENCL_VERSION 200
 #pragma GCC visibility push(default)
 #include <CL/cl.h>
@@ -110,6 +113,8 @@ cl_int clGetDeviceInfo(cl_device_id id, cl_device_info name, size_t room, void *
     cl_int error = REAL(clGetDeviceInfo)(id, name, room, out, bytes);
     if (error == CL_SUCCESS && out && name == CL_DEVICE_SVM_CAPABILITIES)
         *(cl_device_svm_capabilities *)out &= CL_DEVICE_SVM_COARSE_GRAIN_BUFFER;
+    if (error == CL_SUCCESS && out && name == CL_DEVICE_TYPE && getenv("STANDIN_OPENCL_GPU"))
+        *(cl_device_type *)out = CL_DEVICE_TYPE_GPU;
     if (error == CL_SUCCESS && out && name == CL_DEVICE_EXTENSIONS && getenv("STANDIN_NO_EXTENSIONS"))
         *(char *)out = '\0';
     return error;
