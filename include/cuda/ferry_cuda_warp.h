@@ -44,7 +44,7 @@ FERRY_NATIVE int __syncthreads_and(int holds)
 
 FERRY_NATIVE unsigned __ballot_sync(unsigned mask, int holds)
 {
-    __shared__ unsigned votes[FERRY_MOST_LANES / warpSize];
+    __shared__ unsigned votes[FERRY_MOST_BLOCK_THREADS / warpSize];
     int rank = ferry_rank();
     votes[rank / warpSize] = 0;
     __syncwarp(0);
@@ -86,7 +86,7 @@ FERRY_NATIVE unsigned __activemask(void)
 #define FERRY_SHUFFLES(suffix, type)                                                                     \
     FERRY_DEVICE type ferry_exchange_##suffix(type x, int rank, int source)                              \
     {                                                                                                    \
-        __shared__ type values[FERRY_MOST_LANES];                                                        \
+        __shared__ type values[FERRY_MOST_BLOCK_THREADS];                                                \
         values[rank] = x;                                                                                \
         __syncwarp(0);                                                                                   \
         type result = values[source];                                                                    \

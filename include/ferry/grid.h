@@ -16,9 +16,9 @@ void ferry_grid_trap(int device);
 /* ---- The threads of one block on a CPU ---- */
 
 enum {
-    FERRY_LANE_RETURNED = -1,
-    FERRY_LANE_LEAVING = -2, /* it has passed by the kernel's last statement */
-    FERRY_MOST_LANES = 1024
+    FERRY_THREAD_RETURNED = -1,
+    FERRY_THREAD_LEAVING = -2, /* it has passed by the kernel's last statement */
+    FERRY_MOST_BLOCK_THREADS = 1024
 };
 
 /* Threads `first` up to `end` of one row. Thread x of that row is number rank + x in the block. */
@@ -26,20 +26,21 @@ typedef struct ferry_run {
     int y, z, rank, first, end;
 } ferry_run;
 
-typedef struct ferry_lanes {
-    int skip[FERRY_MOST_LANES]; /* 0 while a thread takes part; else the place where it will again, or FERRY_LANE_* */
+typedef struct ferry_active_set {
+    int skip[FERRY_MOST_BLOCK_THREADS]; /* 0 while a thread takes part; else the place where it will again, or
+                                           FERRY_THREAD_* */
     int width, height, depth;
     int is_changed; /* since the start */
     int is_parted;  /* some threads take part, and some that have not returned do not */
     int run_count;
-    ferry_run runs[FERRY_MOST_LANES]; /* of those that take part */
-} ferry_lanes;
+    ferry_run runs[FERRY_MOST_BLOCK_THREADS]; /* of those that take part */
+} ferry_active_set;
 
-void ferry_lanes_start(ferry_lanes *lanes, unsigned width, unsigned height, unsigned depth);
+void ferry_active_start(ferry_active_set *active, unsigned width, unsigned height, unsigned depth);
 /* Called after `skip` has changed. */
-void ferry_lanes_update(ferry_lanes *lanes);
-void ferry_lanes_move(ferry_lanes *lanes, int from, int to);
+void ferry_active_update(ferry_active_set *active);
+void ferry_active_move(ferry_active_set *active, int from, int to);
 /* The block has met a barrier while it is parted. */
-void ferry_lanes_report(const ferry_lanes *lanes, int device, const char *file, int line);
+void ferry_active_report(const ferry_active_set *active, int device, const char *file, int line);
 
 #endif

@@ -11,8 +11,8 @@ static const char cuda_header[] =
     "# 1 \"header.h\" 3\n"
     "typedef struct dim3 { unsigned x, y, z; } dim3;\n"
     "typedef struct ferry_run { int y, z, rank, first, end; } ferry_run;\n"
-    "typedef struct ferry_lanes { int skip[1024], width, height, depth, is_changed, is_parted, run_count;"
-    " ferry_run runs[1024]; } ferry_lanes;\n"
+    "typedef struct ferry_active_set { int skip[1024], width, height, depth, is_changed, is_parted, run_count;"
+    " ferry_run runs[1024]; } ferry_active_set;\n"
     "extern const dim3 threadIdx, blockIdx, blockDim, gridDim;\n"
     "__attribute__((ferry_space(2))) void __syncthreads(void), __syncwarp(void);\n"
     "# 1 \"input.c\"\n";

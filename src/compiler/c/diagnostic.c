@@ -20,6 +20,7 @@ struct printed_message {
 
 static struct printed_message *printed;
 static int errors;
+static token_list *trial_errors; /* null outside a trial */
 
 static bool is_repeat(const struct token *token, const char *message)
 {
@@ -130,12 +131,12 @@ static void print_at(const struct token *token, const char *severity, const char
     show_line(number, line, place);
 }
 
-/* False if the message was printed before. */
+/* False if the message was printed before, or is not to be. */
 static bool format_message(char message[MESSAGE_BYTES], const struct token *token, const char *format,
                            va_list arguments)
 {
     vsnprintf(message, MESSAGE_BYTES, format, arguments);
-    return !is_repeat(token, message);
+    return !trial_errors && !is_repeat(token, message);
 }
 
 void error_at(const struct token *token, const char *format, ...)
@@ -147,6 +148,8 @@ void error_at(const struct token *token, const char *format, ...)
         print_at(token, "error", errors < SHOWN_ERRORS ? message : "too many errors; the rest are not shown");
     va_end(arguments);
     errors++;
+    if (trial_errors)
+        LIST_PUSH(*trial_errors, token);
 }
 
 void warning_at(const struct token *token, const char *format, ...)
@@ -172,6 +175,17 @@ void note_at(const struct token *token, const char *format, ...)
 int error_count(void)
 {
     return errors;
+}
+
+token_list errors_of_trial(void (*trial)(void *context), void *context)
+{
+    token_list found = {0};
+    int errors_before = errors;
+    trial_errors = &found;
+    trial(context);
+    trial_errors = NULL;
+    errors = errors_before;
+    return found;
 }
 
 static int smaller(int a, int b)

@@ -3,6 +3,7 @@
 #define FERRY_DIAGNOSTIC_H
 
 #include "c/token.h"
+#include "support/arena.h"
 
 /* Reporting does not stop the compiler. The same message at the same token is printed once. */
 void error_at(const struct token *token, const char *format, ...) __attribute__((format(printf, 2, 3)));
@@ -10,6 +11,10 @@ void warning_at(const struct token *token, const char *format, ...) __attribute_
 /* One line, "file:line: note: ...", for -Minfo. */
 void note_at(const struct token *token, const char *format, ...) __attribute__((format(printf, 2, 3)));
 int error_count(void);
+
+/* Runs a trial, whose errors are neither printed nor counted afterwards. Returns the tokens at which they stood. */
+typedef LIST(const struct token *) token_list;
+token_list errors_of_trial(void (*trial)(void *context), void *context);
 
 /* Finds the nearest spelling: set `wrong`, zero the rest, and offer each candidate. */
 struct spelling {

@@ -1,8 +1,8 @@
 /* marks.c: which file-scope declarations are marked for the device or as shared, by an attribute that cilk.c has left
  * or by `#pragma offload_attribute`. A mark of sharing binds as `const` does. */
+#include "directives/marks.h"
 #include "c/diagnostic.h"
 #include "c/lexer.h"
-#include "directives/cilk.h"
 #include "directives/reader.h"
 #include "ir/tree.h"
 

@@ -1,8 +1,8 @@
 /* shared_variables.c: a shared variable lives in the shared heap, where a device's driver chooses the address.
  * Device code finds it in the table of globals. This pass makes the host's code reach it through a pointer. */
 #include "c/diagnostic.h"
-#include "directives/cilk.h"
 #include "directives/directives.h"
+#include "directives/marks.h"
 #include "directives/reader.h"
 #include "ir/tree.h"
 #include "ir/usage.h"

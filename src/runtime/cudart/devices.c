@@ -31,9 +31,9 @@ static void describe_limits(const ferry_device *device, cudaDeviceProp *out)
     enum { SHARED_BYTES = 48 << 10, CONSTANT_BYTES = 64 << 10, REGISTERS = 64 << 10, DEPTH = 64, GRID_HEIGHT = 65535 };
     const ferry_device_info *info = &device->info;
     bool is_cuda = device->backend->language == FERRY_CUDA;
-    bool is_narrow = device->backend->language != FERRY_RUNS_CPU_CODE && info->max_threads < FERRY_MOST_LANES;
+    bool is_narrow = device->backend->language != FERRY_RUNS_CPU_CODE && info->max_threads < FERRY_MOST_BLOCK_THREADS;
     out->warpSize = 32;
-    out->maxThreadsPerBlock = is_narrow ? info->max_threads : FERRY_MOST_LANES;
+    out->maxThreadsPerBlock = is_narrow ? info->max_threads : FERRY_MOST_BLOCK_THREADS;
     out->maxThreadsPerMultiProcessor = or_else(info->core_threads, out->maxThreadsPerBlock);
     for (int axis = 0; axis < 3; axis++) {
         out->maxThreadsDim[axis] = is_cuda ? info->max_block[axis] : axis < 2 ? out->maxThreadsPerBlock : DEPTH;

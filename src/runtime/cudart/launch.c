@@ -58,7 +58,7 @@ static void warn_of_wrapping(const ferry_device *device, const ferry_grid_kernel
 {
     static _Atomic(const ferry_grid_kernel *) warned;
     if (device->backend->language != FERRY_RUNS_CPU_CODE || !kernel->wrapping_element_bytes ||
-        bytes / kernel->wrapping_element_bytes <= UINT_MAX - FERRY_MOST_LANES ||
+        bytes / kernel->wrapping_element_bytes <= UINT_MAX - FERRY_MOST_BLOCK_THREADS ||
         atomic_exchange(&warned, kernel) == kernel)
         return;
     ferry_fail(FERRY_INVALID,

@@ -2,12 +2,12 @@
 #include "c/diagnostic.h"
 #include "c/parse.h"
 #include "check/check.h"
+#include "cpu/block/block.h"
 #include "dialects/cuda/cuda.h"
 #include "dialects/cuda/inline.h"
 #include "ir/returns.h"
 #include "ir/tree.h"
 #include "ir/usage.h"
-#include "schedule/block.h"
 
 #include <string.h>
 

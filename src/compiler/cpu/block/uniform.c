@@ -1,8 +1,8 @@
-/* block_uniform.c: which variables have one value in all threads that can see them. That holds if each value is
+/* uniform.c: which variables have one value in all threads that can see them. That holds if each value is
  * uniform, and is assigned by the same threads that ran the declaration. */
+#include "cpu/block/block.h"
 #include "ir/tree.h"
 #include "ir/usage.h"
-#include "schedule/block.h"
 
 struct variable_notes *notes_of(struct block_schedule *block, const struct symbol *variable)
 {

@@ -1,8 +1,8 @@
-/* block_strides.c: in a grid-stride loop, one thread alone would leap through memory. All take each turn together. */
+/* grid_stride.c: in a grid-stride loop, one thread alone would leap through memory. All take each turn together. */
+#include "cpu/block/block.h"
 #include "ir/tree.h"
 #include "ir/usage.h"
 #include "normalise/normalise.h"
-#include "schedule/block.h"
 
 static bool uses_own_variable(struct stmt *block, struct expr *expr)
 {

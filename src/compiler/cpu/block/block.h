@@ -29,10 +29,10 @@ struct block_schedule {
     long wrapping_element_bytes; /* see ferry_grid_kernel */
 };
 
-/* block_pieces.c */
+/* fission.c */
 struct stmt *schedule_block(struct block_schedule *block);
 
-/* block_uniform.c */
+/* uniform.c */
 struct variable_notes *notes_of(struct block_schedule *block, const struct symbol *variable);
 /* Whether it holds a barrier. */
 bool is_wide(struct stmt *stmt);
@@ -44,10 +44,10 @@ bool is_uniform(struct block_schedule *block, struct expr *expr);
 /* The variable that an expression statement sets as a whole, or null. */
 struct symbol *assigned_variable(struct expr *expr);
 
-/* block_strides.c: needs flat code. */
+/* grid_stride.c: needs flat code. */
 void share_strides(struct block_schedule *block);
 
-/* block_rows.c */
+/* bounds.c */
 /* Whether an integer is threadIdx.x plus something that does not depend on it. */
 bool rises_with_x(const struct block_schedule *block, struct expr *expr);
 /* Its value where x is 0, as a long. */

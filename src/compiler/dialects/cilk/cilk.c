@@ -1,12 +1,13 @@
 /* cilk.c: `x = _Cilk_offload f(a)` becomes a statement expression that evaluates the arguments on the host, and
  * offloads the call. `_Cilk_spawn` makes that offload asynchronous. Before any other call it is dropped, as Cilk
  * permits. */
-#include "directives/cilk.h"
+#include "dialects/cilk/cilk.h"
 
 #include "c/diagnostic.h"
 #include "c/edits.h"
 #include "c/lexer.h"
 #include "directives/directive.h"
+#include "directives/marks.h"
 #include "support/text.h"
 
 #include <string.h>

@@ -1,13 +1,13 @@
-/* block_pieces.c: cuts a block's code into pieces. Where threads part ways around a barrier, each keeps in
- * ferry_lanes.skip the number of the place at which it takes part again, and the runs are made anew. */
+/* fission.c: cuts a block's code into pieces. Where threads part ways around a barrier, each keeps in
+ * ferry_active_set.skip the number of the place at which it takes part again, and the runs are made anew. */
 #include "c/diagnostic.h"
 #include "c/parse.h"
 #include "c/typing.h"
 #include "check/check.h"
+#include "cpu/block/block.h"
 #include "ferry/grid.h"
 #include "ir/tree.h"
 #include "normalise/normalise.h"
-#include "schedule/block.h"
 #include "schedule/form.h"
 #include "support/text.h"
 
@@ -15,7 +15,7 @@ enum { ARRAY_PADDING = 16 }; /* keeps the arrays' elements from sharing cache se
 
 struct cutter {
     struct block_schedule *block;
-    struct symbol *lanes, *rank; /* rank is the number of a run's thread 0, to which x is added */
+    struct symbol *active, *rank; /* rank is the number of a run's thread 0, to which x is added */
     struct stmt *out, *pending;
     stmt_list loops, run_loops; /* of all pieces: over x, and over the runs */
     symbol_list outer, places;
@@ -29,9 +29,9 @@ static struct expr *member_of(struct expr *record, const char *name)
     return build_member(record, record_find(record->type->record, name_intern(name)->text));
 }
 
-static struct expr *lanes_member(const struct cutter *c, const char *name)
+static struct expr *active_member(const struct cutter *c, const char *name)
 {
-    return member_of(use(c->lanes), name);
+    return member_of(use(c->active), name);
 }
 
 static struct expr *number(long value, const struct token *at)
@@ -39,9 +39,9 @@ static struct expr *number(long value, const struct token *at)
     return build_integer(value, INT_TYPE, at);
 }
 
-static struct stmt *call_lanes(const struct cutter *c, const char *function, expr_list others)
+static struct stmt *call_runtime(const struct cutter *c, const char *function, expr_list others)
 {
-    expr_list arguments = EXPRS(build_address(use(c->lanes)));
+    expr_list arguments = EXPRS(build_address(use(c->active)));
     LIST_EACH(other, others)
         LIST_PUSH(arguments, clone_expr(*other));
     return new_expression(build_external_call(function, type_basic(TYPE_VOID), arguments));
@@ -54,7 +54,7 @@ static struct expr *own_element(const struct cutter *c, struct expr *array)
 
 static struct stmt *set_skip(const struct cutter *c, struct expr *place)
 {
-    return new_expression(build_assign(own_element(c, lanes_member(c, "skip")), place));
+    return new_expression(build_assign(own_element(c, active_member(c, "skip")), place));
 }
 
 static struct stmt *new_label(struct symbol *label)
@@ -101,7 +101,7 @@ static bool redirect_jump(struct stmt *stmt, void *context)
         return true;
     struct stmt *block = new_stmt(STMT_BLOCK, stmt->first), *jump = new_stmt(STMT_GOTO, stmt->first);
     append(block, set_skip(piece->cutter,
-                           number(stmt->kind == STMT_GOTO ? stmt->symbol->id : FERRY_LANE_RETURNED, stmt->first)));
+                           number(stmt->kind == STMT_GOTO ? stmt->symbol->id : FERRY_THREAD_RETURNED, stmt->first)));
     if (stmt->kind == STMT_GOTO)
         LIST_PUSH(piece->cutter->places, stmt->symbol);
     jump->symbol = piece->end;
@@ -137,14 +137,14 @@ struct run {
 static struct run open_runs(struct cutter *c, const struct token *at)
 {
     struct symbol *index = new_variable("run", INT_TYPE, at);
-    struct expr *each = build_index(lanes_member(c, "runs"), use(index));
+    struct expr *each = build_index(active_member(c, "runs"), use(index));
     struct run run = {.body = new_stmt(STMT_BLOCK, at)};
     append(run.body, new_declaration(c->block->thread[1], member_of(clone_expr(each), "y")));
     append(run.body, new_declaration(c->block->thread[2], member_of(clone_expr(each), "z")));
     append(run.body, new_declaration(c->rank, member_of(clone_expr(each), "rank")));
     run.first = append_variable(run.body, "first", member_of(clone_expr(each), "first"));
     run.end = append_variable(run.body, "end", member_of(each, "end"));
-    struct stmt *loop = new_counted_loop(index, number(0, at), lanes_member(c, "run_count"), NULL, run.body);
+    struct stmt *loop = new_counted_loop(index, number(0, at), active_member(c, "run_count"), NULL, run.body);
     append(c->out, loop);
     LIST_PUSH(c->run_loops, loop);
     c->pieces++;
@@ -165,7 +165,7 @@ static struct run open_parts(struct run run, struct symbol *start, struct expr *
 
 static void close_runs(struct cutter *c, bool is_left)
 {
-    append(c->out, is_left ? call_lanes(c, "ferry_lanes_update", (expr_list){0}) : NULL);
+    append(c->out, is_left ? call_runtime(c, "ferry_active_update", (expr_list){0}) : NULL);
 }
 
 static void flush_leaving(struct cutter *c, bool is_left)
@@ -224,16 +224,16 @@ static bool cut_trimmed(struct cutter *c, struct stmt *stmt)
 
 /* ---- Between pieces ---- */
 
-static void move_lanes(struct cutter *c, long from, long to, const struct token *at)
+static void move_threads(struct cutter *c, long from, long to, const struct token *at)
 {
     flush(c);
-    append(c->out, call_lanes(c, "ferry_lanes_move", EXPRS(number(from, at), number(to, at))));
+    append(c->out, call_runtime(c, "ferry_active_move", EXPRS(number(from, at), number(to, at))));
 }
 
 /* A jump that is met later goes backward, and stays among the `places`. */
 static void resume_at(struct cutter *c, const struct symbol *label)
 {
-    move_lanes(c, label->id, 0, label->token);
+    move_threads(c, label->id, 0, label->token);
     LIST_EACH(place, c->places)
         if (*place == label)
             *place = NULL;
@@ -265,7 +265,7 @@ static void cut_effect(struct cutter *c, struct expr *expr)
         cut_effect(c, expr->operands.items[1]);
     } else if (variable && notes_of(c->block, variable)->is_threads && !notes_of(c->block, variable)->varies) {
         flush(c);
-        append(c->out, new_if(lanes_member(c, "run_count"), new_expression(expr), NULL));
+        append(c->out, new_if(active_member(c, "run_count"), new_expression(expr), NULL));
     } else {
         add_pending(c, new_expression(expr));
     }
@@ -289,25 +289,25 @@ static void cut_if(struct cutter *c, struct stmt *stmt, bool is_last)
         flush(c);
         struct stmt *then = cut_apart(c, stmt->body, is_last);
         struct stmt *choice = new_if(stmt->expr, then, stmt->otherwise ? cut_apart(c, stmt->otherwise, is_last) : NULL);
-        append(c->out, new_if(lanes_member(c, "run_count"), choice, NULL));
+        append(c->out, new_if(active_member(c, "run_count"), choice, NULL));
         return;
     }
     long otherwise = symbol_create(SYMBOL_LABEL, "otherwise", NULL, at)->id;
-    long end = is_last ? FERRY_LANE_LEAVING : symbol_create(SYMBOL_LABEL, "end", NULL, at)->id;
+    long end = is_last ? FERRY_THREAD_LEAVING : symbol_create(SYMBOL_LABEL, "end", NULL, at)->id;
     skip_unless(c, stmt->expr, stmt->otherwise ? otherwise : end);
     cut(c, stmt->body, is_last && !stmt->otherwise);
     if (stmt->otherwise) {
-        move_lanes(c, 0, end, at);
-        move_lanes(c, otherwise, 0, at);
+        move_threads(c, 0, end, at);
+        move_threads(c, otherwise, 0, at);
         cut(c, stmt->otherwise, false);
     }
     if (!is_last)
-        move_lanes(c, end, 0, at);
+        move_threads(c, end, 0, at);
 }
 
 static void leave_loop_unless(struct cutter *c, struct expr *condition, const struct symbol *end)
 {
-    struct expr *goes_on = lanes_member(c, "run_count");
+    struct expr *goes_on = active_member(c, "run_count");
     if (condition && !is_uniform(c->block, condition))
         skip_unless(c, condition, end->id);
     else
@@ -357,7 +357,7 @@ static void cut_barrier(struct cutter *c, const struct stmt *stmt)
         return;
     expr_list where =
         EXPRS(build_intrinsic(INTRINSIC_DEVICE, at), build_text(at->file->name, at), number(at->line, at));
-    append(c->out, new_if(lanes_member(c, "is_parted"), call_lanes(c, "ferry_lanes_report", where), NULL));
+    append(c->out, new_if(active_member(c, "is_parted"), call_runtime(c, "ferry_active_report", where), NULL));
 }
 
 static void cut(struct cutter *c, struct stmt *stmt, bool is_last)
@@ -461,16 +461,16 @@ struct stmt *schedule_block(struct block_schedule *block)
 {
     const struct token *at = block->code.body->first;
     struct cutter c = {.block = block,
-                       .lanes = new_variable("lanes", unit_lookup(block->module->unit, "ferry_lanes")->type, at),
+                       .active = new_variable("active", unit_lookup(block->module->unit, "ferry_active_set")->type, at),
                        .rank = new_variable("rank", INT_TYPE, at),
                        .out = new_stmt(STMT_BLOCK, at)};
     tidy(block);
     find_uniform_variables(block, true);
     struct stmt *start =
-        call_lanes(&c, "ferry_lanes_start", EXPRS(block->extents[0], block->extents[1], block->extents[2]));
-    append(block->gang, new_declaration(c.lanes, NULL));
+        call_runtime(&c, "ferry_active_start", EXPRS(block->extents[0], block->extents[1], block->extents[2]));
+    append(block->gang, new_declaration(c.active, NULL));
     append(block->gang, clone_stmt(start));
-    append(c.out, new_if(lanes_member(&c, "is_changed"), start, NULL));
+    append(c.out, new_if(active_member(&c, "is_changed"), start, NULL));
     cut(&c, block->code.body, true);
     flush(&c);
     LIST_EACH(place, c.places)

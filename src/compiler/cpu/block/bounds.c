@@ -1,9 +1,9 @@
-/* block_rows.c: expressions that rise by one from each thread to the next along x. threadIdx is unsigned, and the host
+/* bounds.c: expressions that rise by one from each thread to the next along x. threadIdx is unsigned, and the host
  * compiler must assume that sums with it wrap. For a test, a run is taken in parts within which the sum does not. In a
  * subscript, threads that come before the wrap get a negative index. That matters only in an array of 2^32 elements. */
+#include "cpu/block/block.h"
 #include "ir/tree.h"
 #include "ir/usage.h"
-#include "schedule/block.h"
 
 #include <limits.h>
 

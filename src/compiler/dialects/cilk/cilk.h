@@ -4,10 +4,6 @@
 
 #include "c/token.h"
 
-/* The attributes that stand for `target(mic)` and `_Cilk_shared` afterwards. */
-#define DEVICE_MARK "__ferry_device__"
-#define SHARED_MARK "__ferry_shared__"
-
 /* Whether this token starts something that the stage rewrites. */
 bool is_cilk_keyword(const struct token *token);
 /* Gives `source` itself if it has none. Reports errors and carries on. */
