@@ -134,9 +134,7 @@ static struct expr *extreme_of(struct inference *inference, limit_list limits, i
         struct expr *next = for_host(inference, poly_expr(limit->value, at));
         if (limit->condition)
             next = build_choice(clone_expr(limit->condition), next, build_long(-direction * (1L << 60), at));
-        all = all ? build_intrinsic_call(direction < 0 ? INTRINSIC_LEAST : INTRINSIC_GREATEST, LONG_TYPE,
-                                         EXPRS(all, next))
-                  : next;
+        all = all ? fold(direction < 0 ? OP_MIN : OP_MAX, all, next) : next;
     }
     return all;
 }

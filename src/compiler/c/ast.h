@@ -80,6 +80,8 @@ enum operator{
     OP_BIT_AND,
     OP_BIT_OR,
     OP_BIT_XOR,
+    OP_MIN, /* these two take integers; only passes make them */
+    OP_MAX,
     OP_LESS,
     OP_LESS_EQUAL,
     OP_GREATER,
@@ -176,6 +178,7 @@ struct stmt {
     struct stmt *body, *otherwise;
     stmt_list children;
     bool is_sequential; /* a loop that a directive keeps in order */
+    bool is_counted;    /* see is_counted_loop */
     struct symbol *symbol;
     union {
         struct initializer *initializer;

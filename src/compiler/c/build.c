@@ -11,7 +11,8 @@ const char *operator_spelling(enum operator op)
         [OP_GREATER] = ">",      [OP_GREATER_EQUAL] = ">=", [OP_EQUAL] = "==",
         [OP_NOT_EQUAL] = "!=",   [OP_AND] = "&&",           [OP_OR] = "||",
         [OP_COMMA] = ",",        [OP_NEGATE] = "-",         [OP_NOT] = "!",
-        [OP_COMPLEMENT] = "~",   [OP_REAL] = "__real__",    [OP_IMAGINARY] = "__imag__"};
+        [OP_COMPLEMENT] = "~",   [OP_REAL] = "__real__",    [OP_IMAGINARY] = "__imag__",
+        [OP_MIN] = "min",        [OP_MAX] = "max"};
     return spellings[op];
 }
 
@@ -220,7 +221,7 @@ static struct expr *vector_operation(enum operator op, struct expr *left, struct
 /* The type in which an operation on two numbers is done. */
 static const struct type *operation_type(enum operator op, const struct expr *left, const struct expr *right)
 {
-    bool needs_integers = op >= OP_REMAINDER && op <= OP_BIT_XOR;
+    bool needs_integers = op >= OP_REMAINDER && op <= OP_MAX;
     bool (*is_allowed)(const struct type *) = needs_integers ? type_is_integer : type_is_arithmetic;
     if (!is_allowed(left->type) || !is_allowed(right->type))
         return mismatch(operator_spelling(op), left, right);

@@ -139,6 +139,9 @@ static bool fold_integers(const struct expr *expr, wide a, wide b, struct value 
         return give_integer(a | b, type, out);
     case OP_BIT_XOR:
         return give_integer(a ^ b, type, out);
+    case OP_MIN:
+    case OP_MAX:
+        return give_integer((a < b) == (expr->op == OP_MIN) ? a : b, type, out);
     default:
         return give_integer(compare(expr->op, a < b, a == b, b < a), type, out);
     }

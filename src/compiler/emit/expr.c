@@ -239,6 +239,16 @@ static bool continues_chain(const struct expr *expr)
     return left->op == expr->op || (left->op <= OP_SUBTRACT && expr->op <= OP_SUBTRACT);
 }
 
+static void print_extreme(struct printer *printer, const struct expr *expr)
+{
+    const char *format = printer->language == LANGUAGE_IR ? "$s($E, $E)"
+                         : type_size(expr->type) == sizeof(int)
+                             ? type_is_signed(expr->type) ? "ferry_$s_int($E, $E)" : "ferry_$s_uint($E, $E)"
+                         : type_is_signed(expr->type) ? "ferry_$s_long($E, $E)"
+                                                      : "ferry_$s_ulong($E, $E)";
+    put(printer, format, operator_spelling(expr->op), expr->operands.items[0], expr->operands.items[1]);
+}
+
 static void print_binary(struct printer *printer, const struct expr *expr)
 {
     static const char *const complex_functions[] = {
@@ -247,7 +257,9 @@ static void print_binary(struct printer *printer, const struct expr *expr)
     struct expr *left = expr->operands.items[0], *right = expr->operands.items[1];
     const char *spelling = operator_spelling(expr->op);
     bool is_pointer = left->type->kind == TYPE_POINTER && expr->op <= OP_SUBTRACT;
-    if (expr->op == OP_AND || expr->op == OP_OR) {
+    if (expr->op == OP_MIN || expr->op == OP_MAX) {
+        print_extreme(printer, expr);
+    } else if (expr->op == OP_AND || expr->op == OP_OR) {
         (continues_chain(expr) ? print_expr : print_condition)(printer, left);
         put(printer, " $s $C", spelling, right);
     } else if (expr->op != OP_COMMA && (is_gpu_complex(printer, left->type) || is_gpu_complex(printer, right->type))) {

@@ -42,8 +42,6 @@ static const struct {
     [INTRINSIC_ZERO] = {"zero"}, /* its spelling depends on where the object lives */
     [INTRINSIC_QUOTIENT] = {"quotient", .cpu = "ferry_quotient", .gpu = "ferry_quotient"},
     [INTRINSIC_SHARE] = {"share", .cpu = "ferry_share", .gpu = "ferry_share"},
-    [INTRINSIC_LEAST] = {"least", .cpu = "ferry_least"},
-    [INTRINSIC_GREATEST] = {"greatest", .cpu = "ferry_greatest"},
 
     [INTRINSIC_IN_BLOCKS] = {"in_blocks", TYPE_INT, .gpu = "ferry_in_blocks"},
     [INTRINSIC_WIDTH] = {"width", TYPE_LONG, .gpu = "ferry_width"},

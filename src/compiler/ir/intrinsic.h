@@ -37,8 +37,6 @@ enum intrinsic {
     INTRINSIC_ZERO,           /* (object) */
     INTRINSIC_QUOTIENT,       /* (a, b), neither negative */
     INTRINSIC_SHARE,          /* (size, part, parts): where one of nearly equal parts starts */
-    INTRINSIC_LEAST,          /* (a, b) */
-    INTRINSIC_GREATEST,
 
     /* What differs among the variants of a GPU kernel: see variant.inc. */
     INTRINSIC_IN_BLOCKS,

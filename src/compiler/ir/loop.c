@@ -1,8 +1,33 @@
 #include "ir/loop.h"
 
 #include "ir/tree.h"
+#include "ir/usage.h"
 
 #include <limits.h>
+
+/* With a step up to this, a 64-bit index takes days to come near the end of its range. */
+enum { SMALL_STEP = 1 << 16 };
+
+static bool rises(const struct dimension *dimension)
+{
+    return dimension->test == OP_LESS || dimension->test == OP_LESS_EQUAL;
+}
+
+static bool is_strict(const struct dimension *dimension)
+{
+    return dimension->test == OP_LESS || dimension->test == OP_GREATER;
+}
+
+static bool has_small_step(const struct dimension *dimension)
+{
+    long step;
+    return constant_integer(dimension->step, &step) && step >= -SMALL_STEP && step <= SMALL_STEP;
+}
+
+static struct expr *as_unsigned(struct expr *value)
+{
+    return build_conversion(value, type_basic(TYPE_ULONG));
+}
 
 static bool read_start(struct stmt *loop, struct dimension *out)
 {
@@ -55,6 +80,10 @@ static bool read_step(struct expr *step, struct dimension *out)
         expr_mentions(amount, out->index))
         return false;
     amount = without_conversions(amount);
+    long constant;
+    if (type_size(out->index->type) == sizeof(int) && type_is_integer(out->index->type) &&
+        constant_integer(amount, &constant))
+        amount = build_long((int)constant, amount->first); /* adding UINT_MAX subtracts one */
     out->step = step->op == OP_ADD ? as_long(amount) : fold(OP_SUBTRACT, build_long(0, step->first), amount);
     return true;
 }
@@ -69,6 +98,17 @@ static bool may_wrap(const struct dimension *dimension)
     return type_size(type) < (long)sizeof(int) ||
            (!type_is_signed(type) && dimension->step->integer < 0 && constant_integer(dimension->bound, &bound) &&
             (bound < 0 || bound == UINT_MAX));
+}
+
+static bool leads_away(const struct dimension *dimension)
+{
+    struct expr *step = dimension->step;
+    if (step->kind == EXPR_INTEGER)
+        return rises(dimension) ? step->integer <= 0 : step->integer >= 0;
+    long zero;
+    bool is_subtracted = step->kind == EXPR_BINARY && step->op == OP_SUBTRACT &&
+                         constant_integer(step->operands.items[0], &zero) && !zero;
+    return is_subtracted && rises(dimension) && !type_is_signed(without_conversions(step->operands.items[1])->type);
 }
 
 const char *loop_read_marked_header(struct stmt *loop, struct dimension *out)
@@ -91,21 +131,90 @@ const char *loop_read_marked_header(struct stmt *loop, struct dimension *out)
             return "its index may wrap around before it meets the bound";
         out->test = out->step->integer > 0 ? OP_LESS : OP_GREATER;
     }
-    bool rises = out->test == OP_LESS || out->test == OP_LESS_EQUAL;
-    if (out->step->kind == EXPR_INTEGER && (rises ? out->step->integer <= 0 : out->step->integer >= 0))
+    if (leads_away(out))
         return "its step leads away from its bound";
     return jumps_from(loop->body, STMT_BREAK) ? "a 'break' leaves it" : NULL;
+}
+
+static struct expr *stride_of(const struct dimension *dimension)
+{
+    struct expr *step = clone_expr(dimension->step);
+    return rises(dimension) ? step : fold(OP_SUBTRACT, build_long(0, step->first), step);
+}
+
+/* An index that wraps by a power of two comes back to the values that it had, so that the loop never ends. */
+static bool repeats_if_it_wraps(const struct dimension *dimension)
+{
+    long stride, first;
+    if (!constant_integer(stride_of(dimension), &stride) || (stride & (stride - 1)))
+        return false;
+    const struct type *type = dimension->index->type;
+    bool keeps_order =
+        !type_is_signed(type) || !type_is_integer(dimension->bound->type) || type_is_signed(dimension->bound->type);
+    return keeps_order ||
+           (type_size(type) >= (long)sizeof(int) && constant_integer(dimension->first, &first) && first >= 0);
+}
+
+struct expr *dimension_no_wrap(const struct dimension *dimension)
+{
+    const struct type *type = dimension->index->type;
+    const struct token *at = dimension->first->first;
+    const struct type *step_type = without_conversions(dimension->step)->type;
+    if (!type_is_integer(type) || type_size(type) > (long)sizeof(long) || repeats_if_it_wraps(dimension))
+        return NULL;
+    bool is_wide = type_size(type) == sizeof(long), is_signed = type_is_signed(type);
+    bool overflow_is_undefined = is_signed && type_size(type) >= (long)sizeof(int) &&
+                                 (dimension->step->kind == EXPR_INTEGER ||
+                                  (type_is_signed(step_type) && type_size(step_type) <= type_size(type)));
+    if (overflow_is_undefined || (is_wide && rises(dimension) && has_small_step(dimension)))
+        return NULL;
+    /* The room between the last value and the end of the type's range must hold a whole step. */
+    unsigned long most = ~0UL >> (64 - 8 * type_size(type) + is_signed), least = is_signed ? ~most : 0;
+    struct expr *end = build_integer((long)(rises(dimension) ? most : least), type_basic(TYPE_ULONG), at);
+    struct expr *count = dimension_count(dimension);
+    struct expr *last =
+        as_unsigned(dimension_value(dimension, fold(OP_SUBTRACT, clone_expr(count), build_long(1, at))));
+    struct expr *room = rises(dimension) ? build_binary(OP_SUBTRACT, end, last) : build_binary(OP_SUBTRACT, last, end);
+    struct expr *range =
+        build_binary(OP_LESS_EQUAL, as_unsigned(fold(OP_MULTIPLY, clone_expr(count), stride_of(dimension))),
+                     build_integer((long)(most - least), type_basic(TYPE_ULONG), at));
+    struct expr *fits =
+        build_both(is_wide ? NULL : range, build_binary(OP_GREATER_EQUAL, room, as_unsigned(stride_of(dimension))));
+    struct expr *holds = build_both(build_binary(OP_GREATER, stride_of(dimension), build_long(0, at)),
+                                    build_binary(OP_OR, build_unary(OP_NOT, count), fits));
+    long always;
+    return constant_integer(holds, &always) && always ? NULL : holds;
+}
+
+/* With `!=`, an unsigned index may start beyond its bound, and reach it from the other side. */
+static bool may_start_beyond(const struct dimension *dimension)
+{
+    const struct type *type = dimension->index->type, *compared = dimension->bound->type;
+    long least;
+    if (type->kind == TYPE_POINTER ||
+        (type_is_signed(type) && (!type_is_integer(compared) || type_is_signed(compared))))
+        return false;
+    return !constant_integer(rises(dimension) ? dimension->first : dimension->bound, &least) || least;
 }
 
 const char *loop_read_header(struct stmt *loop, struct dimension *out)
 {
     const char *fault = loop_read_marked_header(loop, out);
-    long least;
-    if (fault || loop->expr->op != OP_NOT_EQUAL || out->index->type->kind == TYPE_POINTER ||
-        (type_is_signed(out->index->type) && (!type_is_integer(out->bound->type) || type_is_signed(out->bound->type))))
+    if (fault)
         return fault;
-    bool is_bounded = constant_integer(out->test == OP_LESS ? out->first : out->bound, &least) && !least;
-    return is_bounded ? NULL : "its index may wrap around before it meets the bound";
+    bool wraps = loop->expr->op == OP_NOT_EQUAL ? may_start_beyond(out) : dimension_no_wrap(out) != NULL;
+    return wraps ? "its index may wrap around before it meets the bound" : NULL;
+}
+
+bool is_counted_loop(struct stmt *stmt, struct dimension *out)
+{
+    struct dimension header;
+    out = out ? out : &header;
+    if (loop_read_header(stmt, out) || stmt->children.items[0]->kind != STMT_DECLARATION ||
+        holds_statement(stmt->body, STMT_GOTO) || holds_statement(stmt->body, STMT_RETURN))
+        return false;
+    usage uses = usage_of(stmt->body);
+    return !may_change(uses, out->index) && is_invariant(out->bound, uses) && is_invariant(out->step, uses);
 }
 
 struct symbol *loop_absorb(struct stmt *loop, struct stmt *stmt)
@@ -135,29 +244,52 @@ static struct expr *whole_bound(const struct dimension *dimension)
                 build_binary(rounds_up ? OP_LESS : OP_GREATER, clone_expr(whole), bound));
 }
 
+/* Whether distances between values of the index may not fit in a long. */
+static bool needs_unsigned_span(const struct dimension *dimension)
+{
+    const struct type *type = dimension->index->type;
+    long first;
+    if (!type_is_integer(type) || type_size(type) != sizeof(long))
+        return false;
+    bool starts_low =
+        type_is_signed(type) || (constant_integer(dimension->first, &first) && first >= 0 && first <= INT_MAX);
+    return !has_small_step(dimension) || !starts_low;
+}
+
 struct expr *dimension_count(const struct dimension *dimension)
 {
     const struct token *at = dimension->first->first;
-    bool rises = dimension->test == OP_LESS || dimension->test == OP_LESS_EQUAL;
-    bool is_strict = dimension->test == OP_LESS || dimension->test == OP_GREATER;
     struct expr *first = clone_expr(dimension->first), *bound = whole_bound(dimension);
     struct expr *runs = build_binary(dimension->test, clone_expr(first), clone_expr(bound));
-    struct expr *high = rises ? bound : first, *low = rises ? first : bound;
-    struct expr *span =
-        first->type->kind == TYPE_POINTER ? build_binary(OP_SUBTRACT, high, low) : fold(OP_SUBTRACT, high, low);
-    struct expr *stride = clone_expr(dimension->step);
-    if (!rises)
-        stride = fold(OP_SUBTRACT, build_long(0, at), stride);
-    struct expr *slack = fold(OP_SUBTRACT, clone_expr(stride), build_long(is_strict, at));
-    return as_long(build_choice(runs, fold(OP_DIVIDE, fold(OP_ADD, span, slack), stride), build_long(0, at)));
+    if (type_is_integer(first->type) && type_is_signed(first->type) && !type_is_signed(runs->operands.items[0]->type))
+        first = clone_expr(runs->operands.items[0]);
+    struct expr *high = rises(dimension) ? bound : first, *low = rises(dimension) ? first : bound;
+    struct expr *stride = stride_of(dimension), *count;
+    if (needs_unsigned_span(dimension)) {
+        count = build_binary(OP_SUBTRACT, as_unsigned(high), as_unsigned(low));
+        if (!is_strict(dimension) || stride->kind != EXPR_INTEGER || stride->integer != 1) {
+            count = build_binary(OP_SUBTRACT, count, build_long(is_strict(dimension), at));
+            count = build_binary(OP_ADD, build_binary(OP_DIVIDE, count, stride), build_long(1, at));
+        }
+    } else {
+        struct expr *span =
+            first->type->kind == TYPE_POINTER ? build_binary(OP_SUBTRACT, high, low) : fold(OP_SUBTRACT, high, low);
+        struct expr *slack = fold(OP_SUBTRACT, clone_expr(stride), build_long(is_strict(dimension), at));
+        count = fold(OP_DIVIDE, fold(OP_ADD, span, slack), stride);
+    }
+    return as_long(build_choice(runs, as_long(count), build_long(0, at)));
 }
 
 struct expr *dimension_value(const struct dimension *dimension, struct expr *number)
 {
-    struct expr *first = clone_expr(dimension->first), *offset = fold(OP_MULTIPLY, number, clone_expr(dimension->step));
+    struct expr *first = clone_expr(dimension->first), *step = clone_expr(dimension->step);
     if (first->type->kind == TYPE_POINTER)
-        return build_binary(OP_ADD, first, offset);
-    return build_conversion(fold(OP_ADD, first, offset), dimension->index->type);
+        return build_binary(OP_ADD, first, fold(OP_MULTIPLY, number, step));
+    if (!needs_unsigned_span(dimension))
+        return build_conversion(fold(OP_ADD, first, fold(OP_MULTIPLY, number, step)), dimension->index->type);
+    struct expr *offset = has_small_step(dimension) ? fold(OP_MULTIPLY, number, step)
+                                                    : build_binary(OP_MULTIPLY, as_unsigned(number), step);
+    return build_conversion(build_binary(OP_ADD, as_unsigned(first), offset), dimension->index->type);
 }
 
 bool dimension_mentions(const struct dimension *dimension, const struct symbol *symbol)

@@ -4,10 +4,19 @@
 
 #include "ir/ir.h"
 
-/* Reads a `for` statement's header, sharing its expressions. Returns null, or why the loop is not countable. */
+/* The loop node: `for (T index = first; index test bound; index += step) body`, which runs exactly dimension_count
+ * times. It declares its index, which never wraps around and which the body leaves alone. The bound and the step have
+ * no side effects and keep their values meanwhile, though they may read memory. No jump leaves the loop; it may hold
+ * `continue`. normalise/loops.c gives every counted loop this form. `out` may be null, and shares the expressions. */
+bool is_counted_loop(struct stmt *stmt, struct dimension *out);
+
+/* Reads the header of a `for` as the user wrote it, sharing its expressions. Returns null, or why it is not countable.
+ * Whether the body changes the index or the bound is for the caller to find out. */
 const char *loop_read_header(struct stmt *loop, struct dimension *out);
-/* Likewise for a loop whose directive promises that an unsigned index meets its bound without wrapping around. */
+/* Likewise where a directive promises, or the caller tests, that the index does not wrap around. */
 const char *loop_read_marked_header(struct stmt *loop, struct dimension *out);
+/* What must hold for the index to pass its bound without wrapping around; null if it always does. */
+struct expr *dimension_no_wrap(const struct dimension *dimension);
 /* Makes `stmt`, a countable `for`, the next dimension of `loop`, with an index of its own; its body becomes the loop's.
  * Returns the original index, or null if it is not countable. */
 struct symbol *loop_absorb(struct stmt *loop, struct stmt *stmt);

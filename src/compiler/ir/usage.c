@@ -1,13 +1,37 @@
 #include "ir/usage.h"
 
+#include "ir/symbol_map.h"
 #include "ir/tree.h"
+
+enum { MOST_SCANNED = 32 };
+
+/* The positions of the first `count` uses. Copies of a list share it, until one of them grows apart. */
+struct use_index {
+    symbol_map positions;
+    int count;
+};
+
+static struct use *search(const usage *uses, const struct symbol *symbol)
+{
+    const int *position = uses->index ? symbol_map_find(&uses->index->positions, symbol) : NULL;
+    if (position && *position < uses->count && uses->items[*position].symbol == symbol)
+        return &uses->items[*position];
+    for (int i = uses->index ? uses->index->count : 0; i < uses->count; i++)
+        if (uses->items[i].symbol == symbol)
+            return &uses->items[i];
+    return NULL;
+}
 
 static struct use *entry(usage *uses, struct symbol *symbol, const struct token *at)
 {
-    LIST_EACH(known, *uses)
-        if (known->symbol == symbol)
-            return known;
+    struct use *known = search(uses, symbol);
+    if (known)
+        return known;
+    if (uses->count >= MOST_SCANNED && (!uses->index || uses->index->count > uses->count))
+        uses->index = NEW(struct use_index, .count = 0);
     LIST_PUSH(*uses, (struct use){.symbol = symbol, .token = at});
+    for (struct use_index *index = uses->index; index && index->count < uses->count; index->count++)
+        symbol_map_set(&index->positions, uses->items[index->count].symbol, NEW(int, index->count));
     return &uses->items[uses->count - 1];
 }
 
@@ -118,10 +142,8 @@ usage usage_of(struct stmt *stmt)
 
 struct use usage_find(usage uses, const struct symbol *symbol)
 {
-    LIST_EACH(known, uses)
-        if (known->symbol == symbol)
-            return *known;
-    return (struct use){0};
+    const struct use *known = search(&uses, symbol);
+    return known ? *known : (struct use){0};
 }
 
 bool may_change(usage uses, const struct symbol *symbol)

@@ -15,7 +15,11 @@ struct use {
 };
 
 /* In order of first use. */
-typedef LIST(struct use) usage;
+typedef struct {
+    struct use *items;
+    int count, capacity;
+    struct use_index *index; /* speeds up searches in a long list */
+} usage;
 
 usage usage_of(struct stmt *stmt);
 void usage_add_stmt(usage *uses, struct stmt *stmt);

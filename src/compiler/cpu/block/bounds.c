@@ -110,14 +110,9 @@ static bool is_constant_in_run(struct block_schedule *block, struct expr *expr)
     return is_harmless(new_expression(copy)) && is_uniform(block, copy);
 }
 
-static struct expr *extreme(enum intrinsic which, struct expr *left, struct expr *right)
-{
-    return build_intrinsic_call(which, LONG_TYPE, EXPRS(left, right));
-}
-
 struct expr *clamped(struct expr *value, struct expr *least, struct expr *most)
 {
-    return build_conversion(extreme(INTRINSIC_LEAST, extreme(INTRINSIC_GREATEST, value, least), most), INT_TYPE);
+    return build_conversion(fold(OP_MIN, fold(OP_MAX, value, least), most), INT_TYPE);
 }
 
 /* A long to which 1 can be added. */
@@ -149,7 +144,7 @@ static void end_part_at_wrap(const struct block_schedule *block, struct expr *ri
     struct expr *room = steps_between(at_thread(block, rising, trim->start),
                                       build_conversion(build_long(most, rising->first), rising->type));
     struct expr *wrap = fold(OP_ADD, fold(OP_ADD, clone_expr(trim->start), room), build_long(1, rising->first));
-    trim->wrap = trim->wrap ? extreme(INTRINSIC_LEAST, trim->wrap, wrap) : wrap;
+    trim->wrap = trim->wrap ? fold(OP_MIN, trim->wrap, wrap) : wrap;
     if (is_wide_sum)
         end_part_at_wrap(block, narrow_part(block, rising), trim);
 }
@@ -181,9 +176,9 @@ static bool trim_by_comparison(struct block_schedule *block, enum operator op, s
     struct expr *equal = meeting_point(block, rising, bound, trim);
     struct expr *above = fold(OP_ADD, clone_expr(equal), build_long(1, bound->first));
     if (is_upper || op == OP_EQUAL)
-        trim->end = extreme(INTRINSIC_LEAST, trim->end, op == OP_LESS ? equal : above);
+        trim->end = fold(OP_MIN, trim->end, op == OP_LESS ? equal : above);
     if (!is_upper)
-        trim->first = extreme(INTRINSIC_GREATEST, trim->first, op == OP_GREATER ? above : equal);
+        trim->first = fold(OP_MAX, trim->first, op == OP_GREATER ? above : equal);
     return true;
 }
 

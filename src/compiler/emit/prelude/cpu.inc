@@ -84,17 +84,11 @@ static __inline__ __attribute__((unused)) long ferry_quotient(long a, long b)
     return a / b;
 }
 
-static __inline__ __attribute__((unused)) long ferry_least(long a, long b)
-{
-    return a < b ? a : b;
-}
-
-static __inline__ __attribute__((unused)) long ferry_greatest(long a, long b)
-{
-    return a > b ? a : b;
-}
-
-static __inline__ __attribute__((unused)) void ferry_fence(void)
-{
-    __atomic_thread_fence(5);
-}
+static __inline__ __attribute__((unused)) int ferry_min_int(int a, int b) { return a < b ? a : b; }
+static __inline__ __attribute__((unused)) int ferry_max_int(int a, int b) { return a > b ? a : b; }
+static __inline__ __attribute__((unused)) unsigned ferry_min_uint(unsigned a, unsigned b) { return a < b ? a : b; }
+static __inline__ __attribute__((unused)) unsigned ferry_max_uint(unsigned a, unsigned b) { return a > b ? a : b; }
+static __inline__ __attribute__((unused)) long ferry_min_long(long a, long b) { return a < b ? a : b; }
+static __inline__ __attribute__((unused)) long ferry_max_long(long a, long b) { return a > b ? a : b; }
+static __inline__ __attribute__((unused)) unsigned long ferry_min_ulong(unsigned long a, unsigned long b) { return a < b ? a : b; }
+static __inline__ __attribute__((unused)) unsigned long ferry_max_ulong(unsigned long a, unsigned long b) { return a > b ? a : b; }

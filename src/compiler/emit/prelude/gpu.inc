@@ -36,6 +36,14 @@ FERRY_FUNCTION int ferry_team_size(long request)
 
 FERRY_FUNCTION int ferry_on_device(int type, int asked) { return asked == 4 || asked == type; }
 
+#define FERRY_EXTREMES(name, type)                                                 \
+    FERRY_FUNCTION type ferry_min_##name(type a, type b) { return a < b ? a : b; } \
+    FERRY_FUNCTION type ferry_max_##name(type a, type b) { return a > b ? a : b; }
+FERRY_EXTREMES(int, int)
+FERRY_EXTREMES(uint, unsigned)
+FERRY_EXTREMES(long, long)
+FERRY_EXTREMES(ulong, unsigned long)
+
 // 64-bit division is slow, and seldom needed.
 FERRY_FUNCTION long ferry_quotient(long a, long b) { return (a | b) >> 32 ? a / b : (long)((unsigned)a / (unsigned)b); }
 
