@@ -12,7 +12,8 @@ static const struct leeway *leeway_of(const struct kernel *kernel)
 const char *spell_argument_qualifier(const struct printer *printer, const struct kernel *kernel, int capture)
 {
     const struct capture *item = &kernel->captures.items[capture];
-    if (item->kind != CAPTURE_REFERENCE && (item->symbol->type->qualifiers & QUALIFIER_RESTRICT))
+    if (symbols_include(kernel->restricted, item->symbol) ||
+        (!kernel->region && (item->symbol->type->qualifiers & QUALIFIER_RESTRICT)))
         return "__restrict__ ";
     return is_gpu(printer) && symbols_include(leeway_of(kernel)->parted, item->symbol) ? "FERRY_APART " : "";
 }

@@ -1,9 +1,12 @@
 /* storage.c: where variables live.
  * On a GPU, what a gang declares and its threads use goes to shared memory. OpenCL 1.2 has no generic pointers, so
- * there whatever has its address taken lives in global memory: the gang's scratch, or the thread's arena. Arrays that
+ * there whatever has its address taken lives in global memory: the gang's scratch, or the thread's arena. CUDA
+ * does the same if the address may reach another thread, for which it would name that thread's own memory.
+ * Arrays that
  * are large or of variable size go to scratch everywhere, if the host can compute their size before the launch. */
 #include "c/diagnostic.h"
 #include "emit/printer.h"
+#include "gpu/escape.h"
 #include "ir/tree.h"
 
 #include <string.h>
@@ -28,7 +31,8 @@ struct placer {
     usage uses, used_in_forks;
     LIST(struct local) locals;
     bool in_fork;
-    bool has_tasks; /* a task copies a variable by its name, which must not be a pointer to it */
+    bool has_tasks;           /* a task copies a variable by its name, which must not be a pointer to it */
+    bool pointers_are_global; /* a variable whose address is taken must then be in global memory */
     long shared_bytes;
 };
 
@@ -164,8 +168,7 @@ static void place_on_gpu(struct placer *p, const struct local *local)
     struct printer *printer = p->printer;
     struct symbol *variable = local->variable;
     long size = type_size(variable->type);
-    bool escapes = usage_find(p->uses, variable).escapes,
-         needs_global = escapes && printer->language == LANGUAGE_OPENCL;
+    bool escapes = usage_find(p->uses, variable).escapes, needs_global = escapes && p->pointers_are_global;
     bool is_gangs = p->kernel && !local->in_fork &&
                     (usage_find(p->used_in_forks, variable).symbol || (escapes && p->used_in_forks.count));
     printer->at = variable->token;
@@ -227,6 +230,9 @@ void place_variables(struct printer *printer, struct stmt *body, const struct ke
                        .uses = usage_of(body),
                        .has_tasks = holds_construct(body, 1U << CONSTRUCT_TASK)};
     visit_stmt(body, &(struct visitor){.stmt = find_locals, .context = &p});
+    p.pointers_are_global =
+        printer->language == LANGUAGE_OPENCL ||
+        (printer->language == LANGUAGE_CUDA && !printer->has_native_memory && may_publish_addresses(body));
     place_globals(&p);
     /* Partial results come first, so that the finish finds them at the same offsets. */
     LIST_EACH(local, p.locals)

@@ -196,6 +196,7 @@ struct kernel {
     private_list privates; /* one copy for each gang */
     const struct region *region;
     capture_list captures;
+    symbol_list restricted; /* the captured pointers that keep their `restrict` */
     struct expr *work;
     struct expr *traffic; /* estimated bytes read and written, for the profile; may be null */
     struct kernel_form cpu, gpu;

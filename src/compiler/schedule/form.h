@@ -41,6 +41,9 @@ bool may_be_one_thread(const struct expr *threads);
 /* A kernel that is one loop can run on any number of gangs, even if the source names only threads. */
 bool is_one_loop(const struct scheduler *scheduler, struct stmt *body);
 
+/* restrict.c */
+symbol_list restricted_captures(const struct kernel *kernel);
+
 /* tiles.c: runs before the levels are chosen. */
 void tile_kernel(struct scheduler *scheduler, struct stmt *body);
 

@@ -230,6 +230,7 @@ void schedule_kernels(struct module *module)
         struct kernel *kernel = *entry;
         check_private_parts(kernel->privates, kernel->body);
         visit_stmt(kernel->body, &(struct visitor){.stmt = check_privates});
+        kernel->restricted = restricted_captures(kernel);
         kernel->work = estimate_work(kernel->body, usage_of(kernel->body));
         kernel->traffic = estimate_traffic(kernel->body);
         kernel->widest_cpu = module->options->optimization < 2 ? FERRY_CPU_BASELINE : widest_useful_cpu(kernel->body);

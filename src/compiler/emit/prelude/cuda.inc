@@ -22,14 +22,31 @@
 #define ferry_nan() __longlong_as_double(0x7ff8000000000000LL)
 #define ferry_popcountl(x) __popcll(x)
 #define ferry_clzl(x) __clzll(x)
-#define ferry_swap_4(at, old, value) atomicCAS(at, (unsigned)(old), (unsigned)(value))
-#define ferry_swap_8(at, old, value) atomicCAS((unsigned long long *)(at), (unsigned long long)(old), (unsigned long long)(value))
-#define ferry_add_4(at, x) atomicAdd(at, (unsigned)(x))
-#define ferry_add_8(at, x) atomicAdd((unsigned long long *)(at), (unsigned long long)(x))
-#define ferry_add_real_4(at, x) atomicAdd(at, (float)(x))
-#define ferry_add_real_8(at, x) atomicAdd(at, (double)(x))
 #define FERRY_ANY(x) __syncthreads_or(x)
 #define FERRY_EXCHANGE_WORDS 32
+
+// Atomic instructions do not reach a thread's local memory, where nobody else can interfere.
+#ifndef __CUDACC_VER_MAJOR__
+#define __isLocal(at) false
+#endif
+#define FERRY_ATOMIC(name, type, operation, plain, ...)       \
+    FERRY_INLINE type name(void *location, __VA_ARGS__)       \
+    {                                                         \
+        type *at = (type *)location;                          \
+        if (!__isLocal(at))                                   \
+            return operation;                                 \
+        type was = *at;                                       \
+        *at = plain;                                          \
+        return was;                                           \
+    }
+#define FERRY_SWAP(name, type) FERRY_ATOMIC(name, type, atomicCAS(at, old, x), was == old ? x : was, type old, type x)
+#define FERRY_ADD(name, type) FERRY_ATOMIC(name, type, atomicAdd(at, x), was + x, type x)
+FERRY_SWAP(ferry_swap_4, unsigned)
+FERRY_SWAP(ferry_swap_8, unsigned long long)
+FERRY_ADD(ferry_add_4, unsigned)
+FERRY_ADD(ferry_add_8, unsigned long long)
+FERRY_ADD(ferry_add_real_4, float)
+FERRY_ADD(ferry_add_real_8, double)
 
 // The context of a hand-written kernel. Only a recursive function with a large array has scratch there.
 #define FERRY_ENTER_GRID(arguments_type)                                                                           \
