@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(Ferry VERSION 0.1.0 LANGUAGES C)
+project(Ferry VERSION 0.2.0 LANGUAGES C)
 
 option(FERRY_WERROR "Treat compiler warnings as errors" OFF)
 option(FERRY_SANITIZE "Build Ferry itself with ASan and UBSan" OFF)

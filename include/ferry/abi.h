@@ -7,9 +7,9 @@
 
 typedef unsigned long ferry_size;
 
-/* It rises when generated code comes to need something that earlier runtimes lack. */
-enum { FERRY_INTERFACE = 1 };
-/* Stops the program if the runtime is older. Each translated unit calls it before anything else. */
+/* It rises with each release that changes what generated code and the runtime expect of each other. */
+enum { FERRY_INTERFACE = 2 };
+/* Stops the program if the runtime has another. Each translated unit calls it before anything else. */
 void ferry_require_interface(int version);
 
 typedef struct ferry_site {

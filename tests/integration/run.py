@@ -121,7 +121,7 @@ class Packages(Sources):
         self.assertNotIn("ferry_present_find_whole", names)
         self.assertEqual([name for name in names if not re.match(r"ferry|_Offload_|__odr_asan", name)], [])
 
-    def test_a_program_refuses_an_older_runtime(self):
+    def test_a_program_refuses_a_runtime_of_another_interface(self):
         text, count = re.subn(
             r"FERRY_INTERFACE = \d+", "FERRY_INTERFACE = 999", self.output_of(FERRYCC, "--emit=c", "library.c")
         )
@@ -130,7 +130,7 @@ class Packages(Sources):
         self.output_of(FERRYCC, "main.c", "newer.o")
         outcome = self.attempt("./a.out")
         self.assertEqual((outcome.status, outcome.stdout), (1, ""))
-        self.assertIn("needs a newer runtime: it was built for interface 999", outcome.stderr)
+        self.assertIn("this program was built for interface 999", outcome.stderr)
 
 
 class BuildSystems(Sources):
