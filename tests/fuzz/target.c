@@ -13,6 +13,7 @@ static const char cuda_header[] =
     "typedef struct ferry_run { int y, z, rank, first, end; } ferry_run;\n"
     "typedef struct ferry_active_set { int skip[1024], width, height, depth, is_changed, is_parted, run_count;"
     " ferry_run runs[1024]; } ferry_active_set;\n"
+    "enum { ferry_in_device_code };\n"
     "extern const dim3 threadIdx, blockIdx, blockDim, gridDim;\n"
     "__attribute__((ferry_space(2))) void __syncthreads(void), __syncwarp(void);\n"
     "# 1 \"input.c\"\n";

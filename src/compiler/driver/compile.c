@@ -1,6 +1,8 @@
 #include "driver/compile.h"
 
+#include "c/diagnostic.h"
 #include "c/lexer.h"
+#include "dialects/branches/branches.h"
 #include "driver/checker.h"
 #include "driver/mpi.h"
 #include "driver/pragma_macros.h"
@@ -249,6 +251,27 @@ static bool print_preprocessed(struct job *job)
     return true;
 }
 
+/* Preprocesses the source again, as device code sees it, if that can differ. */
+static const struct source *with_device_branches(const struct job *job, const struct source *host)
+{
+    struct device_macros macros = find_device_macros(host, job->options.cuda);
+    if (!macros.first_test || job->source->language != LANGUAGE_C)
+        return host;
+    string_list arguments = {0};
+    struct text listing = {0}, messages = {0}, device = {0};
+    strings_add(&arguments, "-E", "-dD", NULL);
+    for (const char *const *definition = macros.definitions; *definition; definition++)
+        strings_add(&arguments, "-D", *definition, NULL);
+    add_source_flags(&arguments, job);
+    add_input(&arguments, job->source);
+    if (run_host_compiler(arguments, &listing, &messages) &&
+        expand_pragma_macros(text_string(&listing), &job->options, &device))
+        return merge_device_branches(host, lex(host->path, text_string(&device), device.length), job->options.cuda);
+    warning_at(macros.first_test, "device code takes the host's branches, because this fails with %s:\n%s",
+               macros.definitions[0], text_string(&messages));
+    return host;
+}
+
 static bool translate_and_compile(struct job *job)
 {
     const struct command *command = job->command;
@@ -256,6 +279,8 @@ static bool translate_and_compile(struct job *job)
     bool is_forced = command->goal == GOAL_EMIT || job->options.parse_all || job->options.dump_after;
     bool is_needed = translation_needed(source, &job->options);
     struct text translated = {0};
+    if (is_needed)
+        source = with_device_branches(job, source);
     if (is_needed && command->foreign_abi_flag)
         fatal("'%s' is not supported for '%s', which has directives: it changes the types that devices share",
               command->foreign_abi_flag, job->source->path);
@@ -272,11 +297,14 @@ static bool translate_and_compile(struct job *job)
     return true;
 }
 
-/* nvcc always optimises kernels, and its users name a standard of C++. */
+/* nvcc always optimises kernels, and its users name a standard of C++. They also move data of any type through such
+ * types as int4. */
 static void adapt_to_cuda(struct job *job)
 {
     job->options.cuda = true;
+    job->options.loose_aliasing = true;
     job->common_flags = (string_list){0};
+    LIST_PUSH(job->common_flags, "-fno-strict-aliasing");
     LIST_EACH(flag, job->command->common_flags)
         if (!strstr(*flag, "-std=c++") && !strstr(*flag, "-std=gnu++"))
             LIST_PUSH(job->common_flags, *flag);

@@ -6,6 +6,7 @@
 #include "c/diagnostic.h"
 #include "c/edits.h"
 #include "c/lexer.h"
+#include "dialects/statements.h"
 #include "directives/directive.h"
 #include "directives/marks.h"
 #include "support/text.h"
@@ -209,12 +210,6 @@ static bool spawns_offload(const struct token *token)
     return token_is(token, "_Cilk_spawn") && is_offload(token + 1);
 }
 
-static bool may_start_statement(const struct token *token)
-{
-    const struct token *before = token - 1;
-    return before->kind == TOKEN_PRAGMA_END || (before->name && word_listed("; : { } ) else do", before->name->text));
-}
-
 /* The `=` of `place = _Cilk_spawn _Cilk_offload`, if that starts here. Otherwise null. */
 static const struct token *spawning_assignment(const struct token *token)
 {
@@ -255,16 +250,6 @@ static bool holds_spawn(const struct token *token, const struct token *end)
     while (token < end && !spawns_offload(token))
         token++;
     return token < end;
-}
-
-static const struct token *after_statement(const struct token *token)
-{
-    bool has_ended = false;
-    while (token->kind != TOKEN_END && !token_closes(token) && (!has_ended || token_is(token, "else"))) {
-        has_ended = token_is(token, ";") || (token_is(token, "{") && may_start_statement(token));
-        token = after_brackets(token);
-    }
-    return token;
 }
 
 /* Each iteration waits for what it has spawned. The inner loop runs once, and gives that a scope. */

@@ -1,6 +1,6 @@
 /* as_c.c: rewrites CUDA C as C. The unit is parsed as C++ only to learn which tokens must change.
- * The body of a kernel or a device function stays in an `if (0)`, so that the host compiler checks it. Called on the
- * host, a kernel then launches itself with the configuration that was given last. */
+ * The body of a kernel or a device function stays in an `if` that never holds, so that the host compiler checks it.
+ * Called on the host, a kernel then launches itself with the configuration that was given last. */
 #include "c/diagnostic.h"
 #include "c/lexer.h"
 #include "c/parser.h"
@@ -62,6 +62,17 @@ static const struct token *read_pragma(struct rewriter *rewriter, const struct t
     return end;
 }
 
+/* In C++ an empty struct has one byte, and in GNU C none. */
+static void fill_empty_record(struct rewriter *rewriter, const struct token *keyword)
+{
+    const struct token *token = keyword + 1;
+    while (token->kind == TOKEN_WORD && token->name->keyword == KEYWORD_ATTRIBUTE)
+        token = after_brackets(token + 1);
+    token += token_is_identifier(token);
+    if (token_is(token, "{") && token_is(token + 1, "}"))
+        edit_after(rewriter->editor, token, " char ferry_empty; ");
+}
+
 static void read_tokens(struct rewriter *rewriter)
 {
     for (const struct token *token = rewriter->source->tokens; token->kind != TOKEN_END; token++) {
@@ -75,6 +86,8 @@ static void read_tokens(struct rewriter *rewriter)
             reject_cplusplus(rewriter, token, arena_format("'%s::%s'", token->name->text, token[3].name->text));
         else if (token_is(token, "[") && token_is(token - 1, "="))
             reject_cplusplus(rewriter, token, "a lambda");
+        else if (token_is(token, "struct") || token_is(token, "union"))
+            fill_empty_record(rewriter, token);
     }
 }
 
@@ -85,11 +98,6 @@ static void respell(void *rewriter, const struct token *first, const struct toke
     edit_replace(((struct rewriter *)rewriter)->editor, first, last, text);
 }
 
-static bool is_dim3(const struct type *type)
-{
-    return type->record && type->record->takes_integer;
-}
-
 void spell_construction(struct rewriter *rewriter, const struct type *type, const struct token *open,
                         const struct token *close, expr_list arguments)
 {
@@ -97,7 +105,12 @@ void spell_construction(struct rewriter *rewriter, const struct type *type, cons
     int count = arguments.count;
     if (count > (is_dim3(type) ? 3 : 1))
         reject_cplusplus(rewriter, open, "this constructor");
+    bool is_empty_record = !count && type->kind == TYPE_RECORD && !is_dim3(type);
     bool copies = !is_dim3(type) || (count == 1 && is_dim3(arguments.items[0]->type));
+    if (is_empty_record) {
+        edit_replace(rewriter->editor, open, close, arena_format("{%s}", default_extents(type)));
+        return;
+    }
     edit_replace(rewriter->editor, open, open, copies ? "(" : "{");
     edit_replace(rewriter->editor, close, close, !copies ? rests[count] : count ? ")" : "0)");
 }
@@ -112,27 +125,6 @@ static void rewrite_construction(struct rewriter *rewriter, struct parser *parse
     spell_construction(rewriter, type, open, parser_expect(parser, close), arguments);
 }
 
-/* The initializer that makes every dim3 within an object 1 by 1 by 1, or null if it holds none. */
-static const char *default_value(const struct type *type)
-{
-    if (is_dim3(type))
-        return "{1, 1, 1}";
-    if (type->kind == TYPE_ARRAY) {
-        const char *each = default_value(type->base);
-        bool has_elements = each && type_is_complete(type) && !type_has_variable_size(type) && type_size(type);
-        return has_elements ? arena_format("{[0 ... %ld] = %s}", type_size(type) / type_size(type->base) - 1, each)
-                            : NULL;
-    }
-    struct text members = {0};
-    for (int i = 0; type->kind == TYPE_RECORD && i < type->record->members.count; i++) {
-        const struct member *member = &type->record->members.items[i];
-        const char *value = member->name ? default_value(member->type) : NULL;
-        if (value)
-            text_format(&members, ".%s = %s, ", member->name, value);
-    }
-    return members.length ? arena_format("{%s}", text_string(&members)) : NULL;
-}
-
 /* name ( arguments ) | name { arguments } | name = { arguments } | name */
 static void rewrite_initializer(struct rewriter *rewriter, struct parser *parser, const struct symbol *variable)
 {
@@ -145,11 +137,11 @@ static void rewrite_initializer(struct rewriter *rewriter, struct parser *parser
         rewrite_construction(rewriter, parser, variable->type);
         edit_before(rewriter->editor, next, " = ");
     } else if (token_is(next, "{")) {
-        parse_initializer(parser, variable->type);
+        complete_extents(rewriter, variable->type, parse_initializer(parser, variable->type), next);
         edit_before(rewriter->editor, next, " = ");
     } else if (!token_is(next, "=") && variable->is_defined && !(variable->spaces & FOR_BLOCK) &&
-               default_value(variable->type)) {
-        edit_before(rewriter->editor, next, arena_format(" = %s", default_value(variable->type)));
+               *default_extents(variable->type)) {
+        edit_before(rewriter->editor, next, arena_format(" = {%s}", default_extents(variable->type)));
     }
 }
 
@@ -198,6 +190,8 @@ static void declared(void *context, struct parser *parser, const struct token *f
     }
     if (next->file->is_system)
         return;
+    if (symbol->kind == SYMBOL_FUNCTION)
+        note_own_function(rewriter, parser, first, symbol);
     respell_specifiers(rewriter, first, symbol);
     if (needs_static(first, symbol)) {
         edit_before(rewriter->editor, first, "static __attribute__((unused)) ");
@@ -221,6 +215,8 @@ static bool is_void_pointer_pointer(const struct type *type)
 static bool spell_conversions(struct expr *expr, void *context)
 {
     struct rewriter *rewriter = context;
+    if (expr->kind == EXPR_COMPOUND)
+        complete_extents(rewriter, expr->type, expr->initializer, expr->first);
     if (expr->kind != EXPR_CAST)
         return true;
     struct expr *value = expr->operands.items[0];
@@ -236,20 +232,6 @@ static bool spell_conversions(struct expr *expr, void *context)
     return false;
 }
 
-/* In a larger initializer, C would give a dim3 zeros for missing extents, or take its neighbours' numbers. */
-static void check_extents(const struct type *type, const struct initializer *initializer)
-{
-    if (!initializer || initializer->value)
-        return;
-    const struct expr *first = is_dim3(type) && initializer->parts.count ? initializer->parts.items[0]->value : NULL;
-    if (first && (initializer->parts.count < 3 || token_is(first->first - 1, ",")))
-        error_at(first->first,
-                 "within another initializer, write a dim3 as dim3(...), or give all three extents in braces");
-    LIST_EACH(part, initializer->parts)
-        if ((*part)->member || type->kind == TYPE_ARRAY)
-            check_extents((*part)->member ? (*part)->member->type : type->base, *part);
-}
-
 /* Where __auto_type would give int, and C++ something narrower, the type is written out. */
 static void narrow_auto(struct rewriter *rewriter, const struct symbol *variable, const struct initializer *initializer)
 {
@@ -263,10 +245,10 @@ static void narrow_auto(struct rewriter *rewriter, const struct symbol *variable
 
 static bool check_declaration(struct stmt *stmt, void *rewriter)
 {
-    if (stmt->kind == STMT_DECLARATION)
+    if (stmt->kind == STMT_DECLARATION) {
         narrow_auto(rewriter, stmt->symbol, stmt->initializer);
-    if (stmt->kind == STMT_DECLARATION && !is_dim3(stmt->symbol->type))
-        check_extents(stmt->symbol->type, stmt->initializer);
+        complete_extents(rewriter, stmt->symbol->type, stmt->initializer, stmt->symbol->token);
+    }
     return true;
 }
 
@@ -295,12 +277,22 @@ static void rewrite_function(struct rewriter *rewriter, struct unit *unit, struc
     visit_stmt(parse_function_body(unit, function), &(struct visitor){check_declaration, spell_conversions, rewriter});
     if (!(spaces & (IS_KERNEL | FOR_DEVICE)) || (spaces & FOR_HOST))
         return;
-    edit_before(rewriter->editor, function->open_brace, "{ if (0) ");
+    edit_before(rewriter->editor, function->open_brace, "{ if (" DEVICE_CODE_MARK ") ");
     if (spaces & IS_KERNEL)
         make_stub(rewriter, function);
     else
         edit_after(rewriter->editor, function->last,
                    arena_format(" ferry_grid_misplaced(%s); }", text_quoted(function->symbol->name)));
+}
+
+/* Its name in its last declaration. */
+static const struct token *definition_of(const struct unit *unit, const struct symbol *variable)
+{
+    const struct token *name = variable->token;
+    LIST_EACH(declaration, unit->declarations)
+        if (declaration->symbol == variable && !token_is(declaration->name + 1, ";"))
+            name = declaration->name;
+    return name;
 }
 
 static void rewrite_unit(struct rewriter *rewriter)
@@ -318,13 +310,14 @@ static void rewrite_unit(struct rewriter *rewriter)
     }
     LIST_EACH(variable, rewriter->statics) {
         narrow_auto(rewriter, *variable, (*variable)->initializer);
-        check_extents((*variable)->type, (*variable)->initializer);
+        complete_extents(rewriter, (*variable)->type, (*variable)->initializer, definition_of(unit, *variable));
         visit_initializer((*variable)->initializer, &(struct visitor){.expr = spell_conversions, .context = rewriter});
     }
 }
 
 const struct source *cuda_as_c(const struct source *source)
 {
+    source = with_own_functions_renamed(source);
     struct rewriter *rewriter = NEW(struct rewriter, .source = source, .editor = editor_create(source));
     const int errors = error_count();
     if (setjmp(rewriter->rejection) == 0)

@@ -135,6 +135,20 @@ static struct expr *parse_overloaded_call(struct rewriter *rewriter, struct pars
     return complete_call(rewriter, parser, build_name(version, name), arguments);
 }
 
+/* `theirs` is the library's function of this name, or null. */
+static struct expr *parse_own_function(struct rewriter *rewriter, struct parser *parser, struct symbol *own,
+                                       struct symbol *theirs)
+{
+    const struct token *name = parser_next(parser);
+    bool is_called = token_is(parser_peek(parser), "(");
+    expr_list arguments = is_called ? parse_arguments(parser) : (expr_list){0};
+    if (is_called && is_math(theirs))
+        theirs = choose_version(parser, name, theirs, arguments);
+    struct symbol *chosen = is_called && theirs && fits_better(theirs, own, arguments) ? theirs : own;
+    edit_replace(rewriter->editor, name, name, chosen->name);
+    return is_called ? complete_call(rewriter, parser, build_name(chosen, name), arguments) : build_name(chosen, name);
+}
+
 /* ---- Conversions ---- */
 
 /* type ( arguments ). */
@@ -182,6 +196,8 @@ struct expr *parse_cuda_prefix(void *context, struct parser *parser)
         expr = parse_named_cast(context, parser);
     else if (cplusplus_is_conversion(parser, first))
         expr = parse_conversion(context, parser);
+    else if ((!declared || declared->kind == SYMBOL_FUNCTION) && own_function_named(context, first))
+        expr = parse_own_function(context, parser, own_function_named(context, first), declared);
     else if (is_called && (is_math(declared) || has_versions(parser, first->name->text)))
         expr = parse_overloaded_call(context, parser, declared);
     else if (is_called && !declared && token_is_identifier(first) && !is_builtin_name(first->name->text))

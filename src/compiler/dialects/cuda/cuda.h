@@ -4,6 +4,9 @@
 
 #include "ir/ir.h"
 
+/* A function whose body is `if (DEVICE_CODE_MARK) A else B` runs A on devices and B on the host. */
+#define DEVICE_CODE_MARK "ferry_in_device_code"
+
 /* Keeps every line's number. Null after an error. */
 const struct source *cuda_as_c(const struct source *source);
 /* Fills in the module's grids. */

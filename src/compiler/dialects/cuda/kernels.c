@@ -171,12 +171,13 @@ static void lower_kernel(struct module *module, struct symbol *function)
     LIST_PUSH(module->grid_bodies, grid->kernel.cpu.body);
 }
 
-/* Device code is what the host keeps in an `if (0)`. */
+/* Device code is what the host keeps in an `if` that never holds. */
 static void unwrap_body(struct module *module, struct function *function)
 {
     const struct stmt *body = parse_function_body(module->unit, function);
-    if (body->children.count && body->children.items[0]->kind == STMT_IF)
-        function->body = body->children.items[0]->body;
+    struct stmt *first = body->children.count ? body->children.items[0] : NULL;
+    if (first && first->kind == STMT_IF && token_is(first->expr->first, DEVICE_CODE_MARK))
+        function->body = first->body;
 }
 
 static void mark_symbol(struct module *module, struct symbol *symbol)
@@ -184,7 +185,7 @@ static void mark_symbol(struct module *module, struct symbol *symbol)
     bool is_users = !symbol->token->file->is_system;
     if (symbol->spaces & IS_PRIMITIVE) {
         facts_of(symbol)->spelling = symbol->name;
-    } else if (is_users && symbol->function && !(symbol->spaces & FOR_HOST)) {
+    } else if (is_users && symbol->function && (symbol->spaces & (IS_KERNEL | FOR_DEVICE))) {
         unwrap_body(module, symbol->function);
     } else if (is_users && symbol->kind == SYMBOL_VARIABLE && !(symbol->spaces & (FOR_BLOCK | IS_MANAGED))) {
         facts_of(symbol)->is_resident = true;
