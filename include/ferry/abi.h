@@ -56,16 +56,22 @@ int ferry_device_place(int device); /* an OpenMP device number, or FERRY_DEVICE_
 enum {
     FERRY_MAP_TO = 1 << 0,
     FERRY_MAP_FROM = 1 << 1,
-    FERRY_MAP_ALWAYS = 1 << 2,       /* copy whatever the reference count */
-    FERRY_MAP_PRESENT = 1 << 3,      /* absence is an error; otherwise exit and update skip absent data */
-    FERRY_MAP_NO_CREATE = 1 << 4,    /* absent data stays absent */
-    FERRY_MAP_ZERO = 1 << 5,         /* new device memory is cleared */
-    FERRY_MAP_DELETE = 1 << 6,       /* exit sets the dynamic count to zero */
-    FERRY_MAP_IMPLICIT = 1 << 7,     /* no clause asked for it: if any part is present, that part serves */
-    FERRY_MAP_ONE_COUNT = 1 << 8,    /* OpenMP's counting: ferry_hold uses the dynamic count too, and a mapping is
-                                        counted once per construct however many items name it */
-    FERRY_MAP_POINTER_ONLY = 1 << 9, /* `attach` and `detach`: no count changes but the pointer's */
-    FERRY_MAP_READ_ONLY = 1 << 10    /* const storage: never copied back */
+    FERRY_MAP_ALWAYS = 1 << 2,        /* copy whatever the reference count */
+    FERRY_MAP_PRESENT = 1 << 3,       /* absence is an error; otherwise exit and update skip absent data */
+    FERRY_MAP_NO_CREATE = 1 << 4,     /* absent data stays absent */
+    FERRY_MAP_ZERO = 1 << 5,          /* new device memory is cleared */
+    FERRY_MAP_DELETE = 1 << 6,        /* exit sets the dynamic count to zero */
+    FERRY_MAP_IMPLICIT = 1 << 7,      /* no clause asked for it: if any part is present, that part serves */
+    FERRY_MAP_ONE_COUNT = 1 << 8,     /* OpenMP's counting: ferry_hold uses the dynamic count too, and a mapping is
+                                         counted once per construct however many items name it */
+    FERRY_MAP_POINTER_ONLY = 1 << 9,  /* `attach` and `detach`: no count changes but the pointer's. With IMPLICIT, only
+                                         in a copy that the construct makes; with PRESENT too, in any copy that still
+                                         holds the host's value */
+    FERRY_MAP_READ_ONLY = 1 << 10,    /* const storage: never copied back */
+    FERRY_MAP_BARE_POINTER = 1 << 11, /* the item is a pointer, but may stand for the mapped data that it leads to */
+    FERRY_MAP_ROW_TABLE = 1 << 12,    /* the pointers of a[0:n][0:m], whose rows are items too */
+    FERRY_MAP_TOGETHER = 1 << 13,     /* one of several sections with this `base`, which one address must reach */
+    FERRY_MAP_FOLLOWED = 1 << 14      /* with POINTER_ONLY: the region can follow it, but cannot see its value */
 };
 
 typedef struct ferry_stride {
@@ -98,8 +104,8 @@ void ferry_update(ferry_construct *construct);
 
 enum {
     FERRY_ADDRESS_MAPPED,   /* the data at `anchor` gives the bias; if it is absent the value stays */
-    FERRY_ADDRESS_POINTER,  /* no clause gave an extent. A mapping whose `base` it is gives the bias, else one that
-                               holds it or ends at it; failing those the value stays */
+    FERRY_ADDRESS_POINTER,  /* no clause gave an extent. The data at `anchor` gives the bias. With no anchor, a mapping
+                               whose `base` it is does, else one that holds it or ends at it. Else the value stays */
     FERRY_ADDRESS_REQUIRED, /* likewise, but a value that is not null, mapped or device memory is an error */
     FERRY_ADDRESS_DEVICE,   /* a device address already */
     FERRY_ADDRESS_SNAPSHOT  /* the kernel reads a copy of the `bytes` at `anchor`, as they are at the launch */
@@ -116,8 +122,11 @@ typedef struct ferry_address {
 
 /* For `use_device` and its kin: the result escapes to the user. */
 void *ferry_device_address(ferry_construct *construct, const void *value, const ferry_address *address);
-/* Nonzero if `pointer` is null, is device memory, or finds a mapping by the rule of FERRY_ADDRESS_POINTER. */
+/* Nonzero if `pointer` is null, is device memory, or can belong to just one mapped array. */
 int ferry_knows_pointer(ferry_construct *construct, const void *pointer);
+/* `item` is what a region reaches through the pointer `item->base`, which has no clause. Records it, unless the
+ * pointer's own mapping serves. Returns the pointer's anchor, or null. */
+const void *ferry_add_inferred(ferry_construct *construct, const ferry_item *item);
 /* If `variable` is present, waits for the construct's queue and copies the device's value to `out`. */
 void ferry_read_if_present(ferry_construct *construct, const void *variable, void *out, ferry_size bytes);
 
@@ -134,6 +143,13 @@ enum {
     FERRY_GLOBAL_POINTER = 1 << 4
 };
 
+/* A global's initialiser puts the address `target + addend` at `offset`. */
+typedef struct ferry_relocation {
+    ferry_size offset;
+    const void *target; /* another global */
+    long addend;
+} ferry_relocation;
+
 /* A variable of static storage, or a string, that device functions use or a directive declares. Several modules may
  * list the same one. */
 typedef struct ferry_global {
@@ -141,6 +157,8 @@ typedef struct ferry_global {
     const void *address;
     ferry_size bytes; /* 0 if this module does not know */
     unsigned flags;
+    int relocation_count; /* 0 unless it is resident */
+    const ferry_relocation *relocations;
 } ferry_global;
 
 enum {

@@ -26,6 +26,7 @@ static const struct pass {
     {"grids", lower_grids},                /* hand-written kernels */
     {"routines", find_routines},           /* what device code calls */
     {"shared", redirect_shared_variables}, /* shared globals, through pointers */
+    {"pointers", classify_pointers},       /* which may be ends, and which are stored */
     {"inline", inline_parallel_routines},  /* callees with parallel constructs */
     {"loops", settle_loops},               /* scalars, reductions and proofs */
     {"extents", infer_extents},            /* of pointers without a clause */

@@ -1,6 +1,14 @@
-// An address in an initializer is the host's.
-// CHECK: resident_address.c:5:6: warning: the device's copy of 'cursor' starts with the host's addresses
-#pragma omp declare target
+// A variable that exists only on devices cannot start as the address of one that need not be there.
 int table[4];
-int *cursor = table + 1;
-#pragma omp end declare target
+
+int first(void)
+{
+    int seen = 0;
+#pragma acc serial copyout(seen)
+    {
+        // error+1: starts as the address of 'table', which does not
+        static int *cursor = table + 1;
+        seen = *cursor;
+    }
+    return seen;
+}

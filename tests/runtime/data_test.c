@@ -94,10 +94,16 @@ static void members_in_different_blocks(void)
 {
     struct {
         int left, gap, right;
-    } s = {0};
-    ENTER(WHOLE(s.left, 0));
-    ENTER(WHOLE(s.right, 0));
+    } s = {1, 2, 3}, t = {0};
+    ENTER(WHOLE(s.left, TO));
+    ENTER(WHOLE(s.right, TO));
+    ENTER(WHOLE(t.left, 0));
+    ENTER(WHOLE(t.right, 0));
     REGION(MEMBER(s, left, 0), MEMBER(s, right, 0));
+    const int *left = ferry_acc_deviceptr(&s.left);
+    CHECK(ferry_acc_deviceptr(&s.right) == left + 2 && left[0] == 1 && left[2] == 3);
+    CHECK(ferry_acc_deviceptr(&t.left));
+    REGION(MEMBER(t, left, 0), MEMBER(t, right, 0));
 }
 
 static void copies_leave_attached_pointers_alone(void)
@@ -233,7 +239,7 @@ int main(void)
         CASE(strided_updates_move_only_their_elements),
         CASE(a_look_up_among_many_mappings_is_logarithmic),
         FAILING(a_biased_pointer_finds_its_section, "'p' is not present"),
-        FAILING(members_in_different_blocks, "'s.left' and 's.right' are members of one struct"),
+        FAILING(members_in_different_blocks, "'t.right' needs parts of one array or struct that were mapped apart"),
         FAILING(idle_memory_is_given_back, "cannot map 'more': out of device memory", .devices = "sim:memory=1M"),
         FAILING(absent, "user.c:42: error: device 0 (sim): 'a' is not present"),
         FAILING(partly_present, "'a' is only partly present"),

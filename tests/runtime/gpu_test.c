@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 static long factor = 3;
-static const ferry_global factor_global = {"factor", &factor, sizeof factor,
-                                           FERRY_GLOBAL_RESIDENT | FERRY_GLOBAL_DEFINED};
+static const ferry_global factor_global = {
+    "factor", &factor, sizeof factor, FERRY_GLOBAL_RESIDENT | FERRY_GLOBAL_DEFINED, 0, NULL};
 static const ferry_code scale_code = {
     .name = "ferry_fn_scale",
     .text = {[FERRY_OPENCL] = "long ferry_fn_scale(ulong globals, long x) {"

@@ -6,8 +6,8 @@ static long counter = 100;
 static long loose = 5;
 
 static const ferry_global globals[] = {
-    {"counter", &counter, sizeof counter, FERRY_GLOBAL_RESIDENT | FERRY_GLOBAL_DEFINED},
-    {"loose", &loose, sizeof loose, FERRY_GLOBAL_DEFINED},
+    {"counter", &counter, sizeof counter, FERRY_GLOBAL_RESIDENT | FERRY_GLOBAL_DEFINED, 0, NULL},
+    {"loose", &loose, sizeof loose, FERRY_GLOBAL_DEFINED, 0, NULL},
 };
 static const ferry_code callee = {.name = "ferry_fn_bump", .globals = (const int[]){0, 1, -1}};
 static ferry_module library = {
@@ -65,7 +65,8 @@ static void store_through_global(const void *arguments, int gang)
 
 static void an_unmapped_pointer_global_leads_to_mapped_data(void)
 {
-    static const ferry_global global = {"cursor", &cursor, sizeof cursor, FERRY_GLOBAL_DEFINED | FERRY_GLOBAL_POINTER};
+    static const ferry_global global = {"cursor", &cursor, sizeof cursor, FERRY_GLOBAL_DEFINED | FERRY_GLOBAL_POINTER,
+                                        0,        NULL};
     static const int uses[] = {0, -1};
     static const ferry_code code = {.name = "store", .flags = FERRY_CODE_KERNEL, .globals = uses};
     static ferry_module module = {.id = "m", .code = &code, .code_count = 1, .globals = &global, .global_count = 1};

@@ -1,6 +1,7 @@
 /* declarative.c: directives that say something about a variable, a function or a type. */
 #include "c/diagnostic.h"
 #include "directives/reader.h"
+#include "ir/static_data.h"
 #include "ir/tree.h"
 
 #include <string.h>
@@ -121,14 +122,29 @@ static void mark_variable(struct reader *reader, struct symbol *variable, bool i
         symbols_add(&reader->module->globals, variable);
 }
 
+/* OpenMP 5.2, 7.8: a variable that the initialiser of a `declare target` variable names is `declare target` too. */
+static void mark_addressed_variables(struct reader *reader, const struct symbol *variable)
+{
+    LIST_EACH(address, initial_addresses(variable)) {
+        struct symbol *target = addressed_variable(address);
+        if (!target || facts_of(target)->is_resident || facts_of(target)->is_linked)
+            continue;
+        mark_variable(reader, target, false, address->target->first);
+        mark_addressed_variables(reader, target);
+    }
+}
+
 static void mark_symbol(struct reader *reader, struct symbol *symbol, const struct directive *directive, bool is_linked,
                         const struct token *at)
 {
     const struct clause *type = find_clause(directive, CLAUSE_DEVICE_TYPE);
     if (symbol->kind == SYMBOL_FUNCTION)
         mark_routine(reader, symbol, directive);
-    else if (symbol->kind == SYMBOL_VARIABLE && (!type || strcmp(type->word, "host") != 0))
-        mark_variable(reader, symbol, is_linked, at);
+    if (symbol->kind != SYMBOL_VARIABLE || (type && !strcmp(type->word, "host")))
+        return;
+    mark_variable(reader, symbol, is_linked, at);
+    if (!is_linked)
+        mark_addressed_variables(reader, symbol);
 }
 
 static void close_range(struct reader *reader, const struct directive *end)

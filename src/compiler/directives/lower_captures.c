@@ -3,6 +3,7 @@
 #include "c/diagnostic.h"
 #include "directives/reader.h"
 #include "ir/private.h"
+#include "ir/static_data.h"
 #include "ir/tree.h"
 #include "ir/usage.h"
 
@@ -170,6 +171,8 @@ static void map_pointer_members(const struct region_reader *r)
     data_list *data = &r->action->data;
     for (int i = 0, count = data->count; i < count; i++) {
         struct data_item holder = data->items[i];
+        if ((holder.flags & FERRY_MAP_POINTER_ONLY) && (holder.flags & FERRY_MAP_IMPLICIT))
+            continue;
         holder.move = NULL;
         holder.flags = FERRY_MAP_IMPLICIT | FERRY_MAP_TO | (holder.flags & FERRY_MAP_ONE_COUNT);
         for (struct expr *part = holder.expr; part->operands.count; part = part->operands.items[0]) {
@@ -180,6 +183,14 @@ static void map_pointer_members(const struct region_reader *r)
                 LIST_PUSH(*data, holder);
         }
     }
+}
+
+static bool is_implicit_member(const struct region_reader *r, const struct expr *member)
+{
+    LIST_EACH(item, r->action->data)
+        if ((item->flags & FERRY_MAP_IMPLICIT) && expr_equal(item->expr, member))
+            return true;
+    return false;
 }
 
 /* A struct that the region itself copies would hold host addresses. So the pointer members that the region uses, as in
@@ -194,8 +205,8 @@ static bool attach_used_member(struct expr *expr, void *context)
         holder = holder->operands.items[0];
     struct symbol *variable = named_variable(holder->kind == EXPR_DEREFERENCE ? holder->operands.items[0] : holder);
     const struct capture *capture = variable ? find_capture(r->action->region->captures, variable) : NULL;
-    if (!capture || !(capture->infers_extent || capture->implicit) || variable->is_register ||
-        !type_is_complete(expr->type->base))
+    if (!capture || !(capture->infers_extent || capture->implicit || is_implicit_member(r, expr)) ||
+        variable->is_register || !type_is_complete(expr->type->base))
         return true;
     struct data_item item = {.expr = build_section(clone_expr(expr), NULL, build_long(0, expr->first)),
                              .name = expr->member->name,
@@ -303,12 +314,27 @@ static void check_pointer_clauses(const struct directive *directive)
             error_at((*item)->first, "'%s' is not a pointer", root_variable(*item)->name);
 }
 
+/* A static variable of the region exists only on devices, where those of the function around it have no fixed address.
+ */
+static void check_initial_addresses(const struct symbol *variable, usage uses)
+{
+    LIST_EACH(address, initial_addresses(variable)) {
+        struct symbol *target = addressed_variable(address);
+        if (target && !target->at_file_scope && !usage_find(uses, target).is_declared &&
+            !(innermost_element(target->type)->qualifiers & QUALIFIER_CONST))
+            error_at(address->target->first, "'%s' cannot start as the address of '%s', which is outside the region",
+                     variable->name, target->name);
+    }
+}
+
 static void capture_variables(const struct region_reader *r, struct region *region)
 {
     usage uses = usage_of(region->body);
     usage_add_privates(&uses, region->privates);
     LIST_EACH(used, uses) {
         struct symbol *variable = used->symbol;
+        if (used->is_declared)
+            check_initial_addresses(variable, uses);
         if (used->is_declared || is_library_symbol(variable))
             continue;
         LIST_EACH(name, variable->unhidings)

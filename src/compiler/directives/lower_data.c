@@ -188,6 +188,7 @@ static void add_item(const struct reader *reader, struct data_item item, const c
         struct data_item table = item;
         table.expr = clone_expr(outer);
         table.flags &= ~(unsigned)(TRANSFER | FERRY_MAP_POINTER_ONLY);
+        table.flags = (table.flags & ~(unsigned)FERRY_MAP_BARE_POINTER) | FERRY_MAP_ROW_TABLE;
         if (!(item.flags & FERRY_MAP_POINTER_ONLY))
             LIST_PUSH(*out, table);
         add_item(reader, unrolled(item, outer), mapper_name, out);
@@ -257,21 +258,61 @@ void lower_data_item(const struct reader *reader, struct expr *expr, unsigned fl
     add_item(reader, item, clause ? clause->word : NULL, out);
 }
 
+/* The array or pointer that an item's subscripts start from. */
+static struct expr *subscripted(struct expr *item)
+{
+    struct expr *base = item;
+    while ((base->kind == EXPR_SECTION || base->kind == EXPR_INDEX) && (base == item || base->type->kind == TYPE_ARRAY))
+        base = section_base(base);
+    return base == item ? NULL : base;
+}
+
+static bool repeats_along(const struct data_item *item, struct expr *array)
+{
+    LIST_EACH(each, item->iterators)
+        if (expr_mentions(item->expr, each->symbol) && !expr_mentions(array, each->symbol))
+            return true;
+    return false;
+}
+
+static void group_sections(data_list *data)
+{
+    LIST_EACH(item, *data) {
+        struct expr *array = item->flags & FERRY_MAP_POINTER_ONLY ? NULL : subscripted(item->expr);
+        bool has_others = array && repeats_along(item, array);
+        LIST_EACH(other, *data)
+            has_others |=
+                array && other != item && subscripted(other->expr) && expr_equal(subscripted(other->expr), array);
+        item->flags |= has_others ? FERRY_MAP_TOGETHER : 0;
+    }
+}
+
+static void lower_argument(const struct reader *reader, const struct directive *directive, const struct clause *clause,
+                           struct expr *expr, unsigned flags, data_list *out)
+{
+    bool is_bare_pointer = expr->type->kind == TYPE_POINTER && expr->kind != EXPR_SECTION &&
+                           with_declared_extent(expr) == expr && !(flags & FERRY_MAP_POINTER_ONLY);
+    if (is_bare_pointer && (directive->leaves & (ACC_ENTER | ACC_EXIT | ACC_UPDATE)))
+        flags |= FERRY_MAP_BARE_POINTER;
+    /* By custom, present(p) speaks of what p points to. So present(s.p) attaches, as present(s.p[0:n]) would. */
+    if (clause->spec->map == FERRY_MAP_PRESENT && expr->type->kind == TYPE_POINTER && expr->kind != EXPR_SECTION) {
+        if (expr->kind == EXPR_NAME || !type_is_complete(expr->type->base))
+            return;
+        flags |= FERRY_MAP_POINTER_ONLY | FERRY_MAP_IMPLICIT;
+    }
+    lower_data_item(reader, expr, flags, clause, out);
+}
+
 void lower_data_clauses(const struct reader *reader, const struct directive *directive, data_list *out)
 {
     LIST_EACH(clause, directive->clauses) {
         if (clause->spec->id != CLAUSE_DATA)
             continue;
         unsigned flags = clause_flags(directive, clause);
-        LIST_EACH(argument, clause->arguments) {
-            struct expr *expr = argument->expr;
-            /* By custom, present(p) speaks of what p points to. */
-            if (clause->spec->map == FERRY_MAP_PRESENT && expr->type->kind == TYPE_POINTER &&
-                expr->kind != EXPR_SECTION)
-                continue;
-            lower_data_item(reader, expr, flags, clause, out);
-        }
+        LIST_EACH(argument, clause->arguments)
+            lower_argument(reader, directive, clause, argument->expr, flags, out);
     }
+    group_sections(out);
     if (directive->leaves & (ACC_UPDATE | OMP_UPDATE)) {
         data_list all = *out;
         *out = (data_list){0};

@@ -160,7 +160,7 @@ static void print_data(struct printer *printer, const struct action *action, con
         return;
     put_open(printer, "if ($s_is_apart)", printer->construct);
     LIST_EACH(item, action->data)
-        print_data_item(printer, item);
+        print_data_item(printer, action->region, item);
     if (function)
         put_line(printer, "$s(&$s);", function, printer->construct);
     put_close(printer);
@@ -171,11 +171,12 @@ static void print_aliased_body(struct host_printer *host, const struct action *a
     struct printer *printer = &host->printer;
     LIST_EACH(alias, action->aliases) {
         const char *value = arena_format("%s%s", alias->is_pointer ? "" : "&", spell_expr(printer, alias->item));
+        /* Where absence is allowed, the end of a neighbour must not pass for presence. */
         put_line(printer,
                  "__typeof__($s) $s __attribute__((unused)) = ferry_device_address(&$s, (const void *)$s, &(const "
-                 "ferry_address){$s, $d});",
+                 "ferry_address){$s, $d, 0, (const void *)$s, 1});",
                  value, alias->name, printer->construct, value, text_quoted(root_variable(alias->item)->name),
-                 (long)alias->rule);
+                 (long)alias->rule, alias->rule == FERRY_ADDRESS_REQUIRED ? "0" : value);
     }
     const char **outer = arena_allocate(sizeof *outer * (size_t)(action->aliases.count + 1));
     for (int i = 0; i < action->aliases.count; i++) {
@@ -195,6 +196,7 @@ static void print_region(struct printer *printer, const struct action *action)
     LIST_EACH(local, region->locals)
         put_line(printer, "$s = {0};", spell_declaration(printer, (*local)->type, variable_name(printer, *local)));
     put_open(printer, "");
+    declare_anchors(printer, action);
     print_begin(printer, action);
     print_data(printer, action, region->spread ? NULL : "ferry_hold"); /* a spread launch maps the items itself */
     if (region->shape_needs_place)

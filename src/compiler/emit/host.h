@@ -7,6 +7,14 @@
 /* host_data.c: the item as a pointer to a ferry_item. */
 void print_item(struct printer *printer, const struct data_item *item);
 
+/* host_data.c: declares the variables in which a region's inferred items leave their pointers' anchors. */
+void declare_anchors(struct printer *printer, const struct action *action);
+/* The `anchor` and `bytes` of a capture's ferry_address. */
+const char *spell_anchor(struct printer *printer, const struct region *region, const struct capture *capture);
+
+/* globals.c: after all device code is printed. */
+void print_globals(struct printer *printer);
+
 /* host_description.c: a call to the checker, and a comma after it. */
 void print_item_description(struct printer *printer, const struct data_item *item);
 

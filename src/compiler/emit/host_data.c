@@ -1,10 +1,13 @@
 /* host_data.c: a data item as the runtime wants it. Sizes come from the host compiler's own sizeof. */
 #include "emit/host.h"
 #include "ir/private.h"
+#include "ir/static_data.h"
 #include "ir/tree.h"
 
 static const char *spell_size(struct printer *printer, struct expr *element)
 {
+    if (element->kind == EXPR_NAME && variable_size(element->symbol) > type_size(element->type))
+        return arena_format("%ld", variable_size(element->symbol));
     return element->type->kind == TYPE_VOID ? "1"
                                             : arena_format("sizeof %s", spell_expr(printer, first_element(element)));
 }
@@ -133,10 +136,41 @@ void print_item(struct printer *printer, const struct data_item *item)
     put(printer, "}");
 }
 
-static void open_inferred_item(struct printer *printer, const struct data_item *item)
+static bool has_inferred_item(const struct capture *capture)
 {
-    put_open(printer, "if (!ferry_knows_pointer(&$s, (const void *)$N))", printer->construct,
-             root_variable(item->expr));
+    return capture && capture->implicit && capture->implicit->count && capture->implicit->items[0].only_if_unknown;
+}
+
+void declare_anchors(struct printer *printer, const struct action *action)
+{
+    LIST_EACH(capture, action->region->captures)
+        if (has_inferred_item(capture))
+            put_line(printer, "const void *ferry_anchor$d __attribute__((unused)) = 0;", (long)capture->symbol->id);
+}
+
+const char *spell_anchor(struct printer *printer, const struct region *region, const struct capture *capture)
+{
+    struct symbol *variable = capture->symbol;
+    const char *name = spell_expr(printer, use(variable));
+    if (capture->anchor)
+        return arena_format("%s, %s", spell_item_begin(printer, capture->anchor),
+                            spell_item_bytes(printer, capture->anchor));
+    if (capture->kind == CAPTURE_REFERENCE)
+        return type_is_complete(variable->type) ? arena_format("(const void *)&%s, sizeof %s", name, name)
+                                                : arena_format("(const void *)&%s, 1", name);
+    const char *own = capture->direction == POINTS_FORWARD ? arena_format("(const void *)%s", name) : "0";
+    if (region && has_inferred_item(find_capture(region->captures, variable)))
+        return arena_format("ferry_anchor%d ? ferry_anchor%d : %s, 1", variable->id, variable->id, own);
+    return arena_format("%s, 1", own);
+}
+
+/* A pointer that the region counts back from may be the end of an array whose neighbour is mapped. */
+static void open_inferred_item(struct printer *printer, const struct region *region, const struct data_item *item)
+{
+    struct symbol *pointer = root_variable(item->expr);
+    bool may_be_end = find_capture(region->captures, pointer)->direction == POINTS_BACKWARD && !item->inputs.count;
+    put_open(printer, may_be_end ? "" : "if (!ferry_knows_pointer(&$s, (const void *)$N))", printer->construct,
+             pointer);
     LIST_EACH(input, item->inputs) {
         struct expr *copy = (*input)->operands.items[0], *place = (*input)->operands.items[1];
         put_line(printer, "__typeof__(((void)0, $E)) $E = $E;", place, copy, place);
@@ -146,7 +180,7 @@ static void open_inferred_item(struct printer *printer, const struct data_item *
     put_line(printer, "if ($E)", item->guard);
 }
 
-void print_data_item(struct printer *printer, const struct data_item *item)
+void print_data_item(struct printer *printer, const struct region *region, const struct data_item *item)
 {
     LIST_EACH(each, item->iterators) {
         facts_of(each->symbol)->is_generated = true;
@@ -155,11 +189,15 @@ void print_data_item(struct printer *printer, const struct data_item *item)
                  each->step);
     }
     if (item->only_if_unknown)
-        open_inferred_item(printer, item);
+        open_inferred_item(printer, region, item);
     put_indent(printer);
     if (printer->output->module->options->checks_mappings)
         print_item_description(printer, item);
-    put(printer, "ferry_add(&$s, ", printer->construct);
+    if (item->only_if_unknown)
+        put(printer, "ferry_anchor$d = ferry_add_inferred(&$s, ", (long)root_variable(item->expr)->id,
+            printer->construct);
+    else
+        put(printer, "ferry_add(&$s, ", printer->construct);
     print_item(printer, item);
     put(printer, ");\n");
     if (item->only_if_unknown)

@@ -1,7 +1,7 @@
 /* host_launch.c: the host code that launches one kernel. */
+#include "emit/host.h"
 #include "emit/host_spread.h"
 #include "emit/leeway.h"
-#include "emit/printer.h"
 #include "ir/tree.h"
 
 static void print_descriptor(struct printer *printer, const struct kernel *kernel)
@@ -40,13 +40,9 @@ static long print_arguments(struct printer *printer, const struct kernel *kernel
                      printer->construct, printer->construct, capture->symbol, i, capture->symbol);
         if (capture->kind == CAPTURE_VALUE)
             continue;
-        put_indent(printer);
-        put(printer, "if ($s.state) ferry_addresses[$d] = (ferry_address){$s, $d, $d", printer->construct, count++,
-            text_quoted(capture->symbol->name), (long)capture->rule, (long)(*slots)[i]);
-        if (capture->anchor)
-            put(printer, ", $s, $s", spell_item_begin(printer, capture->anchor),
-                spell_item_bytes(printer, capture->anchor));
-        put(printer, "};\n");
+        put_line(printer, "if ($s.state) ferry_addresses[$d] = (ferry_address){$s, $d, $d, $s};", printer->construct,
+                 count++, text_quoted(capture->symbol->name), (long)capture->rule, (long)(*slots)[i],
+                 spell_anchor(printer, kernel->region, capture));
     }
     printer->region = fetching;
     return count;

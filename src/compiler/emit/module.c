@@ -3,7 +3,7 @@
 #include "c/diagnostic.h"
 #include "emit/emit.h"
 #include "emit/finished.h"
-#include "emit/printer.h"
+#include "emit/host.h"
 #include "ir/grid.h"
 #include "ir/tree.h"
 
@@ -127,43 +127,6 @@ static void emit_gpu_form(struct assembler *a, int language, struct text *out)
         else
             text_format(out, "\n%s", text_string(&piece->text));
     }
-}
-
-static void define_global(struct printer *printer, struct symbol *global)
-{
-    const char *declaration = spell_declaration(printer, global->type, global_name(global));
-    if (!is_hoisted_static(global)) {
-        put(printer, global->at_file_scope ? "" : "extern $s;\n", declaration);
-        return;
-    }
-    put(printer, global->linkage == LINKAGE_NONE ? "static $s" : "__attribute__((weak)) $s", declaration);
-    if (global->initializer) {
-        put(printer, " = ");
-        print_initializer(printer, global->initializer, global->type);
-    }
-    put(printer, ";\n");
-}
-
-static void print_globals(struct printer *printer, struct module *module)
-{
-    LIST_EACH(global, module->globals)
-        define_global(printer, *global);
-    put(printer, "static const ferry_global ferry_globals[] = {\n");
-    LIST_EACH(entry, module->globals) {
-        struct symbol *global = *entry;
-        if (facts_of(global)->is_resident && !is_hoisted_static(global) && holds_address(global->initializer))
-            warning_at(global->token, "the device's copy of '%s' starts with the host's addresses; set it in a region",
-                       global->name);
-        bool is_constant = innermost_element(global->type)->qualifiers & QUALIFIER_CONST;
-        long flags = (facts_of(global)->is_resident ? FERRY_GLOBAL_RESIDENT : 0) |
-                     (global->is_defined ? FERRY_GLOBAL_DEFINED : 0) |
-                     (global->is_defined && !global->initializer ? FERRY_GLOBAL_ZEROED : 0) |
-                     (is_constant ? FERRY_GLOBAL_CONSTANT : 0) |
-                     (global->type->kind == TYPE_POINTER ? FERRY_GLOBAL_POINTER : 0);
-        put(printer, "    {$s, (const void *)&$s, $d, $d},\n", text_quoted(global->name), global_name(global),
-            type_size(global->type), flags);
-    }
-    put(printer, "    {0}};\n");
 }
 
 static void print_code_entry(struct printer *printer, const struct code *code)
@@ -291,7 +254,7 @@ static void emit_c_form(struct assembler *a, struct text *out)
                               .text = &tables,
                               .piece = &(struct piece){.flags = 0}};
     printer.is_static_data = true;
-    print_globals(&printer, module);
+    print_globals(&printer);
     print_registration(a, &printer);
     text_add(out, declarations(&a->outputs[LANGUAGE_CPU]));
     text_add(out, tables.data);

@@ -142,7 +142,7 @@ void print_grid_table(struct printer *printer, const struct grid *grid);
 /* host.c: the user's text, with each action in place of its directive. */
 void print_host_code(struct output *output, struct text *out);
 /* host_data.c */
-void print_data_item(struct printer *printer, const struct data_item *item);
+void print_data_item(struct printer *printer, const struct region *region, const struct data_item *item);
 /* The address of an item's first byte, and the span from there to its last. */
 const char *spell_item_begin(struct printer *printer, struct expr *item);
 const char *spell_item_bytes(struct printer *printer, struct expr *item);

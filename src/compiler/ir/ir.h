@@ -169,6 +169,9 @@ enum capture_kind {
     CAPTURE_REFERENCE /* the device's copy, through a pointer */
 };
 
+/* Which way a region counts from a pointer. Only one that it does not count forward from may be an array's end. */
+enum pointer_direction { POINTS_EITHER_WAY, POINTS_FORWARD, POINTS_BACKWARD };
+
 struct capture {
     struct symbol *symbol;
     enum capture_kind kind;
@@ -177,7 +180,8 @@ struct capture {
     bool prefers_device;                           /* a value that is read from the device if it is present there */
     bool shares_when_written, shares_when_reduced; /* a value that then becomes a reference, copied both ways */
     bool infers_extent;                            /* a pointer with no clause */
-    struct data_list *implicit;                    /* mapped if a kernel turns out to use the variable */
+    enum pointer_direction direction;
+    struct data_list *implicit; /* mapped if a kernel turns out to use the variable */
 };
 typedef LIST(struct capture) capture_list;
 

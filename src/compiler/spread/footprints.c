@@ -4,6 +4,7 @@
 #include "analysis/access.h"
 #include "ir/loop.h"
 #include "ir/private.h"
+#include "ir/static_data.h"
 #include "ir/tree.h"
 #include "ir/usage.h"
 #include "spread/request.h"
@@ -51,7 +52,7 @@ static bool is_reduced(const struct finder *f, const struct symbol *variable)
 
 static void read_whole(struct finder *f, const struct capture *capture)
 {
-    long bytes = capture->kind == CAPTURE_REFERENCE ? type_size(capture->symbol->type) : 0;
+    long bytes = capture->kind == CAPTURE_REFERENCE ? variable_size(capture->symbol) : 0;
     if (capture->kind == CAPTURE_VALUE || is_reduced(f, capture->symbol))
         return;
     add(f, (struct footprint){.variable = capture->symbol,
@@ -148,6 +149,17 @@ static const struct span *outer_span(const struct finder *f, const struct access
     return span;
 }
 
+/* Whether the last `count` subscripts of a place go through an array that may be longer than its struct. */
+static bool leaves_struct(const struct expr *place, int count)
+{
+    for (; count > 0 && is_memory_place(place); place = section_base(place), count--) {
+        const struct expr *array = section_base(place);
+        if (array->kind == EXPR_MEMBER && array->type->kind == TYPE_ARRAY && array->type->length <= 1)
+            return true;
+    }
+    return false;
+}
+
 /* The bounds of what the first `depth` subscripts select. */
 static bool bound_prefix(const struct finder *f, const struct access *access, int depth, struct line *low,
                          struct line *high, struct expr **guard)
@@ -156,6 +168,8 @@ static bool bound_prefix(const struct finder *f, const struct access *access, in
     prefix.subscripts.count = depth;
     bool is_whole = depth == access->subscripts.count;
     const struct expr *place = access->expr;
+    if (leaves_struct(place, access->subscripts.count - depth))
+        return false;
     if (is_whole && ((place->kind == EXPR_MEMBER && place->member->is_bit_field) || place->kind == EXPR_UNARY ||
                      (place->kind == EXPR_INDEX && place->operands.items[0]->type->kind == TYPE_VECTOR)))
         is_whole = false;

@@ -150,10 +150,20 @@ FERRY_API int ferry_knows_pointer(ferry_construct *construct, const void *pointe
     if (!construct->state || !pointer)
         return 1;
     pthread_mutex_lock(&device->lock);
-    bool known = ferry_present_find_pointer(&device->present, (uintptr_t)pointer) ||
-                 ferry_address_is_on_device(device, (uintptr_t)pointer);
+    bool known = ferry_address_is_unambiguous(device, (uintptr_t)pointer);
     pthread_mutex_unlock(&device->lock);
     return known;
+}
+
+FERRY_API const void *ferry_add_inferred(ferry_construct *construct, const ferry_item *item)
+{
+    ferry_item settled = *item;
+    pthread_mutex_lock(&construct->device->lock);
+    uintptr_t anchor = ferry_address_settle_extent(construct->device, &settled);
+    pthread_mutex_unlock(&construct->device->lock);
+    if (anchor)
+        ferry_add(construct, &settled);
+    return (const void *)anchor;
 }
 
 FERRY_API void ferry_read_if_present(ferry_construct *construct, const void *variable, void *out, ferry_size bytes)

@@ -10,10 +10,48 @@ bool ferry_address_is_on_device(ferry_device *device, uintptr_t value)
            ferry_present_find_on_device(&device->present, value - 1, value + 1);
 }
 
-ferry_mapping *ferry_address_find_block(ferry_device *device, uintptr_t pointer)
+bool ferry_address_is_unambiguous(ferry_device *device, uintptr_t pointer)
 {
-    ferry_mapping *mapping = ferry_present_find_pointer(&device->present, pointer);
-    return mapping && mapping->host.end == pointer && mapping->base.begin != pointer ? NULL : mapping;
+    const ferry_present *table = &device->present;
+    const ferry_mapping *own = ferry_present_find_pointee(table, pointer);
+    if (!own)
+        return ferry_address_is_on_device(device, pointer);
+    const ferry_mapping *before = ferry_present_find(table, pointer - 1, pointer);
+    const ferry_mapping *section = NULL;
+    while ((section = ferry_present_next_section(table, pointer, section)))
+        if (section->bias != own->bias)
+            return false;
+    return !before || before->bias == own->bias;
+}
+
+uintptr_t ferry_address_settle_extent(ferry_device *device, ferry_item *item)
+{
+    const ferry_present *table = &device->present;
+    uintptr_t pointer = (uintptr_t)item->base;
+    uintptr_t begin = (uintptr_t)item->begin;
+    uintptr_t end = begin + item->bytes;
+    const ferry_mapping *own = ferry_present_find_pointee(table, pointer);
+    const ferry_mapping *part = ferry_present_find(table, begin, end);
+    if (!pointer || (!own && ferry_address_is_on_device(device, pointer)))
+        return 0;
+    /* The standards give the pointer its own mapping, unless it is the end of the array before that. */
+    if (!part)
+        return !own || (end <= pointer && own->host.begin == pointer) ? begin : 0;
+    bool has_both_ends = part->host.begin <= begin && ferry_present_find(table, end - 1, end);
+    if (!own && !has_both_ends)
+        item->flags &= ~(unsigned)FERRY_MAP_IMPLICIT; /* so that it is refused as partly present */
+    bool own_serves = own && own->host.begin < end && begin < own->host.end;
+    const ferry_mapping *serving = own_serves ? own : part;
+    return serving->host.begin > begin ? serving->host.begin : begin;
+}
+
+static ferry_mapping *find_unsized(const ferry_present *table, const ferry_address *address, uintptr_t value)
+{
+    uintptr_t anchor = (uintptr_t)address->anchor;
+    if (!anchor)
+        return ferry_present_find_pointer(table, value);
+    ferry_mapping *own = anchor == value ? ferry_present_find_pointee(table, value) : NULL;
+    return own ? own : ferry_present_find(table, anchor, anchor + (address->bytes ? address->bytes : 1));
 }
 
 ferry_status ferry_address_translate(ferry_device *device, const ferry_address *address, uintptr_t *value,
@@ -23,9 +61,9 @@ ferry_status ferry_address_translate(ferry_device *device, const ferry_address *
     *mapping = NULL;
     if (address->rule == FERRY_ADDRESS_MAPPED)
         *mapping = address->bytes ? ferry_present_find(&device->present, anchor, anchor + address->bytes)
-                                  : ferry_address_find_block(device, anchor);
+                                  : ferry_present_find_pointee(&device->present, anchor);
     else if (*value && (address->rule == FERRY_ADDRESS_POINTER || address->rule == FERRY_ADDRESS_REQUIRED))
-        *mapping = ferry_present_find_pointer(&device->present, *value);
+        *mapping = find_unsized(&device->present, address, *value);
 
     if (*mapping)
         *value += (*mapping)->bias;

@@ -1,7 +1,8 @@
 #include "data/data.h"
 
+#include "data/allocate.h"
 #include "data/attach.h"
-#include "data/place.h"
+#include "data/bare_pointers.h"
 #include "data/replicas.h"
 #include "data/transfer.h"
 
@@ -72,23 +73,31 @@ static ferry_status resolve(const operation *op, ferry_record *record)
     return FERRY_OK;
 }
 
-/* A kernel reaches all members of a struct through one address. */
-static ferry_status check_members_together(const operation *op)
+/* The range in which a kernel reaches all that is present through the record's one address. */
+static ferry_interval reached_with(const ferry_record *record)
 {
-    const ferry_record *previous = NULL;
-    uintptr_t previous_bias = 0;
-    EACH_RECORD(record, op) {
-        const ferry_mapping *mapping =
-            record->item.struct_bytes ? ferry_present_find(op->table, record->begin, record->end) : NULL;
-        if (!mapping)
-            continue;
-        if (previous && previous->item.base == record->item.base && previous_bias != mapping->bias)
-            return ferry_fail(FERRY_PARTIAL, "'%s' and '%s' are members of one struct, but were mapped apart",
-                              previous->item.name, record->item.name);
-        previous = record;
-        previous_bias = mapping->bias;
+    uintptr_t base = (uintptr_t)record->item.base;
+    bool is_flexible_member = record->item.struct_bytes && record->end > base + record->item.struct_bytes;
+    if (is_flexible_member && record->begin < record->end)
+        return (ferry_interval){base, record->end};
+    return (ferry_interval){record->begin, ferry_record_has(record, FERRY_MAP_IMPLICIT) ? record->end : record->begin};
+}
+
+/* Parts of one array or struct that came at different times must lie on the device as they do on the host. */
+static ferry_status join_parts(const operation *op, const ferry_record *record)
+{
+    ferry_interval reached = reached_with(record);
+    const ferry_mapping *first = NULL;
+    FERRY_EACH_MAPPING(mapping, op->table, reached.begin, reached.end) {
+        first = first ? first : mapping;
+        FERRY_TRY(ferry_mappings_join(op->stream, first, mapping, op->items->serial, record->item.name));
     }
-    return FERRY_OK;
+    const ferry_record *earlier = ferry_record_earlier_part(op->first, record);
+    if (!earlier || !(op->structured || ferry_record_has(record, FERRY_MAP_TOGETHER)))
+        return FERRY_OK;
+    first = ferry_present_find(op->table, earlier->begin, earlier->end);
+    const ferry_mapping *own = ferry_present_find(op->table, record->begin, record->end);
+    return first && own ? ferry_mappings_join(op->stream, first, own, op->items->serial, record->item.name) : FERRY_OK;
 }
 
 static void raise_counts(const operation *op)
@@ -101,6 +110,8 @@ static void raise_counts(const operation *op)
             long *count = count_to_change(op, record, mapping);
             if (count)
                 ++*count;
+            mapping->pointer_entries += !op->structured && ferry_record_has(record, FERRY_MAP_BARE_POINTER);
+            mapping->is_row_table |= ferry_record_has(record, FERRY_MAP_ROW_TABLE);
         }
     }
 }
@@ -155,11 +166,11 @@ static ferry_status enter(const operation *op)
 {
     /* Other queues may use what `enter data create` makes without waiting for this one. */
     const ferry_stream *only_user = op->structured || op->stream->synchronous ? op->stream : NULL;
-    FERRY_TRY(ferry_place(op->stream->device, op->first, record_count(op), op->items->serial, only_user));
-    EACH_RECORD(record, op)
+    FERRY_TRY(ferry_mappings_allocate(op->stream->device, op->first, record_count(op), op->items->serial, only_user));
+    EACH_RECORD(record, op) {
+        FERRY_TRY(join_parts(op, record));
         FERRY_TRY(resolve(op, record));
-    if (op->structured)
-        FERRY_TRY(check_members_together(op));
+    }
     raise_counts(op);
     FERRY_TRY(clear_new(op));
     FERRY_TRY(copy_records(op, FERRY_TO_DEVICE, is_new));
@@ -251,19 +262,23 @@ static ferry_status operate(ferry_stream *stream, ferry_items *items, bool struc
     if (items->count == items->held)
         return FERRY_OK;
     ferry_device *device = stream->device;
+    for (size_t i = items->held; i < items->count; i++)
+        FERRY_TRY(check_length(&items->records[i]));
+    pthread_mutex_lock(&device->lock);
+    ferry_status status = FERRY_OK;
+    if (!structured && action != enter)
+        status = ferry_bare_pointers_resolve(&device->present, items, action == leave);
     operation op = {.stream = stream,
                     .table = &device->present,
                     .items = items,
                     .first = ferry_items_sort(items),
                     .stop = items->records + items->count,
-                    .structured = structured};
-    EACH_RECORD(record, &op)
-        FERRY_TRY(check_length(record));
-    pthread_mutex_lock(&device->lock);
-    op.serial = ++op.table->operations;
+                    .structured = structured,
+                    .serial = ++device->present.operations};
     if (!items->held)
         items->serial = op.serial;
-    ferry_status status = action(&op);
+    if (status == FERRY_OK)
+        status = action(&op);
     pthread_mutex_unlock(&device->lock);
     if (structured && action == enter)
         items->held = items->count;

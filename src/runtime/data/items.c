@@ -29,7 +29,7 @@ void ferry_items_add(ferry_items *items, const ferry_item *item)
 {
     items->records = ferry_grow(items->records, items->count, sizeof *items->records);
     ferry_record *record = &items->records[items->count++];
-    record->item = *item;
+    *record = (ferry_record){.item = *item};
     record->item.strides =
         item->rank > 0 ? ferry_duplicate(item->strides, (size_t)item->rank * sizeof(ferry_stride)) : NULL;
     if (!item->name)
@@ -51,6 +51,22 @@ ferry_record *ferry_items_sort(ferry_items *items)
     ferry_record *waiting = items->records + items->held;
     qsort(waiting, items->count - items->held, sizeof *waiting, compare_records);
     return waiting;
+}
+
+static bool is_part(const ferry_record *record)
+{
+    return record->begin < record->end && (record->item.struct_bytes || ferry_record_has(record, FERRY_MAP_TOGETHER));
+}
+
+ferry_record *ferry_record_earlier_part(ferry_record *first, const ferry_record *record)
+{
+    for (ptrdiff_t i = is_part(record) ? record - first - 1 : -1; i >= 0; i--) {
+        if (is_part(&first[i]) && first[i].item.base == record->item.base)
+            return &first[i];
+        if (is_part(&first[i]) && first[i].begin < (uintptr_t)record->item.base)
+            break;
+    }
+    return NULL;
 }
 
 void ferry_items_drop_waiting(ferry_items *items)

@@ -29,20 +29,36 @@ ferry_mapping *ferry_present_add(ferry_present *table, uintptr_t base, uintptr_t
     return mapping;
 }
 
-void ferry_present_remove(ferry_present *table, ferry_mapping *mapping)
+static void release_memory(ferry_present *table, ferry_mapping *mapping)
 {
     if (ferry_checking)
         ferry_checker_unmapped(mapping);
+    ferry_ranges_remove(&table->by_device, &mapping->device);
+    if (ferry_mapping_replicas(mapping) && mapping->block->holders == 1)
+        ferry_replicas_destroy(mapping->block->replicas);
+    ferry_block_release(mapping->block);
+}
+
+void ferry_present_rebase(ferry_present *table, ferry_mapping *mapping, uintptr_t bias, ferry_block *block)
+{
+    release_memory(table, mapping);
+    mapping->bias = bias;
+    mapping->block = block;
+    mapping->device = (ferry_range){.begin = mapping->host.begin + bias, .end = mapping->host.end + bias};
+    ferry_ranges_insert(&table->by_device, &mapping->device);
+    if (ferry_checking)
+        ferry_checker_mapped(mapping);
+}
+
+void ferry_present_remove(ferry_present *table, ferry_mapping *mapping)
+{
+    release_memory(table, mapping);
     ferry_attachment *attachment = NULL;
     while ((attachment = ferry_present_find_attachment(table, mapping->host.begin, mapping->host.end)))
         ferry_present_remove_attachment(table, attachment);
     ferry_ranges_remove(&table->by_host, &mapping->host);
-    ferry_ranges_remove(&table->by_device, &mapping->device);
     if (has_outside_base(mapping))
         ferry_ranges_remove(&table->by_base, &mapping->base);
-    if (ferry_mapping_replicas(mapping) && mapping->block->holders == 1)
-        ferry_replicas_destroy(mapping->block->replicas);
-    ferry_block_release(mapping->block);
     free(mapping);
 }
 
@@ -56,15 +72,25 @@ ferry_mapping *ferry_present_find_on_device(const ferry_present *table, uintptr_
     return FERRY_OWNER(ferry_ranges_overlap(&table->by_device, begin, end), ferry_mapping, device);
 }
 
+ferry_mapping *ferry_present_next_section(const ferry_present *table, uintptr_t base, const ferry_mapping *previous)
+{
+    ferry_range *next = previous ? ferry_ranges_next(&table->by_base, &previous->base)
+                                 : ferry_ranges_at_or_after(&table->by_base, base);
+    return next && next->begin == base ? FERRY_OWNER(next, ferry_mapping, base) : NULL;
+}
+
+ferry_mapping *ferry_present_find_pointee(const ferry_present *table, uintptr_t pointer)
+{
+    ferry_mapping *holder = ferry_present_find(table, pointer, pointer + 1);
+    ferry_mapping *section =
+        holder && holder->base.begin == pointer ? NULL : ferry_present_next_section(table, pointer, NULL);
+    return section ? section : holder;
+}
+
 ferry_mapping *ferry_present_find_pointer(const ferry_present *table, uintptr_t pointer)
 {
-    ferry_mapping *holder = FERRY_OWNER(ferry_ranges_at_or_before(&table->by_host, pointer), ferry_mapping, host);
-    if (holder && pointer > holder->host.end)
-        holder = NULL;
-    if (holder && holder->base.begin == pointer)
-        return holder;
-    ferry_range *base = ferry_ranges_at_or_after(&table->by_base, pointer);
-    return base && base->begin == pointer ? FERRY_OWNER(base, ferry_mapping, base) : holder;
+    ferry_mapping *pointee = ferry_present_find_pointee(table, pointer);
+    return pointee ? pointee : ferry_present_find(table, pointer - 1, pointer);
 }
 
 ferry_mapping *ferry_present_find_whole(const ferry_present *table, uintptr_t begin, uintptr_t end)

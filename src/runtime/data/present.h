@@ -19,6 +19,8 @@ typedef struct ferry_mapping {
     ferry_block *block; /* null if associated or shared */
     ferry_origin origin;
     long structured, dynamic;
+    long pointer_entries;            /* how much of `dynamic` came from items that name a pointer in it */
+    bool is_row_table;               /* see FERRY_MAP_ROW_TABLE */
     uint64_t created_by, counted_by; /* serial numbers of operations */
     ferry_stream *last_async_user;
     ferry_stream *filler; /* the queue that gives it its first contents, until those are known to be there */
@@ -27,9 +29,10 @@ typedef struct ferry_mapping {
 
 typedef struct ferry_attachment {
     ferry_range place; /* of the host's pointer */
-    long count;
-    uintptr_t value;  /* of the device's pointer */
-    uintptr_t target; /* a device address in the data that it leads to, which `value` may lie outside; or 0 */
+    long count;        /* only while it is above zero do copies leave the pointer alone */
+    bool is_relocated; /* the value is its initialiser's, and stays when the count is zero */
+    uintptr_t value;   /* of the device's pointer */
+    uintptr_t target;  /* a device address in the data that it leads to, which `value` may lie outside; or 0 */
 } ferry_attachment;
 
 typedef struct ferry_present {
@@ -43,11 +46,18 @@ ferry_mapping *ferry_present_add(ferry_present *table, uintptr_t base, uintptr_t
 /* Also ends the attachments inside it. */
 void ferry_present_remove(ferry_present *table, ferry_mapping *mapping);
 
+/* Gives the mapping other device memory, and takes over one hold on `block`. */
+void ferry_present_rebase(ferry_present *table, ferry_mapping *mapping, uintptr_t bias, ferry_block *block);
+
 /* Each look-up gives null if there is nothing. The first two give the lowest mapping that overlaps. */
 ferry_mapping *ferry_present_find(const ferry_present *table, uintptr_t begin, uintptr_t end);
 ferry_mapping *ferry_present_find_on_device(const ferry_present *table, uintptr_t begin, uintptr_t end);
-/* By the rule of FERRY_ADDRESS_POINTER. */
+/* The mapping that is indexed from the pointer, else one that holds it. */
+ferry_mapping *ferry_present_find_pointee(const ferry_present *table, uintptr_t pointer);
+/* Likewise, or else one that ends at it, although that may be a neighbour's. */
 ferry_mapping *ferry_present_find_pointer(const ferry_present *table, uintptr_t pointer);
+/* The next mapping that is indexed from `base` without holding it. `previous` is null at first. */
+ferry_mapping *ferry_present_next_section(const ferry_present *table, uintptr_t base, const ferry_mapping *previous);
 /* The lowest mapping, if every byte is present and they lie on the device as they do on the host. */
 ferry_mapping *ferry_present_find_whole(const ferry_present *table, uintptr_t begin, uintptr_t end);
 ferry_attachment *ferry_present_find_attachment(const ferry_present *table, uintptr_t begin, uintptr_t end);

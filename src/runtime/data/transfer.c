@@ -172,7 +172,10 @@ static ferry_status add_around_attachments(ferry_copier *copier, const ferry_map
     begin = begin > mapping->host.begin ? begin : mapping->host.begin;
     end = end < mapping->host.end ? end : mapping->host.end;
     const ferry_attachment *attachment = NULL;
-    while ((attachment = ferry_present_find_attachment(&copier->stream->device->present, begin, end))) {
+    for (uintptr_t at = begin; (attachment = ferry_present_find_attachment(&copier->stream->device->present, at, end));
+         at = attachment->place.end) {
+        if (!attachment->count)
+            continue;
         FERRY_TRY(add_run(copier, mapping, begin, attachment->place.begin));
         begin = attachment->place.end;
     }

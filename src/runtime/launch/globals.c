@@ -3,8 +3,9 @@
 #include "base/entry.h"
 #include "check/checker.h"
 #include "code/module.h"
+#include "data/allocate.h"
+#include "data/attach.h"
 #include "data/data.h"
-#include "data/place.h"
 #include "data/sharing.h"
 #include "data/transfer.h"
 
@@ -22,7 +23,7 @@ static ferry_status load_resident(ferry_stream *stream, const ferry_global *glob
     ferry_record record = {
         .item = {.name = global->name, .base = global->address}, .begin = begin, .end = begin + global->bytes};
     bool was_present = ferry_globals_find(stream->device, global) != NULL;
-    FERRY_TRY(ferry_place(stream->device, &record, 1, 0, NULL));
+    FERRY_TRY(ferry_mappings_allocate(stream->device, &record, 1, 0, NULL));
     ferry_mapping *mapping = ferry_globals_find(stream->device, global);
     if (mapping->origin == FERRY_ORIGIN_CLAUSE)
         mapping->origin = FERRY_ORIGIN_RESIDENT;
@@ -52,6 +53,28 @@ static ferry_status load_residents(ferry_stream *stream, unsigned defined)
     return FERRY_OK;
 }
 
+static ferry_status relocate(ferry_stream *stream, const ferry_global *global)
+{
+    for (int i = 0; i < global->relocation_count; i++) {
+        const ferry_relocation *relocation = &global->relocations[i];
+        uintptr_t start = (uintptr_t)relocation->target;
+        const ferry_mapping *target = ferry_present_find(&stream->device->present, start, start + 1);
+        if (target && target->origin == FERRY_ORIGIN_RESIDENT)
+            FERRY_TRY(ferry_attach_initial(stream, (uintptr_t)global->address + relocation->offset, target,
+                                           start + (uintptr_t)relocation->addend));
+    }
+    return FERRY_OK;
+}
+
+static ferry_status relocate_residents(ferry_stream *stream)
+{
+    const ferry_module_state *state = ferry_modules_first();
+    for (; state && state->generation > stream->device->generation; state = state->next)
+        for (int i = 0; i < state->module->global_count; i++)
+            FERRY_TRY(relocate(stream, &state->module->globals[i]));
+    return FERRY_OK;
+}
+
 /* Definitions go first, since only they know the value at load. */
 ferry_status ferry_globals_load(ferry_device *device)
 {
@@ -61,6 +84,8 @@ ferry_status ferry_globals_load(ferry_device *device)
     ferry_status status = load_residents(stream, FERRY_GLOBAL_DEFINED);
     if (status == FERRY_OK)
         status = load_residents(stream, 0);
+    if (status == FERRY_OK)
+        status = relocate_residents(stream);
     pthread_mutex_unlock(&device->lock);
     return status == FERRY_OK ? ferry_stream_wait(stream) : status;
 }

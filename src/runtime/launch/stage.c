@@ -79,12 +79,13 @@ static ferry_status point_at_copy(ferry_stage *stage, const ferry_staged *part, 
     (void)part;
     uintptr_t value = 0;
     memcpy(&value, place, sizeof value);
-    if (value != attachment->value)
+    if (value != attachment->value && attachment->count)
         return ferry_fail(FERRY_ABSENT, "a kernel has changed an attached pointer in its data");
-    if (ferry_shared_holds((void *)attachment->target) ||
-        !ferry_present_find_on_device(&stage->stream->device->present, attachment->target, attachment->target + 1))
+    uintptr_t target = value == attachment->value ? attachment->target : value;
+    if (ferry_shared_holds((void *)target) ||
+        !ferry_present_find_on_device(&stage->stream->device->present, target, target + 1))
         return FERRY_OK;
-    FERRY_TRY(ferry_stage_add(stage, attachment->target, &value));
+    FERRY_TRY(ferry_stage_add(stage, target, &value));
     memcpy(place, &value, sizeof value);
     return FERRY_OK;
 }
@@ -99,14 +100,27 @@ ferry_status ferry_stage_follow_attached(ferry_stage *stage)
     return FERRY_OK;
 }
 
+/* The value itself, unless it is an address in a copy. */
+static uintptr_t device_address(const ferry_stage *stage, uintptr_t value)
+{
+    const ferry_staged *part =
+        FERRY_OWNER(ferry_ranges_overlap(&stage->by_copy, value - 1, value + 1), ferry_staged, copy);
+    return part ? value - part->copy.begin + part->device.begin : value;
+}
+
 static ferry_status point_at_device(ferry_stage *stage, const ferry_staged *part, const ferry_attachment *attachment,
                                     void *place)
 {
-    (void)stage;
     char *original = part->original + ((uintptr_t)place - part->copy.begin);
-    if (memcmp(place, original, sizeof attachment->value) == 0) {
-        memcpy(place, &attachment->value, sizeof attachment->value);
-        memcpy(original, &attachment->value, sizeof attachment->value);
+    uintptr_t value = attachment->value;
+    if (!attachment->count) { /* a relocated pointer, which the program may move */
+        value = device_address(stage, ferry_host_pointer((uintptr_t)original));
+        memcpy(original, &value, sizeof value);
+        value = device_address(stage, ferry_host_pointer((uintptr_t)place));
+        memcpy(place, &value, sizeof value);
+    } else if (memcmp(place, original, sizeof value) == 0) {
+        memcpy(place, &value, sizeof value);
+        memcpy(original, &value, sizeof value);
     }
     return FERRY_OK;
 }

@@ -123,7 +123,7 @@ static block find_block(ferry_device *device, const ferry_item *item)
     uintptr_t begin = (uintptr_t)item->begin;
     pthread_mutex_lock(&device->lock);
     const ferry_mapping *mapping = copied_bytes(item) ? ferry_present_find(&device->present, begin, begin + 1)
-                                                      : ferry_address_find_block(device, begin);
+                                                      : ferry_present_find_pointee(&device->present, begin);
     block found = mapping ? (block){mapping->host.begin, mapping->host.end} : (block){0};
     pthread_mutex_unlock(&device->lock);
     return found;

@@ -127,6 +127,10 @@ static ferry_status find_place(const ferry_operands *operands, ferry_device *hom
         find_streamed(&operands->streamed, is_anchored ? (uintptr_t)address->anchor : value, false, out))
         return FERRY_OK;
     FERRY_TRY(resident_place(mapping, address->name, out));
+    /* The same address reaches the array's other sections, and a struct's flexible member. */
+    FERRY_EACH_MAPPING(part, &home->present, mapping->block->host_begin, mapping->block->host_end)
+        if (part->block == mapping->block && part->base.begin == mapping->base.begin)
+            out->object = ferry_interval_hull(out->object, (ferry_interval){part->host.begin, part->host.end});
     if (is_anchored)
         out->object = ferry_interval_hull(
             out->object, (ferry_interval){(uintptr_t)address->anchor, (uintptr_t)address->anchor + address->bytes});

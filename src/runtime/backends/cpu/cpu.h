@@ -5,6 +5,7 @@
 #include "backends/backend.h"
 
 #include <stdatomic.h>
+#include <stdint.h>
 
 typedef struct ferry_cpu_options {
     int threads;
@@ -28,6 +29,8 @@ const ferry_frame *ferry_cpu_device_frame(void);
 const ferry_site *ferry_cpu_running_site(void);
 /* From now on, a crash of the calling thread names that site. */
 void ferry_cpu_watch_for_crashes(void);
+/* An address far from all memory. A crash near it is put down to the stored pointer `name`, which is static. */
+uintptr_t ferry_cpu_trap_address(const char *name);
 
 ferry_status ferry_cpu_count(int *out);
 void ferry_cpu_describe(const char *name, const ferry_cpu_options *options, ferry_device_info *out);

@@ -23,6 +23,25 @@ static struct fault {
 };
 static pthread_key_t signal_stack;
 
+/* Traps lie in the kernel's half of the address space, each in the middle of a slot. */
+enum { TRAPS = 256, TRAP_SLOT_BITS = 36 };
+static const uintptr_t first_trap_slot = 0xffffa00000000000;
+static _Atomic(const char *) trap_names[TRAPS];
+
+uintptr_t ferry_cpu_trap_address(const char *name)
+{
+    static atomic_uint next;
+    uintptr_t slot = next++ % TRAPS;
+    trap_names[slot] = name;
+    return first_trap_slot + ((2 * slot + 1) << (TRAP_SLOT_BITS - 1));
+}
+
+static const char *trap_name(const void *address)
+{
+    uintptr_t slot = ((uintptr_t)address - first_trap_slot) >> TRAP_SLOT_BITS;
+    return slot < TRAPS ? trap_names[slot] : NULL;
+}
+
 static void explain(const ferry_site *site, const struct fault *fault, const void *address)
 {
     static atomic_flag explained = ATOMIC_FLAG_INIT;
@@ -36,9 +55,18 @@ static void explain(const ferry_site *site, const struct fault *fault, const voi
     if (fault->number == SIGSEGV || fault->number == SIGBUS)
         snprintf(where, sizeof where, " at address 0x%lx", (unsigned long)address);
     char text[1024];
-    snprintf(text, sizeof text, "ferry: %s:%d: error: the region crashed on the sim device: %s%s\n", site->file,
-             site->line, fault->cause, where);
+    const char *pointer = fault->number == SIGSEGV ? trap_name(address) : NULL;
+    if (pointer)
+        snprintf(text, sizeof text,
+                 "ferry: %s:%d: error: the region follows '%s', which points to host memory: its data is not present "
+                 "on the device, or the pointer is not attached\n",
+                 site->file, site->line, pointer);
+    else
+        snprintf(text, sizeof text, "ferry: %s:%d: error: the region crashed on the sim device: %s%s\n", site->file,
+                 site->line, fault->cause, where);
     (void)!write(STDERR_FILENO, text, strlen(text));
+    if (pointer)
+        _exit(1);
     is_written = true;
 }
 

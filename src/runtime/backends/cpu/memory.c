@@ -25,7 +25,9 @@ enum {
     /* Arrays that start at the same place in a page compete for the same cache lines. */
     STAGGER_BYTES = 3 * ALIGNMENT,
     STAGGERS = 16,
-    HUGE_BYTES = 4 << 20
+    HUGE_BYTES = 4 << 20,
+    /* While there are few blocks, each lies between unreadable pages, so that a kernel that leaves it crashes. */
+    GUARD_BYTES = 256 << 10
 };
 
 struct header {
@@ -33,6 +35,7 @@ struct header {
     char *pages; /* null if the block is from malloc */
     size_t page_bytes;
     int file; /* negative until it is exported */
+    int guard_bytes;
     struct header *prev, *next;
 };
 _Static_assert(sizeof(struct header) <= ALIGNMENT, "the header fits before the block");
@@ -53,15 +56,22 @@ static atomic_size_t paged_count;
 
 static struct header *allocate_pages(size_t bytes)
 {
-    size_t lead = paged_count % STAGGERS * STAGGER_BYTES;
-    size_t page_bytes = lead + ALIGNMENT + bytes;
-    char *pages = mmap(NULL, page_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    size_t page = (size_t)getpagesize();
+    size_t tail = (bytes > SMALL_BYTES ? paged_count % STAGGERS * STAGGER_BYTES : 0) + -bytes % ALIGNMENT;
+    size_t page_bytes = (ALIGNMENT + bytes + tail + page - 1) / page * page;
+    size_t guard = paged_count < FEW_BLOCKS ? GUARD_BYTES : 0;
+    char *pages = mmap(NULL, page_bytes + 2 * guard, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (pages == MAP_FAILED)
         return NULL;
+    pages += guard;
+    if (mprotect(pages, page_bytes, PROT_READ | PROT_WRITE) != 0) {
+        munmap(pages - guard, page_bytes + 2 * guard);
+        return NULL;
+    }
     if (bytes >= HUGE_BYTES)
         madvise(pages, page_bytes, MADV_HUGEPAGE);
-    struct header *header = (struct header *)(pages + lead);
-    *header = (struct header){.pages = pages, .page_bytes = page_bytes, .file = -1};
+    struct header *header = (struct header *)(pages + page_bytes - tail - bytes - ALIGNMENT);
+    *header = (struct header){.pages = pages, .page_bytes = page_bytes, .file = -1, .guard_bytes = (int)guard};
     pthread_mutex_lock(&lock);
     DL_PREPEND(paged_blocks, header);
     paged_count++;
@@ -124,7 +134,7 @@ void ferry_cpu_release(ferry_driver *driver, ferry_memory kind, void *address)
     pthread_mutex_unlock(&lock);
     if (header->file >= 0)
         close(header->file);
-    munmap(header->pages, header->page_bytes);
+    munmap(header->pages - header->guard_bytes, header->page_bytes + 2 * (size_t)header->guard_bytes);
 }
 
 /* ---- Other processes ---- */

@@ -1,0 +1,110 @@
+// Where arrays are neighbours, one's end is the other's start. A pointer with no clause finds the array that it uses.
+#include "../support/check.h"
+
+#include <openacc.h>
+
+enum { N = 300 };
+static struct {
+    int first[N], second[N];
+} pair;
+
+static void start_after_mapped_data(int *a, int *b)
+{
+#pragma acc data copyin(a [0:N])
+    {
+#pragma acc parallel loop
+        for (int i = 0; i < N; i++)
+            b[i] += a[i];
+#pragma acc kernels
+        for (int i = 5; i < N; i++)
+            b[i] -= i;
+    }
+    CHECK_EACH(i, N, b[i] == N + (i < 5 ? 2 * i : i));
+#pragma omp target teams distribute parallel for map(to : a [0:N])
+    for (int i = 0; i < N; i++)
+        b[i] = -a[i];
+    CHECK_EACH(i, N, b[i] == -i);
+}
+
+static void end_before_mapped_data(int *a, int *end)
+{
+#pragma acc data copy(end [0:N])
+    {
+#pragma acc parallel loop
+        for (int i = 0; i < N; i++)
+            end[-1 - i] = i;
+#pragma acc data copy(a [0:N])
+#pragma acc parallel loop
+        for (int i = 1; i <= N; i++)
+            end[i - 1 - N] += 1000;
+    }
+    CHECK_EACH(i, N, a[i] == 1000 + N - 1 - i && end[i] == N + i);
+}
+
+static void true_ends(int *a, int *end)
+{
+    int sum = 0;
+#pragma acc data copy(a [0:N])
+    {
+#pragma acc serial copy(sum)
+        for (int *p = a; p < end; p++)
+            sum += *p;
+#pragma acc parallel loop
+        for (int i = 1; i <= N; i++)
+            end[-i] = i;
+    }
+    CHECK(sum == N * (N - 1) / 2);
+    CHECK_EACH(i, N, a[i] == N - i);
+}
+
+/* The data is present, but through a pointer with another value. */
+static void start_before_mapped_data(int *a, int *interior)
+{
+#pragma acc data copy(interior [0:N - 2])
+#pragma acc parallel loop
+    for (int i = 1; i < N - 1; i++)
+        a[i] = 7;
+    CHECK_EACH(i, N, a[i] == (i == 0 || i == N - 1 ? i : 7));
+}
+
+static void array_present_in_part(void)
+{
+    static int whole[N];
+    int *tail = whole + 100;
+#pragma acc data copy(tail [0:N - 100])
+#pragma acc parallel loop
+    for (int i = 100; i < N; i++)
+        whole[i] = i;
+    CHECK_EACH(i, N, whole[i] == (i < 100 ? 0 : i));
+}
+
+static void absent_neighbour_keeps_its_address(int *a, int *b)
+{
+    int *seen[2] = {0};
+#pragma acc data copyin(a [0:N])
+    {
+#pragma acc host_data use_device(b) if_present
+        seen[0] = b;
+#pragma omp target data use_device_ptr(b)
+        seen[1] = b;
+    }
+    CHECK(seen[0] == b && seen[1] == b);
+}
+
+int main(void)
+{
+    void (*const tests[])(int *, int *) = {start_after_mapped_data, end_before_mapped_data, true_ends,
+                                           absent_neighbour_keeps_its_address};
+    for (size_t t = 0; t < sizeof tests / sizeof *tests; t++) {
+        int *pool = counting(2 * N);
+        tests[t](pool, pool + N);
+        free(pool);
+    }
+    for (int i = 0; i < N; i++) {
+        pair.first[i] = i;
+        pair.second[i] = N + i;
+    }
+    start_after_mapped_data(pair.first, pair.second);
+    start_before_mapped_data(pair.first, pair.first + 1);
+    array_present_in_part();
+}
