@@ -95,9 +95,11 @@ static void define_gpu_record(struct printer *printer, const struct record *reco
                     : record->is_union ? record->size
                                        : record->size - end);
     const char *tag = strchr(spelling, ' ') + 1;
+    /* NVRTC ignores attributes that follow the closing brace. */
     text_format(&printer->output->types,
-                "#ifndef FERRY_HAS_%s\n#define FERRY_HAS_%s\n%s {\n%s} __attribute__((%saligned(%ld)));\n#endif\n", tag,
-                tag, spelling, text_string(&body), record->has_custom_layout ? "packed, " : "", record->alignment);
+                "#ifndef FERRY_HAS_%s\n#define FERRY_HAS_%s\n%s __attribute__((%saligned(%ld))) %s {\n%s};\n#endif\n",
+                tag, tag, record->is_union ? "union" : "struct", record->has_custom_layout ? "packed, " : "",
+                record->alignment, tag, text_string(&body));
 }
 
 static void add_cpu_members(struct printer *printer, const struct record *record, struct text *body)
