@@ -46,8 +46,7 @@ add_dependencies(backend_tests hollow_driver)
 add_backend_test(message/hollow-driver describe ON cuda WITH LD_LIBRARY_PATH=${CMAKE_CURRENT_BINARY_DIR}/hollow
                  SAYS "unavailable: no usable NVIDIA driver: libcuda.so.1 has no function cuInit")
 
-if(FERRY_STANDIN_CXX)
-  target_compile_definitions(backends_cuda_rules PRIVATE $<$<BOOL:${FERRY_REAL_NVRTC}>:HAVE_REAL_NVRTC>)
+if(FERRY_REAL_NVRTC)
   add_backend_test(suite/cuda-standin suite ON cuda WITH ${standin})
   add_backend_test(sharing/cuda-standin sharing ON cuda WITH ${standin} STANDIN_DEVICES=2)
   add_backend_test(sharing/cuda-standin-no-peers sharing ON cuda WITH ${standin} STANDIN_DEVICES=2 STANDIN_PEER_ACCESS=0

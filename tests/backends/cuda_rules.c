@@ -12,7 +12,7 @@ static const char kernels[] =
     "KERNEL(overruns) { extern __shared__ long none[]; none[0] = 1; }\n"
     "KERNEL(splits) { if (THREAD & 1) { *DATA = 1; BARRIER; } else { BARRIER; *DATA = 2; } }\n"
     "KERNEL(shuffles_alone) { if (THREAD == 0) *DATA = __shfl_down_sync(~0u, 1L, 1); BARRIER; }\n"
-    "KERNEL(trusts_shared) { SHARED long kept; if (GANG == 0) kept = 7; else *DATA = kept; }\n"
+    "KERNEL(trusts_shared) { SHARED volatile long kept; if (GANG == 0) kept = 7; else *DATA = kept; }\n"
     "extern \"C\" __global__ void __launch_bounds__(2 * 32) bounded(struct arguments a) { *DATA = 1; }\n"
     "KERNEL(reduces) {\n"
     "    double sum = sqrt((double)(THREAD * THREAD));\n"
@@ -168,19 +168,14 @@ static void leaves_the_callers_context_alone(void **state)
     ferry_cuda.cuDevicePrimaryCtxRelease_v2(1);
 }
 
-/* Only NVRTC objects to calling a function that is not marked __device__. */
-static void asks_the_real_nvrtc_first(void **state)
+static void takes_warnings_as_errors(void **state)
 {
     (void)state;
-#ifndef HAVE_REAL_NVRTC
-    print_message("NVRTC is not installed\n");
-    skip();
-#endif
     ferry_program *refused = NULL;
     ferry_binary none = {0};
-    const char *text = with_prelude("long unmarked() { return 1; }\nKERNEL(calls) { *(long *)a.data = unmarked(); }\n");
+    const char *text = with_prelude("KERNEL(reads) { long unset; *(long *)a.data = unset; }\n");
     assert_int_equal(backend->compile(driver, text, 0, &refused, &none), FERRY_BUILD_FAILED);
-    assert_failure_mentions("unmarked");
+    assert_failure_mentions("unset");
 }
 
 #define TEST(function) cmocka_unit_test_setup_teardown(function, set_up, tear_down)
@@ -199,7 +194,7 @@ int main(int argc, char **argv)
         TEST(enforces_launch_limits),
         TEST(defers_work_until_a_wait),
         TEST(leaves_the_callers_context_alone),
-        TEST(asks_the_real_nvrtc_first),
+        TEST(takes_warnings_as_errors),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     free(binary.data);

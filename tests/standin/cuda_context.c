@@ -7,6 +7,7 @@
  *   STANDIN_FAILING_KERNEL  which launch faults, counted from 1 (none)
  *   STANDIN_IDLE            if set, kernels are launched but do not run
  *   STANDIN_LOG             if set, each call that works in a context is named on standard error
+ *   STANDIN_COUNTS          a file that gets a line of counts for each launch (none)
  *   STANDIN_INIT_RESULT     what cuInit returns (0) */
 #include "driver.h"
 
@@ -23,7 +24,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MAX_DEPTH = 16, MULTIPROCESSORS = 2, FIRST_STACK_BYTES = 1 << 10, MAX_STACK_BYTES = 512 << 10 };
+enum { MAX_DEPTH = 16, FIRST_STACK_BYTES = 1 << 10, MAX_STACK_BYTES = 512 << 10 };
 
 static pthread_mutex_t lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 static int device_count; /* 0 until cuInit */
@@ -86,6 +87,8 @@ CUresult cuGetErrorName(CUresult result, const char **out)
     } constants[] = {
 #define FERRY_CUDA_CONSTANT(name, value) {#name, value},
 #include "backends/cuda/constants.h"
+        {"CUDA_ERROR_ASSERT", STANDIN_ASSERT},
+        {"CUDA_ERROR_INVALID_ADDRESS_SPACE", STANDIN_INVALID_ADDRESS_SPACE},
     };
     *out = NULL;
     for (size_t i = 0; i < sizeof constants / sizeof *constants; i++) {
@@ -171,7 +174,7 @@ CUresult cuDeviceGetAttribute(int *out, CUdevice_attribute attribute, CUdevice d
     } attributes[] = {
         {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, STANDIN_MAX_THREADS},
         {CU_DEVICE_ATTRIBUTE_MAX_PITCH, STANDIN_MAX_PITCH},
-        {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, MULTIPROCESSORS},
+        {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, STANDIN_MULTIPROCESSORS},
         {CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, 0},
         {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, standin_architecture() / 10},
         {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, standin_architecture() % 10},

@@ -1,6 +1,7 @@
 /* The stand-in's modules and launches, with the limits of the CUDA Programming Guide's technical specifications. */
 #include "driver.h"
 
+#include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +14,7 @@ struct CUfunc_st {
     struct standin_kernel kernel;
     unsigned most_dynamic_bytes; /* of shared memory */
     struct CUfunc_st *next;
+    char name[];
 };
 
 /* Never freed, so that a launch from an unloaded module can be caught. */
@@ -24,7 +26,7 @@ struct CUmod_st {
 };
 
 struct launch {
-    CUmodule module;
+    CUfunction function;
     struct standin_request request;
     char argument[STANDIN_MAX_ARGUMENT_BYTES];
 };
@@ -39,20 +41,23 @@ static CUresult check_module(CUmodule module, CUcontext context)
 }
 
 /* PTX runs on any later device; a cubin only on later ones of the same major version. */
-static CUresult check_image(const struct standin_image *image)
+static CUresult check_image(const char *image)
 {
-    if (strcmp((const char *)image, STANDIN_STAMP) != 0)
+    static const char target[] = "\n.target sm_";
+    const char *found = strstr(image, target);
+    if (!found)
         return CUDA_ERROR_INVALID_IMAGE;
-    int device = standin_architecture();
-    bool fits = image->architecture <= device && (image->is_virtual || image->architecture / 10 == device / 10);
+    int device = standin_architecture(), architecture = (int)strtol(found + strlen(target), NULL, 10);
+    bool is_cubin = strncmp(image, STANDIN_CUBIN_MARK, strlen(STANDIN_CUBIN_MARK)) == 0;
+    bool fits = architecture <= device && (!is_cubin || architecture / 10 == device / 10);
     return fits ? CUDA_SUCCESS : CUDA_ERROR_NO_BINARY_FOR_GPU;
 }
 
-/* `object` is pinned memory, which the device process can read. */
-static CUresult load(void *object, size_t bytes, CUmodule *out)
+/* `text` is pinned memory, which the device process can read. */
+static CUresult load(char *text, CUmodule *out)
 {
     STANDIN_ENTER();
-    struct standin_request request = {.verb = STANDIN_LOAD, .address = object, .bytes = bytes};
+    struct standin_request request = {.verb = STANDIN_LOAD, .address = text};
     struct standin_reply reply = {0};
     STANDIN_TRY(standin_ask(standin_current(), &request, NULL, &reply));
     CUmodule module = malloc(sizeof *module);
@@ -66,13 +71,12 @@ static CUresult load(void *object, size_t bytes, CUmodule *out)
 
 CUresult cuModuleLoadData(CUmodule *out, const void *data)
 {
-    const struct standin_image *image = data;
-    STANDIN_TRY(check_image(image));
-    void *object = NULL;
-    STANDIN_TRY(cuMemHostAlloc(&object, image->bytes, 0));
-    memcpy(object, image + 1, image->bytes);
-    CUresult result = load(object, image->bytes, out);
-    cuMemFreeHost(object);
+    STANDIN_TRY(check_image(data));
+    size_t bytes = strlen(data) + 1;
+    void *text = NULL;
+    STANDIN_TRY(cuMemHostAlloc(&text, bytes, 0));
+    CUresult result = load(memcpy(text, data, bytes), out);
+    cuMemFreeHost(text);
     return result;
 }
 
@@ -93,11 +97,13 @@ CUresult cuModuleGetFunction(CUfunction *out, CUmodule module, const char *name)
     if (request.bytes > STANDIN_MAX_ARGUMENT_BYTES)
         return CUDA_ERROR_NOT_FOUND;
     STANDIN_TRY(standin_ask(module->context, &request, name, &reply));
-    CUfunction function = malloc(sizeof *function);
+    CUfunction function = malloc(sizeof *function + request.bytes);
     if (!function)
         return CUDA_ERROR_OUT_OF_MEMORY;
-    *function =
-        (struct CUfunc_st){.module = module, .kernel = reply.kernel, .most_dynamic_bytes = STANDIN_SHARED_BYTES};
+    *function = (struct CUfunc_st){.module = module,
+                                   .kernel = reply.kernel,
+                                   .most_dynamic_bytes = STANDIN_SHARED_BYTES - reply.kernel.shared_bytes};
+    memcpy(function->name, name, request.bytes);
     LL_PREPEND(module->functions, function);
     *out = function;
     return CUDA_SUCCESS;
@@ -109,7 +115,8 @@ CUresult cuFuncGetAttribute(int *out, CUfunction_attribute attribute, CUfunction
     STANDIN_TRY(check_module(function->module, standin_current()));
     if (attribute != CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK && attribute != CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)
         return standin_refuse(CUDA_ERROR_INVALID_VALUE, "this function attribute is not modelled");
-    *out = attribute == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK ? function->kernel.max_threads : 0;
+    *out = attribute == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK ? function->kernel.max_threads
+                                                                : (int)function->kernel.shared_bytes;
     return CUDA_SUCCESS;
 }
 
@@ -117,21 +124,30 @@ CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute,
 {
     STANDIN_ENTER();
     STANDIN_TRY(check_module(function->module, standin_current()));
-    if (attribute != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES || (unsigned)value > STANDIN_OPT_IN_SHARED_BYTES)
+    if (attribute != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES ||
+        (unsigned)value > STANDIN_OPT_IN_SHARED_BYTES - function->kernel.shared_bytes)
         return standin_refuse(CUDA_ERROR_INVALID_VALUE, "a function attribute is not modelled, or is out of range");
     function->most_dynamic_bytes = (unsigned)value;
     return CUDA_SUCCESS;
 }
 
-/* As if only the count of threads mattered. */
+/* As if registers did not matter. */
+static int blocks_on_a_core(CUfunction function, int threads, size_t dynamic_bytes)
+{
+    size_t shared_bytes = function->kernel.shared_bytes + dynamic_bytes;
+    size_t blocks = threads > function->kernel.max_threads ? 0 : STANDIN_CORE_THREADS / threads;
+    if (blocks * shared_bytes > STANDIN_OPT_IN_SHARED_BYTES)
+        blocks = STANDIN_OPT_IN_SHARED_BYTES / shared_bytes;
+    return blocks < MAX_CORE_BLOCKS ? (int)blocks : MAX_CORE_BLOCKS;
+}
+
 CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *out, CUfunction function, int threads, size_t shared_bytes)
 {
     STANDIN_ENTER();
     STANDIN_TRY(check_module(function->module, standin_current()));
-    if (threads < 1 || shared_bytes > STANDIN_SHARED_BYTES)
+    if (threads < 1 || shared_bytes > STANDIN_OPT_IN_SHARED_BYTES)
         return CUDA_ERROR_INVALID_VALUE;
-    int blocks = threads > function->kernel.max_threads ? 0 : STANDIN_CORE_THREADS / threads;
-    *out = blocks < MAX_CORE_BLOCKS ? blocks : MAX_CORE_BLOCKS;
+    *out = blocks_on_a_core(function, threads, shared_bytes);
     return CUDA_SUCCESS;
 }
 
@@ -147,32 +163,55 @@ static CUresult check_shape(struct standin_dim3 grid, struct standin_dim3 block,
 
 static CUresult take_argument(struct launch *launch, void **parameters, void **extra)
 {
-    const void *buffer = parameters ? parameters[0] : NULL;
-    size_t bytes = parameters ? launch->request.bytes : 0;
+    const struct standin_kernel *kernel = &launch->function->kernel;
+    if (!extra && (parameters || !kernel->parameter_count)) {
+        for (unsigned i = 0; i < kernel->parameter_count; i++)
+            memcpy(launch->argument + kernel->parameters[i].offset, parameters[i], kernel->parameters[i].bytes);
+        return CUDA_SUCCESS;
+    }
+    const void *buffer = NULL;
+    size_t bytes = 0;
     for (void **pair = extra; pair && pair[0]; pair += 2) {
         if (pair[0] == ferry_cuda_pointer(CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT))
             buffer = pair[1];
         else if (pair[0] == ferry_cuda_pointer(CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT))
             bytes = *(size_t *)pair[1];
     }
-    if (!buffer || (parameters && extra) || bytes != launch->request.bytes || bytes > sizeof launch->argument)
-        return standin_refuse(CUDA_ERROR_INVALID_VALUE, "the argument does not have the parameter's size, up to 4 KiB");
+    if (!buffer || parameters || bytes != kernel->argument_bytes)
+        return standin_refuse(CUDA_ERROR_INVALID_VALUE, "the argument does not have the size of the parameters");
     memcpy(launch->argument, buffer, bytes);
     return CUDA_SUCCESS;
 }
 
+static CUresult write_counts(const char *path, const struct launch *launch, const struct standin_counts *counts)
+{
+    FILE *file = fopen(path, "ae");
+    if (!file)
+        return standin_refuse(CUDA_ERROR_INVALID_VALUE, "the file that STANDIN_COUNTS names cannot be written");
+    struct standin_dim3 grid = launch->request.launch.grid, block = launch->request.launch.block;
+    fprintf(file, "{\"kernel\": \"%s\", \"blocks\": %zu, \"threads\": %u", launch->function->name,
+            (size_t)grid.x * grid.y * grid.z, block.x * block.y * block.z);
+#define WRITE_COUNT(name) fprintf(file, ", \"" #name "\": %" PRIu64, counts->name);
+    STANDIN_COUNTS(WRITE_COUNT)
+    fputs("}\n", file);
+    return fclose(file) == 0 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
 static CUresult run_launch(CUcontext context, void *data)
 {
-    const struct launch *launch = data;
+    struct launch *launch = data;
     static long launches;
-    const char *failing = getenv("STANDIN_FAILING_KERNEL");
+    const char *failing = getenv("STANDIN_FAILING_KERNEL"), *counts_path = getenv("STANDIN_COUNTS");
     standin_count_kernels(-1);
-    STANDIN_TRY(check_module(launch->module, context));
+    STANDIN_TRY(check_module(launch->function->module, context));
     if (failing && ++launches == strtol(failing, NULL, 10))
         return CUDA_ERROR_LAUNCH_FAILED;
     if (getenv("STANDIN_IDLE"))
         return CUDA_SUCCESS;
-    return standin_ask(context, &launch->request, launch->argument, NULL);
+    struct standin_reply reply = {0};
+    launch->request.launch.is_counted = counts_path != NULL;
+    STANDIN_TRY(standin_ask(context, &launch->request, launch->argument, &reply));
+    return counts_path ? write_counts(counts_path, launch, &reply.counts) : CUDA_SUCCESS;
 }
 
 static CUresult reserve_stacks(CUcontext context)
@@ -194,15 +233,17 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
     STANDIN_TRY(check_module(function->module, standin_current()));
     if (shared_bytes > function->most_dynamic_bytes)
         return standin_refuse(CUDA_ERROR_INVALID_VALUE, "a block asks for too much shared memory");
-    struct launch launch = {.module = function->module,
-                            .request = {.verb = STANDIN_LAUNCH,
-                                        .bytes = function->kernel.argument_bytes,
-                                        .module = function->module->handle,
-                                        .kernel = function->kernel,
-                                        .grid = {grid_x, grid_y, grid_z},
-                                        .block = {block_x, block_y, block_z},
-                                        .shared_bytes = shared_bytes}};
-    STANDIN_TRY(check_shape(launch.request.grid, launch.request.block, function->kernel.max_threads));
+    struct standin_launch shape = {.kernel = function->kernel.handle,
+                                   .grid = {grid_x, grid_y, grid_z},
+                                   .block = {block_x, block_y, block_z},
+                                   .shared_bytes = shared_bytes,
+                                   .stack_bytes = standin_current()->stack_bytes};
+    STANDIN_TRY(check_shape(shape.grid, shape.block, function->kernel.max_threads));
+    shape.resident_blocks =
+        STANDIN_MULTIPROCESSORS * blocks_on_a_core(function, (int)(block_x * block_y * block_z), shared_bytes);
+    struct launch launch = {
+        .function = function,
+        .request = {.verb = STANDIN_LAUNCH, .bytes = function->kernel.argument_bytes, .launch = shape}};
     STANDIN_TRY(take_argument(&launch, parameters, extra));
     STANDIN_TRY(reserve_stacks(standin_current()));
     STANDIN_TRY(standin_enqueue(stream, run_launch, &launch, offsetof(struct launch, argument) + launch.request.bytes));

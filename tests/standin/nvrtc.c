@@ -1,7 +1,7 @@
-/* The stand-in for NVRTC. Where the build found the real one, that must accept each text first, and
- * STANDIN_KEEP may name a folder that gets each text and its PTX, as 1.cu, 1.ptx and so on. */
+/* The stand-in for NVRTC has the real one compile each text, and gives its PTX also in place of a cubin. Warnings are
+ * errors unless STANDIN_WARNINGS is set. STANDIN_KEEP may name a folder that gets each text and its PTX, as 1.cu,
+ * 1.ptx and so on. */
 #include "backends/cuda/functions.h"
-#include "host_compiler.h"
 #include "protocol.h"
 
 #include <dlfcn.h>
@@ -14,13 +14,15 @@
 #define DECLARE(result, symbol, ...) __attribute__((visibility("default"))) result symbol(__VA_ARGS__);
 FERRY_NVRTC_FUNCTIONS(DECLARE)
 
+enum { MAX_OPTIONS = 32, MARK_BYTES = sizeof STANDIN_CUBIN_MARK - 1 };
+
 struct ferry_nvrtc_program {
     char *text, *log;
-    struct standin_image image;
-    struct standin_bytes object;
+    char *cubin; /* STANDIN_CUBIN_MARK, and then the PTX */
+    bool is_virtual;
 };
 
-static const int architectures[] = {70, 75, 80, 86};
+static const int architectures[] = {70, 75, 80, 86, 90};
 
 const char *nvrtcGetErrorString(nvrtcResult result)
 {
@@ -60,13 +62,12 @@ nvrtcResult nvrtcDestroyProgram(nvrtcProgram *program)
 {
     free((*program)->text);
     free((*program)->log);
-    free((*program)->object.data);
+    free((*program)->cubin);
     free(*program);
     *program = NULL;
     return NVRTC_SUCCESS;
 }
 
-#ifdef STANDIN_REAL_NVRTC
 #define REAL(symbol) ((__typeof__(symbol) *)dlsym(library, #symbol))
 
 /* The real NVRTC asks for this companion by its bare name, which need not be on the library path. */
@@ -93,22 +94,76 @@ static void keep_file(const char *folder, int number, const char *suffix, const 
     }
 }
 
-static void keep(void *library, nvrtcProgram real, const char *text)
+static void keep(nvrtcProgram program)
 {
     static atomic_int kept;
     const char *folder = getenv("STANDIN_KEEP");
-    size_t bytes = 0;
-    char *ptx = folder && REAL(nvrtcGetPTXSize)(real, &bytes) == NVRTC_SUCCESS ? calloc(bytes + 1, 1) : NULL;
-    if (ptx && REAL(nvrtcGetPTX)(real, ptx) == NVRTC_SUCCESS) {
+    if (folder) {
         int number = ++kept;
-        keep_file(folder, number, "cu", text);
-        keep_file(folder, number, "ptx", ptx);
+        keep_file(folder, number, "cu", program->text);
+        keep_file(folder, number, "ptx", program->cubin + MARK_BYTES);
     }
-    free(ptx);
 }
 
-static nvrtcResult compile_with_real(nvrtcProgram program, int count, const char *const *options)
+static bool line_has(const char *line, const char *words)
 {
+    return memmem(line, strcspn(line, "\n"), words, strlen(words));
+}
+
+/* Two warnings are no fault of the text. ptxas cannot know the depth of recursion. And NVRTC warns of an atomic on
+ * local memory even behind a test of __isLocal; one that is reached traps. */
+static bool has_warning(nvrtcProgram program)
+{
+    for (const char *at = program->log; (at = strstr(at, "warning")); at++) {
+        bool is_guarded = line_has(at, "Cannot do atomic on local memory") && strstr(program->text, "__isLocal");
+        if (!is_guarded && !line_has(at, "cannot be statically determined"))
+            return true;
+    }
+    return false;
+}
+
+static nvrtcResult compile(void *library, nvrtcProgram real, nvrtcProgram program, int count,
+                           const char *const *options)
+{
+    nvrtcResult result = REAL(nvrtcCompileProgram)(real, count, options);
+    size_t log_bytes = 0, ptx_bytes = 0;
+    REAL(nvrtcGetProgramLogSize)(real, &log_bytes);
+    REAL(nvrtcGetPTXSize)(real, &ptx_bytes);
+    program->log = calloc(log_bytes + 1, 1);
+    program->cubin = calloc(MARK_BYTES + ptx_bytes + 1, 1);
+    if (!program->log || !program->cubin)
+        return NVRTC_ERROR_OUT_OF_MEMORY;
+    REAL(nvrtcGetProgramLog)(real, program->log);
+    REAL(nvrtcGetPTX)(real, stpcpy(program->cubin, STANDIN_CUBIN_MARK));
+    keep(program);
+    bool is_refused = result == NVRTC_SUCCESS && has_warning(program) && !getenv("STANDIN_WARNINGS");
+    return is_refused ? NVRTC_ERROR_COMPILATION : result;
+}
+
+static bool is_known_architecture(const char *option, const char *prefix)
+{
+    for (size_t i = 0; i < sizeof architectures / sizeof *architectures; i++) {
+        char known[64];
+        snprintf(known, sizeof known, "--gpu-architecture=%s_%d", prefix, architectures[i]);
+        if (strcmp(option, known) == 0)
+            return true;
+    }
+    return false;
+}
+
+nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int count, const char *const *options)
+{
+    const char *passed[MAX_OPTIONS];
+    int passed_count = 0;
+    bool is_real = false;
+    for (int i = 0; i < count && i < MAX_OPTIONS; i++) {
+        is_real |= is_known_architecture(options[i], "sm");
+        program->is_virtual |= is_known_architecture(options[i], "compute");
+        if (strcmp(options[i], "--disable-warnings") != 0)
+            passed[passed_count++] = options[i];
+    }
+    if (count > MAX_OPTIONS || is_real == program->is_virtual)
+        return NVRTC_ERROR_INVALID_OPTION;
     void *library = dlopen(STANDIN_REAL_NVRTC, RTLD_NOW | RTLD_LOCAL);
     if (!library) {
         program->log = strdup(dlerror());
@@ -119,57 +174,9 @@ static nvrtcResult compile_with_real(nvrtcProgram program, int count, const char
     nvrtcResult result = REAL(nvrtcCreateProgram)(&real, program->text, "kernels.cu", 0, NULL, NULL);
     if (result != NVRTC_SUCCESS)
         return result;
-    result = REAL(nvrtcCompileProgram)(real, count, options);
-    if (result == NVRTC_SUCCESS)
-        keep(library, real, program->text);
-    size_t bytes = 0;
-    if (result != NVRTC_SUCCESS && REAL(nvrtcGetProgramLogSize)(real, &bytes) == NVRTC_SUCCESS)
-        program->log = calloc(bytes + 1, 1);
-    if (program->log)
-        REAL(nvrtcGetProgramLog)(real, program->log);
+    result = compile(library, real, program, passed_count, passed);
     REAL(nvrtcDestroyProgram)(&real);
     return result;
-}
-#endif
-
-static bool read_architecture(const char *option, struct standin_image *image)
-{
-    for (size_t i = 0; i < sizeof architectures / sizeof *architectures; i++) {
-        for (int is_virtual = 0; is_virtual <= 1; is_virtual++) {
-            char known[64];
-            snprintf(known, sizeof known, "--gpu-architecture=%s_%d", is_virtual ? "compute" : "sm", architectures[i]);
-            if (strcmp(option, known) == 0) {
-                *image = (struct standin_image){STANDIN_STAMP, architectures[i], is_virtual, 0};
-                return true;
-            }
-        }
-    }
-    return false;
-}
-
-nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int count, const char *const *options)
-{
-    bool has_architecture = false;
-    bool fuses = true;
-    for (int i = 0; i < count; i++) {
-        has_architecture |= read_architecture(options[i], &program->image);
-        fuses &= strcmp(options[i], "--fmad=false") != 0;
-    }
-    if (!has_architecture)
-        return NVRTC_ERROR_INVALID_OPTION;
-#ifdef STANDIN_REAL_NVRTC
-    nvrtcResult result = compile_with_real(program, count, options);
-    if (result != NVRTC_SUCCESS)
-        return result;
-#endif
-    struct standin_bytes output;
-    if (!standin_compile(program->text, program->image.architecture, fuses, &output)) {
-        program->log = output.data;
-        return NVRTC_ERROR_COMPILATION;
-    }
-    program->object = output;
-    program->image.bytes = output.bytes;
-    return NVRTC_SUCCESS;
 }
 
 nvrtcResult nvrtcGetProgramLogSize(nvrtcProgram program, size_t *out)
@@ -187,24 +194,26 @@ nvrtcResult nvrtcGetProgramLog(nvrtcProgram program, char *out)
 
 nvrtcResult nvrtcGetPTXSize(nvrtcProgram program, size_t *out)
 {
-    *out = sizeof program->image + program->object.bytes;
+    *out = strlen(program->cubin + MARK_BYTES) + 1;
     return NVRTC_SUCCESS;
 }
 
 nvrtcResult nvrtcGetPTX(nvrtcProgram program, char *out)
 {
-    memcpy(mempcpy(out, &program->image, sizeof program->image), program->object.data, program->object.bytes);
+    stpcpy(out, program->cubin + MARK_BYTES);
     return NVRTC_SUCCESS;
 }
 
 /* A virtual architecture has no cubin. */
 nvrtcResult nvrtcGetCUBINSize(nvrtcProgram program, size_t *out)
 {
-    *out = 0;
-    return program->image.is_virtual ? NVRTC_SUCCESS : nvrtcGetPTXSize(program, out);
+    *out = program->is_virtual ? 0 : strlen(program->cubin) + 1;
+    return NVRTC_SUCCESS;
 }
 
 nvrtcResult nvrtcGetCUBIN(nvrtcProgram program, char *out)
 {
-    return program->image.is_virtual ? NVRTC_SUCCESS : nvrtcGetPTX(program, out);
+    if (!program->is_virtual)
+        stpcpy(out, program->cubin);
+    return NVRTC_SUCCESS;
 }

@@ -1,7 +1,7 @@
 // What CUDA spells in its own way.
-#ifdef __CUDACC__
 #pragma nv_diag_suppress 177, 550 // unused
-#endif
+#pragma nv_diag_suppress 68, 186 // constants converted to, or compared with, unsigned values
+#pragma nv_diag_suppress 170 // the origin of a section lies before its storage
 #define FERRY_KERNEL extern "C" __global__ void
 #define FERRY_FUNCTION static __device__ inline
 #define FERRY_INLINE static __device__ __forceinline__
@@ -26,9 +26,6 @@
 #define FERRY_EXCHANGE_WORDS 32
 
 // Atomic instructions do not reach a thread's local memory, where nobody else can interfere.
-#ifndef __CUDACC_VER_MAJOR__
-#define __isLocal(at) false
-#endif
 #define FERRY_ATOMIC(name, type, operation, plain, ...)       \
     FERRY_INLINE type name(void *location, __VA_ARGS__)       \
     {                                                         \
