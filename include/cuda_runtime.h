@@ -38,6 +38,7 @@ extern "C" {
     X(cudaErrorNoDevice, 100, "there is no device")                                  \
     X(cudaErrorInvalidDevice, 101, "invalid device ordinal")                         \
     X(cudaErrorInvalidKernelImage, 200, "the kernel cannot be built for the device") \
+    X(cudaErrorUnsupportedLimit, 215, "there is no such limit")                      \
     X(cudaErrorPeerAccessUnsupported, 217, "these devices cannot reach each other")  \
     X(cudaErrorInvalidResourceHandle, 400, "invalid resource handle")                \
     X(cudaErrorNotReady, 600, "device not ready")                                    \
@@ -45,6 +46,8 @@ extern "C" {
     X(cudaErrorLaunchOutOfResources, 701, "the kernel cannot have so many threads")  \
     X(cudaErrorPeerAccessAlreadyEnabled, 704, "peer access is enabled already")      \
     X(cudaErrorAssert, 710, "an assertion failed on the device")                     \
+    X(cudaErrorHostMemoryAlreadyRegistered, 712, "the memory is registered already") \
+    X(cudaErrorHostMemoryNotRegistered, 713, "the memory is not registered")         \
     X(cudaErrorLaunchFailure, 719, "a kernel failed")                                \
     X(cudaErrorNotSupported, 801, "operation not supported")                         \
     X(cudaErrorUnknown, 999, "unknown error")
@@ -102,7 +105,8 @@ typedef struct cudaDeviceProp {
     X(MaxSharedMemoryPerMultiprocessor, 81, sharedMemPerMultiprocessor) \
     X(ManagedMemory, 83, managedMemory)                                 \
     X(PageableMemoryAccess, 88, pageableMemoryAccess)                   \
-    X(ConcurrentManagedAccess, 89, concurrentManagedAccess)
+    X(ConcurrentManagedAccess, 89, concurrentManagedAccess)             \
+    X(MaxSharedMemoryPerBlockOptin, 97, sharedMemPerBlockOptin)
 
 #define FERRY_ENUMERATOR(name, value, member) cudaDevAttr##name = (value),
 typedef enum cudaDeviceAttr { FERRY_CUDA_ATTRIBUTES(FERRY_ENUMERATOR) } cudaDeviceAttr;
@@ -216,7 +220,33 @@ typedef struct dim3 {
 FERRY_CUDA(cudaLaunchKernel, const void *kernel, dim3 grid, dim3 block, void **arguments,
            size_t shared_bytes FERRY_OR(0), cudaStream_t stream FERRY_OR(0));
 
-/* ---- Advice, which changes no result. Ferry takes none of it. ---- */
+/* ---- Limits, and hints about memory ---- */
+
+typedef enum cudaLimit { cudaLimitStackSize, cudaLimitPrintfFifoSize, cudaLimitMallocHeapSize } cudaLimit;
+typedef enum cudaFuncAttribute {
+    cudaFuncAttributeMaxDynamicSharedMemorySize = 8,
+    cudaFuncAttributePreferredSharedMemoryCarveout = 9
+} cudaFuncAttribute;
+enum { cudaSharedmemCarveoutDefault = -1, cudaSharedmemCarveoutMaxL1 = 0, cudaSharedmemCarveoutMaxShared = 100 };
+enum { cudaHostRegisterDefault = 0, cudaHostRegisterPortable = 1 };
+typedef enum cudaMemoryAdvise {
+    cudaMemAdviseSetReadMostly = 1,
+    cudaMemAdviseUnsetReadMostly,
+    cudaMemAdviseSetPreferredLocation,
+    cudaMemAdviseUnsetPreferredLocation,
+    cudaMemAdviseSetAccessedBy,
+    cudaMemAdviseUnsetAccessedBy
+} cudaMemoryAdvise;
+
+FERRY_CUDA(cudaDeviceSetLimit, cudaLimit limit, size_t bytes);
+FERRY_CUDA(cudaDeviceGetLimit, size_t *bytes, cudaLimit limit);
+FERRY_CUDA(cudaFuncSetAttribute, const void *kernel, cudaFuncAttribute attribute, int value);
+FERRY_CUDA(cudaHostRegister, void *pointer, size_t bytes, unsigned flags);
+FERRY_CUDA(cudaHostUnregister, void *pointer);
+FERRY_CUDA(cudaMemPrefetchAsync, const void *pointer, size_t bytes, int device, cudaStream_t stream FERRY_OR(0));
+FERRY_CUDA(cudaMemAdvise, const void *pointer, size_t bytes, cudaMemoryAdvise advice, int device);
+
+/* ---- Preferences that Ferry ignores ---- */
 
 typedef enum cudaFuncCache {
     cudaFuncCachePreferNone,
@@ -229,26 +259,13 @@ typedef enum cudaSharedMemConfig {
     cudaSharedMemBankSizeFourByte,
     cudaSharedMemBankSizeEightByte
 } cudaSharedMemConfig;
-typedef enum cudaMemoryAdvise {
-    cudaMemAdviseSetReadMostly = 1,
-    cudaMemAdviseUnsetReadMostly,
-    cudaMemAdviseSetPreferredLocation,
-    cudaMemAdviseUnsetPreferredLocation,
-    cudaMemAdviseSetAccessedBy,
-    cudaMemAdviseUnsetAccessedBy
-} cudaMemoryAdvise;
 FERRY_CUDA(cudaDeviceGetSharedMemConfig, cudaSharedMemConfig *banks);
-enum { cudaHostRegisterDefault = 0, cudaHostRegisterPortable = 1 };
 
 cudaError_t ferry_cuda_advice(int unused, ...);
 #define cudaSetDeviceFlags(flags) ferry_cuda_advice(0, flags)
 #define cudaDeviceSetCacheConfig(preference) ferry_cuda_advice(0, preference)
 #define cudaFuncSetCacheConfig(kernel, preference) ferry_cuda_advice(0, kernel, preference)
 #define cudaDeviceSetSharedMemConfig(banks) ferry_cuda_advice(0, banks)
-#define cudaMemPrefetchAsync(pointer, bytes, ...) ferry_cuda_advice(0, pointer, bytes, __VA_ARGS__)
-#define cudaMemAdvise(pointer, bytes, advice, device) ferry_cuda_advice(0, pointer, bytes, advice, device)
-#define cudaHostRegister(pointer, bytes, flags) ferry_cuda_advice(0, pointer, bytes, flags)
-#define cudaHostUnregister(pointer) ferry_cuda_advice(0, pointer)
 
 #ifdef __cplusplus
 }
@@ -256,13 +273,20 @@ cudaError_t ferry_cuda_advice(int unused, ...);
 #undef FERRY_CUDA
 #undef FERRY_OR
 
-/* In a .cu file, a symbol is named without `&`. */
+/* C has no default arguments. */
+#ifndef __CUDACC__
+#define FERRY_PREFETCH(pointer, bytes, device, stream, ...) cudaMemPrefetchAsync(pointer, bytes, device, stream)
+#define cudaMemPrefetchAsync(...) FERRY_PREFETCH(__VA_ARGS__, 0, 0)
+#endif
+
+/* In a .cu file, a symbol is named without `&`, and a kernel without a cast. */
 #ifdef __CUDACC__
 #define cudaMemcpyToSymbol(symbol, ...) cudaMemcpyToSymbol((const void *)&(symbol), __VA_ARGS__)
 #define cudaMemcpyToSymbolAsync(symbol, ...) cudaMemcpyToSymbolAsync((const void *)&(symbol), __VA_ARGS__)
 #define cudaMemcpyFromSymbol(to, symbol, ...) cudaMemcpyFromSymbol(to, (const void *)&(symbol), __VA_ARGS__)
 #define cudaMemcpyFromSymbolAsync(to, symbol, ...) cudaMemcpyFromSymbolAsync(to, (const void *)&(symbol), __VA_ARGS__)
 #define cudaGetSymbolAddress(pointer, symbol) cudaGetSymbolAddress(pointer, (const void *)&(symbol))
+#define cudaFuncSetAttribute(kernel, ...) cudaFuncSetAttribute((const void *)(kernel), __VA_ARGS__)
 #define cudaGetSymbolSize(bytes, symbol) cudaGetSymbolSize(bytes, (const void *)&(symbol))
 #endif
 

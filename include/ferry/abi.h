@@ -165,7 +165,8 @@ enum {
     FERRY_CODE_KERNEL = 1 << 0,
     FERRY_CODE_PRINTS = 1 << 1,         /* needs the output buffer */
     FERRY_CODE_LOADS_POINTERS = 1 << 2, /* follows pointers that it reads from memory */
-    FERRY_CODE_FORKS = 1 << 3 /* a function with a parallel construct, which on a GPU gets only its caller's thread */
+    FERRY_CODE_FORKS = 1 << 3, /* a function with a parallel construct, which on a GPU gets only its caller's thread */
+    FERRY_CODE_USES_DOUBLES = 1 << 4
 };
 
 /* One kernel or device function. */

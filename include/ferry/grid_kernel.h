@@ -5,9 +5,16 @@
 
 #include "abi.h"
 
-/* The first arguments: the grid's and the block's extents, as unsigned; then, as long, the number of the first block
- * to run and how many. The function's own follow. */
-enum { FERRY_GRID_EXTENTS = 0, FERRY_BLOCK_EXTENTS = 3, FERRY_FIRST_BLOCK = 6, FERRY_BLOCKS, FERRY_GRID_PARAMETERS };
+/* The first arguments: the grid's and the block's extents and the number of a block's first thread to run, as
+ * unsigned; then, as long, the number of the first block to run and how many. The function's own follow. */
+enum {
+    FERRY_GRID_EXTENTS = 0,
+    FERRY_BLOCK_EXTENTS = 3,
+    FERRY_FIRST_THREAD = 6,
+    FERRY_FIRST_BLOCK,
+    FERRY_BLOCKS,
+    FERRY_GRID_PARAMETERS
+};
 
 typedef struct ferry_parameter {
     const char *name;
@@ -25,10 +32,12 @@ typedef struct ferry_grid_kernel {
     ferry_size argument_bytes;
     ferry_size shared_bytes; /* that the source declares */
     long most_threads;       /* that it allows in a block, or 0 */
+    int has_barriers;        /* also those of a warp's functions */
     /* The smallest element that its CPU code reaches through an unsigned index that may wrap within a block, or 0. */
     ferry_size wrapping_element_bytes;
     ferry_size cpu_gang_bytes;
     ferry_scratch gpu[FERRY_GPU_LANGUAGES];
+    ferry_size granted_shared_bytes; /* the runtime's: the dynamic shared memory that the program has opted in to */
 } ferry_grid_kernel;
 
 /* Called from constructors and destructors. */

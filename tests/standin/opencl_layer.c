@@ -7,6 +7,8 @@
  * arrives only at the next wait or command. Only CPU devices are listed, and without fine-grained SVM.
  * These variables change what it pretends:
  *   STANDIN_OPENCL_GPU      if set, each device says that it is a GPU, so Ferry uses the GPU form of its kernels
+ *   STANDIN_OPENCL_MODEST   if set, they are as Intel's small GPUs: no doubles, work-groups of at most 256, and a crash
+ *                           on an SVM copy of pageable memory that does not block
  *   STANDIN_NO_EXTENSIONS   if set, the devices have no extensions
  *   STANDIN_FAILING_KERNEL  which launch's event has failed, counted from 1 */
 #define CL_TARGET_OPENCL_VERSION 200
@@ -27,6 +29,7 @@
 #include <utlist.h>
 
 enum { GARBAGE = 0xa5, MAX_GARBAGE_BYTES = 16 << 20, WITHHELD_BYTES = 256 };
+enum { MODEST_VENDOR = 0x8086, MODEST_WORK_GROUP = 256 };
 
 struct block {
     void *allocation; /* the driver's, which holds the pages */
@@ -48,6 +51,7 @@ struct grant {
 static void *loader;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct block *blocks;
+static struct block *pinned; /* every buffer that was ever mapped */
 static struct grant *grants;
 static struct sigaction earlier_handler;
 static _Atomic cl_event failed_event;
@@ -83,9 +87,7 @@ FORWARD(clCreateCommandQueueWithProperties);
 FORWARD(clCreateContext);
 FORWARD(clCreateKernel);
 FORWARD(clCreateProgramWithBinary);
-FORWARD(clCreateProgramWithSource);
 FORWARD(clEnqueueBarrierWithWaitList);
-FORWARD(clEnqueueMapBuffer);
 FORWARD(clEnqueueMarkerWithWaitList);
 FORWARD(clEnqueueUnmapMemObject);
 FORWARD(clFlush);
@@ -108,13 +110,41 @@ cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint room
                                      : CL_DEVICE_NOT_FOUND;
 }
 
+static bool is_modest(void)
+{
+    return getenv("STANDIN_OPENCL_MODEST") != NULL;
+}
+
+static void make_modest(cl_device_info name, void *value)
+{
+    char *doubles = name == CL_DEVICE_EXTENSIONS ? strstr(value, "cl_khr_fp64") : NULL;
+    if (doubles)
+        memset(doubles, ' ', strlen("cl_khr_fp64"));
+    if (name == CL_DEVICE_VENDOR_ID)
+        *(cl_uint *)value = MODEST_VENDOR;
+    if (name == CL_DEVICE_MAX_WORK_GROUP_SIZE)
+        *(size_t *)value = MODEST_WORK_GROUP;
+}
+
+/* On a modest device the keyword is an error, unless the text defines it anew. */
+cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char **parts, const size_t *lengths,
+                                     cl_int *error)
+{
+    const char *all[count + 1];
+    all[0] = is_modest() ? "#define double this device has no doubles\n" : "";
+    memcpy(all + 1, parts, count * sizeof *parts);
+    return lengths ? NULL : REAL(clCreateProgramWithSource)(context, count + 1, all, NULL, error);
+}
+
 cl_int clGetDeviceInfo(cl_device_id id, cl_device_info name, size_t room, void *out, size_t *bytes)
 {
     cl_int error = REAL(clGetDeviceInfo)(id, name, room, out, bytes);
     if (error == CL_SUCCESS && out && name == CL_DEVICE_SVM_CAPABILITIES)
         *(cl_device_svm_capabilities *)out &= CL_DEVICE_SVM_COARSE_GRAIN_BUFFER;
-    if (error == CL_SUCCESS && out && name == CL_DEVICE_TYPE && getenv("STANDIN_OPENCL_GPU"))
+    if (error == CL_SUCCESS && out && name == CL_DEVICE_TYPE && (getenv("STANDIN_OPENCL_GPU") || is_modest()))
         *(cl_device_type *)out = CL_DEVICE_TYPE_GPU;
+    if (error == CL_SUCCESS && out && is_modest())
+        make_modest(name, out);
     if (error == CL_SUCCESS && out && name == CL_DEVICE_EXTENSIONS && getenv("STANDIN_NO_EXTENSIONS"))
         *(char *)out = '\0';
     return error;
@@ -278,8 +308,34 @@ static cl_int finish_command(cl_command_queue queue, cl_int error)
         finish_command(queue, prepared_ == CL_SUCCESS ? (enqueue) : prepared_); \
     })
 
-static cl_int open_copy(const void *to, const void *from, size_t bytes)
+void *clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks_caller, cl_map_flags flags,
+                         size_t offset, size_t bytes, cl_uint count, const cl_event *awaited, cl_event *done,
+                         cl_int *error)
 {
+    struct block *mapped = calloc(1, sizeof *mapped);
+    if (!mapped)
+        abort();
+    mapped->pages =
+        REAL(clEnqueueMapBuffer)(queue, buffer, blocks_caller, flags, offset, bytes, count, awaited, done, error);
+    mapped->bytes = bytes;
+    pthread_mutex_lock(&lock);
+    LL_PREPEND(pinned, mapped);
+    pthread_mutex_unlock(&lock);
+    return mapped->pages;
+}
+
+static bool is_pinned(const void *pointer)
+{
+    const struct block *block = pinned;
+    while (block && (uintptr_t)pointer - (uintptr_t)block->pages >= block->bytes)
+        block = block->next;
+    return block != NULL;
+}
+
+static cl_int open_copy(const void *to, const void *from, size_t bytes, bool blocks_caller)
+{
+    if (is_modest() && !blocks_caller && !(block_at(to) && block_at(from)) && !is_pinned(to) && !is_pinned(from))
+        return refuse("an SVM copy of pageable memory does not block");
     if ((uintptr_t)to - (uintptr_t)from < bytes || (uintptr_t)from - (uintptr_t)to < bytes)
         return CL_MEM_COPY_OVERLAP;
     cl_int error = open_range(to, bytes);
@@ -299,7 +355,7 @@ static cl_int withhold(void *to, size_t bytes, cl_int error)
 cl_int clEnqueueSVMMemcpy(cl_command_queue queue, cl_bool blocks_caller, void *to, const void *from, size_t bytes,
                           cl_uint count, const cl_event *awaited, cl_event *done)
 {
-    return COMMAND(queue, open_copy(to, from, bytes),
+    return COMMAND(queue, open_copy(to, from, bytes, blocks_caller),
                    withhold(to, blocks_caller ? 0 : bytes,
                             REAL(clEnqueueSVMMemcpy)(queue, CL_TRUE, to, from, bytes, count, awaited, done)));
 }
@@ -441,6 +497,8 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
                               const size_t *global, const size_t *local, cl_uint count, const cl_event *awaited,
                               cl_event *done)
 {
+    if (is_modest() && *local > MODEST_WORK_GROUP)
+        return CL_INVALID_WORK_GROUP_SIZE;
     return COMMAND(queue, open_granted(kernel),
                    count_launch(done, REAL(clEnqueueNDRangeKernel)(queue, kernel, dimensions, offset, global, local,
                                                                    count, awaited, done)));

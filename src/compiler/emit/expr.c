@@ -447,6 +447,8 @@ static void note_traits(struct printer *printer, const struct expr *expr)
                    (expr->kind == EXPR_NAME && facts_of(expr->symbol)->placement == PLACE_INDIRECT);
     if (is_load && expr->type->kind == TYPE_POINTER)
         printer->piece->flags |= FERRY_CODE_LOADS_POINTERS;
+    if ((expr->type->kind == TYPE_COMPLEX ? expr->type->base : expr->type)->kind == TYPE_DOUBLE)
+        printer->piece->flags |= FERRY_CODE_USES_DOUBLES;
 }
 
 static void print_node(struct printer *printer, const struct expr *expr)

@@ -27,13 +27,15 @@ typedef struct ferry_device_info {
     int cores;              /* multiprocessors, compute units or CPU threads */
     int max_threads;        /* in a gang */
     size_t max_argument_bytes;
-    bool lacks_compiler;      /* it can only `load` */
+    bool lacks_compiler; /* it can only `load` */
+    bool lacks_doubles;
     bool addresses_host;      /* kernels may follow pointers into any host memory, pageable too */
     bool shares_concurrently; /* the host may use shared memory while kernels do */
 
     /* What a hand-written kernel may ask for. Only CUDA fills these. */
     int max_block[3], max_grid[3];
-    size_t block_shared_bytes;
+    size_t block_shared_bytes, most_block_shared_bytes; /* without and with asking for more */
+    size_t core_shared_bytes;
     /* 0 where the driver does not tell. */
     int capability_major, capability_minor, warp_threads, core_threads, block_registers;
     int clock_khz, memory_clock_khz, memory_bus_bits, cache_bytes, copy_engines;
@@ -79,7 +81,7 @@ typedef struct ferry_dispatch {
 
     /* CUDA text: if grid[0] is not 0, these replace `gangs` and `threads`, and no extent is 0. */
     unsigned grid[3], block[3];
-    size_t shared_bytes; /* CUDA text: each gang's dynamic shared memory */
+    size_t shared_bytes; /* CUDA text: each gang's dynamic shared memory, within `most_block_shared_bytes` */
 } ferry_dispatch;
 
 /* Compiled text, in a form that `load` takes in a later process. Freed with free(). */
@@ -115,6 +117,14 @@ typedef struct ferry_backend {
     /* Enqueues the passing of one whole shared allocation to the device or back. Only the side that has it may touch
      * it; passing it to that side does nothing. Null where the memory moves by itself. */
     ferry_status (*hand_over)(ferry_queue *queue, void *allocation, ferry_direction direction);
+
+    /* Hints that change no result; each is null where it would do nothing. Pinning the program's own memory makes
+     * copies direct, and fails with FERRY_INVALID if a part is pinned already. The other two are for shared memory,
+     * and `advice` has a value of CUDA's. */
+    ferry_status (*pin)(ferry_driver *driver, void *address, size_t bytes);
+    ferry_status (*unpin)(ferry_driver *driver, void *address);
+    ferry_status (*prefetch)(ferry_queue *queue, const void *address, size_t bytes, ferry_direction direction);
+    ferry_status (*advise)(ferry_driver *driver, const void *address, size_t bytes, int advice, bool is_about_host);
 
     /* Lets this device's copies and kernels use the memory of `peer`, which is of the same back end. It may be called
      * again. Fails with FERRY_UNAVAILABLE if there is no direct path; null if there never is. */
@@ -160,6 +170,9 @@ typedef struct ferry_backend {
     /* How many gangs of `threads` one core holds at once. Null, or 0, where the driver does not tell. */
     int (*occupancy)(ferry_driver *driver, ferry_entry *entry, int threads);
     void (*unload)(ferry_program *program);
+    /* Sets each thread's stack, which bounds recursion, unless `*bytes` is 0; then gives its size. It takes memory for
+     * all the threads that the device holds at once. Null where there is no such setting. */
+    ferry_status (*size_stacks)(ferry_driver *driver, size_t *bytes);
 
     /* Tells a back end that has kernels of its own how to build them; null for any other. */
     void (*set_builder)(ferry_driver *driver, ferry_builder *builder);

@@ -20,7 +20,7 @@ typedef struct ferry_built_program {
 
 static pthread_cond_t build_ended = PTHREAD_COND_INITIALIZER;
 
-static ferry_reach reach_runnable_kernels(const ferry_module *module, int language)
+static ferry_reach reach_runnable_kernels(const ferry_module *module, const ferry_device *device)
 {
     ferry_symbol **kernels = ferry_new((size_t)module->code_count * sizeof(ferry_symbol *));
     size_t count = 0;
@@ -28,11 +28,11 @@ static ferry_reach reach_runnable_kernels(const ferry_module *module, int langua
         if (!(module->code[i].flags & FERRY_CODE_KERNEL))
             continue;
         kernels[count] = &module->state->symbols[i];
-        ferry_reach reach = ferry_reach_from(&kernels[count], 1, language);
+        ferry_reach reach = ferry_reach_from(&kernels[count], 1, device);
         count += !*reach.obstacle;
         free(reach.symbols);
     }
-    ferry_reach all = ferry_reach_from(kernels, count, language);
+    ferry_reach all = ferry_reach_from(kernels, count, device);
     free(kernels);
     return all;
 }
@@ -133,7 +133,7 @@ static ferry_status refresh(ferry_device *device, ferry_module *module, ferry_bu
 {
     ferry_built_program fresh = {
         .next = module->state->programs, .device = device, .generation = ferry_modules_generation};
-    ferry_reach reach = reach_runnable_kernels(module, device->backend->language);
+    ferry_reach reach = reach_runnable_kernels(module, device);
     unsigned flags = 0;
     ferry_status status = gather_text("", module, reach, &fresh.text, &flags);
     if (status == FERRY_OK && latest && latest->program && strcmp(latest->text, fresh.text) == 0) {
@@ -168,7 +168,7 @@ ferry_status ferry_program_build_variant(ferry_device *device, const ferry_kerne
     ferry_symbol *root = &state->symbols[kernel->code];
     ferry_built_program fresh = {.next = state->programs, .device = device, .is_variant = true};
     unsigned flags = 0;
-    ferry_reach reach = ferry_reach_from(&root, 1, device->backend->language);
+    ferry_reach reach = ferry_reach_from(&root, 1, device);
     ferry_status status = gather_text(definitions, kernel->module, reach, &fresh.text, &flags);
     free(reach.symbols);
     FERRY_TRY(status);

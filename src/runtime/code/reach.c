@@ -1,6 +1,5 @@
 #include "code/reach.h"
 
-#include "backends/backend.h"
 #include "base/entry.h"
 
 #include <stdio.h>
@@ -31,6 +30,8 @@ static void add_symbol(ferry_reach *reach, ferry_symbol *symbol)
     if (reach->language == FERRY_RUNS_CPU_CODE)
         return;
     reach->arena_bytes += code->arena_bytes[reach->language];
+    if (reach->lacks_doubles && (code->flags & FERRY_CODE_USES_DOUBLES))
+        note_obstacle(reach, "it computes in double precision, which the device lacks", "", "");
     if (code->text[reach->language])
         return;
     if (code->obstacle[reach->language])
@@ -41,6 +42,7 @@ static void add_symbol(ferry_reach *reach, ferry_symbol *symbol)
 
 static void visit(ferry_reach *reach, ferry_symbol *symbol)
 {
+    reach->recurses |= symbol->on_path;
     if (symbol->on_path && reach->language == FERRY_OPENCL)
         note_obstacle(reach, "recursion through '", ferry_users_name(symbol->code->name), "'");
     if (symbol->visit == walks)
@@ -58,9 +60,9 @@ static void visit(ferry_reach *reach, ferry_symbol *symbol)
     add_symbol(reach, symbol);
 }
 
-ferry_reach ferry_reach_from(ferry_symbol *const *roots, size_t root_count, int language)
+ferry_reach ferry_reach_from(ferry_symbol *const *roots, size_t root_count, const ferry_device *device)
 {
-    ferry_reach reach = {.language = language};
+    ferry_reach reach = {.language = device->backend->language, .lacks_doubles = device->info.lacks_doubles};
     walks++;
     for (size_t i = 0; i < root_count; i++)
         visit(&reach, roots[i]);

@@ -25,10 +25,17 @@ static int or_else(int known, int otherwise)
     return known ? known : otherwise;
 }
 
-/* Where Ferry runs blocks itself, the limits are those of every recent CUDA GPU. */
+/* Where Ferry runs blocks itself, the limits are those of a recent CUDA GPU. */
 static void describe_limits(const ferry_device *device, cudaDeviceProp *out)
 {
-    enum { SHARED_BYTES = 48 << 10, CONSTANT_BYTES = 64 << 10, REGISTERS = 64 << 10, DEPTH = 64, GRID_HEIGHT = 65535 };
+    enum {
+        SHARED_BYTES = 48 << 10,
+        MOST_SHARED_BYTES = 227 << 10,
+        CONSTANT_BYTES = 64 << 10,
+        REGISTERS = 64 << 10,
+        DEPTH = 64,
+        GRID_HEIGHT = 65535
+    };
     const ferry_device_info *info = &device->info;
     bool is_cuda = device->backend->language == FERRY_CUDA;
     bool is_narrow = device->backend->language != FERRY_RUNS_CPU_CODE && info->max_threads < FERRY_MOST_BLOCK_THREADS;
@@ -40,7 +47,8 @@ static void describe_limits(const ferry_device *device, cudaDeviceProp *out)
         out->maxGridSize[axis] = is_cuda ? info->max_grid[axis] : axis ? GRID_HEIGHT : INT_MAX;
     }
     out->sharedMemPerBlock = is_cuda ? info->block_shared_bytes : SHARED_BYTES;
-    out->sharedMemPerBlockOptin = out->sharedMemPerMultiprocessor = out->sharedMemPerBlock;
+    out->sharedMemPerBlockOptin = is_cuda ? info->most_block_shared_bytes : MOST_SHARED_BYTES;
+    out->sharedMemPerMultiprocessor = is_cuda ? info->core_shared_bytes : MOST_SHARED_BYTES;
     out->totalConstMem = CONSTANT_BYTES;
     out->regsPerBlock = out->regsPerMultiprocessor = or_else(info->block_registers, REGISTERS);
     out->major = or_else(info->capability_major, 7);

@@ -24,23 +24,22 @@ typedef struct configuration {
 static _Thread_local configuration configurations[MOST_NESTED_LAUNCHES];
 static _Thread_local int configuration_count;
 
-static size_t volume(const unsigned extents[3])
-{
-    return (size_t)extents[0] * extents[1] * extents[2];
-}
-
 static cudaError_t check_geometry(const ferry_device *device, const ferry_grid_kernel *kernel,
                                   const ferry_geometry *geometry)
 {
     cudaDeviceProp limits = ferry_cudart_properties(device);
+    if (device->backend->language == FERRY_OPENCL) /* it tells its work-groups' size, but takes larger blocks */
+        limits.maxThreadsPerBlock = limits.maxThreadsDim[0] = limits.maxThreadsDim[1] = FERRY_MOST_BLOCK_THREADS;
     for (int axis = 0; axis < 3; axis++)
         CUDA_REQUIRE(geometry->grid[axis] - 1 < (unsigned)limits.maxGridSize[axis] &&
                          geometry->block[axis] - 1 < (unsigned)limits.maxThreadsDim[axis],
                      cudaErrorInvalidConfiguration);
-    size_t threads = volume(geometry->block);
+    size_t threads = ferry_volume(geometry->block);
     CUDA_REQUIRE(threads <= (size_t)limits.maxThreadsPerBlock, cudaErrorInvalidConfiguration);
     CUDA_REQUIRE(!kernel->most_threads || threads <= (size_t)kernel->most_threads, cudaErrorLaunchOutOfResources);
-    CUDA_REQUIRE(geometry->shared_bytes <= limits.sharedMemPerBlock - kernel->shared_bytes, cudaErrorInvalidValue);
+    CUDA_REQUIRE(geometry->shared_bytes <= limits.sharedMemPerBlock - kernel->shared_bytes ||
+                     geometry->shared_bytes <= __atomic_load_n(&kernel->granted_shared_bytes, __ATOMIC_RELAXED),
+                 cudaErrorInvalidValue);
     return cudaSuccess;
 }
 
@@ -115,22 +114,37 @@ static ferry_status run_blocks(launch *work, size_t first, size_t count)
     return ferry_launch_on_stream(work->stream, &kernel->site, &kernel->kernel, &work->call);
 }
 
+static bool has_lone_threads(const launch *work)
+{
+    return !work->kernel->has_barriers && !work->kernel->shared_bytes && !work->geometry->shared_bytes;
+}
+
+/* A block that is too large for a work-group runs in slices: one launch has the same threads of every block. */
+static ferry_status run_slices(launch *work, size_t first, size_t count, unsigned most_threads)
+{
+    unsigned threads = (unsigned)ferry_volume(work->geometry->block);
+    for (unsigned done = 0; done < threads; done += most_threads) {
+        ferry_geometry flat = {
+            {(unsigned)count, 1, 1}, {threads - done < most_threads ? threads - done : most_threads, 1, 1}, 0};
+        work->call.geometry = &flat;
+        set_argument(work, FERRY_FIRST_THREAD, &done);
+        FERRY_TRY(run_blocks(work, first, count));
+    }
+    return FERRY_OK;
+}
+
 /* OpenCL gets flat launches. Dynamic shared memory is scratch there, so a large grid runs in batches. */
 static ferry_status run_batches(launch *work, const ferry_plan *plan)
 {
     ferry_scratch *scratch = &work->call.gpu[FERRY_OPENCL];
-    size_t blocks = volume(work->geometry->grid), threads = volume(work->geometry->block);
+    size_t blocks = ferry_volume(work->geometry->grid), threads = ferry_volume(work->geometry->block);
     scratch->gang_bytes += work->geometry->shared_bytes;
     size_t bytes = scratch->gang_bytes + threads * (scratch->thread_bytes + plan->arena_bytes);
     size_t most = bytes ? BATCH_SCRATCH_BYTES / bytes + 1 : MOST_BATCH_THREADS / threads;
     if (most > MOST_BATCH_THREADS / threads)
         most = MOST_BATCH_THREADS / threads;
-    for (size_t first = 0; first < blocks; first += most) {
-        size_t count = blocks - first < most ? blocks - first : most;
-        ferry_geometry flat = {{(unsigned)count, 1, 1}, {(unsigned)threads, 1, 1}, 0};
-        work->call.geometry = &flat;
-        FERRY_TRY(run_blocks(work, first, count));
-    }
+    for (size_t first = 0; first < blocks; first += most)
+        FERRY_TRY(run_slices(work, first, blocks - first < most ? blocks - first : most, (unsigned)plan->max_threads));
     return FERRY_OK;
 }
 
@@ -140,12 +154,12 @@ static cudaError_t run(launch *work)
     ferry_plan *plan = NULL;
     if (!device->is_host)
         CUDA_TRY(ferry_cudart_outcome(device, ferry_plan_get(device, &work->kernel->kernel, &plan)));
-    bool is_gpu_text = plan && plan->entry;
-    CUDA_REQUIRE(!is_gpu_text || volume(work->geometry->block) <= (size_t)plan->max_threads,
-                 cudaErrorLaunchOutOfResources);
-    ferry_status status = is_gpu_text && device->backend->language == FERRY_OPENCL
+    bool is_gpu_text = plan && plan->entry, is_opencl = is_gpu_text && device->backend->language == FERRY_OPENCL;
+    bool fits = !is_gpu_text || ferry_volume(work->geometry->block) <= (size_t)plan->max_threads;
+    CUDA_REQUIRE(fits || is_opencl, cudaErrorLaunchOutOfResources);
+    ferry_status status = is_opencl && (fits || has_lone_threads(work))
                               ? run_batches(work, plan)
-                              : run_blocks(work, 0, volume(work->geometry->grid));
+                              : run_blocks(work, 0, ferry_volume(work->geometry->grid));
     return status == FERRY_OK ? cudaSuccess : ferry_cudart_outcome(device, status);
 }
 

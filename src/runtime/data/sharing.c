@@ -26,7 +26,7 @@ static bool is_gpu(const ferry_device *device)
     return device->backend->language != FERRY_RUNS_CPU_CODE;
 }
 
-/* Managed memory may exceed a GPU's own, so only a sim bounds the heap. */
+/* The heap fits in each sim. */
 static void choose_provider(void)
 {
     const ferry_machine *machine = ferry_machine_get();
@@ -53,6 +53,21 @@ static ferry_status await_running_kernels(void)
     return FERRY_OK;
 }
 
+/* A driver may grant more managed memory than the GPU has free, and the GPU may then hang. Pages that no kernel has
+ * touched yet count as free, so the whole heap is held against what was free before it began. */
+static ferry_status make_room(size_t bytes)
+{
+    static size_t room_at_first; /* for the heap and the pool together */
+    ferry_pool *pool = &provider->memory;
+    size_t room = ferry_pool_room(pool), held = pool->held_bytes;
+    if (!total)
+        room_at_first = room + held;
+    if (bytes > room || total + bytes + held > room_at_first)
+        return ferry_fail(FERRY_NO_MEMORY, "the shared heap is full: %s has no more free memory", provider->label);
+    bool is_mostly_free = total + bytes + held <= room_at_first / 2; /* so that the pool's idle blocks fit too */
+    return is_mostly_free ? FERRY_OK : ferry_pool_give_back(pool);
+}
+
 ferry_status ferry_sharing_grow(size_t bytes, void *directory)
 {
     if (!provider)
@@ -63,6 +78,8 @@ ferry_status ferry_sharing_grow(size_t bytes, void *directory)
         FERRY_TRY(ferry_device_check_process(provider));
     if (!provider->driver)
         FERRY_TRY(ferry_device_prepare(provider));
+    if (is_gpu(provider))
+        FERRY_TRY(make_room(bytes));
     FERRY_TRY(await_running_kernels());
     void *allocation = NULL;
     FERRY_TRY(

@@ -14,7 +14,7 @@ void ferry_forks_warn(ferry_plan *plan, const ferry_site *site)
         return;
     pthread_mutex_lock(&ferry_modules_lock);
     ferry_symbol *root = &plan->kernel->module->state->symbols[plan->kernel->code];
-    ferry_reach reach = ferry_reach_from(&root, 1, plan->device->backend->language);
+    ferry_reach reach = ferry_reach_from(&root, 1, plan->device);
     pthread_mutex_unlock(&ferry_modules_lock);
     for (size_t i = 0; i < reach.count; i++) {
         const ferry_code *code = reach.symbols[i]->code;

@@ -4,6 +4,11 @@
 
 #include "launch/plan.h"
 
+static inline size_t ferry_volume(const unsigned extents[3])
+{
+    return (size_t)extents[0] * extents[1] * extents[2];
+}
+
 /* Runs it at once on the host's threads, with no lock. The frame describes `seen_as`, and `globals` is its table. */
 ferry_status ferry_launch_on_host(const ferry_device *seen_as, const ferry_kernel *kernel, const ferry_call *call,
                                   const uintptr_t *globals);

@@ -3,6 +3,7 @@
 #include "base/entry.h"
 #include "code/program.h"
 #include "code/reach.h"
+#include "launch/stacks.h"
 #include "launch/variant.h"
 
 #include <stdlib.h>
@@ -33,8 +34,9 @@ static void use_global(ferry_plan *plan, const ferry_module *module, int index)
 static void study_calls(ferry_plan *plan)
 {
     ferry_symbol *root = &plan->kernel->module->state->symbols[plan->kernel->code];
-    ferry_reach reach = ferry_reach_from(&root, 1, plan->device->backend->language);
+    ferry_reach reach = ferry_reach_from(&root, 1, plan->device);
     plan->code_flags = reach.flags;
+    plan->recurses = reach.recurses;
     plan->arena_bytes = reach.arena_bytes;
     if (*reach.obstacle)
         plan->obstacle = ferry_duplicate(reach.obstacle, strlen(reach.obstacle) + 1);
@@ -62,6 +64,8 @@ static ferry_status find_entries(ferry_plan *plan)
     unsigned flags = plan->kernel->gpu_flags;
     ferry_program *program = NULL;
     FERRY_TRY(ferry_program_get(plan->device, plan->kernel->module, &program));
+    if (plan->recurses && plan->device->backend->size_stacks)
+        FERRY_TRY(ferry_stacks_allow_recursion(plan->device));
     plan->max_threads = plan->device->info.max_threads;
     FERRY_TRY(find_entry(plan, program, "", &plan->entry));
     bool finishes_itself = (flags & FERRY_KERNEL_SELF_FINISH) && plan->device->backend->language == FERRY_CUDA;

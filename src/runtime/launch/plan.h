@@ -17,6 +17,7 @@ typedef struct ferry_kernel_state {
     unsigned long generation;
 
     unsigned code_flags; /* of all that the kernel reaches */
+    bool recurses;
     ferry_size arena_bytes;
     ferry_used_global *globals;
     size_t global_count, slot_count;

@@ -100,14 +100,15 @@ static void lower_for_cuda(struct module *module, struct grid *grid)
     grid->gpu[FERRY_CUDA] = forked(&code, code.body);
 }
 
-/* The launch has one dimension, so that it can be cut into batches of blocks. */
+/* The launch has one dimension, so that it can be cut into batches of blocks, and those into slices of threads. */
 static void lower_for_opencl(struct module *module, struct grid *grid)
 {
     const struct token *at = grid->function->token;
     struct target target = target_for(grid, TARGET_OPENCL);
     struct stmt *body = new_stmt(STMT_BLOCK, at);
-    split_number(grid, body, build_conversion(build_intrinsic(INTRINSIC_GPU_THREAD, at), type_basic(TYPE_UINT)),
-                 FERRY_BLOCK_EXTENTS, target.names[NAME_THREAD]);
+    struct expr *in_slice = build_conversion(build_intrinsic(INTRINSIC_GPU_THREAD, at), type_basic(TYPE_UINT));
+    split_number(grid, body, fold(OP_ADD, captured(grid, FERRY_FIRST_THREAD), in_slice), FERRY_BLOCK_EXTENTS,
+                 target.names[NAME_THREAD]);
     split_number(grid, body, fold(OP_ADD, captured(grid, FERRY_FIRST_BLOCK), build_intrinsic(INTRINSIC_GPU_BLOCK, at)),
                  FERRY_GRID_EXTENTS, target.names[NAME_BLOCK]);
     struct thread_code code = thread_code_for(module, grid, &target);

@@ -184,6 +184,12 @@ FERRY_FUNCTION unsigned long ferry_bswap64(unsigned long x) { return (unsigned l
 
 // ---- math.h and complex.h ----
 
+#ifdef FERRY_DEVICE_LACKS_DOUBLES
+typedef float ferry_widest;
+#else
+typedef double ferry_widest;
+#endif
+
 #define ferry_inf() ((double)ferry_inff())
 #define ferry_huge_val ferry_inf
 #define ferry_huge_valf ferry_inff
@@ -200,9 +206,9 @@ FERRY_FUNCTION unsigned long ferry_bswap64(unsigned long x) { return (unsigned l
 #define ferry_fpclassify(nan, infinite, normal, subnormal, zero, x) \
     ferry_classify(x, sizeof(x) == 4 ? 1.17549435082228751e-38 : 2.2250738585072014e-308, nan, infinite, normal, subnormal, zero)
 #define ferry_isnormal(x) ferry_fpclassify(0, 0, 1, 0, 0, x)
-FERRY_FUNCTION int ferry_isinf_sign(double x) { return isinf(x) ? (x < 0 ? -1 : 1) : 0; }
-FERRY_FUNCTION int ferry_islessgreater(double a, double b) { return a < b || a > b; }
-FERRY_FUNCTION int ferry_classify(double x, double least, int nan, int infinite, int normal, int subnormal, int zero)
+FERRY_FUNCTION int ferry_isinf_sign(ferry_widest x) { return isinf(x) ? (x < 0 ? -1 : 1) : 0; }
+FERRY_FUNCTION int ferry_islessgreater(ferry_widest a, ferry_widest b) { return a < b || a > b; }
+FERRY_FUNCTION int ferry_classify(ferry_widest x, ferry_widest least, int nan, int infinite, int normal, int subnormal, int zero)
 {
     return isnan(x) ? nan : isinf(x) ? infinite : x == 0 ? zero : fabs(x) < least ? subnormal : normal;
 }
@@ -269,7 +275,11 @@ FERRY_FUNCTION int ferry_classify(double x, double least, int nan, int infinite,
     FERRY_FUNCTION Z ferry_csin##f(Z z) { z = ferry_csinh##f(make(-z.im, z.re)); return make(z.im, -z.re); }           \
     FERRY_FUNCTION Z ferry_ctan##f(Z z) { return ferry_cdivide##f(ferry_csin##f(z), ferry_ccos##f(z)); }
 
-FERRY_REAL_FUNCTIONS(double, )
 FERRY_REAL_FUNCTIONS(float, f)
+#ifdef FERRY_DEVICE_LACKS_DOUBLES
+typedef struct { double re, im; } ferry_complex;
+#else
+FERRY_REAL_FUNCTIONS(double, )
 FERRY_FUNCTION ferry_complex ferry_cconvert(ferry_complexf z) { return ferry_cmake(z.re, z.im); }
 FERRY_FUNCTION ferry_complexf ferry_cconvertf(ferry_complex z) { return ferry_cmakef((float)z.re, (float)z.im); }
+#endif

@@ -1,5 +1,10 @@
-// What OpenCL C 1.2 spells in its own way.
+// What OpenCL C spells in its own way. The runtime defines the FERRY_DEVICE_* names.
+#ifdef FERRY_DEVICE_LACKS_DOUBLES // kernels that compute with them are left out, but structs keep their layout
+typedef struct { long bits; } ferry_absent_double;
+#define double ferry_absent_double
+#else
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
 #define FERRY_KERNEL __kernel void
 #define FERRY_FUNCTION static inline
@@ -7,7 +12,11 @@
 #define FERRY_GLOBAL __global
 #define FERRY_SHARED __local
 #define FERRY_LOCAL __local
+#if defined FERRY_DEVICE_IS_CPU || defined FERRY_DEVICE_IS_POCL // else PoCL may keep one copy for the whole work-group
 #define FERRY_PER_THREAD volatile
+#else
+#define FERRY_PER_THREAD
+#endif
 #define FERRY_THREAD ((int)get_local_id(0))
 #define FERRY_BLOCK_THREADS ((int)get_local_size(0))
 #define FERRY_GANG ((int)get_group_id(0))
@@ -15,7 +24,6 @@
 #define __restrict__ restrict
 #define ferry_running_on 4
 #define ferry_barrier() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
-#define ferry_fence() mem_fence(CLK_GLOBAL_MEM_FENCE)
 #define ferry_double_bits(x) as_ulong((double)(x))
 #define ferry_inff() INFINITY
 #define ferry_nan() as_double(0x7ff8000000000000L)
@@ -27,6 +35,19 @@
 #define ferry_add_8(at, x) atom_add((volatile __global ulong *)(at), (ulong)(x))
 #define FERRY_EXCHANGE_WORDS 1024
 
+// It must reach other work-groups, which mem_fence does not.
+#if defined FERRY_DEVICE_TAKES_PTX
+FERRY_FUNCTION void ferry_fence(void) { __asm__ volatile("membar.gl;" ::: "memory"); }
+#elif __OPENCL_C_VERSION__ == 200 || defined __opencl_c_atomic_order_seq_cst
+#define ferry_fence() atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_seq_cst, memory_scope_device)
+#elif __OPENCL_C_VERSION__ > 200
+#define ferry_fence() atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_acq_rel, memory_scope_device)
+#elif defined FERRY_DEVICE_IS_CPU // its caches are coherent
+#define ferry_fence() mem_fence(CLK_GLOBAL_MEM_FENCE)
+#else
+void ferry_fence(void) __attribute__((unavailable("this device cannot order memory between work-groups")));
+#endif
+
 #define FERRY_ADD_REAL(size, real, bits)                                                    \
     FERRY_FUNCTION real ferry_add_real_##size(__global real *at, real x)                    \
     {                                                                                       \
@@ -37,7 +58,9 @@
         return as_##real(old);                                                              \
     }
 FERRY_ADD_REAL(4, float, uint)
+#ifndef FERRY_DEVICE_LACKS_DOUBLES
 FERRY_ADD_REAL(8, double, ulong)
+#endif
 
 FERRY_FUNCTION int ferry_any(__local volatile long *flag, int holds)
 {

@@ -2,15 +2,16 @@
  *
  * The driver keeps stream order only for pinned host memory. Given pageable memory it may read it at once, or block
  * until the stream is idle. So pageable memory travels in pieces through pinned stages:
- * - On a concurrent queue, host functions in the stream fill and drain a stage, and the caller never blocks.
- * - On any other queue the caller does that, in one stage while the device works on the other. */
+ * - On a concurrent queue, host functions in a second stream fill or empty them, and the caller does not wait.
+ * - On any other queue the caller does that.
+ * Either way, the host works on one stage while the device works on another. */
 #include "backends/cuda/private.h"
 #include "backends/rows.h"
 
 #include <stdlib.h>
 
 enum {
-    STAGE_BYTES = 2 << 20,
+    STAGE_BYTES = FERRY_CUDA_STAGE_BYTES,
     INLINE_BYTES = 64 << 10 /* up to here, a pageable upload returns without waiting for the stream */
 };
 
@@ -113,23 +114,31 @@ static CUresult prepare_stages(ferry_cuda_queue *queue, int count)
     for (struct ferry_cuda_stage *stage = queue->stages; stage < queue->stages + count; stage++) {
         if (!stage->memory)
             FERRY_CUDA_TRY(ferry_cuda.cuMemHostAlloc(&stage->memory, STAGE_BYTES, 0));
-        if (!stage->copied)
-            FERRY_CUDA_TRY(ferry_cuda.cuEventCreate(&stage->copied, CU_EVENT_DISABLE_TIMING));
+        if (!stage->filled)
+            FERRY_CUDA_TRY(ferry_cuda.cuEventCreate(&stage->filled, CU_EVENT_DISABLE_TIMING));
+        if (!stage->emptied)
+            FERRY_CUDA_TRY(ferry_cuda.cuEventCreate(&stage->emptied, CU_EVENT_DISABLE_TIMING));
     }
     return CUDA_SUCCESS;
 }
 
 void ferry_cuda_release_stages(ferry_cuda_queue *queue)
 {
+    if (queue->host_stream) {
+        ferry_cuda.cuStreamSynchronize(queue->host_stream);
+        ferry_cuda.cuStreamDestroy_v2(queue->host_stream);
+    }
     for (struct ferry_cuda_stage *stage = queue->stages; stage < queue->stages + FERRY_CUDA_STAGES; stage++) {
-        if (stage->copied)
-            ferry_cuda.cuEventDestroy_v2(stage->copied);
+        if (stage->filled)
+            ferry_cuda.cuEventDestroy_v2(stage->filled);
+        if (stage->emptied)
+            ferry_cuda.cuEventDestroy_v2(stage->emptied);
         if (stage->memory)
             ferry_cuda.cuMemFreeHost(stage->memory);
     }
 }
 
-/* ---- Staging by the stream ---- */
+/* ---- Staging by host functions ---- */
 
 struct deferred_leg {
     ferry_transfer leg;
@@ -145,7 +154,7 @@ static void run_deferred_leg(void *data)
     free(deferred);
 }
 
-static CUresult defer_leg(ferry_cuda_queue *queue, const ferry_transfer *leg)
+static CUresult defer_leg(ferry_cuda_queue *queue, CUstream stream, const ferry_transfer *leg)
 {
     struct deferred_leg *deferred = malloc(sizeof *deferred);
     if (!deferred)
@@ -153,7 +162,7 @@ static CUresult defer_leg(ferry_cuda_queue *queue, const ferry_transfer *leg)
     *deferred = (struct deferred_leg){.leg = *leg, .device = queue->device};
     bool writes = leg->direction == FERRY_FROM_DEVICE;
     queue->device->deferred_writes += writes;
-    CUresult result = ferry_cuda.cuLaunchHostFunc(queue->stream, run_deferred_leg, deferred);
+    CUresult result = ferry_cuda.cuLaunchHostFunc(stream, run_deferred_leg, deferred);
     if (result != CUDA_SUCCESS) {
         queue->device->deferred_writes -= writes;
         free(deferred);
@@ -161,16 +170,39 @@ static CUresult defer_leg(ferry_cuda_queue *queue, const ferry_transfer *leg)
     return result;
 }
 
-static CUresult stage_in_stream(ferry_cuda_queue *queue, const ferry_transfer *transfer)
+static CUresult stage_one_piece(ferry_cuda_queue *queue, const ferry_transfer *transfer)
 {
     FERRY_CUDA_TRY(prepare_stages(queue, 1));
     bool uploads = transfer->direction == FERRY_TO_DEVICE;
-    for (struct pieces pieces = {.whole = transfer}; has_piece(&pieces);) {
-        struct legs legs = take_piece(&pieces, queue->stages[0].memory);
-        FERRY_CUDA_TRY(uploads ? defer_leg(queue, &legs.into_stage) : enqueue(queue, &legs.into_stage));
-        FERRY_CUDA_TRY(uploads ? enqueue(queue, &legs.out_of_stage) : defer_leg(queue, &legs.out_of_stage));
+    struct legs legs = take_piece(&(struct pieces){.whole = transfer}, queue->stages[0].memory);
+    FERRY_CUDA_TRY(uploads ? defer_leg(queue, queue->stream, &legs.into_stage) : enqueue(queue, &legs.into_stage));
+    return uploads ? enqueue(queue, &legs.out_of_stage) : defer_leg(queue, queue->stream, &legs.out_of_stage);
+}
+
+static CUresult enqueue_leg(ferry_cuda_queue *queue, bool is_hosts, const ferry_transfer *leg, CUevent awaited,
+                            CUevent done)
+{
+    CUstream stream = is_hosts ? queue->host_stream : queue->stream;
+    FERRY_CUDA_TRY(ferry_cuda.cuStreamWaitEvent(stream, awaited, 0));
+    FERRY_CUDA_TRY(is_hosts ? defer_leg(queue, stream, leg) : enqueue(queue, leg));
+    return ferry_cuda.cuEventRecord(done, stream);
+}
+
+static CUresult stage_in_two_streams(ferry_cuda_queue *queue, const ferry_transfer *transfer)
+{
+    FERRY_CUDA_TRY(prepare_stages(queue, FERRY_CUDA_STAGES));
+    if (!queue->host_stream)
+        FERRY_CUDA_TRY(ferry_cuda.cuStreamCreate(&queue->host_stream, CU_STREAM_DEFAULT));
+    FERRY_CUDA_TRY(ferry_cuda_follow(queue->host_stream, queue->stream));
+    bool uploads = transfer->direction == FERRY_TO_DEVICE;
+    struct pieces pieces = {.whole = transfer};
+    for (size_t turn = 0; has_piece(&pieces); turn++) {
+        const struct ferry_cuda_stage *stage = &queue->stages[turn % FERRY_CUDA_STAGES];
+        struct legs legs = take_piece(&pieces, stage->memory);
+        FERRY_CUDA_TRY(enqueue_leg(queue, uploads, &legs.into_stage, stage->emptied, stage->filled));
+        FERRY_CUDA_TRY(enqueue_leg(queue, !uploads, &legs.out_of_stage, stage->filled, stage->emptied));
     }
-    return CUDA_SUCCESS;
+    return ferry_cuda_follow(queue->stream, queue->host_stream);
 }
 
 /* ---- Staging by the caller ---- */
@@ -181,10 +213,10 @@ static CUresult upload_overlapped(ferry_cuda_queue *queue, const ferry_transfer 
     for (size_t turn = 0; has_piece(&pieces); turn++) {
         const struct ferry_cuda_stage *stage = &queue->stages[turn % FERRY_CUDA_STAGES];
         struct legs legs = take_piece(&pieces, stage->memory);
-        FERRY_CUDA_TRY(ferry_cuda.cuEventSynchronize(stage->copied));
+        FERRY_CUDA_TRY(ferry_cuda.cuEventSynchronize(stage->emptied));
         ferry_rows_copy(&legs.into_stage);
         FERRY_CUDA_TRY(enqueue(queue, &legs.out_of_stage));
-        FERRY_CUDA_TRY(ferry_cuda.cuEventRecord(stage->copied, queue->stream));
+        FERRY_CUDA_TRY(ferry_cuda.cuEventRecord(stage->emptied, queue->stream));
     }
     return CUDA_SUCCESS;
 }
@@ -199,9 +231,9 @@ static CUresult download_overlapped(ferry_cuda_queue *queue, const ferry_transfe
             size_t slot = requested % FERRY_CUDA_STAGES;
             under_way[slot] = take_piece(&pieces, queue->stages[slot].memory);
             FERRY_CUDA_TRY(enqueue(queue, &under_way[slot].into_stage));
-            FERRY_CUDA_TRY(ferry_cuda.cuEventRecord(queue->stages[slot].copied, queue->stream));
+            FERRY_CUDA_TRY(ferry_cuda.cuEventRecord(queue->stages[slot].filled, queue->stream));
         }
-        FERRY_CUDA_TRY(ferry_cuda.cuEventSynchronize(queue->stages[drained % FERRY_CUDA_STAGES].copied));
+        FERRY_CUDA_TRY(ferry_cuda.cuEventSynchronize(queue->stages[drained % FERRY_CUDA_STAGES].filled));
         ferry_rows_copy(&under_way[drained % FERRY_CUDA_STAGES].out_of_stage);
     }
     return CUDA_SUCCESS;
@@ -237,10 +269,10 @@ static CUresult copy_pageable(ferry_cuda_queue *queue, const ferry_transfer *tra
 {
     if (!queue->concurrent)
         return copy_as_caller(queue, transfer);
-    bool is_small_upload = transfer->direction == FERRY_TO_DEVICE && transfer->bytes * transfer->rows <= INLINE_BYTES;
-    if (is_small_upload && queue->device->deferred_writes == 0)
+    size_t bytes = transfer->bytes * transfer->rows;
+    if (transfer->direction == FERRY_TO_DEVICE && bytes <= INLINE_BYTES && queue->device->deferred_writes == 0)
         return enqueue(queue, transfer);
-    return stage_in_stream(queue, transfer);
+    return bytes <= STAGE_BYTES ? stage_one_piece(queue, transfer) : stage_in_two_streams(queue, transfer);
 }
 
 static CUresult copy_plane(ferry_cuda_queue *queue, const ferry_transfer *transfer)

@@ -72,7 +72,18 @@ static ferry_status cuda_fill(ferry_queue *handle, void *address, unsigned char 
         "fill memory");
 }
 
-static CUresult launch(CUstream stream, const ferry_dispatch *dispatch)
+/* A kernel has to opt in to a block's larger limit. It always takes all, so threads that launch it cannot disagree. */
+static CUresult allow_shared_bytes(const ferry_device_info *info, CUfunction function, size_t dynamic_bytes)
+{
+    int static_bytes = 0;
+    FERRY_CUDA_TRY(ferry_cuda.cuFuncGetAttribute(&static_bytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function));
+    if ((size_t)static_bytes + dynamic_bytes <= info->block_shared_bytes)
+        return CUDA_SUCCESS;
+    return ferry_cuda.cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                         (int)info->most_block_shared_bytes - static_bytes);
+}
+
+static CUresult launch(const ferry_cuda_queue *queue, const ferry_dispatch *dispatch)
 {
     size_t bytes = dispatch->argument_bytes;
     void *arguments[] = {ferry_cuda_pointer(CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT), (void *)dispatch->arguments,
@@ -81,18 +92,20 @@ static CUresult launch(CUstream stream, const ferry_dispatch *dispatch)
     const unsigned *block = dispatch->grid[0] ? dispatch->block : (unsigned[]){(unsigned)dispatch->threads, 1, 1};
     if (dispatch->shared_bytes > UINT_MAX)
         return CUDA_ERROR_INVALID_VALUE;
+    if (dispatch->shared_bytes)
+        FERRY_CUDA_TRY(allow_shared_bytes(&queue->device->info, (CUfunction)dispatch->entry, dispatch->shared_bytes));
     return ferry_cuda.cuLaunchKernel((CUfunction)dispatch->entry, grid[0], grid[1], grid[2], block[0], block[1],
-                                     block[2], (unsigned)dispatch->shared_bytes, stream, NULL, arguments);
+                                     block[2], (unsigned)dispatch->shared_bytes, queue->stream, NULL, arguments);
 }
 
 static ferry_status cuda_launch(ferry_queue *handle, const ferry_dispatch *dispatch)
 {
     const ferry_cuda_queue *queue = (ferry_cuda_queue *)handle;
-    return ferry_cuda_check(FERRY_IN_CONTEXT(queue->device, launch(queue->stream, dispatch)), "launch the kernel");
+    return ferry_cuda_check(FERRY_IN_CONTEXT(queue->device, launch(queue, dispatch)), "launch the kernel");
 }
 
 /* An event may be destroyed while a stream still waits for it. */
-static CUresult follow(CUstream stream, CUstream earlier)
+CUresult ferry_cuda_follow(CUstream stream, CUstream earlier)
 {
     CUevent event = NULL;
     FERRY_CUDA_TRY(ferry_cuda.cuEventCreate(&event, CU_EVENT_DISABLE_TIMING));
@@ -107,7 +120,7 @@ static ferry_status cuda_follow(ferry_queue *handle, ferry_queue *earlier)
 {
     const ferry_cuda_queue *queue = (ferry_cuda_queue *)handle;
     return ferry_cuda_check(
-        FERRY_IN_CONTEXT(queue->device, follow(queue->stream, ((ferry_cuda_queue *)earlier)->stream)),
+        FERRY_IN_CONTEXT(queue->device, ferry_cuda_follow(queue->stream, ((ferry_cuda_queue *)earlier)->stream)),
         "order two streams");
 }
 
@@ -279,6 +292,10 @@ const ferry_backend ferry_cuda_backend = {
     .allocate = ferry_cuda_allocate,
     .release = ferry_cuda_release,
     .free_bytes = ferry_cuda_free_bytes,
+    .pin = ferry_cuda_pin,
+    .unpin = ferry_cuda_unpin,
+    .prefetch = ferry_cuda_prefetch,
+    .advise = ferry_cuda_advise,
     .connect = ferry_cuda_connect,
     .export_memory = ferry_cuda_export,
     .import_memory = ferry_cuda_import,
@@ -302,6 +319,7 @@ const ferry_backend ferry_cuda_backend = {
     .find = cuda_find,
     .occupancy = cuda_occupancy,
     .unload = cuda_unload,
+    .size_stacks = ferry_cuda_size_stacks,
     .set_builder = cuda_set_builder,
     .native_queue = cuda_native_queue,
     .make_current = ferry_cuda_make_current,

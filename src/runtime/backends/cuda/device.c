@@ -8,7 +8,8 @@ enum { MAX_ARGUMENT_BYTES = 4096 };
 
 struct properties {
     CUdevice handle;
-    int compute_mode, max_pitch, shared_bytes, addresses_host, shares_concurrently;
+    int compute_mode, max_pitch, shared_bytes, most_shared_bytes, core_shared_bytes, addresses_host,
+        shares_concurrently;
     ferry_cuda_target target;
     ferry_device_info info;
 };
@@ -57,6 +58,8 @@ static CUresult query_properties(int ordinal, struct properties *out)
         {CU_DEVICE_ATTRIBUTE_PCI_BUS_ID, &out->info.pci_bus},
         {CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID, &out->info.pci_device},
         {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, &out->shared_bytes},
+        {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, &out->most_shared_bytes},
+        {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, &out->core_shared_bytes},
         {CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, &out->addresses_host},
         {CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, &out->shares_concurrently},
     };
@@ -64,6 +67,8 @@ static CUresult query_properties(int ordinal, struct properties *out)
     for (size_t i = 0; i < sizeof attributes / sizeof *attributes; i++)
         FERRY_CUDA_TRY(ferry_cuda.cuDeviceGetAttribute(attributes[i].value, attributes[i].name, out->handle));
     out->info.block_shared_bytes = (size_t)out->shared_bytes;
+    out->info.most_block_shared_bytes = (size_t)out->most_shared_bytes;
+    out->info.core_shared_bytes = (size_t)out->core_shared_bytes;
     out->info.addresses_host = out->addresses_host;
     out->info.shares_concurrently = out->shares_concurrently;
     FERRY_CUDA_TRY(ferry_cuda.cuDeviceGetName(out->info.name, sizeof out->info.name, out->handle));
@@ -112,6 +117,7 @@ ferry_status ferry_cuda_open(int ordinal, const char *options, ferry_driver **ou
     }
     pthread_mutex_init(&device->copier_lock, NULL);
     device->handle = properties.handle;
+    device->info = properties.info;
     device->target = properties.target;
     device->max_pitch = (size_t)properties.max_pitch;
     snprintf(device->toolchain, sizeof device->toolchain, "%s, %s, %s_%d", properties.info.name, properties.info.driver,
@@ -126,6 +132,19 @@ void ferry_cuda_make_current(ferry_driver *driver, bool replaces)
     CUcontext current = NULL;
     if (replaces || (ferry_cuda.cuCtxGetCurrent(&current) == CUDA_SUCCESS && !current))
         ferry_cuda.cuCtxSetCurrent(((ferry_cuda_device *)driver)->context);
+}
+
+static CUresult size_stacks(size_t *bytes)
+{
+    if (*bytes)
+        FERRY_CUDA_TRY(ferry_cuda.cuCtxSetLimit(CU_LIMIT_STACK_SIZE, *bytes));
+    return ferry_cuda.cuCtxGetLimit(bytes, CU_LIMIT_STACK_SIZE);
+}
+
+ferry_status ferry_cuda_size_stacks(ferry_driver *driver, size_t *bytes)
+{
+    return ferry_cuda_check(FERRY_IN_CONTEXT((ferry_cuda_device *)driver, size_stacks(bytes)),
+                            "size the threads' stacks");
 }
 
 void ferry_cuda_close(ferry_driver *driver)

@@ -39,6 +39,43 @@ ferry_status ferry_cuda_free_bytes(ferry_driver *driver, size_t *out)
         "measure the free memory");
 }
 
+ferry_status ferry_cuda_pin(ferry_driver *driver, void *address, size_t bytes)
+{
+    return ferry_cuda_check(
+        FERRY_IN_CONTEXT((ferry_cuda_device *)driver,
+                         ferry_cuda.cuMemHostRegister_v2(address, bytes, CU_MEMHOSTREGISTER_PORTABLE)),
+        "pin memory");
+}
+
+ferry_status ferry_cuda_unpin(ferry_driver *driver, void *address)
+{
+    return ferry_cuda_check(FERRY_IN_CONTEXT((ferry_cuda_device *)driver, ferry_cuda.cuMemHostUnregister(address)),
+                            "unpin memory");
+}
+
+/* Without concurrent managed access the driver refuses these two, and moves the memory at each launch instead. */
+ferry_status ferry_cuda_prefetch(ferry_queue *handle, const void *address, size_t bytes, ferry_direction direction)
+{
+    const ferry_cuda_queue *queue = (ferry_cuda_queue *)handle;
+    if (!queue->device->info.shares_concurrently)
+        return FERRY_OK;
+    CUdevice place = direction == FERRY_FROM_DEVICE ? FERRY_CU_DEVICE_CPU : queue->device->handle;
+    return ferry_cuda_check(FERRY_IN_CONTEXT(queue->device, ferry_cuda.cuMemPrefetchAsync((CUdeviceptr)address, bytes,
+                                                                                          place, queue->stream)),
+                            "prefetch managed memory");
+}
+
+ferry_status ferry_cuda_advise(ferry_driver *driver, const void *address, size_t bytes, int advice, bool is_about_host)
+{
+    const ferry_cuda_device *device = (ferry_cuda_device *)driver;
+    if (!device->info.shares_concurrently)
+        return FERRY_OK;
+    CUdevice place = is_about_host ? FERRY_CU_DEVICE_CPU : device->handle;
+    return ferry_cuda_check(
+        FERRY_IN_CONTEXT(device, ferry_cuda.cuMemAdvise((CUdeviceptr)address, bytes, (CUmem_advise)advice, place)),
+        "advise on managed memory");
+}
+
 ferry_status ferry_cuda_connect(ferry_driver *driver, ferry_driver *peer)
 {
     const ferry_cuda_device *device = (ferry_cuda_device *)driver;

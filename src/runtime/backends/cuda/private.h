@@ -41,6 +41,7 @@ ferry_status ferry_nvrtc_compile(const ferry_cuda_target *target, const char *te
 typedef struct ferry_cuda_device {
     CUdevice handle;
     CUcontext context;
+    ferry_device_info info;
     ferry_cuda_target target;
     size_t max_pitch;
     atomic_size_t deferred_writes; /* queued host functions that have yet to write pageable memory */
@@ -57,10 +58,15 @@ ferry_status ferry_cuda_count(int *out);
 ferry_status ferry_cuda_describe(int ordinal, const char *options, ferry_device_info *out);
 ferry_status ferry_cuda_open(int ordinal, const char *options, ferry_driver **out);
 void ferry_cuda_make_current(ferry_driver *driver, bool replaces);
+ferry_status ferry_cuda_size_stacks(ferry_driver *driver, size_t *bytes);
 void ferry_cuda_close(ferry_driver *driver);
 ferry_status ferry_cuda_allocate(ferry_driver *driver, ferry_memory kind, size_t bytes, void **out);
 void ferry_cuda_release(ferry_driver *driver, ferry_memory kind, void *address);
 ferry_status ferry_cuda_free_bytes(ferry_driver *driver, size_t *out);
+ferry_status ferry_cuda_pin(ferry_driver *driver, void *address, size_t bytes);
+ferry_status ferry_cuda_unpin(ferry_driver *driver, void *address);
+ferry_status ferry_cuda_prefetch(ferry_queue *handle, const void *address, size_t bytes, ferry_direction direction);
+ferry_status ferry_cuda_advise(ferry_driver *driver, const void *address, size_t bytes, int advice, bool is_about_host);
 ferry_status ferry_cuda_connect(ferry_driver *driver, ferry_driver *peer);
 ferry_status ferry_cuda_export(ferry_driver *driver, const void *address, ferry_export *out);
 ferry_status ferry_cuda_import(ferry_driver *driver, const ferry_export *exported, void **out);
@@ -77,21 +83,24 @@ void ferry_cuda_forget_import(ferry_driver *driver, const ferry_export *exported
         ferry_outcome_;                                                              \
     })
 
-/* ---- copy.c and copier.c: the device's context must be current ---- */
+/* ---- cuda.c, copy.c and copier.c: the device's context must be current ---- */
 
-enum { FERRY_CUDA_STAGES = 2 };
+enum { FERRY_CUDA_STAGES = 3, FERRY_CUDA_STAGE_BYTES = 4 << 20 };
 
 typedef struct ferry_cuda_queue {
     ferry_cuda_device *device;
     CUstream stream;
     bool concurrent;
     pthread_mutex_t staging_lock;
+    CUstream host_stream; /* fills and empties the stages beside `stream`; null until a copy needs it */
     struct ferry_cuda_stage {
-        void *memory;   /* pinned; null until a copy needs it */
-        CUevent copied; /* follows the device's last use of `memory` */
+        void *memory;            /* pinned; null until a copy needs it */
+        CUevent filled, emptied; /* follow the latest such work in a stream */
     } stages[FERRY_CUDA_STAGES];
 } ferry_cuda_queue;
 
+/* Later work of `stream` follows what is now in `earlier`. */
+CUresult ferry_cuda_follow(CUstream stream, CUstream earlier);
 CUresult ferry_cuda_copy(ferry_cuda_queue *queue, const ferry_transfer *transfer);
 /* The queue must be idle. */
 void ferry_cuda_release_stages(ferry_cuda_queue *queue);

@@ -242,6 +242,12 @@ static bool host_side_is_mapped(const ferry_opencl_device *device, const ferry_t
     return block && block->is_with_host;
 }
 
+/* Some releases of Intel's GPU driver crash on an SVM copy of pageable memory that does not block. */
+static cl_bool must_block(const ferry_opencl_device *device, const ferry_transfer *transfer)
+{
+    return device->properties.is_intel_gpu && !(block_at(device, transfer->to) && block_at(device, transfer->from));
+}
+
 static cl_int enqueue_simplified(ferry_opencl_queue *queue, const ferry_transfer *transfer, cl_event *done)
 {
     size_t runs = transfer->rows * transfer->planes;
@@ -254,8 +260,8 @@ static cl_int enqueue_simplified(ferry_opencl_queue *queue, const ferry_transfer
             return error;
     }
     if (runs == 1)
-        return ferry_opencl.clEnqueueSVMMemcpy(queue->commands, CL_FALSE, transfer->to, transfer->from, transfer->bytes,
-                                               0, NULL, done);
+        return ferry_opencl.clEnqueueSVMMemcpy(queue->commands, must_block(queue->device, transfer), transfer->to,
+                                               transfer->from, transfer->bytes, 0, NULL, done);
     size_t parts = transfer->planes > 1 ? transfer->planes : transfer->rows;
     cl_int error = CL_SUCCESS;
     for (size_t i = 0; i < parts && error == CL_SUCCESS; i++) {

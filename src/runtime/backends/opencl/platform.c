@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MAX_PLATFORMS = 32, MAX_DEVICES = 128, TEXT_BYTES = 256 };
+enum { MAX_PLATFORMS = 32, MAX_DEVICES = 128, TEXT_BYTES = 256, INTEL_VENDOR_ID = 0x8086 };
 
 ferry_opencl_api ferry_opencl;
 static ferry_outcome started;
@@ -146,6 +146,21 @@ static bool has_extension(cl_device_id id, const char *name)
     return strstr(extensions, name) != NULL;
 }
 
+/* OpenCL C 1.2 has no fence that reaches beyond a work-group. All of 2.0 has one, in 3.0 it is optional, and NVIDIA's
+ * compiler takes PTX instead. */
+static const char *choose_dialect(cl_device_id id)
+{
+    enum { FENCE_CAPABILITIES = 0x1064, ORDER_ACQ_REL = 1 << 1, SCOPE_DEVICE = 1 << 5 }; /* of OpenCL 3.0 */
+    if (has_extension(id, "cl_nv_compiler_options"))
+        return "-cl-std=CL1.2 -DFERRY_DEVICE_TAKES_PTX";
+    cl_bitfield fences = PROPERTY(id, FENCE_CAPABILITIES, cl_bitfield);
+    if ((fences & ORDER_ACQ_REL) && (fences & SCOPE_DEVICE))
+        return "-cl-std=CL3.0";
+    char version[TEXT_BYTES];
+    read_text(id, CL_DEVICE_OPENCL_C_VERSION, version, sizeof version);
+    return strstr(version, "OpenCL C 2.") ? "-cl-std=CL2.0" : "-cl-std=CL1.2";
+}
+
 /* Null if nothing. */
 static const char *what_is_lacking(cl_device_id id)
 {
@@ -157,8 +172,8 @@ static const char *what_is_lacking(cl_device_id id)
         return "has no 64-bit addresses";
     if (!(PROPERTY(id, CL_DEVICE_SVM_CAPABILITIES, cl_device_svm_capabilities) & CL_DEVICE_SVM_COARSE_GRAIN_BUFFER))
         return "has no shared virtual memory (OpenCL 2.0), which Ferry needs for device pointers";
-    if (!has_extension(id, "cl_khr_fp64") || !has_extension(id, "cl_khr_int64_base_atomics"))
-        return "lacks double precision or 64-bit atomics, which Ferry's kernels need";
+    if (!has_extension(id, "cl_khr_int64_base_atomics"))
+        return "lacks 64-bit atomics, which Ferry's kernels need";
     return NULL;
 }
 
@@ -172,6 +187,7 @@ ferry_status ferry_opencl_examine(int ordinal, const char *options, ferry_opencl
         return ferry_fail(FERRY_UNAVAILABLE, "there is no OpenCL device %d: the drivers find %d", ordinal, count);
     cl_device_id id = devices[ordinal];
     ferry_device_info info = read_info(id);
+    info.lacks_doubles = !has_extension(id, "cl_khr_fp64");
     const char *lack = what_is_lacking(id);
     if (lack)
         return ferry_fail(FERRY_UNAVAILABLE, "%s %s", info.name, lack);
@@ -186,6 +202,8 @@ ferry_status ferry_opencl_examine(int ordinal, const char *options, ferry_opencl
         .info = info,
         .rounds_division = (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0,
         .is_pocl = strcasestr(version, "pocl") != NULL,
+        .is_intel_gpu = info.is_gpu && PROPERTY(id, CL_DEVICE_VENDOR_ID, cl_uint) == INTEL_VENDOR_ID,
+        .dialect = choose_dialect(id),
     };
     snprintf(out->toolchain, sizeof out->toolchain, "%s, %s, %s, %s", info.name, info.vendor, info.driver, version);
     return FERRY_OK;

@@ -70,7 +70,8 @@ typedef struct ferry_opencl_properties {
     cl_device_id id;
     ferry_device_info info;
     bool rounds_division; /* can round float division and square roots correctly */
-    bool is_pocl;
+    bool is_pocl, is_intel_gpu;
+    const char *dialect; /* the build options that choose the version of OpenCL C, and with it the kind of fence */
     char toolchain[1024];
 } ferry_opencl_properties;
 

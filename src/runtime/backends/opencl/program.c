@@ -1,8 +1,9 @@
-/* Builds OpenCL C 1.2 text, and finds its kernels. */
+/* Builds OpenCL C text, and finds its kernels. */
 #include "backends/opencl/private.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <utlist.h>
 
 struct program {
@@ -34,9 +35,15 @@ static const char *math_options(const ferry_opencl_properties *properties, unsig
 /* Takes over `handle`, also on failure. */
 static ferry_status build(ferry_opencl_device *device, cl_program handle, unsigned flags, ferry_program **out)
 {
-    char options[160];
-    snprintf(options, sizeof options, "-cl-std=CL1.2 -w %s %s", math_options(&device->properties, flags),
-             device->properties.info.is_gpu ? "" : "-DFERRY_DEVICE_IS_CPU");
+    const ferry_opencl_properties *properties = &device->properties;
+    /* From 2.0 on, kernels allow for a short last work-group unless told not to. PoCL does not know the option. */
+    bool says_uniform = !strstr(properties->dialect, "CL1.2") && !properties->is_pocl;
+    char options[256];
+    snprintf(options, sizeof options, "%s -w %s%s%s%s%s", properties->dialect, math_options(properties, flags),
+             says_uniform ? " -cl-uniform-work-group-size" : "",
+             properties->info.is_gpu ? "" : " -DFERRY_DEVICE_IS_CPU",
+             properties->is_pocl ? " -DFERRY_DEVICE_IS_POCL" : "",
+             properties->info.lacks_doubles ? " -DFERRY_DEVICE_LACKS_DOUBLES" : "");
     struct program *program = calloc(1, sizeof *program);
     cl_int error = program ? ferry_opencl.clBuildProgram(handle, 1, &device->properties.id, options, NULL, NULL)
                            : CL_OUT_OF_HOST_MEMORY;

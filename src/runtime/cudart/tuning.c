@@ -1,0 +1,130 @@
+/* tuning.c: limits that a program may raise, and hints about its memory. A device that has no such mechanism accepts
+ * the call and does nothing. */
+#include "cudart/private.h"
+#include "data/sharing.h"
+#include "launch/stacks.h"
+
+enum { LIMITS = cudaLimitMallocHeapSize + 1 };
+
+/* ---- Limits ---- */
+
+/* What was last asked for, where it has no effect. They start as CUDA's do. */
+static atomic_size_t idle_limits[LIMITS] = {
+    [cudaLimitStackSize] = 1 << 10, [cudaLimitPrintfFifoSize] = 1 << 20, [cudaLimitMallocHeapSize] = 8 << 20};
+
+/* Sets it unless `*bytes` is 0, and then reads it. */
+static cudaError_t exchange_limit(cudaLimit limit, size_t *bytes)
+{
+    ferry_device *device = ferry_cudart_current();
+    CUDA_REQUIRE((unsigned)limit < LIMITS, cudaErrorUnsupportedLimit);
+    if (limit != cudaLimitStackSize || !device->backend->size_stacks) {
+        if (*bytes)
+            idle_limits[limit] = *bytes;
+        *bytes = idle_limits[limit];
+        return cudaSuccess;
+    }
+    CUDA_TRY(ferry_cudart_outcome(device, ferry_device_prepare(device)));
+    return ferry_cudart_outcome(device, ferry_stacks_choose(device, bytes));
+}
+
+FERRY_API cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t bytes)
+{
+    return exchange_limit(limit, &bytes);
+}
+
+FERRY_API cudaError_t cudaDeviceGetLimit(size_t *bytes, cudaLimit limit)
+{
+    CUDA_REQUIRE(bytes, cudaErrorInvalidValue);
+    *bytes = 0;
+    return exchange_limit(limit, bytes);
+}
+
+FERRY_API cudaError_t cudaFuncSetAttribute(const void *kernel, cudaFuncAttribute attribute, int value)
+{
+    ferry_cudart_object known = ferry_cudart_find(kernel);
+    CUDA_REQUIRE(known.kind == FERRY_CUDART_KERNEL, cudaErrorInvalidDeviceFunction);
+    if (attribute == cudaFuncAttributePreferredSharedMemoryCarveout) {
+        CUDA_REQUIRE(value >= cudaSharedmemCarveoutDefault && value <= cudaSharedmemCarveoutMaxShared,
+                     cudaErrorInvalidValue);
+        return cudaSuccess;
+    }
+    ferry_grid_kernel *grid = known.data;
+    size_t most = ferry_cudart_properties(ferry_cudart_current()).sharedMemPerBlockOptin - grid->shared_bytes;
+    CUDA_REQUIRE(attribute == cudaFuncAttributeMaxDynamicSharedMemorySize && value >= 0 && (size_t)value <= most,
+                 cudaErrorInvalidValue);
+    __atomic_store_n(&grid->granted_shared_bytes, (size_t)value, __ATOMIC_RELAXED);
+    return cudaSuccess;
+}
+
+/* ---- Pinning ---- */
+
+/* Under -fmanaged the program's own memory is the driver's already. */
+static bool pins(const ferry_device *device, const void *pointer)
+{
+    return device->backend->pin && !ferry_shared_holds(pointer);
+}
+
+FERRY_API cudaError_t cudaHostRegister(void *pointer, size_t bytes, unsigned flags)
+{
+    ferry_device *device = ferry_cudart_current();
+    CUDA_REQUIRE(pointer && bytes && flags <= cudaHostRegisterPortable, cudaErrorInvalidValue);
+    if (!pins(device, pointer))
+        return cudaSuccess;
+    CUDA_TRY(ferry_cudart_outcome(device, ferry_device_prepare(device)));
+    ferry_status status = device->backend->pin(device->driver, pointer, bytes);
+    CUDA_REQUIRE(status != FERRY_INVALID, cudaErrorHostMemoryAlreadyRegistered);
+    return ferry_cudart_outcome(device, status);
+}
+
+FERRY_API cudaError_t cudaHostUnregister(void *pointer)
+{
+    ferry_device *device = ferry_cudart_current();
+    if (!pins(device, pointer))
+        return cudaSuccess;
+    CUDA_TRY(ferry_cudart_outcome(device, ferry_device_prepare(device)));
+    CUDA_TRY(ferry_cudart_finish(device));
+    ferry_status status = device->backend->unpin(device->driver, pointer);
+    CUDA_REQUIRE(status != FERRY_INVALID, cudaErrorHostMemoryNotRegistered);
+    return ferry_cudart_outcome(device, status);
+}
+
+/* ---- Managed memory ---- */
+
+/* The host has no back end that could move it, so a hint about the host goes to `otherwise`. */
+static ferry_device *hinted_device(int number, ferry_device *otherwise)
+{
+    return number == cudaCpuDeviceId ? otherwise : ferry_cudart_device(number);
+}
+
+static bool is_managed(const void *pointer, size_t bytes)
+{
+    const ferry_segment *segment = ferry_segment_of(pointer);
+    return segment && bytes && bytes <= segment->begin + segment->bytes - (uintptr_t)pointer;
+}
+
+FERRY_API cudaError_t cudaMemPrefetchAsync(const void *pointer, size_t bytes, int number, cudaStream_t handle)
+{
+    ferry_stream *stream = NULL;
+    CUDA_TRY(ferry_cudart_enter(handle, &stream));
+    ferry_device *device = hinted_device(number, stream->device);
+    CUDA_REQUIRE(device, cudaErrorInvalidDevice);
+    if (!device->backend->prefetch || !is_managed(pointer, bytes))
+        return cudaSuccess;
+    if (device != stream->device)
+        CUDA_TRY(ferry_cudart_enter_default(device, &stream));
+    ferry_direction direction = number == cudaCpuDeviceId ? FERRY_FROM_DEVICE : FERRY_TO_DEVICE;
+    return ferry_cudart_outcome(device, device->backend->prefetch(stream->queue, pointer, bytes, direction));
+}
+
+FERRY_API cudaError_t cudaMemAdvise(const void *pointer, size_t bytes, cudaMemoryAdvise advice, int number)
+{
+    CUDA_REQUIRE(advice >= cudaMemAdviseSetReadMostly && advice <= cudaMemAdviseUnsetAccessedBy, cudaErrorInvalidValue);
+    bool names_device = advice == cudaMemAdviseSetPreferredLocation || advice >= cudaMemAdviseSetAccessedBy;
+    ferry_device *device = hinted_device(names_device ? number : cudaCpuDeviceId, ferry_cudart_current());
+    CUDA_REQUIRE(device, cudaErrorInvalidDevice);
+    if (!device->backend->advise || !is_managed(pointer, bytes))
+        return cudaSuccess;
+    CUDA_TRY(ferry_cudart_outcome(device, ferry_device_prepare(device)));
+    return ferry_cudart_outcome(
+        device, device->backend->advise(device->driver, pointer, bytes, (int)advice, number == cudaCpuDeviceId));
+}
