@@ -235,6 +235,12 @@ static void emit_finished_kernels(struct assembler *a, struct text *out)
     print_finished_kernels(a->module, cuda.data, out);
 }
 
+static void allow_unused(struct text *out, const struct symbol *function)
+{
+    if (function->linkage == LINKAGE_INTERNAL)
+        text_format(out, "extern __typeof__(%s) %s __attribute__((unused));\n", function->name, function->name);
+}
+
 static void emit_c_form(struct assembler *a, struct text *out)
 {
     struct module *module = a->module;
@@ -243,9 +249,10 @@ static void emit_c_form(struct assembler *a, struct text *out)
     text_add(out, "\n# 1 \"<ferry>\" 3\n");
     /* Device code calls their device versions instead. */
     LIST_EACH(routine, module->routines)
-        if ((*routine)->body && (*routine)->symbol->linkage == LINKAGE_INTERNAL)
-            text_format(out, "extern __typeof__(%s) %s __attribute__((unused));\n", (*routine)->symbol->name,
-                        (*routine)->symbol->name);
+        if ((*routine)->body)
+            allow_unused(out, (*routine)->symbol);
+    LIST_EACH(function, module->inlined)
+        allow_unused(out, *function);
     if (!a->codes.count && !module->globals.count && !module->options->prefers_host)
         return;
     struct text tables = {0};

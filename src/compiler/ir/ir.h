@@ -320,6 +320,7 @@ struct module {
     action_list actions;
     LIST(struct action *) regions;
     LIST(struct routine *) routines;
+    symbol_list inlined; /* functions that were routines until their last call was inlined */
     LIST(struct kernel *) kernels;
     LIST(struct grid *) grids; /* hand-written kernels */
     stmt_list grid_bodies;     /* their forms, for the call graph */
