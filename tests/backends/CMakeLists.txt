@@ -7,7 +7,7 @@ function(add_scenarios label)
   endforeach()
 endfunction()
 if(Python3_FOUND)
-  add_scenarios(cuda hints stacks full_heap)
+  add_scenarios(cuda hints stacks full_heap many_kernels)
   add_scenarios(opencl no_doubles large_blocks opencl_for_gpus)
 endif()
 

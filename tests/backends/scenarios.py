@@ -7,6 +7,7 @@ import os
 import re
 import shutil
 import sys
+import tempfile
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "harness"))
@@ -73,6 +74,24 @@ def stacks() -> None:
 
 def full_heap() -> None:
     run(build("full_heap.c"), "cuda")
+
+
+def many_kernels() -> None:
+    """Of a file's hundred kernels, only those that run are compiled, each once."""
+    region = "#pragma acc parallel loop copy(values)\nfor (int i = 0; i < 64; i++) values[i] += {};\n"
+    functions = "".join(f"void add_{n}(void) {{\n{region.format(n)}}}\n" for n in range(100))
+    source = BUILD / "scenarios/many_kernels.c"
+    calls = "add_7(), add_93(), add_7();"
+    source.write_text(f"static int values[64];\n{functions}int main(void) {{ {calls} return values[9] != 107; }}\n")
+    with tempfile.TemporaryDirectory() as kept:
+        shutil.rmtree(cache := BUILD / "scenarios/cache", ignore_errors=True)
+        settings = {"LD_LIBRARY_PATH": str(BUILD / "standin")} if needs_standin(BUILD, "cuda") else {}
+        if not settings:
+            raise Unavailable("only the stand-in shows what NVRTC was given")
+        settings |= {"FERRY_DEVICES": "cuda", "FERRY_CACHE": str(cache), "STANDIN_KEEP": kept}
+        outcome = execute([build(source, "-O0")], os.environ | settings)
+        kernels = [re.findall(r"\.entry \w*add_(\d+)", text.read_text()) for text in Path(kept).glob("*.ptx")]
+    outcome.require(outcome.status == 0 and sorted(kernels) == [["7"], ["93"]], f"these were compiled: {kernels}")
 
 
 def no_doubles() -> None:

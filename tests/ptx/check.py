@@ -112,7 +112,7 @@ def check_choices(build: Path) -> list[str]:
     ]
     twice = ["APART NARROW WIDTH", "NARROW", "APART NARROW", "APART"]
     sizes = ["NARROW 5 7", "NARROW 13 11", "NARROW"]
-    expected = ["", *twice, *sizes, "APART NARROW ferry_table_0"]
+    expected = ["", *twice, "", *sizes, "", "APART NARROW ferry_table_0"]
     return [] if found == expected else [f"the variants are {found}, not {expected}"]
 
 

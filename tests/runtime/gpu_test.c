@@ -19,7 +19,7 @@ static ferry_module library = {
 
 enum { SUM, PRINT, ASSEMBLY, MISSING, CODE_COUNT };
 static const char *const calls_scale[] = {"ferry_fn_scale", NULL};
-static const ferry_code program_code[CODE_COUNT] = {
+static ferry_code program_code[CODE_COUNT] = {
     [SUM] = {.name = "sum",
              .flags = FERRY_CODE_KERNEL,
              .calls = calls_scale,
@@ -172,6 +172,13 @@ static void text_that_does_not_compile(void)
     print_on(FERRY_QUEUE_SYNC, FERRY_OUTPUT_STDOUT);
 }
 
+static void a_rejected_kernel_spares_the_others(void)
+{
+    program_code[MISSING].calls = NULL;
+    load_modules();
+    print_on(FERRY_QUEUE_SYNC, FERRY_OUTPUT_STDOUT);
+}
+
 /* A child asks, because a driver does not survive fork. */
 static bool has_opencl(void)
 {
@@ -201,6 +208,7 @@ int main(void)
         FAILING(fallback_that_stores_a_pointer, "it stores a pointer"),
         FAILING(fallback_after_an_address_escaped, "the data that it reaches is unknown"),
         CASE(a_callee_without_code, .prints = "a call to 'rand', which has no device code"),
+        CASE(a_rejected_kernel_spares_the_others, .prints = "<1>"),
         FAILING(text_that_does_not_compile, "the log is shown"),
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)

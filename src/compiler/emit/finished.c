@@ -32,7 +32,7 @@ void add_finishable_code(struct text *cuda, const struct piece *pieces, const st
     if (!closure.outside)
         text_format(cuda, "\n%s", text_string(&pieces[LANGUAGE_CUDA].text));
     else if ((pieces[LANGUAGE_CUDA].flags & FERRY_CODE_KERNEL) && !is_library_symbol(closure.outside))
-        warning_at(at, "this calls '%s' of another file, so this file's kernels still need NVRTC at run time",
+        warning_at(at, "this calls '%s' of another file, so it will still need NVRTC at run time",
                    closure.outside->name);
 }
 

@@ -27,7 +27,8 @@ typedef struct ferry_device_info {
     int cores;              /* multiprocessors, compute units or CPU threads */
     int max_threads;        /* in a gang */
     size_t max_argument_bytes;
-    bool lacks_compiler; /* it can only `load` */
+    bool lacks_compiler;  /* it can only `load` */
+    bool compiles_lazily; /* it finishes a kernel at its first launch, so one program may as well hold many */
     bool lacks_doubles;
     bool addresses_host;      /* kernels may follow pointers into any host memory, pageable too */
     bool shares_concurrently; /* the host may use shared memory while kernels do */

@@ -49,15 +49,17 @@ static ferry_status set_first_global(const ferry_device *device, ferry_program *
     return status;
 }
 
-ferry_status ferry_finished_load(ferry_device *device, const ferry_module *module, const ferry_reach *reach,
-                                 ferry_program **out)
+bool ferry_finished_holds(const ferry_module *module, const ferry_reach *reach)
 {
-    const struct image *image = device->backend->language == FERRY_CUDA ? *link_to(module) : NULL;
-    for (size_t i = 0; image && i < reach->count; i++)
+    for (size_t i = 0; i < reach->count; i++)
         if (reach->symbols[i]->module != module)
-            image = NULL;
-    if (!image)
-        return FERRY_ABSENT;
+            return false;
+    return reach->language == FERRY_CUDA && *link_to(module);
+}
+
+ferry_status ferry_finished_load(ferry_device *device, const ferry_module *module, ferry_program **out)
+{
+    const struct image *image = *link_to(module);
     ferry_program *program = NULL;
     FERRY_TRY(device->backend->load(device->driver, &image->binary, module->flags, &program));
     ferry_status status = module->global_count && module->first_global

@@ -5,9 +5,10 @@
 #include "code/reach.h"
 #include "device/device.h"
 
-/* Fails with FERRY_ABSENT if the module has no image, or `reach` leaves it; otherwise if the device refuses it. */
-ferry_status ferry_finished_load(ferry_device *device, const ferry_module *module, const ferry_reach *reach,
-                                 ferry_program **out);
+/* Whether the module has an image, and that holds all of this code. */
+bool ferry_finished_holds(const ferry_module *module, const ferry_reach *reach);
+/* The module has an image. */
+ferry_status ferry_finished_load(ferry_device *device, const ferry_module *module, ferry_program **out);
 void ferry_finished_forget(const ferry_module *module);
 
 #endif

@@ -12,13 +12,21 @@
 typedef struct ferry_built_program {
     struct ferry_built_program *next;
     ferry_device *device;
-    unsigned long generation; /* in which its text was last found current */
-    char *text;
-    ferry_program *program; /* null while a thread builds it, or if that failed */
-    bool is_building, is_variant;
+    const ferry_kernel *kernel; /* null if it holds all of the module's that it can */
+    char *text;                 /* null for an embedded image */
+    ferry_program *program;     /* null while a thread builds it, or if that failed */
+    bool is_building;
 } ferry_built_program;
 
 static pthread_cond_t build_ended = PTHREAD_COND_INITIALIZER;
+
+/* ---- Text ---- */
+
+static ferry_reach reach_of(const ferry_kernel *kernel, const ferry_device *device)
+{
+    ferry_symbol *root = &kernel->module->state->symbols[kernel->code];
+    return ferry_reach_from(&root, 1, device);
+}
 
 static ferry_reach reach_runnable_kernels(const ferry_module *module, const ferry_device *device)
 {
@@ -87,6 +95,8 @@ static ferry_status gather_text(const char *definitions, const ferry_module *mod
     return file && fclose(file) == 0 ? FERRY_OK : ferry_fail(FERRY_NO_MEMORY, "out of host memory");
 }
 
+/* ---- Building ---- */
+
 static ferry_status build(ferry_built_program *built, unsigned flags)
 {
     ferry_device *device = built->device;
@@ -101,81 +111,92 @@ static ferry_status build(ferry_built_program *built, unsigned flags)
     built->is_building = false;
     built->program = program;
     pthread_cond_broadcast(&build_ended);
-    return status == FERRY_OK ? FERRY_OK : ferry_fail(status, "cannot build this file's kernels: %s", ferry_failure());
+    return status == FERRY_OK ? FERRY_OK : ferry_fail(status, "the kernel does not compile: %s", ferry_failure());
 }
 
-static ferry_built_program *latest_for(const ferry_device *device, const ferry_module *module)
+static ferry_built_program *add(ferry_module *module, ferry_built_program wanted)
 {
-    ferry_built_program *built = module->state->programs;
-    while (built && (built->device != device || built->is_variant))
-        built = built->next;
-    return built;
+    wanted.next = module->state->programs;
+    return module->state->programs = ferry_duplicate(&wanted, sizeof wanted);
 }
 
-/* Takes over `fresh`, which has its text. An embedded image spares the compiler, if the device accepts it. */
-static ferry_status load_or_build(ferry_module *module, ferry_built_program fresh, const ferry_reach *reach,
-                                  unsigned flags)
+static ferry_built_program *find(const ferry_module *module, const ferry_built_program *wanted)
 {
-    ferry_status loaded = ferry_finished_load(fresh.device, module, reach, &fresh.program);
-    module->state->programs = ferry_duplicate(&fresh, sizeof fresh);
-    if (loaded == FERRY_OK)
+    for (ferry_built_program *built = module->state->programs; built; built = built->next)
+        if (built->device == wanted->device && built->kernel == wanted->kernel &&
+            (built->text && wanted->text ? strcmp(built->text, wanted->text) == 0 : built->text == wanted->text))
+            return built;
+    return NULL;
+}
+
+/* Takes over `reach`. A kernel that failed is compiled again, for its log; a whole module that failed is not. */
+static ferry_status get_compiled(ferry_module *module, ferry_built_program wanted, const char *definitions,
+                                 ferry_reach reach, ferry_program **out)
+{
+    unsigned flags = 0;
+    ferry_status status = gather_text(definitions, module, reach, &wanted.text, &flags);
+    free(reach.symbols);
+    FERRY_TRY(status);
+    ferry_built_program *built = find(module, &wanted);
+    bool is_new = !built;
+    if (is_new)
+        built = add(module, wanted);
+    else
+        free(wanted.text);
+    while (built->is_building)
+        pthread_cond_wait(&build_ended, &ferry_modules_lock);
+    if (!built->program && (is_new || built->kernel))
+        FERRY_TRY(build(built, flags));
+    *out = built->program;
+    return built->program ? FERRY_OK : FERRY_BUILD_FAILED;
+}
+
+static ferry_status get_embedded(ferry_device *device, const ferry_kernel *kernel, ferry_program **out)
+{
+    ferry_reach reach = reach_of(kernel, device);
+    bool is_embedded = ferry_finished_holds(kernel->module, &reach);
+    free(reach.symbols);
+    if (!is_embedded)
+        return FERRY_ABSENT;
+    ferry_built_program wanted = {.device = device};
+    const ferry_built_program *loaded = find(kernel->module, &wanted);
+    if (!loaded) {
+        FERRY_TRY(ferry_finished_load(device, kernel->module, &wanted.program));
+        loaded = add(kernel->module, wanted);
+    }
+    *out = loaded->program;
+    return FERRY_OK;
+}
+
+ferry_status ferry_program_get_variant(ferry_device *device, const ferry_kernel *kernel, const char *definitions,
+                                       ferry_program **out)
+{
+    return get_compiled(kernel->module, (ferry_built_program){.device = device, .kernel = kernel}, definitions,
+                        reach_of(kernel, device), out);
+}
+
+ferry_status ferry_program_get(ferry_device *device, const ferry_kernel *kernel, ferry_program **out)
+{
+    if (device->info.compiles_lazily && get_compiled(kernel->module, (ferry_built_program){.device = device}, "",
+                                                     reach_runnable_kernels(kernel->module, device), out) == FERRY_OK)
+        return FERRY_OK;
+    ferry_status embedded = get_embedded(device, kernel, out);
+    if (embedded == FERRY_OK)
         return FERRY_OK;
     char refusal[256];
     snprintf(refusal, sizeof refusal, "%s", ferry_failure());
-    ferry_status status = build(module->state->programs, flags);
-    if (status != FERRY_OK && loaded != FERRY_ABSENT)
+    ferry_status status = ferry_program_get_variant(device, kernel, "", out);
+    if (status != FERRY_OK && embedded != FERRY_ABSENT)
         return ferry_fail(status, "%s; and the embedded kernels do not serve: %s", ferry_failure(), refusal);
     return status;
 }
 
-/* `latest` may be null. */
-static ferry_status refresh(ferry_device *device, ferry_module *module, ferry_built_program *latest)
+bool ferry_program_is_at_hand(const ferry_device *device, const ferry_kernel *kernel)
 {
-    ferry_built_program fresh = {
-        .next = module->state->programs, .device = device, .generation = ferry_modules_generation};
-    ferry_reach reach = reach_runnable_kernels(module, device);
-    unsigned flags = 0;
-    ferry_status status = gather_text("", module, reach, &fresh.text, &flags);
-    if (status == FERRY_OK && latest && latest->program && strcmp(latest->text, fresh.text) == 0) {
-        latest->generation = fresh.generation;
-        free(fresh.text);
-    } else if (status == FERRY_OK) {
-        status = load_or_build(module, fresh, &reach, flags);
-    }
-    free(reach.symbols);
-    return status;
-}
-
-ferry_status ferry_program_get(ferry_device *device, ferry_module *module, ferry_program **out)
-{
-    for (;;) {
-        ferry_built_program *built = latest_for(device, module);
-        if (built && built->is_building) {
-            pthread_cond_wait(&build_ended, &ferry_modules_lock);
-        } else if (!built || !built->program || built->generation != ferry_modules_generation) {
-            FERRY_TRY(refresh(device, module, built));
-        } else {
-            *out = built->program;
-            return FERRY_OK;
-        }
-    }
-}
-
-ferry_status ferry_program_build_variant(ferry_device *device, const ferry_kernel *kernel, const char *definitions,
-                                         ferry_program **out)
-{
-    ferry_module_state *state = kernel->module->state;
-    ferry_symbol *root = &state->symbols[kernel->code];
-    ferry_built_program fresh = {.next = state->programs, .device = device, .is_variant = true};
-    unsigned flags = 0;
-    ferry_reach reach = ferry_reach_from(&root, 1, device);
-    ferry_status status = gather_text(definitions, kernel->module, reach, &fresh.text, &flags);
-    free(reach.symbols);
-    FERRY_TRY(status);
-    ferry_built_program *built = state->programs = ferry_duplicate(&fresh, sizeof fresh);
-    FERRY_TRY(build(built, flags));
-    *out = built->program;
-    return FERRY_OK;
+    const ferry_built_program *built = kernel->module->state ? kernel->module->state->programs : NULL;
+    while (built && !(built->device == device && built->program && (!built->kernel || built->kernel == kernel)))
+        built = built->next;
+    return built != NULL;
 }
 
 void ferry_programs_destroy(ferry_module *module)

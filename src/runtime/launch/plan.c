@@ -63,7 +63,7 @@ static ferry_status find_entries(ferry_plan *plan)
 {
     unsigned flags = plan->kernel->gpu_flags;
     ferry_program *program = NULL;
-    FERRY_TRY(ferry_program_get(plan->device, plan->kernel->module, &program));
+    FERRY_TRY(ferry_program_get(plan->device, plan->kernel, &program));
     if (plan->recurses && plan->device->backend->size_stacks)
         FERRY_TRY(ferry_stacks_allow_recursion(plan->device));
     plan->max_threads = plan->device->info.max_threads;
@@ -110,11 +110,9 @@ ferry_status ferry_plan_get(ferry_device *device, ferry_kernel *kernel, ferry_pl
 bool ferry_plan_has_program(const ferry_device *device, const ferry_kernel *kernel)
 {
     pthread_mutex_lock(&ferry_modules_lock);
-    const ferry_plan *plan = kernel->module->state ? kernel->module->state->plans : NULL;
-    while (plan && !(plan->device == device && plan->entry))
-        plan = plan->next_of_module;
+    bool is_at_hand = ferry_program_is_at_hand(device, kernel);
     pthread_mutex_unlock(&ferry_modules_lock);
-    return plan != NULL;
+    return is_at_hand;
 }
 
 void ferry_plans_destroy(ferry_module *module)

@@ -184,7 +184,7 @@ static ferry_status build(const ferry_plan *plan, ferry_variant *variant)
     if (!text || fclose(text) != 0)
         return ferry_fail(FERRY_NO_MEMORY, "out of host memory");
     ferry_program *program = NULL;
-    ferry_status status = ferry_program_build_variant(plan->device, kernel, definitions, &program);
+    ferry_status status = ferry_program_get_variant(plan->device, kernel, definitions, &program);
     free(definitions);
     FERRY_TRY(status);
     ferry_entry *entry = NULL;

@@ -195,13 +195,15 @@ ferry_status ferry_opencl_examine(int ordinal, const char *options, ferry_opencl
     cl_platform_id platform = PROPERTY(id, CL_DEVICE_PLATFORM, cl_platform_id);
     char version[TEXT_BYTES] = "";
     ferry_opencl.clGetPlatformInfo(platform, CL_PLATFORM_VERSION, sizeof version, version, NULL);
+    bool is_pocl = strcasestr(version, "pocl") != NULL;
+    info.compiles_lazily = is_pocl;
     cl_device_fp_config floats = PROPERTY(id, CL_DEVICE_SINGLE_FP_CONFIG, cl_device_fp_config);
     *out = (ferry_opencl_properties){
         .platform = platform,
         .id = id,
         .info = info,
         .rounds_division = (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0,
-        .is_pocl = strcasestr(version, "pocl") != NULL,
+        .is_pocl = is_pocl,
         .is_intel_gpu = info.is_gpu && PROPERTY(id, CL_DEVICE_VENDOR_ID, cl_uint) == INTEL_VENDOR_ID,
         .dialect = choose_dialect(id),
     };

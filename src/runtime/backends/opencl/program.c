@@ -14,7 +14,7 @@ struct program {
 
 static ferry_status explain_rejection(cl_program handle, cl_device_id id, cl_int error)
 {
-    ferry_status status = ferry_opencl_check(error, "build the kernels");
+    ferry_status status = ferry_opencl_check(error, "build the program");
     size_t bytes = 0;
     ferry_opencl.clGetProgramBuildInfo(handle, id, CL_PROGRAM_BUILD_LOG, 0, NULL, &bytes);
     char *log = calloc(bytes + 1, 1);
