@@ -30,6 +30,16 @@ need_build_packages() {
         libopenmpi-dev openmpi-bin libhwloc-dev "$@"
 }
 
+# The CUDA stand-in needs NVRTC. Where CMake finds none, this installs NVIDIA's package in the build folder.
+need_nvrtc() {
+    grep -q '^FERRY_REAL_NVRTC:.*-NOTFOUND$' "$build/CMakeCache.txt" || return 0
+    echo "Installing NVRTC in $build/nvrtc"
+    need_packages python3-pip
+    python3 -m pip install --quiet --disable-pip-version-check --root-user-action ignore --only-binary :all: \
+        --upgrade --target "$build/nvrtc" nvidia-cuda-nvrtc==13.0.88
+    configure
+}
+
 need_test_packages() {
     need_build_packages g++ python3 libcmocka-dev pocl-opencl-icd ocl-icd-opencl-dev clang-19 libomp-19-dev \
         libclang-rt-19-dev libmpich-dev mpich meson ninja-build autoconf pkg-config gdb gfortran file "$@"

@@ -127,9 +127,8 @@ def check_steady_launches(build: Path) -> list[str]:
 def main() -> None:
     build = Path(sys.argv[1]).resolve()
     ptxas = shutil.which("ptxas", path=f"{os.environ['PATH']}:/usr/local/cuda/bin")
-    standin = build / "standin/libnvrtc.so.12"
-    if not ptxas or not standin.exists() or b"STANDIN_KEEP" not in standin.read_bytes():
-        print("skipped: this needs the CUDA toolkit's ptxas and NVRTC, and a C++ compiler for the stand-in")
+    if not ptxas or not (build / "standin/libnvrtc.so.12").exists():
+        print("skipped: this needs the CUDA toolkit's ptxas and NVRTC")
         sys.exit(SKIPPED)
     chosen = [source for source in SOURCES if source.stem in sys.argv[2:] or len(sys.argv) == 2]
     faults = [fault for source in chosen for fault in check(build, ptxas, source)]

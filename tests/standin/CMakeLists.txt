@@ -29,6 +29,9 @@ if(FERRY_REAL_NVRTC)
   target_compile_definitions(standin_cuda PRIVATE STANDIN_DEVICE_PROGRAM="$<TARGET_FILE:standin_device>")
   add_dependencies(standin_cuda standin_device)
 
+  add_standin_library(standin_cudart standin_cudart 1 cudart.c)
+  target_link_libraries(standin_cudart standin_cuda)
+
   add_standin_library(standin_nvrtc nvrtc 12 nvrtc.c)
   target_compile_definitions(standin_nvrtc PRIVATE STANDIN_REAL_NVRTC="${FERRY_REAL_NVRTC}")
   add_executable(standin_nvcc nvcc.c)

@@ -141,6 +141,8 @@ CUresult cuStreamDestroy_v2(CUstream stream)
 
 CUresult cuStreamSynchronize(CUstream stream)
 {
+    if (!stream)
+        return cuCtxSynchronize();
     STANDIN_ENTER();
     STANDIN_TRY(check_stream(stream));
     return advance(stream, stream->queued);
