@@ -4,7 +4,7 @@
 
 #include "../bench.h"
 
-enum { THREADS = 256 };
+enum { THREADS = 256, WARPS = THREADS / 32 };
 
 static inline void check(cudaError_t error)
 {
@@ -37,36 +37,61 @@ template <typename Kernel> static int resident_blocks(Kernel kernel)
     return processors * each;
 }
 
-/* Every thread of the block calls this; thread 0 stores the block's sum. */
-__device__ inline void store_block_sum(double value, double *sums)
+static inline int blocks_for(int count, int each = THREADS)
 {
-    __shared__ double warps[THREADS / 32];
+    return (count + each - 1) / each;
+}
+
+struct add {
+    template <typename T> __host__ __device__ T operator()(T a, T b) const
+    {
+        return a + b;
+    }
+};
+
+struct larger {
+    template <typename T> __host__ __device__ T operator()(T a, T b) const
+    {
+        return fmax(a, b);
+    }
+};
+
+/* Every thread of the block calls this, and gets the result. `warps` is shared memory that no other call uses. */
+template <typename T, typename Combine> __device__ inline T reduce_block(T value, Combine combine, T (&warps)[WARPS])
+{
     for (int offset = 16; offset; offset /= 2)
-        value += __shfl_down_sync(~0u, value, offset);
+        value = combine(value, __shfl_down_sync(~0u, value, offset));
     if (threadIdx.x % 32 == 0)
         warps[threadIdx.x / 32] = value;
     __syncthreads();
-    if (threadIdx.x == 0) {
-        for (int warp = 1; warp < THREADS / 32; warp++)
-            value += warps[warp];
-        sums[blockIdx.x] = value;
-    }
+    value = warps[0];
+    for (int warp = 1; warp < WARPS; warp++)
+        value = combine(value, warps[warp]);
+    return value;
 }
 
-/* Pinned host memory, so that the blocks' sums need no copy. */
-static inline double *allocate_sums(int blocks)
+template <typename Combine> __device__ inline void store_block_result(double value, Combine combine, double *results)
 {
-    double *sums;
-    check(cudaMallocHost(&sums, blocks * sizeof *sums));
-    return sums;
+    __shared__ double warps[WARPS];
+    value = reduce_block(value, combine, warps);
+    if (threadIdx.x == 0)
+        results[blockIdx.x] = value;
 }
 
-static inline double total(const double *sums, int blocks)
+/* Pinned host memory, so that the blocks' results need no copy. */
+static inline double *allocate_results(int blocks)
 {
-    double sum = 0;
-    for (int block = 0; block < blocks; block++)
-        sum += sums[block];
-    return sum;
+    double *results;
+    check(cudaMallocHost(&results, blocks * sizeof *results));
+    return results;
+}
+
+template <typename Combine> static double combine_results(const double *results, int blocks, Combine combine)
+{
+    double value = results[0];
+    for (int block = 1; block < blocks; block++)
+        value = combine(value, results[block]);
+    return value;
 }
 
 #endif

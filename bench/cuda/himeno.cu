@@ -31,7 +31,7 @@ __global__ void relax(int ni, int nj, int nk, const float *__restrict__ fields, 
         residual += correction * correction;
         next[at] = p[0] + 0.8f * correction;
     });
-    store_block_sum(residual, sums);
+    store_block_result(residual, add(), sums);
 }
 
 __global__ void copy_back(int ni, int nj, int nk, float *__restrict__ pressure, const float *__restrict__ next)
@@ -67,14 +67,14 @@ int main(int argc, char **argv)
     float *pressure = to_device(host, n), *next = to_device(host, n);
 
     int blocks = resident_blocks(relax), copy_blocks = resident_blocks(copy_back);
-    double *sums = allocate_sums(blocks), residual = 0, start = 0;
+    double *sums = allocate_results(blocks), residual = 0, start = 0;
     for (int done = 0; done < sweeps; done++) {
         if (done == 1)
             start = now();
         relax<<<blocks, THREADS>>>(ni, nj, nk, fields, pressure, next, sums);
         copy_back<<<copy_blocks, THREADS>>>(ni, nj, nk, pressure, next);
         finish();
-        residual = total(sums, blocks);
+        residual = combine_results(sums, blocks, add());
     }
     report("himeno", (now() - start) / (sweeps - 1), 4.0 * (FIELDS + 4) * (ni - 2) * (nj - 2) * (nk - 2));
     printf("residual: %.6e\n", residual);

@@ -9,11 +9,11 @@ Every program checks its result.
 import argparse
 import os
 import re
-import shutil
 import sys
 from pathlib import Path
 
 import cluster
+import gpu
 import kernels
 import nvptx
 import observe
@@ -41,27 +41,28 @@ def host_name() -> str:
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser("scripts/bench", description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="PROGRAM", help=f"any of {', '.join(programs())} (default: all)")
+    known = sorted({*programs(), *(case.name for case in gpu.CASES)})
+    parser.add_argument("names", nargs="*", metavar="PROGRAM", help=f"any of {', '.join(known)} (default: all)")
     parser.add_argument("--build", type=Path, required=True, help="Ferry's build folder")
     parser.add_argument("--rounds", type=int, default=5, help="runs of each peer before the final (default: 5)")
     parser.add_argument("--only", choices=("host", "gpu", "compile", *PARTS), help="run one part")
     parser.add_argument("--markdown", type=Path, metavar="FILE", help="write the tables to FILE too")
     parser.add_argument("--chart", type=Path, metavar="FILE", help="write the host's speed-ups to FILE as SVG")
     arguments = parser.parse_args()
-    if unknown := set(arguments.names) - set(programs()):
-        parser.error(f"no program is named {min(unknown)}; choose from {', '.join(programs())}")
+    if unknown := set(arguments.names) - set(known):
+        parser.error(f"no program is named {min(unknown)}; choose from {', '.join(known)}")
     if arguments.rounds < 1:
         parser.error("--rounds must be at least 1")
-    if arguments.only == "gpu" and not (gpu_name() and shutil.which("nvcc")):
+    if arguments.only == "gpu" and not gpu.is_possible():
         parser.error("--only gpu needs an NVIDIA GPU and nvcc")
     return arguments
 
 
-def compare_all(build: Path, chosen: list[Program], device: str, rounds: int) -> list[Result]:
+def compare_all(build: Path, chosen: list[Program], rounds: int) -> list[Result]:
     results = []
     for program in chosen:
-        print(f"{program.source.stem} on {device}", file=sys.stderr)
-        results += compare(build, program, device, rounds)
+        print(f"{program.source.stem} on the host", file=sys.stderr)
+        results += compare(build, program, rounds)
     return results
 
 
@@ -69,17 +70,16 @@ def main() -> None:
     arguments = parse_arguments()
     build = arguments.build.resolve()
     chosen = [program for name, program in programs().items() if not arguments.names or name in arguments.names]
-    with_cuda = [program for program in chosen if program.cuda_source.exists()]
-    sections = []
+    sections, all_ran = [], True
     if arguments.only in (None, "host"):
-        results = compare_all(build, chosen, "host", arguments.rounds)
+        results = compare_all(build, chosen, arguments.rounds)
         sections.append(f"### Host: {host_name()}\n\n{speed_table(results)}")
         if arguments.chart:
             arguments.chart.write_text(chart(results))
-    if arguments.only in (None, "gpu") and with_cuda:
-        if (gpu := gpu_name()) and shutil.which("nvcc"):
-            results = compare_all(build, with_cuda, "cuda", arguments.rounds)
-            sections.append(f"### GPU: {gpu}\n\n{speed_table(results)}")
+    if arguments.only in (None, "gpu"):
+        if gpu.is_possible():
+            text, all_ran = gpu.section(build, arguments.rounds, arguments.names)
+            sections.append(f"### GPU: {gpu_name()}\n\n{text}")
         else:
             sections.append("### GPU\n\nNot measured: this needs an NVIDIA GPU and nvcc.\n")
     if arguments.only == "compile" or not (arguments.only or arguments.names):
@@ -91,6 +91,8 @@ def main() -> None:
     print(text := "\n".join(sections), end="")
     if arguments.markdown:
         arguments.markdown.write_text(text)
+    if not all_ran:
+        raise BenchError("a GPU benchmark failed")
 
 
 if __name__ == "__main__":

@@ -25,11 +25,7 @@ class BenchError(Exception):
 class Program:
     source: Path
     bound: str  # "compute" (or cache), "memory" or "latency"
-    arguments: dict[str, list[str]] = field(default_factory=dict)  # by device
-
-    @property
-    def cuda_source(self) -> Path:
-        return BENCH / "cuda" / f"{self.source.stem}.cu"
+    arguments: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, order=True)
@@ -53,7 +49,10 @@ class Build:
         report = Path(self.command[0]).with_suffix(".json")
         report.unlink(missing_ok=True)
         execute(self.command, {"FERRY_DEVICES": self.device or "host", "FERRY_REPORT": str(report)})
-        used = {entry["kind"] for entry in json.loads(report.read_text())["devices"] if entry["launches"]}
+        devices = json.loads(report.read_text())["devices"]
+        used = {entry["kind"] for entry in devices if entry["launches"] or entry["bytes_to"]}
+        if any(entry["fallbacks"] for entry in devices):
+            raise BenchError(f"a region of {self.command[0]} fell back to the host")
         if used != {self.device}:
             raise BenchError(f"{self.command[0]} ran on {sorted(used)}, not on {self.device} alone")
 
@@ -80,7 +79,7 @@ class Result:
 
 
 def programs() -> dict[str, Program]:
-    found = {"himeno": Program(BENCH.parent / "examples/himeno.c", "memory", {"host": ["M", "8"], "cuda": ["L", "50"]})}
+    found = {"himeno": Program(BENCH.parent / "examples/himeno.c", "memory", ("M", "8"))}
     for source in sorted(BENCH.glob("programs/*.c")):
         found[source.stem] = Program(source, re.findall(r"^// bound: (\w+)$", source.read_text(), re.MULTILINE)[0])
     return found
@@ -118,18 +117,12 @@ def build_peer(folder: Path, source: Path, text: str, command: list[str], librar
 def host_peers(folder: Path, program: Program) -> list[Build]:
     def build(compiler: str, form: str, text: str) -> Build:
         executable = build_peer(folder, program.source, text, [compiler, *PEER_FLAGS], ["-lm"])
-        return Build(f"{compiler}, {form}", [executable, *program.arguments.get("host", [])])
+        return Build(f"{compiler}, {form}", [executable, *program.arguments])
 
     forms = distinct_forms(program.source.read_text())
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         jobs = [pool.submit(build, compiler, *form) for form in forms.items() for compiler in PEER_COMPILERS]
     return [job.result() for job in jobs]
-
-
-def cuda_peer(folder: Path, program: Program) -> Build:
-    source = program.cuda_source
-    executable = build_peer(folder, source, source.read_text(), ["nvcc", "-O3", "-arch=native"], ["-lcuda"])
-    return Build("hand-written CUDA", [executable, *program.arguments.get("cuda", [])])
 
 
 def contenders(peers: list[Build]) -> list[Build]:
@@ -142,15 +135,20 @@ def fastest(peers: list[Build], name: str) -> Build:
     return min(peers, key=lambda peer: peer.best[name])
 
 
-def compare(build: Path, program: Program, device: str, rounds: int) -> list[Result]:
-    """Times Ferry on "host" or "cuda" against the best peer there."""
+def require_same_residual(source: Path, ferry: Build, peer: Build) -> None:
+    if peer.residual and not abs((ferry.residual or 0) / peer.residual - 1) < RESIDUAL_TOLERANCE:
+        raise BenchError(f"{source.name}: the residual is {ferry.residual}; {peer.name} gives {peer.residual}")
+
+
+def compare(build: Path, program: Program, rounds: int) -> list[Result]:
+    """Times Ferry on the host against the best peer there."""
     folder = build / "bench"
     folder.mkdir(exist_ok=True)
     executable = folder / f"{program.source.stem}-ferry"
     execute([build / "bin/ferrycc", "-O3", program.source, "-o", executable])
-    ferry = Build("Ferry", [executable, *program.arguments.get(device, [])], device)
+    ferry = Build("Ferry", [executable, *program.arguments], "host")
     ferry.require_device()
-    peers = host_peers(folder, program) if device == "host" else [cuda_peer(folder, program)]
+    peers = host_peers(folder, program)
 
     running = peers
     for done in range(1, rounds + 1):
@@ -168,9 +166,7 @@ def compare(build: Path, program: Program, device: str, rounds: int) -> list[Res
         for each in [ferry, *finalists]:
             each.run()
 
-    residual = peers[0].residual
-    if residual and not abs((ferry.residual or 0) / residual - 1) < RESIDUAL_TOLERANCE:
-        raise BenchError(f"{program.source.name}: the residual is {ferry.residual}; {peers[0].name} gives {residual}")
+    require_same_residual(program.source, ferry, peers[0])
     return [
         Result(name, program.bound, timing, winners[name].best[name], winners[name].name)
         for name, timing in ferry.best.items()
