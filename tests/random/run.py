@@ -9,16 +9,17 @@ import sys
 from pathlib import Path
 
 from generate import Region, generate
+from hazards import generate_hazards
 from lanes import LaneRegion
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "harness"))
 from testing import Failure, execute, fell_back, finish, require_launches, run_on  # noqa: E402
 
 
-def build_both(build: Path, seed: int, kind: type[Region], stem: Path) -> None:
+def build_both(build: Path, seed: int, text: str, stem: Path) -> None:
     source, sequential = stem.with_suffix(".c"), stem.with_suffix(".sequential")
     source.parent.mkdir(exist_ok=True)
-    source.write_text(generate(seed, kind))
+    source.write_text(text)
     # The sanitizers catch a generator that strays into undefined behaviour.
     checked = ["-fsanitize=undefined,float-cast-overflow", "-fsanitize-undefined-trap-on-error"]
     for command in (
@@ -46,6 +47,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1, help="the first seed")
     parser.add_argument("--count", type=int, default=1, help="how many seeds")
     parser.add_argument("--lanes", action="store_true", help="programs for the CPU's vectoriser; they run on host only")
+    parser.add_argument("--hazards", action="store_true", help="programs that tempt the analyses into false proofs")
     parser.add_argument("--build", action="store_true", help="generate and compile")
     parser.add_argument("--run", nargs="+", default=[], metavar="DEVICES", help="run and compare")
     arguments = parser.parse_args()
@@ -53,9 +55,10 @@ def main() -> None:
     if not arguments.build and not arguments.run:
         arguments.build, arguments.run = True, ["host"] if arguments.lanes else ["host", "sim", "opencl", "cuda"]
     for seed in range(arguments.seed, arguments.seed + arguments.count):
-        stem = build / "random" / f"{'lanes' if arguments.lanes else 'seed'}{seed}"
+        stem = build / "random" / f"{'lanes' if arguments.lanes else 'hazards' if arguments.hazards else 'seed'}{seed}"
         if arguments.build:
-            build_both(build, seed, LaneRegion if arguments.lanes else Region, stem)
+            kind = LaneRegion if arguments.lanes else Region
+            build_both(build, seed, generate_hazards(seed) if arguments.hazards else generate(seed, kind), stem)
         for devices in arguments.run:
             compare(build, stem, devices)
         print(f"seed {seed}: {'passed' if arguments.run else 'built'}", flush=True)

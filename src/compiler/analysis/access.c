@@ -1,162 +1,148 @@
+/* access.c: array accesses and their iteration domains. One walk lists each load and store with its address as affine
+ * subscripts, the counted loops around it (its spans), and the tests that it is control dependent on (its conditions):
+ *
+ *     for (i = 0; i < n; i++)                 span:       0 <= i <= n - 1
+ *         if (i > 0 && mode && mask[i])       conditions: i - 1 >= 0;  mode, which is steady;  one that is unknown
+ *             y[i] = x[i - 1];                subscript:  i - 1
+ *
+ * The domain may be too large, never too small. Whatever else may keep an access from happening, such as a `while`, a
+ * `switch` or a jump, adds an unknown condition. A subscript that depends on anything but the indices and values that
+ * stay the same is unknown. Footprints, dependence and effects are all computed from this list. */
 #include "analysis/access.h"
 
+#include "analysis/variance.h"
 #include "ir/loop.h"
 #include "ir/tree.h"
-#include "ir/usage.h"
 
-/* Definitions that use each other twice would otherwise double in size at each step. */
-enum { MOST_DEFINITION_NODES = 2000 };
-
-struct definition {
-    const struct symbol *variable;
-    struct expr *value;
-    const struct span *spans; /* around it */
-    int nodes;                /* with the definitions that it uses written out */
-};
+#include <limits.h>
 
 struct collector {
-    struct stmt *root;
-    usage uses;
-    LIST(struct definition) definitions;
-    symbol_list unset; /* declared without a value */
+    const struct definitions *definitions;
+    struct stmt *part;
+    usage uses, whole_uses;
+    bool is_in_part;
     access_list accesses;
     const struct span *spans;
-    struct expr *condition;
-    bool is_fenced_off;
+    const struct condition *conditions;
+    int labels; /* how many have been passed */
 };
 
-static bool is_index(const struct collector *c, const struct symbol *variable)
+static bool is_index(const struct collector *c, const struct expr *expr)
 {
-    for (const struct span *span = c->spans; span; span = span->outer)
-        if (span->index == variable)
+    for (const struct span *span = c->spans; span && expr->kind == EXPR_NAME; span = span->outer)
+        if (span->index == expr->symbol)
             return true;
     return false;
 }
 
-/* A loop that began after the definition gives its index other values than the definition saw. */
-static bool is_outdated(const struct collector *c, const struct definition *definition)
+/* Null unless its atoms are indices or steady. */
+static poly if_known(const struct collector *c, poly p)
 {
-    for (const struct span *span = c->spans; span && span != definition->spans; span = span->outer)
-        if (expr_mentions(definition->value, span->index))
-            return true;
-    return false;
+    if (!p)
+        return NULL;
+    LIST_EACH(term, p->terms)
+        LIST_EACH(atom, term->atoms)
+            if (!is_index(c, *atom) && !is_steady(*atom, c->is_in_part ? c->uses : c->whole_uses))
+                return NULL;
+    return p;
 }
 
-static struct expr *definition_of(const struct collector *c, const struct expr *name)
+static bool are_known(const struct collector *c, no_wrap_list assumed)
 {
-    LIST_EACH(definition, c->definitions)
-        if (name->kind == EXPR_NAME && definition->variable == name->symbol)
-            return is_outdated(c, definition) ? NULL : definition->value;
-    return NULL;
-}
-
-/* Loads count as steady: each is an access too, so a write that could change it is found. */
-static bool is_steady(const struct collector *c, struct expr *expr)
-{
-    if (has_side_effects(expr))
-        return false;
-    usage uses = {0};
-    usage_add_expr(&uses, expr);
-    LIST_EACH(used, uses) {
-        struct use here = usage_find(c->uses, used->symbol);
-        if (here.is_declared || (type_is_scalar(used->symbol->type) && may_change(c->uses, used->symbol)))
+    LIST_EACH(assumption, assumed)
+        if (!if_known(c, assumption->value))
             return false;
-    }
     return true;
 }
 
-static poly poly_of(const struct collector *c, struct expr *expr);
-
-/* In i + -1 with an unsigned i, the constant is converted to a huge one, and the sum wraps. */
-static poly term_of(const struct collector *c, struct expr *term)
+static poly known_form(const struct collector *c, struct expr *value, no_wrap_list *assumed)
 {
-    long constant;
-    bool is_narrow_constant = type_size(term->type) == sizeof(int) && constant_integer(term, &constant);
-    return is_narrow_constant ? poly_constant((int)constant) : poly_of(c, term);
-}
-
-static poly poly_of(const struct collector *c, struct expr *expr)
-{
-    long constant;
-    if (!type_is_integer(expr->type))
+    no_wrap_list more = {0};
+    poly p = if_known(c, affine_form(c->definitions, value, &more));
+    if (!p || !are_known(c, more))
         return NULL;
-    if (constant_integer(expr, &constant))
-        return poly_constant(constant);
-    if (expr->kind == EXPR_NAME && is_index(c, expr->symbol))
-        return poly_atom(expr);
-    if (definition_of(c, expr))
-        return poly_of(c, definition_of(c, expr));
-    if (!expr->operands.count)
-        return is_steady(c, expr) ? poly_atom(expr) : NULL;
-    struct expr *left = expr->operands.items[0];
-    if (expr->kind == EXPR_CAST && type_is_integer(left->type) && type_size(expr->type) >= 4)
-        return poly_of(c, left);
-    if (expr->kind == EXPR_UNARY && expr->op == OP_NEGATE)
-        return poly_subtract(poly_constant(0), poly_of(c, left));
-    if (expr->kind == EXPR_BINARY && expr->op == OP_ADD)
-        return poly_add(term_of(c, left), term_of(c, expr->operands.items[1]));
-    if (expr->kind == EXPR_BINARY && expr->op <= OP_MULTIPLY && type_is_integer(left->type)) {
-        poly a = poly_of(c, left), b = poly_of(c, expr->operands.items[1]);
-        return expr->op == OP_SUBTRACT ? poly_subtract(a, b) : poly_multiply(a, b);
+    LIST_EACH(assumption, more)
+        LIST_PUSH(*assumed, *assumption);
+    return p;
+}
+
+/* ---- Conditions ---- */
+
+static void add_condition(struct collector *c, struct condition condition)
+{
+    condition.spans = c->spans;
+    condition.outer = c->conditions;
+    c->conditions = arena_copy(&condition, sizeof condition);
+}
+
+static void add_unknown_condition(struct collector *c)
+{
+    if (!c->conditions || c->conditions->kind != CONDITION_UNKNOWN)
+        add_condition(c, (struct condition){.kind = CONDITION_UNKNOWN});
+}
+
+/* Forms are signed. One side of an unsigned 64-bit comparison must be an unsigned index that rises; if the other, which
+ * is steady, is beyond a long, then a smaller value that no index reaches does as well. */
+static poly compared_form(const struct collector *c, struct expr *side, bool is_ordered, no_wrap_list *assumed)
+{
+    poly p = known_form(c, side, assumed);
+    long constant;
+    if (!p || !is_ordered || type_is_signed(side->type) || type_size(side->type) < (long)sizeof(long) ||
+        poly_is_never_negative(p))
+        return p;
+    bool has_index = false;
+    for (const struct span *span = c->spans; span; span = span->outer) {
+        if (!type_is_signed(span->index->type) && poly_gap(p, poly_atom(use(span->index)), &constant) && constant >= 0)
+            return p;
+        has_index |= poly_mentions(p, span->index);
     }
-    return is_steady(c, expr) ? poly_atom(expr) : NULL;
+    if (has_index)
+        return NULL;
+    return poly_of_value(build_binary(OP_MIN, build_conversion(poly_expr(p, side->first), side->type),
+                                      build_integer(LONG_MAX / 4, side->type, side->first)));
 }
 
-static poly size_of(const struct collector *c, const struct type *type)
+static void add_comparison(struct collector *c, struct expr *left, enum operator op, struct expr *right)
 {
-    if (!type_has_variable_size(type))
-        return poly_constant(type_size(type));
-    poly length = type->variable_length ? poly_of(c, type->variable_length) : poly_constant(type->length);
-    return type->kind == TYPE_ARRAY ? poly_multiply(length, size_of(c, type->base)) : NULL;
+    struct condition condition = {.kind = op == OP_NOT_EQUAL ? CONDITION_NOT_ZERO : CONDITION_NOT_NEGATIVE};
+    bool is_ordered = op < OP_EQUAL;
+    poly a = compared_form(c, left, is_ordered, &condition.assumed);
+    poly gap = poly_subtract(a, compared_form(c, right, is_ordered, &condition.assumed));
+    poly negated = poly_multiply(gap, poly_constant(-1));
+    condition.value = poly_add(op < OP_GREATER ? negated : gap, poly_constant(-(op == OP_LESS || op == OP_GREATER)));
+    if (!condition.value || type_size(left->type) > (long)sizeof(long)) {
+        add_unknown_condition(c);
+        return;
+    }
+    add_condition(c, condition);
+    condition.value = negated;
+    if (op == OP_EQUAL)
+        add_condition(c, condition);
 }
 
-static void read_place(const struct collector *c, struct expr *place, struct access *access);
-
-/* Reads what `pointer + offset` points to. */
-static void read_pointee(const struct collector *c, struct expr *pointer, poly offset, struct access *access)
+static void add_test(struct collector *c, struct expr *test, bool outcome)
 {
-    struct expr *inner = pointer->operands.count ? pointer->operands.items[0] : pointer;
-    if (definition_of(c, pointer)) {
-        read_pointee(c, definition_of(c, pointer), offset, access);
-    } else if (pointer->kind == EXPR_BINARY && (pointer->op == OP_ADD || pointer->op == OP_SUBTRACT)) {
-        poly amount = poly_of(c, pointer->operands.items[1]);
-        read_pointee(c, inner, pointer->op == OP_ADD ? poly_add(offset, amount) : poly_subtract(offset, amount),
-                     access);
-    } else if (pointer->kind == EXPR_CAST && inner->type->kind == TYPE_POINTER &&
-               type_compatible(inner->type->base, pointer->type->base)) {
-        read_pointee(c, inner, offset, access);
-    } else if (pointer->kind == EXPR_ADDRESS && inner->kind == EXPR_INDEX) {
-        read_pointee(c, inner->operands.items[0], poly_add(offset, poly_of(c, inner->operands.items[1])), access);
-    } else if (pointer->kind == EXPR_ADDRESS && poly_is_zero(offset)) {
-        read_place(c, inner, access);
+    static const enum operator opposites[] = {
+        [OP_LESS] = OP_GREATER_EQUAL, [OP_LESS_EQUAL] = OP_GREATER, [OP_GREATER] = OP_LESS_EQUAL,
+        [OP_GREATER_EQUAL] = OP_LESS, [OP_EQUAL] = OP_NOT_EQUAL,    [OP_NOT_EQUAL] = OP_EQUAL};
+    struct expr **operands = test->operands.items;
+    bool is_binary = test->kind == EXPR_BINARY;
+    if (c->is_in_part && is_steady(test, c->uses)) {
+        struct expr *holds = outcome ? clone_expr(test) : build_unary(OP_NOT, clone_expr(test));
+        add_condition(c, (struct condition){.kind = CONDITION_STEADY, .test = holds});
+    } else if (test->kind == EXPR_UNARY && test->op == OP_NOT) {
+        add_test(c, operands[0], !outcome);
+    } else if (is_binary && test->op == (outcome ? OP_AND : OP_OR)) {
+        add_test(c, operands[0], outcome);
+        add_test(c, operands[1], outcome);
+    } else if (is_binary && test->op >= OP_LESS && test->op <= OP_NOT_EQUAL) {
+        add_comparison(c, operands[0], outcome ? test->op : opposites[test->op], operands[1]);
     } else {
-        if (is_decay(pointer))
-            read_place(c, inner, access);
-        else
-            access->base = is_steady(c, pointer) ? pointer : NULL;
-        LIST_PUSH(access->subscripts, (struct subscript){offset, size_of(c, pointer->type->base)});
+        add_comparison(c, test, outcome ? OP_NOT_EQUAL : OP_EQUAL, build_long(0, test->first));
     }
 }
 
-static void read_place(const struct collector *c, struct expr *place, struct access *access)
-{
-    struct expr *inner = place->operands.count ? place->operands.items[0] : place;
-    if (place->kind == EXPR_MEMBER) {
-        read_place(c, inner, access);
-        bool overlaps = inner->type->record->is_union || place->member->is_bit_field;
-        LIST_PUSH(access->subscripts,
-                  (struct subscript){overlaps ? NULL : poly_constant(place->member->offset), poly_constant(1)});
-    } else if (place->kind == EXPR_INDEX && inner->type->kind == TYPE_POINTER) {
-        read_pointee(c, inner, poly_of(c, place->operands.items[1]), access);
-    } else if (place->kind == EXPR_DEREFERENCE) {
-        read_pointee(c, inner, poly_constant(0), access);
-    } else if (place->kind == EXPR_UNARY || place->kind == EXPR_INDEX) {
-        read_place(c, inner, access);
-    } else {
-        access->base = place; /* a variable, or a value that is not in memory */
-        access->is_of_variable = true;
-    }
-}
+/* ---- Expressions ---- */
 
 static bool collect_stmt(struct stmt *stmt, void *context);
 static bool collect_expr(struct expr *expr, void *context);
@@ -164,6 +150,11 @@ static bool collect_expr(struct expr *expr, void *context);
 static void collect(struct collector *c, struct expr *expr)
 {
     visit_expr(expr, &(struct visitor){collect_stmt, collect_expr, c});
+}
+
+static void collect_in(struct collector *c, struct stmt *stmt)
+{
+    visit_stmt(stmt, &(struct visitor){collect_stmt, collect_expr, c});
 }
 
 static bool is_place(const struct expr *expr)
@@ -185,220 +176,233 @@ static void collect_address(struct collector *c, struct expr *place)
             collect(c, place->operands.items[i]);
 }
 
-static void add_access(struct collector *c, struct expr *place, bool is_write, bool is_atomic)
+/* Whether the iterations of a loop share the variable, as memory. */
+static bool is_shared_memory(const struct collector *c, const struct symbol *variable)
 {
-    struct access access = {.expr = place,
-                            .spans = c->spans,
-                            .condition = c->condition,
-                            .is_write = is_write,
-                            .is_atomic = is_atomic,
-                            .is_fenced_off = c->is_fenced_off};
-    read_place(c, place, &access);
-    collect_address(c, place);
-    const struct symbol *variable = access.is_of_variable ? named_variable(access.base) : NULL;
-    if (!access.is_of_variable ||
-        (variable && !type_is_scalar(variable->type) && !usage_find(c->uses, variable).is_declared))
-        LIST_PUSH(c->accesses, access);
-}
-
-static bool tests_indices(const struct collector *c, struct expr *test)
-{
-    if (!test || test->kind == EXPR_INDEX || test->kind == EXPR_DEREFERENCE)
+    struct use used = usage_find(c->uses, variable);
+    if (!variable || (used.is_declared && !variable->has_static_storage))
         return false;
-    if (test->kind == EXPR_NAME)
-        return is_index(c, test->symbol) || (definition_of(c, test) && tests_indices(c, definition_of(c, test)));
-    LIST_EACH(operand, test->operands)
-        if (tests_indices(c, *operand))
-            return true;
-    return false;
+    return !type_is_scalar(variable->type) || used.escapes || !used.symbol;
 }
 
-/* The condition of code that runs, under `outer`, if `test` has this outcome. */
-static struct expr *narrowed(const struct collector *c, struct expr *outer, struct expr *test, bool outcome)
+static void add_access(struct collector *c, struct access access)
 {
-    if (!is_invariant(test, c->uses))
-        return outer;
-    return build_both(outer, outcome ? clone_expr(test) : build_unary(OP_NOT, clone_expr(test)));
+    struct expr *place = access.expr;
+    if (place->kind == EXPR_NAME && (facts_of(place->symbol)->spelling || !is_shared_memory(c, named_variable(place))))
+        return;
+    struct address address = affine_address(c->definitions, place);
+    if (address.is_of_variable && !is_shared_memory(c, named_variable(address.base)))
+        return;
+    LIST_EACH(subscript, address.subscripts) {
+        subscript->value = are_known(c, subscript->assumed) ? if_known(c, subscript->value) : NULL;
+        subscript->element_bytes = if_known(c, subscript->element_bytes);
+    }
+    access.base = address.is_of_variable || is_steady(address.base, c->uses) ? address.base : NULL;
+    access.subscripts = address.subscripts;
+    access.is_of_variable = address.is_of_variable;
+    access.may_leave_row = address.may_leave_row;
+    access.is_in_union = address.is_in_union;
+    access.spans = c->spans;
+    access.conditions = c->conditions;
+    for (const struct condition *condition = c->conditions; condition; condition = condition->outer)
+        access.is_fenced_off |= condition->kind != CONDITION_STEADY;
+    LIST_PUSH(c->accesses, access);
+}
+
+static void collect_conditional(struct collector *c, struct expr *expr)
+{
+    const struct condition *outer = c->conditions;
+    struct expr *test = expr->operands.items[0];
+    collect(c, test);
+    for (int i = 1; i < expr->operands.count; i++) {
+        add_test(c, test, expr->kind == EXPR_CHOICE ? i == 1 : expr->op == OP_AND);
+        collect(c, expr->operands.items[i]);
+        c->conditions = outer;
+    }
 }
 
 static bool collect_expr(struct expr *expr, void *context)
 {
     struct collector *c = context;
+    struct expr **operands = expr->operands.items;
+    if (!c->is_in_part)
+        return true;
     if (is_store(expr)) {
-        add_access(c, expr->operands.items[0], true, false);
         if (expr->operands.count > 1)
-            collect(c, expr->operands.items[1]);
+            collect(c, operands[1]);
+        collect_address(c, operands[0]);
+        add_access(c, (struct access){.expr = operands[0], .is_write = true, .is_read = expr->kind != EXPR_ASSIGN});
     } else if (expr->kind == EXPR_ADDRESS || is_decay(expr)) {
-        collect_address(c, expr->operands.items[0]);
+        collect_address(c, operands[0]);
     } else if (is_place(expr)) {
-        add_access(c, expr, false, false);
+        collect_address(c, expr);
+        add_access(c, (struct access){.expr = expr, .is_read = true});
     } else if (is_conditional(expr)) {
-        bool outer = c->is_fenced_off;
-        struct expr *condition = c->condition;
-        LIST_EACH(operand, expr->operands) {
-            collect(c, *operand);
-            bool outcome = expr->kind == EXPR_CHOICE ? operand == expr->operands.items : expr->op == OP_AND;
-            c->condition = narrowed(c, condition, expr->operands.items[0], outcome);
-            c->is_fenced_off |= tests_indices(c, expr->operands.items[0]);
-        }
-        c->is_fenced_off = outer;
-        c->condition = condition;
+        collect_conditional(c, expr);
     } else {
         return expr->kind != EXPR_SECTION;
     }
     return false;
 }
 
-static int nodes_written_out(const struct collector *c, const struct expr *expr)
-{
-    int nodes = 1;
-    LIST_EACH(definition, c->definitions)
-        if (expr->kind == EXPR_NAME && definition->variable == expr->symbol)
-            return definition->nodes;
-    LIST_EACH(operand, expr->operands)
-        nodes += *operand && nodes <= MOST_DEFINITION_NODES ? nodes_written_out(c, *operand) : 0;
-    return nodes;
-}
+/* ---- Statements ---- */
 
-/* A local that gets only this value stands for it. */
-static void note_definition(struct collector *c, const struct symbol *variable, struct expr *value, int stores_allowed)
+/* Of a bound such as min(start + 64, n), one side becomes the span's and the other a condition. */
+static poly bound_form(struct collector *c, struct span *span, struct expr *bound, enum operator extreme, long excess)
 {
-    if (!variable || !value || !(type_is_integer(variable->type) || variable->type->kind == TYPE_POINTER))
-        return;
-    struct use used = usage_find(c->uses, variable);
-    if (!used.is_declared || used.escapes || used.is_reduced || expr_mentions(value, variable))
-        return;
-    int stores = used.is_written ? count_stores(c->root, variable, false) : 0;
-    int nodes = nodes_written_out(c, value);
-    if (nodes <= MOST_DEFINITION_NODES && stores == stores_allowed &&
-        (!stores_allowed || symbols_include(c->unset, variable)))
-        LIST_PUSH(c->definitions, (struct definition){variable, value, c->spans, nodes});
+    poly whole = known_form(c, bound, &span->assumed);
+    while (bound->kind == EXPR_CAST && type_is_integer(bound->operands.items[0]->type) &&
+           poly_fits(poly_atom(bound->operands.items[0]), bound->type))
+        bound = bound->operands.items[0];
+    bound = defining_value(c->definitions, bound);
+    if (whole || bound->kind != EXPR_BINARY || bound->op != extreme ||
+        (!type_is_signed(bound->type) && type_size(bound->type) >= (long)sizeof(long)))
+        return poly_add(whole, poly_constant(excess));
+    poly a = bound_form(c, span, bound->operands.items[0], extreme, excess);
+    poly b = bound_form(c, span, bound->operands.items[1], extreme, excess);
+    poly room = poly_multiply(poly_subtract(b, poly_atom(use(span->index))), poly_constant(extreme == OP_MIN ? 1 : -1));
+    if (a && room)
+        add_condition(c, (struct condition){.kind = CONDITION_NOT_NEGATIVE, .value = room});
+    else
+        span->is_tight = false;
+    return a ? a : b;
 }
 
 static void enter_span(struct collector *c, const struct dimension *dimension)
 {
-    poly first = poly_of(c, dimension->first), last = poly_of(c, dimension->bound);
+    struct span *span = NEW(struct span, .index = dimension->index, .is_tight = true, .outer = c->spans);
     bool rises = dimension->test == OP_LESS || dimension->test == OP_LESS_EQUAL;
-    if (dimension->test == OP_LESS || dimension->test == OP_GREATER)
-        last = poly_add(last, poly_constant(rises ? -1 : 1));
-    struct expr *count = dimension_count(dimension);
-    bool is_dense =
-        dimension->step->kind == EXPR_INTEGER && (dimension->step->integer == 1 || dimension->step->integer == -1);
-    if (!is_dense && is_steady(c, count))
-        last = poly_of(c, dimension_value(dimension, fold(OP_SUBTRACT, count, build_long(1, count->first))));
-    c->spans = NEW(struct span, dimension->index, rises ? first : last, rises ? last : first, c->spans);
+    bool is_strict = dimension->test == OP_LESS || dimension->test == OP_GREATER;
+    poly step = known_form(c, dimension->step, &span->assumed);
+    poly first = bound_form(c, span, dimension->first, rises ? OP_MAX : OP_MIN, 0);
+    poly last = bound_form(c, span, dimension->bound, rises ? OP_MIN : OP_MAX, is_strict * (rises ? -1L : 1L));
+    if (!poly_is_constant(step, &span->step) || (span->step != 1 && span->step != -1)) {
+        struct expr *count = dimension_count(dimension);
+        poly steps = poly_subtract(if_known(c, poly_of_value(count)), poly_constant(1));
+        if (steps && first)
+            last = poly_add(first, poly_multiply(steps, step));
+        span->is_tight &= steps && span->step;
+    }
+    /* A negative start may be compared as an unsigned number, and a small unsigned one may have wrapped. */
+    if (type_is_integer(dimension->bound->type) && !type_is_signed(dimension->bound->type))
+        span->is_tight &= first && poly_sign(first) >= 0 && (poly_sign(first) || poly_is_zero(first));
+    if (step) {
+        span->low = rises ? first : last;
+        span->high = rises ? last : first;
+    }
+    c->spans = span;
 }
 
-static void collect_loop(struct collector *c, struct stmt *stmt)
+static bool may_leave(struct stmt *stmt)
+{
+    return jumps_from(stmt, STMT_BREAK) || holds_statement(stmt, STMT_GOTO) || holds_statement(stmt, STMT_RETURN);
+}
+
+static void collect_loop(struct collector *c, struct stmt *loop)
 {
     const struct span *outer = c->spans;
-    struct dimension header;
-    dimension_list nest = {0};
-    if (stmt->kind == STMT_CONSTRUCT)
-        nest = stmt->construct->nest;
-    else if (!loop_read_header(stmt, &header) && !may_change(usage_of(stmt->body), header.index))
-        LIST_PUSH(nest, header);
+    dimension_list nest = counted_nest(loop);
     LIST_EACH(dimension, nest) {
         collect(c, dimension->first);
         collect(c, dimension->bound);
         collect(c, dimension->step);
         enter_span(c, dimension);
     }
-    bool was_fenced_off = c->is_fenced_off;
+    if (!nest.count || may_leave(loop->body))
+        add_unknown_condition(c);
     if (nest.count)
-        visit_stmt(stmt->body, &(struct visitor){collect_stmt, collect_expr, c});
+        collect_in(c, loop->body);
     else
-        visit_parts(stmt, &(struct visitor){collect_stmt, collect_expr, c});
-    c->is_fenced_off = was_fenced_off;
+        visit_parts(loop, &(struct visitor){collect_stmt, collect_expr, c});
     c->spans = outer;
+}
+
+static bool always_jumps(struct stmt *stmt)
+{
+    if (stmt->kind == STMT_BLOCK)
+        return stmt->children.count && always_jumps(stmt->children.items[stmt->children.count - 1]);
+    return stmt->kind == STMT_CONTINUE || stmt->kind == STMT_BREAK || stmt->kind == STMT_GOTO ||
+           stmt->kind == STMT_RETURN;
+}
+
+static void collect_block(struct collector *c, struct stmt *block)
+{
+    LIST_EACH(entry, block->children) {
+        struct stmt *child = *entry;
+        int labels = c->labels;
+        collect_in(c, child);
+        bool is_exit = child->kind == STMT_IF && !child->otherwise && always_jumps(child->body);
+        if (c->labels != labels && (child->kind != STMT_SWITCH || holds_statement(child, STMT_LABEL)))
+            c->conditions = NEW(struct condition, .kind = CONDITION_UNKNOWN);
+        else if (is_exit)
+            add_test(c, child->expr, false);
+        else if (may_leave(child) || jumps_from(child, STMT_CONTINUE))
+            add_unknown_condition(c);
+    }
+}
+
+static void collect_if(struct collector *c, struct stmt *stmt)
+{
+    const struct condition *outer = c->conditions;
+    collect(c, stmt->expr);
+    add_test(c, stmt->expr, true);
+    collect_in(c, stmt->body);
+    c->conditions = outer;
+    if (stmt->otherwise)
+        add_test(c, stmt->expr, false);
+    collect_in(c, stmt->otherwise);
 }
 
 static bool collect_stmt(struct stmt *stmt, void *context)
 {
     struct collector *c = context;
-    if (stmt->kind == STMT_FOR || is_construct(stmt, CONSTRUCT_LOOP)) {
+    const struct condition *outer = c->conditions;
+    c->is_in_part |= stmt == c->part;
+    if (is_plain_loop(stmt) || is_construct(stmt, CONSTRUCT_LOOP)) {
         collect_loop(c, stmt);
-        return false;
+    } else if (stmt->kind == STMT_BLOCK) {
+        collect_block(c, stmt);
+    } else if (stmt->kind == STMT_IF) {
+        collect_if(c, stmt);
+    } else {
+        if (stmt->kind == STMT_LABEL || stmt->kind == STMT_CASE || stmt->kind == STMT_DEFAULT) {
+            c->labels++; /* a jump here may have passed any test */
+            c->conditions = NEW(struct condition, .kind = CONDITION_UNKNOWN);
+        }
+        if (is_construct(stmt, CONSTRUCT_ATOMIC) && c->is_in_part)
+            add_access(c, (struct access){.expr = build_dereference(clone_expr(stmt->construct->value)),
+                                          .is_write = true,
+                                          .is_read = true,
+                                          .is_atomic = true});
+        visit_parts(stmt, &(struct visitor){collect_stmt, collect_expr, c});
     }
-    if (stmt->kind == STMT_IF) {
-        bool outer = c->is_fenced_off;
-        collect(c, stmt->expr);
-        c->is_fenced_off |= tests_indices(c, stmt->expr);
-        struct expr *condition = c->condition;
-        c->condition = narrowed(c, condition, stmt->expr, true);
-        visit_stmt(stmt->body, &(struct visitor){collect_stmt, collect_expr, c});
-        c->condition = narrowed(c, condition, stmt->expr, false);
-        visit_stmt(stmt->otherwise, &(struct visitor){collect_stmt, collect_expr, c});
-        c->condition = condition;
-        if (!jumps_from(stmt, STMT_CONTINUE) && !holds_statement(stmt, STMT_GOTO))
-            c->is_fenced_off = outer;
-        return false;
-    }
-    if (is_construct(stmt, CONSTRUCT_ATOMIC))
-        add_access(c, build_dereference(clone_expr(stmt->construct->value)), true, true);
-    else if (stmt->kind == STMT_DECLARATION && !stmt->initializer)
-        LIST_PUSH(c->unset, stmt->symbol);
-    else if (stmt->kind == STMT_DECLARATION)
-        note_definition(c, stmt->symbol, stmt->initializer->value, 0);
-    else if (stmt->kind == STMT_EXPRESSION && stmt->expr->kind == EXPR_ASSIGN)
-        note_definition(c, named_variable(stmt->expr->operands.items[0]), stmt->expr->operands.items[1], 1);
-    return true;
+    c->conditions = outer;
+    c->is_in_part &= stmt != c->part;
+    return false;
+}
+
+access_list accesses_in_part(struct stmt *whole, struct stmt *part)
+{
+    struct collector c = {.definitions = definitions_of(whole), .part = part, .uses = usage_of(part)};
+    c.whole_uses = whole == part ? c.uses : usage_of(whole);
+    collect_in(&c, whole);
+    return c.accesses;
 }
 
 access_list accesses_of(struct stmt *stmt)
 {
-    struct collector c = {.root = stmt, .uses = usage_of(stmt)};
-    visit_stmt(stmt, &(struct visitor){collect_stmt, collect_expr, &c});
-    return c.accesses;
-}
-
-bool assume_not_negative(assumption_list *assumptions, poly p)
-{
-    long constant;
-    if (!p || poly_is_constant(p, &constant))
-        return p && constant >= 0;
-    LIST_EACH(known, *assumptions)
-        if (poly_is_zero(poly_subtract(*known, p)))
-            return true;
-    LIST_PUSH(*assumptions, p);
-    return true;
-}
-
-struct expr *assumptions_expr(assumption_list assumptions, const struct token *at)
-{
-    struct expr *all = NULL;
-    LIST_EACH(p, assumptions)
-        all = build_both(all, build_binary(OP_GREATER_EQUAL, poly_expr(*p, at), build_long(0, at)));
-    return all;
-}
-
-static poly extreme_over(poly p, const struct span *span, int direction, assumption_list *assumptions)
-{
-    poly coefficient, rest;
-    if (!poly_split(p, use(span->index), &coefficient, &rest))
-        return NULL;
-    if (poly_is_zero(coefficient))
-        return p;
-    /* A mixed coefficient, such as n - 1, is most likely a size. */
-    int sign = poly_sign(coefficient) ? poly_sign(coefficient) : 1;
-    assume_not_negative(assumptions, poly_multiply(coefficient, poly_constant(sign)));
-    return poly_add(rest, poly_multiply(coefficient, sign == direction ? span->high : span->low));
-}
-
-struct range range_over(poly p, const struct span *inner, const struct span *outer, assumption_list *assumptions)
-{
-    struct range range = {p, p};
-    for (; inner != outer; inner = inner->outer) {
-        range.low = extreme_over(range.low, inner, -1, assumptions);
-        range.high = extreme_over(range.high, inner, 1, assumptions);
-    }
-    return range.low && range.high ? range : (struct range){0};
+    return accesses_in_part(stmt, stmt);
 }
 
 poly access_offset(const struct access *access)
 {
-    poly offset = poly_constant(0);
-    LIST_EACH(subscript, access->subscripts)
-        offset = poly_add(offset, poly_multiply(subscript->value, subscript->element_bytes));
-    return offset;
+    return byte_offset(access->subscripts).value;
+}
+
+const struct span *span_around(const struct access *access, const struct symbol *index)
+{
+    const struct span *span = access->spans;
+    while (span && span->index != index)
+        span = span->outer;
+    return span;
 }

@@ -1,48 +1,59 @@
-/* access.h: the memory that a statement reads and writes, with subscripts as polynomials in the loop indices. */
+/* access.h: the memory that a statement reads and writes, with the loops and the tests around each access. */
 #ifndef FERRY_ACCESS_H
 #define FERRY_ACCESS_H
 
-#include "analysis/polynomial.h"
+#include "analysis/affine.h"
 
-/* A loop around an access. The bounds are inclusive, and null if unknown. */
+/* A counted loop around an access. The bounds are inclusive, and null if unknown. */
 struct span {
     struct symbol *index;
     poly low, high;
+    long step; /* 0 if it is not constant */
+    no_wrap_list assumed;
+    bool is_tight; /* the index takes both bounds, unless low > high */
     const struct span *outer;
 };
 
-struct subscript {
+/* Something that holds wherever an access happens. */
+struct condition {
+    enum {
+        CONDITION_UNKNOWN,
+        CONDITION_STEADY, /* `test` holds, and the statement does not change it */
+        CONDITION_NOT_NEGATIVE,
+        CONDITION_NOT_ZERO
+    } kind;
+    struct expr *test;
     poly value;
-    poly element_bytes;
+    no_wrap_list assumed;
+    const struct span *spans; /* around the test */
+    const struct condition *outer;
 };
 
+/* Its polynomials mention only the indices of its spans, and what the statement does not change. The exception is a
+ * load that a write through a pointer may change: that load is an access too, so a dependence test finds it. */
 struct access {
     struct expr *expr;
-    struct expr *base; /* a variable that is an array or a struct, or a pointer that does not change; else null */
-    LIST(struct subscript) subscripts; /* a member counts as a constant one */
-    const struct span *spans;          /* innermost first */
-    struct expr *condition;            /* it happens only if this holds, which the statement does not change; or null */
-    bool is_of_variable;               /* `base` is the object, not a pointer to it */
-    bool is_write;
+    struct expr *base; /* a variable, or a pointer that does not change; else null */
+    subscript_list subscripts;
+    const struct span *spans; /* innermost first, like the conditions */
+    const struct condition *conditions;
+    bool is_of_variable, may_leave_row, is_in_union; /* see struct address */
+    bool is_write, is_read;
     bool is_atomic;
-    bool is_fenced_off; /* a test of the indices may keep it from happening */
+    bool is_fenced_off; /* a test that varies may keep it from happening */
 };
 typedef LIST(struct access) access_list;
 
-/* Leaves out the variables that `stmt` declares, and plain scalars. */
+/* In the order of execution. Leaves out the automatic variables that `stmt` declares, and the scalars whose addresses
+ * it does not take. */
 access_list accesses_of(struct stmt *stmt);
+/* Those of `part` alone, where only what `part` changes counts as changing. Their spans go on to the loops of `whole`
+ * around it, and they look through the definitions in `whole`. */
+access_list accesses_in_part(struct stmt *whole, struct stmt *part);
 
-/* Polynomials that must not be negative. */
-typedef LIST(poly) assumption_list;
-struct range {
-    poly low, high;
-};
-/* The values of `p` over the spans from `inner` out to, but without, `outer`. */
-struct range range_over(poly p, const struct span *inner, const struct span *outer, assumption_list *assumptions);
-/* False if it is plainly negative or unknown. */
-bool assume_not_negative(assumption_list *assumptions, poly p);
-/* Null if there is nothing to test. */
-struct expr *assumptions_expr(assumption_list assumptions, const struct token *at);
+/* In bytes from the base; null if unknown. It holds given byte_offset(access->subscripts).assumed. */
 poly access_offset(const struct access *access);
+/* Null if no such loop is around the access. */
+const struct span *span_around(const struct access *access, const struct symbol *index);
 
 #endif

@@ -1,206 +1,291 @@
-/* extents.c: the part of an array that a region reaches through a pointer without a clause. */
-#include "analysis/access.h"
+/* extents.c: implicit data transfers. A pointer without a clause gets the hull of the footprints of its accesses, which
+ * the host computes before the region:
+ *
+ *     for (i = 0; i < n; i++) y[i] = (i > 0 ? x[i - 1] : 0) + x[i];
+ * gets
+ *     copyin(x[0:n]) copy(y[0:n])
+ *
+ * Under a test that the host cannot make, such as `if (!is_edge[i])`, the hull may hold memory that is not the array's,
+ * or not there at all. Such an item is tentative, and the runtime handles it with care: see FERRY_MAP_TENTATIVE. */
 #include "analysis/analysis.h"
+#include "analysis/effects.h"
+#include "analysis/launch.h"
 #include "ir/private.h"
+#include "ir/symbol_map.h"
 #include "ir/tree.h"
-#include "ir/usage.h"
 
-struct use_check {
-    const struct symbol *pointer;
-    bool is_passed_on;
-    bool is_copied; /* it initialises another pointer */
+/* What the region does with one pointer. */
+struct pointer_uses {
+    access_list accesses;
+    bool is_copied;  /* into a local, whose uses may not be traced back to it */
+    bool is_unknown; /* it is used in some other way than its accesses show */
 };
 
-static bool may_point_into(struct expr *value, const struct symbol *pointer)
+struct survey {
+    const struct definitions *definitions;
+    usage uses;
+    symbol_map pointers;
+    bool has_untraced_use;
+};
+
+static struct pointer_uses *uses_of(struct survey *survey, const struct symbol *pointer)
 {
-    if (!value || value->type->kind != TYPE_POINTER)
-        return false;
-    value = without_conversions(value);
-    if (value->kind == EXPR_CHOICE)
-        return may_point_into(value->operands.items[1], pointer) || may_point_into(value->operands.items[2], pointer);
-    return root_variable(value) == pointer;
+    struct pointer_uses *uses = symbol_map_find(&survey->pointers, pointer);
+    if (!uses)
+        symbol_map_set(&survey->pointers, pointer, uses = NEW(struct pointer_uses, .is_copied = false));
+    return uses;
 }
 
-static bool find_copy(struct stmt *stmt, void *context)
+/* Notes each pointer variable whose value may flow into `value`. */
+static void note_sources(struct survey *survey, struct expr *value, bool is_copied)
 {
-    struct use_check *check = context;
-    if (stmt->kind == STMT_DECLARATION && stmt->initializer)
-        check->is_copied |= may_point_into(stmt->initializer->value, check->pointer);
+    if (!value || value->type->kind != TYPE_POINTER || loads_pointer(value))
+        return;
+    struct expr *base = affine_address(survey->definitions, build_dereference(clone_expr(value))).base;
+    if (base->kind == EXPR_NAME && is_copied) {
+        uses_of(survey, base->symbol)->is_copied = true;
+    } else if (base->kind == EXPR_NAME) {
+        uses_of(survey, base->symbol)->is_unknown = true;
+        survey->has_untraced_use |=
+            base->type->kind == TYPE_POINTER && usage_find(survey->uses, base->symbol).is_declared;
+    } else if (!loads_pointer(base)) {
+        LIST_EACH(operand, base->operands)
+            note_sources(survey, *operand, is_copied);
+    }
+}
+
+static void note_initializer(struct survey *survey, const struct initializer *initializer, bool is_whole)
+{
+    if (!initializer)
+        return;
+    note_sources(survey, initializer->value, is_whole);
+    LIST_EACH(part, initializer->parts)
+        note_initializer(survey, *part, false);
+}
+
+static bool survey_stmt(struct stmt *stmt, void *survey)
+{
+    if (stmt->kind == STMT_DECLARATION)
+        note_initializer(survey, stmt->initializer, true);
     return true;
 }
 
-static bool find_other_use(struct expr *expr, void *context)
+static bool survey_expr(struct expr *expr, void *context)
 {
-    struct use_check *check = context;
-    bool retypes =
-        expr->kind == EXPR_CAST && !is_decay(expr) && expr->type->kind == TYPE_POINTER &&
-        expr->operands.items[0]->type->kind == TYPE_POINTER &&
-        !type_compatible(type_unqualified(expr->type->base), type_unqualified(expr->operands.items[0]->type->base));
-    if (retypes || expr->kind == EXPR_CALL || expr->kind == EXPR_ASSIGN || expr->kind == EXPR_CHOICE)
+    struct survey *survey = context;
+    if (expr->kind == EXPR_ASSIGN) {
+        struct use target = usage_find(survey->uses, named_variable(expr->operands.items[0]));
+        note_sources(survey, expr->operands.items[1], target.is_declared && !target.escapes);
+    } else if (expr->kind == EXPR_COMPOUND) {
+        note_initializer(survey, expr->initializer, false);
+    } else if (expr->kind == EXPR_CALL || expr->kind == EXPR_VERBATIM) {
         LIST_EACH(operand, expr->operands)
-            check->is_passed_on |= may_point_into(*operand, check->pointer);
+            note_sources(survey, *operand, false);
+    }
     return true;
+}
+
+static struct survey survey_of(struct stmt *body)
+{
+    struct survey survey = {.definitions = definitions_of(body), .uses = usage_of(body)};
+    visit_stmt(body, &(struct visitor){survey_stmt, survey_expr, &survey});
+    LIST_EACH(access, accesses_of(body)) {
+        struct symbol *root = root_variable(access->expr);
+        survey.has_untraced_use |= !access->base;
+        if (!access->base && root)
+            uses_of(&survey, root)->is_unknown = true;
+        else if (access->base && access->base->kind != EXPR_NAME)
+            note_sources(&survey, access->base, false);
+        else if (access->base && !access->is_of_variable)
+            LIST_PUSH(uses_of(&survey, access->base->symbol)->accesses, *access);
+    }
+    return survey;
+}
+
+enum { FERRY_MAP_TENTATIVE = 0 };
+
+/* ---- Hulls ---- */
+
+/* The footprints of accesses under one condition, whose ends differ by constants. */
+struct piece_of_hull {
+    poly low, high;
+    struct expr *condition;
+    bool is_tight;
+    bool wraps; /* the subscript is this modulo 2^32 */
+};
+typedef LIST(struct piece_of_hull) hull;
+
+static void widen(hull *pieces, struct piece_of_hull next)
+{
+    long before, beyond;
+    LIST_EACH(piece, *pieces)
+        if (piece->wraps == next.wraps && expr_equal(piece->condition, next.condition) &&
+            poly_gap(piece->low, next.low, &before) && poly_gap(next.high, piece->high, &beyond)) {
+            piece->is_tight = (piece->is_tight && (next.is_tight || (before <= 0 && beyond <= 0))) ||
+                              (next.is_tight && before >= 0 && beyond >= 0);
+            piece->low = before > 0 ? next.low : piece->low;
+            piece->high = beyond > 0 ? next.high : piece->high;
+            return;
+        }
+    LIST_PUSH(*pieces, next);
+}
+
+static bool is_tight(hull pieces)
+{
+    LIST_EACH(piece, pieces)
+        if (!piece->is_tight)
+            return false;
+    return true;
+}
+
+/* A piece that wraps is moved by a multiple of 2^32, so that its high end fits. One whose condition fails lies far
+ * beyond the other end. */
+static struct expr *end_of(hull pieces, enum operator extreme, const struct token *at)
+{
+    struct expr *all = NULL;
+    LIST_EACH(piece, pieces) {
+        poly end = extreme == OP_MIN ? piece->low : piece->high;
+        struct expr *next = poly_expr(piece->wraps ? poly_subtract(end, piece->high) : end, at);
+        if (piece->wraps)
+            next = fold(OP_ADD, next, build_conversion(poly_expr(piece->high, at), type_basic(TYPE_UINT)));
+        if (piece->condition)
+            next = build_choice(clone_expr(piece->condition), next,
+                                build_long(extreme == OP_MIN ? 1L << 60 : -(1L << 60), at));
+        all = all ? fold(extreme, all, next) : next;
+    }
+    return all;
 }
 
 struct inference {
-    const struct region *region;
-    usage uses;
-    access_list accesses;
-    struct data_item *item;
-    bool has_failed;
+    struct launch *launch;
+    struct symbol *pointer;
+    bool is_in_bytes;
+    hull touched, written;
+    struct expr *fails; /* if this holds, the hulls mean nothing */
 };
 
-static bool is_written_through(const struct inference *inference, const struct symbol *variable)
+/* Takes out the assumption that the whole subscript fits an unsigned int. */
+static bool is_modular(struct subscript *subscript)
 {
-    LIST_EACH(access, inference->accesses)
-        if (access->is_write && access->base && named_variable(access->base) == variable)
-            return true;
-    return false;
+    no_wrap_list others = {0};
+    LIST_EACH(assumption, subscript->assumed)
+        if (assumption->type->kind != TYPE_UINT || !poly_equal(assumption->value, subscript->value))
+            LIST_PUSH(others, *assumption);
+    bool is_found = others.count < subscript->assumed.count;
+    subscript->assumed = others;
+    return is_found;
 }
 
-/* Whether the host can read this before the region, as in s.n, p->n or *p, and the region leaves it alone. */
-static bool is_steady_input(const struct inference *inference, struct expr *place)
+static bool add_footprint(struct inference *inference, const struct access *access)
 {
-    while (place->kind == EXPR_MEMBER && !place->member->is_bit_field)
-        place = place->operands.items[0];
-    struct symbol *variable = named_variable(place->kind == EXPR_DEREFERENCE ? place->operands.items[0] : place);
-    const struct capture *capture = variable ? find_capture(inference->region->captures, variable) : NULL;
-    if (!capture || capture->rule == FERRY_ADDRESS_DEVICE || is_written_through(inference, variable))
+    const struct token *at = inference->pointer->token;
+    struct subscript subscript = inference->is_in_bytes ? byte_offset(access->subscripts) : access->subscripts.items[0];
+    bool wraps = is_modular(&subscript);
+    struct footprint footprint = footprint_of(access, subscript, NULL, FOOTPRINT_ANY_SIGNS | FOOTPRINT_FIXED_BOUNDS);
+    if (!footprint.low)
         return false;
-    return type_is_scalar(variable->type) ? !may_change(inference->uses, variable)
-                                          : !usage_find(inference->uses, variable).is_written;
-}
-
-/* Replaces what may have another value on the device by a variable of the item. */
-static bool take_input(struct expr *expr, void *context)
-{
-    struct inference *inference = context;
-    const struct capture *capture =
-        expr->kind == EXPR_NAME ? find_capture(inference->region->captures, expr->symbol) : NULL;
-    bool may_differ = capture && (capture->kind == CAPTURE_REFERENCE || capture->prefers_device);
-    if (!may_differ && expr->kind != EXPR_MEMBER && expr->kind != EXPR_DEREFERENCE)
-        return true;
-    if (!type_is_integer(expr->type) || !is_steady_input(inference, expr)) {
-        inference->has_failed = true;
-        return false;
-    }
-    struct expr *input = NULL;
-    LIST_EACH(known, inference->item->inputs)
-        if (expr_equal((*known)->operands.items[1], expr))
-            input = *known;
-    if (!input) {
-        struct symbol *variable = new_variable("input", type_unqualified(expr->type), expr->first);
-        facts_of(variable)->is_generated = true;
-        input = NEW(struct expr, .kind = EXPR_ASSIGN, .operands = EXPRS(use(variable), clone_expr(expr)));
-        LIST_PUSH(inference->item->inputs, input);
-    }
-    *expr = *input->operands.items[0];
-    return false;
-}
-
-/* A copy of `value` that the host can compute before the region, or null. */
-static struct expr *for_host(struct inference *inference, const struct expr *value)
-{
-    struct expr *copy = clone_expr(value);
-    inference->has_failed = false;
-    visit_expr(copy, &(struct visitor){.expr = take_input, .context = inference});
-    return !inference->has_failed && is_invariant(copy, inference->uses) ? copy : NULL;
-}
-
-/* One end of an extent. Accesses under the same condition whose ends differ by a constant share a limit. */
-struct limit {
-    poly value;
-    struct expr *condition;
-};
-typedef LIST(struct limit) limit_list;
-
-static void widen(limit_list *limits, struct limit next, int direction)
-{
-    long gap;
-    LIST_EACH(limit, *limits)
-        if ((limit->condition == next.condition || expr_equal(limit->condition, next.condition)) &&
-            poly_is_constant(poly_subtract(next.value, limit->value), &gap)) {
-            limit->value = gap * direction > 0 ? next.value : limit->value;
-            return;
-        }
-    LIST_PUSH(*limits, next);
-}
-
-/* A limit whose condition fails lies far beyond the other end. */
-static struct expr *extreme_of(struct inference *inference, limit_list limits, int direction, const struct token *at)
-{
-    struct expr *all = NULL;
-    LIST_EACH(limit, limits) {
-        struct expr *next = for_host(inference, poly_expr(limit->value, at));
-        if (limit->condition)
-            next = build_choice(clone_expr(limit->condition), next, build_long(-direction * (1L << 60), at));
-        all = all ? fold(direction < 0 ? OP_MIN : OP_MAX, all, next) : next;
-    }
-    return all;
-}
-
-/* What the host can tell of whether the access happens at all; null if nothing. */
-static struct expr *condition_of(struct inference *inference, const struct access *access, const struct token *at)
-{
-    struct expr *all = access->condition ? for_host(inference, access->condition) : NULL;
-    for (const struct span *span = access->spans; span; span = span->outer) {
-        poly room = poly_subtract(span->high, span->low);
-        struct expr *value = room ? for_host(inference, poly_expr(room, at)) : NULL;
-        if (value)
-            all = build_both(all, build_binary(OP_GREATER_EQUAL, value, build_long(0, at)));
-    }
-    return all;
-}
-
-static bool infer_extent(struct inference *inference, struct symbol *pointer, bool is_copied)
-{
-    const struct token *at = pointer->token;
-    struct data_item *item = inference->item;
-    limit_list lows = {0}, highs = {0};
-    assumption_list assumptions = {0};
-    LIST_EACH(access, inference->accesses) {
-        if (!access->base && (is_copied || root_variable(access->expr) == pointer))
+    if (inference->is_in_bytes)
+        footprint.high = poly_add(footprint.high, poly_constant(type_size(access->expr->type) - 1));
+    struct expr *condition = condition_at_launch(inference->launch, &footprint);
+    struct expr *assumed = assumptions_expr(footprint.assumptions, at);
+    struct expr *parts[] = {poly_expr(footprint.low, at), poly_expr(footprint.high, at), assumed};
+    for (int i = 0; i < COUNT_OF(parts); i++) {
+        if (parts[i] && !known_at_launch(inference->launch, parts[i]))
             return false;
-        if (!access->base || named_variable(access->base) != pointer || access->is_of_variable)
-            continue;
-        struct range range = range_over(access->subscripts.items[0].value, access->spans, NULL, &assumptions);
-        if (access->is_fenced_off || !range.low || !for_host(inference, poly_expr(range.low, at)) ||
-            !for_host(inference, poly_expr(range.high, at)))
-            return false;
-        struct expr *condition = condition_of(inference, access, at);
-        widen(&lows, (struct limit){range.low, condition}, -1);
-        widen(&highs, (struct limit){range.high, condition}, 1);
-        item->flags |= access->is_write ? FERRY_MAP_FROM : 0;
+        condition = build_both(condition, precondition_of(parts[i]));
     }
-    item->guard = assumptions_expr(assumptions, at);
-    if (!lows.count || (item->guard && !(item->guard = for_host(inference, item->guard))))
-        return false;
-    struct expr *low = extreme_of(inference, lows, -1, at), *high = extreme_of(inference, highs, 1, at);
-    struct expr *length = fold(OP_ADD, fold(OP_SUBTRACT, high, clone_expr(low)), build_long(1, at));
-    item->expr = build_section(use(pointer), low, length);
-    item->guard = build_both(item->guard, build_binary(OP_GREATER, clone_expr(length), build_long(0, at)));
+    if (assumed) {
+        struct expr *fails = build_both(clone_expr(condition), build_unary(OP_NOT, assumed));
+        inference->fails = inference->fails ? build_binary(OP_OR, inference->fails, fails) : fails;
+    }
+    struct piece_of_hull piece = {footprint.low, footprint.high, condition, footprint.is_tight, wraps};
+    widen(&inference->touched, piece);
+    if (access->is_write)
+        widen(&inference->written, piece);
     return true;
+}
+
+/* A bound that only a test gives may be one that the host cannot compute. */
+static bool add_access(struct inference *inference, struct access access)
+{
+    if (add_footprint(inference, &access))
+        return true;
+    access.conditions = NEW(struct condition, .kind = CONDITION_UNKNOWN);
+    return add_footprint(inference, &access);
+}
+
+static struct data_item item_of(const struct inference *inference, hull pieces, unsigned flags)
+{
+    const struct token *at = inference->pointer->token;
+    struct expr *base = use(inference->pointer);
+    if (inference->is_in_bytes)
+        base = build_conversion(base, type_pointer(type_basic(TYPE_CHAR)));
+    struct expr *low = end_of(pieces, OP_MIN, at), *high = end_of(pieces, OP_MAX, at);
+    struct expr *length = fold(OP_ADD, fold(OP_SUBTRACT, high, clone_expr(low)), build_long(1, at));
+    if (inference->fails)
+        length = build_choice(clone_expr(inference->fails), build_long(0, at), length);
+    return (struct data_item){.expr = build_section(base, low, length),
+                              .name = inference->pointer->name,
+                              .flags = flags | FERRY_MAP_IMPLICIT,
+                              .only_if_unknown = true};
+}
+
+/* Old code gives such a member the length 0 or 1. */
+static bool has_flexible_member(const struct type *type)
+{
+    if (type->kind != TYPE_RECORD || !type->record->members.count)
+        return false;
+    const struct type *last = type->record->members.items[type->record->members.count - 1].type;
+    return last->kind == TYPE_ARRAY ? last->length <= 1 : has_flexible_member(last);
+}
+
+static data_list *inferred_items(struct launch *launch, struct symbol *pointer, access_list accesses)
+{
+    struct inference inference = {launch, pointer, .is_in_bytes = has_flexible_member(pointer->type->base)};
+    LIST_EACH(access, accesses)
+        if (!add_access(&inference, *access))
+            return NULL;
+    data_list *items = NEW(data_list, 0);
+    bool is_careful = !is_tight(inference.written);
+    LIST_PUSH(*items, item_of(&inference, inference.touched,
+                              FERRY_MAP_TO | (is_careful ? FERRY_MAP_FROM : 0) |
+                                  (is_careful || !is_tight(inference.touched) ? FERRY_MAP_TENTATIVE : 0)));
+    if (inference.written.count && !is_careful) {
+        struct data_item written = item_of(&inference, inference.written, FERRY_MAP_FROM);
+        if (is_tight(inference.touched) && expr_equal(written.expr, items->items[0].expr))
+            items->items[0].flags |= FERRY_MAP_FROM;
+        else
+            LIST_PUSH(*items, written);
+    }
+    if (inference.fails)
+        LIST_PUSH(*items, (struct data_item){.expr = build_section(use(pointer), NULL, inference.fails),
+                                             .name = pointer->name,
+                                             .flags = FERRY_MAP_PRESENT,
+                                             .only_if_unknown = true});
+    return items;
 }
 
 static void infer_region(struct region *region)
 {
-    struct inference inference = {.region = region, .uses = usage_of(region->body)};
+    struct launch *launch = NULL;
+    struct survey survey = {0};
     LIST_EACH(capture, region->captures) {
         struct symbol *pointer = capture->symbol;
-        if (!capture->infers_extent || may_change(inference.uses, pointer) || !type_is_complete(pointer->type->base) ||
+        if (!capture->infers_extent || !type_is_complete(pointer->type->base) ||
             innermost_element(pointer->type->base)->kind == TYPE_POINTER)
             continue;
-        struct use_check check = {.pointer = pointer};
-        visit_stmt(region->body, &(struct visitor){find_copy, find_other_use, &check});
-        if (!inference.accesses.count)
-            inference.accesses = accesses_of(region->body);
-        inference.item = NEW(struct data_item, .name = pointer->name, .flags = FERRY_MAP_TO | FERRY_MAP_IMPLICIT,
-                             .only_if_unknown = true);
-        if (check.is_passed_on || !infer_extent(&inference, pointer, check.is_copied))
+        if (!launch) {
+            launch = launch_of(region->captures, region->body);
+            survey = survey_of(region->body);
+        }
+        const struct pointer_uses *uses = uses_of(&survey, pointer);
+        if (!uses->accesses.count || uses->is_unknown || (uses->is_copied && survey.has_untraced_use))
             continue;
-        capture->implicit = NEW(data_list, 0);
-        LIST_PUSH(*capture->implicit, *inference.item);
-        capture->rule = FERRY_ADDRESS_POINTER;
+        data_list *items = inferred_items(launch, pointer, uses->accesses);
+        if (items) {
+            capture->implicit = items;
+            capture->rule = FERRY_ADDRESS_POINTER;
+        }
     }
 }
 

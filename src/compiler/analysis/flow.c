@@ -1,4 +1,6 @@
-/* flow.c: follows one bit through the code, "the value of interest may still be in the variable". */
+/* flow.c: liveness and reaching definitions, for one scalar at a time. The walk follows the syntax tree with one bit,
+ * "the value of interest may still be in the variable": an assignment clears it, branches join by `or`, and a loop is
+ * walked again if its end has a bit that its start lacked. A `goto` may lead to any label. */
 #include "analysis/flow.h"
 
 #include "ir/tree.h"
@@ -181,7 +183,7 @@ static void follow_stmt(struct flow *flow, struct stmt *stmt)
             flow->holds = false;
     }
     flow->holds |= stmt->first == flow->source &&
-                   (stmt->kind == STMT_FOR || stmt->kind == STMT_CONSTRUCT || stmt->kind == STMT_DIRECTIVE);
+                   (is_plain_loop(stmt) || stmt->kind == STMT_CONSTRUCT || stmt->kind == STMT_DIRECTIVE);
 }
 
 static struct flow follow_all(struct stmt *body, struct flow flow)

@@ -1,23 +1,17 @@
-/* loops.c: decides, from the outside in, which loops are parallel and what their scalars are. */
-#include "analysis/access.h"
+/* loops.c: automatic parallelisation. From the outside in, each loop of a `kernels` region, and each `loop auto`,
+ * becomes parallel if its scalars can be privatised or reduced (scalars.c) and its iterations are independent
+ * (dependence.c). What the proof assumes becomes the loop's guard, which the host tests: see plan.c. A loop that a
+ * directive declares parallel only has its scalars settled. */
+#include "analysis/alias.h"
 #include "analysis/analysis.h"
 #include "analysis/dependence.h"
-#include "analysis/flow.h"
+#include "analysis/launch.h"
 #include "analysis/reductions.h"
+#include "analysis/scalars.h"
 #include "c/diagnostic.h"
 #include "ir/loop.h"
 #include "ir/private.h"
 #include "ir/tree.h"
-#include "ir/usage.h"
-
-struct settler {
-    const struct options *options;
-    const struct action *action; /* null in a routine */
-    struct stmt *body;
-    usage *function_uses;
-    struct stmt *outermost;
-    usage uses;
-};
 
 /* Each iteration sets a linear variable, whether or not the one before has advanced it. */
 static struct stmt *with_linear_value(const struct private_item *item, struct stmt *before, struct stmt *body)
@@ -54,110 +48,14 @@ void make_sequential(struct stmt *loop)
     *loop = *(scope->construct->privates.count ? scope : nest);
 }
 
-static bool has_address_taken(const struct settler *s, const struct symbol *variable)
-{
-    if (s->action && !s->function_uses->count)
-        *s->function_uses = usage_of(s->action->function->body);
-    return usage_find(s->action ? *s->function_uses : s->uses, variable).escapes;
-}
-
-static bool is_live_after(const struct settler *s, const struct stmt *loop, struct symbol *scalar)
-{
-    const struct capture *capture = s->action ? find_capture(s->action->region->captures, scalar) : NULL;
-    if (usage_find(s->uses, scalar).escapes || (s->action && find_private(s->action->region->privates, scalar)))
-        return true;
-    if (!capture)
-        return scalar->has_static_storage || is_read_after(s->body, loop->first, scalar);
-    if (capture->kind == CAPTURE_REFERENCE)
-        return true;
-    if (!capture->shares_when_written)
-        return is_read_after(s->body, loop->first, scalar);
-    return scalar->has_static_storage || has_address_taken(s, scalar) ||
-           is_read_later_in(s->action->function, loop->first, scalar);
-}
-
-/* A scalar that the loop changes, and may also reach as *p. */
-static const struct symbol *aliased_scalar(const struct settler *s, struct stmt *loop)
-{
-    LIST_EACH(used, usage_of(loop)) {
-        if (!used->is_written || used->is_declared || !type_is_scalar(used->symbol->type) ||
-            !has_address_taken(s, used->symbol))
-            continue;
-        LIST_EACH(access, accesses_of(loop))
-            if (!access->is_of_variable && poly_is_zero(access_offset(access)) &&
-                type_compatible(access->expr->type, used->symbol->type))
-                return used->symbol;
-    }
-    return NULL;
-}
-
-static bool has_steady_bounds(struct expr *item, usage uses)
-{
-    for (; item->kind == EXPR_SECTION || item->kind == EXPR_INDEX; item = section_base(item))
-        if (!is_invariant(section_lower(item), uses) || !is_invariant(section_length(item), uses))
-            return false;
-    return item->kind == EXPR_NAME;
-}
-
-static bool is_read(struct stmt *body, const struct symbol *variable)
-{
-    return count_mentions(body, variable) > count_stores(body, variable, true);
-}
-
-/* Gives the loop its own copy of each scalar that allows it. Returns one that does not, or null. */
-static const struct symbol *settle_scalars(const struct settler *s, struct stmt *loop)
-{
-    struct construct *construct = loop->construct;
-    const struct symbol *shared = NULL;
-    usage uses = usage_of(loop->body), with_indices = usage_of(loop);
-    expr_list copies = {0};
-    LIST_EACH(used, uses) {
-        struct symbol *variable = used->symbol;
-        struct private_item item;
-        if (used->is_declared || !used->is_written || find_private(construct->privates, variable))
-            continue;
-        bool is_scalar = type_is_scalar(variable->type) && !used->escapes;
-        bool is_fresh = is_scalar && !reads_before_writing(loop->body, variable);
-        /* Threads could not share a temporary. A flag that they only set stays shared. */
-        bool is_temporary =
-            is_fresh && construct->infers_reductions && !construct->needs_proof && is_read(loop->body, variable);
-        /* The checker reports a temporary that the source's own rules leave shared among threads. */
-        bool is_checked =
-            s->options->checks_mappings && !construct->infers_reductions && (construct->levels & LEVEL_THREAD);
-        if (is_fresh && !is_checked && !is_live_after(s, loop, variable)) {
-            LIST_PUSH(copies, use(variable));
-        } else if ((is_temporary || (is_fresh && construct->needs_proof)) && always_writes(loop->body, variable)) {
-            LIST_PUSH(construct->privates,
-                      (struct private_item){.item = use(variable), .flags = PRIVATE_LAST | PRIVATE_INFERRED});
-        } else if (is_temporary) {
-            LIST_PUSH(copies, use(variable));
-            if (s->options->info)
-                note_at(loop->first, "'%s' is private to each iteration, and keeps its old value after the loop",
-                        variable->name);
-        } else if (construct->infers_reductions && !used->escapes &&
-                   find_reduction(loop->body, variable, construct->needs_proof, &item) &&
-                   has_steady_bounds(item.item, with_indices)) {
-            LIST_PUSH(construct->privates, item);
-        } else if (type_is_scalar(variable->type)) {
-            shared = variable;
-            if (is_scalar && !is_fresh && construct->infers_reductions && !construct->needs_proof)
-                warning_at(used->token,
-                           "the iterations of a parallel loop pass '%s' on to each other; it may need a 'reduction' or "
-                           "'private' clause",
-                           variable->name);
-        }
-    }
-    loop->body = with_private_copies(copies, loop->body);
-    return shared;
-}
-
 static const char *obstacle_to_proof(struct stmt *loop)
 {
     usage uses = usage_of(loop->body);
     LIST_EACH(dimension, loop->construct->nest) {
         if (may_change(uses, dimension->index))
             return "it changes its own index";
-        if (has_side_effects(dimension->bound) || has_side_effects(dimension->step))
+        if (has_side_effects(dimension->first) || has_side_effects(dimension->bound) ||
+            has_side_effects(dimension->step))
             return "its bounds have side effects";
         LIST_EACH(used, uses)
             if (used->is_written && type_is_scalar(used->symbol->type) && dimension_mentions(dimension, used->symbol))
@@ -168,53 +66,80 @@ static const char *obstacle_to_proof(struct stmt *loop)
     return has_only_pure_calls(loop->body) ? NULL : "it calls a function that may touch memory";
 }
 
-/* A guard is tested by the host before the launch. */
-static bool host_can_test(const struct settler *s, struct expr *guard)
+static bool host_can_test(const struct surroundings *s, struct stmt *loop, struct expr *guard)
 {
-    usage needed = {0}, changed = usage_of(s->outermost);
-    usage_add_expr(&needed, guard);
-    LIST_EACH(used, needed) {
-        const struct capture *capture = s->action ? find_capture(s->action->region->captures, used->symbol) : NULL;
-        if (!capture || (used->is_followed && capture->rule == FERRY_ADDRESS_DEVICE) ||
-            (type_is_scalar(used->symbol->type) && may_change(changed, used->symbol)))
-            return false;
+    if (!s->action)
+        return false;
+    struct launch *launch = launch_of(s->action->region->captures, s->outermost);
+    return known_at_launch(launch, guard) && (loop == s->outermost || !may_overwrite(launch, guard, loop, s->options));
+}
+
+/* A reduction by && or || leaves 0 or 1 even if no step runs, so it must start from one of those. */
+static const char *guard_truth_values(const struct surroundings *s, struct stmt *loop)
+{
+    LIST_EACH(item, loop->construct->privates) {
+        if (!needs_truth_value(item))
+            continue;
+        struct symbol *variable = root_variable(item->item);
+        if (loop == s->outermost && s->action && find_capture(s->action->region->captures, variable)) {
+            struct expr *is_truth =
+                build_binary(OP_EQUAL, use(variable), build_unary(OP_NOT, build_unary(OP_NOT, use(variable))));
+            loop->construct->guard = build_both(loop->construct->guard, is_truth);
+        } else if (loop == s->outermost || s->outermost->kind != STMT_CONSTRUCT ||
+                   !find_private(s->outermost->construct->privates, variable)) {
+            return arena_format("'%s' may hold another value than 0 or 1", variable->name);
+        }
     }
-    return true;
+    return NULL;
+}
+
+/* `guard` is what the loop's scalars and header need. */
+static const char *prove(const struct surroundings *s, struct stmt *loop, struct expr *guard)
+{
+    const char *reason = prove_independent(loop, s->outermost, s->options);
+    if (reason)
+        return reason;
+    guard = build_both(guard, loop->construct->guard);
+    if (guard && !host_can_test(s, loop, guard))
+        return "its independence depends on values that the host cannot test";
+    loop->construct->guard = build_both(precondition_of(guard), guard);
+    return guard_truth_values(s, loop);
 }
 
 /* Returns null, or why the loop must stay sequential; it is then unchanged. */
-static const char *try_parallel(struct settler *s, struct stmt *stmt, struct stmt *candidate)
+static const char *try_parallel(const struct surroundings *s, struct stmt *stmt, struct stmt *candidate)
 {
     const char *reason = obstacle_to_proof(candidate);
     if (reason)
         return reason;
-    const struct symbol *shared = aliased_scalar(s, candidate);
+    struct expr *guard = NULL;
+    LIST_EACH(dimension, candidate->construct->nest)
+        guard = build_both(guard, dimension_no_wrap(dimension));
+    const struct symbol *shared = rule_out_aliased_scalars(s, candidate, &guard);
     shared = shared ? shared : settle_scalars(s, candidate);
     if (shared)
         return arena_format("one iteration passes '%s' on to another", shared->name);
     struct stmt original = *stmt;
     *stmt = *candidate;
-    reason = prove_independent(stmt, s->outermost, s->options);
-    if (!reason && stmt->construct->guard && !host_can_test(s, stmt->construct->guard))
-        reason = "its independence depends on values that the host cannot test";
-    if (reason)
+    if ((reason = prove(s, stmt, guard)))
         *stmt = original;
     return reason;
 }
 
-static void note_sequential(const struct settler *s, const struct stmt *stmt, const char *reason)
+static void note_sequential(const struct surroundings *s, const struct stmt *stmt, const char *reason)
 {
     if (s->options->info)
         note_at(stmt->first, "loop stays sequential: %s", reason);
 }
 
 /* Returns the parallel loop that `stmt` has become, or null. */
-static struct stmt *parallelise_plain_loop(struct settler *s, struct stmt *stmt)
+static struct stmt *parallelise_plain_loop(struct surroundings *s, struct stmt *stmt)
 {
     struct dimension header;
-    const char *reason = loop_read_header(stmt, &header);
-    if (reason) {
-        note_sequential(s, stmt, reason);
+    const char *fault = loop_read_header(stmt, &header);
+    /* The guard tests that an index does not wrap around, unless the loop relies on that to end. */
+    if (fault && (loop_read_marked_header(stmt, &header) || stmt->expr->op == OP_NOT_EQUAL)) {
+        note_sequential(s, stmt, fault);
         return NULL;
     }
     struct stmt *candidate = new_construct(CONSTRUCT_LOOP, NULL, stmt->first);
@@ -222,7 +147,8 @@ static struct stmt *parallelise_plain_loop(struct settler *s, struct stmt *stmt)
     loop->is_free = loop->forks = loop->needs_proof = loop->infers_reductions = true;
     struct symbol *index = loop_absorb(candidate, clone_stmt(stmt));
     bool keeps_index = index != loop->nest.items[0].index && is_live_after(s, stmt, index);
-    if ((reason = try_parallel(s, stmt, candidate))) {
+    const char *reason = fault && keeps_index ? fault : try_parallel(s, stmt, candidate);
+    if (reason) {
         note_sequential(s, stmt, reason);
         return NULL;
     }
@@ -237,7 +163,7 @@ static struct stmt *parallelise_plain_loop(struct settler *s, struct stmt *stmt)
 
 static void settle(struct stmt *stmt, void *context)
 {
-    struct settler s = *(struct settler *)context;
+    struct surroundings s = *(struct surroundings *)context;
     bool is_loop = stmt->kind == STMT_FOR || is_construct(stmt, CONSTRUCT_LOOP);
     if (is_loop && !s.outermost)
         s.outermost = stmt;
@@ -261,18 +187,24 @@ static void settle(struct stmt *stmt, void *context)
 
 void settle_loops(struct module *module)
 {
-    const struct stmt *function = NULL;
+    const struct function *function = NULL;
     usage function_uses = {0};
-    LIST_EACH(action, module->regions) {
-        struct stmt *body = (*action)->region->body;
-        if ((*action)->function->body != function)
-            function_uses = (usage){0};
-        function = (*action)->function->body;
-        settle(body, &(struct settler){module->options, *action, body, &function_uses, NULL, usage_of(body)});
+    LIST_EACH(entry, module->regions) {
+        const struct action *action = *entry;
+        struct stmt *body = action->region->body;
+        if (action->function != function) {
+            function = action->function;
+            function_uses = usage_of(function->body);
+            note_steady_parameters(function, function_uses);
+        }
+        settle(body, &(struct surroundings){module->options, action, body, usage_of(body), function_uses, NULL});
     }
     LIST_EACH(routine, module->routines) {
         struct stmt *body = (*routine)->body;
-        if (body && holds_construct(body, 1U << CONSTRUCT_LOOP))
-            settle(body, &(struct settler){module->options, NULL, body, NULL, NULL, usage_of(body)});
+        if (!body || !holds_construct(body, 1U << CONSTRUCT_LOOP))
+            continue;
+        usage uses = usage_of(body);
+        note_steady_parameters((*routine)->symbol->function, uses);
+        settle(body, &(struct surroundings){module->options, NULL, body, uses, uses, NULL});
     }
 }

@@ -2,6 +2,9 @@
 
 #include "ir/tree.h"
 
+#include <limits.h>
+#include <math.h>
+
 enum { MOST_TERMS = 64, MOST_ATOMS = 6 };
 
 static int occurrences(expr_list atoms, const struct expr *atom)
@@ -14,10 +17,12 @@ static int occurrences(expr_list atoms, const struct expr *atom)
 
 static bool same_atoms(expr_list a, expr_list b)
 {
+    if (a.count != b.count)
+        return false;
     LIST_EACH(atom, a)
         if (occurrences(a, *atom) != occurrences(b, *atom))
             return false;
-    return a.count == b.count;
+    return true;
 }
 
 /* False on overflow. */
@@ -52,6 +57,12 @@ poly poly_constant(long value)
 poly poly_atom(struct expr *atom)
 {
     return single_term((struct term){1, EXPRS(atom)});
+}
+
+poly poly_of_value(struct expr *value)
+{
+    long constant;
+    return constant_integer(value, &constant) ? poly_constant(constant) : poly_atom(value);
 }
 
 poly poly_add(poly a, poly b)
@@ -101,6 +112,71 @@ bool poly_is_constant(poly p, long *out)
 bool poly_is_zero(poly p)
 {
     return p && !p->terms.count;
+}
+
+static long factor_of(poly p, expr_list atoms)
+{
+    LIST_EACH(term, p->terms)
+        if (same_atoms(term->atoms, atoms))
+            return term->factor;
+    return 0;
+}
+
+static bool has_terms_of(poly a, poly b)
+{
+    LIST_EACH(term, b->terms)
+        if (term->atoms.count && factor_of(a, term->atoms) != term->factor)
+            return false;
+    return true;
+}
+
+bool poly_gap(poly a, poly b, long *out)
+{
+    return a && b && has_terms_of(a, b) && has_terms_of(b, a) &&
+           !__builtin_sub_overflow(factor_of(a, (expr_list){0}), factor_of(b, (expr_list){0}), out);
+}
+
+bool poly_equal(poly a, poly b)
+{
+    long gap;
+    return poly_gap(a, b, &gap) && !gap;
+}
+
+long type_limit(const struct type *type, int direction)
+{
+    if (type_size(type) >= (long)sizeof(long))
+        return direction > 0 ? LONG_MAX : LONG_MIN;
+    long values = type->kind == TYPE_BOOL ? 2 : 1L << CHAR_BIT * type_size(type);
+    long least = type_is_signed(type) ? -values / 2 : 0;
+    return direction > 0 ? least + values - 1 : least;
+}
+
+/* Interval arithmetic. A double is exact for the magnitudes that matter, those of 32-bit types. */
+static double extreme_by_types(poly p, int direction)
+{
+    double sum = 0;
+    LIST_EACH(term, p->terms) {
+        double low = (double)term->factor, high = low;
+        LIST_EACH(atom, term->atoms) {
+            double least = (double)type_limit((*atom)->type, -1), most = (double)type_limit((*atom)->type, 1);
+            double next_low = fmin(fmin(low * least, low * most), fmin(high * least, high * most));
+            high = fmax(fmax(low * least, low * most), fmax(high * least, high * most));
+            low = next_low;
+        }
+        sum += direction > 0 ? high : low;
+    }
+    return sum;
+}
+
+bool poly_is_never_negative(poly p)
+{
+    return p && extreme_by_types(p, -1) >= 0;
+}
+
+bool poly_fits(poly p, const struct type *type)
+{
+    return p && extreme_by_types(p, -1) >= (double)type_limit(type, -1) &&
+           extreme_by_types(p, 1) <= (double)type_limit(type, 1);
 }
 
 bool poly_mentions(poly p, const struct symbol *variable)

@@ -1,5 +1,13 @@
+/* reductions.c: reduction recognition. A variable is reduced if each of its uses is a step with one associative
+ * operator:
+ *
+ *     s += x;    s = s - x;    ok = ok && x;    m = fmax(m, x);    m = x > m ? x : m;    if (x > m) m = x;
+ *
+ * The result must not depend on the order of the steps, apart from the rounding of real sums and products. That rules
+ * out steps that are computed in another type and cut back, and operands that a short circuit protects. */
 #include "analysis/reductions.h"
 
+#include "analysis/footprint.h"
 #include "ir/library.h"
 #include "ir/private.h"
 #include "ir/tree.h"
@@ -9,6 +17,7 @@
 enum { NO_STEP = -1 };
 
 struct matcher {
+    struct stmt *loop;
     struct symbol *variable;
     struct private_item found;
     bool is_exact, has_failed;
@@ -21,7 +30,8 @@ static int operator_step(enum operator op)
         enum reduction_op reduction;
     } steps[] = {{OP_ADD, REDUCE_SUM},         {OP_SUBTRACT, REDUCE_SUM},  {OP_MULTIPLY, REDUCE_PRODUCT},
                  {OP_BIT_AND, REDUCE_BIT_AND}, {OP_BIT_OR, REDUCE_BIT_OR}, {OP_BIT_XOR, REDUCE_BIT_XOR},
-                 {OP_AND, REDUCE_AND},         {OP_OR, REDUCE_OR}};
+                 {OP_AND, REDUCE_AND},         {OP_OR, REDUCE_OR},         {OP_MAX, REDUCE_MAX},
+                 {OP_MIN, REDUCE_MIN}};
     for (int i = 0; i < COUNT_OF(steps); i++)
         if (steps[i].op == op)
             return (int)steps[i].reduction;
@@ -63,6 +73,15 @@ static int selection_step(struct expr *test, struct expr *then, struct expr *oth
     return keeps_left == (test->op >= OP_GREATER) ? REDUCE_MAX : REDUCE_MIN;
 }
 
+static bool holds_values_of(const struct type *wide, const struct type *narrow)
+{
+    long room = type_size(wide) - type_size(narrow);
+    if (type_is_floating(wide))
+        return type_is_floating(narrow) ? room >= 0 : room > 0;
+    return type_is_integer(narrow) && wide->kind != TYPE_BOOL &&
+           (type_is_signed(wide) == type_is_signed(narrow) ? room >= 0 : type_is_signed(wide) && room > 0);
+}
+
 static int call_step(struct expr *call, const struct symbol *variable)
 {
     struct library_function known;
@@ -70,7 +89,7 @@ static int call_step(struct expr *call, const struct symbol *variable)
         return NO_STEP;
     int side = named_variable(call->operands.items[1]) == variable ? 1 : 2;
     if (named_variable(call->operands.items[side]) != variable ||
-        expr_mentions(call->operands.items[3 - side], variable))
+        expr_mentions(call->operands.items[3 - side], variable) || !holds_values_of(call->type, variable->type))
         return NO_STEP;
     return !strncmp(known.name, "fmax", 4) ? REDUCE_MAX : !strncmp(known.name, "fmin", 4) ? REDUCE_MIN : NO_STEP;
 }
@@ -78,7 +97,9 @@ static int call_step(struct expr *call, const struct symbol *variable)
 /* Arithmetic in another type, rounded back at each step, does not reassociate. */
 static bool keeps_kind(const struct symbol *variable, const struct expr *value)
 {
-    return variable->type->kind != TYPE_BOOL && (!type_is_integer(variable->type) || type_is_integer(value->type));
+    const struct type *own = variable->type;
+    return own->kind != TYPE_BOOL && (!type_is_integer(own) || type_is_integer(value->type)) &&
+           (own->kind == TYPE_COMPLEX || value->type->kind != TYPE_COMPLEX);
 }
 
 static int expression_step(struct expr *expr, struct symbol *variable)
@@ -112,23 +133,74 @@ static int statement_step(struct stmt *stmt, struct symbol *variable)
     return selection_step(stmt->expr, then->expr->operands.items[1], use(variable), variable);
 }
 
-/* Finds a comparison with an integer that the variable cannot hold. Keeping such a one depends on the order. */
-static bool find_wrapping(struct expr *expr, void *context)
+/* An extreme must be compared in a type that holds the variable, and cut back to the variable without wrapping. */
+static bool find_lossy_comparison(struct expr *expr, void *context)
 {
     struct matcher *matcher = context;
     const struct type *own = matcher->variable->type;
-    if (expr->kind != EXPR_BINARY || expr->op < OP_LESS || expr->op > OP_GREATER_EQUAL || !type_is_integer(own))
+    if (expr->kind != EXPR_BINARY || expr->op < OP_MIN || expr->op > OP_GREATER_EQUAL)
         return true;
     for (int side = 0; side < 2; side++) {
         const struct type *common = expr->operands.items[side]->type,
                           *other = without_conversions(expr->operands.items[!side])->type;
-        bool fits = type_is_signed(own) == type_is_signed(other)
-                        ? type_size(other) <= type_size(own)
-                        : type_is_signed(own) && type_size(other) < type_size(own);
+        bool is_cut_in_order = type_is_floating(common) || holds_values_of(own, other);
         matcher->has_failed |= named_variable(expr->operands.items[side]) == matcher->variable &&
-                               type_is_integer(common) && common->kind != own->kind && !fits;
+                               common->kind != own->kind && !(holds_values_of(common, own) && is_cut_in_order);
     }
     return true;
+}
+
+/* Whether the access is certain to stay inside a variable. */
+static bool stays_inside(const struct access *access)
+{
+    struct footprint bytes = footprint_of(access, byte_offset(access->subscripts), NULL, 0);
+    long low, high;
+    return access->is_of_variable && !bytes.assumptions.count && poly_is_constant(bytes.low, &low) && low >= 0 &&
+           poly_is_constant(bytes.high, &high) && high < type_size(access->base->type);
+}
+
+struct risk {
+    struct matcher *matcher;
+    bool found;
+};
+
+static bool find_risk(struct expr *expr, void *context)
+{
+    struct risk *risk = context;
+    struct library_function known;
+    bool is_safe = !may_trap_in_division(expr);
+    if (expr->kind == EXPR_CALL)
+        is_safe = called_function(expr) && library_lookup(called_function(expr), &known) && known.kind == LIBRARY_PURE;
+    if (expr->kind == EXPR_INDEX || expr->kind == EXPR_DEREFERENCE)
+        LIST_EACH(access, accesses_of(risk->matcher->loop))
+            for (struct expr *part = access->expr; is_memory_place(part) || is_decay(part);
+                 part = part->operands.items[0])
+                is_safe &= part != expr || stays_inside(access);
+    risk->found |= !is_safe;
+    return !risk->found;
+}
+
+/* In `ok = ok && 100 / d[i]`, a thread whose copy is still true would evaluate what the program no longer does. */
+static bool find_protected_operand(struct expr *expr, void *context)
+{
+    struct matcher *matcher = context;
+    if (expr->kind != EXPR_BINARY || !is_conditional(expr) ||
+        !expr_mentions(expr->operands.items[0], matcher->variable))
+        return true;
+    struct risk risk = {matcher, false};
+    visit_expr(expr->operands.items[1], &(struct visitor){.expr = find_risk, .context = &risk});
+    matcher->has_failed |= risk.found;
+    return true;
+}
+
+/* Whether a NaN in the variable gives way to the next value, as it does to fmax and in `m > x ? m : x`. */
+static bool replaces_nan(struct stmt *step, const struct symbol *variable)
+{
+    bool assigns = step->kind == STMT_EXPRESSION && step->expr->kind == EXPR_ASSIGN;
+    struct expr *value = assigns ? without_conversions(step->expr->operands.items[1]) : NULL;
+    return value && type_is_floating(variable->type) &&
+           (value->kind == EXPR_CALL ||
+            (value->kind == EXPR_CHOICE && named_variable(value->operands.items[2]) != variable));
 }
 
 static bool match_stmt(struct stmt *stmt, void *context)
@@ -143,13 +215,18 @@ static bool match_stmt(struct stmt *stmt, void *context)
         int op = type_is_arithmetic(matcher->variable->type) ? statement_step(stmt, matcher->variable) : NO_STEP;
         if (op == NO_STEP)
             return true;
-        if (matcher->is_exact)
-            visit_stmt(stmt, &(struct visitor){.expr = find_wrapping, .context = matcher});
-        step = (struct private_item){.item = use(matcher->variable), .op = (enum reduction_op)op};
+        if (matcher->is_exact) {
+            visit_stmt(stmt, &(struct visitor){.expr = find_lossy_comparison, .context = matcher});
+            visit_stmt(stmt, &(struct visitor){.expr = find_protected_operand, .context = matcher});
+        }
+        step = (struct private_item){.item = use(matcher->variable),
+                                     .op = (enum reduction_op)op,
+                                     .replaces_nan = replaces_nan(stmt, matcher->variable)};
     }
     const struct private_item *found = &matcher->found;
     matcher->has_failed |= found->item && (found->op != step.op || found->declared != step.declared ||
-                                           !expr_equal(found->item, step.item));
+                                           !expr_equal(found->item, step.item) ||
+                                           (matcher->is_exact && found->replaces_nan != step.replaces_nan));
     matcher->found = step;
     return false;
 }
@@ -161,12 +238,19 @@ static bool reject_use(struct expr *expr, void *context)
     return true;
 }
 
-bool find_reduction(struct stmt *body, struct symbol *variable, bool is_exact, struct private_item *out)
+bool find_reduction(struct stmt *loop, struct symbol *variable, struct private_item *out)
 {
-    struct matcher matcher = {.variable = variable, .is_exact = is_exact};
-    visit_stmt(body, &(struct visitor){match_stmt, reject_use, &matcher});
+    struct matcher matcher = {.loop = loop, .variable = variable, .is_exact = loop->construct->needs_proof};
+    visit_stmt(loop->body, &(struct visitor){match_stmt, reject_use, &matcher});
     *out = matcher.found;
     out->item = clone_expr(out->item);
     out->flags = PRIVATE_REDUCTION | PRIVATE_INFERRED;
     return out->item && !matcher.has_failed;
+}
+
+bool needs_truth_value(const struct private_item *item)
+{
+    return (item->flags & PRIVATE_INFERRED) && (item->flags & PRIVATE_REDUCTION) &&
+           (item->op == REDUCE_AND || item->op == REDUCE_OR) && item->item->kind == EXPR_NAME &&
+           item->item->type->kind != TYPE_BOOL;
 }

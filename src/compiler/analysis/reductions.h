@@ -4,8 +4,10 @@
 
 #include "ir/ir.h"
 
-/* Whether every use of the variable in `body` is a step of one reduction, or lies in an inner loop that reduces it.
- * Unless `is_exact`, a maximum or minimum is trusted to fit its variable. */
-bool find_reduction(struct stmt *body, struct symbol *variable, bool is_exact, struct private_item *out);
+/* Whether every use of the variable in the body of a CONSTRUCT_LOOP is a step of one reduction, or lies in an inner
+ * loop that reduces it. Unless the loop needs proof, its iterations are trusted to be independent in all else. */
+bool find_reduction(struct stmt *loop, struct symbol *variable, struct private_item *out);
+/* Whether the item was inferred, and gives the sequential result only if its variable starts as 0 or 1. */
+bool needs_truth_value(const struct private_item *item);
 
 #endif

@@ -1,4 +1,5 @@
-#include "analysis/analysis.h"
+#include "analysis/effects.h"
+#include "analysis/variance.h"
 #include "check/check.h"
 #include "ir/private.h"
 #include "ir/tree.h"
@@ -54,9 +55,9 @@ static bool orders_itself(const struct stmt *stmt)
 }
 
 struct marker {
-    const struct kernel *kernel; /* null in a routine */
-    symbol_list identities;      /* variables that depend on the number of the thread or the gang */
-    struct stmt *fork;           /* the innermost one around, or null */
+    const struct kernel *kernel;       /* null in a routine */
+    const struct variance *identities; /* what depends on the number of the thread or the gang */
+    struct stmt *fork;                 /* the innermost one around, or null */
 };
 
 struct source_search {
@@ -147,18 +148,22 @@ static struct stmt *exempt_lone_thread(struct stmt *stmt)
     return construct;
 }
 
+static bool is_identity(struct expr *expr, void *context)
+{
+    (void)context;
+    return expr->kind == EXPR_CALL && (effects_of_call(expr).kinds & EFFECT_ASKS_WHO);
+}
+
 struct identity_search {
-    symbol_list identities;
+    const struct variance *identities;
     bool found;
 };
 
 static bool find_identity(struct expr *expr, void *context)
 {
     struct identity_search *search = context;
-    search->found |= expr->kind == EXPR_CALL
-                         ? asks_who(new_expression(expr))
-                         : expr->kind == EXPR_NAME && symbols_include(search->identities, expr->symbol);
-    return !search->found;
+    search->found |= varies_with(search->identities, expr);
+    return false;
 }
 
 static bool tells_identity(struct stmt *stmt, const struct marker *marker)
@@ -166,18 +171,6 @@ static bool tells_identity(struct stmt *stmt, const struct marker *marker)
     struct identity_search search = {marker->identities, false};
     visit_stmt(stmt, &(struct visitor){.expr = find_identity, .context = &search});
     return search.found;
-}
-
-static bool add_identity(struct stmt *stmt, void *context)
-{
-    struct marker *marker = context;
-    bool assigns = stmt->kind == STMT_EXPRESSION && stmt->expr->kind == EXPR_ASSIGN;
-    struct symbol *variable = assigns                          ? named_variable(stmt->expr->operands.items[0])
-                              : stmt->kind == STMT_DECLARATION ? stmt->symbol
-                                                               : NULL;
-    if (variable && tells_identity(stmt, marker))
-        symbols_add(&marker->identities, variable);
-    return true;
 }
 
 /* Iterations that know their thread or gang may use data of its own, and then follow each other there. */
@@ -213,9 +206,7 @@ void mark_iterations(struct stmt *body)
 
 void mark_kernel_iterations(struct stmt *body, const struct kernel *kernel)
 {
-    struct marker marker = {.kernel = kernel};
-    visit_stmt(body, &(struct visitor){.stmt = add_identity, .context = &marker});
-    mark(body, &marker);
+    mark(body, &(struct marker){.kernel = kernel, .identities = taint_of(body, is_identity, NULL)});
 }
 
 void mark_plain_loop(struct stmt *loop)

@@ -1,13 +1,14 @@
 /* repeats.c: a kernel that only computes with what it loads uses the same addresses whenever its arguments are the
  * same. The checker need not watch it do so twice, so it gets a second version without checks.
  * A value is "loaded" if it depends on memory. No address, and no choice of whether to touch memory, may be. */
+#include "analysis/variance.h"
 #include "check/check.h"
 #include "ir/library.h"
 #include "ir/tree.h"
 
 struct flow {
     const struct kernel *kernel;
-    symbol_list loaded;
+    const struct variance *loaded;
     bool under_loaded_test;
     bool depends_on_data;
 };
@@ -18,25 +19,14 @@ static bool is_in_memory(const struct flow *flow, const struct expr *expr)
     return expr->type->kind != TYPE_ARRAY && (is_memory_place(expr) || (capture && capture->kind == CAPTURE_REFERENCE));
 }
 
-struct search {
-    const struct flow *flow;
-    bool found;
-};
-
-static bool find_loaded(struct expr *expr, void *context)
+static bool is_load(struct expr *expr, void *flow)
 {
-    struct search *search = context;
-    search->found |= is_in_memory(search->flow, expr) ||
-                     (expr->kind == EXPR_NAME && symbols_include(search->flow->loaded, expr->symbol));
-    return !search->found;
+    return is_in_memory(flow, expr);
 }
 
 static bool is_loaded(const struct flow *flow, struct expr *expr)
 {
-    struct search search = {flow, false};
-    if (expr)
-        visit_expr(expr, &(struct visitor){.expr = find_loaded, .context = &search});
-    return search.found;
+    return varies_with(flow->loaded, expr);
 }
 
 static bool is_beyond_analysis(const struct flow *flow, const struct expr *expr)
@@ -63,8 +53,6 @@ static bool follow_expr(struct expr *expr, void *context)
     if (expr->kind == EXPR_INDEX || expr->kind == EXPR_DEREFERENCE)
         LIST_EACH(operand, expr->operands)
             flow->depends_on_data |= is_loaded(flow, *operand);
-    if (is_store(expr) && operands[0]->kind == EXPR_NAME && (flow->under_loaded_test || is_loaded(flow, expr)))
-        symbols_add(&flow->loaded, operands[0]->symbol);
     if (!is_conditional(expr) || flow->under_loaded_test || !is_loaded(flow, operands[0]))
         return true;
     for (int i = 0; i < expr->operands.count; i++) {
@@ -104,8 +92,6 @@ static bool follow_stmt(struct stmt *stmt, void *context)
     struct flow *flow = context;
     const struct visitor follow = {follow_stmt, follow_expr, flow};
     flow->depends_on_data |= steers_by_data(flow, stmt);
-    if (stmt->kind == STMT_DECLARATION && stmt->initializer && is_loaded(flow, stmt->initializer->value))
-        symbols_add(&flow->loaded, stmt->symbol);
     if (stmt->kind != STMT_IF || flow->under_loaded_test || !is_loaded(flow, stmt->expr))
         return true;
     visit_expr(stmt->expr, &follow);
@@ -120,10 +106,8 @@ static bool follow_stmt(struct stmt *stmt, void *context)
 static bool depends_on_data(const struct kernel *kernel)
 {
     struct flow flow = {.kernel = kernel};
-    for (int known = -1; known < flow.loaded.count && !flow.depends_on_data;) {
-        known = flow.loaded.count;
-        visit_stmt(kernel->body, &(struct visitor){follow_stmt, follow_expr, &flow});
-    }
+    flow.loaded = taint_of(kernel->body, is_load, &flow);
+    visit_stmt(kernel->body, &(struct visitor){follow_stmt, follow_expr, &flow});
     return flow.depends_on_data;
 }
 

@@ -53,26 +53,15 @@ static struct expr *bytes_of(const struct access *access, usage uses)
     return bytes;
 }
 
-/* The analysis lists `a[i] += x` as a write alone. */
-static bool add_read_of_update(struct expr *expr, void *context)
-{
-    access_list *accesses = context;
-    if (expr->kind != EXPR_UPDATE && expr->kind != EXPR_STEP)
-        return true;
-    LIST_EACH(access, *accesses)
-        if (access->expr == expr->operands.items[0]) {
-            struct access read = *access;
-            read.is_write = false;
-            LIST_PUSH(*accesses, read);
-            break;
-        }
-    return true;
-}
-
 struct expr *estimate_traffic(struct stmt *body)
 {
-    access_list accesses = accesses_of(body);
-    visit_stmt(body, &(struct visitor){.expr = add_read_of_update, .context = &accesses});
+    access_list accesses = {0};
+    LIST_EACH(access, accesses_of(body)) {
+        LIST_PUSH(accesses, *access);
+        access->is_write = false;
+        if (access->is_read && accesses.items[accesses.count - 1].is_write && !access->is_atomic)
+            LIST_PUSH(accesses, *access);
+    }
     usage uses = usage_of(body);
     struct expr *total = build_long(0, body->first);
     if (accesses.count > MOST_ACCESSES)

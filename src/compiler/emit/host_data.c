@@ -164,20 +164,30 @@ const char *spell_anchor(struct printer *printer, const struct region *region, c
     return arena_format("%s, 1", own);
 }
 
-/* A pointer that the region counts back from may be the end of an array whose neighbour is mapped. */
-static void open_inferred_item(struct printer *printer, const struct region *region, const struct data_item *item)
+/* Returns the item with its bounds in variables. They are computed from the values that the device will see. A pointer
+ * that the region counts back from may be the end of an array whose neighbour is mapped. */
+static const struct data_item *open_inferred_item(struct printer *printer, const struct region *region,
+                                                  const struct data_item *item)
 {
     struct symbol *pointer = root_variable(item->expr);
-    bool may_be_end = find_capture(region->captures, pointer)->direction == POINTS_BACKWARD && !item->inputs.count;
+    bool may_be_end = find_capture(region->captures, pointer)->direction == POINTS_BACKWARD;
+    struct expr *base = section_base(item->expr);
+    const struct token *at = base->first;
     put_open(printer, may_be_end ? "" : "if (!ferry_knows_pointer(&$s, (const void *)$N))", printer->construct,
              pointer);
-    LIST_EACH(input, item->inputs) {
-        struct expr *copy = (*input)->operands.items[0], *place = (*input)->operands.items[1];
-        put_line(printer, "__typeof__(((void)0, $E)) $E = $E;", place, copy, place);
-        put_line(printer, "ferry_read_if_present(&$s, (const void *)&$E, &$E, sizeof $E);", printer->construct, place,
-                 copy, copy);
+    if (base->kind == EXPR_CAST) {
+        put_line(printer, "const char *ferry_bytes = (const char *)$N;", pointer);
+        base = build_external("ferry_bytes", base->type, at);
     }
-    put_line(printer, "if ($E)", item->guard);
+    printer->region = region;
+    put_line(printer, "const long ferry_lower = $E, ferry_length = $E;", section_lower(item->expr),
+             section_length(item->expr));
+    printer->region = NULL;
+    put_line(printer, "if (ferry_length > 0)");
+    struct data_item *bounded = arena_copy(item, sizeof *item);
+    bounded->expr = build_section(base, build_external("ferry_lower", LONG_TYPE, at),
+                                  build_external("ferry_length", LONG_TYPE, at));
+    return bounded;
 }
 
 void print_data_item(struct printer *printer, const struct region *region, const struct data_item *item)
@@ -188,18 +198,19 @@ void print_data_item(struct printer *printer, const struct region *region, const
                  each->first, each->step, each->symbol, each->bound, each->symbol, each->bound, each->symbol,
                  each->step);
     }
-    if (item->only_if_unknown)
-        open_inferred_item(printer, region, item);
+    const struct capture *inferred =
+        item->only_if_unknown ? find_capture(region->captures, root_variable(item->expr)) : NULL;
+    bool gives_anchor = inferred && item->expr == inferred->implicit->items[0].expr;
+    if (inferred)
+        item = open_inferred_item(printer, region, item);
     put_indent(printer);
     if (printer->output->module->options->checks_mappings)
         print_item_description(printer, item);
-    if (item->only_if_unknown)
-        put(printer, "ferry_anchor$d = ferry_add_inferred(&$s, ", (long)root_variable(item->expr)->id,
-            printer->construct);
-    else
-        put(printer, "ferry_add(&$s, ", printer->construct);
+    if (gives_anchor)
+        put(printer, "ferry_anchor$d = ", (long)inferred->symbol->id);
+    put(printer, inferred ? "ferry_add_inferred(&$s, " : "ferry_add(&$s, ", printer->construct);
     print_item(printer, item);
     put(printer, ");\n");
-    if (item->only_if_unknown)
+    if (inferred)
         put_close(printer);
 }

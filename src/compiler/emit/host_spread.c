@@ -21,44 +21,42 @@ static long address_number(const struct kernel *kernel, const struct symbol *var
     return number;
 }
 
-static void print_reduced(struct printer *printer, const struct kernel *kernel, const struct footprint *footprint)
+static void print_reduced(struct printer *printer, const struct kernel *kernel, const struct slice *slice)
 {
     const struct region *fetching = printer->region;
     printer->region = NULL;
-    const char *low =
-        arena_format("(long)((ferry_size)%s - ferry_values.a%ld)", spell_item_begin(printer, footprint->reduced),
-                     capture_number(kernel, footprint->variable));
+    const char *low = arena_format("(long)((ferry_size)%s - ferry_values.a%ld)",
+                                   spell_item_begin(printer, slice->reduced), capture_number(kernel, slice->variable));
     put(printer, "FERRY_USE_REDUCE, $s, 0, $s + (long)($s), 0, $d, $d, $d", low, low,
-        spell_item_bytes(printer, footprint->reduced), (long)footprint->merge, (long)footprint->number,
-        (long)footprint->number_bytes);
+        spell_item_bytes(printer, slice->reduced), (long)slice->merge, (long)slice->number, (long)slice->number_bytes);
     printer->region = fetching;
 }
 
-static void print_bounds(struct printer *printer, const struct footprint *footprint)
+static void print_bounds(struct printer *printer, const struct slice *slice)
 {
-    if (footprint->guard)
-        put(printer, "!$E ? $s : ", footprint->guard,
-            footprint->use == FERRY_USE_WRITE ? "FERRY_USE_WRITE_ANY" : "FERRY_USE_READ_ANY");
-    put(printer, "$d", (long)footprint->use);
-    const struct expr *bounds[] = {footprint->low, footprint->low_step, footprint->high, footprint->high_step};
+    if (slice->guard)
+        put(printer, "!$E ? $s : ", slice->guard,
+            slice->use == FERRY_USE_WRITE ? "FERRY_USE_WRITE_ANY" : "FERRY_USE_READ_ANY");
+    put(printer, "$d", (long)slice->use);
+    const struct expr *bounds[] = {slice->low, slice->low_step, slice->high, slice->high_step};
     for (int i = 0; i < COUNT_OF(bounds); i++)
         put(printer, bounds[i] ? ", $E" : ", 0", bounds[i]);
 }
 
-static void print_footprint(struct printer *printer, const struct kernel *kernel, const struct footprint *footprint)
+static void print_slice(struct printer *printer, const struct kernel *kernel, const struct slice *slice)
 {
     put_indent(printer);
-    put(printer, footprint->condition ? "if ($E) " : "", footprint->condition);
+    put(printer, slice->condition ? "if ($E) " : "", slice->condition);
     put(printer, "ferry_footprints[ferry_loop.footprint_count++] = (ferry_footprint){$d, ",
-        address_number(kernel, footprint->variable));
-    if (footprint->stored && footprint->stored->kind == EXPR_NAME)
-        put(printer, "(const void *)&$N, ", footprint->variable);
+        address_number(kernel, slice->variable));
+    if (slice->stored && slice->stored->kind == EXPR_NAME)
+        put(printer, "(const void *)&$N, ", slice->variable);
     else
-        put(printer, footprint->stored ? "(const void *)&$E, " : "0, ", footprint->stored);
-    if (footprint->reduced)
-        print_reduced(printer, kernel, footprint);
+        put(printer, slice->stored ? "(const void *)&$E, " : "0, ", slice->stored);
+    if (slice->reduced)
+        print_reduced(printer, kernel, slice);
     else
-        print_bounds(printer, footprint);
+        print_bounds(printer, slice);
     put(printer, "};\n");
 }
 
@@ -66,7 +64,7 @@ void print_spread_launch(struct printer *printer, const struct kernel *kernel, c
 {
     const struct spread *spread = kernel->region->spread;
     put_line(printer, "static struct ferry_spread_history *ferry_history;");
-    put_line(printer, "ferry_footprint ferry_footprints[$d];", spread->footprints.count + 1L);
+    put_line(printer, "ferry_footprint ferry_footprints[$d];", spread->slices.count + 1L);
     const struct region *fetching = printer->region;
     printer->region = NULL;
     put_line(printer, "ferry_spread ferry_loop = {$N, $E, $d, $d, $d, $d, $d, ferry_footprints, 0, &ferry_history};",
@@ -75,8 +73,8 @@ void print_spread_launch(struct printer *printer, const struct kernel *kernel, c
              (long)slots[capture_number(kernel, spread->to)]);
     printer->region = fetching;
     put_open(printer, "if ($s.state && $N > 0)", printer->construct, spread->to);
-    LIST_EACH(footprint, spread->footprints)
-        print_footprint(printer, kernel, footprint);
+    LIST_EACH(slice, spread->slices)
+        print_slice(printer, kernel, slice);
     put_close(printer);
     put_line(printer, "ferry_launch_spread(&$s, &ferry_code, &ferry_this_call, &ferry_loop);", printer->construct);
 }

@@ -46,6 +46,7 @@ struct private_item {
     enum reduction_op op;
     const struct declared_reduction *declared;
     struct expr *linear_step; /* the copy is the original plus this much for each iteration */
+    bool replaces_nan;        /* of a maximum or minimum: an original that is NaN gives way to any value, as in fmax */
 };
 typedef LIST(struct private_item) private_list;
 
@@ -126,10 +127,11 @@ struct symbol_facts {
     bool is_shared;   /* a variable that lives in shared memory */
     bool is_lasting;  /* a local whose device copy keeps its value between requests */
     bool is_device_pointer;
-    bool is_mapped;     /* some clause names the variable itself */
-    bool is_extent;     /* a length in a variably modified type */
-    bool is_of_typedef; /* such a length, whose host spelling names its typedef */
-    bool is_partial;    /* a gang's share of a kernel's reduction */
+    bool is_mapped;      /* some clause names the variable itself */
+    bool is_extent;      /* a length in a variably modified type */
+    bool is_of_typedef;  /* such a length, whose host spelling names its typedef */
+    bool keeps_argument; /* a parameter that its function never changes */
+    bool is_partial;     /* a gang's share of a kernel's reduction */
 
     enum routine_level routine;
     struct symbol *bound_to; /* devices call this function instead */
@@ -147,8 +149,9 @@ struct routine {
     struct stmt *cpu_body, *gpu_body;
     struct piece *pieces;              /* as printed, for each language */
     const struct symbol *searched_for; /* by the latest search for recursion that came here */
+    struct effects *effects;           /* null without a body; the two flags below abridge it */
     bool is_exported;
-    bool is_pure;  /* its result depends only on its arguments and on scalar or constant globals */
+    bool is_pure;  /* its result depends only on its arguments and on constant globals */
     bool asks_who; /* it, or a callee, asks for a thread's or a gang's number or count, or synchronises */
     bool forks;    /* its own text holds an OpenMP `parallel` */
 };
@@ -230,9 +233,7 @@ struct data_item {
     struct expr *expr; /* its sections are all of one array */
     const char *name;
     unsigned flags;       /* FERRY_MAP_* */
-    bool only_if_unknown; /* an inferred extent, for a pointer that the runtime does not know */
-    struct expr *guard;   /* the item counts only if this holds */
-    expr_list inputs;     /* assignments of what that extent depends on to its variables; a device's copy counts */
+    bool only_if_unknown; /* an inferred extent, which may be empty, for a pointer that the runtime does not know */
     iterator_list iterators;
     const struct move *move; /* in a request; if null, the item is allocated for the body alone */
 };

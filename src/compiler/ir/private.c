@@ -291,6 +291,14 @@ const char *reduction_spelling(enum reduction_op op)
 
 static struct stmt *merge_pair(const struct private_item *item, struct expr *into, struct expr *from)
 {
+    if (item->replaces_nan) {
+        struct expr *is_nan = build_binary(OP_NOT_EQUAL, clone_expr(into), clone_expr(into));
+        struct expr *has_value =
+            build_binary(OP_NOT_EQUAL, clone_expr(from), reduction_identity(item->op, from->type, from->first));
+        struct expr *merged = build_choice(build_both(is_nan, has_value), clone_expr(from),
+                                           reduction_apply(item->op, clone_expr(into), from));
+        return new_expression(build_assign(into, merged));
+    }
     if (!item->declared)
         return new_expression(build_assign(into, reduction_apply(item->op, clone_expr(into), from)));
     struct stmt *merge = new_expression(clone_expr(item->declared->combiner));

@@ -1,5 +1,11 @@
-/* fusion.c: neighbouring parallel loops over one range become one, if they share an array and no iteration of the
- * second needs another iteration of the first. That saves a launch, and a pass over the array. */
+/* fusion.c: loop fusion. Neighbouring parallel loops over one range become one, if they share an array and no iteration
+ * of the second needs another iteration of the first. That saves a launch, and a pass over the array.
+ *
+ *     for (i) t[i] = x[i] * 2;
+ *     for (i) y[i] = t[i] + 1;
+ * becomes
+ *     for (i) { t[i] = x[i] * 2; y[i] = t[i] + 1; }
+ */
 #include "analysis/access.h"
 #include "analysis/analysis.h"
 #include "analysis/dependence.h"
@@ -8,6 +14,9 @@
 #include "ir/tree.h"
 #include "schedule/form.h"
 #include "schedule/schedule.h"
+
+/* A larger body runs out of registers, and each attempt to fuse costs time in proportion to it. */
+enum { MOST_FUSED_NODES = 400 };
 
 static bool is_simple_loop(struct stmt *stmt)
 {
@@ -61,8 +70,9 @@ static bool passes_variable(struct stmt *loop, struct stmt *other)
 
 static bool share_array(struct stmt *first, struct stmt *second)
 {
+    access_list later = accesses_of(second);
     LIST_EACH(a, accesses_of(first))
-        LIST_EACH(b, accesses_of(second))
+        LIST_EACH(b, later)
             if (a->base && expr_equal(a->base, b->base))
                 return true;
     return false;
@@ -70,6 +80,8 @@ static bool share_array(struct stmt *first, struct stmt *second)
 
 static struct stmt *fused(struct stmt *earlier, struct stmt *later, const struct options *options)
 {
+    if (tree_size(earlier) + tree_size(later) > MOST_FUSED_NODES)
+        return NULL;
     struct stmt *first = as_one_nest(earlier), *second = first ? as_one_nest(later) : NULL;
     if (!second || !run_alike(first->construct, second->construct) || passes_variable(first, second) ||
         passes_variable(second, first) || !share_array(first, second) ||

@@ -4,6 +4,8 @@
 
 #include "analysis/analysis.h"
 #include "analysis/flow.h"
+#include "analysis/launch.h"
+#include "analysis/reductions.h"
 #include "c/diagnostic.h"
 #include "ir/loop.h"
 #include "ir/private.h"
@@ -41,16 +43,46 @@ static struct stmt *new_launch(struct planner *p, struct stmt *body)
 
 struct guards {
     struct expr *all;
-    usage changed;
+    struct stmt *body;
+    struct launch *launch;
+    const struct options *options;
 };
 
-static bool can_test(const struct guards *guards, struct expr *guard)
+/* The guard of the loop that starts the kernel speaks of the values at that moment. */
+static bool can_test(const struct guards *guards, struct stmt *loop)
 {
-    usage needed = {0};
-    usage_add_expr(&needed, guard);
-    LIST_EACH(used, needed)
-        if (type_is_scalar(used->symbol->type) && may_change(guards->changed, used->symbol))
-            return false;
+    struct expr *guard = loop->construct->guard;
+    return loop == sole_statement(guards->body) ||
+           (known_at_launch(guards->launch, guard) && !may_overwrite(guards->launch, guard, loop, guards->options));
+}
+
+static bool includes_test(const struct expr *all, const struct expr *test)
+{
+    return all && (expr_equal(all, test) ||
+                   (all->kind == EXPR_BINARY && all->op == OP_AND &&
+                    (includes_test(all->operands.items[0], test) || includes_test(all->operands.items[1], test))));
+}
+
+static void add_tests(struct guards *guards, const struct expr *guard)
+{
+    if (guard->kind == EXPR_BINARY && guard->op == OP_AND) {
+        add_tests(guards, guard->operands.items[0]);
+        add_tests(guards, guard->operands.items[1]);
+    } else if (!includes_test(guards->all, guard)) {
+        guards->all = build_both(guards->all, clone_expr(guard));
+    }
+}
+
+static bool drop_guarded(struct stmt *stmt, void *context)
+{
+    (void)context;
+    if (!is_construct(stmt, CONSTRUCT_LOOP))
+        return true;
+    bool is_guarded = stmt->construct->guard;
+    LIST_EACH(item, stmt->construct->privates)
+        is_guarded |= stmt->construct->needs_proof && needs_truth_value(item);
+    if (is_guarded)
+        make_sequential(stmt);
     return true;
 }
 
@@ -58,25 +90,17 @@ static bool gather_guard(struct stmt *stmt, void *context)
 {
     struct guards *guards = context;
     struct expr *guard = is_construct(stmt, CONSTRUCT_LOOP) ? stmt->construct->guard : NULL;
-    if (guard && !can_test(guards, guard))
-        make_sequential(stmt);
-    else if (guard && !expr_equal(guards->all, guard))
-        guards->all = build_both(guards->all, clone_expr(guard));
-    return true;
-}
-
-static bool drop_guarded(struct stmt *stmt, void *context)
-{
-    (void)context;
-    if (is_construct(stmt, CONSTRUCT_LOOP) && stmt->construct->guard)
-        make_sequential(stmt);
+    if (guard && !can_test(guards, stmt))
+        visit_stmt(stmt, &(struct visitor){.stmt = drop_guarded});
+    else if (guard)
+        add_tests(guards, guard);
     return true;
 }
 
 /* Where a proof has a guard, a second kernel runs if the guard fails. */
 static struct stmt *launch_guarded(struct planner *p, struct stmt *body)
 {
-    struct guards guards = {.changed = usage_of(body)};
+    struct guards guards = {NULL, body, launch_of(p->region->captures, body), p->module->options};
     visit_stmt(body, &(struct visitor){.stmt = gather_guard, .context = &guards});
     if (!guards.all)
         return new_launch(p, body);
@@ -165,11 +189,9 @@ static void plan_exit_test(struct planner *p, struct stmt *plan, struct expr *co
 
 static bool has_host_index(struct stmt *loop)
 {
-    struct dimension header;
-    struct stmt bare = *loop;
-    bare.body = new_stmt(STMT_EMPTY, loop->first);
-    return !loop_read_header(&bare, &header) && loop->children.items[0]->kind == STMT_DECLARATION &&
-           is_invariant(dimension_count(&header), (usage){0}) && !may_change(usage_of(loop->body), header.index);
+    dimension_list nest = counted_nest(loop);
+    return nest.count && loop->children.items[0]->kind == STMT_DECLARATION &&
+           is_invariant(dimension_count(nest.items), (usage){0});
 }
 
 static void plan_loop(struct planner *p, struct stmt *plan, struct stmt *stmt)
@@ -359,13 +381,19 @@ static void complete_captures(struct planner *p)
         if (!used.symbol || !capture->implicit || capture->kind == CAPTURE_VALUE ||
             (capture->kind == CAPTURE_POINTER && symbols_include(p->region->locals, capture->symbol)))
             continue;
+        struct data_item inferred = {
+            .expr = use(capture->symbol), .name = capture->symbol->name, .only_if_unknown = true};
         LIST_EACH(item, *capture->implicit) {
             if (!is_changed && capture->kind == CAPTURE_REFERENCE && capture->rule != FERRY_ADDRESS_MAPPED &&
                 item->expr->kind == EXPR_NAME)
                 item->flags &= ~(unsigned)FERRY_MAP_FROM;
             LIST_PUSH(p->action->data, *item);
-            note_implicit(p, item);
+            if (!item->only_if_unknown)
+                note_implicit(p, item);
+            inferred.flags |= item->only_if_unknown ? item->flags : 0;
         }
+        if (inferred.flags)
+            note_implicit(p, &inferred);
     }
     LIST_EACH(kernel, p->kernels)
         LIST_EACH(used, kernel_usage(*kernel)) {

@@ -12,7 +12,7 @@ struct device_set {
 };
 
 /* A ferry_footprint as host expressions. */
-struct footprint {
+struct slice {
     struct symbol *variable; /* a capture */
     struct expr *stored;     /* if set, the bounds count from this pointer, which lies in that variable's data */
     int use;                 /* FERRY_USE_* */
@@ -22,7 +22,7 @@ struct footprint {
     struct expr *reduced;   /* a reduction's item, in place of the bounds */
     int merge, number, number_bytes;
 };
-typedef LIST(struct footprint) footprint_list;
+typedef LIST(struct slice) slice_list;
 
 struct spread {
     const struct token *pragma;
@@ -32,7 +32,7 @@ struct spread {
 
     struct expr *count;
     struct symbol *from, *to; /* the kernel runs these iterations of its outermost loop */
-    footprint_list footprints;
+    slice_list slices;
 };
 
 /* A set's own name, or an array that is laid out over it. */
@@ -53,24 +53,8 @@ const struct token *after_pragma(const struct token *pragma);
 /* layout.c: parses what follows `#pragma acc`. */
 void read_devices_directive(struct module *module, struct parser *parser);
 
-/* footprints.c. `loop` is all that the kernel does. Returns null, or why the loop cannot be split. */
-const char *find_footprints(const struct kernel *kernel, struct stmt *loop, footprint_list *out);
-
-/* inputs.c */
-bool host_can_compute(const struct kernel *kernel, struct expr *value);
-/* A test that computing `value` neither divides by zero nor follows a null pointer. Null if there is no such risk. */
-struct expr *precondition_of(const struct expr *value);
-/* Whether `expr` reads a pointer from an array or a struct. */
-bool loads_pointer(const struct expr *expr);
-/* Whether the variable is a pointer that has a copy on the device. Takes null. */
-bool is_stored_variable(const struct capture *capture);
-/* Whether it is either, at a place that the host can compute: as s.p, q->p and rows[2] are, but not rows[i]. */
-bool is_known_stored_pointer(const struct kernel *kernel, struct expr *pointer);
-
-/* calls.c. Null, or why the effects of the calls in `body` are unknown. Else they touch only what arguments lead to,
- * and read globals. */
-const char *obstacle_in_calls(struct stmt *body);
-/* Arguments count from 0. */
-bool may_write_through(struct expr *call, int argument);
+/* slices.c. `loop` is all that the kernel does. Returns null, or why the loop cannot be split. */
+struct launch;
+const char *find_slices(const struct kernel *kernel, struct launch *launch, struct stmt *loop, slice_list *out);
 
 #endif

@@ -1,6 +1,7 @@
 /* split.c: makes the kernel of a spread loop run any range of its outermost loop. The range comes in two ordinary
  * arguments, so every schedule of the nest stays open, and may differ between the devices. */
 #include "analysis/analysis.h"
+#include "analysis/launch.h"
 #include "c/diagnostic.h"
 #include "ir/loop.h"
 #include "ir/tree.h"
@@ -69,14 +70,14 @@ static void narrow(struct stmt *loop, const struct spread *spread)
     replace_in_stmt(loop->body, use(whole.index), dimension_value(&whole, use(position)));
 }
 
-static const char *obstacle_in_loop(const struct kernel *kernel, struct stmt *loop)
+static const char *obstacle_in_loop(const struct kernel *kernel, struct launch *launch, struct stmt *loop)
 {
     const struct dimension *outer = loop->construct->nest.items;
     if (asks_who(kernel->body))
         return "its threads ask for their numbers, or wait for each other";
     if (!type_is_integer(outer->index->type) || may_change(usage_of(loop->body), outer->index))
         return "its index is not a plain integer";
-    return host_can_compute(kernel, dimension_count(outer)) ? NULL : "the host cannot compute its bounds";
+    return known_at_launch(launch, dimension_count(outer)) ? NULL : "the host cannot compute its bounds";
 }
 
 static const char *split(struct module *module, struct region *region, struct spread *spread)
@@ -85,8 +86,9 @@ static const char *split(struct module *module, struct region *region, struct sp
     struct stmt *loop = kernel ? only_loop(kernel->body) : NULL;
     if (!loop)
         return "it is not one loop that is known to be parallel";
-    const char *obstacle = obstacle_in_loop(kernel, loop);
-    if (obstacle || (obstacle = find_footprints(kernel, loop, &spread->footprints)))
+    struct launch *launch = launch_of(kernel->captures, kernel->body);
+    const char *obstacle = obstacle_in_loop(kernel, launch, loop);
+    if (obstacle || (obstacle = find_slices(kernel, launch, loop, &spread->slices)))
         return obstacle;
     spread->count = dimension_count(loop->construct->nest.items);
     spread->from = new_bound(region, kernel, "from");
@@ -103,16 +105,16 @@ static bool is_fixed(const struct expr *step)
 
 static void note_data(const struct spread *spread)
 {
-    LIST_EACH(footprint, spread->footprints) {
+    LIST_EACH(slice, spread->slices) {
         bool is_whole = false;
-        LIST_EACH(other, spread->footprints)
-            is_whole |= other->variable == footprint->variable && !other->stored == !footprint->stored &&
+        LIST_EACH(other, spread->slices)
+            is_whole |= other->variable == slice->variable && !other->stored == !slice->stored &&
                         is_fixed(other->low_step) && is_fixed(other->high_step);
         note_at(spread->pragma,
-                footprint->reduced ? "the devices' results for '%s' are merged"
-                : is_whole         ? "what all iterations read of '%s' is copied to each device"
-                                   : "each device gets only its slices of '%s'",
-                footprint->variable->name);
+                slice->reduced ? "the devices' results for '%s' are merged"
+                : is_whole     ? "what all iterations read of '%s' is copied to each device"
+                               : "each device gets only its slices of '%s'",
+                slice->variable->name);
     }
 }
 

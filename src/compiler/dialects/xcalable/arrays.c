@@ -271,7 +271,7 @@ static bool takes_row_pointer(struct expander *x, const struct chain *chain, con
                         has_check(row);
     for (int axis = 0; axis < last && !is_ruled_out; axis++) {
         struct expr *index = chain->subscripts.items[axis]->operands.items[1];
-        is_ruled_out = !is_steady(x->scope, index);
+        is_ruled_out = !keeps_value_in(x->scope, index);
         visit_expr(index, &(struct visitor){.expr = find_division, .context = &is_ruled_out});
     }
     return !is_ruled_out;

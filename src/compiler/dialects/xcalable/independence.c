@@ -72,7 +72,8 @@ static bool follows_index(const struct proof *proof, struct expr *subscript)
     subscript = without_conversions(subscript);
     if (subscript->kind != EXPR_BINARY || (subscript->op != OP_ADD && subscript->op != OP_SUBTRACT))
         return named_variable(subscript) == proof->index;
-    return follows_index(proof, subscript->operands.items[0]) && is_steady(proof->scope, subscript->operands.items[1]);
+    return follows_index(proof, subscript->operands.items[0]) &&
+           keeps_value_in(proof->scope, subscript->operands.items[1]);
 }
 
 /* Each iteration stores to an element of its own, and touches no other of that array. */

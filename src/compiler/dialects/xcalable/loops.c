@@ -171,8 +171,8 @@ static bool read_split_loop(const struct nest *nest, struct split_loop *loop)
     }
     struct scope *anchor = nest->anchor;
     loop->is_hoisted = (loop->stmt == nest->outermost && anchor == x->scope) ||
-                       (nest->has_steady_test && is_steady(anchor, header->first) && is_steady(anchor, header->bound) &&
-                        is_steady(anchor, header->step));
+                       (nest->has_steady_test && keeps_value_in(anchor, header->first) &&
+                        keeps_value_in(anchor, header->bound) && keeps_value_in(anchor, header->step));
     enum expr_kind start = without_conversions(header->first)->kind;
     if (!loop->is_hoisted && (start == EXPR_STEP || start == EXPR_UPDATE || start == EXPR_ASSIGN))
         error_at(header->first->first, "the start of a loop that is split over nodes must not change a variable");
@@ -335,7 +335,7 @@ static void add_member_test(struct nest *nest, int dimension)
         struct owned owned = declare_owned(x, nest->anchor, on.target, dimension, "0");
         test = spell_owns(&owned, arena_format("(%s - %d)", spell_long(x, subscript->first, NULL),
                                                on.is_round && !on.target->is_template));
-        nest->has_steady_test &= is_steady(nest->anchor, subscript->first);
+        nest->has_steady_test &= keeps_value_in(nest->anchor, subscript->first);
     } else {
         on.subscripts.items = arena_copy(on.subscripts.items, (size_t)on.subscripts.count * sizeof *subscript);
         for (int i = 0; i < on.subscripts.count; i++)
@@ -360,7 +360,7 @@ static bool check_nest(const struct nest *nest)
     LIST_EACH(subscript, directive->on.subscripts) {
         has_index |= subscript->kind == SUBSCRIPT_LOOP;
         if (subscript->kind == SUBSCRIPT_LOOP && nest->anchor->is_on_device &&
-            !is_steady(nest->anchor, subscript->first))
+            !keeps_value_in(nest->anchor, subscript->first))
             error_at(subscript->index, "the offset must not change in the compute region");
     }
     if (!has_index && error_count() == errors)

@@ -35,7 +35,7 @@ bool scope_has_leaves(const struct scope *scope, leaf_set leaves)
     return scope && scope->foreign && (scope->foreign->leaves & leaves);
 }
 
-bool is_steady(struct scope *scope, struct expr *expr)
+bool keeps_value_in(struct scope *scope, struct expr *expr)
 {
     if (!expr)
         return true;

@@ -78,7 +78,7 @@ bool is_outside_call(const struct expr *expr);
 struct scope *scope_facts(struct scope *scope);
 bool scope_has_leaves(const struct scope *scope, leaf_set leaves);
 /* Whether the expression has the same value before the scope as anywhere in it. Null has. */
-bool is_steady(struct scope *scope, struct expr *expr);
+bool keeps_value_in(struct scope *scope, struct expr *expr);
 /* Whether its text may stand twice in a function. */
 bool is_repeatable(struct stmt *stmt);
 /* Puts code around the statement, inside whatever is there already. */

@@ -1,7 +1,8 @@
-/* footprints.c: the bytes that one iteration of a spread loop may touch, as lines in the iteration's number.
- * A footprint may be too wide, but never too narrow. That different iterations write apart depends on sizes and on
+/* slices.c: the bytes that one iteration of a spread loop may touch, as lines in the iteration's number.
+ * A slice may be too wide, but never too narrow. That different iterations write apart depends on sizes and on
  * where pointers lead, so the runtime tests it; here a loop is refused only if the test could not pass. */
-#include "analysis/access.h"
+#include "analysis/effects.h"
+#include "analysis/launch.h"
 #include "ir/loop.h"
 #include "ir/private.h"
 #include "ir/static_data.h"
@@ -11,12 +12,13 @@
 
 struct finder {
     const struct kernel *kernel;
+    struct launch *launch;
     const struct dimension *outer;
     const struct token *at;
     usage uses;
     private_list privates; /* of the kernel and the loop */
     expr_list stored;      /* the pointers that it reads from mapped data */
-    footprint_list *out;
+    slice_list *out;
     const char *obstacle;
 };
 
@@ -31,7 +33,7 @@ static bool same_or_both_null(const struct expr *a, const struct expr *b)
     return a == b || (a && b && expr_equal(a, b));
 }
 
-static void add(struct finder *f, struct footprint next)
+static void add(struct finder *f, struct slice next)
 {
     LIST_EACH(known, *f->out)
         if (known->variable == next.variable && known->use == next.use &&
@@ -55,14 +57,14 @@ static void read_whole(struct finder *f, const struct capture *capture)
     long bytes = capture->kind == CAPTURE_REFERENCE ? variable_size(capture->symbol) : 0;
     if (capture->kind == CAPTURE_VALUE || is_reduced(f, capture->symbol))
         return;
-    add(f, (struct footprint){.variable = capture->symbol,
-                              .use = bytes ? FERRY_USE_READ : FERRY_USE_READ_ANY,
-                              .high = bytes ? build_long(bytes, f->at) : NULL});
+    add(f, (struct slice){.variable = capture->symbol,
+                          .use = bytes ? FERRY_USE_READ : FERRY_USE_READ_ANY,
+                          .high = bytes ? build_long(bytes, f->at) : NULL});
 }
 
 static void read_any_behind(struct finder *f, struct expr *stored)
 {
-    add(f, (struct footprint){.variable = root_variable(stored), .stored = stored, .use = FERRY_USE_READ_ANY});
+    add(f, (struct slice){.variable = root_variable(stored), .stored = stored, .use = FERRY_USE_READ_ANY});
 }
 
 /* `place` is an lvalue or a pointer that leads who knows where among the variables that it mentions. */
@@ -89,10 +91,40 @@ static void note_unknown(struct finder *f, struct expr *place, bool is_write, co
     }
 }
 
+/* A pointer variable that has a copy on the device. */
+static bool is_stored_variable(const struct capture *capture)
+{
+    return capture && capture->kind == CAPTURE_REFERENCE && capture->symbol->type->kind == TYPE_POINTER;
+}
+
+static bool is_in_variable(struct expr *item)
+{
+    for (; item->operands.count; item = item->operands.items[0])
+        if (loads_pointer(item))
+            return false;
+    return true;
+}
+
+/* Whether the pointer lies in mapped data, at a place that the host can compute: as s.p, q->p and rows[2] do, but not
+ * rows[i] or q->next->p. */
+static bool is_known_stored_pointer(const struct finder *f, struct expr *pointer)
+{
+    const struct capture *capture = find_capture(f->kernel->captures, root_variable(pointer));
+    if (pointer->kind == EXPR_NAME)
+        return is_stored_variable(capture);
+    if (!loads_pointer(pointer) || !capture || capture->kind == CAPTURE_VALUE || is_stored_variable(capture) ||
+        !is_in_variable(pointer->operands.items[0]))
+        return false;
+    LIST_EACH(operand, pointer->operands)
+        if (!known_at_launch(f->launch, *operand))
+            return false;
+    return true;
+}
+
 static bool note_stored_pointer(struct expr *expr, void *context)
 {
     struct finder *f = context;
-    if (is_known_stored_pointer(f->kernel, expr))
+    if (is_known_stored_pointer(f, expr))
         LIST_PUSH(f->stored, expr);
     else if (loads_pointer(expr))
         refuse(f, "it takes from '%s' a pointer that the host cannot find before the loop", root_variable(expr));
@@ -137,16 +169,8 @@ struct line {
 static bool as_line(const struct finder *f, poly p, struct line *out)
 {
     return poly_split(p, use(f->outer->index), &out->slope, &out->rest) &&
-           host_can_compute(f->kernel, poly_expr(out->slope, f->at)) &&
-           host_can_compute(f->kernel, poly_expr(out->rest, f->at));
-}
-
-static const struct span *outer_span(const struct finder *f, const struct access *access)
-{
-    const struct span *span = access->spans;
-    while (span && span->index != f->outer->index)
-        span = span->outer;
-    return span;
+           known_at_launch(f->launch, poly_expr(out->slope, f->at)) &&
+           known_at_launch(f->launch, poly_expr(out->rest, f->at));
 }
 
 /* Whether the last `count` subscripts of a place go through an array that may be longer than its struct. */
@@ -162,10 +186,10 @@ static bool leaves_struct(const struct expr *place, int count)
 
 /* The bounds of what the first `depth` subscripts select. */
 static bool bound_prefix(const struct finder *f, const struct access *access, int depth, struct line *low,
-                         struct line *high, struct expr **guard)
+                         struct line *high, struct slice *slice)
 {
-    struct access prefix = *access;
-    prefix.subscripts.count = depth;
+    subscript_list prefix = access->subscripts;
+    prefix.count = depth;
     bool is_whole = depth == access->subscripts.count;
     const struct expr *place = access->expr;
     if (leaves_struct(place, access->subscripts.count - depth))
@@ -178,23 +202,15 @@ static bool bound_prefix(const struct finder *f, const struct access *access, in
     long size = 0;
     if (poly_is_constant(bytes, &size) && size <= !is_whole)
         return false;
+    struct footprint turn =
+        footprint_of(access, byte_offset(prefix), span_around(access, f->outer->index), FOOTPRINT_FIXED_BOUNDS);
     assumption_list assumptions = {0};
-    struct range range = range_over(access_offset(&prefix), access->spans, outer_span(f, access), &assumptions);
-    *guard = assumptions_expr(assumptions, f->at);
-    return as_line(f, range.low, low) && as_line(f, poly_add(range.high, bytes), high) &&
-           (!*guard || host_can_compute(f->kernel, *guard));
-}
-
-/* What the host can tell of whether the access happens. Sizes mean nothing in a loop that does not run. */
-static struct expr *condition_of(const struct finder *f, const struct access *access)
-{
-    struct expr *all = access->condition && host_can_compute(f->kernel, access->condition) ? access->condition : NULL;
-    for (const struct span *span = access->spans; span != outer_span(f, access); span = span->outer) {
-        poly room = poly_subtract(span->high, span->low);
-        if (room && host_can_compute(f->kernel, poly_expr(room, f->at)))
-            all = build_both(all, build_binary(OP_GREATER_EQUAL, poly_expr(room, f->at), build_long(0, f->at)));
-    }
-    return all;
+    if (!as_line(f, turn.low, low) || !as_line(f, poly_add(turn.high, bytes), high) ||
+        !assume_everywhere(access, turn.assumptions, &assumptions))
+        return false;
+    slice->guard = assumptions_expr(assumptions, f->at);
+    slice->condition = condition_at_launch(f->launch, &turn);
+    return !slice->guard || known_at_launch(f->launch, slice->guard);
 }
 
 static void set_line(const struct finder *f, struct line line, struct expr **start, struct expr **step)
@@ -205,11 +221,10 @@ static void set_line(const struct finder *f, struct line line, struct expr **sta
 }
 
 /* The host computes the bounds even of an access that never happens. If they cannot be computed, it does not. */
-static struct expr *with_preconditions(const struct footprint *footprint)
+static struct expr *with_preconditions(const struct slice *slice)
 {
-    struct expr *all = build_both(precondition_of(footprint->condition), footprint->condition);
-    const struct expr *parts[] = {footprint->guard, footprint->low, footprint->low_step, footprint->high,
-                                  footprint->high_step};
+    struct expr *all = slice->condition;
+    const struct expr *parts[] = {slice->guard, slice->low, slice->low_step, slice->high, slice->high_step};
     for (int i = 0; i < COUNT_OF(parts); i++)
         all = build_both(all, precondition_of(parts[i]));
     return all;
@@ -230,11 +245,11 @@ static bool plainly_overlaps(const struct finder *f, const struct access *access
 static void note_access(struct finder *f, const struct access *access, const struct capture *capture,
                         struct expr *stored)
 {
-    struct footprint next = {
+    struct slice next = {
         .variable = capture->symbol, .stored = stored, .use = access->is_write ? FERRY_USE_WRITE : FERRY_USE_READ};
     struct line low = {0}, high = {0};
     int depth = access->subscripts.count;
-    while (depth > 0 && !bound_prefix(f, access, depth, &low, &high, &next.guard))
+    while (depth > 0 && !bound_prefix(f, access, depth, &low, &high, &next))
         depth--;
     if (!depth && !access->is_write && stored) {
         read_any_behind(f, stored);
@@ -247,7 +262,6 @@ static void note_access(struct finder *f, const struct access *access, const str
     } else {
         set_line(f, low, &next.low, &next.low_step);
         set_line(f, high, &next.high, &next.high_step);
-        next.condition = condition_of(f, access);
         next.condition = with_preconditions(&next);
         add(f, next);
     }
@@ -257,7 +271,7 @@ static void note_accesses(struct finder *f)
 {
     LIST_EACH(access, accesses_of(f->kernel->body)) {
         struct expr *base = access->base;
-        struct expr *stored = base && !access->is_of_variable && is_known_stored_pointer(f->kernel, base) ? base : NULL;
+        struct expr *stored = base && !access->is_of_variable && is_known_stored_pointer(f, base) ? base : NULL;
         struct symbol *variable = stored                            ? root_variable(stored)
                                   : base && base->kind == EXPR_NAME ? base->symbol
                                                                     : NULL;
@@ -299,20 +313,12 @@ static void note_reduction(struct finder *f, const struct private_item *item)
                  : type->kind == TYPE_BOOL  ? FERRY_NUMBER_BOOL
                  : type_is_signed(type)     ? FERRY_NUMBER_SIGNED
                                             : FERRY_NUMBER_UNSIGNED;
-    add(f, (struct footprint){.variable = variable,
-                              .use = FERRY_USE_REDUCE,
-                              .reduced = item->item,
-                              .merge = merges[item->op],
-                              .number = number,
-                              .number_bytes = (int)type_size(type)});
-}
-
-static bool is_in_variable(struct expr *item)
-{
-    for (; item->operands.count; item = item->operands.items[0])
-        if (loads_pointer(item))
-            return false;
-    return true;
+    add(f, (struct slice){.variable = variable,
+                          .use = FERRY_USE_REDUCE,
+                          .reduced = item->item,
+                          .merge = merges[item->op],
+                          .number = number,
+                          .number_bytes = (int)type_size(type)});
 }
 
 struct rest_search {
@@ -385,9 +391,18 @@ static bool lists_item(private_list privates, const struct expr *item)
     return false;
 }
 
-const char *find_footprints(const struct kernel *kernel, struct stmt *loop, footprint_list *out)
+static const char *obstacle_in_calls(struct stmt *body)
+{
+    struct effects effects = effects_of_calls(body);
+    if (!effects.unseen && (effects.kinds & EFFECT_WRITES) && effects.exposed_global)
+        return arena_format("a function that it calls may write '%s'", effects.exposed_global->name);
+    return effects.unseen;
+}
+
+const char *find_slices(const struct kernel *kernel, struct launch *launch, struct stmt *loop, slice_list *out)
 {
     struct finder f = {.kernel = kernel,
+                       .launch = launch,
                        .outer = loop->construct->nest.items,
                        .at = loop->first,
                        .uses = usage_of(kernel->body),
