@@ -299,6 +299,11 @@ typedef struct ferry_call {
 
 void ferry_launch(ferry_construct *construct, ferry_kernel *kernel, ferry_call *call);
 
+/* For CPU code that starts threads: the calling thread's rounding direction and other floating-point modes. The second
+ * sets them, and returns the earlier ones. */
+ferry_size ferry_float_mode(void);
+ferry_size ferry_swap_float_mode(ferry_size mode);
+
 /* For CPU code: sets panel[row][column] to the element at `from + column * stride + row * bytes`. The panel is a square
  * of this side, and `bytes` is 4 or 8. */
 enum { FERRY_PANEL_SIDE = 64 };

@@ -231,6 +231,26 @@ class Translated(Case):
         self.assertLess(compilation.index("-fno-math-errno"), compilation.index("-fmath-errno"))
         self.assertEqual("-ftree-vectorize" in compilation, FAMILY == "gcc")
 
+    def test_directives_in_cplusplus_are_refused(self):
+        self.write("shared.h", "#pragma acc routine seq\nint twice(int);\n")
+        plain = '#include "shared.h"\nauto text = R"(it\'s)";\nvoid f(int *a) {\n%s\nfor (int i = 0; i < 1\'0; i++) a[i] = 0; }\n'
+        self.cc("-c", self.write("a.cpp", plain % "#pragma omp parallel for"))
+        for pragma in ("#pragma acc kernels", '_Pragma("omp target")', "#pragma offload target(mic)", "#pragma xmp loop"):
+            messages = self.cc("-c", self.write("a.cc", plain % pragma), status=1).stderr
+            self.assertRegex(messages, r"a.cc:4:\d+: error: Ferry cannot compile directives in C\+\+")
+        self.cc("-c", "-x", "c++", self.write("a.c", REGION), status=1)
+        self.cc("-c", "-x", "c", self.write("a.cpp", REGION))
+
+    def test_bound_threads_take_different_cores(self):
+        if len(os.sched_getaffinity(0)) < 2:
+            self.skipTest("one core")
+        report = "#define _GNU_SOURCE\n#include <sched.h>\n" + REGION.replace(
+            '    printf("%d\\n", sum);', '#pragma omp parallel num_threads(2)\n    printf("%d\\n", sched_getcpu());'
+        )
+        self.cc(self.write("a.c", report))
+        self.environment["OMP_PROC_BIND"] = "true"
+        self.assertEqual(len(set(self.execute("./a.out").stdout.split())), 2)
+
     def test_errors(self):
         self.write("a.c", REGION.replace("sum += i", "smu += i"))
         self.assertIn("a.c:9:9: error: 'smu' is not declared; did you mean 'sum'?", self.cc("a.c", status=1).stderr)

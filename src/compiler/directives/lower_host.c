@@ -273,6 +273,8 @@ static struct action *lower_directive(struct host_scope *scope, struct stmt *stm
     } else {
         action->text = "";
     }
+    if (action->kind == ACTION_REPLACE && (directive->leaves & ACC_LOOP) && !directive->is_dropped)
+        LIST_PUSH(scope->reader->orphaned_loops, (struct orphaned_loop){directive, scope->function->symbol});
     if (stmt->body && action->kind != ACTION_COMPUTE)
         lower_body(scope, stmt, action);
     return action;
@@ -312,4 +314,12 @@ void lower_host_function(struct reader *reader, struct function *function)
     find_lasting_variables(reader->module, function);
     lower_stmt(function->body,
                &(struct host_scope){.reader = reader, .function = function, .actions = &reader->module->actions});
+}
+
+void check_orphaned_loops(struct module *module)
+{
+    LIST_EACH(loop, module->reader->orphaned_loops)
+        if (!facts_of(loop->function)->routine && !facts_of(loop->function)->code)
+            warning_at(loop->directive->words,
+                       "this 'loop' is in no compute region and no routine, so it runs in order on the host");
 }

@@ -45,6 +45,12 @@ struct marking {
     struct variant variant;
 };
 
+/* An `acc loop` that no compute construct of its function encloses. */
+struct orphaned_loop {
+    const struct directive *directive;
+    struct symbol *function;
+};
+
 struct reader {
     struct module *module;
     bool reads_device_function;
@@ -56,6 +62,7 @@ struct reader {
     LIST(struct mapper) mappers;
     LIST(struct variant) variants;
     LIST(struct marking) markings;
+    LIST(struct orphaned_loop) orphaned_loops;
 };
 
 /* A data clause of an enclosing construct, or of a `declare` in scope. */

@@ -4,6 +4,7 @@
 #include "c/lexer.h"
 #include "dialects/branches/branches.h"
 #include "driver/checker.h"
+#include "driver/cplusplus.h"
 #include "driver/mpi.h"
 #include "driver/pragma_macros.h"
 #include "translate.h"
@@ -272,6 +273,22 @@ static const struct source *with_device_branches(const struct job *job, const st
     return host;
 }
 
+/* Contraction is only ever a permission, so one pragma against it serves all of the file's device code. */
+static bool forbids_contraction(const struct source *source)
+{
+    static const char *const pragmas[][5] = {
+        {"STDC", "FP_CONTRACT", "OFF"}, {"clang", "fp", "contract", "(", "off"}, {"fp_contract", "(", "off"}};
+    for (const struct token *token = source->tokens; token->kind != TOKEN_END; token++)
+        for (int i = 0; token->kind == TOKEN_PRAGMA && i < COUNT_OF(pragmas); i++) {
+            int words = 0;
+            while (words < COUNT_OF(pragmas[i]) && pragmas[i][words] && token_is(token + 1 + words, pragmas[i][words]))
+                words++;
+            if (words == COUNT_OF(pragmas[i]) || !pragmas[i][words])
+                return true;
+        }
+    return false;
+}
+
 static bool translate_and_compile(struct job *job)
 {
     const struct command *command = job->command;
@@ -281,6 +298,7 @@ static bool translate_and_compile(struct job *job)
     struct text translated = {0};
     if (is_needed)
         source = with_device_branches(job, source);
+    job->options.no_contract |= forbids_contraction(source);
     if (is_needed && command->foreign_abi_flag)
         fatal("'%s' is not supported for '%s', which has directives: it changes the types that devices share",
               command->foreign_abi_flag, job->source->path);
@@ -314,6 +332,18 @@ static void adapt_to_cuda(struct job *job)
     }
 }
 
+/* The host compiler would drop the directives of a C++ source without a word. */
+static bool check_cplusplus(const struct job *job)
+{
+    string_list arguments = {0};
+    struct text listing = {0}, messages = {0};
+    strings_add(&arguments, "-E", NULL);
+    add_source_flags(&arguments, job);
+    add_input(&arguments, job->source);
+    return !run_host_compiler(arguments, &listing, &messages) ||
+           has_no_directives(job->source->path, text_string(&listing), &job->options);
+}
+
 bool compile_source(const struct command *command, const struct input *source, const char *output)
 {
     struct job job = {.command = command,
@@ -326,6 +356,8 @@ bool compile_source(const struct command *command, const struct input *source, c
     bool only_preprocesses = command->goal == GOAL_PREPROCESS;
     if (source->language == LANGUAGE_OTHER && command->goal == GOAL_EMIT)
         fatal("--emit needs a C source, and '%s' is not one", source->path);
+    if (is_cplusplus(source) && !only_preprocesses && read_source_file(source->path) && !check_cplusplus(&job))
+        return false;
     if (source->language == LANGUAGE_OTHER || (only_preprocesses && command->listing_flags.count))
         return compile_original(&job, true);
     if (!(is_worth_precompiling(&job) ? preprocess_while_compiling(&job) : preprocess(&job)))

@@ -134,6 +134,16 @@ static void note_contraction(struct flag_reader *reader)
     reader->command.options.no_contract = strcmp(reader->value, "off") == 0;
 }
 
+static void note_math_errno(struct flag_reader *reader)
+{
+    reader->command.options.math_errno = strcmp(reader->argument, "-fmath-errno") == 0;
+}
+
+static void note_trapping_math(struct flag_reader *reader)
+{
+    reader->command.options.trapping_math = strcmp(reader->argument, "-ftrapping-math") == 0;
+}
+
 static void note_aliasing(struct flag_reader *reader)
 {
     reader->command.options.loose_aliasing = strcmp(reader->argument, "-fno-strict-aliasing") == 0;
@@ -316,6 +326,10 @@ static const struct flag flags[] = {
     {"-ffast-math", EXACT, .step = EVERY_STEP, .note = note_fast_math},
     {"-fno-fast-math", EXACT, .step = EVERY_STEP, .note = note_fast_math},
     {"-ffp-contract=", JOINED, .step = EVERY_STEP, .note = note_contraction},
+    {"-fmath-errno", EXACT, .step = EVERY_STEP, .note = note_math_errno},
+    {"-fno-math-errno", EXACT, .step = EVERY_STEP, .note = note_math_errno},
+    {"-ftrapping-math", EXACT, .step = EVERY_STEP, .note = note_trapping_math},
+    {"-fno-trapping-math", EXACT, .step = EVERY_STEP, .note = note_trapping_math},
     {"-fstrict-aliasing", EXACT, .step = EVERY_STEP, .note = note_aliasing},
     {"-fno-strict-aliasing", EXACT, .step = EVERY_STEP, .note = note_aliasing},
     {"-m32", EXACT, .step = EVERY_STEP, .note = note_foreign_abi},

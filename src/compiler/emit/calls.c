@@ -1,5 +1,6 @@
 /* calls.c: calls in device code. A routine takes the context first. On a GPU it takes and returns pointers as void *,
  * because units may disagree on what they point to. */
+#include "emit/arithmetic.h"
 #include "emit/printer.h"
 #include "ir/library.h"
 #include "ir/tree.h"
@@ -148,9 +149,13 @@ static void print_output(struct printer *printer, const struct expr *call, const
 static bool print_library_call(struct printer *printer, const struct expr *call, const struct symbol *callee)
 {
     struct library_function known;
-    if (!library_lookup(callee, &known) || (!is_gpu(printer) && !known.cpu))
+    if (!library_lookup(callee, &known))
         return false;
-    const char *spelling = is_gpu(printer) ? known.gpu[printer->language] : known.cpu;
+    const char *spelling = is_gpu(printer) ? known.gpu[printer->language]
+                           : known.cpu     ? known.cpu
+                                           : pure_math_function(printer->output, call, known.name);
+    if (!spelling)
+        return false;
     if (known.kind == LIBRARY_OUTPUT) {
         print_output(printer, call, known.name);
     } else if (known.kind == LIBRARY_QUERY || known.kind == LIBRARY_WHO) {

@@ -84,11 +84,16 @@ void print_cpu_construct(struct printer *printer, struct stmt *stmt)
     case CONSTRUCT_FORK:
         put_open(printer, "");
         put_line(printer, "ferry_context ferry_outside = ferry;");
+        put_line(printer, "const ferry_size ferry_outer_mode = ferry_float_mode();");
         put_line(printer, "#pragma omp parallel num_threads(ferry_team_size(ferry, $E))",
                  construct->value ? construct->value : build_long(0, stmt->first));
         put_open(printer, "");
         put_line(printer, "ferry_context ferry = ferry_forked(ferry_outside);");
+        put_line(printer, "const ferry_size ferry_own_mode = ferry_swap_float_mode(ferry_outer_mode);");
         print_contents(printer, stmt->body);
+        /* Tasks that run at the fork's own barrier would come too late. */
+        put_line(printer, holds_construct(stmt->body, 1U << CONSTRUCT_TASK) ? "#pragma omp barrier" : "");
+        put_line(printer, "ferry_swap_float_mode(ferry_own_mode);");
         put_close(printer);
         put_close(printer);
         break;

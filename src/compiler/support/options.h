@@ -19,13 +19,14 @@ struct options {
     bool host_is_clang;
     int optimization; /* the -O level; -Os and -Og are 1, -Ofast is 3 */
     bool fast_math, no_contract;
-    bool safe_pointers;        /* -Msafeptr: distinct pointers do not overlap */
-    bool loose_aliasing;       /* -fno-strict-aliasing */
-    bool prefers_host;         /* -ta=multicore */
-    bool managed;              /* -fmanaged: the program's heap is shared memory */
-    bool local_subscripts;     /* -fxmp-local-subscripts */
-    bool checks_mappings;      /* -fsanitize=offload */
-    const char *architectures; /* --offload-arch, such as "sm_80,sm_90"; or null */
+    bool math_errno, trapping_math; /* the flags ask for them, so device code has them too */
+    bool safe_pointers;             /* -Msafeptr: distinct pointers do not overlap */
+    bool loose_aliasing;            /* -fno-strict-aliasing */
+    bool prefers_host;              /* -ta=multicore */
+    bool managed;                   /* -fmanaged: the program's heap is shared memory */
+    bool local_subscripts;          /* -fxmp-local-subscripts */
+    bool checks_mappings;           /* -fsanitize=offload */
+    const char *architectures;      /* --offload-arch, such as "sm_80,sm_90"; or null */
     /* With those: compiles CUDA text to an image for the driver. False after an error was printed. */
     bool (*finish_cuda)(const struct options *options, const char *text, struct text *image);
 };

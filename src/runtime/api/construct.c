@@ -50,6 +50,8 @@ static ferry_device *find_device(const ferry_site *site, int number)
 FERRY_API int ferry_begin(ferry_construct *construct, const ferry_site *site, int device, int queue)
 {
     *construct = (ferry_construct){.site = site, .device = find_device(site, device)};
+    if (construct->device->fallback_lineage && ferry_device_awaits_caller(construct->device))
+        construct->device = ferry_machine_get()->host;
     if (construct->device->is_host)
         return 0;
     ferry_events_at(site);

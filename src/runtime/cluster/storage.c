@@ -100,6 +100,29 @@ const ferry_layout *ferry_array_allocate(const ferry_site *site, ferry_array *se
     return &self->layout;
 }
 
+/* A parameter may have fewer rows than its argument, or another rank. Else each element must lie where it does there.
+ */
+static void check_parameter(const ferry_site *site, const ferry_array *self, const ferry_storage *argument)
+{
+    const ferry_axis_layout *theirs = argument->layout.axes;
+    int rank = self->is.rank;
+    bool is_same_rank = theirs[rank - 1].cycle && (rank == FERRY_MAX_AXES || !theirs[rank].cycle);
+    bool is_alike = (size_t)self->layout.elements * self->element_bytes <= argument->bytes;
+    for (int i = 0; is_same_rank && i < rank; i++) {
+        const ferry_axis_layout *own = &self->layout.axes[i];
+        bool is_shorter = i == 0 && own->extent < theirs[i].extent;
+        if (is_shorter && own->stored <= self->axes[i].below + self->axes[i].above)
+            continue; /* this node owns none of its rows */
+        is_alike &= own->origin == theirs[i].origin && own->cycle == theirs[i].cycle && own->width == theirs[i].width &&
+                    own->shift == theirs[i].shift && (is_shorter || own->stored == theirs[i].stored);
+    }
+    if (!is_alike)
+        ferry_job_fail(site,
+                       "'%s' is not mapped like the array that it stands for: give both the same extents, "
+                       "distribution, alignment and shadow",
+                       self->is.name);
+}
+
 const ferry_layout *ferry_array_adopt(const ferry_site *site, ferry_array *self, void *address)
 {
     detach(&self->is);
@@ -109,8 +132,8 @@ const ferry_layout *ferry_array_adopt(const ferry_site *site, ferry_array *self,
     bool takes_extent = known && !self->declared[0].extent;
     ferry_array_lay_out(site, self, 1, takes_extent ? &known->layout.axes[0].extent : NULL);
     size_t bytes = (size_t)self->layout.elements * self->element_bytes;
-    if (known && bytes > known->bytes)
-        ferry_job_fail(site, "'%s' is not mapped like the array that it stands for", self->is.name);
+    if (known)
+        check_parameter(site, self, known);
     bool is_same =
         known && bytes == known->bytes && !memcmp(self->layout.axes, known->layout.axes, sizeof known->layout.axes);
     return attach(self, is_same ? known : create_storage(self), address);

@@ -33,6 +33,7 @@ typedef struct ferry_device {
     ferry_present present;
     struct ferry_replicas *replicas; /* of its mapped blocks */
     atomic_bool addresses_escaped;   /* the user has seen one of its addresses, and may have stored it anywhere */
+    atomic_long fallback_lineage;    /* of the region that has fallen back and holds `lock`, or 0 */
 
     atomic_size_t totals[FERRY_EVENT_KINDS]; /* the report's */
 } ferry_device;
@@ -62,6 +63,8 @@ static inline int ferry_device_index(const ferry_device *device)
 
 /* Fails for an inherited device, whose threads and context the fork has left behind. */
 ferry_status ferry_device_check_process(const ferry_device *device);
+/* Whether a region that has fallen back from the device, and still holds it, started the calling thread. */
+bool ferry_device_awaits_caller(const ferry_device *device);
 /* Opens the device if need be, and gives it the resident globals of every module now loaded. */
 ferry_status ferry_device_prepare(ferry_device *device);
 /* The program is about to see an address of this open device, which it may give to the vendor's libraries. */

@@ -1,4 +1,5 @@
 /* fallback.c: runs a region that its GPU cannot, as CPU code on a staged copy of the device's data. */
+#include "backends/cpu/threads.h"
 #include "base/entry.h"
 #include "data/address.h"
 #include "data/sharing.h"
@@ -67,7 +68,12 @@ static ferry_status fall_back(ferry_plan *plan, const ferry_site *site, const fe
     ferry_stage stage = {.stream = ferry_stream_of(device, FERRY_QUEUE_SYNC)};
     uintptr_t *globals = ferry_new(plan->slot_count * sizeof *globals);
     pthread_mutex_lock(&device->lock);
+    long lineage = 0;
+    ferry_thread_state earlier = ferry_lineage_begin(&lineage);
+    device->fallback_lineage = lineage;
     ferry_status status = run_staged(&stage, plan, call, globals);
+    device->fallback_lineage = 0;
+    ferry_thread_state_swap(earlier);
     pthread_mutex_unlock(&device->lock);
     ferry_stage_destroy(&stage);
     free(globals);

@@ -63,6 +63,7 @@ static bool run_a_chunk(ferry_loop *loop, int index, int lane)
     crew.chunks++;
     pthread_mutex_unlock(&crew.lock);
     ferry_timing timing;
+    ferry_swap_float_mode(loop->float_mode);
     ferry_status status = ferry_member_run(loop, member, lane, chunk, &timing);
     if (status != FERRY_OK)
         survive(loop, member, lane, status);
@@ -201,6 +202,7 @@ void ferry_crew_gather(ferry_loop *loop)
 void ferry_crew_run(ferry_loop *loop)
 {
     pthread_mutex_lock(&crew.lock);
+    loop->float_mode = ferry_float_mode();
     crew.loop = loop;
     call_roll(loop);
     announce(loop);

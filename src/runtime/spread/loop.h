@@ -60,6 +60,7 @@ typedef struct ferry_loop {
     ferry_spread_history *history;
     ferry_operands operands;
     size_t global_slots;
+    ferry_size float_mode; /* of the program's thread */
     ferry_member *members;
     ferry_policy policy; /* the crew's lock guards it */
 

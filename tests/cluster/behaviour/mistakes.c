@@ -74,6 +74,18 @@ static void crossed(void)
         c[i] = 0; // crossed: does not store c[i], where the subscript is
 }
 
+static void shadowless(int x[12])
+{
+#pragma xmp align x[i] with t[i] // shadowless: 'x' is not mapped like the array that it stands for
+}
+
+static void cyclic(int x[12])
+{
+#pragma xmp template s[12]
+#pragma xmp distribute s[cyclic] onto p
+#pragma xmp align x[i] with s[i] // cyclic: 'x' is not mapped like the array that it stands for
+}
+
 int main(int argc, char **argv)
 {
     if (strcmp(argv[1], "count") == 0)
@@ -92,4 +104,8 @@ int main(int argc, char **argv)
         local(argc);
     if (strcmp(argv[1], "crossed") == 0)
         crossed();
+    if (strcmp(argv[1], "shadowless") == 0)
+        shadowless(a);
+    if (strcmp(argv[1], "cyclic") == 0)
+        cyclic(b);
 }

@@ -1,5 +1,6 @@
 /* gangs.c: runs a kernel's gangs on threads of the host's OpenMP runtime. */
 #include "backends/cpu/cpu.h"
+#include "backends/cpu/threads.h"
 
 #include <omp.h>
 #include <stdatomic.h>
@@ -62,12 +63,15 @@ static void run_dealt(const ferry_dispatch *dispatch, atomic_long *next)
 static void run_team(const ferry_dispatch *dispatch)
 {
     atomic_long next = 0;
+    ferry_thread_state launcher = ferry_thread_state_get();
 #pragma omp parallel num_threads(dispatch->threads)
     {
+        ferry_thread_state own = ferry_thread_state_swap(launcher);
         if (dispatch->deal_gangs)
             run_dealt(dispatch, &next);
         else
             run_share(dispatch, omp_get_thread_num(), omp_get_num_threads());
+        ferry_thread_state_swap(own);
     }
 }
 

@@ -20,6 +20,7 @@ struct ferry_mark {
 
 typedef struct task {
     enum { TASK_COPY, TASK_FILL, TASK_LAUNCH, TASK_FOLLOW, TASK_MARK } kind;
+    ferry_size float_mode; /* of the thread that queued a launch */
     union {
         ferry_transfer transfer;
         ferry_dispatch dispatch; /* in the ring, it owns its arguments */
@@ -122,6 +123,8 @@ static void *serve(void *context)
         }
         task work = queue->ring[queue->finished % RING_TASKS];
         pthread_mutex_unlock(&queue->lock);
+        if (work.kind == TASK_LAUNCH)
+            ferry_swap_float_mode(work.float_mode);
         perform(queue, &work);
         if (work.kind == TASK_LAUNCH)
             free((void *)work.dispatch.arguments);
@@ -153,6 +156,7 @@ static ferry_status submit(ferry_queue *queue, task work)
         return FERRY_OK;
     }
     if (work.kind == TASK_LAUNCH) {
+        work.float_mode = ferry_float_mode();
         void *arguments = NULL;
         if (posix_memalign(&arguments, ARGUMENT_ALIGNMENT, work.dispatch.argument_bytes) != 0)
             return ferry_fail(FERRY_NO_MEMORY, "out of host memory");
