@@ -10,6 +10,7 @@
 #include "directives/directives.h"
 #include "emit/emit.h"
 #include "ir/verify.h"
+#include "normalise/normalise.h"
 #include "schedule/schedule.h"
 #include "schedule/split.h"
 #include "spread/spread.h"
@@ -27,7 +28,7 @@ static const struct pass {
     {"routines", find_routines},           /* what device code calls */
     {"shared", redirect_shared_variables}, /* shared globals, through pointers */
     {"pointers", classify_pointers},       /* which may be ends, and which are stored */
-    {"inline", inline_parallel_routines},  /* callees with parallel constructs */
+    {"inline", inline_routines},           /* callees into their callers */
     {"loops", settle_loops},               /* scalars, reductions and proofs */
     {"extents", infer_extents},            /* of pointers without a clause */
     {"fusion", fuse_loops},                /* of neighbouring loops */

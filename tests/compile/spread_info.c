@@ -16,8 +16,10 @@ static float tallied(float x)
 
 static void clear(float *row, int m)
 {
-    for (int j = 0; j < m; j++)
-        row[j] = 0;
+    if (m > 0) { /* recursion keeps it from being inlined */
+        row[m - 1] = 0;
+        clear(row, m - 1);
+    }
 }
 
 void loops(int n, int m, float *a, const float *x, const int *order)

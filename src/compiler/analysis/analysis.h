@@ -8,8 +8,6 @@
 void find_routines(struct module *module);
 /* Finds the direction of each region's pointers, and lists the stored pointers that it can only follow. */
 void classify_pointers(struct module *module);
-/* Puts the bodies of routines that hold parallel constructs in place of their calls, so that a whole gang runs them. */
-void inline_parallel_routines(struct module *module);
 /* Gives pointers that have no clause an extent, where the loops show it. */
 void infer_extents(struct module *module);
 /* Privatises scalars, finds reductions, and settles each loop that needs proof. Afterwards every CONSTRUCT_LOOP is

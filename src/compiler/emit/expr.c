@@ -192,7 +192,7 @@ static void print_cast(struct printer *printer, const struct expr *expr)
                      (to->kind == TYPE_VECTOR && expr->is_implicit);
     if (to->kind == TYPE_VOID)
         put(printer, "(void)$E", value);
-    else if (is_host(printer) && !expr->is_implicit)
+    else if (is_host(printer) && !expr->is_implicit && !type_is_arithmetic(to))
         print_spliced(printer, expr);
     else if (is_decayed || is_opaque || (is_host(printer) && !type_is_arithmetic(to)) ||
              (to->kind == TYPE_RECORD && to->record == from->record))

@@ -86,7 +86,6 @@ struct stmt *clone_stmt(const struct stmt *stmt)
 }
 
 struct renaming {
-    struct stmt *scope;
     struct symbol *from, *to;
 };
 
@@ -100,21 +99,6 @@ static bool rename_in_stmt(struct stmt *stmt, void *context)
             if (*symbol == renaming->from)
                 *symbol = renaming->to;
     return true;
-}
-
-static bool renew_label(struct stmt *stmt, void *scope)
-{
-    if (stmt->kind == STMT_LABEL) {
-        struct renaming renaming = {scope, stmt->symbol,
-                                    symbol_create(SYMBOL_LABEL, stmt->symbol->name, NULL, stmt->first)};
-        visit_stmt(scope, &(struct visitor){.stmt = rename_in_stmt, .context = &renaming});
-    }
-    return true;
-}
-
-void renew_labels(struct stmt *stmt)
-{
-    visit_stmt(stmt, &(struct visitor){.stmt = renew_label, .context = stmt});
 }
 
 static bool same_payload(const struct expr *a, const struct expr *b)
@@ -158,6 +142,42 @@ bool expr_equal(const struct expr *a, const struct expr *b)
     return true;
 }
 
+/* Some nodes are printed from their tokens, with each operand in place of its own. */
+void overwrite(struct expr *expr, const struct expr *value)
+{
+    struct expr node = *value;
+    if (node.kind == EXPR_CAST && !node.is_implicit && !type_is_arithmetic(node.type))
+        node = (struct expr){.kind = EXPR_CAST,
+                             .type = node.type,
+                             .is_implicit = true,
+                             .operands = EXPRS(arena_copy(value, sizeof *value))};
+    if (node.kind != EXPR_VERBATIM && node.kind != EXPR_SIZEOF && node.kind != EXPR_STRING) {
+        node.first = expr->first;
+        node.last = expr->last;
+    }
+    *expr = node;
+}
+
+bool conversion_is_exact(const struct type *from, const struct type *to)
+{
+    if (!type_is_integer(from) || !type_is_integer(to))
+        return from->kind == to->kind || (from->kind == TYPE_FLOAT && to->kind == TYPE_DOUBLE);
+    if (from->kind == TYPE_BOOL || to->kind == TYPE_BOOL)
+        return from->kind == TYPE_BOOL;
+    if (type_is_signed(from) == type_is_signed(to))
+        return type_size(to) >= type_size(from);
+    return type_is_signed(to) && type_size(to) > type_size(from);
+}
+
+struct expr *as_operand(struct expr *value, const struct type *type)
+{
+    value = build_conversion(value, type);
+    for (struct expr *cast = value; cast->kind == EXPR_CAST && cast->is_implicit; cast = cast->operands.items[0])
+        if (type_is_arithmetic(cast->type) && !conversion_is_exact(cast->operands.items[0]->type, cast->type))
+            cast->is_implicit = false;
+    return value;
+}
+
 struct replacement {
     struct renaming renaming; /* first, so that rename_in_stmt can take the whole */
     const struct expr *from, *to;
@@ -168,10 +188,7 @@ static bool replace(struct expr *expr, void *context)
     const struct replacement *replacement = context;
     if (!expr_equal(expr, replacement->from))
         return true;
-    const struct token *first = expr->first, *last = expr->last;
-    *expr = *clone_expr(replacement->to);
-    expr->first = first;
-    expr->last = last;
+    overwrite(expr, clone_expr(replacement->to));
     return false;
 }
 
@@ -180,7 +197,7 @@ void replace_in_stmt(struct stmt *stmt, const struct expr *from, const struct ex
     struct replacement replacement = {.from = clone_expr(from), .to = to};
     struct visitor visitor = {.expr = replace, .context = &replacement};
     if (from->kind == EXPR_NAME && to->kind == EXPR_NAME) {
-        replacement.renaming = (struct renaming){stmt, from->symbol, to->symbol};
+        replacement.renaming = (struct renaming){from->symbol, to->symbol};
         visitor.stmt = rename_in_stmt;
     }
     visit_stmt(stmt, &visitor);

@@ -25,8 +25,18 @@ int child_reaching(const struct stmt *block, const struct token *token);
 struct expr *clone_expr(const struct expr *expr);
 struct stmt *clone_stmt(const struct stmt *stmt);
 private_list clone_privates(private_list privates);
-/* Gives the labels that `stmt` defines new symbols. */
-void renew_labels(struct stmt *stmt);
+/* Gives new symbols to the labels and the automatic variables that `stmt` declares. */
+void rename_apart(struct stmt *stmt);
+/* A copy that was renamed so. */
+struct stmt *clone_apart(const struct stmt *stmt);
+/* A new variable like this one, but not const. */
+struct symbol *twin_of(const struct symbol *variable);
+/* Puts `value` in the place of `expr`, whose position in the source it takes. */
+void overwrite(struct expr *expr, const struct expr *value);
+/* `value` in this type, to stand where a variable stood: without_conversions stops at a conversion that may change it.
+ */
+struct expr *as_operand(struct expr *value, const struct type *type);
+bool conversion_is_exact(const struct type *from, const struct type *to);
 bool expr_equal(const struct expr *a, const struct expr *b);
 /* Replaces each expression that equals `from` by a copy of `to`. */
 void replace_in_stmt(struct stmt *stmt, const struct expr *from, const struct expr *to);

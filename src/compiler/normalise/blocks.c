@@ -110,7 +110,7 @@ bool remove_jumps(struct stmt *block, enum stmt_kind jump)
         struct stmt *child = block->children.items[i];
         if (child->kind == jump)
             block->children.count = i;
-        else if (jump == STMT_RETURN ? holds_statement(child, jump) : jumps_from(child, jump))
+        else if (jumps_from(child, jump))
             return child->kind == STMT_IF && remove_jumps_in_branches(block, i, jump);
     }
     return true;
@@ -127,15 +127,6 @@ static bool remove_continues(struct stmt *stmt, void *context)
 void remove_inner_continues(struct stmt *block)
 {
     visit_stmt(block, &(struct visitor){.stmt = remove_continues});
-}
-
-struct stmt *clone_apart(const struct stmt *stmt)
-{
-    struct stmt *copy = clone_stmt(stmt);
-    LIST_EACH(used, usage_of(copy))
-        if (used->is_declared)
-            rename_variable(copy, used->symbol, new_variable(used->symbol->name, used->symbol->type, used->token));
-    return copy;
 }
 
 static bool find_ordered_access(struct expr *expr, void *found)
@@ -182,7 +173,6 @@ struct stmt *unrolled(const struct dimension *header, struct stmt *body, long mo
 struct stmt *tidied(struct stmt *body, const struct symbol *index)
 {
     body = flattened(clone_apart(body));
-    inline_small_callees(body);
     remove_jumps(body, STMT_CONTINUE);
     remove_inner_continues(body);
     simplify_values(body, index);

@@ -1,6 +1,6 @@
-/* normalise.h: rewrites the body of a loop so that its structure shows: no jumps, calls or small aggregates where they can
- * be avoided, each variable in the narrowest scope, and subscripts in terms of the loop indices. The body may hold no
- * label, switch or construct. Each step takes and leaves flat code. */
+/* normalise.h: rewrites the body of a loop so that its structure shows: no jumps, calls or small aggregates where they
+ * can be avoided, each variable in the narrowest scope, and subscripts in terms of the loop indices. The body may hold
+ * no label, switch or construct. Each step takes and leaves flat code. */
 #ifndef FERRY_NORMALISE_H
 #define FERRY_NORMALISE_H
 
@@ -14,8 +14,6 @@ struct stmt *block_from(const struct stmt *block, int first);
 /* Turns the jumps of this kind, which lead to the end of `block`, into branches. False if some remain. */
 bool remove_jumps(struct stmt *block, enum stmt_kind jump);
 void remove_inner_continues(struct stmt *block);
-/* A copy in which the variables that `stmt` declares are new. */
-struct stmt *clone_apart(const struct stmt *stmt);
 /* A copy of `body` for each iteration; null unless their number is a constant, and within the limits. */
 struct stmt *unrolled(const struct dimension *header, struct stmt *body, long most_turns, long most_nodes);
 /* Null, or why these steps cannot take `stmt`. */
@@ -23,8 +21,14 @@ const char *obstacle_to_tidying(struct stmt *stmt);
 /* A copy after all the steps but the last. `index` is the loop's. */
 struct stmt *tidied(struct stmt *body, const struct symbol *index);
 
-/* callees.c */
-void inline_small_callees(struct stmt *block);
+/* callees.c: inlines calls in regions and routines, and drops the routines that nothing calls any more. */
+void inline_routines(struct module *module);
+
+/* jumps.c */
+void remove_forward_jumps(struct stmt *body);
+/* Makes each `return` set `result`, unless that is null, and lead to the end of `block`. That takes a `goto` only if
+ * the block has labels that must stay. */
+void remove_returns(struct stmt *block, struct symbol *result);
 
 /* aggregates.c: makes a variable of each number in a small local array or struct, unrolling the loops over it. */
 void split_aggregates(struct stmt *block);

@@ -11,11 +11,6 @@ struct simplifier {
     const struct symbol *index;
 };
 
-static struct symbol *twin_of(const struct symbol *variable)
-{
-    return new_variable(variable->name, variable->type, variable->token);
-}
-
 static bool declares_plain_scalar(const struct simplifier *s, const struct stmt *stmt)
 {
     return stmt->kind == STMT_DECLARATION && stmt->symbol->kind == SYMBOL_VARIABLE &&

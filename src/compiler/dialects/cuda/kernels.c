@@ -5,9 +5,9 @@
 #include "cpu/block/block.h"
 #include "dialects/cuda/cuda.h"
 #include "dialects/cuda/inline.h"
-#include "ir/returns.h"
 #include "ir/tree.h"
 #include "ir/usage.h"
+#include "normalise/normalise.h"
 
 #include <string.h>
 
@@ -113,7 +113,7 @@ static void lower_for_opencl(struct module *module, struct grid *grid)
                  FERRY_GRID_EXTENTS, target.names[NAME_BLOCK]);
     struct thread_code code = thread_code_for(module, grid, &target);
     append(body, code.body);
-    append(body, replace_returns(body, NULL));
+    remove_returns(body, NULL);
     grid->gpu[FERRY_OPENCL] = forked(&code, body);
 }
 
@@ -124,6 +124,22 @@ static struct expr *share_of_blocks(const struct grid *grid, int gangs_later)
                                 fold(OP_ADD, build_intrinsic(INTRINSIC_GANG, at), build_long(gangs_later, at)),
                                 build_intrinsic(INTRINSIC_GANGS, at));
     return fold(OP_ADD, captured(grid, FERRY_FIRST_BLOCK), build_intrinsic_call(INTRINSIC_SHARE, LONG_TYPE, arguments));
+}
+
+/* A thread that has returned does not count at a barrier, but one that merely passes it by does. So only the returns
+ * after the last barrier go. */
+static void remove_last_returns(struct stmt *block)
+{
+    int first = block->children.count;
+    while (first > 0 && !holds_construct(block->children.items[first - 1], 1U << CONSTRUCT_BARRIER))
+        first--;
+    struct stmt *last = block_from(block, first);
+    if (!last->children.count && first && block->children.items[first - 1]->kind == STMT_BLOCK)
+        remove_last_returns(block->children.items[first - 1]);
+    remove_returns(last, NULL);
+    block->children.count = first;
+    LIST_EACH(stmt, last->children)
+        append(block, *stmt);
 }
 
 /* A gang runs a range of blocks, one after another. */
@@ -142,7 +158,7 @@ static void lower_for_cpu(struct module *module, struct grid *grid)
     }
     block.code = thread_code_for(module, grid, &target);
     if (!block.code.has_labels)
-        nest_after_returns(block.code.body);
+        remove_last_returns(block.code.body);
     append(each, schedule_block(&block));
     grid->wrapping_element_bytes = block.wrapping_element_bytes;
     struct expr *end = append_value(form, "end", share_of_blocks(grid, 1));

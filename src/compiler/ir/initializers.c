@@ -1,4 +1,4 @@
-/* simplify.c: turns braced initializers and compound literals into assignments. */
+/* initializers.c: turns braced initializers and compound literals into assignments. */
 #include "ir/tree.h"
 
 /* A balanced tree of commas, so that a long table nests neither deeply here nor in the printed text. */
