@@ -11,9 +11,17 @@ from pathlib import Path
 from generate import Region, generate
 from hazards import generate_hazards
 from lanes import LaneRegion
+from mappings import generate_mappings
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "harness"))
 from testing import Failure, execute, fell_back, finish, require_launches, run_on  # noqa: E402
+
+GENERATORS = {
+    "seed": lambda seed: generate(seed, Region),
+    "lanes": lambda seed: generate(seed, LaneRegion),
+    "hazards": generate_hazards,
+    "mappings": generate_mappings,
+}
 
 
 def build_both(build: Path, seed: int, text: str, stem: Path) -> None:
@@ -48,6 +56,7 @@ def main() -> None:
     parser.add_argument("--count", type=int, default=1, help="how many seeds")
     parser.add_argument("--lanes", action="store_true", help="programs for the CPU's vectoriser; they run on host only")
     parser.add_argument("--hazards", action="store_true", help="programs that tempt the analyses into false proofs")
+    parser.add_argument("--mappings", action="store_true", help="programs that map neighbouring arrays and sections")
     parser.add_argument("--build", action="store_true", help="generate and compile")
     parser.add_argument("--run", nargs="+", default=[], metavar="DEVICES", help="run and compare")
     arguments = parser.parse_args()
@@ -55,10 +64,10 @@ def main() -> None:
     if not arguments.build and not arguments.run:
         arguments.build, arguments.run = True, ["host"] if arguments.lanes else ["host", "sim", "opencl", "cuda"]
     for seed in range(arguments.seed, arguments.seed + arguments.count):
-        stem = build / "random" / f"{'lanes' if arguments.lanes else 'hazards' if arguments.hazards else 'seed'}{seed}"
+        name = next((name for name in GENERATORS if name != "seed" and getattr(arguments, name)), "seed")
+        stem = build / "random" / f"{name}{seed}"
         if arguments.build:
-            kind = LaneRegion if arguments.lanes else Region
-            build_both(build, seed, generate_hazards(seed) if arguments.hazards else generate(seed, kind), stem)
+            build_both(build, seed, GENERATORS[name](seed), stem)
         for devices in arguments.run:
             compare(build, stem, devices)
         print(f"seed {seed}: {'passed' if arguments.run else 'built'}", flush=True)

@@ -164,17 +164,40 @@ const char *spell_anchor(struct printer *printer, const struct region *region, c
     return arena_format("%s, 1", own);
 }
 
-/* Returns the item with its bounds in variables. They are computed from the values that the device will see. A pointer
- * that the region counts back from may be the end of an array whose neighbour is mapped. */
+struct cost_search {
+    const struct region *region;
+    bool is_found;
+};
+
+/* A value that may have to come from the device, or a division that may trap where the loop would not. */
+static bool find_cost(struct expr *expr, void *context)
+{
+    struct cost_search *search = context;
+    const struct capture *capture =
+        expr->kind == EXPR_NAME ? find_capture(search->region->captures, expr->symbol) : NULL;
+    search->is_found |=
+        is_memory_place(expr) || may_trap_in_division(expr) || (capture && capture->kind == CAPTURE_REFERENCE);
+    return true;
+}
+
+/* Only the extent shows that a pointer to the start of mapped data is the end of the array before it. */
+static bool always_needs_extent(const struct region *region, const struct data_item *item)
+{
+    struct cost_search search = {.region = region};
+    visit_expr(section_lower(item->expr), &(struct visitor){.expr = find_cost, .context = &search});
+    visit_expr(section_length(item->expr), &(struct visitor){.expr = find_cost, .context = &search});
+    return !search.is_found || find_capture(region->captures, root_variable(item->expr))->direction == POINTS_BACKWARD;
+}
+
+/* Returns the item with its bounds in variables. They are computed from the values that the device will see. */
 static const struct data_item *open_inferred_item(struct printer *printer, const struct region *region,
                                                   const struct data_item *item)
 {
     struct symbol *pointer = root_variable(item->expr);
-    bool may_be_end = find_capture(region->captures, pointer)->direction == POINTS_BACKWARD;
     struct expr *base = section_base(item->expr);
     const struct token *at = base->first;
-    put_open(printer, may_be_end ? "" : "if (!ferry_knows_pointer(&$s, (const void *)$N))", printer->construct,
-             pointer);
+    put_open(printer, always_needs_extent(region, item) ? "" : "if (!ferry_knows_pointer(&$s, (const void *)$N))",
+             printer->construct, pointer);
     if (base->kind == EXPR_CAST) {
         put_line(printer, "const char *ferry_bytes = (const char *)$N;", pointer);
         base = build_external("ferry_bytes", base->type, at);
