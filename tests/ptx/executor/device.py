@@ -39,10 +39,10 @@ def check(result: int) -> None:
 
 
 @cache
-def compile_cuda(source: str, architecture: str = "compute_80") -> str:
+def compile_cuda(source: str) -> str:
     program, text = c_void_p(), create_string_buffer(1 << 22)
     check(nvrtc.nvrtcCreateProgram(byref(program), source.encode(), b"kernels.cu", 0, None, None))
-    if nvrtc.nvrtcCompileProgram(program, 1, pointer(c_char_p(f"--gpu-architecture={architecture}".encode()))):
+    if nvrtc.nvrtcCompileProgram(program, 2, (c_char_p * 2)(b"--gpu-architecture=compute_80", b"--device-int128")):
         nvrtc.nvrtcGetProgramLog(program, text)
         raise AssertionError(text.value.decode())
     nvrtc.nvrtcGetPTX(program, text)

@@ -70,7 +70,7 @@ ld.param.u64 at, [words]; mov.u32 thread, %tid.x; mad.wide.u32 at, thread, {40 *
 }}"""
 
 
-# Each with the largest error, in units of the last place, that CUDA's programming guide allows it, and one for the host.
+# How far each may be from the host's, in units of the last place.
 FUNCTIONS = {"sin": 3, "tan": 3, "atan": 3, "exp": 2, "expm1": 2, "log": 2, "sinh": 3, "erfc": 6, "sqrt": 0}
 ARGUMENTS = [0.001, 0.3, 1.0, 2.5, 17.25, 300.5]
 

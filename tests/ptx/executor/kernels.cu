@@ -58,10 +58,11 @@ KERNEL(switches)
     words[THREAD] = result;
 }
 
-KERNEL(carries)
+KERNEL(divides_widely)
 {
-    asm("add.cc.u64 %0, %0, %2; addc.u64 %1, %1, 0;" : "+l"(words[0]), "+l"(words[1]) : "l"(words[4]));
-    asm("sub.cc.u64 %0, %0, %2; subc.u64 %1, %1, 0;" : "+l"(words[2]), "+l"(words[3]) : "l"(words[4]));
+    unsigned __int128 *wide = (unsigned __int128 *)words + 2 * THREAD, a = wide[0], b = wide[1];
+    wide[0] = a / b;
+    wide[1] = a % b;
 }
 
 KERNEL(prints)

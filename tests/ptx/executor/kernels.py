@@ -28,7 +28,12 @@ class Results(unittest.TestCase):
         self.gives([7, 8, 9, 7, 8], "switches", [0] * 5, threads=5)
 
     def test_carries(self) -> None:
-        self.gives([1, 6, 2**64 - 1, 4, 2], "carries", [2**64 - 1, 5, 1, 5, 2])
+        pairs = [(3**80 >> shift, 7**power) for shift in (0, 30, 70) for power in (1, 12, 23, 24, 35, 45)]
+        words, expected = (
+            [number >> shift & 2**64 - 1 for pair in numbers for number in pair for shift in (0, 64)]
+            for numbers in (pairs, [divmod(a, b) for a, b in pairs])
+        )
+        self.gives(expected, "divides_widely", words, threads=len(pairs))
 
     def test_printf(self) -> None:
         self.assertEqual(device.run(PTX, "prints", [1 << 40]).printed, "-3% of  2.50 10000000000\n")

@@ -78,6 +78,8 @@ INTEGER(add_dot_product, z + dot_product(x, y, in))
 
 enum { TAKES_CARRY = 1, GIVES_CARRY = 2, SUBTRACTS = 4, LOW_PRODUCT = 8, HIGH_PRODUCT = 16 };
 
+/* A subtraction adds the complement, so it sets the flag where it does not borrow. NVIDIA's division of 128-bit integers
+ * relies on that, with an addc after a subc. */
 static void run_with_carry(struct warp *warp, const struct instruction *in, lane_mask lanes)
 {
     int detail = in->form->detail;
@@ -91,8 +93,8 @@ static void run_with_carry(struct warp *warp, const struct instruction *in, lane
             a = detail & LOW_PRODUCT ? a * b : high_product(a, b, in->type);
             b = operand_row(warp, in, 3)[lane];
         }
-        uint128 term = (uint128)extend(b, word) + (detail & TAKES_CARRY ? carries[lane] & 1 : 0);
-        uint128 sum = detail & SUBTRACTS ? extend(a, word) - term : extend(a, word) + term;
+        bool subtracts = detail & SUBTRACTS, carry = detail & TAKES_CARRY ? carries[lane] & 1 : subtracts;
+        uint128 sum = (uint128)extend(a, word) + extend(subtracts ? ~b : b, word) + carry;
         operand_row(warp, in, 0)[lane] = (uint64_t)sum;
         if (detail & GIVES_CARRY)
             carries[lane] = (uint64_t)(sum >> word.bits);
@@ -148,9 +150,14 @@ static uint64_t field(uint64_t a, uint8_t start, uint8_t length, struct type typ
     return length ? extend(shifted_right(a, start, type), (struct type){type.kind, at_most(length, 64), false}) : 0;
 }
 
+static uint64_t field_mask(uint64_t start, uint64_t length)
+{
+    return shifted_left(shifted_left(1, length) - 1, start);
+}
+
 static uint64_t with_field(uint64_t value, uint64_t into, uint8_t start, uint8_t length)
 {
-    uint64_t mask = shifted_left(shifted_left(1, length) - 1, start);
+    uint64_t mask = field_mask(start, length);
     return (into & ~mask) | (shifted_left(value, start) & mask);
 }
 
@@ -202,6 +209,10 @@ INTEGER(find_nth_bit, nth_set_bit(x, y, z))
 INTEGER(reverse, reversed(x, type))
 INTEGER(extract_field, field(a, y, z, type))
 INTEGER(insert_field, with_field(x, y, z, w))
+INTEGER(mask_wrapping, field_mask(x % 32, y % 32))
+INTEGER(mask_clamping, field_mask(x, y))
+INTEGER(extend_wrapping, field(a, 0, y % 32, type))
+INTEGER(extend_clamping, field(a, 0, at_most(y, 32), type))
 INTEGER(permute, permuted(joined(x, y), z))
 INTEGER(look_up_bits, looked_up(x, y, z, w))
 
@@ -295,6 +306,10 @@ const struct form integer_forms[] = {
     FORM("brev", 2, reverse),
     FORM("bfe", 4, extract_field),
     FORM("bfi", 5, insert_field),
+    FORM("bmsk.wrap", 3, mask_wrapping),
+    FORM("bmsk.clamp", 3, mask_clamping),
+    FORM("szext.wrap", 3, extend_wrapping),
+    FORM("szext.clamp", 3, extend_clamping),
     FORM("prmt", 4, permute),
     FORM("lop3", 5, look_up_bits),
     {0},
