@@ -13,6 +13,7 @@ import sys
 from pathlib import Path
 
 import cluster
+import counts
 import gpu
 import kernels
 import nvptx
@@ -45,7 +46,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("names", nargs="*", metavar="PROGRAM", help=f"any of {', '.join(known)} (default: all)")
     parser.add_argument("--build", type=Path, required=True, help="Ferry's build folder")
     parser.add_argument("--rounds", type=int, default=5, help="runs of each peer before the final (default: 5)")
-    parser.add_argument("--only", choices=("host", "gpu", "compile", *PARTS), help="run one part")
+    parser.add_argument("--only", choices=("host", "gpu", "counts", "compile", *PARTS), help="run one part")
     parser.add_argument("--markdown", type=Path, metavar="FILE", help="write the tables to FILE too")
     parser.add_argument("--chart", type=Path, metavar="FILE", help="write the host's speed-ups to FILE as SVG")
     arguments = parser.parse_args()
@@ -82,6 +83,8 @@ def main() -> None:
             sections.append(f"### GPU: {gpu_name()}\n\n{text}")
         else:
             sections.append("### GPU\n\nNot measured: this needs an NVIDIA GPU and nvcc.\n")
+    if arguments.only == "counts" or not (arguments.only or arguments.names):
+        sections.append(f"### GPU code: counts\n\n{counts.section(build, arguments.names)}")
     if arguments.only == "compile" or not (arguments.only or arguments.names):
         sections.append(f"### Compile time\n\n{compile_table(measure_compile_times(build, min(arguments.rounds, 2)))}")
     for name, (heading, section) in PARTS.items():

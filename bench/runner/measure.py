@@ -57,7 +57,9 @@ class Build:
             raise BenchError(f"{self.command[0]} ran on {sorted(used)}, not on {self.device} alone")
 
     def run(self) -> None:
-        output = execute(self.command, {"FERRY_DEVICES": self.device or "host"})
+        self.read(execute(self.command, {"FERRY_DEVICES": self.device or "host"}))
+
+    def read(self, output: str) -> None:
         for name, time, bandwidth in re.findall(r"^(\w+): (\S+) us a step(?:, (\S+) GB/s)?$", output, re.MULTILINE):
             timing = Timing(float(time), float(bandwidth or 0))
             self.best[name] = min(timing, self.best.get(name, timing))

@@ -27,7 +27,7 @@ static uint64_t integer_from_real(double whole, struct type from, struct type to
 {
     if (isnan(whole))
         return from.bits == 64 || to.bits == 64 ? extend((uint64_t)1 << (to.bits - 1), to) : 0;
-    if (whole >= 2.0 * (double)(largest(to) / 2 + 1))
+    if (whole >= ldexp(1, to.bits - (to.kind == SIGNED)))
         return largest(to);
     if (whole <= (double)(int64_t)smallest(to))
         return smallest(to);

@@ -7,7 +7,7 @@ enum { SIGN_16 = 0x8000, NAN_16 = 0x7fff };
 
 static int fraction_bits(struct type type)
 {
-    return type.kind == HALF ? 10 : type.kind == BFLOAT ? 7 : type.bits == 32 ? 23 : 52;
+    return type.kind == FLOAT ? (type.bits == 32 ? 23 : 52) : type.kind == HALF ? 10 : 7;
 }
 
 /* Of the least normal value of a 16-bit type. */
@@ -18,7 +18,7 @@ static int least_exponent(struct type type)
 
 static unsigned infinity_16(struct type type)
 {
-    return NAN_16 >> fraction_bits(type) << fraction_bits(type);
+    return type.kind == HALF ? 0x7c00 : 0x7f80;
 }
 
 double decode_real(uint64_t bits, struct type type)
