@@ -22,3 +22,10 @@ foreach(seed RANGE 1 3)
            COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/run.py ${PROJECT_BINARY_DIR} --seed ${seed} --lanes)
   set_tests_properties(random/lanes/${seed} PROPERTIES LABELS host TIMEOUT 300)
 endforeach()
+
+foreach(seed RANGE 1 3)
+  add_test(NAME random/hazards/${seed}
+           COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/run.py ${PROJECT_BINARY_DIR}
+                   --seed ${seed} --hazards --build --run host sim)
+  set_tests_properties(random/hazards/${seed} PROPERTIES LABELS sim TIMEOUT 300)
+endforeach()

@@ -13,7 +13,7 @@
 #include "ir/symbol_map.h"
 #include "ir/tree.h"
 
-enum { MOST_INLINE_TESTS = 2400000, MOST_AREAS = 2000 };
+enum { MOST_INLINE_TESTS = 24, MOST_AREAS = 2000 };
 
 void note_steady_parameters(const struct function *function, usage uses)
 {

@@ -102,8 +102,6 @@ static struct survey survey_of(struct stmt *body)
     return survey;
 }
 
-enum { FERRY_MAP_TENTATIVE = 0 };
-
 /* ---- Hulls ---- */
 
 /* The footprints of accesses under one condition, whose ends differ by constants. */

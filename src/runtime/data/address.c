@@ -1,6 +1,7 @@
 #include "data/address.h"
 
 #include "data/sharing.h"
+#include "data/tentative.h"
 
 #include <string.h>
 
@@ -28,6 +29,9 @@ uintptr_t ferry_address_settle_extent(ferry_device *device, ferry_item *item)
 {
     const ferry_present *table = &device->present;
     uintptr_t pointer = (uintptr_t)item->base;
+    if (pointer && (item->flags & FERRY_MAP_TENTATIVE) && !ferry_address_is_on_device(device, pointer) &&
+        !ferry_tentative_clip(table, item))
+        return 0;
     uintptr_t begin = (uintptr_t)item->begin;
     uintptr_t end = begin + item->bytes;
     const ferry_mapping *own = ferry_present_find_pointee(table, pointer);

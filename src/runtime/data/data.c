@@ -4,6 +4,7 @@
 #include "data/attach.h"
 #include "data/bare_pointers.h"
 #include "data/replicas.h"
+#include "data/tentative.h"
 #include "data/transfer.h"
 
 /* One action on some records, under the device's lock. */
@@ -143,9 +144,12 @@ static ferry_status copy_records(const operation *op, ferry_direction direction,
     EACH_RECORD(record, op) {
         if (!ferry_record_has(record, direction == FERRY_TO_DEVICE ? FERRY_MAP_TO : FERRY_MAP_FROM))
             continue;
-        EACH_MAPPING_OF(mapping, op, record)
-            if (!qualifies || qualifies(op, mapping) || ferry_record_has(record, FERRY_MAP_ALWAYS))
-                FERRY_TRY(ferry_copier_add(&copier, record, mapping));
+        EACH_MAPPING_OF(mapping, op, record) {
+            if (qualifies && !qualifies(op, mapping) && !ferry_record_has(record, FERRY_MAP_ALWAYS))
+                continue;
+            FERRY_TRY(record->first_contents ? ferry_tentative_copy_changes(op->stream, record, mapping)
+                                             : ferry_copier_add(&copier, record, mapping));
+        }
     }
     return ferry_copier_flush(&copier);
 }
@@ -176,6 +180,10 @@ static ferry_status enter(const operation *op)
     FERRY_TRY(copy_records(op, FERRY_TO_DEVICE, is_new));
     FERRY_TRY(ferry_attach(op->stream, op->first, record_count(op), op->items->serial));
     note_filling(op);
+    EACH_RECORD(record, op)
+        EACH_MAPPING_OF(mapping, op, record)
+            if (is_new(op, mapping))
+                FERRY_TRY(ferry_tentative_watch(op->stream, record, mapping));
     return FERRY_OK;
 }
 

@@ -71,8 +71,11 @@ ferry_record *ferry_record_earlier_part(ferry_record *first, const ferry_record 
 
 void ferry_items_drop_waiting(ferry_items *items)
 {
-    while (items->count > items->held)
-        free((void *)items->records[--items->count].item.strides);
+    while (items->count > items->held) {
+        ferry_record *record = &items->records[--items->count];
+        free((void *)record->item.strides);
+        free(record->first_contents);
+    }
 }
 
 void ferry_items_destroy(ferry_items *items)

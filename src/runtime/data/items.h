@@ -12,6 +12,7 @@
 typedef struct ferry_record {
     ferry_item item;      /* owns its strides */
     uintptr_t begin, end; /* the span that it acts on, which may be empty */
+    char *first_contents; /* owned; see ferry_tentative_watch */
     uintptr_t room_end;   /* if not 0, where the last absent section of its array ends */
 } ferry_record;
 

@@ -24,7 +24,7 @@ static bool is_dense(const ferry_record *record)
 static bool is_plain_copy(const ferry_present *table, const ferry_record *record)
 {
     return is_dense(record) && record->item.bytes <= PTRDIFF_MAX && !record->item.struct_bytes &&
-           !ferry_record_has(record, FERRY_MAP_PRESENT | FERRY_MAP_NO_CREATE | FERRY_MAP_ZERO) &&
+           !ferry_record_has(record, FERRY_MAP_PRESENT | FERRY_MAP_NO_CREATE | FERRY_MAP_ZERO | FERRY_MAP_TENTATIVE) &&
            !ferry_present_find(table, record->begin, record->end);
 }
 

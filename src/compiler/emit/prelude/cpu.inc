@@ -92,3 +92,20 @@ static __inline__ __attribute__((unused)) long ferry_min_long(long a, long b) { 
 static __inline__ __attribute__((unused)) long ferry_max_long(long a, long b) { return a > b ? a : b; }
 static __inline__ __attribute__((unused)) unsigned long ferry_min_ulong(unsigned long a, unsigned long b) { return a < b ? a : b; }
 static __inline__ __attribute__((unused)) unsigned long ferry_max_ulong(unsigned long a, unsigned long b) { return a > b ? a : b; }
+
+/* For each of `count` ranges: twice the number of its array, plus 1 if it is written; its start; and its end.
+ * Whether what is written lies apart from the ranges of all other arrays. */
+static __attribute__((unused)) int ferry_lie_apart(long count, ...)
+{
+    long *ranges = (long *)__builtin_alloca(3 * sizeof(long) * (unsigned long)count), *end = ranges + 3 * count, *a, *b;
+    __builtin_va_list rest;
+    __builtin_va_start(rest, count);
+    for (a = ranges; a < end; a++)
+        *a = __builtin_va_arg(rest, long);
+    __builtin_va_end(rest);
+    for (a = ranges; a < end; a += 3)
+        for (b = a + 3; b < end; b += 3)
+            if (a[0] / 2 != b[0] / 2 && ((a[0] | b[0]) & 1) && a[1] < b[2] && b[1] < a[2])
+                return 0;
+    return 1;
+}

@@ -1,0 +1,127 @@
+/* tentative.c: the compiler has inferred an extent from accesses that may not happen, as x[i - 1] does not where the
+ * data says that i is an edge. So the extent may reach past the array: into other data, or into pages that cannot be
+ * read or written. What the kernel does touch lies in one array, so it is readable, and is either all mapped or all
+ * not. */
+#include "data/tentative.h"
+
+#include "check/checker.h"
+#include "data/replicas.h"
+#include "data/transfer.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+enum { PROBES_AT_ONCE = 256, COMPARED_AT_ONCE = 64 };
+
+/* Present in a program that AddressSanitizer watches. */
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+__attribute__((weak)) int __asan_address_is_poisoned(const volatile void *address);
+
+static size_t least(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+/* How many of `bytes` can be read, from `start` on in this direction: 1 or -1. The kernel reports what would fault. */
+static size_t readable_bytes(uintptr_t start, size_t bytes, long direction)
+{
+    size_t page = (size_t)sysconf(_SC_PAGESIZE), in_first = direction > 0 ? page - start % page : start % page + 1;
+    size_t readable = 0;
+    for (ssize_t read = PROBES_AT_ONCE; read == PROBES_AT_ONCE && readable < bytes;) {
+        char sink[PROBES_AT_ONCE];
+        struct iovec probes[PROBES_AT_ONCE];
+        size_t count = 0;
+        for (size_t at = readable; count < PROBES_AT_ONCE && at < bytes; at += at ? page : in_first)
+            probes[count++] = (struct iovec){(void *)(start + (uintptr_t)direction * at), 1};
+        read = process_vm_readv(getpid(), &(struct iovec){sink, count}, 1, probes, count, 0);
+        if (read > 0)
+            readable += (size_t)read * page - (readable ? 0 : page - in_first);
+    }
+    readable = least(readable, bytes);
+    for (size_t at = 0; __asan_address_is_poisoned && at < readable; at++)
+        if (__asan_address_is_poisoned((void *)(start + (uintptr_t)direction * at)))
+            return at;
+    return readable;
+}
+
+typedef struct side {
+    size_t bytes;
+    const ferry_mapping *mapping; /* or null, if none of them is mapped */
+} side;
+
+static side side_after(const ferry_present *table, uintptr_t middle, uintptr_t end)
+{
+    const ferry_mapping *next = middle < end ? ferry_present_find(table, middle, end) : NULL;
+    if (next && next->host.begin <= middle)
+        return (side){least(next->host.end, end) - middle, next};
+    return (side){readable_bytes(middle, (next ? next->host.begin : end) - middle, 1), NULL};
+}
+
+static side side_before(const ferry_present *table, uintptr_t begin, uintptr_t middle)
+{
+    const ferry_mapping *last = NULL;
+    if (begin == middle)
+        return (side){0};
+    FERRY_EACH_MAPPING(mapping, table, begin, middle)
+        last = mapping;
+    if (last && last->host.end >= middle)
+        return (side){least(middle - begin, middle - last->host.begin), last};
+    return (side){readable_bytes(middle - 1, middle - (last ? last->host.end : begin), -1), NULL};
+}
+
+/* The pointer may be the start of one array and the end of another. The one with more of the extent is meant. It may
+ * also lie outside its array, which is then the first that can be read. */
+bool ferry_tentative_clip(const ferry_present *table, ferry_item *item)
+{
+    uintptr_t begin = (uintptr_t)item->begin, end = begin + item->bytes, page = (uintptr_t)sysconf(_SC_PAGESIZE);
+    uintptr_t middle = (uintptr_t)item->base < begin ? begin : least((uintptr_t)item->base, end);
+    side before = side_before(table, begin, middle), after = side_after(table, middle, end);
+    for (uintptr_t next = begin; !before.bytes && !after.bytes && next < end; next += page - next % page)
+        after = side_after(table, middle = next, end);
+    if (before.mapping != after.mapping && before.bytes > after.bytes)
+        after.bytes = 0;
+    else if (before.mapping != after.mapping)
+        before.bytes = 0;
+    item->begin = (const void *)(middle - before.bytes);
+    item->bytes = before.bytes + after.bytes;
+    return item->bytes;
+}
+
+static ferry_status read_back(ferry_stream *stream, const ferry_record *record, const ferry_mapping *mapping, char *to)
+{
+    FERRY_TRY(ferry_replicas_gather(mapping, (ferry_interval){record->begin, record->end}));
+    FERRY_TRY(ferry_copy_named(stream, FERRY_FROM_DEVICE, (uintptr_t)to, record->begin + mapping->bias,
+                               record->end - record->begin, record->item.name));
+    return ferry_stream_wait(stream);
+}
+
+/* The host's bytes would not do: those around the array may change while they are copied. The checker follows whole
+ * copies, and would take the bytes that are left out for lost results. */
+ferry_status ferry_tentative_watch(ferry_stream *stream, ferry_record *record, const ferry_mapping *mapping)
+{
+    if (!ferry_record_has(record, FERRY_MAP_TENTATIVE) || !ferry_record_has(record, FERRY_MAP_FROM) || ferry_checking)
+        return FERRY_OK;
+    record->first_contents = ferry_new(record->end - record->begin);
+    return read_back(stream, record, mapping, record->first_contents);
+}
+
+ferry_status ferry_tentative_copy_changes(ferry_stream *stream, const ferry_record *record,
+                                          const ferry_mapping *mapping)
+{
+    size_t bytes = record->end - record->begin;
+    const char *before = record->first_contents;
+    char *now = ferry_new(bytes), *host = (char *)record->begin;
+    ferry_status status = read_back(stream, record, mapping, now);
+    for (size_t start = 0; status == FERRY_OK && start < bytes; start += COMPARED_AT_ONCE) {
+        size_t count = least(COMPARED_AT_ONCE, bytes - start);
+        if (!memcmp(before + start, now + start, count))
+            continue;
+        for (size_t at = start; at < start + count; at++)
+            if (before[at] != now[at])
+                host[at] = now[at];
+    }
+    free(now);
+    return status;
+}
