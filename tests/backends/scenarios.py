@@ -23,9 +23,10 @@ def succeed(*command: str | Path) -> Outcome:
     return outcome
 
 
-def build(name: str | Path, *flags: str) -> Path:
-    program = BUILD / "scenarios" / Path(name).stem
-    succeed(BUILD / "bin/ferrycc", "-O2", "-Wall", "-Werror", SOURCES / name, *flags, "-o", program)
+def build(source: str | Path, *flags: str, name: str = "") -> Path:
+    program = BUILD / "scenarios" / (name or Path(source).stem)
+    program.parent.mkdir(exist_ok=True)
+    succeed(BUILD / "bin/ferrycc", "-O2", "-Wall", "-Werror", SOURCES / source, *flags, "-o", program)
     return program
 
 
@@ -80,17 +81,15 @@ def many_kernels() -> None:
     """Of a file's hundred kernels, only those that run are compiled, each once."""
     region = "#pragma acc parallel loop copy(values)\nfor (int i = 0; i < 64; i++) values[i] += {};\n"
     functions = "".join(f"void add_{n}(void) {{\n{region.format(n)}}}\n" for n in range(100))
-    source = BUILD / "scenarios/many_kernels.c"
-    calls = "add_7(), add_93(), add_7();"
-    source.write_text(f"static int values[64];\n{functions}int main(void) {{ {calls} return values[9] != 107; }}\n")
-    with tempfile.TemporaryDirectory() as kept:
-        shutil.rmtree(cache := BUILD / "scenarios/cache", ignore_errors=True)
-        settings = {"LD_LIBRARY_PATH": str(BUILD / "standin")} if needs_standin(BUILD, "cuda") else {}
-        if not settings:
-            raise Unavailable("only the stand-in shows what NVRTC was given")
-        settings |= {"FERRY_DEVICES": "cuda", "FERRY_CACHE": str(cache), "STANDIN_KEEP": kept}
-        outcome = execute([build(source, "-O0")], os.environ | settings)
-        kernels = [re.findall(r"\.entry \w*add_(\d+)", text.read_text()) for text in Path(kept).glob("*.ptx")]
+    main = "int main(void) { add_7(), add_93(), add_7(); return values[9] != 107; }\n"
+    if not needs_standin(BUILD, "cuda"):
+        raise Unavailable("only the stand-in shows what NVRTC was given")
+    with tempfile.TemporaryDirectory() as folder:
+        source = Path(folder, "many_kernels.c")
+        source.write_text(f"static int values[64];\n{functions}{main}")
+        settings = {"FERRY_DEVICES": "cuda", "FERRY_CACHE": f"{folder}/cache", "STANDIN_KEEP": folder}
+        outcome = execute([build(source, "-O0")], os.environ | settings | {"LD_LIBRARY_PATH": str(BUILD / "standin")})
+        kernels = [re.findall(r"\.entry \w*add_(\d+)", text.read_text()) for text in Path(folder).glob("*.ptx")]
     outcome.require(outcome.status == 0 and sorted(kernels) == [["7"], ["93"]], f"these were compiled: {kernels}")
 
 
@@ -125,5 +124,5 @@ def opencl_for_gpus() -> None:
     refused.require("cannot order memory" in refused.stderr, "a GPU without such a fence runs `critical`")
 
 
-(BUILD / "scenarios").mkdir(exist_ok=True)
-finish(globals()[sys.argv[2]])
+if __name__ == "__main__":
+    finish(globals()[sys.argv[2]])
