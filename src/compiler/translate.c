@@ -4,11 +4,13 @@
 #include "analysis/analysis.h"
 #include "c/diagnostic.h"
 #include "c/parse.h"
+#include "cpu/placement.h"
 #include "dialects/cilk/cilk.h"
 #include "dialects/cuda/cuda.h"
 #include "dialects/xcalable/xcalable.h"
 #include "directives/directives.h"
 #include "emit/emit.h"
+#include "gpu/gpu.h"
 #include "ir/verify.h"
 #include "normalise/normalise.h"
 #include "schedule/schedule.h"
@@ -20,22 +22,48 @@
 #include <string.h>
 #include <uthash.h>
 
+static void place_variables(struct module *module)
+{
+    place_for_cpu(module);
+    place_for_gpu(module);
+}
+
+typedef void form_pass(struct scheduler *scheduler);
+
+/* A pass runs on the whole module, or else on each kernel's form for CPUs and its form for GPUs. */
 static const struct pass {
     const char *name;
     void (*run)(struct module *module);
+    form_pass *cpu, *gpu;
+    bool routines; /* their forms too */
 } passes[] = {
-    {"grids", lower_grids},                /* hand-written kernels */
-    {"routines", find_routines},           /* what device code calls */
-    {"shared", redirect_shared_variables}, /* shared globals, through pointers */
-    {"pointers", classify_pointers},       /* which may be ends, and which are stored */
-    {"inline", inline_routines},           /* callees into their callers */
-    {"loops", settle_loops},               /* scalars, reductions and proofs */
-    {"extents", infer_extents},            /* of pointers without a clause */
-    {"fusion", fuse_loops},                /* of neighbouring loops */
-    {"split", split_requests},             /* serial code apart from parallel */
-    {"plan", plan_regions},                /* regions into kernels */
-    {"spread", spread_loops},              /* slices of spread loops */
-    {"schedule", schedule_kernels},        /* a form for CPUs and one for GPUs */
+    {"grids", .run = lower_grids},                /* hand-written kernels */
+    {"routines", .run = find_routines},           /* what device code calls */
+    {"shared", .run = redirect_shared_variables}, /* shared globals, through pointers */
+    {"pointers", .run = classify_pointers},       /* which may be ends, and which are stored */
+    {"inline", .run = inline_routines},           /* callees into their callers */
+    {"loops", .run = settle_loops},               /* scalars, reductions and proofs */
+    {"extents", .run = infer_extents},            /* of pointers without a clause */
+    {"fusion", .run = fuse_loops},                /* of neighbouring loops */
+    {"split", .run = split_requests},             /* serial code apart from parallel */
+    {"plan", .run = plan_regions},                /* regions into kernels */
+    {"spread", .run = spread_loops},              /* slices of spread loops */
+    {"forms", .run = start_forms},                /* a copy for CPUs and one for GPUs */
+
+    {"order", .cpu = keep_order, .gpu = keep_order},
+    {"collapse", .cpu = collapse_nests, .gpu = collapse_nests},
+    {"tiles", .cpu = tile_for_cpu},
+    {"cache", .gpu = stage_cached_sections},
+    {"levels", .cpu = choose_levels, .gpu = choose_levels, .routines = true},
+    {"variants", .gpu = find_variants},
+    {"gang-copies", .cpu = make_gang_copies, .gpu = make_gang_copies, .routines = true},
+    {"tallies", .cpu = privatise_tallies},
+    {"checker", .cpu = mark_for_checker, .routines = true},
+    {"schedule", .cpu = expand_for_cpu, .gpu = expand_for_gpu, .routines = true},
+
+    {"launches", .run = describe_launches},  /* what the runtime must know */
+    {"placement", .run = place_variables},   /* in the memories of each device */
+    {"barriers", .run = predicate_barriers}, /* control flow around those of a GPU */
 };
 
 bool translation_needed(const struct source *source, const struct options *options)
@@ -56,12 +84,12 @@ static const char *module_id(const struct source *source)
     return arena_format("%08x%04x", first, second & 0xffffU);
 }
 
-static bool is_pass(const char *name)
+static bool mark_pass(const char *name, bool *marks)
 {
     struct spelling spelling = {.wrong = name};
     for (int i = 0; i < COUNT_OF(passes); i++) {
         if (!strcmp(passes[i].name, name))
-            return true;
+            return marks[i] = true;
         spelling_offer(&spelling, passes[i].name);
     }
     fprintf(stderr, "ferrycc: error: there is no pass '%s'%s\n", name, spelling_hint(&spelling));
@@ -80,35 +108,66 @@ static const struct source *as_c_with_directives(const struct source *source, co
     return has_xcalable(source) ? expand_xcalable(source, options) : source;
 }
 
-static void verify(const struct module *module, const char *pass)
+static void report(struct flaw flaw, const struct module *module, const struct pass *pass)
 {
-    struct flaw flaw = verify_module(module);
     if (!flaw.what)
         return;
-    error_at(flaw.at ? flaw.at : module->unit->source->tokens, "internal error after the pass '%s': %s", pass,
+    error_at(flaw.at ? flaw.at : module->unit->source->tokens, "internal error after the pass '%s': %s", pass->name,
              flaw.what);
     abort();
 }
 
+/* One form goes through these passes before the next starts, so that -Minfo's notes on a loop stand together. */
+static void run_on_forms(struct module *module, const struct pass *first, const struct pass *last)
+{
+    int errors = error_count();
+    LIST_EACH(form, module->forms)
+        for (const struct pass *pass = first; pass <= last && error_count() == errors; pass++) {
+            form_pass *run = (*form)->for_gpu ? pass->gpu : pass->cpu;
+            if (!run || (!(*form)->kernel && !pass->routines))
+                continue;
+            run(*form);
+            if (module->options->verifies_ir && error_count() == errors)
+                report(verify_one_form((*form)->kernel, (*form)->root), module, pass);
+        }
+}
+
+static void run_passes(struct module *module, const bool *is_dumped)
+{
+    int errors = error_count();
+    for (int i = 0; i < COUNT_OF(passes) && error_count() == errors; i++) {
+        const struct pass *first = &passes[i];
+        while (!passes[i].run && !passes[i + 1].run && !is_dumped[i])
+            i++;
+        if (first->run)
+            first->run(module);
+        else
+            run_on_forms(module, first, &passes[i]);
+        if (is_dumped[i]) {
+            struct text dump = {0};
+            text_format(&dump, "after %s:\n", passes[i].name);
+            emit_ir(module, &dump);
+            fputs(text_string(&dump), stderr);
+        }
+        if (module->options->verifies_ir && error_count() == errors)
+            report(verify_module(module), module, &passes[i]);
+    }
+}
+
 bool translate(const struct source *source, const struct options *options, struct text *out)
 {
-    if (options->dump_after && !is_pass(options->dump_after))
-        return false;
+    bool is_dumped[COUNT_OF(passes)] = {false};
+    char *names = options->dump_after ? arena_format("%s", options->dump_after) : NULL;
+    for (const char *name; (name = strsep(&names, ","));)
+        if (!mark_pass(name, is_dumped))
+            return false;
     int errors = error_count();
     if (!(source = as_c_with_directives(source, options)))
         return false;
     struct module *module = read_module(source, options);
     module->id = module_id(source);
-    for (int i = 0; i < COUNT_OF(passes) && error_count() == errors; i++) {
-        passes[i].run(module);
-        if (options->dump_after && !strcmp(options->dump_after, passes[i].name)) {
-            struct text dump = {0};
-            emit_ir(module, &dump);
-            fputs(text_string(&dump), stderr);
-        }
-        if (options->verifies_ir && error_count() == errors)
-            verify(module, passes[i].name);
-    }
+    if (error_count() == errors)
+        run_passes(module, is_dumped);
     LIST_EACH(declaration, module->unit->declarations)
         if (options->parse_all && declaration->symbol->function)
             parse_function_body(module->unit, declaration->symbol->function);

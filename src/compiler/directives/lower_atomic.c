@@ -89,7 +89,7 @@ struct stmt *lower_atomic(const struct reader *reader, const struct directive *d
     struct construct *construct = atomic->construct;
     construct->value = use(append_variable(block, "location", build_address(clone_expr(location))));
     construct->symbol = new_variable("value", location->type, body->first);
-    construct->text = only_reads ? "read" : NULL;
+    construct->only_reads = only_reads;
     replace_in_stmt(body, location, use(construct->symbol));
     visit_stmt(body, &(struct visitor){.expr = hoist_effects, .context = &(struct hoisting){block, construct->symbol}});
     if (!only_reads && !find_clause(directive, CLAUSE_COMPARE))

@@ -4,7 +4,6 @@
 #include "ir/private.h"
 #include "ir/tree.h"
 #include "ir/usage.h"
-#include "support/text.h"
 
 #include <string.h>
 
@@ -20,9 +19,16 @@ struct expr *leaf_condition(const struct directive *directive, const char *leaf)
     return NULL;
 }
 
-const char *dependence_clauses(const struct directive *directive, expr_list *operands)
+static void add_task_operand(struct construct *task, enum task_clause clause, struct expr *operand)
 {
-    struct text text = {0};
+    if (!operand)
+        return;
+    LIST_PUSH(task->clauses, clause);
+    LIST_PUSH(task->operands, operand);
+}
+
+static void add_dependences(struct construct *task, const struct directive *directive)
+{
     LIST_EACH(clause, directive->clauses) {
         if (clause->spec->id != CLAUSE_DEPEND)
             continue;
@@ -30,13 +36,14 @@ const char *dependence_clauses(const struct directive *directive, expr_list *ope
             error_at(clause->first, "in device code, 'depend' takes one dependence type and no iterator");
             continue;
         }
-        LIST_EACH(argument, clause->arguments) {
-            text_format(&text, " depend(%s: $E)", clause->modifiers.items[0]);
-            LIST_PUSH(*operands,
-                      build_index(build_address(first_element(argument->expr)), build_long(0, clause->first)));
-        }
+        /* The types that let siblings overlap, or run in any order, are also met by running them in order. */
+        enum task_clause type = has_modifier(clause, "in") ? TASK_READS : TASK_WRITES;
+        if (has_modifier(clause, "depobj"))
+            error_at(clause->first, "'depobj' is not supported in device code");
+        LIST_EACH(argument, clause->arguments)
+            add_task_operand(task, type,
+                             build_index(build_address(first_element(argument->expr)), build_long(0, clause->first)));
     }
-    return text_string(&text);
 }
 
 static struct stmt *followed_by_barrier(const struct directive *directive, struct stmt *stmt)
@@ -160,7 +167,7 @@ static bool depends_on_all_memory(const struct directive *directive)
 static struct stmt *after_earlier_tasks(struct stmt *stmt)
 {
     struct stmt *block = new_stmt(STMT_BLOCK, stmt->first);
-    append(block, new_hint("omp taskwait", NULL, stmt->first));
+    append(block, new_construct(CONSTRUCT_TASK_WAIT, NULL, stmt->first));
     append(block, stmt);
     return block;
 }
@@ -173,15 +180,12 @@ static struct stmt *lower_task(struct device_scope scope, const struct directive
     directive = with_default_sharing(directive, body);
     struct stmt *stmt = privatising(scope, CONSTRUCT_TASK, directive, body);
     struct construct *task = stmt->construct;
-    task->text = dependence_clauses(directive, &task->operands);
-    struct expr *condition = leaf_condition(directive, "task"), *final = clause_value(directive, CLAUSE_FINAL);
+    add_dependences(task, directive);
+    struct expr *condition = leaf_condition(directive, "task");
     if (depends_on_all_memory(directive) || find_clause(directive, CLAUSE_IN_REDUCTION))
         condition = build_both(condition, build_long(0, directive->words));
-    task->text = arena_format("%s%s%s", task->text, condition ? " if($E)" : "", final ? " final($E)" : "");
-    if (condition)
-        LIST_PUSH(task->operands, condition);
-    if (final)
-        LIST_PUSH(task->operands, final);
+    add_task_operand(task, TASK_DEFERRED_IF, condition);
+    add_task_operand(task, TASK_FINAL_IF, clause_value(directive, CLAUSE_FINAL));
     LIST_EACH(item, clause_items(directive, CLAUSE_SHARED))
         LIST_PUSH(task->shared, root_variable(*item));
     LIST_EACH(item, clause_items(directive, CLAUSE_IN_REDUCTION))
@@ -204,11 +208,12 @@ static struct stmt *lower_synchronisation(const struct directive *directive, lea
         critical->construct->text = name ? name->arguments.items[0].key : "";
         return critical;
     }
-    struct stmt *hint = new_hint(NULL, body, at);
-    const char *clauses =
-        depends_on_all_memory(directive) ? "" : dependence_clauses(directive, &hint->construct->operands);
-    hint->construct->text = arena_format("omp %s%s", directive->name, clauses);
-    return hint;
+    if (leaf != OMP_TASKWAIT)
+        return new_construct(leaf == OMP_ORDERED ? CONSTRUCT_ORDERED : CONSTRUCT_TASK_GROUP, body, at);
+    struct stmt *wait = new_construct(CONSTRUCT_TASK_WAIT, NULL, at);
+    if (!depends_on_all_memory(directive))
+        add_dependences(wait->construct, directive);
+    return wait;
 }
 
 static struct stmt *lower_single_leaf(struct device_scope scope, const struct directive *directive, leaf_set leaf,

@@ -272,7 +272,7 @@ struct stmt *lower_loop(struct device_scope scope, const struct directive *direc
     keep_last_indices(stmt, originals);
     stmt->body = with_private_copies(copies, stmt->body);
     if (loop->is_ordered && !find_clause(directive, CLAUSE_ORDERED))
-        stmt->body = new_hint("omp ordered", absorb_continues(stmt->body), body->first);
+        stmt->body = new_construct(CONSTRUCT_ORDERED, absorb_continues(stmt->body), body->first);
     return stmt;
 }
 

@@ -141,8 +141,6 @@ struct stmt *lower_leaves(struct device_scope scope, const struct directive *dir
 struct expr *leaf_condition(const struct directive *directive, const char *leaf);
 /* What num_threads and `if` ask of a parallel leaf; 0 stands for any number. Null if they ask nothing. */
 struct expr *requested_threads(const struct directive *directive);
-/* Text for CONSTRUCT_HINT. */
-const char *dependence_clauses(const struct directive *directive, expr_list *operands);
 
 /* lower_loop.c */
 struct stmt *lower_loop(struct device_scope scope, const struct directive *directive, leaf_set leaves,

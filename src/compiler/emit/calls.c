@@ -37,11 +37,11 @@ const char *spell_signature(struct printer *printer, const struct symbol *functi
     return spell_declaration(printer, passed_as(printer, function->type->base), text.data);
 }
 
-static void print_arguments(struct printer *printer, const struct expr *call, const char *first)
+static void print_arguments(struct printer *printer, const struct expr *call)
 {
-    put(printer, "($s", first);
+    put(printer, "(");
     for (int i = 1; i < call->operands.count; i++)
-        put(printer, i > 1 || *first ? ", $E" : "$E", call->operands.items[i]);
+        put(printer, i > 1 ? ", $E" : "$E", call->operands.items[i]);
     put(printer, ")");
 }
 
@@ -50,8 +50,15 @@ static void print_routine_call(struct printer *printer, const struct expr *call,
     symbols_add(&printer->piece->calls, callee);
     if (call->type->kind == TYPE_POINTER)
         put(printer, "($T)", call->type);
-    put(printer, "$s", routine_name(printer, callee));
-    print_arguments(printer, call, "ferry");
+    put(printer, "$s(ferry", routine_name(printer, callee));
+    for (int i = 1; i < call->operands.count; i++) {
+        const struct expr *argument = call->operands.items[i];
+        if (is_gpu(printer) && argument->type->kind == TYPE_POINTER)
+            put(printer, ", ($T)$E", passed_as(printer, argument->type), argument);
+        else
+            put(printer, ", $E", argument);
+    }
+    put(printer, ")");
 }
 
 /* ---- Output from a GPU ---- */
@@ -163,7 +170,7 @@ static bool print_library_call(struct printer *printer, const struct expr *call,
     } else {
         put(printer, call->type->kind == TYPE_POINTER ? "($T)" : "", call->type);
         put(printer, "$s", spelling);
-        print_arguments(printer, call, "");
+        print_arguments(printer, call);
     }
     return true;
 }
@@ -176,13 +183,17 @@ static void print_intrinsic(struct printer *printer, const struct expr *call)
             put(printer, "__builtin_memset((void *)&$E, 0, $d)", object, type_size(object->type));
             return;
         }
-        bool is_indirect = facts_of(root_variable((struct expr *)object))->placement == PLACE_INDIRECT;
-        bool is_shared = facts_of(root_variable((struct expr *)object))->placement == PLACE_SHARED;
-        put(printer, "FERRY_ZERO_$s($E)", is_indirect ? "GLOBAL" : is_shared ? "SHARED" : "PRIVATE", object);
+        const struct symbol *variable = root_variable((struct expr *)object);
+        bool is_shared = space_of(printer, variable) == SPACE_SHARED;
+        put(printer, "FERRY_ZERO_$s($E)",
+            is_indirect(printer, variable) ? "GLOBAL"
+            : is_shared                    ? "SHARED"
+                                           : "PRIVATE",
+            object);
         return;
     }
     put(printer, "$N", called_function(call));
-    print_arguments(printer, call, "");
+    print_arguments(printer, call);
 }
 
 /* Offloaded code calls Ferry's versions of malloc and its kin. */
@@ -201,7 +212,7 @@ void print_call(struct printer *printer, const struct expr *call)
         print_intrinsic(printer, call);
     } else if (callee && is_gpu(printer) && !strcmp(callee->name, "__builtin_complex")) {
         put(printer, call->type->base->kind == TYPE_FLOAT ? "ferry_cmakef" : "ferry_cmake");
-        print_arguments(printer, call, "");
+        print_arguments(printer, call);
     } else if (callee && is_device_code && facts_of(callee)->code) {
         print_routine_call(printer, call, callee);
     } else if (!callee || !is_device_code || !print_library_call(printer, call, callee)) {
@@ -209,6 +220,6 @@ void print_call(struct printer *printer, const struct expr *call)
                       callee ? arena_format("a call of '%s', which has no device version,", users_name(callee))
                              : "a call through a pointer");
         print_operand(printer, call->operands.items[0]);
-        print_arguments(printer, call, "");
+        print_arguments(printer, call);
     }
 }

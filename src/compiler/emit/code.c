@@ -1,6 +1,6 @@
 /* code.c: whole kernels and routines. */
 #include "check/check.h"
-#include "emit/leeway.h"
+#include "emit/variants.h"
 #include "emit/printer.h"
 #include "ir/tree.h"
 
@@ -65,11 +65,13 @@ void print_argument_struct(struct printer *printer, const struct kernel *kernel)
 
 void unpack_arguments(struct printer *printer, const struct kernel *kernel)
 {
+    printer->homes = (symbol_map){0};
     for (int i = 0; i < kernel->captures.count; i++) {
         struct symbol *variable = kernel->captures.items[i].symbol;
-        bool is_indirect = kernel->captures.items[i].kind == CAPTURE_REFERENCE;
-        const struct type *type = is_indirect ? type_pointer(variable->type) : type_unqualified(variable->type);
-        facts_of(variable)->placement = is_indirect ? PLACE_INDIRECT : PLACE_PLAIN;
+        bool is_reference = kernel->captures.items[i].kind == CAPTURE_REFERENCE;
+        const struct type *type = is_reference ? type_pointer(variable->type) : type_unqualified(variable->type);
+        if (is_reference)
+            symbol_map_set(&printer->homes, variable, NEW(struct home, variable, .space = SPACE_ARGUMENT));
         const char *name =
             arena_format("%s%s", spell_argument_qualifier(printer, kernel, i), variable_name(printer, variable));
         put_indent(printer);
@@ -79,7 +81,7 @@ void unpack_arguments(struct printer *printer, const struct kernel *kernel)
     }
 }
 
-static void print_cpu_kernel(struct printer *printer, const struct kernel *kernel, struct stmt *body,
+static void print_cpu_kernel(struct printer *printer, const struct kernel *kernel, const struct device_function *function,
                              const char *suffix, int level)
 {
     printer->at = kernel->token;
@@ -96,18 +98,16 @@ static void print_cpu_kernel(struct printer *printer, const struct kernel *kerne
     put_line(printer,
              "char *ferry_gang_scratch = (char *)ferry.frame->scratch + ferry_gang * ferry.frame->gang_stride;");
     unpack_arguments(printer, kernel);
-    printer->piece->gang_scratch = (expr_list){0};
-    place_variables(printer, body, kernel);
-    print_contents(printer, body);
+    print_homes(printer, function);
+    print_contents(printer, function->body);
     put_close(printer);
 }
 
 /* The finish runs as gang 0, from whose scratch it counts the others'. */
-static void print_gpu_kernel(struct printer *printer, const struct kernel *kernel, struct stmt *body, bool is_finish)
+static void print_gpu_kernel(struct printer *printer, const struct kernel *kernel, bool is_finish)
 {
+    const struct device_function *function = &(is_finish ? kernel->finishes : kernel->entries)[printer->language];
     printer->at = kernel->token;
-    body = clone_stmt(body);
-    simplify_for_gpu(body);
     bool joins = (kernel->gpu.flags & FERRY_KERNEL_SELF_FINISH) && printer->language == LANGUAGE_CUDA;
     put_line(printer, "$s ferry_kernel_$s$s(const struct ferry_arguments_$s $s)",
              is_finish && joins ? "FERRY_INLINE void" : "FERRY_KERNEL", kernel->name, is_finish ? "_finish" : "",
@@ -115,9 +115,8 @@ static void print_gpu_kernel(struct printer *printer, const struct kernel *kerne
     put_open(printer, "");
     put_line(printer, "FERRY_ENTER(struct ferry_arguments_$s, $s);", kernel->name, is_finish ? "0" : "FERRY_GANG");
     unpack_arguments(printer, kernel);
-    printer->piece->gang_scratch = printer->piece->thread_scratch = (expr_list){0};
-    place_variables(printer, body, kernel);
-    print_gang_code(printer, body);
+    print_homes(printer, function);
+    print_contents(printer, function->body);
     if (joins && !is_finish)
         put_line(printer, "if (ferry_is_last_gang(ferry_arguments->frame.ticket)) ferry_kernel_$s_finish(ferry_all);",
                  kernel->name);
@@ -132,21 +131,23 @@ struct piece print_kernel(struct output *output, const struct kernel *kernel, in
     print_argument_struct(&printer, kernel);
     if (is_gpu(&printer)) {
         if (kernel->gpu.finish)
-            print_gpu_kernel(&printer, kernel, kernel->gpu.finish, true);
-        print_gpu_kernel(&printer, kernel, kernel->gpu.body, false);
+            print_gpu_kernel(&printer, kernel, true);
+        print_gpu_kernel(&printer, kernel, false);
         return piece;
     }
     if (kernel->cpu.finish)
-        print_cpu_kernel(&printer, kernel, kernel->cpu.finish, "_finish", FERRY_CPU_BASELINE);
+        print_cpu_kernel(&printer, kernel, &kernel->finishes[CPU_LANGUAGE], "_finish", FERRY_CPU_BASELINE);
     *versions = kernel->widest_cpu < CPU_VERSIONS ? kernel->widest_cpu + 1 : CPU_VERSIONS;
+    struct device_function function = kernel->entries[CPU_LANGUAGE];
     struct stmt *unchecked = output->module->options->checks_mappings && kernel->region ? unchecked_body(kernel) : NULL;
     if (unchecked) {
         put(&printer, "__attribute__((no_sanitize(\"thread\"), noinline))\n");
-        print_cpu_kernel(&printer, kernel, unchecked, "_unchecked", FERRY_CPU_BASELINE);
+        function.body = unchecked;
+        print_cpu_kernel(&printer, kernel, &function, "_unchecked", FERRY_CPU_BASELINE);
+        function.body = body_with_shortcut(kernel);
     }
-    struct stmt *body = unchecked ? body_with_shortcut(kernel) : kernel->cpu.body;
     for (int level = 0; level < *versions; level++)
-        print_cpu_kernel(&printer, kernel, body, arena_format("_%d", level), level);
+        print_cpu_kernel(&printer, kernel, &function, arena_format("_%d", level), level);
     return piece;
 }
 
@@ -182,24 +183,20 @@ struct piece print_routine(struct output *output, const struct routine *routine)
     text_format(&output->prototypes, "%s;\n", signature);
     if (!routine->body)
         return piece;
-    struct stmt *body = clone_stmt(is_gpu(&printer) ? routine->gpu_body : routine->cpu_body);
     put_line(&printer, "$s", signature);
     put_open(&printer, "");
-    if (is_gpu(&printer))
-        simplify_for_gpu(body);
-    else
+    if (!is_gpu(&printer))
         put_line(&printer, "const int ferry_running_on = ferry.frame->device_type ? $d : $d;", (long)PLACE_IS_SIM,
                  (long)PLACE_IS_HOST);
     for (int i = 0; i < function->function->parameters.count; i++) {
         struct symbol *parameter = function->function->parameters.items[i];
         const struct type *type = type_unqualified(parameter->type);
-        facts_of(parameter)->placement = PLACE_PLAIN;
         put_line(&printer, "$s = $sferry_parameter$d;",
                  spell_declaration(&printer, type, variable_name(&printer, parameter)),
                  type->kind == TYPE_POINTER ? arena_format("(%s)", spell_type(&printer, type)) : "", (long)i);
     }
-    place_variables(&printer, body, NULL);
-    print_contents(&printer, body);
+    print_homes(&printer, &routine->functions[printer.language]);
+    print_contents(&printer, routine->functions[printer.language].body);
     put_close(&printer);
     return piece;
 }

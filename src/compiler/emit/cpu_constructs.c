@@ -20,6 +20,21 @@ static void print_pragma(struct printer *printer, const char *format, expr_list 
     put(printer, "$s\n", format);
 }
 
+static void print_task_pragma(struct printer *printer, const char *directive, const struct construct *task)
+{
+    static const char *const clauses[] = {[TASK_READS] = " depend(in: $E)",
+                                          [TASK_WRITES] = " depend(inout: $E)",
+                                          [TASK_DEFERRED_IF] = " if($E)",
+                                          [TASK_FINAL_IF] = " final($E)"};
+    put(printer, "#pragma omp $s", directive);
+    for (int i = 0; i < task->operands.count; i++)
+        if (i < task->clauses.count)
+            put(printer, clauses[task->clauses.items[i]], task->operands.items[i]);
+        else
+            put(printer, " firstprivate($N)", task->operands.items[i]->symbol);
+    put(printer, "\n");
+}
+
 static void print_braced(struct printer *printer, struct stmt *body)
 {
     put_open(printer, "");
@@ -32,9 +47,8 @@ static void print_atomic(struct printer *printer, struct stmt *stmt)
     const struct construct *atomic = stmt->construct;
     struct symbol *value = atomic->symbol;
     /* The checker would take the load before a mere write for a read. A failed exchange gives the old value too. */
-    bool loads =
-        !printer->output->module->options->checks_mappings || atomic->text || reads_before_writing(stmt->body, value);
-    facts_of(value)->placement = PLACE_PLAIN;
+    bool loads = !printer->output->module->options->checks_mappings || atomic->only_reads ||
+                 reads_before_writing(stmt->body, value);
     put_open(printer, "");
     put_line(printer, "$s;", spell_declaration(printer, value->type, variable_name(printer, value)));
     if (type_size(value->type) > (long)sizeof(long)) {
@@ -56,7 +70,7 @@ static void print_atomic(struct printer *printer, struct stmt *stmt)
         print_stmt(printer, stmt->body);
         put_line(printer, "__builtin_memcpy(&ferry_new, &$N, sizeof ferry_new);", value);
         put_close(printer);
-        put_line(printer, atomic->text
+        put_line(printer, atomic->only_reads
                               ? "while (0);"
                               : "while (!__atomic_compare_exchange_n(ferry_bits, &ferry_seen, ferry_new, 1, 0, 0));");
     }
@@ -120,13 +134,25 @@ void print_cpu_construct(struct printer *printer, struct stmt *stmt)
         print_braced(printer, stmt->body);
         break;
     case CONSTRUCT_TASK:
-        print_pragma(printer, arena_format("omp task default(shared) firstprivate(ferry)%s", construct->text),
-                     construct->operands);
+        print_task_pragma(printer, "task default(shared) firstprivate(ferry)", construct);
         print_braced(printer, stmt->body);
         /* Outside a fork, nothing else would wait for it before the kernel ends. */
         put_open(printer, "if (!ferry.level)");
         put_line(printer, "#pragma omp taskwait");
         put_close(printer);
+        break;
+    case CONSTRUCT_TASK_WAIT:
+        print_task_pragma(printer, "taskwait", construct);
+        break;
+    case CONSTRUCT_TASK_GROUP:
+    case CONSTRUCT_ORDERED:
+        put_line(printer, "#pragma omp $s", construct->kind == CONSTRUCT_ORDERED ? "ordered" : "taskgroup");
+        print_braced(printer, stmt->body);
+        break;
+    case CONSTRUCT_WORKSHARE:
+        put_line(printer, "#pragma omp for $s nowait",
+                 construct->is_ordered ? "ordered schedule(static, 1)" : "schedule(guided)");
+        print_stmt(printer, stmt->body);
         break;
     default:
         if (construct->cpu_versions && !(construct->cpu_versions >> printer->cpu_level & 1))

@@ -1,6 +1,51 @@
 /* dump.c: the IR as text, for --emit=ir and --dump-after. */
 #include "emit/emit.h"
 #include "emit/printer.h"
+#include "ir/grid.h"
+#include "ir/private.h"
+
+void dump_construct(struct printer *printer, struct stmt *stmt)
+{
+    static const char *const names[] = {[CONSTRUCT_LOOP] = "loop",
+                                        [CONSTRUCT_FORK] = "fork",
+                                        [CONSTRUCT_SINGLE] = "single",
+                                        [CONSTRUCT_SCOPE] = "scope",
+                                        [CONSTRUCT_TASK] = "task",
+                                        [CONSTRUCT_TASK_WAIT] = "task wait",
+                                        [CONSTRUCT_TASK_GROUP] = "task group",
+                                        [CONSTRUCT_BARRIER] = "barrier",
+                                        [CONSTRUCT_CRITICAL] = "critical",
+                                        [CONSTRUCT_ORDERED] = "ordered",
+                                        [CONSTRUCT_ATOMIC] = "atomic",
+                                        [CONSTRUCT_HINT] = "hint",
+                                        [CONSTRUCT_WORKSHARE] = "workshare",
+                                        [CONSTRUCT_COMBINE] = "combine",
+                                        [CONSTRUCT_REDUCE] = "reduce",
+                                        [CONSTRUCT_BROADCAST] = "broadcast",
+                                        [CONSTRUCT_LAUNCH] = "launch"};
+    const struct construct *construct = stmt->construct;
+    put_indent(printer);
+    put(printer, "$s$s$s$s$s", names[construct->kind], construct->levels & LEVEL_GANG ? " gang" : "",
+        construct->levels & LEVEL_THREAD ? " thread" : "", construct->levels & LEVEL_VECTOR ? " vector" : "",
+        construct->is_free ? " free" : "");
+    put(printer, construct->kernel ? " $s" : "", construct->kernel ? construct->kernel->name : NULL);
+    put(printer, construct->text ? " \"$s\"" : "", construct->text);
+    LIST_EACH(loop, construct->nest)
+        put(printer, " ($N = $E; $s $E; += $E)", loop->index, loop->first, operator_spelling(loop->test), loop->bound,
+            loop->step);
+    LIST_EACH(item, construct->privates)
+        put(printer, " $s$s$s($E)", item->flags & PRIVATE_FIRST ? "first" : "",
+            item->flags & PRIVATE_LAST ? "last" : "",
+            item->flags & PRIVATE_REDUCTION ? arena_format("reduce %s", reduction_spelling(item->op)) : "", item->item);
+    put(printer, construct->value ? " value($E)" : "", construct->value);
+    put(printer, construct->guard ? " guard($E)" : "", construct->guard);
+    put(printer, stmt->body ? " {\n" : ";\n");
+    if (stmt->body) {
+        printer->depth++;
+        print_contents(printer, stmt->body);
+        put_close(printer);
+    }
+}
 
 static void dump_tree(struct printer *printer, const char *title, struct stmt *tree)
 {
@@ -9,6 +54,41 @@ static void dump_tree(struct printer *printer, const char *title, struct stmt *t
     put_open(printer, "$s", title);
     print_contents(printer, tree);
     put_close(printer);
+}
+
+static void dump_function(struct printer *printer, const char *title, const struct device_function *function)
+{
+    static const char *const spaces[] = {[SPACE_PRIVATE] = "private",
+                                         [SPACE_SHARED] = "shared",
+                                         [SPACE_GANG_SCRATCH] = "gang scratch",
+                                         [SPACE_THREAD_SCRATCH] = "thread scratch",
+                                         [SPACE_ARENA] = "arena",
+                                         [SPACE_GLOBAL] = "global"};
+    put_open(printer, "$s", title);
+    LIST_EACH(home, function->homes)
+        put_line(printer, home->bytes ? "home $s $N, $E bytes" : "home $s $N", spaces[home->space], home->variable,
+                 home->bytes);
+    if (function->obstacle)
+        put_line(printer, "obstacle: $s", function->obstacle);
+    print_contents(printer, function->body);
+    put_close(printer);
+}
+
+/* Once there are functions, they stand for the forms. */
+static void dump_forms(struct printer *printer, const char *what, struct stmt *cpu, struct stmt *gpu,
+                       const struct device_function *functions)
+{
+    static const char *const places[] = {
+        [FERRY_CUDA] = "in CUDA", [FERRY_OPENCL] = "in OpenCL", [CPU_LANGUAGE] = "on a CPU"};
+    if (!functions) {
+        dump_tree(printer, arena_format("%son a CPU", what), cpu);
+        dump_tree(printer, arena_format("%son a GPU", what), gpu);
+        return;
+    }
+    for (int i = 0; i < DEVICE_LANGUAGES; i++) {
+        int language = (CPU_LANGUAGE + i) % DEVICE_LANGUAGES;
+        dump_function(printer, arena_format("%s%s", what, places[language]), &functions[language]);
+    }
 }
 
 static void dump_item(struct printer *printer, const struct data_item *item)
@@ -50,14 +130,20 @@ void emit_ir(struct module *module, struct text *out)
     struct output output = {.module = module, .language = LANGUAGE_IR};
     struct printer printer = {.output = &output, .language = LANGUAGE_IR, .text = out};
     dump_actions(&printer, module->actions);
-    LIST_EACH(routine, module->routines)
-        dump_tree(&printer, arena_format("routine %s", (*routine)->symbol->name), (*routine)->body);
+    LIST_EACH(entry, module->routines) {
+        const struct routine *routine = *entry;
+        dump_tree(&printer, arena_format("routine %s", routine->symbol->name), routine->body);
+        dump_forms(&printer, "", routine->cpu_body, routine->gpu_body, routine->functions);
+    }
     LIST_EACH(entry, module->kernels) {
         const struct kernel *kernel = *entry;
         dump_tree(&printer, arena_format("kernel %s", kernel->name), kernel->body);
-        dump_tree(&printer, "on a CPU", kernel->cpu.body);
-        dump_tree(&printer, "then once", kernel->cpu.finish);
-        dump_tree(&printer, "on a GPU", kernel->gpu.body);
-        dump_tree(&printer, "then once", kernel->gpu.finish);
+        dump_forms(&printer, "", kernel->cpu.body, kernel->gpu.body, kernel->entries);
+        dump_forms(&printer, "finish ", kernel->cpu.finish, kernel->gpu.finish, kernel->finishes);
+    }
+    LIST_EACH(grid, module->grids) {
+        const struct kernel *kernel = &(*grid)->kernel;
+        put_line(&printer, "grid $s", kernel->name);
+        dump_forms(&printer, "", kernel->cpu.body, (*grid)->gpu[FERRY_CUDA], kernel->entries);
     }
 }

@@ -84,8 +84,7 @@ static void print_variable(struct printer *printer, const struct expr *name)
         note_obstacle(printer, name->first, arena_format("the library's variable '%s'", variable->name));
     if (variable->has_static_storage && !type_is_scalar(variable->type) && holds_address(variable->initializer))
         note_obstacle(printer, name->first, arena_format("the host's addresses in '%s'", variable->name));
-    bool is_indirect = !is_host(printer) && facts_of(variable)->placement == PLACE_INDIRECT;
-    put(printer, is_indirect && !is_flattened(printer, variable->type) ? "(*$N)" : "$N", variable);
+    put(printer, is_indirect(printer, variable) && !is_flattened(printer, variable->type) ? "(*$N)" : "$N", variable);
 }
 
 static void print_function_name(struct printer *printer, const struct expr *name)
@@ -444,7 +443,7 @@ static void note_traits(struct printer *printer, const struct expr *expr)
     if (expr->type->kind != TYPE_VOID && expr->type->kind != TYPE_FUNCTION && expr->type->kind != TYPE_POINTER)
         spell_type(printer, innermost_element(expr->type));
     bool is_load = expr->kind == EXPR_INDEX || expr->kind == EXPR_DEREFERENCE || expr->kind == EXPR_MEMBER ||
-                   (expr->kind == EXPR_NAME && facts_of(expr->symbol)->placement == PLACE_INDIRECT);
+                   (expr->kind == EXPR_NAME && is_indirect(printer, expr->symbol));
     if (is_load && expr->type->kind == TYPE_POINTER)
         printer->piece->flags |= FERRY_CODE_LOADS_POINTERS;
     if ((expr->type->kind == TYPE_COMPLEX ? expr->type->base : expr->type)->kind == TYPE_DOUBLE)

@@ -1,5 +1,6 @@
-/* gpu_constructs.c: constructs as one GPU thread runs them. Those that need the whole block are in gpu_gang.c. */
+/* gpu_constructs.c: constructs as one GPU thread runs them. */
 #include "emit/printer.h"
+#include "ir/private.h"
 #include "ir/tree.h"
 
 #include <string.h>
@@ -60,13 +61,25 @@ static void print_atomic(struct printer *printer, struct stmt *stmt)
         put_line(printer, "$E = ferry_new.value;", value);
         print_stmt(printer, stmt->body);
         put_line(printer, "ferry_new.value = $E;", value);
-        if (!atomic->text)
+        if (!atomic->only_reads)
             put_line(printer, "ferry_seen = ferry_swap_$d(($T)$E, ferry_old, ferry_new.bits);", type_size(type),
                      type_pointer(bits), atomic->value);
         put_close(printer);
         put_line(printer, "while (ferry_seen != ferry_old);");
         put_close(printer);
     }
+}
+
+static void print_reduce(struct printer *printer, const struct stmt *stmt)
+{
+    const struct expr *value = stmt->construct->value;
+    struct expr *left = build_external("ferry_left", value->type, stmt->first),
+                *right = build_external("ferry_right", value->type, stmt->first);
+    put_open(printer, "");
+    put_line(printer, "$T ferry_left = $E, ferry_right;", value->type, value);
+    put_line(printer, "FERRY_REDUCE($T, $E);", value->type, reduction_apply(stmt->construct->op, left, right));
+    put_line(printer, "$E = ferry_left;", value);
+    put_close(printer);
 }
 
 static void print_lone_fork(struct printer *printer, struct stmt *stmt)
@@ -87,8 +100,10 @@ void print_gpu_construct(struct printer *printer, struct stmt *stmt)
         print_lone_fork(printer, stmt);
         break;
     case CONSTRUCT_BARRIER:
-    case CONSTRUCT_COMBINE:
-        note_obstacle(printer, stmt->first, "a barrier in a function that could not be inlined");
+        put_line(printer, "ferry_barrier();");
+        break;
+    case CONSTRUCT_REDUCE:
+        print_reduce(printer, stmt);
         break;
     case CONSTRUCT_SINGLE:
         put_open(printer, "if (ferry.thread == $E)", construct->value ? construct->value : build_long(0, stmt->first));

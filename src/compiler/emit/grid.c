@@ -8,7 +8,6 @@ static void print_cuda_grid(struct printer *printer, const struct grid *grid)
 {
     const struct kernel *kernel = &grid->kernel;
     const long *bounds = grid->function->launch_bounds;
-    struct stmt *form = grid->gpu[FERRY_CUDA];
     put(printer, "FERRY_KERNEL ");
     if (bounds[0])
         put(printer, bounds[1] ? "__launch_bounds__($d, $d) " : "__launch_bounds__($d) ", bounds[0], bounds[1]);
@@ -16,19 +15,16 @@ static void print_cuda_grid(struct printer *printer, const struct grid *grid)
     put_open(printer, "");
     put_line(printer, "FERRY_ENTER_GRID(struct ferry_arguments_$s);", kernel->name);
     unpack_arguments(printer, kernel);
-    printer->has_native_memory = true;
-    place_variables(printer, form, kernel);
-    print_contents(printer, form->children.items[form->children.count - 1]->body);
+    print_homes(printer, &kernel->entries[FERRY_CUDA]);
+    print_contents(printer, kernel->entries[FERRY_CUDA].body);
     put_close(printer);
 }
 
 struct piece print_grid(struct output *output, struct grid *grid)
 {
     struct kernel *kernel = &grid->kernel;
-    if (output->language != LANGUAGE_CUDA) {
-        kernel->gpu.body = grid->gpu[FERRY_OPENCL];
+    if (output->language != LANGUAGE_CUDA)
         return print_kernel(output, kernel, &kernel->compiled->versions);
-    }
     struct piece piece = {.flags = FERRY_CODE_KERNEL};
     struct printer printer = {
         .output = output, .language = LANGUAGE_CUDA, .piece = &piece, .text = &piece.text, .at = kernel->token};

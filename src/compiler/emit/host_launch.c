@@ -1,16 +1,16 @@
 /* host_launch.c: the host code that launches one kernel. */
 #include "emit/host.h"
 #include "emit/host_spread.h"
-#include "emit/leeway.h"
+#include "emit/variants.h"
 #include "ir/tree.h"
 
 static void print_descriptor(struct printer *printer, const struct kernel *kernel)
 {
-    print_leeway(printer, kernel);
+    print_variant_options(printer, kernel);
     put_indent(printer);
     put(printer,
         "static ferry_kernel ferry_code = {.module = &ferry_this_module, .code = $d, .cpu_flags = $d, .gpu_flags = $d, "
-        ".leeway = &ferry_kernel_leeway, .cpu = {",
+        ".leeway = &ferry_variants, .cpu = {",
         (long)kernel->number, (long)kernel->cpu.flags, (long)kernel->gpu.flags);
     for (int level = 0; level < kernel->compiled->versions; level++)
         put(printer, "ferry_kernel_$s_$d, ", kernel->name, (long)level);

@@ -13,8 +13,6 @@ extern const char embedded_abi_h[], embedded_variant_inc[], embedded_grid_kernel
     embedded_cpu_inc[], embedded_lanes_inc[], embedded_x86_64_inc[], embedded_cuda_inc[], embedded_opencl_inc[],
     embedded_gpu_inc[];
 
-enum { DEVICE_LANGUAGES = LANGUAGE_CPU + 1 };
-
 struct code {
     const char *name;
     const struct token *token;

@@ -3,14 +3,16 @@
 #define FERRY_PRINTER_H
 
 #include "c/edits.h"
-#include "ir/ir.h"
+#include "ir/extents.h"
+#include "ir/function.h"
+#include "ir/symbol_map.h"
 #include "ir/usage.h"
 #include "support/text.h"
 
 enum language {
     LANGUAGE_CUDA = FERRY_CUDA,
     LANGUAGE_OPENCL = FERRY_OPENCL,
-    LANGUAGE_CPU,  /* device code as C, after the user's own */
+    LANGUAGE_CPU = CPU_LANGUAGE,  /* device code as C, after the user's own */
     LANGUAGE_HOST, /* C in the scope of a directive */
     LANGUAGE_IR
 };
@@ -50,11 +52,9 @@ struct printer {
     const struct token *at;      /* the statement being printed */
     const struct region *region; /* host: scalars that it keeps on the device are fetched */
     const char *construct;       /* host: the ferry_construct to fetch through */
-    struct gang_printer *gang;   /* GPU: set while jumps out of a guarded piece need translating */
+    symbol_map homes; /* of the function that is being printed */
     bool is_static_data;         /* CPU: an initializer at file scope, where names are the globals' own */
-    bool has_native_memory;      /* CUDA: a hand-written kernel, whose variables are where its author put them */
     int cpu_level;               /* the FERRY_CPU_* version that is being printed */
-    int loops, switches;         /* entered since `gang` was set */
 };
 
 bool is_gpu(const struct printer *printer);
@@ -75,10 +75,7 @@ const char *spell_type(struct printer *printer, const struct type *type);
 const char *spell_member(struct printer *printer, const struct record *record, const struct member *member);
 /* Defines the structs that only pointers have named. */
 void define_remaining_records(struct output *output);
-const struct type *fixed_element(const struct type *type);
 const struct type *unsigned_of_size(const struct type *type);
-/* How many such elements an object of this type has. */
-struct expr *flat_length(const struct type *type, const struct token *at);
 
 /* expr.c */
 void print_expr(struct printer *printer, const struct expr *expr);
@@ -100,19 +97,18 @@ const char *spell_signature(struct printer *printer, const struct symbol *functi
 void print_stmt(struct printer *printer, struct stmt *stmt);
 /* Prints a block's statements without its braces. */
 void print_contents(struct printer *printer, struct stmt *stmt);
-const char *label_name(const struct symbol *label);
 
-/* cpu_constructs.c and gpu_constructs.c */
+/* cpu_constructs.c, gpu_constructs.c and dump.c */
 void print_cpu_construct(struct printer *printer, struct stmt *stmt);
 void print_gpu_construct(struct printer *printer, struct stmt *stmt);
+void dump_construct(struct printer *printer, struct stmt *stmt);
 
-/* gpu_gang.c: a kernel's body, which every thread of the block enters. */
-void print_gang_code(struct printer *printer, struct stmt *body);
-/* Returns false if the jump stays inside the guarded piece. */
-bool print_gang_jump(struct printer *printer, const struct stmt *jump);
-
-/* storage.c: decides where each variable of `body` lives, and prints the declarations that must come first. */
-void place_variables(struct printer *printer, struct stmt *body, const struct kernel *kernel);
+/* storage.c */
+/* Prints the declarations that come before a function's body. */
+void print_homes(struct printer *printer, const struct device_function *function);
+enum memory_space space_of(const struct printer *printer, const struct symbol *variable);
+/* Whether the variable's name is a pointer to it. */
+bool is_indirect(const struct printer *printer, const struct symbol *variable);
 /* The number that indexes a table of globals. */
 const char *spell_global(struct printer *printer, struct symbol *variable);
 struct symbol *string_global(struct module *module, const struct expr *string);
@@ -122,7 +118,7 @@ const char *global_name(const struct symbol *variable);
 
 /* code.c */
 struct compiled_kernel {
-    struct piece pieces[LANGUAGE_CPU + 1];
+    struct piece pieces[DEVICE_LANGUAGES];
     int versions; /* of the CPU code */
 };
 struct piece print_kernel(struct output *output, const struct kernel *kernel, int *versions);
@@ -132,6 +128,7 @@ struct piece print_routine(struct output *output, const struct routine *routine)
 /* The members of a kernel's arguments after the frame. Returns each capture's slot. */
 int *print_argument_members(struct printer *printer, const struct kernel *kernel);
 void print_argument_struct(struct printer *printer, const struct kernel *kernel);
+/* Starts a kernel's function: it declares the captures. */
 void unpack_arguments(struct printer *printer, const struct kernel *kernel);
 
 /* grid.c */

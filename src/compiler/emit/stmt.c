@@ -1,10 +1,9 @@
 /* stmt.c: statements. */
 #include "c/diagnostic.h"
 #include "emit/printer.h"
-#include "ir/private.h"
 #include "ir/tree.h"
 
-const char *label_name(const struct symbol *label)
+static const char *label_name(const struct symbol *label)
 {
     return arena_format("%s_%d", label->name, label->id);
 }
@@ -23,13 +22,6 @@ static void print_body(struct printer *printer, struct stmt *body)
 {
     print_contents(printer, body);
     put_close(printer);
-}
-
-static void print_loop_body(struct printer *printer, struct stmt *body)
-{
-    printer->loops++;
-    print_body(printer, body);
-    printer->loops--;
 }
 
 static void print_declarator(struct printer *printer, const struct stmt *stmt)
@@ -54,7 +46,7 @@ static void print_declaration(struct printer *printer, const struct stmt *stmt)
         return;
     if (variable->has_cleanup)
         error_at(stmt->first, "the attribute 'cleanup' is not supported in device code");
-    if (printer->language == LANGUAGE_IR || facts_of(variable)->placement == PLACE_PLAIN) {
+    if (space_of(printer, variable) == SPACE_SCOPE) {
         put_indent(printer);
         print_declarator(printer, stmt);
         put(printer, ";\n");
@@ -91,7 +83,7 @@ static void print_for(struct printer *printer, struct stmt *stmt)
     put(printer, "for (");
     if (start && start->kind != STMT_DECLARATION)
         print_expr(printer, start->expr);
-    else if (start && (printer->language == LANGUAGE_IR || facts_of(start->symbol)->placement == PLACE_PLAIN))
+    else if (start && space_of(printer, start->symbol) == SPACE_SCOPE)
         print_declarator(printer, start);
     else if (start)
         put(printer, "$E = $E", use(start->symbol), start->initializer->value);
@@ -103,7 +95,7 @@ static void print_for(struct printer *printer, struct stmt *stmt)
         print_expr(printer, stmt->step);
     put(printer, ") {\n");
     printer->depth++;
-    print_loop_body(printer, stmt->body);
+    print_body(printer, stmt->body);
     if (!start && stmt->children.count)
         put_close(printer);
 }
@@ -122,39 +114,10 @@ static void print_case(struct printer *printer, const struct stmt *stmt)
 
 static void print_jump(struct printer *printer, const struct stmt *stmt)
 {
-    if (printer->gang && print_gang_jump(printer, stmt))
-        return;
     if (stmt->kind == STMT_GOTO)
         put_line(printer, "goto $s;", label_name(stmt->symbol));
     else
         put_line(printer, stmt->kind == STMT_BREAK ? "break;" : "continue;");
-}
-
-static void print_ir_construct(struct printer *printer, struct stmt *stmt)
-{
-    static const char *const names[] = {"loop",     "fork",   "single", "scope",   "task",  "barrier",
-                                        "critical", "atomic", "hint",   "combine", "launch"};
-    const struct construct *construct = stmt->construct;
-    put_indent(printer);
-    put(printer, "$s$s$s$s$s", names[construct->kind], construct->levels & LEVEL_GANG ? " gang" : "",
-        construct->levels & LEVEL_THREAD ? " thread" : "", construct->levels & LEVEL_VECTOR ? " vector" : "",
-        construct->is_free ? " free" : "");
-    put(printer, construct->kernel ? " $s" : "", construct->kernel ? construct->kernel->name : NULL);
-    put(printer, construct->text ? " \"$s\"" : "", construct->text);
-    LIST_EACH(loop, construct->nest)
-        put(printer, " ($N = $E; $s $E; += $E)", loop->index, loop->first, operator_spelling(loop->test), loop->bound,
-            loop->step);
-    LIST_EACH(item, construct->privates)
-        put(printer, " $s$s$s($E)", item->flags & PRIVATE_FIRST ? "first" : "",
-            item->flags & PRIVATE_LAST ? "last" : "",
-            item->flags & PRIVATE_REDUCTION ? arena_format("reduce %s", reduction_spelling(item->op)) : "", item->item);
-    put(printer, construct->value ? " value($E)" : "", construct->value);
-    put(printer, construct->guard ? " guard($E)" : "", construct->guard);
-    put(printer, stmt->body ? " {\n" : ";\n");
-    if (stmt->body) {
-        printer->depth++;
-        print_body(printer, stmt->body);
-    }
 }
 
 static void print_construct(struct printer *printer, struct stmt *stmt)
@@ -168,7 +131,7 @@ static void print_construct(struct printer *printer, struct stmt *stmt)
     else if (printer->language == LANGUAGE_HOST)
         print_launch(printer, stmt->construct->kernel);
     else
-        print_ir_construct(printer, stmt);
+        dump_construct(printer, stmt);
 }
 
 /* For profilers and debuggers of CUDA code. */
@@ -213,11 +176,11 @@ void print_stmt(struct printer *printer, struct stmt *stmt)
         break;
     case STMT_WHILE:
         put_open(printer, "while ($C)", stmt->expr);
-        print_loop_body(printer, stmt->body);
+        print_body(printer, stmt->body);
         break;
     case STMT_DO:
         put_open(printer, "do");
-        print_loop_body(printer, stmt->body);
+        print_body(printer, stmt->body);
         put_line(printer, "while ($C);", stmt->expr);
         break;
     case STMT_FOR:
@@ -225,9 +188,7 @@ void print_stmt(struct printer *printer, struct stmt *stmt)
         break;
     case STMT_SWITCH:
         put_open(printer, "switch ($E)", stmt->expr);
-        printer->switches++;
         print_body(printer, stmt->body);
-        printer->switches--;
         break;
     case STMT_CASE:
         print_case(printer, stmt);

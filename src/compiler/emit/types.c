@@ -6,21 +6,6 @@
 #include <string.h>
 #include <uthash.h>
 
-const struct type *fixed_element(const struct type *type)
-{
-    while (type->kind == TYPE_ARRAY && type_has_variable_size(type))
-        type = type->base;
-    return type;
-}
-
-struct expr *flat_length(const struct type *type, const struct token *at)
-{
-    struct expr *length = build_long(1, at);
-    for (; type != fixed_element(type); type = type->base)
-        length = fold(OP_MULTIPLY, length, build_length(type, at));
-    return length;
-}
-
 static bool gpu_has(const struct type *type)
 {
     if (type->kind == TYPE_COMPLEX)

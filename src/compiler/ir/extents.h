@@ -12,4 +12,9 @@ struct stmt *name_function_extents(struct function *function, struct stmt *body)
 /* For a variably modified typedef of the host code, before a region in its scope. */
 void name_typedef_extents(const struct symbol *name);
 
+/* An array of variable size is printed as a flat one, of its innermost element of fixed size. */
+const struct type *fixed_element(const struct type *type);
+/* How many such elements an object of this type has. */
+struct expr *flat_length(const struct type *type, const struct token *at);
+
 #endif

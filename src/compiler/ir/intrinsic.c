@@ -19,6 +19,7 @@ static const struct {
     [INTRINSIC_GPU_BLOCK] = {"gpu_block", TYPE_INT, .gpu = "FERRY_GANG"},
     [INTRINSIC_GPU_THREAD] = {"gpu_thread", TYPE_INT, .gpu = "FERRY_THREAD"},
     [INTRINSIC_GPU_THREADS] = {"gpu_threads", TYPE_INT, .gpu = "FERRY_BLOCK_THREADS"},
+    [INTRINSIC_SKIP] = {"skip", TYPE_INT, .gpu = "ferry_skip"},
     [INTRINSIC_DEVICE] = {"device", TYPE_INT, .cpu = "ferry.frame->device", .gpu = "ferry.device"},
     [INTRINSIC_DEVICE_KIND] = {"device_kind", TYPE_INT, .cpu = "ferry_running_on", .gpu = "ferry_running_on"},
 
@@ -39,6 +40,8 @@ static const struct {
     [INTRINSIC_FENCE] = {"fence", TYPE_FUNCTION, .cpu = "ferry_fence", .gpu = "ferry_fence"},
     [INTRINSIC_STREAM_FENCE] = {"stream_fence", TYPE_FUNCTION, .cpu = "ferry_stream_end"},
     [INTRINSIC_SET_TEAM_SIZE] = {"set_team_size", .cpu = "ferry_set_team_size"},
+    [INTRINSIC_TEAM_SIZE] = {"team_size", .gpu = "ferry_team_size"},
+    [INTRINSIC_ANY_THREAD] = {"any_thread", .gpu = "FERRY_ANY"},
     [INTRINSIC_ZERO] = {"zero"}, /* its spelling depends on where the object lives */
     [INTRINSIC_QUOTIENT] = {"quotient", .cpu = "ferry_quotient", .gpu = "ferry_quotient"},
     [INTRINSIC_SHARE] = {"share", .cpu = "ferry_share", .gpu = "ferry_share"},

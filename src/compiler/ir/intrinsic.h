@@ -17,6 +17,7 @@ enum intrinsic {
     INTRINSIC_GPU_BLOCK, /* the hardware's numbers, whatever the forks */
     INTRINSIC_GPU_THREAD,
     INTRINSIC_GPU_THREADS,
+    INTRINSIC_SKIP, /* a variable: see gpu/predicate.c */
     INTRINSIC_DEVICE,      /* OpenMP's number for it */
     INTRINSIC_DEVICE_KIND, /* a FERRY_PLACE_* */
 
@@ -34,6 +35,8 @@ enum intrinsic {
     INTRINSIC_FENCE,          /* () */
     INTRINSIC_STREAM_FENCE,   /* (), after non-temporal stores */
     INTRINSIC_SET_TEAM_SIZE,  /* (fork depth, threads) */
+    INTRINSIC_TEAM_SIZE, /* (threads asked for, or 0): how many a fork gets */
+    INTRINSIC_ANY_THREAD, /* (condition): a barrier, which tells whether it holds anywhere in the block */
     INTRINSIC_ZERO,           /* (object) */
     INTRINSIC_QUOTIENT,       /* (a, b), neither negative */
     INTRINSIC_SHARE,          /* (size, part, parts): where one of nearly equal parts starts */

@@ -66,25 +66,48 @@ enum construct_kind {
     CONSTRUCT_FORK,   /* every thread of the gang runs the body; `value` asks for a number of them */
     CONSTRUCT_SINGLE, /* one thread runs the body: number `value`, or any. Then all get its `operands` */
     CONSTRUCT_SCOPE,  /* only gives the body its private items */
-    CONSTRUCT_TASK,   /* may run later; `text` and `operands` are its further clauses, as in CONSTRUCT_HINT */
+    CONSTRUCT_TASK,   /* may run later. `clauses` says what its first `operands` are; it copies the rest */
+    CONSTRUCT_TASK_WAIT,  /* for the earlier tasks on which its `clauses` depend, or else for all */
+    CONSTRUCT_TASK_GROUP, /* ends when the tasks that the body started, and theirs, have */
     CONSTRUCT_BARRIER,
-    CONSTRUCT_CRITICAL, /* `text` names the lock */
-    CONSTRUCT_ATOMIC,   /* the body turns `symbol` from the old value of *`value` into the new; operand 0 is the amount
-                           added, if that is all that it does. It has no `text` unless it only reads */
-    CONSTRUCT_HINT,     /* `#pragma <text>` on a CPU, with $E and $N standing for `operands`; elsewhere just the body */
-    CONSTRUCT_COMBINE,  /* each thread of the fork runs the body in turn. For a plain scalar, that is operand 0 `op`=
-                           operand 1, which may be done by a tree instead */
-    CONSTRUCT_LAUNCH    /* in a region's plan: runs `kernel` */
+    CONSTRUCT_CRITICAL,  /* `text` names the lock */
+    CONSTRUCT_ORDERED,   /* the iterations of the enclosing loop run the body in their order */
+    CONSTRUCT_ATOMIC,    /* the body turns `symbol` from the old value of *`value` into the new; operand 0 is the amount
+                            added, if that is all that it does */
+    CONSTRUCT_HINT,      /* advice to the host compiler: `#pragma <text>`, with $E and $N standing for `operands` */
+    CONSTRUCT_WORKSHARE, /* on a CPU: the body is a counted loop, whose iterations go to the threads as they come free
+                          */
+    CONSTRUCT_COMBINE,   /* each thread of the fork runs the body in turn. For a plain scalar, that is operand 0 `op`=
+                            operand 1, which may be done by a tree instead */
+    CONSTRUCT_REDUCE,    /* on a GPU: thread 0's `value` becomes that of all the block's threads, combined by `op`. With
+                            LEVEL_VECTOR, that of each lane becomes its group's, whose size is operand 0 */
+    CONSTRUCT_BROADCAST, /* likewise, but each lane gets the first one's */
+    CONSTRUCT_LAUNCH     /* in a region's plan: runs `kernel` */
 };
+
+enum atomic_instruction {
+    ATOMIC_BY_SWAPPING,
+    ATOMIC_ADD,
+    ATOMIC_AND,
+    ATOMIC_OR,
+    ATOMIC_XOR,
+    ATOMIC_MIN,
+    ATOMIC_MAX,
+    ATOMIC_EXCHANGE
+};
+enum task_clause { TASK_READS, TASK_WRITES, TASK_DEFERRED_IF, TASK_FINAL_IF };
 
 struct construct {
     enum construct_kind kind;
     private_list privates;
     struct expr *value;
     expr_list operands;
+    LIST(enum task_clause) clauses;
     symbol_list shared; /* of a task: not copied, whatever their scope */
     bool shares_all;
     struct symbol *symbol;
+    bool only_reads;                     /* of an atomic */
+    enum atomic_instruction instruction; /* on a GPU: what does it, given operand 0 */
     const char *text;
     const char *gpu_obstacle; /* why no GPU can run this */
     unsigned cpu_versions;    /* of a hint: if set, only the FERRY_CPU_* versions with a bit here have its body */
@@ -104,17 +127,12 @@ struct construct {
     bool is_lockstep;        /* only lanes share it, and they keep the order of its statements */
     bool infers_reductions;
     bool is_dynamic, is_ordered;
+    bool has_lane_groups;           /* on a GPU, a group of threads runs each iteration */
+    bool has_thread_order;          /* the iterations that one thread gets may depend on each other */
+    bool is_static, is_gang_static; /* the source fixes which thread, or which gang, gets an iteration */
 };
 
 enum routine_level { ROUTINE_NONE, ROUTINE_SEQUENTIAL, ROUTINE_THREADS, ROUTINE_GANGS };
-
-/* Where the code that is being printed keeps a variable. */
-enum placement {
-    PLACE_PLAIN,
-    PLACE_HOISTED,  /* plain, but declared at the top */
-    PLACE_SHARED,   /* a GPU block's shared memory */
-    PLACE_INDIRECT, /* its name is a pointer to it */
-};
 
 struct symbol_facts {
     const char *spelling; /* set for an intrinsic, and for an external name, which is printed so */
@@ -137,8 +155,7 @@ struct symbol_facts {
     struct symbol *bound_to; /* devices call this function instead */
     struct routine *code;
 
-    int global_number; /* from 1, among the module's globals */
-    enum placement placement;
+    int global_number;            /* from 1, among the module's globals */
     struct variable_notes *notes; /* of the last hand-written kernel that was scheduled with it */
 };
 
@@ -147,6 +164,7 @@ struct routine {
     struct symbol *symbol;
     struct stmt *body; /* null if another unit has it */
     struct stmt *cpu_body, *gpu_body;
+    struct device_function *functions; /* made from those, for each language */
     struct piece *pieces;              /* as printed, for each language */
     const struct symbol *searched_for; /* by the latest search for recursion that came here */
     struct effects *effects;           /* null without a body; the two flags below abridge it */
@@ -193,7 +211,8 @@ struct kernel_form {
     struct stmt *body, *finish;
     unsigned flags; /* FERRY_KERNEL_* */
     struct expr *iterations;
-    struct leeway *leeway; /* on a GPU: what the runtime may specialise */
+    struct symbol *lanes;             /* on a GPU: the capture that says how many threads run one iteration; or null */
+    struct variant_options *variants; /* on a GPU: what the runtime may specialise */
 };
 
 struct kernel {
@@ -203,12 +222,15 @@ struct kernel {
     private_list privates; /* one copy for each gang */
     const struct region *region;
     capture_list captures;
-    symbol_list restricted; /* the captured pointers that keep their `restrict` */
+    symbol_list restricted;    /* the captured pointers that keep their `restrict` */
+    bool follows_source;       /* it must have the very gangs, threads and schedules that the source asks for */
+    struct expr *fork_threads; /* the most that a fork asks for, for the host; negative if unknown; null if none does */
     struct expr *work;
     struct expr *traffic; /* estimated bytes read and written, for the profile; may be null */
     struct kernel_form cpu, gpu;
-    int widest_cpu; /* the highest FERRY_CPU_* level that is worth a version */
-    int number;     /* among the module's */
+    struct device_function *entries, *finishes; /* made from the forms, for each language */
+    int widest_cpu;                             /* the highest FERRY_CPU_* level that is worth a version */
+    int number;                                 /* among the module's */
     struct compiled_kernel *compiled;
 };
 
@@ -323,8 +345,10 @@ struct module {
     LIST(struct routine *) routines;
     symbol_list inlined; /* functions that were routines until their last call was inlined */
     LIST(struct kernel *) kernels;
-    LIST(struct grid *) grids; /* hand-written kernels */
-    stmt_list grid_bodies;     /* their forms, for the call graph */
+    LIST(struct scheduler *) forms; /* of the kernels and routines */
+    bool forms_have_loops;          /* CONSTRUCT_LOOPs, until they are expanded */
+    LIST(struct grid *) grids;      /* hand-written kernels */
+    stmt_list grid_bodies;          /* their forms, for the call graph */
     symbol_list globals;
     symbol_list shared_variables;
     bool uses_requests;       /* or marks declarations for them */

@@ -1,5 +1,6 @@
 #include "ir/verify.h"
 
+#include "ir/function.h"
 #include "ir/grid.h"
 #include "ir/tree.h"
 #include "ir/usage.h"
@@ -109,38 +110,59 @@ static void verify_tree(struct stmt *tree, enum role role, struct flaw *flaw)
             "'break' or 'continue' has no loop");
 }
 
-static void verify_form(const struct kernel *kernel, struct stmt *form, struct flaw *flaw)
+static void verify_form(const struct kernel *kernel, struct stmt *form, enum role role, struct flaw *flaw)
 {
-    verify_tree(form, FORM, flaw);
+    verify_tree(form, role, flaw);
+    if (!kernel)
+        return;
     LIST_EACH(used, usage_of(form))
         require(&(struct verifier){.flaw = flaw},
                 used->is_declared || used->symbol->has_static_storage || find_capture(kernel->captures, used->symbol),
                 used->token, "a kernel uses a variable that it neither declares nor captures");
 }
 
+static void verify_functions(const struct kernel *kernel, const struct device_function *functions, struct flaw *flaw)
+{
+    for (int language = 0; functions && language < FERRY_GPU_LANGUAGES; language++)
+        if (!functions[language].obstacle)
+            verify_form(kernel, functions[language].body, FORM, flaw);
+}
+
+struct flaw verify_one_form(const struct kernel *kernel, struct stmt *form)
+{
+    struct flaw flaw = {0};
+    verify_form(kernel, form, SOURCE, &flaw);
+    return flaw;
+}
+
 struct flaw verify_module(const struct module *module)
 {
     struct flaw flaw = {0};
+    enum role form = module->forms_have_loops ? SOURCE : FORM;
     LIST_EACH(action, module->regions) {
         const struct region *region = (*action)->region;
         verify_tree(region->plan ? region->plan : region->body, region->plan ? PLAN : SOURCE, &flaw);
     }
     LIST_EACH(routine, module->routines) {
         verify_tree((*routine)->body, SOURCE, &flaw);
-        verify_tree((*routine)->cpu_body, FORM, &flaw);
-        verify_tree((*routine)->gpu_body, FORM, &flaw);
+        verify_tree((*routine)->cpu_body, form, &flaw);
+        verify_tree((*routine)->gpu_body, form, &flaw);
+        verify_functions(NULL, (*routine)->functions, &flaw);
     }
     LIST_EACH(entry, module->kernels) {
         const struct kernel *kernel = *entry;
         struct stmt *forms[] = {kernel->cpu.body, kernel->cpu.finish, kernel->gpu.body, kernel->gpu.finish};
         verify_tree(kernel->body, SOURCE, &flaw);
         for (int i = 0; i < COUNT_OF(forms); i++)
-            verify_form(kernel, forms[i], &flaw);
+            verify_form(kernel, forms[i], form, &flaw);
+        verify_functions(kernel, kernel->entries, &flaw);
+        verify_functions(kernel, kernel->finishes, &flaw);
     }
     LIST_EACH(grid, module->grids) {
-        verify_form(&(*grid)->kernel, (*grid)->kernel.cpu.body, &flaw);
+        verify_form(&(*grid)->kernel, (*grid)->kernel.cpu.body, FORM, &flaw);
         for (int language = 0; language < FERRY_GPU_LANGUAGES; language++)
-            verify_form(&(*grid)->kernel, (*grid)->gpu[language], &flaw);
+            verify_form(&(*grid)->kernel, (*grid)->gpu[language], FORM, &flaw);
+        verify_functions(&(*grid)->kernel, (*grid)->kernel.entries, &flaw);
     }
     return flaw;
 }

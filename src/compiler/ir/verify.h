@@ -11,5 +11,7 @@ struct flaw {
 
 /* The first flaw in any of the module's device trees. It is Ferry's mistake, never the user's. */
 struct flaw verify_module(const struct module *module);
+/* Likewise in one form that is still being scheduled. `kernel` is null for a routine's. */
+struct flaw verify_one_form(const struct kernel *kernel, struct stmt *form);
 
 #endif

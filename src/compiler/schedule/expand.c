@@ -1,11 +1,18 @@
-/* expand.c: private copies, and what happens to them when a construct ends. */
+/* expand.c: privatisation for threads. Each construct's private items become variables, with the statements that fill
+ * and combine them, and each parallel loop becomes this thread's share of it.
+ *
+ *     loop thread reduce +(sum) (i = 0; < n) { sum += a[i]; }
+ * becomes
+ *     fork { own = 0; for (i in this thread's share) own += a[i]; combine { sum += own; } }
+ */
 #include "ir/loop.h"
 #include "ir/private.h"
 #include "ir/tree.h"
-#include "schedule/form.h"
+#include "schedule/walk.h"
 
 struct expander {
     struct scheduler *scheduler;
+    range_runner *deal;
     struct stmt *thread_scope; /* variables declared in it belong to one thread */
     bool is_alone;             /* in a fork that has only one thread */
 };
@@ -88,7 +95,7 @@ static void expand_loop(struct expander *e, struct stmt *stmt)
     struct expander inner = *e;
     inner.thread_scope = loop->forks ? stmt : e->thread_scope;
     expand(stmt->body, &inner);
-    struct stmt *result = enclosed(copies, iterate(e->scheduler, stmt, copies.iteration));
+    struct stmt *result = enclosed(copies, iterate(e->scheduler, stmt, copies.iteration, e->deal));
     if (loop->waits && among_threads)
         append(result, new_construct(CONSTRUCT_BARRIER, NULL, stmt->last));
     if (loop->gpu_obstacle) {
@@ -119,10 +126,8 @@ static void expand_task(struct expander *e, struct stmt *stmt)
     }
     struct copies copies = make_copies(stmt, false);
     LIST_EACH(declaration, copies.prologue->children)
-        if ((*declaration)->kind == STMT_DECLARATION) {
-            task->text = arena_format("%s firstprivate($N)", task->text);
+        if ((*declaration)->kind == STMT_DECLARATION)
             LIST_PUSH(task->operands, use((*declaration)->symbol));
-        }
     struct expander inner = *e;
     inner.thread_scope = new_stmt(STMT_BLOCK, stmt->first);
     append(inner.thread_scope, clone_stmt(copies.prologue));
@@ -154,7 +159,10 @@ static void expand(struct stmt *stmt, void *context)
     }
 }
 
-void expand_constructs(struct scheduler *scheduler, struct stmt *body)
+void expand_constructs(struct scheduler *scheduler, range_runner *deal)
 {
-    expand(body, &(struct expander){scheduler, body, scheduler->kernel != NULL});
+    struct stmt *finish = scheduler->kernel ? scheduler->form->finish : NULL;
+    expand(scheduler->root, &(struct expander){scheduler, deal, scheduler->root, scheduler->kernel != NULL});
+    if (finish)
+        expand(finish, &(struct expander){scheduler, deal, finish, true});
 }

@@ -1,4 +1,4 @@
-/* form.h: the steps that turn a kernel's body into the form that one kind of device runs. */
+/* form.h: one kernel or routine while it is scheduled for one kind of device, and what the passes share. */
 #ifndef FERRY_FORM_H
 #define FERRY_FORM_H
 
@@ -9,7 +9,11 @@
 struct scheduler {
     const struct options *options;
     bool for_gpu;
-    const struct kernel *kernel;    /* null for a routine */
+    struct kernel *kernel;          /* null for a routine */
+    struct kernel_form *form;       /* likewise */
+    const struct routine *routine;  /* or null */
+    struct stmt *body;              /* the form's copy of the source; passes overwrite this node */
+    struct stmt *root;              /* a block: the body, with what each gang does before and after it */
     bool shows_threads;             /* the code can tell how many threads and gangs run it */
     const struct construct *whole;  /* the loop that is the whole kernel, or null */
     const struct symbol *row_index; /* on a CPU, that of the rows of `whole` */
@@ -19,7 +23,10 @@ struct scheduler {
     struct expr *may_stream;        /* if set: the rows of `whole` store past the caches only when this holds */
 };
 
-/* nests.c: makes one loop of each perfect nest of parallel loops. */
+/* forms.c: each gang runs the statements of these blocks before and after the body. `after` may be null. */
+void surround_body(struct scheduler *scheduler, struct stmt *before, struct stmt *after);
+
+/* nests.c */
 void merge_nests(struct stmt *body);
 bool has_only_reductions(const struct construct *loop);
 /* On a CPU: writes out the iterations of a very short dimension that would otherwise make the rows. */
@@ -29,12 +36,7 @@ int contiguous_dimension(struct stmt *loop);
 /* Whether the access moves on by one element with each step of the index. */
 bool access_is_dense(const struct access *access, struct symbol *index);
 
-/* levels.c: afterwards each loop's `levels` are final, and a loop `forks` only if it really starts threads. */
-void choose_levels(struct scheduler *scheduler, struct stmt *body);
-
-/* Runs before all else: a loop that the source gives to one thread of one gang may count on running in order. */
-void keep_order_in_one_gang(const struct region *region, struct stmt *body);
-
+/* levels.c */
 /* Whether this request, which may be null, asks for one thread, always or under an `if` clause. */
 bool may_be_one_thread(const struct expr *threads);
 
@@ -44,23 +46,13 @@ bool is_one_loop(const struct scheduler *scheduler, struct stmt *body);
 /* restrict.c */
 symbol_list restricted_captures(const struct kernel *kernel);
 
-/* tiles.c: runs before the levels are chosen. */
-void tile_kernel(struct scheduler *scheduler, struct stmt *body);
-
-/* tallies.c: adds what each gang does first to `starts`, and what it does last to `ends`. */
-void privatise_tallies(const struct scheduler *scheduler, struct stmt *body, struct stmt *starts, struct stmt *ends);
-
-/* expand.c: replaces loops, and the private items of all constructs, by plain C. */
-void expand_constructs(struct scheduler *scheduler, struct stmt *body);
-
-/* iterate.c: the statement that runs this thread's share of a loop, whose private items are already copies. `last` runs
- * after the last iteration's body, and `start` before each; both may use `number`, the iteration's. */
-struct iteration {
-    struct stmt *start, *last;
-    struct symbol *number;
-    private_list reductions;
-};
-struct stmt *iterate(struct scheduler *scheduler, struct stmt *loop, struct iteration iteration);
+/* tiles.c */
+/* Whether it steps by one and its count does not depend on `changed`. */
+bool rises_by_one(const struct dimension *dimension, usage changed);
+/* Strip-mining: makes `dimension` run over tiles, declares the bounds of one in `block`, and returns the loop within
+ * it. */
+struct dimension split_dimension(struct dimension *dimension, long size, struct stmt *block);
+struct stmt *new_parallel_loop(struct dimension dimension, unsigned levels, private_list reductions, struct stmt *body);
 
 /* lanes/vector.c: runs `row`, an ordinary loop whose iterations are independent, with vector instructions if that pays.
  */

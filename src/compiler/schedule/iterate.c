@@ -1,12 +1,13 @@
 /* iterate.c: how the iterations of a nest, numbered from zero, are dealt out.
- * gpu_walk.c has a GPU's loop. A CPU thread takes one block of numbers and walks it row by row, so the innermost loop
+ * gpu/grid_stride.c has a GPU's loop. A CPU thread takes one block of numbers and walks it row by row, so the innermost loop
  * stays whole and no index needs a division. */
 #include "ir/loop.h"
 #include "ir/tree.h"
+#include "schedule/schedule.h"
 #include "schedule/walk.h"
 
 /* With num_gangs(a, b, c), the first axis varies fastest. */
-static void gang_share(const struct walk *w, struct expr **number, struct expr **count)
+void gang_share(const struct walk *w, struct expr **number, struct expr **count)
 {
     *number = build_intrinsic(INTRINSIC_GANG, w->at);
     *count = build_intrinsic(INTRINSIC_GANGS, w->at);
@@ -143,10 +144,7 @@ static struct stmt *run_block(const struct walk *w, struct expr *first, struct e
     return new_if(build_binary(OP_LESS, first, end), block, NULL);
 }
 
-typedef struct stmt *range_runner(const struct walk *w, struct expr *first, struct expr *end);
-
-/* Gives member `number` of `count` its part of a range: every count-th chunk, or else one block. */
-static struct stmt *share(const struct walk *w, struct expr *first, struct expr *end, struct expr *number,
+struct stmt *share_range(const struct walk *w, struct expr *first, struct expr *end, struct expr *number,
                           struct expr *count, struct expr *chunk, range_runner *run)
 {
     struct stmt *block = new_stmt(STMT_BLOCK, w->at);
@@ -174,43 +172,26 @@ static struct stmt *share(const struct walk *w, struct expr *first, struct expr 
     return block;
 }
 
-static struct stmt *run_alone(const struct walk *w, struct expr *first, struct expr *end)
-{
-    return w->scheduler->for_gpu ? run_on_gpu(w, first, end, build_long(0, w->at), build_long(1, w->at))
-                                 : run_block(w, first, end);
-}
-
 static struct stmt *run_in_gang(const struct walk *w, struct expr *first, struct expr *end)
 {
     const struct construct *loop = w->loop;
     if (!(loop->levels & LEVEL_THREAD))
-        return run_alone(w, first, end);
-    if (w->scheduler->for_gpu && !loop->chunk)
-        return run_on_gpu(w, first, end, build_intrinsic(INTRINSIC_THREAD, w->at),
-                          build_intrinsic(INTRINSIC_THREADS, w->at));
-    if (w->scheduler->for_gpu || (!loop->is_dynamic && !loop->is_ordered))
-        return share(w, first, end, build_intrinsic(INTRINSIC_THREAD, w->at), build_intrinsic(INTRINSIC_THREADS, w->at),
-                     loop->chunk, run_alone);
-    const char *text =
-        loop->is_ordered ? "omp for ordered schedule(static, 1) nowait" : "omp for schedule(guided) nowait";
-    return new_hint(text, run_numbered(w, first, end), w->at);
+        return run_block(w, first, end);
+    if (!loop->is_dynamic && !loop->is_ordered)
+        return share_range(w, first, end, build_intrinsic(INTRINSIC_THREAD, w->at),
+                           build_intrinsic(INTRINSIC_THREADS, w->at), loop->chunk, run_block);
+    struct stmt *dealt = new_construct(CONSTRUCT_WORKSHARE, run_numbered(w, first, end), w->at);
+    dealt->construct->is_ordered = loop->is_ordered;
+    return dealt;
 }
 
-static struct stmt *run_all(const struct walk *w, struct expr *first, struct expr *end)
+static struct stmt *run_on_cpu(const struct walk *w, struct expr *first, struct expr *end)
 {
-    const struct construct *loop = w->loop;
-    if (!(loop->levels & LEVEL_GANG))
+    if (!(w->loop->levels & LEVEL_GANG))
         return run_in_gang(w, first, end);
     struct expr *number, *count;
     gang_share(w, &number, &count);
-    if (!w->scheduler->for_gpu || loop->gang_chunk || loop->chunk)
-        return share(w, first, end, number, count, loop->gang_chunk, run_in_gang);
-    if (loop->levels & LEVEL_THREAD) {
-        number = fold(OP_ADD, fold(OP_MULTIPLY, number, build_intrinsic(INTRINSIC_THREADS, w->at)),
-                      build_intrinsic(INTRINSIC_THREAD, w->at));
-        count = fold(OP_MULTIPLY, count, build_intrinsic(INTRINSIC_THREADS, w->at));
-    }
-    return run_on_gpu(w, first, end, number, count);
+    return share_range(w, first, end, number, count, w->loop->gang_chunk, run_in_gang);
 }
 
 /* Whatever the source's order, the index that walks through memory goes fastest. */
@@ -225,7 +206,7 @@ static void put_contiguous_last(struct stmt *stmt)
     }
 }
 
-struct stmt *iterate(struct scheduler *scheduler, struct stmt *loop, struct iteration iteration)
+struct stmt *iterate(struct scheduler *scheduler, struct stmt *loop, struct iteration iteration, range_runner *deal)
 {
     struct walk w = {
         .scheduler = scheduler, .at = loop->first, .loop = loop->construct, .body = loop->body, .iteration = iteration};
@@ -251,10 +232,15 @@ struct stmt *iterate(struct scheduler *scheduler, struct stmt *loop, struct iter
         end = append_value(block, "end",
                            as_long(build_extreme(OP_LESS, build_intrinsic(INTRINSIC_RANGE_END, w.at), end)));
     }
-    append(block, run_all(&w, first, end));
+    append(block, deal(&w, first, end));
     if (w.loop == scheduler->whole && scheduler->may_stream) {
         struct expr *fence = build_intrinsic(INTRINSIC_STREAM_FENCE, w.at);
         append(block, new_if(scheduler->may_stream, new_expression(fence), NULL));
     }
     return block;
+}
+
+void expand_for_cpu(struct scheduler *scheduler)
+{
+    expand_constructs(scheduler, run_on_cpu);
 }

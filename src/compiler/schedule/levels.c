@@ -4,9 +4,10 @@
 #include "analysis/access.h"
 #include "analysis/analysis.h"
 #include "c/diagnostic.h"
+#include "ir/loop.h"
 #include "ir/private.h"
 #include "ir/tree.h"
-#include "schedule/form.h"
+#include "schedule/schedule.h"
 
 struct position {
     struct scheduler *scheduler;
@@ -198,7 +199,7 @@ static bool is_one(const struct expr *request)
     return request && constant_integer(request, &count) && count == 1;
 }
 
-static bool keep_order(struct stmt *stmt, void *has_one_thread)
+static bool order_loop(struct stmt *stmt, void *has_one_thread)
 {
     if (is_construct(stmt, CONSTRUCT_LOOP) &&
         (*(bool *)has_one_thread || (stmt->construct->levels == LEVEL_GANG && !stmt->construct->is_free)))
@@ -206,10 +207,12 @@ static bool keep_order(struct stmt *stmt, void *has_one_thread)
     return true;
 }
 
-void keep_order_in_one_gang(const struct region *region, struct stmt *body)
+void keep_order(struct scheduler *scheduler)
 {
-    if (is_one(region->gangs[0]) && !region->gangs[1] && !region->is_splittable)
-        visit_stmt(body, &(struct visitor){.stmt = keep_order, .context = &(bool){is_one(region->threads)}});
+    const struct region *region = scheduler->kernel->region;
+    struct stmt *body = scheduler->body;
+    if (!scheduler->shows_threads && is_one(region->gangs[0]) && !region->gangs[1] && !region->is_splittable)
+        visit_stmt(body, &(struct visitor){.stmt = order_loop, .context = &(bool){is_one(region->threads)}});
 }
 
 bool is_one_loop(const struct scheduler *scheduler, struct stmt *body)
@@ -228,8 +231,26 @@ bool is_one_loop(const struct scheduler *scheduler, struct stmt *body)
            (has_one_gang && (loop->levels & LEVEL_THREAD) && loop->forks);
 }
 
-void choose_levels(struct scheduler *scheduler, struct stmt *body)
+static bool find_gang_loop(struct stmt *stmt, void *found)
 {
+    if (is_construct(stmt, CONSTRUCT_LOOP) && (stmt->construct->levels & LEVEL_GANG) && !*(struct stmt **)found)
+        *(struct stmt **)found = stmt;
+    return true;
+}
+
+static void count_iterations(struct scheduler *scheduler)
+{
+    struct stmt *loop = NULL;
+    visit_stmt(scheduler->body, &(struct visitor){.stmt = find_gang_loop, .context = &loop});
+    if (loop && is_invariant(nest_count(loop->construct->nest), usage_of(scheduler->body)))
+        scheduler->form->iterations = nest_count(loop->construct->nest);
+    if (scheduler->whole && (!scheduler->for_gpu || scheduler->whole->forks))
+        scheduler->flags |= FERRY_KERNEL_LOOP;
+}
+
+void choose_levels(struct scheduler *scheduler)
+{
+    struct stmt *body = scheduler->body;
     const struct kernel *kernel = scheduler->kernel;
     struct position at = {.scheduler = scheduler, .root = body};
     if (kernel) {
@@ -243,4 +264,6 @@ void choose_levels(struct scheduler *scheduler, struct stmt *body)
             scheduler->flags |= FERRY_KERNEL_FORKS;
     }
     choose(body, &at);
+    if (kernel)
+        count_iterations(scheduler);
 }

@@ -1,4 +1,7 @@
-/* nests.c: the shape of loop nests. */
+/* nests.c: the shape of loop nests. Loop collapsing makes one loop of a perfect nest of parallel loops:
+ *
+ *     loop gang (i) { loop thread (j) body }    becomes    loop gang thread (i) (j) body
+ */
 #include "analysis/access.h"
 #include "analysis/analysis.h"
 #include "analysis/dependence.h"
@@ -6,7 +9,7 @@
 #include "ir/private.h"
 #include "ir/tree.h"
 #include "normalise/normalise.h"
-#include "schedule/form.h"
+#include "schedule/schedule.h"
 
 enum { SHORT_ROW = 7, MOST_UNROLLED_NODES = 600 };
 
@@ -114,6 +117,14 @@ void merge_nests(struct stmt *body)
     if (loop && sink_declarations(loop, declarations))
         *body = *loop;
     visit_stmt(body, &(struct visitor){.stmt = merge_in});
+}
+
+void collapse_nests(struct scheduler *scheduler)
+{
+    if (!scheduler->shows_threads)
+        merge_nests(scheduler->body);
+    if (is_one_loop(scheduler, scheduler->body) && has_uneven_iterations(scheduler->body))
+        scheduler->flags |= FERRY_KERNEL_UNEVEN;
 }
 
 int contiguous_dimension(struct stmt *loop)

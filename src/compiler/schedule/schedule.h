@@ -1,15 +1,33 @@
-/* schedule.h: the passes that decide how regions run. */
+/* schedule.h: the passes that decide how regions run. translate.c gives their order. */
 #ifndef FERRY_SCHEDULE_H
 #define FERRY_SCHEDULE_H
 
-#include "ir/ir.h"
+#include "schedule/form.h"
 
-/* Cuts each region into kernels and a plan that launches them, and completes its data. */
-void plan_regions(struct module *module);
-/* Gives each kernel and routine a CPU form and a GPU form. In these, the only constructs are FORK, SINGLE, TASK,
- * BARRIER, CRITICAL, ATOMIC, HINT and COMBINE, and none has private items. */
-void schedule_kernels(struct module *module);
 /* Joins neighbouring loops of a region. It runs before the plan is made. */
 void fuse_loops(struct module *module);
+/* Cuts each region into kernels and a plan that launches them, and completes its data. */
+void plan_regions(struct module *module);
+/* Gives each kernel and routine a CPU form and a GPU form, and lists their schedulers in the module. */
+void start_forms(struct module *module);
+
+/* ---- Passes over one form ---- */
+
+/* A loop that the source gives to one thread of one gang may count on running in order. */
+void keep_order(struct scheduler *scheduler);
+/* Makes one loop of each perfect nest of parallel loops. */
+void collapse_nests(struct scheduler *scheduler);
+void tile_for_cpu(struct scheduler *scheduler);
+/* Afterwards each loop's `levels` are final, and a loop `forks` only if it really starts threads. */
+void choose_levels(struct scheduler *scheduler);
+/* Gives each gang its copies of the kernel's private items, and makes the finish that combines its reductions. */
+void make_gang_copies(struct scheduler *scheduler);
+void privatise_tallies(struct scheduler *scheduler);
+void mark_for_checker(struct scheduler *scheduler);
+/* Replaces parallel loops, and the private items of all constructs, by plain C. */
+void expand_for_cpu(struct scheduler *scheduler);
+
+/* Records what the runtime must know of each kernel. By now no form has a CONSTRUCT_LOOP or a private item. */
+void describe_launches(struct module *module);
 
 #endif

@@ -207,7 +207,9 @@ static void check_stmt(struct stmt *stmt, void *context)
 /* A hint outside any loop, such as omp_set_num_threads, speaks to the rest of its kernel. */
 static bool find_hint(struct stmt *stmt, void *context)
 {
-    ((struct splitter *)context)->is_unsafe |= is_construct(stmt, CONSTRUCT_HINT);
+    ((struct splitter *)context)->is_unsafe |=
+        is_construct(stmt, CONSTRUCT_HINT) || is_construct(stmt, CONSTRUCT_TASK_WAIT) ||
+        is_construct(stmt, CONSTRUCT_TASK_GROUP) || is_construct(stmt, CONSTRUCT_ORDERED);
     return !is_construct(stmt, CONSTRUCT_LOOP) && !is_construct(stmt, CONSTRUCT_FORK);
 }
 

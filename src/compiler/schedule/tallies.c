@@ -4,7 +4,7 @@
 #include "c/diagnostic.h"
 #include "ir/private.h"
 #include "ir/tree.h"
-#include "schedule/form.h"
+#include "schedule/schedule.h"
 
 enum { MOST_BINS = 2048 };
 
@@ -77,10 +77,11 @@ static void count_privately(const struct tally *tally, long bins, struct stmt *s
     *atomic = *block;
 }
 
-void privatise_tallies(const struct scheduler *scheduler, struct stmt *body, struct stmt *starts, struct stmt *ends)
+void privatise_tallies(struct scheduler *scheduler)
 {
+    struct stmt *body = scheduler->body;
     struct finder finder = {.atomics = 0};
-    if (scheduler->for_gpu || !scheduler->whole || scheduler->options->optimization < 2)
+    if (!scheduler->whole || scheduler->options->optimization < 2)
         return;
     visit_stmt(body, &(struct visitor){.stmt = find_tally, .context = &finder});
     /* Any other atomic, lock or call might be how one iteration learns of another's addition. */
@@ -93,7 +94,9 @@ void privatise_tallies(const struct scheduler *scheduler, struct stmt *body, str
         if (!capture || count_mentions(body, tally->array) != 1 || usage_find(uses, tally->array).is_written ||
             find_private(scheduler->kernel->privates, tally->array))
             continue;
+        struct stmt *starts = new_stmt(STMT_BLOCK, body->first), *ends = new_stmt(STMT_BLOCK, body->first);
         count_privately(tally, bins_of(capture), starts, ends);
+        surround_body(scheduler, starts, ends);
         if (scheduler->options->info)
             note_at(tally->block->first, "on a CPU, each thread counts into its own copy of '%s'", tally->array->name);
     }

@@ -13,6 +13,7 @@ typedef struct {
 
 #define FERRY_ENTER(arguments_type, gang_number)                                                                   \
     FERRY_SHARED long ferry_exchange[FERRY_EXCHANGE_WORDS];                                                        \
+    FERRY_PER_THREAD int ferry_skip;                                                                               \
     const arguments_type *ferry_arguments = &ferry_all;                                                            \
     FERRY_GLOBAL char *ferry_gang_scratch =                                                                        \
         (FERRY_GLOBAL char *)(ferry_all.frame.scratch + (gang_number) * ferry_all.frame.gang_stride);              \
@@ -20,14 +21,6 @@ typedef struct {
                            (FERRY_GLOBAL unsigned *)ferry_all.frame.output,                                        \
                            ferry_gang_scratch + ferry_all.frame.gang_bytes + FERRY_THREAD * ferry_all.frame.thread_stride, \
                            gang_number, ferry_all.frame.gangs, 0, 1, 0, ferry_all.frame.device, ferry_all.frame.device_type}
-
-// Every thread's `target` gets thread 0's `value`.
-#define FERRY_BROADCAST(target, value) \
-    if (FERRY_THREAD == 0)             \
-        ferry_exchange[0] = (value);   \
-    ferry_barrier();                   \
-    target = (int)ferry_exchange[0];   \
-    ferry_barrier()
 
 FERRY_FUNCTION int ferry_team_size(long request)
 {

@@ -1,9 +1,15 @@
-/* gpu_walk.c: the loop in which a GPU thread or gang runs its iterations of a nest.
+/* grid_stride.c: the grid-stride loop, in which a GPU thread or gang runs its iterations of a nest.
+ *
+ *     loop gang thread (i = 0; < n) body
+ * becomes
+ *     for (i = @gang * @threads + @thread; i < n; i += @gangs * @threads) body
+ *
  * Neighbours take neighbouring numbers and stride by their count, so their accesses coalesce. The start and the stride
  * are split into positions once; each turn then adds them with carries, in 32 bits where the indices have no more.
  *
  * One text serves three uses, through the constants in prelude/variant.inc. A turn runs one iteration; or a few
  * adjacent ones, in a variant with 16-byte accesses; or, under a driver for CPUs, a row of the thread's own block. */
+#include "gpu/gpu.h"
 #include "ir/loop.h"
 #include "ir/tree.h"
 #include "schedule/walk.h"
@@ -139,7 +145,8 @@ static struct stmt *one_turn(const struct stride *s)
     return turn;
 }
 
-struct stmt *run_on_gpu(const struct walk *w, struct expr *first, struct expr *end, struct expr *member,
+/* Runs the part of a range that falls to `member`, of `members` gangs or threads. */
+static struct stmt *run_strided(const struct walk *w, struct expr *first, struct expr *end, struct expr *member,
                         struct expr *members)
 {
     struct stmt *block = new_stmt(STMT_BLOCK, w->at);
@@ -173,4 +180,40 @@ struct stmt *run_on_gpu(const struct walk *w, struct expr *first, struct expr *e
     loop->step = advance(&s, block);
     append(block, loop);
     return block;
+}
+
+static struct stmt *run_alone(const struct walk *w, struct expr *first, struct expr *end)
+{
+    return run_strided(w, first, end, build_long(0, w->at), build_long(1, w->at));
+}
+
+static struct stmt *run_in_gang(const struct walk *w, struct expr *first, struct expr *end)
+{
+    if (!(w->loop->levels & LEVEL_THREAD))
+        return run_alone(w, first, end);
+    struct expr *thread = build_intrinsic(INTRINSIC_THREAD, w->at), *threads = build_intrinsic(INTRINSIC_THREADS, w->at);
+    return w->loop->chunk ? share_range(w, first, end, thread, threads, w->loop->chunk, run_alone)
+                          : run_strided(w, first, end, thread, threads);
+}
+
+static struct stmt *run_on_gpu(const struct walk *w, struct expr *first, struct expr *end)
+{
+    const struct construct *loop = w->loop;
+    if (!(loop->levels & LEVEL_GANG))
+        return run_in_gang(w, first, end);
+    struct expr *number, *count;
+    gang_share(w, &number, &count);
+    if (loop->gang_chunk || loop->chunk)
+        return share_range(w, first, end, number, count, loop->gang_chunk, run_in_gang);
+    if (loop->levels & LEVEL_THREAD) {
+        number = fold(OP_ADD, fold(OP_MULTIPLY, number, build_intrinsic(INTRINSIC_THREADS, w->at)),
+                      build_intrinsic(INTRINSIC_THREAD, w->at));
+        count = fold(OP_MULTIPLY, count, build_intrinsic(INTRINSIC_THREADS, w->at));
+    }
+    return run_strided(w, first, end, number, count);
+}
+
+void expand_for_gpu(struct scheduler *scheduler)
+{
+    expand_constructs(scheduler, run_on_gpu);
 }

@@ -1,6 +1,13 @@
-#include "schedule/gpu_leeway.h"
+/* variants.c: run-time specialisation. This finds what a variant of a kernel could assume: that its pointers do not
+ * overlap or are aligned, that its iterations are few, and the values of its sizes. A large launch tests those and
+ * compiles the same text behind the macros of prelude/variant.inc. In a kernel that reduces,
+ *
+ *     sum += a[i];    becomes    sum += @read_only_load(a[i]);
+ */
+#include "gpu/variants.h"
 
 #include "analysis/access.h"
+#include "gpu/gpu.h"
 #include "ir/loop.h"
 #include "ir/tree.h"
 
@@ -8,7 +15,7 @@ enum { WIDEST_ACCESS = 16, LARGEST_TABLE = 4096 };
 
 struct study {
     const struct scheduler *scheduler;
-    struct leeway *leeway;
+    struct variant_options *options;
     usage uses;
     struct stmt *whole; /* the loop that is the kernel, if every thread of every gang shares it; else null */
     usage bounds;       /* of the loops, but for the outermost */
@@ -86,7 +93,7 @@ static void find_parted(struct study *s)
     LIST_EACH(capture, captures) {
         bool is_steady = capture->kind == CAPTURE_REFERENCE || !may_change(s->uses, capture->symbol);
         if (capture->kind != CAPTURE_VALUE && is_steady && !symbols_include(s->copied, capture->symbol))
-            symbols_add(&s->leeway->parted, capture->symbol);
+            symbols_add(&s->options->parted, capture->symbol);
     }
 }
 
@@ -101,11 +108,11 @@ static void find_read_only(struct study *s, access_list accesses)
             return;
         symbols_add(&written, base);
     }
-    LIST_EACH(variable, s->leeway->parted) {
+    LIST_EACH(variable, s->options->parted) {
         bool is_assigned =
             capture_of(s, *variable)->kind == CAPTURE_REFERENCE && usage_find(s->uses, *variable).is_written;
         if (!s->passes_pointers && !is_assigned && !symbols_include(written, *variable))
-            symbols_add(&s->leeway->read_only, *variable);
+            symbols_add(&s->options->read_only, *variable);
     }
 }
 
@@ -126,7 +133,7 @@ static void mark_read_only_loads(const struct study *s, access_list accesses)
 {
     LIST_EACH(access, accesses) {
         struct symbol *base = access->base ? named_variable(access->base) : NULL;
-        if (!symbols_include(s->leeway->read_only, base) || symbols_include(s->leeway->fixable, base) ||
+        if (!symbols_include(s->options->read_only, base) || symbols_include(s->options->fixable, base) ||
             !is_aligned_number(access))
             continue;
         struct expr *load = NEW(struct expr, .kind = EXPR_INTEGER);
@@ -179,14 +186,14 @@ static void find_width(struct study *s, access_list accesses)
         if (bytes == 0)
             continue;
         struct symbol *base = bytes > 0 ? named_variable(access->base) : NULL;
-        if (!base || !symbols_include(s->leeway->parted, base) || (size && bytes != size))
+        if (!base || !symbols_include(s->options->parted, base) || (size && bytes != size))
             return;
         size = bytes;
         symbols_add(&aligned, base);
     }
     if (size == 4 || size == 8) {
-        s->leeway->width = (int)(WIDEST_ACCESS / size);
-        s->leeway->aligned = aligned;
+        s->options->width = (int)(WIDEST_ACCESS / size);
+        s->options->aligned = aligned;
     }
 }
 
@@ -229,31 +236,33 @@ static void find_fixable(struct study *s, access_list accesses)
         struct symbol *variable = capture->symbol;
         bool is_fixable = capture->kind == CAPTURE_VALUE
                               ? is_size(s, variable)
-                              : s->leeway->parted.count && capture->kind == CAPTURE_REFERENCE && is_table(variable) &&
-                                    !symbols_include(s->leeway->aligned, variable) &&
+                              : s->options->parted.count && capture->kind == CAPTURE_REFERENCE && is_table(variable) &&
+                                    !symbols_include(s->options->aligned, variable) &&
                                     is_read_in_step(s, variable, accesses);
-        if (is_fixable && s->leeway->fixable.count < FERRY_MOST_FIXABLE)
-            symbols_add(&s->leeway->fixable, variable);
+        if (is_fixable && s->options->fixable.count < FERRY_MOST_FIXABLE)
+            symbols_add(&s->options->fixable, variable);
     }
 }
 
-struct leeway *find_leeway(const struct scheduler *scheduler, struct stmt *body, const struct kernel_form *form)
+void find_variants(struct scheduler *scheduler)
 {
-    struct study s = {.scheduler = scheduler, .leeway = NEW(struct leeway, .width = 1), .uses = usage_of(body)};
+    struct stmt *body = scheduler->body;
+    struct kernel_form *form = scheduler->form;
+    struct study s = {.scheduler = scheduler, .options = NEW(struct variant_options, .width = 1), .uses = usage_of(body)};
     visit_stmt(body, &(struct visitor){survey_stmt, survey_expr, &s});
     note_copies(&s, scheduler->kernel->privates);
     access_list accesses = {0};
     if (s.whole && !scheduler->shows_threads) {
         accesses = accesses_of(s.whole);
-        s.leeway->is_counted = form->iterations && is_known_at_launch(&s, form->iterations);
+        s.options->is_counted = form->iterations && is_known_at_launch(&s, form->iterations);
         if (!s.hides_accesses && has_few_words(scheduler->kernel->captures))
             find_parted(&s);
         find_read_only(&s, accesses);
-        if (s.leeway->is_counted)
+        if (s.options->is_counted)
             find_width(&s, accesses);
     }
     find_fixable(&s, accesses);
     if (s.reduces)
         mark_read_only_loads(&s, accesses);
-    return s.leeway;
+    form->variants = s.options;
 }

@@ -1,0 +1,26 @@
+/* gpu.h: the passes that only GPU code goes through. translate.c gives their order. */
+#ifndef FERRY_GPU_H
+#define FERRY_GPU_H
+
+#include "schedule/form.h"
+
+/* Runs before the levels are chosen. */
+void stage_cached_sections(struct scheduler *scheduler);
+/* Runs after the levels are chosen. Some loads are marked as read-only. */
+void find_variants(struct scheduler *scheduler);
+/* Replaces parallel loops, and the private items of all constructs, by plain C. */
+void expand_for_gpu(struct scheduler *scheduler);
+
+/* Gives each kernel and routine its device_function in each GPU language. */
+void place_for_gpu(struct module *module);
+/* Afterwards every thread of a block reaches each CONSTRUCT_BARRIER and CONSTRUCT_REDUCE, no CONSTRUCT_COMBINE is left,
+ * and a CONSTRUCT_FORK has one thread. */
+void predicate_barriers(struct module *module);
+
+/* A hand-written kernel, which CUDA runs as it stands. */
+static inline bool is_native_kernel(const struct kernel *kernel, int language)
+{
+    return kernel && !kernel->region && language == FERRY_CUDA;
+}
+
+#endif

@@ -1,0 +1,105 @@
+/* forms.c: the first and the last of the passes that schedule device code. The first copies each kernel and routine
+ * twice, into a form for CPUs and one for GPUs. The passes after it rewrite one form at a time, in place. */
+#include "analysis/analysis.h"
+#include "check/check.h"
+#include "ir/private.h"
+#include "ir/tree.h"
+#include "schedule/form.h"
+#include "schedule/schedule.h"
+
+static struct stmt *block_of(struct stmt *stmt)
+{
+    struct stmt *block = new_stmt(STMT_BLOCK, stmt->first);
+    append(block, stmt);
+    return block;
+}
+
+static struct scheduler *add_form(struct module *module, struct stmt *source, bool for_gpu)
+{
+    struct scheduler *scheduler = NEW(struct scheduler, .options = module->options, .for_gpu = for_gpu,
+                                      .body = clone_stmt(source), .shows_threads = asks_who(source));
+    scheduler->root = block_of(block_of(scheduler->body));
+    LIST_PUSH(module->forms, scheduler);
+    return scheduler;
+}
+
+static bool check_privates(struct stmt *stmt, void *context)
+{
+    (void)context;
+    if (stmt->kind == STMT_CONSTRUCT)
+        check_private_parts(stmt->construct->privates, stmt->body);
+    return true;
+}
+
+static void add_kernel(struct module *module, struct kernel *kernel)
+{
+    check_private_parts(kernel->privates, kernel->body);
+    visit_stmt(kernel->body, &(struct visitor){.stmt = check_privates});
+    kernel->restricted = restricted_captures(kernel);
+    kernel->widest_cpu = module->options->optimization < 2 ? FERRY_CPU_BASELINE : widest_useful_cpu(kernel->body);
+    for (int for_gpu = 0; for_gpu < 2; for_gpu++) {
+        struct scheduler *scheduler = add_form(module, kernel->body, for_gpu);
+        scheduler->kernel = kernel;
+        scheduler->form = for_gpu ? &kernel->gpu : &kernel->cpu;
+        scheduler->form->body = scheduler->root;
+    }
+}
+
+void start_forms(struct module *module)
+{
+    module->forms_have_loops = true;
+    LIST_EACH(kernel, module->kernels)
+        add_kernel(module, *kernel);
+    LIST_EACH(entry, module->routines) {
+        struct routine *routine = *entry;
+        for (int for_gpu = 0; for_gpu < 2 && routine->body; for_gpu++) {
+            struct scheduler *scheduler = add_form(module, routine->body, for_gpu);
+            scheduler->routine = routine;
+            *(for_gpu ? &routine->gpu_body : &routine->cpu_body) = scheduler->root;
+        }
+    }
+}
+
+void surround_body(struct scheduler *scheduler, struct stmt *before, struct stmt *after)
+{
+    stmt_list parts = scheduler->root->children;
+    scheduler->root->children = (stmt_list){0};
+    LIST_EACH(part, parts) {
+        bool is_body = (*part)->children.count == 1 && (*part)->children.items[0] == scheduler->body;
+        for (int i = 0; is_body && i < before->children.count; i++)
+            append(scheduler->root, before->children.items[i]);
+        append(scheduler->root, *part);
+    }
+    for (int i = 0; after && i < after->children.count; i++)
+        append(scheduler->root, after->children.items[i]);
+}
+
+void mark_for_checker(struct scheduler *scheduler)
+{
+    if (scheduler->options->checks_mappings)
+        mark_kernel_iterations(scheduler->body, scheduler->kernel);
+}
+
+static void describe_launch(const struct scheduler *scheduler)
+{
+    struct kernel *kernel = scheduler->kernel;
+    scheduler->form->flags = scheduler->flags;
+    /* Such code is slow to compile, and needs no more registers than AVX2 has. */
+    if (scheduler->has_edges && kernel->widest_cpu > FERRY_CPU_AVX2)
+        kernel->widest_cpu = FERRY_CPU_AVX2;
+    /* Hints read the host's scalars, which may be stale. */
+    if (scheduler->options->checks_mappings) {
+        scheduler->form->iterations = NULL;
+    } else if (!scheduler->for_gpu) {
+        kernel->work = estimate_work(kernel->body, usage_of(kernel->body));
+        kernel->traffic = estimate_traffic(kernel->body);
+    }
+}
+
+void describe_launches(struct module *module)
+{
+    module->forms_have_loops = false;
+    LIST_EACH(scheduler, module->forms)
+        if ((*scheduler)->kernel)
+            describe_launch(*scheduler);
+}
