@@ -109,3 +109,8 @@ static __attribute__((unused)) int ferry_lie_apart(long count, ...)
                 return 0;
     return 1;
 }
+
+static __inline__ __attribute__((unused)) void ferry_fence(void)
+{
+    __atomic_thread_fence(5);
+}
