@@ -115,5 +115,25 @@ def peers() -> None:
             raise Failure(f"three sweeps moved {added}")
 
 
+def vendors() -> None:
+    """Device memory goes only to an MPI that can reach it, and only Debian's configuration is overridden."""
+    words = [SOURCES / "impostor.c", "-rdynamic"]
+    program = compile_for(BUILD, "openmpi", words, BUILD / "programs/cluster/impostor")
+    cray, site = "MPI VERSION : CRAY MPICH version 8.1", "Open MPI v4.1.6, package: Open MPI"
+    for settings, reaches in (
+        ({"IMPOSTOR": cray}, False),
+        ({"IMPOSTOR": cray, "MPICH_GPU_SUPPORT_ENABLED": "1"}, True),
+        ({"IMPOSTOR": site}, True),
+        ({"IMPOSTOR": site, "IMPOSTOR_UCX": "1"}, False),
+    ):
+        outcome, _ = run_job(BUILD, program, Job(2, "cuda", "openmpi", settings | {"FERRY_HALO": "persistent"}))
+        if "there is no UCX" in outcome.stdout:
+            raise Unavailable("UCX is not installed")
+        expected = "MPI gets the halo" if reaches else "cannot reach cuda memory"
+        outcome.require(expected in outcome.stdout + outcome.stderr, f"with {settings}, nothing says {expected!r}")
+        outcome.require("windows: the site's" in outcome.stdout, "the site's configuration is overridden")
+
+
 if __name__ == "__main__":
-    finish({test.__name__: test for test in (mistakes, death, memory, sharing, linking, launching, peers)}[sys.argv[2]])
+    tests = (mistakes, death, memory, sharing, linking, launching, peers, vendors)
+    finish({test.__name__: test for test in tests}[sys.argv[2]])

@@ -229,6 +229,7 @@ void ferry_reduce(const ferry_site *site, const ferry_reduction *item, const fer
         combine(site, item, value.data, NULL, group, async || !ferry_may_block() ? &requests : NULL);
         run_collective(value, requests, async);
     }
+    ferry_group_end_use(group, async != NULL);
     note(&span, site, "reduction", &item->variable);
 }
 
@@ -276,6 +277,7 @@ void ferry_loop_reduce_end(const ferry_site *site, const ferry_reduction *item, 
         give_back(&value);
     }
     free(kept);
+    ferry_group_end_use(group, false);
     note(&span, site, "reduction", &item->variable);
 }
 
@@ -300,6 +302,7 @@ void ferry_broadcast(const ferry_site *site, const ferry_variable *variable, con
             MPI_Bcast(value.data + at, bytes, MPI_BYTE, root, ferry_group_communicator(group));
     }
     run_collective(value, requests, async);
+    ferry_group_end_use(group, async != NULL);
     note(&span, site, "bcast", variable);
 }
 

@@ -54,7 +54,9 @@ int xmp_all_num_nodes(void)
 MPI_Comm xmp_get_mpi_comm(void)
 {
     ferry_job_start();
-    return ferry_group_communicator(ferry_executing());
+    MPI_Comm communicator = ferry_group_communicator(ferry_executing());
+    ferry_group_end_use(ferry_executing(), true);
+    return communicator;
 }
 
 double xmp_wtime(void)

@@ -8,7 +8,7 @@
 
 typedef void unit_setup(void);
 
-enum { LEAST_PIECE_BYTES = sizeof(long double _Complex), MOST_PIECE_BYTES = 1 << 30 };
+enum { LEAST_PIECE_BYTES = sizeof(long double _Complex), MOST_PIECE_BYTES = 1 << 30, MOST_KEPT_COMMUNICATORS = 32 };
 
 MPI_Comm ferry_job_world;
 long ferry_piece_bytes = MOST_PIECE_BYTES;
@@ -41,6 +41,15 @@ static void meet(const ferry_group *group)
     }
 }
 
+static bool any_member_is_full(MPI_Comm fresh)
+{
+    static int kept;
+    int is_full = kept >= MOST_KEPT_COMMUNICATORS;
+    MPI_Allreduce(MPI_IN_PLACE, &is_full, 1, MPI_INT, MPI_LOR, fresh);
+    kept += !is_full;
+    return is_full;
+}
+
 MPI_Comm ferry_group_communicator(ferry_group *group)
 {
     if (!group->communicator) {
@@ -55,8 +64,19 @@ MPI_Comm ferry_group_communicator(ferry_group *group)
         MPI_Comm_create_group(ferry_job_world, members, FERRY_TAG_GROUP, group->communicator);
         MPI_Group_free(&members);
         MPI_Group_free(&all);
+        group->frees_communicator = any_member_is_full(*(MPI_Comm *)group->communicator);
     }
     return *(MPI_Comm *)group->communicator;
+}
+
+void ferry_group_end_use(ferry_group *group, bool needs)
+{
+    if (group->frees_communicator && !needs) {
+        MPI_Comm_free(group->communicator);
+        free(group->communicator);
+        group->communicator = NULL;
+    }
+    group->frees_communicator = false;
 }
 
 void ferry_group_barrier(ferry_group *group)
@@ -65,11 +85,12 @@ void ferry_group_barrier(ferry_group *group)
         return;
     if (ferry_may_block()) {
         MPI_Barrier(ferry_group_communicator(group));
-        return;
+    } else {
+        MPI_Request request;
+        MPI_Ibarrier(ferry_group_communicator(group), &request);
+        ferry_await_request(&request);
     }
-    MPI_Request request;
-    MPI_Ibarrier(ferry_group_communicator(group), &request);
-    ferry_await_request(&request);
+    ferry_group_end_use(group, false);
 }
 
 /* ---- Start and end ---- */
@@ -157,8 +178,12 @@ static void read_piece_bytes(void)
 static int start_mpi(int *argc, char ***argv, int required, int *provided)
 {
 #if OMPI_MAJOR_VERSION == 4
-    /* Debian leaves out pt2pt, which is the only way to a window over TCP. An empty list allows all. */
-    setenv("OMPI_MCA_osc", "", false);
+    /* Debian leaves out pt2pt, which is the only way to a window over TCP. An empty list allows all. The variable
+     * overrides configuration files, so a site's own build is left alone. */
+    char version[MPI_MAX_LIBRARY_VERSION_STRING];
+    MPI_Get_library_version(version, &(int){0});
+    if (strstr(version, "Debian"))
+        setenv("OMPI_MCA_osc", "", false);
 #endif
     return MPI_Init_thread(argc, argv, required, provided);
 }

@@ -46,8 +46,11 @@ bool ferry_job_has_company(void);
 /* Ends every rank at once. */
 _Noreturn void ferry_job_abort(int status);
 
-/* Made on first need, which is collective over the group. */
+/* Made on first need, which is collective over the group. It lasts at least until ferry_group_end_use. */
 MPI_Comm ferry_group_communicator(ferry_group *group);
+/* Every member calls this after a directive. MPI has few communicators, so where a member keeps many already, this one
+ * is freed, unless something still `needs` it. Then it stays for good. */
+void ferry_group_end_use(ferry_group *group, bool needs);
 void ferry_group_barrier(ferry_group *group);
 
 /* ---- placement.c ---- */

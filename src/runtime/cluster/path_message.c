@@ -83,14 +83,33 @@ static const ferry_path staged_path = {.name = "staged",
                                        .receive = message_receive,
                                        .close = message_close};
 
-/* A sim device's memory is the process's own. Open MPI and MPICH both answer for CUDA, in their newer versions. */
+static bool is_loaded(const char *library)
+{
+    void *handle = dlopen(library, RTLD_LAZY | RTLD_NOLOAD);
+    return handle && dlclose(handle) == 0;
+}
+
+/* Newer versions of Open MPI and MPICH can be asked, with two exceptions. Cray's MPI, from MPICH 3, may abort in that
+ * query, and has a switch instead. Open MPI 4 tells only how it was built, and not whether its UCX knows CUDA. */
+static bool is_cuda_aware(void)
+{
+    char version[MPI_MAX_LIBRARY_VERSION_STRING];
+    MPI_Get_library_version(version, &(int){0});
+    if (strstr(version, "CRAY MPICH")) {
+        const char *enabled = getenv("MPICH_GPU_SUPPORT_ENABLED");
+        return enabled && strcmp(enabled, "1") == 0;
+    }
+    if (strstr(version, "Open MPI v4") && is_loaded("libucp.so.0") && !is_loaded("libuct_cuda.so.0"))
+        return false;
+    int (*query)(void) = (int (*)(void))dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support");
+    return query && query() == 1;
+}
+
+/* A sim device's memory is the process's own. */
 bool ferry_mpi_reaches(const struct ferry_device *device)
 {
     const char *kind = ferry_bridge_kind(device);
-    if (strcmp(kind, "cuda") != 0)
-        return strcmp(kind, "opencl") != 0;
-    int (*is_cuda_aware)(void) = (int (*)(void))dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support");
-    return is_cuda_aware && is_cuda_aware() == 1;
+    return strcmp(kind, "cuda") == 0 ? is_cuda_aware() : strcmp(kind, "opencl") != 0;
 }
 
 /* Gives the memory that MPI uses. Packing one contiguous face of host memory would only cost time. */

@@ -56,6 +56,7 @@ ferry_window *ferry_window_create(ferry_group *group, void *base, size_t bytes)
         ferry_await_request(&request);
         size_t lead = (uintptr_t)base % WINDOW_ALIGNMENT;
         MPI_Win_create((char *)base - lead, (MPI_Aint)(lead + bytes), 1, MPI_INFO_NULL, communicator, &window->handle);
+        ferry_group_end_use(group, true);
         require_unified_memory(window->handle);
         MPI_Win_lock_all(MPI_MODE_NOCHECK, window->handle);
     }

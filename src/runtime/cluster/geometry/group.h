@@ -9,6 +9,7 @@ typedef struct ferry_group {
     int size;
     const int *ranks;   /* null if member i is rank i */
     void *communicator; /* see ferry_group_communicator */
+    bool frees_communicator;
 } ferry_group;
 
 ferry_group *ferry_group_of_all(void);
