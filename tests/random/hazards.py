@@ -67,7 +67,7 @@ class Hazard:
         start = f"for ({self.counter} i ="
         upward = f"{start} {first}; i < {end}; i++)"
         strided = f"{start} {first}; i <= {end} - 1; i += {self.pick(1, 2)})"
-        return self.pick(upward, upward, upward, strided, f"{start} {first}; i != {end}; i++)")
+        return self.pick(upward, upward, upward, strided, upward if first else f"{start} 0; i != {end}; i++)")
 
     def program(self, parameters: str, body: list[str], setup: list[str], arguments: str, result: str) -> list[str]:
         work = [f"static void work_{self.name}({self.counter} n, {parameters})", *block("", body)]
