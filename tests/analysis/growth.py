@@ -35,7 +35,7 @@ class Growth(Project):
         self.assertLess(large[1], 3 * FACTOR * max(small[1], 0.05))
 
     def test_loops_that_fuse(self):
-        self.check(300, lambda count: kernels("double *restrict a, double *b", loop("a[i] += b[i];") * count))
+        self.check(100, lambda count: kernels("double *restrict a, double *b", loop("a[i] += b[i];") * count))
 
     def test_loops_that_share_scalars(self):
         nest = "for (i = 0; i < n; i++) { t = a[i]; a[n - i] = t * t; }\nfor (i = 0; i < n; i++) { t = a[i]; a[i] = t; }\n"

@@ -1,4 +1,5 @@
-/* questions.c: asks each analysis directly about small pieces of C. In a piece, ask(value, expected...) marks a place. */
+/* questions.c: asks each analysis directly about small pieces of C. In a piece, ask(value, expected...) marks a place.
+ */
 #include "analysis/alias.h"
 #include "analysis/analysis.h"
 #include "analysis/dependence.h"
@@ -36,7 +37,8 @@ struct piece_of_c {
 static bool find_question(struct expr *expr, void *context)
 {
     struct piece_of_c *piece = context;
-    for (int i = 1; called_function(expr) && !strcmp(called_function(expr)->name, "ask") && i < expr->operands.count; i++)
+    for (int i = 1; called_function(expr) && !strcmp(called_function(expr)->name, "ask") && i < expr->operands.count;
+         i++)
         LIST_PUSH(piece->asked, expr->operands.items[i]);
     return true;
 }
@@ -206,14 +208,15 @@ static void check_dependences(void)
     check_dependence(OVER_J "a[j] = a[0];", ANY, 1, false);
     check_dependence(OVER_J "grid[m][j] = grid[m + 1][0];", 0, 0, false);
     check_dependence(OVER_J "s[j].first = s[0].second;", 0, 0, false);
-    check_dependence(OVER_J "for (int k = 0; k < m; k++) a[j * m + k] = 1;", 0, 0, true);
+    check_dependence(OVER_J "for (int k = 0; k < m; k++) a[j * m + k] = 1;", 0, 0, false);
+    check_dependence(OVER_J "for (int k = 0; k < m; k++) a[j * i + k] = 1;", 0, 0, true);
     check_dependence(OVER_J "for (int k = 0; k < 8; k++) a[j * 8 + k] = 1;", 0, 0, false);
     check_dependence(OVER_J "for (int k = 0; k < 9; k++) a[j * 8 + k] = 1;", ANY, 1, false);
-    check_dependence(OVER_J "for (int k = 0; k < m; k++) a[j * m + k] = a[(j - 1) * m + k];", BACKWARD, 1, true);
+    check_dependence(OVER_J "for (int k = 0; k < m; k++) a[j * m + k] = a[(j - 1) * m + k];", BACKWARD, 1, false);
     check_dependence(OVER_J "for (int k = 0; k < m; k++) a[k * n + j] = 1;", 0, 0, false);
     check_dependence(OVER_J "for (int k = j; k < j + 2; k++) a[2 * j - k] = 1;", ANY, 1, false);
     check_dependence(OVER_J "for (int k = j; k < j + 2; k++) a[j + k] = 1;", 0, 0, false);
-    check_dependence(OVER_J "for (int k = j; k < n; k++) a[j * n + k] = 1;", 0, 0, true);
+    check_dependence(OVER_J "for (int k = j; k < n; k++) a[j * n + k] = 1;", 0, 0, false);
     check_dependence(OVER_J "a[(unsigned char)j] = 1;", 0, 0, true);
     check_dependence(OVER_J "a[j] = b[j];", 0, 0, true);
     check_dependence(OVER_J "a[j] = r[j];", 0, 0, false);
@@ -251,9 +254,11 @@ static void check_known(const char *text, bool is_known)
     struct piece_of_c piece = parsed(text);
     capture_list captures = {0};
     LIST_EACH(each, piece.function->parameters)
-        LIST_PUSH(captures, (struct capture){.symbol = *each,
-                                             .kind = (*each)->type->kind == TYPE_POINTER ? CAPTURE_POINTER : CAPTURE_VALUE,
-                                             .rule = *each == parameter(&piece, "b") ? FERRY_ADDRESS_DEVICE : FERRY_ADDRESS_POINTER});
+        LIST_PUSH(
+            captures,
+            (struct capture){.symbol = *each,
+                             .kind = (*each)->type->kind == TYPE_POINTER ? CAPTURE_POINTER : CAPTURE_VALUE,
+                             .rule = *each == parameter(&piece, "b") ? FERRY_ADDRESS_DEVICE : FERRY_ADDRESS_POINTER});
     expect(known_at_launch(launch_of(captures, piece.body), piece.asked.items[0]) == is_known, &piece);
 }
 

@@ -383,7 +383,7 @@ static bool collect_stmt(struct stmt *stmt, void *context)
 
 access_list accesses_in_part(struct stmt *whole, struct stmt *part)
 {
-    struct collector c = {.definitions = definitions_of(whole), .part = part, .uses = usage_of(part)};
+    struct collector c = {.definitions = definitions_with_steady_atoms(whole), .part = part, .uses = usage_of(part)};
     c.whole_uses = whole == part ? c.uses : usage_of(whole);
     collect_in(&c, whole);
     return c.accesses;

@@ -43,6 +43,7 @@ struct definition {
 struct definitions {
     usage uses;
     symbol_map by_variable;
+    bool has_steady_atoms;
 };
 
 /* ---- Forms ---- */
@@ -61,7 +62,7 @@ struct expr *defining_value(const struct definitions *definitions, struct expr *
     return found && found->is_repeatable ? found->value : expr;
 }
 
-static bool has_steady_atoms(poly p, usage uses)
+static bool is_steady_form(poly p, usage uses)
 {
     LIST_EACH(term, p->terms)
         LIST_EACH(atom, term->atoms)
@@ -81,13 +82,12 @@ static void assume_all(no_wrap_list *assumed, no_wrap_list more)
     }
 }
 
-/* What does not vary needs no assumption: its converted value becomes an atom. */
 static poly made_exact(const struct definitions *definitions, struct form form, const struct expr *of,
                        no_wrap_list *assumed)
 {
     if (!form.value || form.is_exact || type_size(of->type) >= (long)sizeof(long) || poly_fits(form.value, of->type))
         return form.value;
-    if (definitions && has_steady_atoms(form.value, definitions->uses))
+    if (definitions && definitions->has_steady_atoms && is_steady_form(form.value, definitions->uses))
         return poly_of_value(build_conversion(poly_expr(form.value, of->first), type_unqualified(of->type)));
     assume_all(assumed, (no_wrap_list){&(struct no_wrap){form.value, of->type}, 1, 1});
     return form.value;
@@ -496,13 +496,24 @@ static bool may_substitute(const struct finder *f, struct definition *definition
     return address.is_of_variable ? address.base->kind == EXPR_NAME : lasts(f, definition, address.base);
 }
 
-struct definitions *definitions_of(struct stmt *root)
+static struct definitions *find_definitions(struct stmt *root, bool has_steady_atoms)
 {
-    struct finder f = {.definitions = NEW(struct definitions, .uses = usage_of(root))};
+    struct finder f = {.definitions =
+                           NEW(struct definitions, .uses = usage_of(root), .has_steady_atoms = has_steady_atoms)};
     visit_stmt(root, &(struct visitor){note_stmt, note_expr, &f});
     LIST_EACH(definition, f.in_order)
         (*definition)->has_other_value |= f.jumps_back;
     LIST_EACH(definition, f.in_order)
         (*definition)->is_substituted = may_substitute(&f, *definition);
     return f.definitions;
+}
+
+struct definitions *definitions_of(struct stmt *root)
+{
+    return find_definitions(root, false);
+}
+
+struct definitions *definitions_with_steady_atoms(struct stmt *root)
+{
+    return find_definitions(root, true);
 }

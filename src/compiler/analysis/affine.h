@@ -16,6 +16,9 @@ typedef LIST(struct no_wrap) no_wrap_list;
 /* The locals of a statement that have one value wherever they are read. Forms look through them. */
 struct definitions;
 struct definitions *definitions_of(struct stmt *root);
+/* For a caller to whom only what `root` changes varies. A steady part that may wrap becomes an atom, with no
+ * assumption. */
+struct definitions *definitions_with_steady_atoms(struct stmt *root);
 
 /* The value of the local that `expr` names, if all its variables still have the values that they had then; else `expr`.
  */
