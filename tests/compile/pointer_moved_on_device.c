@@ -3,6 +3,7 @@ double *fill(int n, double *p)
 {
 #pragma acc kernels copy(p[:n])
     for (int i = 0; i < n; i++)
-        *p++ = i; // error: the device changes the pointer 'p'
+        if (i % 3)
+            *p++ = i; // error: the device changes the pointer 'p'
     return p;
 }

@@ -178,7 +178,7 @@ struct stmt {
     struct stmt *body, *otherwise;
     stmt_list children;
     bool is_sequential; /* a loop that a directive keeps in order */
-    bool is_counted;    /* see is_counted_loop */
+    bool is_uncounted;  /* a loop whose header may look counted, though its bound may move */
     struct symbol *symbol;
     union {
         struct initializer *initializer;

@@ -48,6 +48,19 @@ bool is_harmless(struct stmt *stmt)
     return !found;
 }
 
+static bool find_ordered_access(struct expr *expr, void *found)
+{
+    *(bool *)found |= (expr->type->qualifiers & (QUALIFIER_VOLATILE | QUALIFIER_ATOMIC)) != 0;
+    return true;
+}
+
+bool is_quiet(struct expr *expr)
+{
+    bool is_ordered = false;
+    visit_expr(expr, &(struct visitor){.expr = find_ordered_access, .context = &is_ordered});
+    return !is_ordered && !has_side_effects(expr);
+}
+
 static bool count_node(struct expr *expr, void *count)
 {
     (void)expr;

@@ -44,47 +44,57 @@ static bool read_start(struct stmt *loop, struct dimension *out)
     return out->index && out->first;
 }
 
+enum operator mirrored_comparison(enum operator test)
+{
+    static const enum operator mirrored[] = {[OP_LESS] = OP_GREATER, [OP_LESS_EQUAL] = OP_GREATER_EQUAL,
+                                             [OP_GREATER] = OP_LESS, [OP_GREATER_EQUAL] = OP_LESS_EQUAL,
+                                             [OP_EQUAL] = OP_EQUAL,  [OP_NOT_EQUAL] = OP_NOT_EQUAL};
+    return mirrored[test];
+}
+
 static bool read_test(struct expr *test, struct dimension *out)
 {
-    static const enum operator mirrored[] = {[OP_LESS] = OP_GREATER,
-                                             [OP_LESS_EQUAL] = OP_GREATER_EQUAL,
-                                             [OP_GREATER] = OP_LESS,
-                                             [OP_GREATER_EQUAL] = OP_LESS_EQUAL,
-                                             [OP_NOT_EQUAL] = OP_NOT_EQUAL};
     if (!test || test->kind != EXPR_BINARY || test->op < OP_LESS || test->op > OP_NOT_EQUAL || test->op == OP_EQUAL)
         return false;
     bool index_first = named_variable(test->operands.items[0]) == out->index;
     if (!index_first && named_variable(test->operands.items[1]) != out->index)
         return false;
     out->bound = test->operands.items[index_first];
-    out->test = index_first ? test->op : mirrored[test->op];
+    out->test = index_first ? test->op : mirrored_comparison(test->op);
     return !expr_mentions(out->bound, out->index);
+}
+
+struct expr *increment_of(struct expr *store, const struct symbol *variable, enum operator* op)
+{
+    if (!store || !is_store(store) || named_variable(store->operands.items[0]) != variable)
+        return NULL;
+    struct expr *amount =
+        store->kind == EXPR_STEP ? build_integer(1, INT_TYPE, store->first) : store->operands.items[1];
+    if (store->kind == EXPR_ASSIGN) {
+        store = without_conversions(amount);
+        if (store->kind != EXPR_BINARY)
+            return NULL;
+        bool comes_first = named_variable(store->operands.items[0]) == variable;
+        if (!comes_first && (store->op != OP_ADD || named_variable(store->operands.items[1]) != variable))
+            return NULL;
+        amount = store->operands.items[comes_first];
+    }
+    *op = store->op;
+    bool is_fixed = *op <= OP_SUBTRACT && type_is_integer(amount->type) && !expr_mentions(amount, variable);
+    return is_fixed ? without_conversions(amount) : NULL;
 }
 
 static bool read_step(struct expr *step, struct dimension *out)
 {
-    if (!step || (step->kind != EXPR_STEP && step->kind != EXPR_UPDATE && step->kind != EXPR_ASSIGN) ||
-        named_variable(step->operands.items[0]) != out->index)
+    enum operator op;
+    struct expr *amount = increment_of(step, out->index, &op);
+    if (!amount)
         return false;
-    struct expr *amount = step->kind == EXPR_STEP ? build_long(1, step->first) : step->operands.items[1];
-    if (step->kind == EXPR_ASSIGN) {
-        step = without_conversions(amount);
-        if (step->kind != EXPR_BINARY)
-            return false;
-        bool index_first = named_variable(step->operands.items[0]) == out->index;
-        if (!index_first && (step->op != OP_ADD || named_variable(step->operands.items[1]) != out->index))
-            return false;
-        amount = step->operands.items[index_first];
-    }
-    if ((step->op != OP_ADD && step->op != OP_SUBTRACT) || !type_is_integer(amount->type) ||
-        expr_mentions(amount, out->index))
-        return false;
-    amount = without_conversions(amount);
     long constant;
     if (type_size(out->index->type) == sizeof(int) && type_is_integer(out->index->type) &&
         constant_integer(amount, &constant))
         amount = build_long((int)constant, amount->first); /* adding UINT_MAX subtracts one */
-    out->step = step->op == OP_ADD ? as_long(amount) : fold(OP_SUBTRACT, build_long(0, step->first), amount);
+    out->step = op == OP_ADD ? as_long(amount) : fold(OP_SUBTRACT, build_long(0, step->first), amount);
     return true;
 }
 
@@ -210,7 +220,7 @@ bool is_counted_loop(struct stmt *stmt, struct dimension *out)
 {
     struct dimension header;
     out = out ? out : &header;
-    if (loop_read_header(stmt, out) || stmt->children.items[0]->kind != STMT_DECLARATION ||
+    if (stmt->is_uncounted || loop_read_header(stmt, out) || stmt->children.items[0]->kind != STMT_DECLARATION ||
         holds_statement(stmt->body, STMT_GOTO) || holds_statement(stmt->body, STMT_RETURN))
         return false;
     usage uses = usage_of(stmt->body);
@@ -278,6 +288,20 @@ struct expr *dimension_count(const struct dimension *dimension)
         count = fold(OP_DIVIDE, fold(OP_ADD, span, slack), stride);
     }
     return as_long(build_choice(runs, as_long(count), build_long(0, at)));
+}
+
+struct expr *end_of_range(const struct dimension *dimension)
+{
+    const struct type *type = dimension->index->type, *bound_type = dimension->bound->type;
+    long step;
+    if (!type_is_integer(type) || !type_is_integer(bound_type) || type_size(type) > (long)sizeof(long) ||
+        type_size(bound_type) > (long)sizeof(long) || !constant_integer(dimension->step, &step) ||
+        (step != 1 && step != -1))
+        return NULL;
+    struct expr *end = clone_expr(dimension->bound);
+    if (!is_strict(dimension))
+        end = build_binary(step > 0 ? OP_ADD : OP_SUBTRACT, end, build_integer(1, INT_TYPE, end->first));
+    return build_binary(step > 0 ? OP_MAX : OP_MIN, end, clone_expr(dimension->first));
 }
 
 struct expr *dimension_value(const struct dimension *dimension, struct expr *number)

@@ -66,6 +66,8 @@ bool may_trap_in_division(const struct expr *expr);
 /* Whether running it with any values of its scalars can do no more than change those. */
 bool is_harmless(struct stmt *stmt);
 bool has_side_effects(struct expr *expr);
+/* Whether it may be evaluated any number of times: it has none, and reads nothing volatile. */
+bool is_quiet(struct expr *expr);
 bool expr_mentions(struct expr *expr, const struct symbol *symbol);
 bool stmt_mentions(struct stmt *stmt, const struct symbol *symbol);
 int count_mentions(struct stmt *stmt, const struct symbol *symbol);

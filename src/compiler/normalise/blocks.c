@@ -154,30 +154,21 @@ const char *obstacle_to_tidying(struct stmt *stmt)
     return tree_size(stmt) > MOST_NODES ? "its body is too long" : NULL;
 }
 
-struct stmt *unrolled(const struct dimension *header, struct stmt *body, long most_turns, long most_nodes)
+static bool spell_out_extreme(struct expr *expr, void *context)
 {
-    long count;
-    if (!constant_integer(dimension_count(header), &count) || count > most_turns ||
-        count * tree_size(body) > most_nodes || may_change(usage_of(body), header->index) ||
-        jumps_from(body, STMT_CONTINUE))
-        return NULL;
-    struct stmt *block = new_stmt(STMT_BLOCK, body->first);
-    for (long i = 0; i < count; i++) {
-        struct stmt *turn = clone_apart(body);
-        replace_in_stmt(turn, use(header->index), dimension_value(header, build_long(i, body->first)));
-        append(block, turn);
-    }
-    return block;
+    (void)context;
+    if (expr->kind == EXPR_BINARY && (expr->op == OP_MIN || expr->op == OP_MAX))
+        overwrite(expr, build_extreme(expr->op == OP_MIN ? OP_LESS : OP_GREATER, expr->operands.items[0],
+                                      expr->operands.items[1]));
+    return true;
 }
 
 struct stmt *tidied(struct stmt *body, const struct symbol *index)
 {
     body = flattened(clone_apart(body));
+    visit_stmt(body, &(struct visitor){.expr = spell_out_extreme});
     remove_jumps(body, STMT_CONTINUE);
     remove_inner_continues(body);
-    simplify_values(body, index);
-    split_aggregates(body);
-    derive_counters(body);
     simplify_values(body, index);
     return body;
 }

@@ -191,6 +191,22 @@ static bool reach_callee(struct expr *expr, void *context)
     return true;
 }
 
+static void reach_combiners(struct reach *r, private_list privates)
+{
+    const struct visitor visitor = {.expr = reach_callee, .context = r};
+    LIST_EACH(item, privates) {
+        visit_expr(item->declared ? item->declared->combiner : NULL, &visitor);
+        visit_stmt(item->declared ? item->declared->initializer : NULL, &visitor);
+    }
+}
+
+static bool reach_from_construct(struct stmt *stmt, void *context)
+{
+    if (stmt->kind == STMT_CONSTRUCT)
+        reach_combiners(context, stmt->construct->privates);
+    return true;
+}
+
 static void inline_into(struct reach *r, struct stmt *body, const struct action *action)
 {
     struct caller caller = {.callees = r->callees,
@@ -203,7 +219,9 @@ static void inline_into(struct reach *r, struct stmt *body, const struct action 
     inline_calls(body,
                  &(struct inlining){choose_fate, body_of, adapt, &caller,
                                     .opens_blocks_only_in_loops = may_run_on_host(&caller, &(struct call_site){0})});
-    visit_stmt(body, &(struct visitor){.expr = reach_callee, .context = r});
+    visit_stmt(body, &(struct visitor){reach_from_construct, reach_callee, r});
+    if (action)
+        reach_combiners(r, action->region->privates);
 }
 
 void inline_routines(struct module *module)
@@ -226,4 +244,9 @@ void inline_routines(struct module *module)
         else
             LIST_PUSH(module->inlined, (*routine)->symbol);
     module->routines.count = kept;
+    for_each_body(module, structure_jumps);
+    for_each_body(module, substitute_forward);
+    for_each_body(module, canonise_loops);
+    for_each_body(module, replace_aggregates);
+    for_each_body(module, substitute_induction_variables);
 }

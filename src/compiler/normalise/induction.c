@@ -1,117 +1,198 @@
-/* induction.c: `*p++` and `at += n` hide that neighbouring lanes reach neighbouring elements. */
+/* induction.c: induction-variable substitution. An integer or a pointer that a counted loop advances evenly is computed
+ * from the loop's index, so that no iteration depends on the one before and subscripts show their strides.
+ *
+ *     for (i = 0; i < n; i++) { *p = b[k]; p++; k += 2; }
+ * becomes
+ *     for (i = 0; i < n; i++) p[i] = b[k + i * 2];  p += max(n, 0);  k += max(n, 0) * 2;
+ *
+ * Inner loops come first, so a pointer that walks a whole nest is found too. */
 #include "ir/loop.h"
 #include "ir/tree.h"
+#include "normalise/body.h"
 #include "normalise/normalise.h"
 
-static bool can_count(const struct symbol *variable)
+enum { LONGEST_STEP = 64 };
+
+struct counter {
+    struct symbol *variable, *own;
+    struct expr *amount; /* that one turn adds */
+    int increments, stores, mentions;
+    bool is_subscript;
+};
+
+struct census {
+    symbol_map counters;
+    LIST(struct counter *) in_order;
+    bool is_in_address;
+};
+
+static bool can_count(const struct body *body, const struct symbol *variable)
 {
-    const struct type *type = variable ? variable->type : type_basic(TYPE_VOID);
-    return (type->kind == TYPE_POINTER && !type_is_variably_modified(type)) ||
-           (type_is_integer(type) && type_size(type) >= 4);
+    if (!is_plain_scalar(body, variable) || type_is_variably_modified(variable->type))
+        return false;
+    return variable->type->kind == TYPE_POINTER ||
+           (type_is_integer(variable->type) &&
+            (type_size(variable->type) == sizeof(int) || type_size(variable->type) == sizeof(long)));
 }
 
-static bool is_own(const struct symbol *variable, usage all)
+static void note_increment(struct census *census, const struct loop_changes *changes, struct expr *store)
 {
-    return usage_find(all, variable).is_declared && !usage_find(all, variable).escapes;
-}
-
-/* A step of a counter that is made whenever `expr` is evaluated, and is the only mention of it in `whole`. */
-static struct expr *find_step(struct expr *expr, struct stmt *whole)
-{
-    if (!expr || is_conditional(expr) || (expr->kind == EXPR_BINARY && expr->op == OP_COMMA))
-        return NULL;
-    struct symbol *counter = expr->kind == EXPR_STEP ? named_variable(expr->operands.items[0]) : NULL;
-    if (can_count(counter) && expr != whole->expr && count_mentions(whole, counter) == 1)
-        return expr;
-    struct expr *step = NULL;
-    for (int i = 0; i < expr->operands.count && !step; i++)
-        step = find_step(expr->operands.items[i], whole);
-    return step;
-}
-
-static void append_with_steps_apart(struct stmt *block, struct stmt *stmt, usage all)
-{
-    struct expr *head = stmt->kind == STMT_EXPRESSION                         ? stmt->expr
-                        : stmt->kind == STMT_DECLARATION && stmt->initializer ? stmt->initializer->value
-                                                                              : NULL;
-    struct stmt *after = new_stmt(STMT_BLOCK, stmt->first);
-    for (struct expr *step; (step = find_step(head, stmt)) && is_own(named_variable(step->operands.items[0]), all);
-         *step = *step->operands.items[0])
-        append(step->is_postfix ? after : block, new_expression(clone_expr(step)));
-    append(block, stmt);
-    LIST_EACH(step, after->children)
-        append(block, *step);
-}
-
-/* What one turn adds, if the statement at `position` is all that changes the counter; else null. */
-static struct expr *advance_of(struct stmt *loop, int position, struct symbol **counter)
-{
-    const struct stmt *stmt = loop->body->children.items[position];
-    struct expr *store = stmt->kind == STMT_EXPRESSION ? stmt->expr : NULL;
-    if (!store || (store->kind != EXPR_STEP && store->kind != EXPR_UPDATE) || store->op > OP_SUBTRACT ||
-        !can_count(*counter = named_variable(store->operands.items[0])))
-        return NULL;
-    struct expr *amount = store->kind == EXPR_STEP ? build_long(1, stmt->first) : store->operands.items[1];
-    struct stmt others = *loop;
-    others.body = block_from(loop->body, 0);
-    others.body->children.items[position] = new_stmt(STMT_EMPTY, stmt->first);
-    usage uses = usage_of(&others);
-    if (may_change(uses, *counter) || usage_find(uses, *counter).is_declared || !type_is_integer(amount->type) ||
-        !is_invariant(amount, usage_of(loop)) || !is_harmless(new_expression(amount)))
-        return NULL;
-    return store->op == OP_ADD ? clone_expr(amount) : fold(OP_SUBTRACT, build_long(0, stmt->first), clone_expr(amount));
-}
-
-static struct expr *advanced(struct symbol *counter, struct expr *turns, struct expr *amount)
-{
-    struct expr *distance = fold(OP_MULTIPLY, turns, amount);
-    return build_binary(OP_ADD, use(counter),
-                        type_is_integer(counter->type) ? build_conversion(distance, counter->type) : distance);
-}
-
-/* Each turn gets a counter of its own, and the original catches up in `after`. */
-static void derive_in_loop(struct stmt *loop, struct stmt *after, usage all)
-{
-    struct dimension header;
-    if (loop_read_header(loop, &header) || header.step->kind != EXPR_INTEGER ||
-        (header.step->integer != 1 && header.step->integer != -1) || !type_is_integer(header.index->type) ||
-        !is_invariant(dimension_count(&header), usage_of(loop)) || may_change(usage_of(loop->body), header.index) ||
-        jumps_from(loop->body, STMT_CONTINUE))
+    struct symbol *variable = is_store(store) ? named_variable(store->operands.items[0]) : NULL;
+    enum operator op;
+    struct expr *amount = can_count(changes->body, variable) ? increment_of(store, variable, &op) : NULL;
+    if (!amount || !keeps_value(changes, amount) || usage_find(changes->uses, variable).is_declared ||
+        (changes->synchronises && (roles_of(changes->body, variable) & ROLE_SHARED)))
         return;
-    stmt_list children = loop->body->children;
-    loop->body->children = (stmt_list){0};
-    LIST_EACH(child, children)
-        append_with_steps_apart(loop->body, *child, all);
-    struct stmt *starts = new_stmt(STMT_BLOCK, loop->first);
-    for (int i = 0; i < loop->body->children.count; i++) {
-        struct symbol *counter;
-        struct expr *amount = advance_of(loop, i, &counter);
-        if (!amount || !is_own(counter, all))
+    struct counter *counter = symbol_map_find(&census->counters, variable);
+    if (!counter) {
+        symbol_map_set(&census->counters, variable, counter = NEW(struct counter, .variable = variable));
+        LIST_PUSH(census->in_order, counter);
+    }
+    amount = clone_expr(amount);
+    if (op == OP_SUBTRACT || counter->amount)
+        amount = fold(op, counter->amount ? counter->amount : build_long(0, store->first), amount);
+    counter->amount = amount;
+    counter->increments++;
+    counter->mentions -= store->kind == EXPR_ASSIGN ? 2 : 1;
+}
+
+static bool note_use(struct expr *expr, void *context)
+{
+    struct census *census = context;
+    struct counter *stored =
+        is_store(expr) ? symbol_map_find(&census->counters, named_variable(expr->operands.items[0])) : NULL;
+    struct counter *named = expr->kind == EXPR_NAME ? symbol_map_find(&census->counters, expr->symbol) : NULL;
+    if (stored)
+        stored->stores++;
+    if (named) {
+        named->mentions++;
+        named->is_subscript |= census->is_in_address;
+    }
+    bool was_in_address = census->is_in_address;
+    census->is_in_address =
+        expr->kind == EXPR_INDEX ||
+        (was_in_address && (expr->kind == EXPR_CAST || (expr->kind == EXPR_BINARY && expr->op <= OP_MULTIPLY)));
+    LIST_EACH(operand, expr->operands)
+        visit_expr(*operand, &(struct visitor){.expr = note_use, .context = census});
+    census->is_in_address = was_in_address;
+    return !expr->operands.count;
+}
+
+/* A subscript is far from the ends of its type, and is computed in that. Any other counter may pass from one end to the
+ * other, which only unsigned arithmetic allows a product to do. */
+static struct expr *advanced(const struct counter *counter, struct expr *turns, struct expr *amount)
+{
+    const struct type *type = counter->variable->type;
+    const struct type *arithmetic = type->kind == TYPE_POINTER                       ? LONG_TYPE
+                                    : counter->is_subscript || !type_is_signed(type) ? type
+                                                                                     : type_basic(TYPE_ULONG);
+    struct expr *distance = build_binary(OP_MULTIPLY, as_operand(turns, arithmetic), as_operand(amount, arithmetic));
+    return as_operand(build_binary(OP_ADD, use(counter->variable), distance), type);
+}
+
+/* How far `value` lies from the dimension's start, in the direction of its step. */
+static struct expr *distance_to(const struct dimension *dimension, struct expr *value)
+{
+    struct expr *first = clone_expr(dimension->first);
+    return dimension->step->integer > 0 ? build_binary(OP_SUBTRACT, value, first)
+                                        : build_binary(OP_SUBTRACT, first, value);
+}
+
+static struct expr *value_in_turn(const struct counter *counter, const struct dimension *dimension)
+{
+    long stride = dimension->step->integer > 0 ? dimension->step->integer : -dimension->step->integer, amount;
+    struct expr *distance = distance_to(dimension, use(dimension->index));
+    if (constant_integer(counter->amount, &amount) && amount % stride == 0)
+        return advanced(counter, distance, build_long(amount / stride, distance->first));
+    distance = build_binary(OP_DIVIDE, distance, build_integer(stride, distance->type, distance->first));
+    return advanced(counter, distance, clone_expr(counter->amount));
+}
+
+static struct stmt *catching_up(const struct counter *counter, const struct dimension *dimension)
+{
+    struct expr *end = end_of_range(dimension), *count = end ? distance_to(dimension, end) : dimension_count(dimension);
+    struct stmt *update =
+        new_expression(build_assign(use(counter->variable), advanced(counter, count, clone_expr(counter->amount))));
+    if (is_harmless(new_expression(counter->amount)))
+        return update;
+    return new_if(build_binary(dimension->test, clone_expr(dimension->first), clone_expr(dimension->bound)), update,
+                  NULL);
+}
+
+/* A loop that a directive declares parallel has no counters: each thread may be counting its own iterations. */
+static bool read_dimension(struct stmt *loop, struct dimension *out)
+{
+    if (is_construct(loop, CONSTRUCT_LOOP) && loop->construct->needs_proof && loop->construct->nest.count == 1)
+        *out = loop->construct->nest.items[0];
+    else if (loop->kind != STMT_FOR || loop->is_uncounted || loop_read_header(loop, out))
+        return false;
+    /* With a long step, the distance from the start may not fit the index's type. */
+    return type_is_integer(out->index->type) && out->step->kind == EXPR_INTEGER &&
+           out->step->integer >= -LONGEST_STEP && out->step->integer <= LONGEST_STEP &&
+           !holds_statement(loop->body, STMT_GOTO);
+}
+
+static bool use_own_counter(struct expr *expr, void *counters)
+{
+    const struct counter *counter = expr->kind == EXPR_NAME ? symbol_map_find(counters, expr->symbol) : NULL;
+    if (counter && counter->own) {
+        expr->symbol = counter->own;
+        expr->type = counter->own->type;
+    }
+    return true;
+}
+
+struct derivation {
+    struct body *body;
+    bool has_changed;
+};
+
+static void derive_in_loop(struct stmt *out, struct stmt *loop, void *context)
+{
+    struct derivation *d = context;
+    struct dimension dimension;
+    struct census census = {0};
+    append(out, loop);
+    if (!read_dimension(loop, &dimension))
+        return;
+    struct loop_changes changes = changes_in(d->body, loop);
+    if (!keeps_value(&changes, dimension.bound) || may_change(usage_of(loop->body), dimension.index))
+        return;
+    LIST_EACH(stmt, certain_statements(loop->body))
+        if ((*stmt)->kind == STMT_EXPRESSION)
+            note_increment(&census, &changes, (*stmt)->expr);
+    visit_stmt(loop->body, &(struct visitor){.expr = note_use, .context = &census});
+    struct stmt *turn = new_stmt(STMT_BLOCK, loop->body->first);
+    LIST_EACH(entry, census.in_order) {
+        struct counter *counter = *entry;
+        /* One that nothing else reads is a reduction. */
+        if (counter->stores != counter->increments || !counter->mentions)
             continue;
-        struct expr *turns =
-            fold(OP_MULTIPLY, fold(OP_SUBTRACT, use(header.index), clone_expr(header.first)), header.step);
-        rename_variable(loop->body, counter,
-                        append_variable(starts, counter->name, advanced(counter, turns, clone_expr(amount))));
-        append(after, new_expression(build_assign(use(counter), advanced(counter, dimension_count(&header), amount))));
+        if (!turn->children.count && !keeps_value(&changes, dimension.first)) {
+            struct expr *first = dimension.first;
+            out->children.count--;
+            overwrite(first, use(append_variable(out, "first", clone_expr(first))));
+            append(out, loop);
+        }
+        counter->own = new_variable(counter->variable->name, counter->variable->type, counter->variable->token);
+        append(turn, new_declaration(counter->own, value_in_turn(counter, &dimension)));
+        append(out, catching_up(counter, &dimension));
     }
-    append(starts, loop->body);
-    loop->body = flattened(starts);
+    if (!turn->children.count)
+        return;
+    visit_stmt(loop->body, &(struct visitor){.expr = use_own_counter, .context = &census.counters});
+    append(turn, loop->body);
+    loop->body = turn;
+    d->has_changed = true;
 }
 
-static void derive_in_block(struct stmt *block, usage all)
+void substitute_induction_variables(struct body *body)
 {
-    stmt_list children = block ? block->children : (stmt_list){0};
-    if (block)
-        block->children = (stmt_list){0};
-    LIST_EACH(child, children) {
-        derive_in_block((*child)->body, all);
-        derive_in_block((*child)->otherwise, all);
-        append(block, *child);
-        derive_in_loop(*child, block, all);
-    }
-}
-
-void derive_counters(struct stmt *block)
-{
-    derive_in_block(block, usage_of(block));
+    struct derivation d = {.body = body};
+    if (!holds_loop(body->tree) || holds_construct(body->tree, 1U << CONSTRUCT_TASK))
+        return;
+    find_roles(body);
+    rewrite_statements(body->tree, derive_in_loop, &d);
+    if (d.has_changed)
+        propagate_values(body);
 }

@@ -8,6 +8,7 @@
  * Jumps that lead backward, into a statement, or out of a construct or a statement expression stay. */
 #include "ir/symbol_map.h"
 #include "ir/tree.h"
+#include "normalise/body.h"
 #include "normalise/normalise.h"
 
 /* Compilers limit how deep braces nest. More jumps than this become `break`s from a loop that runs once. */
@@ -157,10 +158,17 @@ static bool find_case(struct stmt *stmt, void *found)
     return stmt->kind != STMT_SWITCH;
 }
 
+bool has_entries(struct stmt *stmt)
+{
+    bool found = holds_statement(stmt, STMT_LABEL);
+    visit_stmt(stmt, &(struct visitor){.stmt = find_case, .context = &found});
+    return found;
+}
+
 static bool take_census(struct stmt *stmt, void *context)
 {
     struct census *census = context;
-    census->has_obstacle |= stmt->kind == STMT_LABEL || (stmt->kind == STMT_CONSTRUCT && jumps_in(stmt, census->label));
+    census->has_obstacle |= stmt->kind == STMT_CONSTRUCT && jumps_in(stmt, census->label);
     return count_jump(stmt, census);
 }
 
@@ -202,7 +210,7 @@ static bool remove_jumps_to(const struct symbol *label, int jumps, struct stmt *
     while (first > 0 && census.jumps < jumps && !census.has_obstacle) {
         struct stmt *stmt = done->children.items[--first];
         visit_stmt(stmt, &(struct visitor){take_census, find_jump_in_expr, &census});
-        visit_stmt(stmt, &(struct visitor){.stmt = find_case, .context = &census.has_obstacle});
+        census.has_obstacle |= has_entries(stmt);
     }
     struct stmt *skipped = block_from(done, first), *ahead = new_stmt(STMT_BLOCK, done->first);
     if (census.jumps < jumps || census.has_obstacle || !declare_ahead(skipped, later, ahead))
@@ -287,6 +295,27 @@ void remove_forward_jumps(struct stmt *body)
         remove_labels(body, &tallies);
 }
 
+static bool list_certain(stmt_list *out, struct stmt *stmt)
+{
+    if (stmt->kind != STMT_BLOCK) {
+        LIST_PUSH(*out, stmt);
+        return !jumps_from(stmt, STMT_CONTINUE) && !jumps_from(stmt, STMT_BREAK) && !holds_statement(stmt, STMT_GOTO) &&
+               !holds_statement(stmt, STMT_RETURN);
+    }
+    LIST_EACH(child, stmt->children)
+        if (!list_certain(out, *child))
+            return false;
+    return true;
+}
+
+stmt_list certain_statements(struct stmt *body)
+{
+    stmt_list certain = {0};
+    if (!has_entries(body))
+        list_certain(&certain, body);
+    return certain;
+}
+
 struct leaving {
     struct symbol *result, *label;
 };
@@ -313,4 +342,9 @@ void remove_returns(struct stmt *block, struct symbol *result)
     visit_stmt(block, &(struct visitor){.stmt = jump_to_end, .context = &(struct leaving){result, end->symbol}});
     append(block, end);
     remove_forward_jumps(block);
+}
+
+void structure_jumps(struct body *body)
+{
+    remove_forward_jumps(body->tree);
 }

@@ -24,22 +24,35 @@ struct stmt *tidied(struct stmt *body, const struct symbol *index);
 /* callees.c: inlines calls in regions and routines, and drops the routines that nothing calls any more. */
 void inline_routines(struct module *module);
 
+/* The passes over one body, in their order. Each file opens with an example. */
+struct body;
+void structure_jumps(struct body *body);
+void substitute_forward(struct body *body);
+void canonise_loops(struct body *body);
+void replace_aggregates(struct body *body);
+void substitute_induction_variables(struct body *body);
+/* This one runs on kernels, once the analyses have seen the loads in place. */
+void hoist_invariant_loads(struct body *body);
+/* One round of forward substitution, with which a pass cleans up. It ends by removing dead stores. */
+void propagate_values(struct body *body);
+void remove_dead_stores(struct body *body);
+/* Runs a pass on each region, routine and kernel of the module. */
+void for_each_body(struct module *module, void (*pass)(struct body *body));
+
 /* jumps.c */
+/* Whether a jump from outside may lead into it. */
+bool has_entries(struct stmt *stmt);
+/* The statements, blocks aside, that start whenever `body` runs and nothing fails. */
+stmt_list certain_statements(struct stmt *body);
 void remove_forward_jumps(struct stmt *body);
 /* Makes each `return` set `result`, unless that is null, and lead to the end of `block`. That takes a `goto` only if
  * the block has labels that must stay. */
 void remove_returns(struct stmt *block, struct symbol *result);
 
-/* aggregates.c: makes a variable of each number in a small local array or struct, unrolling the loops over it. */
-void split_aggregates(struct stmt *block);
-
 /* values.c */
 void simplify_values(struct stmt *block, const struct symbol *index);
 /* Whether the address of `place` is computed without loads from variables that `uses` does not change or declare. */
 bool has_steady_address(struct expr *place, usage uses);
-
-/* induction.c: an integer or a pointer that a loop advances evenly is computed from the loop's index instead. */
-void derive_counters(struct stmt *block);
 
 /* promote.c: an element that an inner loop keeps updating stays in a variable meanwhile. Returns what must be tested at
  * run time before the changed body runs, or null. */
