@@ -21,7 +21,7 @@ static void add_on_cpu(const void *data, int gang)
 
 static void enqueue_add(long *cell, long value)
 {
-    if (!program && backend->language != FERRY_RUNS_CPU_CODE)
+    if (!program && !backend->runs_cpu_code)
         program = compile("KERNEL(add) { *(GLOBAL long *)a.data += a.value; }\n", 0);
     struct arguments arguments = {.data = cell, .value = value};
     ferry_dispatch dispatch = dispatch_of(program, "add", &arguments, 1, 1);

@@ -437,7 +437,7 @@ static void serves_threads_at_once(void **state)
 static int set_up(void **state)
 {
     open_device(state);
-    if (backend->language != FERRY_RUNS_CPU_CODE)
+    if (!backend->runs_cpu_code)
         program = compile(kernels, 0);
     return 0;
 }

@@ -29,3 +29,10 @@ foreach(seed RANGE 1 3)
                    --seed ${seed} --hazards --build --run host sim)
   set_tests_properties(random/hazards/${seed} PROPERTIES LABELS sim TIMEOUT 300)
 endforeach()
+
+foreach(seed RANGE 1 4)
+  add_test(NAME random/mappings/${seed}
+           COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/run.py ${PROJECT_BINARY_DIR}
+                   --seed ${seed} --mappings --build --run sim,sim)
+  set_tests_properties(random/mappings/${seed} PROPERTIES LABELS sim TIMEOUT 300)
+endforeach()

@@ -137,6 +137,8 @@ class Case:
         loop = "omp target teams distribute parallel for"
         if self.openacc:
             loop = self.rng.choice(["acc parallel loop", "acc kernels loop independent"])
+        if "kernels" not in loop and self.rng.random() < 0.3:
+            self.regions.append(f"ferry spread nohost chunk({self.rng.choice([7, 50])})")
         lines = [
             f"int *pool = fresh({count}, {self.rng.randint(0, 1)}, turn);",
             *self.setup,

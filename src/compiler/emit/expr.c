@@ -3,6 +3,7 @@
 #include "c/parse.h"
 #include "emit/emit.h"
 #include "emit/printer.h"
+#include "ir/static_data.h"
 #include "ir/tree.h"
 
 #include <limits.h>
@@ -60,19 +61,6 @@ const char *variable_name(const struct printer *printer, const struct symbol *va
     return arena_format("%s_%d", variable->name, variable->id);
 }
 
-bool holds_address(const struct initializer *initializer)
-{
-    if (!initializer)
-        return false;
-    struct expr *value = initializer->value;
-    while (value && value->kind == EXPR_CAST && !is_decay(value))
-        value = value->operands.items[0];
-    LIST_EACH(part, initializer->parts)
-        if (holds_address(*part))
-            return true;
-    return value && initializer->value->type->kind == TYPE_POINTER && value->kind != EXPR_INTEGER;
-}
-
 static void print_variable(struct printer *printer, const struct expr *name)
 {
     struct symbol *variable = name->symbol;
@@ -82,7 +70,7 @@ static void print_variable(struct printer *printer, const struct expr *name)
     }
     if (!facts_of(variable)->spelling && is_library_symbol(variable))
         note_obstacle(printer, name->first, arena_format("the library's variable '%s'", variable->name));
-    if (variable->has_static_storage && !type_is_scalar(variable->type) && holds_address(variable->initializer))
+    if (variable->has_static_storage && !type_is_scalar(variable->type) && keeps_host_addresses(variable))
         note_obstacle(printer, name->first, arena_format("the host's addresses in '%s'", variable->name));
     put(printer, is_indirect(printer, variable) && !is_flattened(printer, variable->type) ? "(*$N)" : "$N", variable);
 }

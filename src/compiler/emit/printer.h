@@ -12,8 +12,8 @@
 enum language {
     LANGUAGE_CUDA = FERRY_CUDA,
     LANGUAGE_OPENCL = FERRY_OPENCL,
-    LANGUAGE_CPU = CPU_LANGUAGE,  /* device code as C, after the user's own */
-    LANGUAGE_HOST, /* C in the scope of a directive */
+    LANGUAGE_CPU = CPU_LANGUAGE, /* device code as C, after the user's own */
+    LANGUAGE_HOST,               /* C in the scope of a directive */
     LANGUAGE_IR
 };
 
@@ -52,7 +52,7 @@ struct printer {
     const struct token *at;      /* the statement being printed */
     const struct region *region; /* host: scalars that it keeps on the device are fetched */
     const char *construct;       /* host: the ferry_construct to fetch through */
-    symbol_map homes; /* of the function that is being printed */
+    symbol_map homes;            /* of the function that is being printed */
     bool is_static_data;         /* CPU: an initializer at file scope, where names are the globals' own */
     int cpu_level;               /* the FERRY_CPU_* version that is being printed */
 };
@@ -83,7 +83,6 @@ void print_operand(struct printer *printer, const struct expr *expr);
 void print_condition(struct printer *printer, const struct expr *expr);
 void print_initializer(struct printer *printer, const struct initializer *initializer, const struct type *type);
 /* Whether the loader puts an address in it, which is the host's. */
-bool holds_address(const struct initializer *initializer);
 const char *variable_name(const struct printer *printer, const struct symbol *variable);
 /* Copies tokens, printing the operands in place of theirs. */
 void print_spliced(struct printer *printer, const struct expr *expr);

@@ -1,6 +1,7 @@
 /* acc_data.c: OpenACC's routines for mapped data. */
 #include "api/routines.h"
 #include "data/data.h"
+#include "services/lifecycle.h"
 #include "services/memory.h"
 #include "services/select.h"
 

@@ -1,6 +1,7 @@
 /* acc_devices.c: OpenACC's routines and directives that choose, start and describe devices. */
 #include "api/routines.h"
 #include "backends/cpu/cpu.h"
+#include "services/lifecycle.h"
 #include "services/select.h"
 
 #include <stdlib.h>

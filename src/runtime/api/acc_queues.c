@@ -1,5 +1,6 @@
 /* acc_queues.c: OpenACC's routines that wait for and test queues. */
 #include "api/routines.h"
+#include "services/lifecycle.h"
 #include "services/select.h"
 
 #include <time.h>

@@ -3,6 +3,7 @@
 #include "backends/cpu/cpu.h"
 #include "data/data.h"
 #include "data/sharing.h"
+#include "services/lifecycle.h"
 #include "services/memory.h"
 #include "services/select.h"
 

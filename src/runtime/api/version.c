@@ -1,5 +1,6 @@
 /* version.c: a runtime serves only programs of its own interface. */
 #include "base/entry.h"
+#include "device/messages.h"
 
 FERRY_API void ferry_require_interface(int version)
 {

@@ -98,7 +98,17 @@ typedef ferry_status ferry_builder(const struct ferry_backend *backend, ferry_dr
 
 typedef struct ferry_backend {
     const char *name;
-    int language; /* FERRY_CUDA, FERRY_OPENCL or FERRY_RUNS_CPU_CODE */
+    int language; /* which of a module's GPU texts it compiles; only an index */
+
+    /* Capabilities. Policy asks for these, and never which back end it has. */
+    bool runs_cpu_code; /* on threads of this process; it has no language, and none of the next five */
+    bool allows_recursion;
+    bool finishes_in_one_launch; /* see FERRY_KERNEL_SELF_FINISH */
+    bool has_variants;           /* its text takes the assumptions of launch/variant.h */
+    bool loads_images;           /* those that ferrycc embeds */
+    bool emulates_grids;         /* a hand-written kernel's blocks need not fit its own */
+    bool reaches_pinned_memory;  /* kernels may follow pointers into FERRY_MEMORY_PINNED */
+    bool is_nvidia; /* it has OpenACC's type of that name, CUDA's own limits, and libraries that allocate */
 
     /* Cheap: neither starts a context. `count` fails, with the reason, where it would give 0: with FERRY_ABSENT if
      * the machine has no such driver or device, and otherwise because the driver is broken. `describe` fails for a

@@ -1,13 +1,13 @@
 #include "base/entry.h"
 
-#include "device/device.h"
-
+#include <pthread.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-static void print_failure(const char *severity, const ferry_site *site, const ferry_device *device)
+static void print_failure(const char *severity, const ferry_site *site, const char *subject)
 {
     flockfile(stderr);
     fputs("ferry: ", stderr);
@@ -16,24 +16,24 @@ static void print_failure(const char *severity, const ferry_site *site, const fe
     else if (site)
         fprintf(stderr, "%s: ", site->function);
     fprintf(stderr, "%s: ", severity);
-    if (device)
-        fprintf(stderr, "%s: ", device->label);
+    if (subject)
+        fprintf(stderr, "%s: ", subject);
     fprintf(stderr, "%s\n", ferry_failure());
     funlockfile(stderr);
 }
 
-void ferry_warn(const ferry_site *site, const ferry_device *device)
+void ferry_print_warning(const ferry_site *site, const char *subject)
 {
-    print_failure("warning", site, device);
+    print_failure("warning", site, subject);
 }
 
 /* Exit handlers are skipped: they would wait for locks and queues that the failed operation may hold. */
-void ferry_stop(const ferry_site *site, const ferry_device *device)
+void ferry_exit_with_error(const ferry_site *site, const char *subject)
 {
     static pthread_mutex_t first_to_stop = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&first_to_stop);
     fflush(NULL);
-    print_failure("error", site, device);
+    print_failure("error", site, subject);
     fflush(stderr);
     _exit(1);
 }
@@ -43,7 +43,7 @@ static void *or_stop(void *memory)
     if (memory)
         return memory;
     ferry_fail(FERRY_NO_MEMORY, "out of host memory");
-    ferry_stop(NULL, NULL);
+    ferry_exit_with_error(NULL, NULL);
 }
 
 FERRY_API void *ferry_new(size_t bytes)

@@ -12,15 +12,9 @@
 /* The site of a standard routine, which knows no line. */
 #define FERRY_ROUTINE_SITE(name) (&(const ferry_site){.function = (name)})
 
-/* These print ferry_failure(). `site` and `device` may be null. */
-void ferry_warn(const ferry_site *site, const struct ferry_device *device);
-_Noreturn void ferry_stop(const ferry_site *site, const struct ferry_device *device);
-
-static inline void ferry_check(const ferry_site *site, const struct ferry_device *device, ferry_status status)
-{
-    if (status != FERRY_OK)
-        ferry_stop(site, device);
-}
+/* These print ferry_failure(). `site`, and `subject`, such as a device's label, may be null. */
+void ferry_print_warning(const ferry_site *site, const char *subject);
+_Noreturn void ferry_exit_with_error(const ferry_site *site, const char *subject);
 
 /* Host memory for the runtime's own records, freed with free(). Running out of it stops the program. */
 void *ferry_new(size_t bytes) __attribute__((returns_nonnull)); /* zeroed */

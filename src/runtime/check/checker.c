@@ -2,7 +2,8 @@
 #include "check/access.h"
 #include "check/ownership.h"
 #include "check/validity.h"
-#include "device/events.h"
+#include "device/messages.h"
+#include "report/events.h"
 
 #include <pthread.h>
 #include <string.h>

@@ -5,6 +5,7 @@
 
 #include "base/settings.h"
 #include "check/shadow.h"
+#include "device/messages.h"
 
 #include <pthread.h>
 #include <search.h>

@@ -1,8 +1,8 @@
 #include "check/findings.h"
 
 #include "check/shadow.h"
-#include "device/events.h"
 #include "report/dialect.h"
+#include "report/events.h"
 
 #include <pthread.h>
 #include <search.h>

@@ -1,8 +1,8 @@
 #include "check/ownership.h"
 
 #include "check/shadow.h"
-#include "device/events.h"
 #include "report/dialect.h"
+#include "report/events.h"
 
 #include <omp.h>
 #include <pthread.h>

@@ -4,6 +4,7 @@
 #include "check/repeats.h"
 #include "check/shadow.h"
 #include "check/validity.h"
+#include "data/present.h"
 #include "data/sharing.h"
 #include "device/device.h"
 

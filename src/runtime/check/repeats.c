@@ -2,7 +2,7 @@
 
 #include "check/places.h"
 #include "check/shadow.h"
-#include "device/events.h"
+#include "report/events.h"
 
 #define XXH_INLINE_ALL
 #include <pthread.h>

@@ -1,5 +1,7 @@
 #include "check/shadow.h"
 
+#include "device/messages.h"
+
 #include <errno.h>
 #include <pthread.h>
 #include <search.h>

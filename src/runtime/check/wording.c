@@ -1,7 +1,7 @@
 /* wording.c: lines, elements and sections as the user writes them. */
 #include "check/findings.h"
 #include "check/host_memory.h"
-#include "device/events.h"
+#include "report/events.h"
 
 #include <dlfcn.h>
 #include <execinfo.h>

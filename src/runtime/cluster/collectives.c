@@ -1,6 +1,6 @@
 /* collectives.c: reduction, bcast and barrier. Device data passes through the host. */
 #include "cluster/geometry/mapping.h"
-#include "cluster/place.h"
+#include "cluster/location.h"
 #include "cluster/types.h"
 #include "cluster/window.h"
 

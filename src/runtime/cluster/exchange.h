@@ -5,7 +5,7 @@
 
 #include "cluster/geometry/halo.h"
 #include "cluster/job.h"
-#include "cluster/place.h"
+#include "cluster/location.h"
 
 typedef struct ferry_exchange ferry_exchange;
 typedef struct ferry_link ferry_link;
@@ -14,13 +14,13 @@ typedef struct ferry_path {
     const char *name;
     bool is_between_devices; /* what it brings to a device does not pass through the host */
     /* Where this round's faces are to be packed. It may wait for room. A null address means that none need be. */
-    ferry_place (*outbox)(ferry_exchange *exchange, ferry_link *link);
+    ferry_location (*outbox)(ferry_exchange *exchange, ferry_link *link);
     /* Null, or enqueues what must follow the packing. */
     void (*packed)(ferry_exchange *exchange, ferry_link *link);
     /* The device has finished all that. */
     void (*send)(ferry_exchange *exchange, ferry_link *link);
     /* False until the neighbour's faces are in `inbox`, which again may be null, and this rank's have left. */
-    bool (*receive)(ferry_exchange *exchange, ferry_link *link, ferry_place *inbox);
+    bool (*receive)(ferry_exchange *exchange, ferry_link *link, ferry_location *inbox);
     /* Null, or learns that the inbox has been emptied. */
     void (*unpacked)(ferry_exchange *exchange, ferry_link *link);
     void (*close)(ferry_exchange *exchange, ferry_link *link);
@@ -49,7 +49,7 @@ struct ferry_exchange {
     /* Of the round that is under way. */
     unsigned long round; /* from 1 */
     const ferry_site *site;
-    ferry_place array;
+    ferry_location array;
 };
 
 /* Takes a list, or null. */

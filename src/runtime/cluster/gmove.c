@@ -14,7 +14,7 @@ struct move {
     ferry_stride pitches[FERRY_SIDES][FERRY_MAX_AXES];
     ferry_selection sides[FERRY_SIDES];
     ferry_route incoming;
-    FERRY_LIST(ferry_place) buffers; /* one for each incoming leg, and then those that are sent */
+    FERRY_LIST(ferry_location) buffers; /* one for each incoming leg, and then those that are sent */
     ferry_requests requests;
 };
 
@@ -26,7 +26,7 @@ static ferry_data data_of(const ferry_section *section)
 
 /* Packs the leg's source into `buffer`, or unpacks its target from it. */
 static void copy_leg(const ferry_site *site, const ferry_route *route, const ferry_leg *leg, int side,
-                     ferry_place buffer)
+                     ferry_location buffer)
 {
     ferry_data data = data_of(route->sides[side].section);
     ferry_box box;
@@ -57,7 +57,7 @@ static void start_receives(struct move *move)
     FERRY_EACH(leg, move->incoming.legs) {
         bool is_own = leg->rank == ferry_job_rank;
         struct ferry_device *device = is_own && within_device ? ferry_bridge_device(move->site) : NULL;
-        ferry_place buffer = ferry_scratch_create(move->site, device, leg->bytes);
+        ferry_location buffer = ferry_scratch_create(move->site, device, leg->bytes);
         FERRY_PUSH(move->buffers, buffer);
         if (is_own)
             copy_leg(move->site, &move->incoming, leg, FERRY_FROM, buffer);
@@ -135,7 +135,7 @@ void ferry_gmove_selections(const ferry_site *site, const ferry_selection sides[
 
 /* As copy_leg, for the side that the leg's rank has. */
 static void copy_far_leg(const ferry_site *site, const ferry_route *route, const ferry_leg *leg, int side,
-                         ferry_place buffer)
+                         ferry_location buffer)
 {
     const ferry_section *far = route->sides[side].section;
     ferry_remote remote = {far->name, far->array->storage->window, leg->rank, far->on_device};
@@ -160,11 +160,11 @@ static void move_one_sided(const ferry_site *site, const ferry_selection sides[F
     long bytes = 0;
     FERRY_EACH(leg, route.legs)
         bytes += leg->bytes;
-    ferry_place buffer = ferry_scratch_create(site, NULL, bytes);
+    ferry_location buffer = ferry_scratch_create(site, NULL, bytes);
     for (int side = FERRY_FROM; side >= FERRY_TO; side--) {
         if (side != own)
             ferry_windows_barrier(ferry_executing());
-        ferry_place part = buffer;
+        ferry_location part = buffer;
         FERRY_EACH(leg, route.legs) {
             (side == own ? copy_leg : copy_far_leg)(site, &route, leg, side, part);
             part.address += leg->bytes;

@@ -3,7 +3,7 @@
 #define FERRY_JOB_H
 
 #include "cluster/geometry/group.h"
-#include "device/events.h"
+#include "report/events.h"
 
 #include <mpi.h>
 

@@ -62,19 +62,19 @@ static long own_bytes(const ferry_exchange *exchange, const ferry_link *link)
     return swaps_slots(exchange, link) ? ferry_most(in_bytes, slot_bytes(&link->neighbour->out)) : SLOTS * in_bytes;
 }
 
-static ferry_place slot_of(const ferry_exchange *exchange, const ferry_link *link, bool is_outbox)
+static ferry_location slot_of(const ferry_exchange *exchange, const ferry_link *link, bool is_outbox)
 {
     const struct direct *direct = link->state;
     long turn = (long)(exchange->round % SLOTS);
     if (swaps_slots(exchange, link))
         return ferry_on_host(turn == is_outbox ? direct->other_slots : direct->own_slots);
     const ferry_faces *faces = is_outbox ? &link->neighbour->out : &link->neighbour->in;
-    return (ferry_place){exchange->device,
-                         (is_outbox ? direct->other_slots : direct->own_slots) + turn * slot_bytes(faces)};
+    return (ferry_location){exchange->device,
+                            (is_outbox ? direct->other_slots : direct->own_slots) + turn * slot_bytes(faces)};
 }
 
 /* Where faces also come the other way, having had the neighbour's last ones proves that it emptied this slot. */
-static ferry_place direct_outbox(ferry_exchange *exchange, ferry_link *link)
+static ferry_location direct_outbox(ferry_exchange *exchange, ferry_link *link)
 {
     struct direct *direct = link->state;
     for (int turns = 0; !link->neighbour->in.bytes &&
@@ -89,7 +89,7 @@ static void direct_send(ferry_exchange *exchange, ferry_link *link)
     atomic_store_explicit(&direct->other->sent, exchange->round, memory_order_release);
 }
 
-static bool direct_receive(ferry_exchange *exchange, ferry_link *link, ferry_place *inbox)
+static bool direct_receive(ferry_exchange *exchange, ferry_link *link, ferry_location *inbox)
 {
     struct direct *direct = link->state;
     *inbox = slot_of(exchange, link, false);

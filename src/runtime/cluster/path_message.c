@@ -13,12 +13,12 @@ struct way {
     int arrived; /* of the pieces, in this round */
 };
 
-static ferry_place buffer_of(const ferry_exchange *exchange, const ferry_link *link, int way)
+static ferry_location buffer_of(const ferry_exchange *exchange, const ferry_link *link, int way)
 {
-    return (ferry_place){exchange->device, ((struct way *)link->state)[way].buffer};
+    return (ferry_location){exchange->device, ((struct way *)link->state)[way].buffer};
 }
 
-static ferry_place message_outbox(ferry_exchange *exchange, ferry_link *link)
+static ferry_location message_outbox(ferry_exchange *exchange, ferry_link *link)
 {
     return buffer_of(exchange, link, OUT);
 }
@@ -26,7 +26,7 @@ static ferry_place message_outbox(ferry_exchange *exchange, ferry_link *link)
 static void stage_out(ferry_exchange *exchange, ferry_link *link)
 {
     const struct way *out = &((struct way *)link->state)[OUT];
-    ferry_move_bytes(exchange->site, ferry_on_host(out->pinned), buffer_of(exchange, link, OUT), out->bytes);
+    ferry_enqueue_bytes(exchange->site, ferry_on_host(out->pinned), buffer_of(exchange, link, OUT), out->bytes);
 }
 
 static void message_send(ferry_exchange *exchange, ferry_link *link)
@@ -40,7 +40,7 @@ static void message_send(ferry_exchange *exchange, ferry_link *link)
     }
 }
 
-static bool message_receive(ferry_exchange *exchange, ferry_link *link, ferry_place *inbox)
+static bool message_receive(ferry_exchange *exchange, ferry_link *link, ferry_location *inbox)
 {
     struct way *ways = link->state;
     for (struct way *way = ways; way < ways + WAYS; way++)
@@ -51,7 +51,7 @@ static bool message_receive(ferry_exchange *exchange, ferry_link *link, ferry_pl
         }
     *inbox = buffer_of(exchange, link, IN);
     if (ways[IN].pinned)
-        ferry_move_bytes(exchange->site, *inbox, ferry_on_host(ways[IN].pinned), ways[IN].bytes);
+        ferry_enqueue_bytes(exchange->site, *inbox, ferry_on_host(ways[IN].pinned), ways[IN].bytes);
     return true;
 }
 
@@ -150,7 +150,7 @@ void ferry_message_open(ferry_exchange *exchange, ferry_link *link, bool is_stag
 
 /* ---- A rank that is its own neighbour: one buffer serves both ways, and neither has a request. ---- */
 
-static bool local_receive(ferry_exchange *exchange, ferry_link *link, ferry_place *inbox)
+static bool local_receive(ferry_exchange *exchange, ferry_link *link, ferry_location *inbox)
 {
     *inbox = message_outbox(exchange, link);
     return true;

@@ -9,14 +9,14 @@ enum choice { SHORTEST, DIRECT, PERSISTENT, STAGED, CHOICES };
 /* ---- Rounds ---- */
 
 /* On the host, because reduce_shadow is too rare to deserve kernels. */
-static void add_box(const ferry_exchange *self, ferry_place inbox, const ferry_box *box)
+static void add_box(const ferry_exchange *self, ferry_location inbox, const ferry_box *box)
 {
     const ferry_element_type *type = ferry_element_type_of(self->site, self->data.name, self->type);
     long bytes = ferry_box_bytes(box);
-    ferry_place sums = ferry_scratch_create(self->site, NULL, 2 * bytes);
+    ferry_location sums = ferry_scratch_create(self->site, NULL, 2 * bytes);
     ferry_box reading = ferry_box_reversed(box);
     inbox.address += box->offset[FERRY_FROM];
-    ferry_move_bytes(self->site, ferry_on_host(sums.address + bytes), inbox, bytes);
+    ferry_enqueue_bytes(self->site, ferry_on_host(sums.address + bytes), inbox, bytes);
     ferry_pack(self->site, sums, self->data, &reading);
     type->accumulate(sums.address, NULL, sums.address + bytes, bytes / (long)type->bytes);
     ferry_unpack(self->site, self->data, sums, box);
@@ -25,14 +25,14 @@ static void add_box(const ferry_exchange *self, ferry_place inbox, const ferry_b
 
 static bool try_to_unpack(ferry_exchange *self, ferry_link *link)
 {
-    ferry_place inbox = {0};
+    ferry_location inbox = {0};
     if (!link->path->receive(self, link, &inbox))
         return false;
     FERRY_EACH(box, link->neighbour->in.boxes) {
         if (self->flags & FERRY_REFLECT_REDUCE)
             add_box(self, inbox, box);
         else if (inbox.address)
-            ferry_move(self->site, self->array, inbox, box);
+            ferry_enqueue_box(self->site, self->array, inbox, box);
     }
     return true;
 }
@@ -60,7 +60,7 @@ static bool advance_round(ferry_operation *operation)
 static bool resume_round(ferry_operation *operation)
 {
     ferry_exchange *self = (ferry_exchange *)operation;
-    self->array = ferry_place_of(self->site, self->data, self->hull);
+    self->array = ferry_locate(self->site, self->data, self->hull);
     operation->advance = advance_round;
     return advance_round(operation);
 }
@@ -92,15 +92,15 @@ static void run_round(const ferry_site *site, ferry_exchange *self, const int *a
     ferry_span span = ferry_span_start(NULL);
     self->round++;
     self->site = site;
-    self->array = ferry_place_of(site, self->data, self->hull);
+    self->array = ferry_locate(site, self->data, self->hull);
     if (self->array.device != self->device)
         ferry_job_fail(site, "the current device has changed since the shadow of '%s' was first exchanged",
                        self->data.name);
     FERRY_EACH(link, self->links) {
-        ferry_place outbox = link->path->outbox(self, link);
+        ferry_location outbox = link->path->outbox(self, link);
         FERRY_EACH(box, link->neighbour->out.boxes)
             if (outbox.address)
-                ferry_move(site, outbox, self->array, box);
+                ferry_enqueue_box(site, outbox, self->array, box);
         if (link->path->packed)
             link->path->packed(self, link);
     }

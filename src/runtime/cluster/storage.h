@@ -4,7 +4,7 @@
 #define FERRY_STORAGE_H
 
 #include "cluster/geometry/mapping.h"
-#include "cluster/place.h"
+#include "cluster/location.h"
 
 typedef struct ferry_storage {
     int holders;

@@ -256,8 +256,8 @@ static void transfer(const ferry_site *site, ferry_remote remote, int side, ferr
         return;
     }
     bool is_in_place = !local.on_device && !ferry_box_packed(&box, side, 0).rank;
-    ferry_place buffer = is_in_place ? ferry_on_host((char *)local.host + box.offset[!side])
-                                     : ferry_scratch_create(site, NULL, ferry_box_bytes(&box));
+    ferry_location buffer = is_in_place ? ferry_on_host((char *)local.host + box.offset[!side])
+                                        : ferry_scratch_create(site, NULL, ferry_box_bytes(&box));
     if (!is_in_place && side == FERRY_TO)
         ferry_pack(site, buffer, local, &box);
     (remote.on_device && ferry_bridge_device(site) ? ask_owner : access_host)(site, remote, side, buffer.address, &box);

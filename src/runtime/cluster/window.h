@@ -5,7 +5,7 @@
 #define FERRY_WINDOW_H
 
 #include "cluster/job.h"
-#include "cluster/place.h"
+#include "cluster/location.h"
 
 typedef struct ferry_window ferry_window;
 

@@ -7,6 +7,7 @@
 #include "backends/units.h"
 #include "base/entry.h"
 #include "base/settings.h"
+#include "device/messages.h"
 
 #define XXH_INLINE_ALL
 #include <dirent.h>

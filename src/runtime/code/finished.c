@@ -54,7 +54,7 @@ bool ferry_finished_holds(const ferry_module *module, const ferry_reach *reach)
     for (size_t i = 0; i < reach->count; i++)
         if (reach->symbols[i]->module != module)
             return false;
-    return reach->language == FERRY_CUDA && *link_to(module);
+    return reach->backend->loads_images && *link_to(module);
 }
 
 ferry_status ferry_finished_load(ferry_device *device, const ferry_module *module, ferry_program **out)

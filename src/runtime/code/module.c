@@ -1,10 +1,19 @@
 #include "code/module.h"
 
 #include "base/entry.h"
+#include "base/ranges.h"
 #include "check/checker.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <uthash.h>
+#include <utlist.h>
+
+typedef struct code_name {
+    ferry_symbol *definitions; /* in order of loading */
+    UT_hash_handle hh;
+    char text[];
+} code_name;
 
 /* Threads may still read an outgrown table, so each keeps the one before it. */
 typedef struct host_table {
@@ -18,20 +27,42 @@ atomic_ulong ferry_modules_generation = 1;
 _Atomic(uintptr_t *) ferry_host_globals;
 
 static ferry_module_state *modules;
-static ferry_ranges symbols;
+static code_name *names;
 static host_table *table;
 static size_t global_count;
 static atomic_bool prefer_host;
 static ferry_ranges moved_globals; /* each begins at a variable, and ends at its place */
 
-/* FNV-1a */
-static uintptr_t hash_name(const char *name)
+// NOLINTBEGIN(readability-function-cognitive-complexity): uthash's macros
+static code_name *find_name(const char *text)
 {
-    uint64_t hash = 0xcbf29ce484222325U;
-    for (; *name; name++)
-        hash = (hash ^ (unsigned char)*name) * 0x100000001b3U;
-    return hash;
+    code_name *name = NULL;
+    HASH_FIND_STR(names, text, name);
+    return name;
 }
+
+static void add_symbol(ferry_symbol *symbol)
+{
+    code_name *name = find_name(symbol->code->name);
+    if (!name) {
+        size_t length = strlen(symbol->code->name);
+        name = ferry_new(sizeof *name + length + 1);
+        memcpy(name->text, symbol->code->name, length + 1);
+        HASH_ADD_KEYPTR(hh, names, name->text, length, name);
+    }
+    LL_APPEND(name->definitions, symbol);
+}
+
+static void remove_symbol(ferry_symbol *symbol)
+{
+    code_name *name = find_name(symbol->code->name);
+    LL_DELETE(name->definitions, symbol);
+    if (name->definitions)
+        return;
+    HASH_DEL(names, name);
+    free(name);
+}
+// NOLINTEND(readability-function-cognitive-complexity)
 
 static void add_host_globals(ferry_module *module)
 {
@@ -102,9 +133,8 @@ void ferry_module_add(ferry_module *module)
     module->globals = locate_globals(module);
     state->symbols = ferry_new((size_t)module->code_count * sizeof *state->symbols);
     for (int i = 0; i < module->code_count; i++) {
-        const ferry_code *code = &module->code[i];
-        state->symbols[i] = (ferry_symbol){.name_hash.begin = hash_name(code->name), .code = code, .module = module};
-        ferry_ranges_insert(&symbols, &state->symbols[i].name_hash);
+        state->symbols[i] = (ferry_symbol){.code = &module->code[i], .module = module};
+        add_symbol(&state->symbols[i]);
     }
     state->load_values = ferry_new((size_t)module->global_count * sizeof *state->load_values);
     for (int i = 0; i < module->global_count; i++) {
@@ -133,7 +163,7 @@ void ferry_module_remove(ferry_module *module)
     ferry_modules_generation++;
 
     for (int i = 0; i < module->code_count; i++)
-        ferry_ranges_remove(&symbols, &state->symbols[i].name_hash);
+        remove_symbol(&state->symbols[i]);
     for (int i = 0; i < module->global_count; i++)
         free(state->load_values[i]);
     free(state->load_values);
@@ -151,20 +181,13 @@ ferry_module_state *ferry_modules_first(void)
 
 ferry_symbol *ferry_module_find_code(const ferry_module *caller, const char *name)
 {
-    uintptr_t hash = hash_name(name);
-    ferry_symbol *found = NULL;
-    for (ferry_range *range = ferry_ranges_at_or_after(&symbols, hash); range && range->begin == hash;
-         range = ferry_ranges_next(&symbols, range)) {
-        ferry_symbol *symbol = FERRY_OWNER(range, ferry_symbol, name_hash);
-        if (strcmp(symbol->code->name, name) != 0)
-            continue;
+    const code_name *known = find_name(name);
+    if (!known)
+        return NULL;
+    for (ferry_symbol *symbol = known->definitions; symbol; symbol = symbol->next)
         if (symbol->module == caller)
             return symbol;
-        /* The dynamic linker also takes the definition that was loaded first. */
-        if (!found || symbol->module->state->generation < found->module->state->generation)
-            found = symbol;
-    }
-    return found;
+    return known->definitions; /* the dynamic linker also takes the definition that was loaded first */
 }
 
 ferry_size ferry_module_global_bytes(const void *address)

@@ -3,15 +3,15 @@
 #ifndef FERRY_MODULE_H
 #define FERRY_MODULE_H
 
-#include "base/ranges.h"
 #include "ferry/abi.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 typedef struct ferry_symbol {
-    ferry_range name_hash;
+    struct ferry_symbol *next; /* with the same name, in a later module */
     const ferry_code *code;
     ferry_module *module;
     unsigned long visit; /* marks of a walk over calls */

@@ -67,7 +67,7 @@ static unsigned strictest(unsigned a, unsigned b)
 
 static unsigned write_program(FILE *text, const ferry_module *module, ferry_reach reach)
 {
-    int language = reach.language;
+    int language = reach.backend->language;
     unsigned flags = module->flags;
     write_part(text, module->prelude[language]);
     for (size_t i = 0; i < reach.count; i++) {

@@ -17,7 +17,7 @@ const char *ferry_users_name(const char *name)
 
 static void note_obstacle(ferry_reach *reach, const char *before, const char *name, const char *after)
 {
-    if (reach->language != FERRY_RUNS_CPU_CODE && !*reach->obstacle)
+    if (!reach->backend->runs_cpu_code && !*reach->obstacle)
         snprintf(reach->obstacle, sizeof reach->obstacle, "%s%s%s", before, name, after);
 }
 
@@ -27,15 +27,16 @@ static void add_symbol(ferry_reach *reach, ferry_symbol *symbol)
     reach->symbols = ferry_grow(reach->symbols, reach->count, sizeof(ferry_symbol *));
     reach->symbols[reach->count++] = symbol;
     reach->flags |= code->flags;
-    if (reach->language == FERRY_RUNS_CPU_CODE)
+    if (reach->backend->runs_cpu_code)
         return;
-    reach->arena_bytes += code->arena_bytes[reach->language];
+    int language = reach->backend->language;
+    reach->arena_bytes += code->arena_bytes[language];
     if (reach->lacks_doubles && (code->flags & FERRY_CODE_USES_DOUBLES))
         note_obstacle(reach, "it computes in double precision, which the device lacks", "", "");
-    if (code->text[reach->language])
+    if (code->text[language])
         return;
-    if (code->obstacle[reach->language])
-        note_obstacle(reach, code->obstacle[reach->language], "", "");
+    if (code->obstacle[language])
+        note_obstacle(reach, code->obstacle[language], "", "");
     else
         note_obstacle(reach, "'", ferry_users_name(code->name), "' has no device code");
 }
@@ -43,7 +44,7 @@ static void add_symbol(ferry_reach *reach, ferry_symbol *symbol)
 static void visit(ferry_reach *reach, ferry_symbol *symbol)
 {
     reach->recurses |= symbol->on_path;
-    if (symbol->on_path && reach->language == FERRY_OPENCL)
+    if (symbol->on_path && !reach->backend->allows_recursion)
         note_obstacle(reach, "recursion through '", ferry_users_name(symbol->code->name), "'");
     if (symbol->visit == walks)
         return;
@@ -62,7 +63,7 @@ static void visit(ferry_reach *reach, ferry_symbol *symbol)
 
 ferry_reach ferry_reach_from(ferry_symbol *const *roots, size_t root_count, const ferry_device *device)
 {
-    ferry_reach reach = {.language = device->backend->language, .lacks_doubles = device->info.lacks_doubles};
+    ferry_reach reach = {.backend = device->backend, .lacks_doubles = device->info.lacks_doubles};
     walks++;
     for (size_t i = 0; i < root_count; i++)
         visit(&reach, roots[i]);

@@ -6,7 +6,7 @@
 #include "device/device.h"
 
 typedef struct ferry_reach {
-    int language; /* the device's */
+    const ferry_backend *backend; /* the device's */
     bool lacks_doubles;
     ferry_symbol **symbols; /* each once, callees before callers */
     size_t count;

@@ -4,6 +4,7 @@
 #include "data/address.h"
 #include "data/sharing.h"
 #include "data/transfer.h"
+#include "services/lifecycle.h"
 #include "services/memory.h"
 
 #include <string.h>
@@ -44,7 +45,7 @@ static cudaError_t locate(ferry_device *current, const void *pointer, size_t byt
     CUDA_REQUIRE(known.kind || !ferry_pool_find_idle(&current->pinned, address), cudaErrorInvalidValue);
     ferry_device *owner = known.kind ? known.device : lender_of(address);
     CUDA_REQUIRE(owner ? said != SAYS_HOST : !ferry_pool_find_idle(&current->memory, address), cudaErrorInvalidValue);
-    CUDA_REQUIRE(owner || said != SAYS_DEVICE || current->is_host || current->backend->language == FERRY_CUDA,
+    CUDA_REQUIRE(owner || said != SAYS_DEVICE || current->is_host || current->backend->is_nvidia,
                  cudaErrorInvalidValue);
     out->device = owner ? owner : said == SAYS_DEVICE ? current : host;
     return cudaSuccess;

@@ -2,6 +2,7 @@
 #include "cudart/private.h"
 #include "data/transfer.h"
 #include "ferry/grid.h"
+#include "services/lifecycle.h"
 #include "services/select.h"
 
 #include <limits.h>
@@ -37,8 +38,8 @@ static void describe_limits(const ferry_device *device, cudaDeviceProp *out)
         GRID_HEIGHT = 65535
     };
     const ferry_device_info *info = &device->info;
-    bool is_cuda = device->backend->language == FERRY_CUDA;
-    bool is_narrow = device->backend->language != FERRY_RUNS_CPU_CODE && info->max_threads < FERRY_MOST_BLOCK_THREADS;
+    bool is_cuda = device->backend->is_nvidia;
+    bool is_narrow = !device->backend->runs_cpu_code && info->max_threads < FERRY_MOST_BLOCK_THREADS;
     out->warpSize = 32;
     out->maxThreadsPerBlock = is_narrow ? info->max_threads : FERRY_MOST_BLOCK_THREADS;
     out->maxThreadsPerMultiProcessor = or_else(info->core_threads, out->maxThreadsPerBlock);

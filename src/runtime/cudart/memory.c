@@ -1,6 +1,7 @@
 /* memory.c: device memory and pinned memory come from the device's pools; what both sides use, from the shared heap. */
 #include "cudart/private.h"
 #include "data/sharing.h"
+#include "services/lifecycle.h"
 #include "shared/heap.h"
 
 enum { SHARED_ALIGNMENT = 256, PITCH_GRAIN = 256 };
@@ -82,7 +83,7 @@ FERRY_API cudaError_t cudaFree(void *pointer)
 FERRY_API cudaError_t cudaHostAlloc(void **pointer, size_t bytes, unsigned flags)
 {
     ferry_device *device = ferry_cudart_current();
-    if ((flags & cudaHostAllocMapped) && device->backend->language == FERRY_OPENCL)
+    if ((flags & cudaHostAllocMapped) && !device->backend->reaches_pinned_memory)
         return take_from_heap(FERRY_CUDART_MAPPED, bytes, pointer);
     return take_from_pool(&device->pinned, FERRY_CUDART_PINNED, bytes, pointer);
 }
@@ -95,7 +96,7 @@ FERRY_API cudaError_t cudaMallocHost(void **pointer, size_t bytes)
 FERRY_API cudaError_t cudaHostGetDevicePointer(void **device_pointer, void *host_pointer, unsigned flags)
 {
     ferry_cudart_kind kind = ferry_cudart_find(host_pointer).kind;
-    bool reaches_pinned = ferry_cudart_current()->backend->language != FERRY_OPENCL;
+    bool reaches_pinned = ferry_cudart_current()->backend->reaches_pinned_memory;
     CUDA_REQUIRE(device_pointer && !flags &&
                      (kind == FERRY_CUDART_MAPPED || (kind == FERRY_CUDART_PINNED && reaches_pinned)),
                  cudaErrorInvalidValue);

@@ -1,6 +1,7 @@
 /* streams.c: streams. A stream is one of the device's queues, taken from the top so as to stay clear of
  * OpenACC's. Its handle is the vendor's where there is one, which NVIDIA's libraries then take too. */
 #include "cudart/private.h"
+#include "services/lifecycle.h"
 
 #include <stdlib.h>
 
@@ -99,7 +100,7 @@ FERRY_API cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned f
     ferry_status status = ferry_stream_open(device, device->is_host ? FERRY_QUEUE_SYNC : free_queue(device), &taken);
     if (status == FERRY_OK) {
         leases = ferry_duplicate(&(lease){.next = leases, .stream = taken}, sizeof *leases);
-        *stream = leases->handle = device->backend->language == FERRY_CUDA ? ferry_stream_lend(taken) : (void *)leases;
+        *stream = leases->handle = device->backend->native_queue ? ferry_stream_lend(taken) : (void *)leases;
     }
     pthread_mutex_unlock(&lock);
     return ferry_cudart_outcome(device, status);

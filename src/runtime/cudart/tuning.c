@@ -3,6 +3,7 @@
 #include "cudart/private.h"
 #include "data/sharing.h"
 #include "launch/stacks.h"
+#include "services/lifecycle.h"
 
 enum { LIMITS = cudaLimitMallocHeapSize + 1 };
 

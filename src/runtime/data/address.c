@@ -38,6 +38,10 @@ uintptr_t ferry_address_settle_extent(ferry_device *device, ferry_item *item)
     const ferry_mapping *part = ferry_present_find(table, begin, end);
     if (!pointer || (!own && ferry_address_is_on_device(device, pointer)))
         return 0;
+    if (own && own->host.begin <= begin && end <= own->host.end)
+        return 0;
+    if (end <= pointer) /* a pointer with this value that counts forward means the next array */
+        item->base = item->begin;
     /* The standards give the pointer its own mapping, unless it is the end of the array before that. */
     if (!part)
         return !own || (end <= pointer && own->host.begin == pointer) ? begin : 0;

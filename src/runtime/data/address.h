@@ -3,7 +3,7 @@
 #ifndef FERRY_ADDRESS_H
 #define FERRY_ADDRESS_H
 
-#include "device/device.h"
+#include "data/present.h"
 
 /* `mapping` becomes the one that gave the bias, or null if the value stays, as it does for a snapshot. */
 ferry_status ferry_address_translate(ferry_device *device, const ferry_address *address, uintptr_t *value,

@@ -3,7 +3,7 @@
 #define FERRY_ALLOCATE_H
 
 #include "data/items.h"
-#include "device/device.h"
+#include "data/present.h"
 
 /* Adds mappings, with both counts zero and `serial` as their creator, for the wholly absent among sorted `records`.
  * Records that overlap share a mapping. Those that touch, and parts of one struct or array, share a block.

@@ -145,7 +145,7 @@ static ferry_status set_trap(pointer_batch *batch, ferry_record *record, uint64_
 /* The checker explains such an access itself. An asynchronous trap would be removed at an unknown time. */
 static bool sets_traps(const ferry_stream *stream)
 {
-    return stream->device->backend == &ferry_sim_backend && stream->synchronous && !ferry_checking &&
+    return stream->device->backend->runs_cpu_code && stream->synchronous && !ferry_checking &&
            !ferry_uses_host_memory(stream->device);
 }
 

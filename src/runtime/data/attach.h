@@ -4,7 +4,7 @@
 #define FERRY_ATTACH_H
 
 #include "data/items.h"
-#include "device/device.h"
+#include "data/present.h"
 
 /* A record whose pointer could not be attached forgets it, so that undoing the record detaches nothing.
  * Operation `serial` made the construct's own mappings. On `sim`, a FERRY_MAP_FOLLOWED pointer that still leads to the

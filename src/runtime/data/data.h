@@ -4,7 +4,7 @@
 #define FERRY_DATA_H
 
 #include "data/items.h"
-#include "device/device.h"
+#include "data/present.h"
 
 typedef ferry_status ferry_data_action(ferry_stream *stream, ferry_items *items);
 

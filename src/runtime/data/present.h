@@ -3,7 +3,7 @@
 #ifndef FERRY_PRESENT_H
 #define FERRY_PRESENT_H
 
-#include "device/pool.h"
+#include "device/device.h"
 
 typedef enum ferry_origin {
     FERRY_ORIGIN_CLAUSE,     /* ends when both counts are zero */
@@ -34,11 +34,6 @@ typedef struct ferry_attachment {
     uintptr_t value;   /* of the device's pointer */
     uintptr_t target;  /* a device address in the data that it leads to, which `value` may lie outside; or 0 */
 } ferry_attachment;
-
-typedef struct ferry_present {
-    ferry_ranges by_host, by_device, by_base, attachments;
-    uint64_t operations;
-} ferry_present;
 
 /* No byte of [begin, end) may be present. The mapping takes over one hold on `block`. */
 ferry_mapping *ferry_present_add(ferry_present *table, uintptr_t base, uintptr_t begin, uintptr_t end, uintptr_t bias,

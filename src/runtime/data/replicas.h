@@ -5,7 +5,7 @@
 #define FERRY_REPLICAS_H
 
 #include "base/intervals.h"
-#include "device/device.h"
+#include "data/present.h"
 
 typedef struct ferry_replica {
     ferry_block *block; /* null on the home, and until the device needs one */

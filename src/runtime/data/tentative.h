@@ -3,7 +3,7 @@
 #define FERRY_TENTATIVE_H
 
 #include "data/items.h"
-#include "device/device.h"
+#include "data/present.h"
 
 /* Narrows the item to the memory around its base that can be one array. False if there is none. */
 bool ferry_tentative_clip(const ferry_present *table, ferry_item *item);

@@ -3,7 +3,7 @@
 #define FERRY_TRANSFER_H
 
 #include "data/items.h"
-#include "device/device.h"
+#include "data/present.h"
 
 /* A copy of the program's data, which the report counts. */
 ferry_status ferry_copy(ferry_stream *stream, ferry_direction direction, uintptr_t to, uintptr_t from, size_t bytes);

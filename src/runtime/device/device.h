@@ -4,13 +4,19 @@
 #define FERRY_DEVICE_H
 
 #include "backends/backend.h"
-#include "data/present.h"
-#include "device/events.h"
+#include "device/messages.h"
 #include "device/pool.h"
 #include "device/stream.h"
+#include "report/events.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
+
+/* The indexes of its mappings, which data/present.h keeps. */
+typedef struct ferry_present {
+    ferry_ranges by_host, by_device, by_base, attachments;
+    uint64_t operations;
+} ferry_present;
 
 typedef struct ferry_device {
     const ferry_backend *backend;
@@ -24,6 +30,7 @@ typedef struct ferry_device {
 
     _Atomic(ferry_driver *) driver; /* null until opened */
     atomic_ulong generation;        /* of the modules whose resident globals it holds; 0 for none */
+    atomic_int published_segments;  /* of shared memory, that are in its present table */
     atomic_bool is_lost;            /* a spread loop has given it up, and nobody waits for it any more */
     bool is_inherited;              /* the parent of this forked process had opened it, or called its driver */
     ferry_streams streams;
@@ -63,21 +70,5 @@ static inline int ferry_device_index(const ferry_device *device)
 
 /* Fails for an inherited device, whose threads and context the fork has left behind. */
 ferry_status ferry_device_check_process(const ferry_device *device);
-/* Whether a region that has fallen back from the device, and still holds it, started the calling thread. */
-bool ferry_device_awaits_caller(const ferry_device *device);
-/* Opens the device if need be, and gives it the resident globals of every module now loaded. */
-ferry_status ferry_device_prepare(ferry_device *device);
-/* The program is about to see an address of this open device, which it may give to the vendor's libraries. */
-void ferry_device_expose(ferry_device *device);
-/* The program has chosen the device, so the vendor's libraries use it too on this thread. */
-ferry_status ferry_device_make_current(ferry_device *device);
-/* Waits for its streams, and for what the vendor's libraries have enqueued there. */
-ferry_status ferry_device_finish(ferry_device *device);
-/* Finishes the device's work, ends its mappings and gives back its idle memory. It can be used again. */
-ferry_status ferry_device_reset(ferry_device *device);
-
-/* Between these, a thread of the runtime works on a module's code. Exit and unloading wait for it. */
-void ferry_background_begin(void);
-void ferry_background_end(void);
 
 #endif

@@ -61,7 +61,7 @@ static ferry_status add_accelerator(const ferry_backend *backend, int ordinal, c
         device->backend = ferry_checker_watch(backend);
     device->ordinal = ordinal;
     device->options = ferry_duplicate(options, strlen(options) + 1);
-    device->acc_type = backend == &ferry_cuda_backend ? acc_device_nvidia : acc_device_not_host;
+    device->acc_type = backend->is_nvidia ? acc_device_nvidia : acc_device_not_host;
     snprintf(device->label, sizeof device->label, "device %d (%s)", machine.accelerators++, backend->name);
     return FERRY_OK;
 }
@@ -209,6 +209,15 @@ const ferry_machine *ferry_machine_get(void)
 const ferry_machine *ferry_machine_if_found(void)
 {
     return found ? &machine : NULL;
+}
+
+ferry_status ferry_device_check_process(const ferry_device *device)
+{
+    if (!device->is_inherited)
+        return FERRY_OK;
+    return ferry_fail(FERRY_UNAVAILABLE,
+                      "a child of fork cannot use its parent's device; start it with exec, or fork before the first "
+                      "directive or device routine");
 }
 
 void ferry_machine_set_home_rule(ferry_home_rule *rule)

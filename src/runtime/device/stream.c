@@ -1,8 +1,8 @@
 #include "device/stream.h"
 
-#include "data/sharing.h"
 #include "device/device.h"
 #include "device/output.h"
+#include "device/segments.h"
 
 static _Thread_local bool prefers_sleep;
 
@@ -74,7 +74,7 @@ ferry_status ferry_stream_stamp(ferry_stream *stream, ferry_status status)
 
 ferry_status ferry_stream_copy(ferry_stream *stream, const ferry_transfer *transfer)
 {
-    return ferry_stream_stamp(stream, ferry_sharing_copy(stream, transfer));
+    return ferry_stream_stamp(stream, ferry_coherent_copy(stream, transfer));
 }
 
 ferry_status ferry_stream_clear(ferry_stream *stream, uintptr_t address, size_t bytes)
@@ -90,9 +90,9 @@ ferry_status ferry_stream_fill(ferry_stream *stream, uintptr_t address, unsigned
 /* A GPU's driver takes the memory for a kernel's stacks at the launch, and idle blocks may be in its way. */
 ferry_status ferry_stream_launch(ferry_stream *stream, const ferry_dispatch *dispatch)
 {
-    ferry_status status = ferry_sharing_launch(stream, dispatch);
+    ferry_status status = ferry_coherent_launch(stream, dispatch);
     if (status == FERRY_NO_MEMORY && ferry_pool_give_back(&stream->device->memory) == FERRY_OK)
-        status = ferry_sharing_launch(stream, dispatch);
+        status = ferry_coherent_launch(stream, dispatch);
     return ferry_stream_stamp(stream, status);
 }
 
@@ -146,7 +146,7 @@ static ferry_status catch_up(ferry_stream *stream, bool wait)
 /* The work that was waited for may have followed other streams, so what those printed is due as well. */
 static ferry_status print_due_output(ferry_stream *finished)
 {
-    if (finished->device->backend->language == FERRY_RUNS_CPU_CODE)
+    if (finished->device->backend->runs_cpu_code)
         return FERRY_OK;
     for (int i = 0; i < FERRY_STREAMS; i++) {
         ferry_stream *stream = &finished->device->streams.all[i];
@@ -159,14 +159,14 @@ static ferry_status print_due_output(ferry_stream *finished)
 ferry_status ferry_stream_wait(ferry_stream *stream)
 {
     FERRY_TRY(catch_up(stream, true));
-    ferry_sharing_settle(stream->device);
+    ferry_coherence_settle(stream->device);
     return print_due_output(stream);
 }
 
 ferry_status ferry_stream_poll(ferry_stream *stream)
 {
     FERRY_TRY(catch_up(stream, false));
-    ferry_sharing_settle(stream->device);
+    ferry_coherence_settle(stream->device);
     return print_due_output(stream);
 }
 

@@ -3,6 +3,7 @@
 #define FERRY_GLOBALS_H
 
 #include "data/items.h"
+#include "data/present.h"
 #include "launch/plan.h"
 
 /* These two need ferry_modules_lock. The first loads the residents of modules newer than the device's generation. */

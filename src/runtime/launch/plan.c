@@ -68,7 +68,7 @@ static ferry_status find_entries(ferry_plan *plan)
         FERRY_TRY(ferry_stacks_allow_recursion(plan->device));
     plan->max_threads = plan->device->info.max_threads;
     FERRY_TRY(find_entry(plan, program, "", &plan->entry));
-    bool finishes_itself = (flags & FERRY_KERNEL_SELF_FINISH) && plan->device->backend->language == FERRY_CUDA;
+    bool finishes_itself = (flags & FERRY_KERNEL_SELF_FINISH) && plan->device->backend->finishes_in_one_launch;
     if ((flags & FERRY_KERNEL_FINISH) && !finishes_itself)
         return find_entry(plan, program, "_finish", &plan->finish);
     return FERRY_OK;
@@ -87,7 +87,7 @@ static ferry_status make_plan(ferry_device *device, ferry_kernel *kernel, ferry_
                          .warned = kernel->state && kernel->state->warned};
     module->plans = plan;
     study_calls(plan);
-    if (device->backend->language != FERRY_RUNS_CPU_CODE && !plan->obstacle)
+    if (!device->backend->runs_cpu_code && !plan->obstacle)
         FERRY_TRY(find_entries(plan));
     plan->next_of_kernel = kernel->state; /* only now, since a build lets go of the lock */
     __atomic_store_n(&kernel->state, plan, __ATOMIC_RELEASE);

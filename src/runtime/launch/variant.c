@@ -39,8 +39,8 @@ static bool is_worth_a_variant(const ferry_plan *plan, const ferry_call *call)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, read_setting);
     ferry_size work = call->work ? call->work : call->gpu_iterations * UNCOUNTED_WORK;
-    return plan->kernel->leeway && !plan->device->info.lacks_compiler &&
-           plan->device->backend->language == FERRY_CUDA && work >= least_work && least_work != NEVER;
+    return plan->kernel->leeway && !plan->device->info.lacks_compiler && plan->device->backend->has_variants &&
+           work >= least_work && least_work != NEVER;
 }
 
 struct pointers {

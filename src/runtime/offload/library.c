@@ -55,7 +55,7 @@ static ferry_device *device_of(const ferry_frame *frame)
 /* What a region allocates when it has fallen back from a GPU, a later one may use on the GPU. */
 static bool allocates_shared(const ferry_frame *frame)
 {
-    return ferry_memory_is_unified || (device_of(frame) && device_of(frame)->backend->language != FERRY_RUNS_CPU_CODE);
+    return ferry_memory_is_unified || (device_of(frame) && !device_of(frame)->backend->runs_cpu_code);
 }
 
 FERRY_API void *ferry_device_malloc(const ferry_frame *frame, ferry_size bytes)

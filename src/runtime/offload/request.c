@@ -1,10 +1,11 @@
 /* request.c: the entry points of an offload pragma. They choose its device and queue, and deal with its failures. */
 #include "base/entry.h"
 #include "base/settings.h"
-#include "data/construct.h"
 #include "offload/environment.h"
 #include "offload/moves.h"
 #include "offload/signals.h"
+#include "services/construct.h"
+#include "services/lifecycle.h"
 
 #include <offload.h>
 #include <stdlib.h>
@@ -144,7 +145,7 @@ FERRY_API int ferry_request_start(ferry_request *request)
 FERRY_API long ferry_request_threads(const ferry_request *request)
 {
     const ferry_stream *stream = request->state->stream;
-    if (!stream || stream->device->backend->language != FERRY_RUNS_CPU_CODE || !ferry_environment_has_prefix())
+    if (!stream || !stream->device->backend->runs_cpu_code || !ferry_environment_has_prefix())
         return 0;
     const char *count = ferry_environment_value(stream->device->omp_number, "OMP_NUM_THREADS");
     long threads = count ? strtol(count, NULL, 10) : 0;

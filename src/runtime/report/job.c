@@ -1,5 +1,6 @@
 /* job.c: brings every rank's profile and trace to rank 0. Each travels as a stream of bytes, in pieces, so that rank 0
  * needs no more memory for a long trace or for many ranks. */
+#include "device/messages.h"
 #include "report/report.h"
 
 #include <pthread.h>

@@ -1,5 +1,5 @@
 /* nvtx.c: ranges for Nsight, through whichever NVTX library is installed. */
-#include "device/events.h"
+#include "report/events.h"
 #include "report/report.h"
 
 #include <dlfcn.h>

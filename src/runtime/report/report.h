@@ -3,7 +3,7 @@
 #define FERRY_REPORT_H
 
 #include "base/settings.h"
-#include "device/events.h"
+#include "report/events.h"
 
 #include <stdio.h>
 

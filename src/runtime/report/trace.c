@@ -1,5 +1,6 @@
 /* trace.c: FERRY_TRACE, in the Trace Event format. Events go to the file as they come, one to a line.
  * A rank is a process there, and a track a thread. */
+#include "device/messages.h"
 #include "report/report.h"
 
 #include <errno.h>

@@ -2,6 +2,7 @@
 
 #include "backends/rows.h"
 #include "data/transfer.h"
+#include "services/lifecycle.h"
 #include "services/memory.h"
 #include "services/select.h"
 

@@ -1,4 +1,5 @@
 /* lifecycle.c: devices opening and resetting, modules coming and going, and the program's exit. */
+#include "services/lifecycle.h"
 #include "backends/cpu/cpu.h"
 #include "backends/cpu/threads.h"
 #include "base/entry.h"
@@ -85,17 +86,8 @@ static void enter_forked_child(void)
     omp_set_num_threads(1);
     for (int i = 0; i < machine->accelerators; i++) {
         ferry_device *device = machine->devices[i];
-        device->is_inherited = device->driver || device->backend->language != FERRY_RUNS_CPU_CODE;
+        device->is_inherited = device->driver || !device->backend->runs_cpu_code;
     }
-}
-
-ferry_status ferry_device_check_process(const ferry_device *device)
-{
-    if (!device->is_inherited)
-        return FERRY_OK;
-    return ferry_fail(FERRY_UNAVAILABLE,
-                      "a child of fork cannot use its parent's device; start it with exec, or fork before the first "
-                      "directive or device routine");
 }
 
 static void watch_process(void)
@@ -134,7 +126,7 @@ bool ferry_device_awaits_caller(const ferry_device *device)
 /* A region that falls back holds its device's lock, and has the only current copy of the data. */
 static ferry_status check_caller(const ferry_device *device)
 {
-    const ferry_frame *frame = device->backend->language == FERRY_RUNS_CPU_CODE ? NULL : ferry_cpu_device_frame();
+    const ferry_frame *frame = device->backend->runs_cpu_code ? NULL : ferry_cpu_device_frame();
     if ((!frame || frame->device != device->omp_number) && !ferry_device_awaits_caller(device))
         return FERRY_OK;
     return ferry_fail(FERRY_UNAVAILABLE, "a region that has fallen back to the host cannot itself use its device");

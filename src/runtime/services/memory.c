@@ -5,6 +5,7 @@
 #include "data/replicas.h"
 #include "data/sharing.h"
 #include "data/transfer.h"
+#include "services/lifecycle.h"
 #include "services/select.h"
 
 #include <stdlib.h>

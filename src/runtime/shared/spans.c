@@ -1,6 +1,7 @@
 #include "shared/spans.h"
 
 #include "base/entry.h"
+#include "shared/provider.h"
 
 #include <stdlib.h>
 
@@ -34,7 +35,7 @@ static ferry_range remove_run(free_run *run)
 static bool add_segment(size_t spans)
 {
     ferry_span_use *directory = calloc(spans, sizeof *directory);
-    ferry_status status = directory ? ferry_sharing_grow(spans * FERRY_SPAN_BYTES, directory) : FERRY_NO_MEMORY;
+    ferry_status status = directory ? ferry_provider_add_segment(spans * FERRY_SPAN_BYTES, directory) : FERRY_NO_MEMORY;
     if (status != FERRY_OK) {
         free(directory);
         ferry_check(FERRY_ROUTINE_SITE("shared memory"), NULL, status == FERRY_NO_MEMORY ? FERRY_OK : status);

@@ -2,6 +2,7 @@
 #include "base/entry.h"
 #include "check/checker.h"
 #include "code/module.h"
+#include "device/messages.h"
 #include "ferry/request.h"
 #include "shared/heap.h"
 

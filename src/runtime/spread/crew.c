@@ -1,6 +1,7 @@
 /* crew.c: the threads that feed the accelerators. Each lane of each device has one, from its first loop until the
  * program ends. A thread touches a loop only under the lock, or while it has one of its chunks. */
 #include "base/entry.h"
+#include "services/lifecycle.h"
 #include "spread/loop.h"
 
 #include <stdlib.h>
@@ -169,7 +170,7 @@ static void ask_to_prepare(ferry_loop *loop, int index)
     *job.readiness = FERRY_PREPARING;
     ferry_background_begin();
     pthread_mutex_unlock(&crew.lock);
-    if (device->backend->language == FERRY_RUNS_CPU_CODE || ferry_plan_has_program(device, loop->kernel))
+    if (device->backend->runs_cpu_code || ferry_plan_has_program(device, loop->kernel))
         prepare(ferry_duplicate(&job, sizeof job));
     else
         start_thread(prepare, ferry_duplicate(&job, sizeof job));

@@ -4,9 +4,9 @@
 
 #include "base/entry.h"
 #include "check/checker.h"
-#include "data/construct.h"
 #include "data/data.h"
 #include "launch/launch.h"
+#include "services/construct.h"
 #include "spread/balance.h"
 #include "spread/farm.h"
 
@@ -31,7 +31,7 @@ static void warn_once(const ferry_loop *loop, const ferry_device *device, const 
 
 static long grain_of(const ferry_loop *loop, const ferry_device *device)
 {
-    bool is_cpu = device->backend->language == FERRY_RUNS_CPU_CODE;
+    bool is_cpu = device->backend->runs_cpu_code;
     ferry_size pieces = is_cpu ? loop->call->cpu_iterations : loop->call->gpu_iterations;
     long inner = (long)pieces / loop->spread->count;
     long width = (long)device->info.cores * (is_cpu ? 1 : device->info.is_gpu ? CORE_THREADS : EMULATED_CORE_THREADS);
@@ -57,8 +57,7 @@ static void invite(ferry_loop *loop, int index)
                              .grain = grain_of(loop, device),
                              .least_seconds = device->info.is_gpu ? least_gpu_seconds : least_cpu_seconds,
                              .weight = 1};
-    if (device->backend->language == FERRY_RUNS_CPU_CODE &&
-        loop->call->cpu_iterations <= (ferry_size)loop->spread->count)
+    if (device->backend->runs_cpu_code && loop->call->cpu_iterations <= (ferry_size)loop->spread->count)
         worker->multiple = (long)device->info.cores * FERRY_STRIP;
     worker->most = ferry_member_capacity(loop, member, worker->grain);
     member->is_invited = is_wanted(loop->spread, device, index) && worker->most > 0;

@@ -2,6 +2,7 @@
  */
 #include "data/transfer.h"
 #include "launch/launch.h"
+#include "services/lifecycle.h"
 #include "spread/clock.h"
 #include "spread/loop.h"
 #include "spread/merge.h"

@@ -118,13 +118,15 @@ static ferry_status find_place(const ferry_operands *operands, ferry_device *hom
         return FERRY_OK;
     }
     bool is_anchored = address->rule == FERRY_ADDRESS_MAPPED;
-    if (!is_anchored && find_streamed(&operands->streamed, value, true, out))
+    uintptr_t anchor = is_anchored || address->anchor ? (uintptr_t)address->anchor : value;
+    bool goes_by_value = !is_anchored && anchor == value;
+    if (goes_by_value && find_streamed(&operands->streamed, value, true, out))
         return FERRY_OK;
     uintptr_t translated = value;
     ferry_mapping *mapping = NULL;
     ferry_address_translate(home, address, &translated, &mapping);
-    if ((!mapping || (!is_anchored && mapping->base.begin != value)) &&
-        find_streamed(&operands->streamed, is_anchored ? (uintptr_t)address->anchor : value, false, out))
+    if ((!mapping || (goes_by_value && mapping->base.begin != value)) &&
+        find_streamed(&operands->streamed, anchor, false, out))
         return FERRY_OK;
     FERRY_TRY(resident_place(mapping, address->name, out));
     /* The same address reaches the array's other sections, and a struct's flexible member. */

@@ -285,6 +285,12 @@ static void cuda_set_builder(ferry_driver *driver, ferry_builder *builder)
 const ferry_backend ferry_cuda_backend = {
     .name = "cuda",
     .language = FERRY_CUDA,
+    .allows_recursion = true,
+    .finishes_in_one_launch = true,
+    .has_variants = true,
+    .loads_images = true,
+    .reaches_pinned_memory = true,
+    .is_nvidia = true,
     .count = ferry_cuda_count,
     .describe = ferry_cuda_describe,
     .open = ferry_cuda_open,

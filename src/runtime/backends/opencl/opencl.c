@@ -317,6 +317,7 @@ static void opencl_mark_destroy(ferry_mark *mark)
 const ferry_backend ferry_opencl_backend = {
     .name = "opencl",
     .language = FERRY_OPENCL,
+    .emulates_grids = true,
     .count = ferry_opencl_count,
     .describe = opencl_describe,
     .open = opencl_open,

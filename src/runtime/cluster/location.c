@@ -1,33 +1,33 @@
-#include "cluster/place.h"
+#include "cluster/location.h"
 
-ferry_place ferry_place_of(const ferry_site *site, ferry_data data, ferry_extent hull)
+ferry_location ferry_locate(const ferry_site *site, ferry_data data, ferry_extent hull)
 {
     struct ferry_device *device = data.on_device ? ferry_bridge_device(site) : NULL;
     if (!device || hull.upper <= hull.lower)
-        return (ferry_place){device, data.host};
+        return (ferry_location){device, data.host};
     char *found = ferry_bridge_find(site, device, (char *)data.host + hull.lower, (size_t)(hull.upper - hull.lower));
     if (!found)
         ferry_job_fail(site, "'%s' is not present on the device, or not all that the directive needs of it", data.name);
-    return (ferry_place){device, found - hull.lower};
+    return (ferry_location){device, found - hull.lower};
 }
 
-ferry_place ferry_place_of_box(const ferry_site *site, ferry_data data, const ferry_box *box, int side)
+ferry_location ferry_locate_box(const ferry_site *site, ferry_data data, const ferry_box *box, int side)
 {
     ferry_extent hull = FERRY_EMPTY_HULL;
     ferry_box_widen(box, side, &hull);
-    return ferry_place_of(site, data, hull);
+    return ferry_locate(site, data, hull);
 }
 
-ferry_place ferry_scratch_create(const ferry_site *site, struct ferry_device *device, long bytes)
+ferry_location ferry_scratch_create(const ferry_site *site, struct ferry_device *device, long bytes)
 {
     size_t size = (size_t)ferry_most(bytes, 1);
     char *address = device ? ferry_bridge_allocate(site, device, FERRY_MEMORY_DEVICE, size) : malloc(size);
     if (!address)
         ferry_job_fail(site, "there is no memory for a buffer of %ld bytes", bytes);
-    return (ferry_place){device, address};
+    return (ferry_location){device, address};
 }
 
-void ferry_scratch_destroy(ferry_place scratch)
+void ferry_scratch_destroy(ferry_location scratch)
 {
     if (scratch.device)
         ferry_bridge_release(scratch.device, FERRY_MEMORY_DEVICE, scratch.address);
@@ -61,7 +61,7 @@ static int take_inner_axes(const ferry_box *box, bool on_host, ferry_transfer *t
     return left;
 }
 
-void ferry_move(const ferry_site *site, ferry_place to, ferry_place from, const ferry_box *box)
+void ferry_enqueue_box(const ferry_site *site, ferry_location to, ferry_location from, const ferry_box *box)
 {
     struct ferry_device *device = to.device ? to.device : from.device;
     ferry_transfer transfer = {.direction = FERRY_WITHIN_DEVICE, .bytes = (size_t)box->bytes, .rows = 1};
@@ -85,34 +85,34 @@ void ferry_move(const ferry_site *site, ferry_place to, ferry_place from, const 
     } while (ferry_next_index(index, counts, outer));
 }
 
-void ferry_move_bytes(const ferry_site *site, ferry_place to, ferry_place from, long bytes)
+void ferry_enqueue_bytes(const ferry_site *site, ferry_location to, ferry_location from, long bytes)
 {
     if (bytes)
-        ferry_move(site, to, from, &(ferry_box){.bytes = bytes});
+        ferry_enqueue_box(site, to, from, &(ferry_box){.bytes = bytes});
 }
 
-static void move_and_wait(const ferry_site *site, ferry_place to, ferry_place from, const ferry_box *box)
+static void move_and_wait(const ferry_site *site, ferry_location to, ferry_location from, const ferry_box *box)
 {
-    ferry_move(site, to, from, box);
+    ferry_enqueue_box(site, to, from, box);
     ferry_bridge_wait(site, to.device ? to.device : from.device, false);
 }
 
-void ferry_pack(const ferry_site *site, ferry_place buffer, ferry_data from, const ferry_box *box)
+void ferry_pack(const ferry_site *site, ferry_location buffer, ferry_data from, const ferry_box *box)
 {
     ferry_box packing = ferry_box_packed(box, FERRY_TO, 0);
-    move_and_wait(site, buffer, ferry_place_of_box(site, from, box, FERRY_FROM), &packing);
+    move_and_wait(site, buffer, ferry_locate_box(site, from, box, FERRY_FROM), &packing);
 }
 
-void ferry_unpack(const ferry_site *site, ferry_data to, ferry_place buffer, const ferry_box *box)
+void ferry_unpack(const ferry_site *site, ferry_data to, ferry_location buffer, const ferry_box *box)
 {
     ferry_box unpacking = ferry_box_packed(box, FERRY_FROM, 0);
-    move_and_wait(site, ferry_place_of_box(site, to, box, FERRY_TO), buffer, &unpacking);
+    move_and_wait(site, ferry_locate_box(site, to, box, FERRY_TO), buffer, &unpacking);
 }
 
 void ferry_copy_box(const ferry_site *site, ferry_data to, ferry_data from, const ferry_box *box)
 {
     struct ferry_device *device = to.on_device && from.on_device ? ferry_bridge_device(site) : NULL;
-    ferry_place buffer = ferry_scratch_create(site, device, ferry_box_bytes(box));
+    ferry_location buffer = ferry_scratch_create(site, device, ferry_box_bytes(box));
     ferry_pack(site, buffer, from, box);
     ferry_unpack(site, to, buffer, box);
     ferry_scratch_destroy(buffer);

@@ -1,5 +1,5 @@
 /* construct.c: the entry points that generated code calls for each execution of a directive. */
-#include "data/construct.h"
+#include "services/construct.h"
 #include "base/entry.h"
 #include "code/module.h"
 #include "data/address.h"
@@ -9,6 +9,7 @@
 #include "data/transfer.h"
 #include "launch/launch.h"
 #include "launch/shape.h"
+#include "services/lifecycle.h"
 #include "services/select.h"
 
 #include <limits.h>

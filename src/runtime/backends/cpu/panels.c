@@ -1,4 +1,4 @@
-/* transpose.c: fills the panel through which a tile of a CPU kernel reads an array by columns. */
+/* panels.c: fills the panel through which a tile of a CPU kernel reads an array by columns. */
 #include "base/entry.h"
 
 #include <stdint.h>

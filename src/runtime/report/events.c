@@ -1,7 +1,7 @@
 /* events.c: finds out when each event happened, and hands it to the profile and the trace.
  * Work on a queue runs later than it is enqueued. It is timed by two marks, and waits in its stream's backlog until the
  * device has passed them, so that observing a program does not make it synchronous. */
-#include "device/events.h"
+#include "report/events.h"
 
 #include "check/checker.h"
 #include "code/module.h"
@@ -156,7 +156,7 @@ static void postpone(const ferry_stream *stream, const waiting_event *event)
 
 static bool works_on_callers_thread(const ferry_stream *stream)
 {
-    return stream->device->backend->language == FERRY_RUNS_CPU_CODE && (stream->synchronous || ferry_checking);
+    return stream->device->backend->runs_cpu_code && (stream->synchronous || ferry_checking);
 }
 
 ferry_mark *ferry_events_mark(const ferry_stream *stream)
