@@ -23,7 +23,7 @@ if(NOT FERRY_CMOCKA)
 endif()
 include(../standin/needs.cmake)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-set(standin LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/standin)
+set(standin LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/standin STANDIN_STRICT=1)
 add_custom_target(backend_tests)
 
 function(add_backend_program name)

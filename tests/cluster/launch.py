@@ -63,7 +63,7 @@ def environment_of(build: Path, job: Job, scratch: Path) -> dict:
     environment = {name: value for name, value in os.environ.items() if name not in DEVICE_SETTINGS}
     if needs_standin(build, kind_of(job.devices)):
         paths = [str(build / "standin"), environment.get("LD_LIBRARY_PATH")]
-        environment["LD_LIBRARY_PATH"] = ":".join(filter(None, paths))
+        environment |= {"LD_LIBRARY_PATH": ":".join(filter(None, paths)), "STANDIN_STRICT": "1"}
     caches = {"FERRY_CACHE": str(build / "kernel-cache"), "POCL_CACHE_DIR": str(build / "pocl-cache")}
     own = {"FERRY_DEVICES": job.devices, "FERRY_REPORT": f"{scratch}/%r.json", "TMPDIR": str(scratch)}
     return environment | MPI_SETTINGS | caches | own | job.settings

@@ -97,7 +97,7 @@ def run_on(build: Path, program: Path, devices: str, arguments: Sequence[str] = 
         devices, environment["STANDIN_OPENCL_GPU"] = "opencl", "1"
     if needs_standin(build, kind_of(devices)):
         paths = [str(build / "standin"), environment.get("LD_LIBRARY_PATH")]
-        environment["LD_LIBRARY_PATH"] = ":".join(filter(None, paths))
+        environment |= {"LD_LIBRARY_PATH": ":".join(filter(None, paths)), "STANDIN_STRICT": "1"}
     with tempfile.TemporaryDirectory() as scratch:
         report = Path(scratch, "report.json")
         environment |= {

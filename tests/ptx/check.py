@@ -73,6 +73,7 @@ def run_on_standin(build: Path, source: Path, folder: Path, *switches: str) -> s
         "FERRY_DEVICES": "cuda",
         "FERRY_SPECIALISE": "",
         "FERRY_CACHE": str(folder / "cache"),
+        "STANDIN_STRICT": "1",
         "STANDIN_KEEP": str(folder),
     }
     command = [str(program), *ARGUMENTS.get(source.stem, [])]

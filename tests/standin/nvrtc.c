@@ -1,5 +1,5 @@
 /* The stand-in for NVRTC has the real one compile each text, and gives its PTX also in place of a cubin. Warnings are
- * errors unless STANDIN_WARNINGS is set. STANDIN_KEEP may name a folder that gets each text and its PTX, as 1.cu,
+ * errors if STANDIN_STRICT is set. STANDIN_KEEP may name a folder that gets each text and its PTX, as 1.cu,
  * 1.ptx and so on. */
 #include "backends/cuda/functions.h"
 #include "protocol.h"
@@ -136,7 +136,7 @@ static nvrtcResult compile(void *library, nvrtcProgram real, nvrtcProgram progra
     REAL(nvrtcGetProgramLog)(real, program->log);
     REAL(nvrtcGetPTX)(real, stpcpy(program->cubin, STANDIN_CUBIN_MARK));
     keep(program);
-    bool is_refused = result == NVRTC_SUCCESS && has_warning(program) && !getenv("STANDIN_WARNINGS");
+    bool is_refused = result == NVRTC_SUCCESS && has_warning(program) && getenv("STANDIN_STRICT");
     return is_refused ? NVRTC_ERROR_COMPILATION : result;
 }
 
