@@ -89,6 +89,11 @@ enum format_kind axis_format(const struct mapped_array *array, const struct axis
     return axis->dimension == COLLAPSED ? FORMAT_WHOLE : array->with->formats.items[axis->dimension].kind;
 }
 
+bool is_distinct_array(const struct mapped_array *array)
+{
+    return !array->symbol->is_parameter || (array->symbol->type->qualifiers & QUALIFIER_RESTRICT);
+}
+
 /* ---- Views ---- */
 
 static bool is_folded(const struct mapped_array *array, const struct axis *axis)
@@ -130,9 +135,8 @@ static const char *declare_view(struct expander *x, struct scope *scope, const s
             text_format(&constants, " const long %s " UNUSED " = %s;", axis_field(array, view, i, fields[field]),
                         axis_field(array, NULL, i, fields[field]));
     }
-    bool is_distinct = !array->symbol->is_parameter || (array->symbol->type->qualifiers & QUALIFIER_RESTRICT);
     text_add(&scope->prologue, generated(scope->first, "%s (*const %s %s)%s " UNUSED " = %s.storage;%s",
-                                         array->element_spelling, is_distinct ? "__restrict" : "", view,
+                                         array->element_spelling, is_distinct_array(array) ? "__restrict" : "", view,
                                          spell_shape(array, 1), array->layout, text_string(&constants)));
     LIST_PUSH(scope->views, (struct view){array, view});
     return view;
@@ -261,17 +265,24 @@ static bool find_division(struct expr *expr, void *found)
     return true;
 }
 
+static bool has_constant_pitches(const struct mapped_array *array)
+{
+    for (int i = 1; i < array->axes.count; i++)
+        if (known_axis(array, &array->axes.items[i]).stored < 0)
+            return false;
+    return true;
+}
+
 /* Whether the row that the element lies in can be found before the innermost loop, and is worth it. */
-static bool takes_row_pointer(struct expander *x, const struct chain *chain, const char *row)
+static bool takes_row_pointer(struct expander *x, const struct chain *chain)
 {
     const struct mapped_array *array = chain->array;
     int last = array->axes.count - 1;
     bool is_ruled_out = !last || !row_in_strips(x->scope) || x->options->local_subscripts ||
-                        is_folded(array, &array->axes.items[last]) || !strstr(spell_shape(array, 1), "stored") ||
-                        has_check(row);
+                        is_folded(array, &array->axes.items[last]) || has_constant_pitches(array);
     for (int axis = 0; axis < last && !is_ruled_out; axis++) {
         struct expr *index = chain->subscripts.items[axis]->operands.items[1];
-        is_ruled_out = !keeps_value_in(x->scope, index);
+        is_ruled_out = !keeps_value_in(x->scope, index) || may_get_check(x, chain, axis);
         visit_expr(index, &(struct visitor){.expr = find_division, .context = &is_ruled_out});
     }
     return !is_ruled_out;
@@ -301,7 +312,7 @@ const char *spell_subscripted(struct expander *x, const struct mark *mark)
         view ? view
              : arena_format("((%s (*)%s)%s.storage)", array->element_spelling, spell_shape(array, 1), array->layout);
     for (int axis = 0; axis < chain.subscripts.count; axis++) {
-        if (view && axis == array->axes.count - 1 && takes_row_pointer(x, &chain, place)) {
+        if (view && axis == array->axes.count - 1 && takes_row_pointer(x, &chain)) {
             const char *start = arena_format("%s + (%s)", place, spell_position(array, view, axis, "0", false));
             return arena_format("%s[%s]", row_pointer(x, start),
                                 with_check(x, &chain, axis, spell_index(x, mark->expr)));

@@ -138,7 +138,7 @@ static void follow_template(struct assignment *a, const struct reference *on)
     struct expander *x = a->x;
     int ranges = 0;
     for (int dimension = 0; dimension < on->subscripts.count; dimension++) {
-        const struct subscript *subscript = &on->subscripts.items[dimension];
+        const struct xmp_subscript *subscript = &on->subscripts.items[dimension];
         struct owned owned = declare_owned(x, x->scope, on->target, dimension, "0");
         const char *lower =
             arena_format("ferry_xmp_lower_bound(%s, %d)", on->target->variable, on->subscripts.count - dimension);

@@ -11,7 +11,7 @@ static bool is_constant(const struct expr *expr, long *out)
 
 static bool known_cells(const struct index_space *template, int dimension, long *first, long *count)
 {
-    const struct subscript *extent = &template->shape.subscripts.items[dimension];
+    const struct xmp_subscript *extent = &template->shape.subscripts.items[dimension];
     if (extent->kind == SUBSCRIPT_INDEX) {
         *first = template->shape.is_round;
         return constant_integer(extent->first, count);

@@ -120,7 +120,7 @@ static const char *spell_spanned_nodes(struct expander *x, const struct xmp_dire
     struct reference spanned = {.target = directive->on.target};
     LIST_EACH(subscript, directive->on.subscripts) {
         bool is_own = subscript->kind == SUBSCRIPT_OWN || (subscript->kind == SUBSCRIPT_INDEX && is_in_split_loop(x));
-        LIST_PUSH(spanned.subscripts, (struct subscript){.kind = is_own ? SUBSCRIPT_OWN : SUBSCRIPT_RANGE});
+        LIST_PUSH(spanned.subscripts, (struct xmp_subscript){.kind = is_own ? SUBSCRIPT_OWN : SUBSCRIPT_RANGE});
     }
     return spell_reference(x, &spanned);
 }

@@ -329,7 +329,7 @@ static void add_member_test(struct nest *nest, int dimension)
 {
     struct expander *x = nest->x;
     struct reference on = nest->directive->on;
-    const struct subscript *subscript = &on.subscripts.items[dimension];
+    const struct xmp_subscript *subscript = &on.subscripts.items[dimension];
     const char *test;
     if (subscript->kind == SUBSCRIPT_INDEX) {
         struct owned owned = declare_owned(x, nest->anchor, on.target, dimension, "0");
@@ -376,7 +376,7 @@ typedef LIST(struct split_loop) split_list;
 static bool add_split_loops(const struct nest *nest, int dimension, split_list *out)
 {
     const struct reference *on = &nest->directive->on;
-    const struct subscript *subscript = &on->subscripts.items[dimension];
+    const struct xmp_subscript *subscript = &on->subscripts.items[dimension];
     struct owned owned =
         declare_owned(nest->x, nest->anchor, on->target, dimension, spell_long(nest->x, subscript->first, "0"));
     if (on->is_round && !on->target->is_template) {
@@ -420,7 +420,7 @@ const char *spell_loop(struct expander *x, const struct xmp_directive *directive
         return "";
     split_list loops = {0};
     for (int dimension = 0; dimension < directive->on.subscripts.count; dimension++) {
-        const struct subscript *subscript = &directive->on.subscripts.items[dimension];
+        const struct xmp_subscript *subscript = &directive->on.subscripts.items[dimension];
         if (subscript->kind != SUBSCRIPT_LOOP && (subscript->first || subscript->limit || subscript->step))
             add_member_test(&nest, dimension);
     }

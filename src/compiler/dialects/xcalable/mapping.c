@@ -24,7 +24,7 @@ static const char *spell_from_origin(struct expander *x, const struct expr *inde
     return index && origin ? arena_format("%s - %d", spell_long(x, index, NULL), origin) : spell_long(x, index, "0");
 }
 
-const char *spell_subscript(struct expander *x, const struct subscript *subscript, bool is_round, int origin)
+const char *spell_subscript(struct expander *x, const struct xmp_subscript *subscript, bool is_round, int origin)
 {
     if (subscript->kind == SUBSCRIPT_OWN || subscript->kind == SUBSCRIPT_LOOP)
         return "{FERRY_SUB_OWN, 0, 0, 1}";

@@ -14,7 +14,7 @@ enum subscript_kind {
     SUBSCRIPT_LOOP   /* `index`, plus `first` if that is not null */
 };
 
-struct subscript {
+struct xmp_subscript {
     enum subscript_kind kind;
     struct expr *first, *limit, *step;
     const struct token *index;
@@ -24,7 +24,7 @@ struct subscript {
 struct reference {
     struct index_space *target;
     bool is_round;
-    LIST(struct subscript) subscripts;
+    LIST(struct xmp_subscript) subscripts;
 };
 
 enum format_kind { FORMAT_WHOLE, FORMAT_BLOCK, FORMAT_CYCLIC, FORMAT_GBLOCK };

@@ -29,7 +29,7 @@ struct entries read_entries(struct parser *parser);
 void finish_entry(struct parser *parser, const struct entry *entry);
 struct expr *read_integer(struct parser *parser);
 /* Reads `i`, `i + c` or `i - c`. */
-struct subscript read_dummy(struct parser *parser);
+struct xmp_subscript read_dummy(struct parser *parser);
 /* Reads subscripts, if any follow. Where `loops` is not null, the indices of its loops are SUBSCRIPT_LOOP. */
 void read_subscripts(struct parser *parser, struct reference *reference, struct stmt *loops);
 struct reference read_reference(struct expander *x, struct parser *parser, struct stmt *loops);

@@ -53,9 +53,9 @@ struct expr *read_integer(struct parser *parser)
     return value;
 }
 
-struct subscript read_dummy(struct parser *parser)
+struct xmp_subscript read_dummy(struct parser *parser)
 {
-    struct subscript subscript = {.kind = SUBSCRIPT_LOOP, .index = parser_expect_identifier(parser)};
+    struct xmp_subscript subscript = {.kind = SUBSCRIPT_LOOP, .index = parser_expect_identifier(parser)};
     if (parser_at(parser, "+") || parser_at(parser, "-"))
         subscript.first = read_integer(parser);
     return subscript;
@@ -67,10 +67,10 @@ static struct expr *read_bound(struct parser *parser, const struct entry *entry)
 }
 
 /* '*' | index [('+' | '-') expression] | expression | [expression] ':' [expression] [':' [expression]] */
-static struct subscript read_subscript(struct parser *parser, const struct entry *entry, struct stmt *loops)
+static struct xmp_subscript read_subscript(struct parser *parser, const struct entry *entry, struct stmt *loops)
 {
     if (entry->first + 1 == entry->end && parser_accept(parser, "*"))
-        return (struct subscript){.kind = SUBSCRIPT_OWN};
+        return (struct xmp_subscript){.kind = SUBSCRIPT_OWN};
     for (const struct token *token = entry->first; loops && token < entry->end; token++) {
         if (!token_is_identifier(token) || !loops_over(loops, token).count)
             continue;
@@ -78,7 +78,7 @@ static struct subscript read_subscript(struct parser *parser, const struct entry
             parser_fail(parser, token, "a loop's index must stand alone here, or before '+' or '-' and an offset");
         return read_dummy(parser);
     }
-    struct subscript subscript = {.first = parser_at(parser, ":") ? NULL : read_integer(parser)};
+    struct xmp_subscript subscript = {.first = parser_at(parser, ":") ? NULL : read_integer(parser)};
     if (parser_accept(parser, ":")) {
         subscript.kind = SUBSCRIPT_RANGE;
         subscript.limit = read_bound(parser, entry);

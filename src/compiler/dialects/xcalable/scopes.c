@@ -114,7 +114,7 @@ static const char *spell_scope(struct expander *x, const struct mark *mark)
                        : scope.stmt->kind == STMT_EXPRESSION ? spell_assignment(x, scope.stmt, NULL)
                                                              : spell_plain_loop(x, &scope);
     x->scope = scope.outer;
-    if (scope.checks.count)
+    if (scope.checks)
         text = spell_checked_versions(x, &scope, text);
     if (!scope.prologue.length || !text)
         return text;

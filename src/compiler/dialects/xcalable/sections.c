@@ -102,9 +102,9 @@ static const char *spell_subscripts(struct expander *x, const struct chain *chai
     struct text list = {0};
     LIST_EACH(node, chain->subscripts) {
         struct expr **operands = (*node)->operands.items;
-        struct subscript subscript = {.kind = SUBSCRIPT_INDEX, .first = operands[1]};
+        struct xmp_subscript subscript = {.kind = SUBSCRIPT_INDEX, .first = operands[1]};
         if ((*node)->kind == EXPR_SECTION)
-            subscript = (struct subscript){SUBSCRIPT_RANGE, operands[1], operands[2], operands[3], NULL};
+            subscript = (struct xmp_subscript){SUBSCRIPT_RANGE, operands[1], operands[2], operands[3], NULL};
         add_entry(&list, "%s", spell_subscript(x, &subscript, false, 0));
     }
     return arena_format(".rank = %d, .subscripts = (const ferry_subscript[]){%s}", chain->subscripts.count, list.data);

@@ -65,9 +65,9 @@ struct scope {
     LIST(struct mapped_array *) used; /* by a compute region */
     bool has_facts, calls_out;        /* see scope_facts */
     usage uses;
-    struct row *row;           /* of a `loop`, or null */
-    struct scope *anchor;      /* of a `loop` whose body is being spelled: it takes the code that goes around */
-    LIST(const char *) checks; /* of subscripts, as they stand in an anchor's text */
+    struct row *row;      /* of a `loop`, or null */
+    struct scope *anchor; /* of a `loop` whose body is being spelled: it takes the code that goes around */
+    int checks;           /* how many subscripts in an anchor's text have one */
 };
 
 /* Gives marks to the statements and assignments of a function. */
@@ -101,6 +101,8 @@ struct mapped_array *find_array(const struct expander *x, const struct symbol *s
 struct mapped_array *array_named(struct expander *x, struct expr *expr);
 void name_array(struct expander *x, struct mapped_array *array);
 enum format_kind axis_format(const struct mapped_array *array, const struct axis *axis);
+/* Whether no other name leads to its storage. */
+bool is_distinct_array(const struct mapped_array *array);
 /* The element of an aligned array that holds this lvalue, or null. */
 struct expr *enclosing_element(struct expander *x, struct expr *place);
 const char *spell_subscripted(struct expander *x, const struct mark *mark);
@@ -118,7 +120,7 @@ bool is_local_subscript(const struct expander *x, const struct mapped_array *arr
                         const struct expr *subscript);
 /* `index` is the text of the chain's subscript for this axis. */
 const char *with_check(struct expander *x, const struct chain *chain, int axis, const char *index);
-bool has_check(const char *text);
+bool may_get_check(const struct expander *x, const struct chain *chain, int axis);
 /* The scope's statement with its checks and without them, and the choice between the two. */
 const char *spell_checked_versions(struct expander *x, const struct scope *scope, const char *text);
 
@@ -146,7 +148,7 @@ count_list known_counts(const struct loop_mapping *loop);
 /* ---- mapping.c ---- */
 
 const char *spell_type_code(const struct type *type);
-const char *spell_subscript(struct expander *x, const struct subscript *subscript, bool is_round, int origin);
+const char *spell_subscript(struct expander *x, const struct xmp_subscript *subscript, bool is_round, int origin);
 /* A pointer to a ferry_reference, or 0. */
 const char *spell_reference(struct expander *x, const struct reference *reference);
 const char *spell_declarative(struct expander *x, const struct xmp_directive *directive);
@@ -162,7 +164,7 @@ const char *spell_array_creation(struct expander *x, const struct mapped_array *
 /* Marks the expression if it allocates or frees an aligned array. Returns whether its operands need a look. */
 bool mark_allocation(struct expander *x, struct expr *expr);
 
-/* ---- loops.c, loop_clauses.c and independence.c ---- */
+/* ---- loops.c, loop_clauses.c and hints.c ---- */
 
 const char *spell_loop(struct expander *x, const struct xmp_directive *directive);
 /* For the checker: before work starts, notes which shadows are out of date. */

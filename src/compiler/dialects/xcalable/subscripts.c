@@ -108,6 +108,14 @@ static const char *spell_failure(struct expander *x, const struct expr *element,
                         at->line, text_quoted(x->function->symbol->name));
 }
 
+static const char *check_switch(const struct scope *anchor)
+{
+    int depth = 0;
+    while ((anchor = anchor->outer))
+        depth++;
+    return arena_format("ferry_checks%d", depth);
+}
+
 const char *with_check(struct expander *x, const struct chain *chain, int axis, const char *index)
 {
     const struct mapped_array *array = chain->array;
@@ -115,36 +123,29 @@ const char *with_check(struct expander *x, const struct chain *chain, int axis, 
     struct loop_indices indices = find_indices(x, array, &array->axes.items[axis], subscript);
     struct scope *anchor = indices.anchor;
     if (!anchor || indices.has_own || has_side_effects(subscript->operands.items[1]) || strlen(index) > LONGEST_INDEX ||
-        anchor->checks.count == MOST_CHECKS || !allows_checks(x, anchor) || !can_hold_view(x, anchor, array) ||
+        anchor->checks == MOST_CHECKS || !allows_checks(x, anchor) || !can_hold_view(x, anchor, array) ||
         !is_accessed(x, chain))
         return index;
     struct owned stored = declare_stored(x, anchor, array, axis);
     const char *cell = arena_format("(long)%s", index);
     const char *check = arena_format("!(%s) ? (%s, %s) : ", spell_owns(&stored, cell),
                                      spell_failure(x, subscript, cell, !indices.has_any), stored.first);
-    LIST_PUSH(anchor->checks, check);
-    return arena_format("(%s%s)", check, cell);
+    anchor->checks++;
+    return arena_format("__builtin_choose_expr(%s, %s%s, %s)", check_switch(anchor), check, cell, cell);
 }
 
-bool has_check(const char *text)
+bool may_get_check(const struct expander *x, const struct chain *chain, int axis)
 {
-    return strstr(text, "ferry_stray_element(");
+    struct loop_indices indices =
+        find_indices(x, chain->array, &chain->array->axes.items[axis], chain->subscripts.items[axis]);
+    return indices.anchor && !indices.has_own;
 }
 
-static const char *without(const char *text, const char *part)
-{
-    struct text out = {0};
-    for (const char *found; (found = strstr(text, part)); text = found + strlen(part))
-        text_append(&out, text, (size_t)(found - text));
-    text_add(&out, text);
-    return text_string(&out);
-}
-
+/* The two versions have one text. A constant decides, when it is parsed, whether a subscript is the checked one. */
 const char *spell_checked_versions(struct expander *x, const struct scope *scope, const char *text)
 {
-    const char *plain = text, *passes = fresh_name(x, "passes");
-    for (int i = scope->checks.count - 1; i >= 0; i--) /* a later one may hold an earlier one */
-        plain = without(plain, scope->checks.items[i]);
+    const char *passes = fresh_name(x, "passes");
     text_format(&x->globals, "static unsigned long %s;\n", passes);
-    return generated(scope->first, "if (++%s, %s & (%s - 1)) {%s\n} else {%s\n}", passes, passes, passes, plain, text);
+    return generated(scope->first, "if (++%s, %s & (%s - 1)) { enum { %s = 0 };%s\n} else { enum { %s = 1 };%s\n}",
+                     passes, passes, passes, check_switch(scope), text, check_switch(scope), text);
 }
