@@ -8,6 +8,8 @@
 
 #include <string.h>
 
+extern const char embedded_shortcut_h[], embedded_host_inc[];
+
 struct host_printer {
     struct printer printer;
     int constructs;
@@ -144,9 +146,10 @@ static void print_begin(struct printer *printer, const struct action *action)
         open_request(printer, action);
         return;
     }
-    put_line(printer, "ferry_construct $s __attribute__((cleanup(ferry_end)));", name);
+    put_line(printer, "ferry_construct $s __attribute__((cleanup(ferry_end_inline)));", name);
     put_indent(printer);
-    put(printer, "const int $s_is_apart __attribute__((unused)) = ferry_begin(&$s, &$s_site, ", name, name, name);
+    put(printer, "const int $s_is_apart __attribute__((unused)) = ferry_begin_inline(&$s, &$s_site, ", name, name,
+        name);
     put(printer, action->condition ? "!$E ? FERRY_DEVICE_HOST : " : "", action->condition);
     put(printer, "$E, $E);\n", action->device, action->queue);
     LIST_EACH(queue, action->waits)
@@ -345,6 +348,15 @@ static void print_action(struct host_printer *host, const struct action *action)
     print_data(printer, action, "ferry_hold");
 }
 
+void print_interface(struct printer *printer, const char *header)
+{
+    for (size_t length; *header; header += length + (header[length] == '\n')) {
+        length = strcspn(header, "\n");
+        if (*header != '#')
+            text_format(printer->text, "%.*s\n", (int)length, header);
+    }
+}
+
 void print_host_code(struct output *output, struct text *out)
 {
     const struct source *source = output->module->unit->source;
@@ -356,6 +368,9 @@ void print_host_code(struct output *output, struct text *out)
     const struct token *first = source->tokens;
     while (first != end && !strcmp(first->file->name, "<ferry/abi.h>"))
         first++;
+    text_add(out, "\n# 1 \"<ferry>\" 3\n");
+    print_interface(&host.printer, embedded_shortcut_h);
+    text_add(out, embedded_host_inc);
     print_sharing_start(&host.printer);
     copy_markers(&host.printer, first);
     resume_at(&host.printer, first);

@@ -4,6 +4,9 @@
 
 #include "emit/printer.h"
 
+/* host.c: a header of include/ferry, without its preprocessor lines. */
+void print_interface(struct printer *printer, const char *header);
+
 /* host_data.c: the item as a pointer to a ferry_item. */
 void print_item(struct printer *printer, const struct data_item *item);
 

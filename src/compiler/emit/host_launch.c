@@ -64,6 +64,32 @@ static void print_hint(struct printer *printer, const char *field, const struct 
     printer->region = fetching;
 }
 
+/* Opens the block that holds the ordinary launch. Returns whether the kernel can have a shortcut. */
+static bool print_shortcut(struct printer *printer, const struct kernel *kernel, expr_list scratch)
+{
+    if (kernel->region->spread || !kernel->work || !(kernel->cpu.flags & FERRY_KERNEL_LOOP) ||
+        printer->output->module->options->checks_mappings) {
+        put_open(printer, "");
+        return false;
+    }
+    const struct region *fetching = printer->region;
+    printer->region = NULL;
+    put_line(printer, "static ferry_shortcut ferry_this_shortcut;");
+    put_line(printer,
+             scratch.count ? "char ferry_scratch_room[FERRY_SHORTCUT_SCRATCH] __attribute__((aligned(64)));" : "");
+    put_indent(printer);
+    put(printer, "if (!ferry_take_shortcut(&$s, &ferry_this_shortcut, &ferry_values.frame, $E, ", printer->construct,
+        kernel->work);
+    printer->region = fetching;
+    put(printer, "0");
+    LIST_EACH(size, scratch)
+        put(printer, " + $E", *size);
+    put(printer, kernel->cpu.finish ? ", ferry_kernel_$s_finish" : ", 0", kernel->name);
+    put(printer, ", $s))\n", scratch.count ? "ferry_scratch_room" : "0");
+    put_open(printer, "");
+    return true;
+}
+
 void print_launch(struct printer *printer, struct kernel *kernel)
 {
     const struct region *region = kernel->region;
@@ -76,6 +102,7 @@ void print_launch(struct printer *printer, struct kernel *kernel)
     const int *slots;
     long addresses = print_arguments(printer, kernel, &slots);
     put_line(printer, "ferry_values.thread_limit = $s_threads;", printer->construct);
+    bool has_shortcut = print_shortcut(printer, kernel, pieces[LANGUAGE_CPU].gang_scratch);
     put_indent(printer);
     put(printer,
         "ferry_call ferry_this_call = {.arguments = &ferry_values, .argument_bytes = sizeof ferry_values, "
@@ -98,5 +125,8 @@ void print_launch(struct printer *printer, struct kernel *kernel)
         print_spread_launch(printer, kernel, slots);
     else
         put_line(printer, "ferry_launch(&$s, &ferry_code, &ferry_this_call);", printer->construct);
+    if (has_shortcut)
+        put_line(printer, "ferry_find_shortcut(&$s, &ferry_code, &ferry_this_shortcut);", printer->construct);
+    put_close(printer);
     put_close(printer);
 }

@@ -5,19 +5,9 @@
 
 extern const char embedded_request_h[], embedded_managed_inc[];
 
-static void print_interface(struct printer *printer, const char *header)
-{
-    for (size_t length; *header; header += length + (header[length] == '\n')) {
-        length = strcspn(header, "\n");
-        if (*header != '#')
-            text_format(printer->text, "%.*s\n", (int)length, header);
-    }
-}
-
 void print_sharing_start(struct printer *printer)
 {
     const struct module *module = printer->output->module;
-    put(printer, "\n# 1 \"<ferry>\" 3\n");
     if (module->uses_requests)
         print_interface(printer, embedded_request_h);
     if (module->is_managed)

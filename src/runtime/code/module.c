@@ -24,7 +24,7 @@ typedef struct host_table {
 
 pthread_mutex_t ferry_modules_lock = PTHREAD_MUTEX_INITIALIZER;
 atomic_ulong ferry_modules_generation = 1;
-_Atomic(uintptr_t *) ferry_host_globals;
+FERRY_API _Atomic(uintptr_t *) ferry_host_globals;
 
 static ferry_module_state *modules;
 static code_name *names;

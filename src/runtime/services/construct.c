@@ -7,12 +7,12 @@
 #include "data/replicas.h"
 #include "data/sharing.h"
 #include "data/transfer.h"
+#include "ferry/shortcut.h"
 #include "launch/launch.h"
 #include "launch/shape.h"
 #include "services/lifecycle.h"
 #include "services/select.h"
 
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -48,13 +48,25 @@ static ferry_device *find_device(const ferry_site *site, int number)
     return device;
 }
 
+FERRY_API ferry_device *ferry_sole_device;
+
+static void note_sole_device(void)
+{
+    const ferry_machine *machine = ferry_machine_get();
+    if (!machine->accelerators && !__atomic_load_n(&ferry_sole_device, __ATOMIC_RELAXED) &&
+        machine->offload != FERRY_OFFLOAD_MANDATORY)
+        __atomic_store_n(&ferry_sole_device, machine->host, __ATOMIC_RELEASE);
+}
+
 FERRY_API int ferry_begin(ferry_construct *construct, const ferry_site *site, int device, int queue)
 {
     *construct = (ferry_construct){.site = site, .device = find_device(site, device)};
     if (construct->device->fallback_lineage && ferry_device_awaits_caller(construct->device))
         construct->device = ferry_machine_get()->host;
-    if (construct->device->is_host)
+    if (construct->device->is_host) {
+        note_sole_device();
         return 0;
+    }
     ferry_events_at(site);
     construct->state = ferry_new(sizeof *construct->state);
     if (ferry_nvtx_wanted)
@@ -190,35 +202,27 @@ FERRY_API void ferry_read_if_present(ferry_construct *construct, const void *var
         memcpy(out, variable, bytes);
 }
 
-/* For a small loop on the host, choosing a shape would take longer than the loop. */
-static bool run_at_once(const ferry_construct *construct, const ferry_kernel *kernel, const ferry_call *call)
+FERRY_API void ferry_find_shortcut(const ferry_construct *construct, const ferry_kernel *kernel,
+                                   ferry_shortcut *shortcut)
 {
-    enum { SCRATCH_BYTES = 256 };
-    if (construct->state || !ferry_is_small(kernel, call) || ferry_events_wanted ||
-        call->cpu_gang_bytes > SCRATCH_BYTES ||
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    if (construct->state || __atomic_load_n(&shortcut->most_work, __ATOMIC_ACQUIRE) ||
         (kernel->cpu_flags & (FERRY_KERNEL_LOOP | FERRY_KERNEL_FORKS)) != FERRY_KERNEL_LOOP)
-        return false;
-    _Alignas(64) char scratch[SCRATCH_BYTES];
-    ferry_frame *frame = call->arguments;
-    frame->begin = 0;
-    frame->end = ULONG_MAX;
-    frame->globals = (uintptr_t)ferry_host_globals;
-    frame->scratch = (uintptr_t)scratch;
-    frame->gang_stride = frame->gang_bytes = SCRATCH_BYTES;
-    frame->gangs = frame->threads = 1;
-    frame->device = construct->device->omp_number;
-    frame->device_type = 0;
-    ferry_best_version(kernel)(frame, 0);
-    if (kernel->cpu_finish)
-        kernel->cpu_finish(frame, 0);
-    frame->scratch = 0;
-    return true;
+        return;
+    ferry_size most_work = 0;
+    for (ferry_size bit = 1UL << 31; bit; bit /= 2)
+        most_work |= ferry_is_small(kernel, &(ferry_call){.work = most_work | bit}) ? bit : 0;
+    pthread_mutex_lock(&lock);
+    if (!shortcut->code) {
+        shortcut->code = ferry_best_version(kernel);
+        shortcut->device = construct->device->omp_number;
+        __atomic_store_n(&shortcut->most_work, most_work, __ATOMIC_RELEASE);
+    }
+    pthread_mutex_unlock(&lock);
 }
 
 FERRY_API void ferry_launch(ferry_construct *construct, ferry_kernel *kernel, ferry_call *call)
 {
-    if (run_at_once(construct, kernel, call))
-        return;
     ferry_events_at(construct->site);
     if (!construct->state)
         check(construct, ferry_launch_on_host(construct->device, kernel, call, ferry_host_globals));
