@@ -78,8 +78,8 @@ INTEGER(add_dot_product, z + dot_product(x, y, in))
 
 enum { TAKES_CARRY = 1, GIVES_CARRY = 2, SUBTRACTS = 4, LOW_PRODUCT = 8, HIGH_PRODUCT = 16 };
 
-/* A subtraction adds the complement, so it sets the flag where it does not borrow. NVIDIA's division of 128-bit integers
- * relies on that, with an addc after a subc. */
+/* A subtraction adds the complement, so it sets the flag where it does not borrow. NVIDIA's division of 128-bit
+ * integers relies on that, with an addc after a subc. */
 static void run_with_carry(struct warp *warp, const struct instruction *in, lane_mask lanes)
 {
     int detail = in->form->detail;
