@@ -38,7 +38,9 @@ class Growth(Project):
         self.check(100, lambda count: kernels("double *restrict a, double *b", loop("a[i] += b[i];") * count))
 
     def test_loops_that_share_scalars(self):
-        nest = "for (i = 0; i < n; i++) { t = a[i]; a[n - i] = t * t; }\nfor (i = 0; i < n; i++) { t = a[i]; a[i] = t; }\n"
+        nest = (
+            "for (i = 0; i < n; i++) { t = a[i]; a[n - i] = t * t; }\nfor (i = 0; i < n; i++) { t = a[i]; a[i] = t; }\n"
+        )
         self.check(100, lambda count: kernels("double *a", nest * count, "int i; double t;"))
 
     def test_pointers(self):

@@ -35,7 +35,7 @@ void loops(int n, int m, float *a, const float *x, const int *order)
     for (int i = 0; i < n; i++)
         for (int j = 0; j < m; j++)
             sum += a[i * m + j] * x[j];
-// CHECK: one device, because where it writes 'a' does not follow from the loop's index
+// CHECK: warning: this loop runs on one device, because where it writes 'a' does not follow from the loop's index
 #pragma ferry spread
 #pragma acc parallel loop copy(a [0:n])
     for (int i = 0; i < n; i++)

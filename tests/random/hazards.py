@@ -128,7 +128,9 @@ class Hazard:
         body = [
             "int zero = opaque(0);",
             f"#pragma acc kernels copy({total}, a[0:N]) copyin(p[0:1])",
-            *block(self.head(), [self.pick(f"{total} += 3;", f"{total} = i;"), f"a[i] += {read};"][:: self.pick(1, -1)]),
+            *block(
+                self.head(), [self.pick(f"{total} += 3;", f"{total} = i;"), f"a[i] += {read};"][:: self.pick(1, -1)]
+            ),
         ]
         target = self.pick(f"&{total}", f"&{total}", "a + N")
         setup = ["unsigned *a = fenced(N + 1, 0, 1);"]

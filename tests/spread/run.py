@@ -62,6 +62,13 @@ def shapes() -> None:
         run_everywhere(program, devices, least_launches=8)
 
 
+def spellings() -> None:
+    program = build("spellings")
+    for loop in "0123":
+        outcome, report = run(program, "sim,sim", loop)
+        outcome.require(total(report, "launches") >= 4, f"loop {loop} was not split: {report}")
+
+
 def resident() -> None:
     program = build("resident")
     for devices in ("sim", "sim,sim", f"{SIM},{SIM},{SIM}"):
@@ -154,6 +161,6 @@ def races() -> None:
 
 
 CASES: dict[str, Callable[[], None]] = {
-    case.__name__: case for case in (shapes, resident, halos, streaming, loss, unsplit, farm, layout, races)
+    case.__name__: case for case in (shapes, spellings, resident, halos, streaming, loss, unsplit, farm, layout, races)
 }
 finish(CASES.get(CASE) or (lambda: gpus(CASE)))

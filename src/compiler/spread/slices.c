@@ -10,6 +10,8 @@
 #include "ir/usage.h"
 #include "spread/request.h"
 
+enum { MOST_PLANES = 64 };
+
 struct finder {
     const struct kernel *kernel;
     struct launch *launch;
@@ -267,6 +269,53 @@ static void note_access(struct finder *f, const struct access *access, const str
     }
 }
 
+static poly magnitude(poly p)
+{
+    return poly_multiply(p, poly_constant(poly_leading_sign(p)));
+}
+
+/* A short inner loop that takes longer strides than the spread one does, as q in f[q][i]. Null if there is none. */
+static const struct span *plane_span(const struct finder *f, const struct access *access, long most, long *first,
+                                     long *last)
+{
+    poly offset = access_offset(access), slope, stride, rest;
+    const struct span *own = span_around(access, f->outer->index);
+    if (!own || !poly_split(offset, use(own->index), &slope, &rest) || poly_is_zero(slope))
+        return NULL;
+    for (const struct span *span = access->spans; span != own; span = span->outer)
+        if (poly_is_constant(span->low, first) && poly_is_constant(span->high, last) && *first < *last &&
+            (unsigned long)*last - (unsigned long)*first < (unsigned long)most &&
+            poly_split(offset, use(span->index), &stride, &rest) &&
+            poly_leading_sign(poly_subtract(magnitude(stride), magnitude(slope))) > 0)
+            return span;
+    return NULL;
+}
+
+/* A copy of the spans in which `fixed` has one value. */
+static const struct span *with_value(const struct span *spans, const struct span *fixed, long value)
+{
+    struct span *copy = arena_copy(spans, sizeof *spans);
+    if (spans == fixed)
+        copy->low = copy->high = poly_constant(value);
+    else
+        copy->outer = with_value(spans->outer, fixed, value);
+    return copy;
+}
+
+/* Each plane gets a slice of its own, up to `most` of them. */
+static void note_planes(struct finder *f, struct access access, const struct capture *capture, struct expr *stored,
+                        long most)
+{
+    long first, last;
+    const struct span *spans = access.spans, *planes = plane_span(f, &access, most, &first, &last);
+    if (!planes)
+        note_access(f, &access, capture, stored);
+    for (long plane = 0; planes && plane <= last - first; plane++) {
+        access.spans = with_value(spans, planes, first + plane);
+        note_planes(f, access, capture, stored, most / (last - first + 1));
+    }
+}
+
 static void note_accesses(struct finder *f)
 {
     LIST_EACH(access, accesses_of(f->kernel->body)) {
@@ -281,7 +330,9 @@ static void note_accesses(struct finder *f)
         if (access->is_atomic && capture)
             refuse(f, "it accesses '%s' atomically", variable);
         else if (capture && capture->kind != CAPTURE_VALUE)
-            note_access(f, access, capture, stored);
+            note_planes(f, *access, capture, stored, MOST_PLANES);
+        else if (access->is_write && variable && variable->has_static_storage)
+            refuse(f, "a function that it calls may write '%s'", variable);
         else
             note_unknown(f, access->expr, access->is_write, "where it writes through '%s' is unknown");
     }
@@ -369,6 +420,8 @@ static void note_variable(struct finder *f, const struct use *used)
     const struct capture *capture = find_capture(f->kernel->captures, variable);
     if (used->is_declared && variable->has_static_storage && may_change(f->uses, variable))
         refuse(f, "its iterations share the static variable '%s'", variable);
+    if (!capture && variable->has_static_storage && variable->type->kind == TYPE_POINTER)
+        refuse(f, "a function that it calls uses the global pointer '%s'", variable);
     if (!capture)
         return;
     if (capture->rule == FERRY_ADDRESS_DEVICE || (capture->kind == CAPTURE_VALUE && used->is_followed))

@@ -122,12 +122,10 @@ static void spread_region(struct module *module, struct region *region, const st
 {
     struct spread *spread = arena_copy(request, sizeof *request);
     const char *obstacle = split(module, region, spread);
-    if (!module->options->info)
+    if (obstacle)
+        warning_at(spread->pragma, "this loop runs on one device, because %s", obstacle);
+    if (obstacle || !module->options->info)
         return;
-    if (obstacle) {
-        note_at(spread->pragma, "this loop runs on one device, because %s", obstacle);
-        return;
-    }
     note_at(spread->pragma, "this loop is spread over the devices%s",
             spread->flags & FERRY_SPREAD_NO_HOST ? "" : " and the host");
     note_data(spread);
