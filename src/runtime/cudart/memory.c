@@ -1,4 +1,5 @@
 /* memory.c: device memory and pinned memory come from the device's pools; what both sides use, from the shared heap. */
+#include "backends/cpu/cpu.h"
 #include "cudart/private.h"
 #include "data/sharing.h"
 #include "services/lifecycle.h"
@@ -8,6 +9,7 @@ enum { SHARED_ALIGNMENT = 256, PITCH_GRAIN = 256 };
 
 static cudaError_t take_from_pool(ferry_pool *pool, ferry_cudart_kind kind, size_t bytes, void **out)
 {
+    ferry_cpu_allow_stray_reads(); /* many CUDA programs read a row beyond their arrays, and discard it */
     ferry_device *device = pool->device;
     ferry_block *block = NULL;
     CUDA_REQUIRE(out, cudaErrorInvalidValue);

@@ -31,6 +31,8 @@ const ferry_site *ferry_cpu_running_site(void);
 void ferry_cpu_watch_for_crashes(void);
 /* An address far from all memory. A crash near it is put down to the stored pointer `name`, which is static. */
 uintptr_t ferry_cpu_trap_address(const char *name);
+/* Kernels may read, though not write, all of the guard pages around later blocks, and not just the nearest. */
+void ferry_cpu_allow_stray_reads(void);
 
 ferry_status ferry_cpu_count(int *out);
 void ferry_cpu_describe(const char *name, const ferry_cpu_options *options, ferry_device_info *out);

@@ -26,7 +26,7 @@ enum {
     STAGGER_BYTES = 3 * ALIGNMENT,
     STAGGERS = 16,
     HUGE_BYTES = 4 << 20,
-    /* While there are few blocks, each lies between unreadable pages, so that a kernel that leaves it crashes. */
+    /* While there are few blocks, each lies between guard pages, so that a kernel that leaves it crashes. */
     GUARD_BYTES = 256 << 10
 };
 
@@ -54,6 +54,13 @@ static atomic_size_t paged_count;
 
 /* ---- Allocation ---- */
 
+static atomic_bool allows_stray_reads;
+
+void ferry_cpu_allow_stray_reads(void)
+{
+    allows_stray_reads = true;
+}
+
 static struct header *allocate_pages(size_t bytes)
 {
     size_t page = (size_t)getpagesize();
@@ -64,7 +71,10 @@ static struct header *allocate_pages(size_t bytes)
     if (pages == MAP_FAILED)
         return NULL;
     pages += guard;
-    if (mprotect(pages, page_bytes, PROT_READ | PROT_WRITE) != 0) {
+    /* Programs that work on GPUs may load a neighbouring element and discard it. */
+    size_t readable = allows_stray_reads || !guard ? guard : page;
+    if (mprotect(pages - readable, page_bytes + 2 * readable, PROT_READ) != 0 ||
+        mprotect(pages, page_bytes, PROT_READ | PROT_WRITE) != 0) {
         munmap(pages - guard, page_bytes + 2 * guard);
         return NULL;
     }
