@@ -238,8 +238,9 @@ enum {
     FERRY_KERNEL_FORKS = 1 << 3,  /* on a CPU it starts its own threads, so gangs run in turn on the calling thread */
     FERRY_KERNEL_UNEVEN = 1 << 4, /* iterations differ in cost: on a CPU, many gangs are dealt out to free threads */
     FERRY_KERNEL_FINISH = 1 << 5, /* on a GPU, "<name>_finish" runs next with the same arguments, as one gang */
-    FERRY_KERNEL_SELF_FINISH = 1 << 6, /* with FINISH: the CUDA text needs no second launch, but a ticket */
-    FERRY_KERNEL_VECTORS = 1 << 7      /* on a CPU, all its work is done in vectors */
+    FERRY_KERNEL_SELF_FINISH = 1 << 6,  /* with FINISH: the CUDA text needs no second launch, but a ticket */
+    FERRY_KERNEL_VECTORS = 1 << 7,      /* on a CPU, all its work is done in vectors */
+    FERRY_KERNEL_EXACT_THREADS = 1 << 8 /* it can tell how many threads a gang has: see ferry_call */
 };
 
 enum { FERRY_MOST_FIXABLE = 32 };
@@ -287,8 +288,9 @@ typedef struct ferry_call {
     ferry_size argument_bytes;
     const ferry_address *addresses;
     int address_count;
-    long gangs;   /* 0: the runtime chooses. Exact unless the kernel is a loop, where it is a hint */
-    long threads; /* 0: the runtime chooses. An upper limit */
+    long gangs;        /* 0: the runtime chooses. Exact unless the kernel is a loop, where it is a hint */
+    long threads;      /* 0: the runtime chooses. An upper limit, which a kernel with FERRY_KERNEL_EXACT_THREADS gets */
+    long fork_threads; /* the most that such a kernel asks for within that limit; negative if it is not known */
     /* How many pieces gangs (in a loop kernel on a GPU, threads) can share; 0 if unknown. */
     ferry_size cpu_iterations, gpu_iterations;
     ferry_size work;    /* rough count of operations in the whole launch; 0 if unknown */

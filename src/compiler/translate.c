@@ -5,6 +5,7 @@
 #include "c/diagnostic.h"
 #include "c/parse.h"
 #include "cpu/placement.h"
+#include "cpu/teams.h"
 #include "dialects/cilk/cilk.h"
 #include "dialects/cuda/cuda.h"
 #include "dialects/xcalable/xcalable.h"
@@ -48,6 +49,7 @@ static const struct pass {
     {"split", .run = split_requests},             /* serial code apart from parallel */
     {"plan", .run = plan_regions},                /* regions into kernels */
     {"spread", .run = spread_loops},              /* slices of spread loops */
+    {"teams", .run = find_exact_teams},           /* which kernels can tell their threads apart */
     {"forms", .run = start_forms},                /* a copy for CPUs and one for GPUs */
 
     {"order", .cpu = keep_order, .gpu = keep_order},
@@ -60,6 +62,7 @@ static const struct pass {
     {"tallies", .cpu = privatise_tallies},
     {"checker", .cpu = mark_for_checker, .routines = true},
     {"schedule", .cpu = expand_for_cpu, .gpu = expand_for_gpu, .routines = true},
+    {"thread-loops", .cpu = run_teams_as_loops, .routines = true},
 
     {"launches", .run = describe_launches},  /* what the runtime must know */
     {"placement", .run = place_variables},   /* in the memories of each device */

@@ -18,6 +18,9 @@ void settle_loops(struct module *module);
 bool asks_who(struct stmt *stmt);
 /* Whether each call in it is of a function whose result depends only on its arguments. */
 bool has_only_pure_calls(struct stmt *stmt);
+/* Those of the items that are reductions whose private copies the body of a CONSTRUCT_LOOP could tell from the
+ * originals, because it does more than update them. */
+private_list visible_reductions(struct stmt *loop, private_list items);
 /* Turns a CONSTRUCT_LOOP into ordinary loops. */
 void make_sequential(struct stmt *loop);
 

@@ -25,8 +25,22 @@ static struct stmt *with_linear_value(const struct private_item *item, struct st
     return turn;
 }
 
+private_list visible_reductions(struct stmt *loop, private_list items)
+{
+    private_list visible = {0};
+    LIST_EACH(item, items) {
+        struct private_item found;
+        struct symbol *variable = root_variable(item->item);
+        if (item->flags == PRIVATE_REDUCTION && stmt_mentions(loop->body, variable) &&
+            (item->declared || !find_reduction(loop, variable, &found) || found.op != item->op))
+            LIST_PUSH(visible, *item);
+    }
+    return visible;
+}
+
 void make_sequential(struct stmt *loop)
 {
+    private_list reductions = visible_reductions(loop, loop->construct->privates);
     const struct construct *construct = loop->construct;
     struct stmt *nest = loop->body, *linear = new_stmt(STMT_BLOCK, loop->first);
     LIST_EACH(item, construct->privates)
@@ -41,6 +55,7 @@ void make_sequential(struct stmt *loop)
         append(linear, nest);
         nest = linear;
     }
+    nest = with_reduction_copies(reductions, nest);
     struct stmt *scope = new_construct(CONSTRUCT_SCOPE, nest, loop->first);
     LIST_EACH(item, construct->privates)
         if (item->flags == PRIVATE_FIRST)

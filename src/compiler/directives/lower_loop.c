@@ -1,4 +1,6 @@
 /* lower_loop.c: loop directives, and `sections`, which is a loop over a switch. */
+#include "analysis/analysis.h"
+#include "analysis/flow.h"
 #include "c/diagnostic.h"
 #include "directives/reader.h"
 #include "ir/loop.h"
@@ -89,10 +91,13 @@ static void choose_omp_levels(struct device_scope scope, const struct directive 
     loop->waits = (loop->levels & LEVEL_THREAD) && !loop->forks && !find_clause(directive, CLAUSE_NOWAIT);
     const struct clause *schedule = find_clause(directive, CLAUSE_SCHEDULE);
     loop->is_dynamic = schedule && word_listed("dynamic guided", schedule->word);
-    if (schedule && !strcmp(schedule->word, "static"))
+    loop->is_static = schedule && !strcmp(schedule->word, "static");
+    if (schedule && word_listed("static dynamic", schedule->word))
         loop->chunk = clone_expr(schedule->detail);
     schedule = find_clause(directive, CLAUSE_GANG_SCHEDULE);
     loop->gang_chunk = schedule ? clone_expr(schedule->detail) : NULL;
+    loop->is_gang_static = schedule != NULL;
+    loop->has_thread_order = (leaves & (OMP_DISTRIBUTE | OMP_FOR | OMP_SECTIONS)) && !(loop->levels & LEVEL_VECTOR);
     loop->is_ordered = find_clause(directive, CLAUSE_ORDERED);
     loop->gpu_obstacle = loop->is_ordered ? "an ordered loop" : NULL;
     order_conditional_lastprivate(directive, loop);
@@ -169,6 +174,41 @@ static symbol_list absorb_nest(const struct directive *directive, struct stmt *l
     return originals;
 }
 
+/* Whether the value that the loop leaves in a variable may be read. */
+static bool is_needed_after(struct device_scope scope, const struct directive *directive, const struct stmt *loop,
+                            struct symbol *variable)
+{
+    bool is_mapped = names_variable(directive, variable) || find_clause(directive, CLAUSE_DEFAULTMAP) ||
+                     facts_of(variable)->is_resident;
+    if ((directive->leaves & OMP_TARGET) && !is_mapped)
+        return false;
+    LIST_EACH(function, scope.reader->functions)
+        if ((*function)->first <= loop->first && loop->first <= (*function)->last && (*function)->body)
+            return variable->has_static_storage || usage_find(usage_of((*function)->body), variable).escapes ||
+                   is_read_later_in(*function, loop->first, variable);
+    return true;
+}
+
+/* The counters of `simd` and `loop` are linear or lastprivate without a clause (OpenMP 5.2, 5.1.1). */
+static void add_final_counters(struct device_scope scope, const struct directive *directive, struct stmt *outermost,
+                               private_list *privates)
+{
+    struct stmt *loop = outermost;
+    for (long level = 0; (directive->leaves & (OMP_SIMD | OMP_LOOP)) && loop && level < nest_depth(directive);
+         level++) {
+        struct dimension header;
+        if (loop_read_marked_header(loop, &header))
+            return;
+        bool is_named = find_private(*privates, header.index);
+        LIST_EACH(item, clause_items(directive, CLAUSE_PRIVATE))
+            is_named |= root_variable(*item) == header.index;
+        if (loop->children.items[0]->kind != STMT_DECLARATION && !is_named &&
+            is_needed_after(scope, directive, outermost, header.index))
+            LIST_PUSH(*privates, (struct private_item){.item = use(header.index), .flags = PRIVATE_LAST});
+        loop = first_loop_in(loop->body);
+    }
+}
+
 /* The copies of a sequential loop matter only where the original must stay as it is. */
 static struct stmt *sequential_loop(struct device_scope scope, const struct directive *directive, struct stmt *body)
 {
@@ -176,6 +216,7 @@ static struct stmt *sequential_loop(struct device_scope scope, const struct dire
     expr_list copies = clause_items(directive, CLAUSE_PRIVATE);
     struct stmt *result = new_construct(CONSTRUCT_SCOPE, NULL, directive->words);
     private_list privates = lower_privates(scope.reader, directive);
+    add_final_counters(scope, directive, loop, &privates);
     struct dimension dimension;
     if (!loop_read_marked_header(loop, &dimension) && loop->children.items[0]->kind != STMT_DECLARATION &&
         !find_private(privates, dimension.index))
@@ -185,7 +226,8 @@ static struct stmt *sequential_loop(struct device_scope scope, const struct dire
             LIST_PUSH(result->construct->privates, *item);
     loop->is_sequential = true;
     lower_device_code(scope, body);
-    result->body = with_private_copies(copies, body);
+    struct stmt *trial = new_construct(CONSTRUCT_LOOP, body, body->first);
+    result->body = with_private_copies(copies, with_reduction_copies(visible_reductions(trial, privates), body));
     return result->construct->privates.count ? result : result->body;
 }
 
@@ -262,6 +304,7 @@ struct stmt *lower_loop(struct device_scope scope, const struct directive *direc
         return sequential_loop(scope, directive, body);
 
     loop->privates = loop_privates(scope, directive);
+    add_final_counters(scope, directive, body, &loop->privates);
     expr_list copies = clause_items(directive, CLAUSE_PRIVATE);
     expr_list cached = cached_sections(directive, body);
     lower_device_code(scope, body);

@@ -116,16 +116,10 @@ struct stmt *with_locked_reductions(private_list reductions, struct stmt *body)
 {
     if (!reductions.count)
         return body;
-    struct stmt *block = new_stmt(STMT_BLOCK, body->first), *merges = new_stmt(STMT_BLOCK, body->first);
-    LIST_EACH(item, reductions) {
-        struct private_copy copy = private_create(clone_expr(item->item), block, body);
-        append(block, reduction_start(item, copy.copy, copy.original));
-        append(merges, reduction_merge(item, copy.original, copy.copy));
-    }
-    struct stmt *locked = new_construct(CONSTRUCT_CRITICAL, merges, body->first);
-    locked->construct->text = "ferry_reduction";
-    append(block, body);
-    append(block, locked);
+    struct stmt *block = with_reduction_copies(reductions, body),
+                **merges = &block->children.items[block->children.count - 1];
+    *merges = new_construct(CONSTRUCT_CRITICAL, *merges, body->first);
+    (*merges)->construct->text = "ferry_reduction";
     return block;
 }
 

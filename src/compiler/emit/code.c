@@ -1,7 +1,7 @@
 /* code.c: whole kernels and routines. */
 #include "check/check.h"
-#include "emit/variants.h"
 #include "emit/printer.h"
+#include "emit/variants.h"
 #include "ir/tree.h"
 
 #ifdef __x86_64__
@@ -81,8 +81,8 @@ void unpack_arguments(struct printer *printer, const struct kernel *kernel)
     }
 }
 
-static void print_cpu_kernel(struct printer *printer, const struct kernel *kernel, const struct device_function *function,
-                             const char *suffix, int level)
+static void print_cpu_kernel(struct printer *printer, const struct kernel *kernel,
+                             const struct device_function *function, const char *suffix, int level)
 {
     printer->at = kernel->token;
     printer->cpu_level = level;
@@ -109,9 +109,12 @@ static void print_gpu_kernel(struct printer *printer, const struct kernel *kerne
     const struct device_function *function = &(is_finish ? kernel->finishes : kernel->entries)[printer->language];
     printer->at = kernel->token;
     bool joins = (kernel->gpu.flags & FERRY_KERNEL_SELF_FINISH) && printer->language == LANGUAGE_CUDA;
+    bool is_bounded = function->most_threads && printer->language == LANGUAGE_CUDA;
+    const char *start =
+        is_bounded ? arena_format("FERRY_KERNEL __launch_bounds__(%d)", function->most_threads) : "FERRY_KERNEL";
     put_line(printer, "$s ferry_kernel_$s$s(const struct ferry_arguments_$s $s)",
-             is_finish && joins ? "FERRY_INLINE void" : "FERRY_KERNEL", kernel->name, is_finish ? "_finish" : "",
-             kernel->name, is_finish && joins ? "&ferry_all" : "ferry_all");
+             is_finish && joins ? "FERRY_INLINE void" : start, kernel->name, is_finish ? "_finish" : "", kernel->name,
+             is_finish && joins ? "&ferry_all" : "ferry_all");
     put_open(printer, "");
     put_line(printer, "FERRY_ENTER(struct ferry_arguments_$s, $s);", kernel->name, is_finish ? "0" : "FERRY_GANG");
     unpack_arguments(printer, kernel);

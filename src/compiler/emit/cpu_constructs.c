@@ -91,32 +91,54 @@ static void print_single(struct printer *printer, struct stmt *stmt)
     print_braced(printer, stmt->body);
 }
 
+static void print_threads(struct printer *printer, struct stmt *body)
+{
+    put_line(printer, "const int ferry_levels = ferry_allow_team(ferry, ferry_asked);");
+    put_line(printer, "const ferry_size ferry_outer_mode = ferry_float_mode();");
+    put_line(printer, "#pragma omp parallel num_threads(ferry_team_size(ferry, ferry_asked))");
+    put_open(printer, "");
+    put_line(printer, "ferry_context ferry = ferry_forked(ferry_outside);");
+    put_line(printer, "const ferry_size ferry_own_mode = ferry_swap_float_mode(ferry_outer_mode);");
+    print_contents(printer, body);
+    /* Tasks that run at the fork's own barrier would come too late. */
+    put_line(printer, holds_construct(body, 1U << CONSTRUCT_TASK) ? "#pragma omp barrier" : "");
+    put_line(printer, "ferry_swap_float_mode(ferry_own_mode);");
+    put_close(printer);
+    put_line(printer, "if (ferry_levels) ferry_set_host_most_levels(ferry_levels);");
+}
+
+static void print_fork(struct printer *printer, struct stmt *stmt)
+{
+    const struct construct *fork = stmt->construct;
+    put_open(printer, "");
+    put_line(printer, "const long ferry_asked = $E;", fork->value ? fork->value : build_long(0, stmt->first));
+    put_line(printer, "ferry_context ferry_outside = ferry;");
+    if (fork->forks) {
+        print_threads(printer, stmt->body);
+    } else {
+        put_line(printer, "ferry_context ferry = ferry_played(ferry_outside, ferry_asked);");
+        print_contents(printer, stmt->body);
+    }
+    put_close(printer);
+}
+
 void print_cpu_construct(struct printer *printer, struct stmt *stmt)
 {
     const struct construct *construct = stmt->construct;
     switch (construct->kind) {
     case CONSTRUCT_FORK:
-        put_open(printer, "");
-        put_line(printer, "ferry_context ferry_outside = ferry;");
-        put_line(printer, "const ferry_size ferry_outer_mode = ferry_float_mode();");
-        put_line(printer, "#pragma omp parallel num_threads(ferry_team_size(ferry, $E))",
-                 construct->value ? construct->value : build_long(0, stmt->first));
-        put_open(printer, "");
-        put_line(printer, "ferry_context ferry = ferry_forked(ferry_outside);");
-        put_line(printer, "const ferry_size ferry_own_mode = ferry_swap_float_mode(ferry_outer_mode);");
-        print_contents(printer, stmt->body);
-        /* Tasks that run at the fork's own barrier would come too late. */
-        put_line(printer, holds_construct(stmt->body, 1U << CONSTRUCT_TASK) ? "#pragma omp barrier" : "");
-        put_line(printer, "ferry_swap_float_mode(ferry_own_mode);");
-        put_close(printer);
-        put_close(printer);
+        print_fork(printer, stmt);
         break;
     case CONSTRUCT_BARRIER:
         put_open(printer, "if (ferry.level)");
         put_line(printer, "#pragma omp barrier");
         put_close(printer);
         break;
-    case CONSTRUCT_COMBINE: /* in the order of the threads, so that the result repeats */
+    case CONSTRUCT_COMBINE:          /* in the order of the threads, so that the result repeats */
+        if (construct->is_ordered) { /* a loop plays them in that order */
+            print_braced(printer, stmt->body);
+            break;
+        }
         put_line(printer, "#pragma omp for ordered schedule(static, 1) nowait");
         put_open(printer, "for (int ferry_turn = 0; ferry_turn < ferry_threads(ferry); ferry_turn++)");
         put_line(printer, "#pragma omp ordered");

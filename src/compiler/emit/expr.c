@@ -48,6 +48,9 @@ static bool keeps_name(const struct printer *printer, const struct symbol *varia
 const char *variable_name(const struct printer *printer, const struct symbol *variable)
 {
     const struct symbol_facts *facts = facts_of((struct symbol *)variable);
+    if (printer->language == LANGUAGE_HOST &&
+        (facts->intrinsic == INTRINSIC_ASKED_GANGS || facts->intrinsic == INTRINSIC_ASKED_THREADS))
+        return arena_format("%s_%s", printer->construct, intrinsic_spelling(facts->intrinsic, false));
     if (facts->intrinsic && printer->language != LANGUAGE_IR)
         return intrinsic_spelling(facts->intrinsic, is_gpu(printer));
     if (facts->spelling)
@@ -463,6 +466,10 @@ static bool print_fetched(struct printer *printer, const struct expr *expr)
 {
     if (!printer->region || !type_is_scalar(expr->type))
         return false;
+    if (expr->kind == EXPR_ADDRESS && expr->operands.items[0]->kind == EXPR_NAME) {
+        put(printer, "&$N", expr->operands.items[0]->symbol);
+        return true;
+    }
     const struct capture *capture =
         expr->kind == EXPR_NAME ? find_capture(printer->region->captures, expr->symbol) : NULL;
     bool is_load = expr->kind == EXPR_INDEX || expr->kind == EXPR_DEREFERENCE ||

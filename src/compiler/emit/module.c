@@ -9,9 +9,9 @@
 
 #include <string.h>
 
-extern const char embedded_abi_h[], embedded_variant_inc[], embedded_grid_kernel_h[], embedded_spread_h[],
-    embedded_cpu_inc[], embedded_lanes_inc[], embedded_x86_64_inc[], embedded_cuda_inc[], embedded_opencl_inc[],
-    embedded_gpu_inc[];
+extern const char embedded_abi_h[], embedded_variant_inc[], embedded_grid_kernel_h[], embedded_active_set_h[],
+    embedded_spread_h[], embedded_cpu_inc[], embedded_lanes_inc[], embedded_x86_64_inc[], embedded_cuda_inc[],
+    embedded_opencl_inc[], embedded_gpu_inc[];
 
 struct code {
     const char *name;
@@ -206,6 +206,8 @@ static void emit_preamble(struct assembler *a, struct text *out)
         add_without_directives(out, embedded_spread_h);
     if (a->module->grids.count)
         add_without_directives(out, embedded_grid_kernel_h);
+    if (!a->module->options->cuda) /* whose header includes it */
+        add_without_directives(out, embedded_active_set_h);
     add_without_directives(out, embedded_cpu_inc);
     add_without_directives(out, embedded_lanes_inc);
 #ifdef __x86_64__

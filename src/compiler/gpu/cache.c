@@ -88,7 +88,7 @@ static void stage_section(struct stmt *block, const struct dimension *tile, stru
     visit_stmt(body, &(struct visitor){.expr = read_staged, .context = &stage});
 }
 
-static void stage_cached(const struct scheduler *scheduler, struct stmt *stmt)
+static void stage_cached(struct scheduler *scheduler, struct stmt *stmt)
 {
     struct construct *loop = stmt->construct;
     bool can_tile = loop->nest.count == 1 && has_only_reductions(loop) && !scheduler->kernel->privates.count &&
@@ -116,6 +116,7 @@ static void stage_cached(const struct scheduler *scheduler, struct stmt *stmt)
     stmt->body = block;
     loop->levels = LEVEL_GANG;
     loop->is_free = false;
+    scheduler->is_tiled = true;
 }
 
 void stage_cached_sections(struct scheduler *scheduler)

@@ -147,7 +147,7 @@ static struct stmt *one_turn(const struct stride *s)
 
 /* Runs the part of a range that falls to `member`, of `members` gangs or threads. */
 static struct stmt *run_strided(const struct walk *w, struct expr *first, struct expr *end, struct expr *member,
-                        struct expr *members)
+                                struct expr *members)
 {
     struct stmt *block = new_stmt(STMT_BLOCK, w->at);
     struct stride s = {.walk = w,
@@ -191,9 +191,10 @@ static struct stmt *run_in_gang(const struct walk *w, struct expr *first, struct
 {
     if (!(w->loop->levels & LEVEL_THREAD))
         return run_alone(w, first, end);
-    struct expr *thread = build_intrinsic(INTRINSIC_THREAD, w->at), *threads = build_intrinsic(INTRINSIC_THREADS, w->at);
-    return w->loop->chunk ? share_range(w, first, end, thread, threads, w->loop->chunk, run_alone)
-                          : run_strided(w, first, end, thread, threads);
+    struct expr *thread = build_intrinsic(INTRINSIC_THREAD, w->at),
+                *threads = build_intrinsic(INTRINSIC_THREADS, w->at);
+    return w->loop->chunk || w->loop->is_static ? share_range(w, first, end, thread, threads, w->loop->chunk, run_alone)
+                                                : run_strided(w, first, end, thread, threads);
 }
 
 static struct stmt *run_on_gpu(const struct walk *w, struct expr *first, struct expr *end)
@@ -203,7 +204,7 @@ static struct stmt *run_on_gpu(const struct walk *w, struct expr *first, struct 
         return run_in_gang(w, first, end);
     struct expr *number, *count;
     gang_share(w, &number, &count);
-    if (loop->gang_chunk || loop->chunk)
+    if (loop->gang_chunk || loop->chunk || loop->is_static || loop->is_gang_static)
         return share_range(w, first, end, number, count, loop->gang_chunk, run_in_gang);
     if (loop->levels & LEVEL_THREAD) {
         number = fold(OP_ADD, fold(OP_MULTIPLY, number, build_intrinsic(INTRINSIC_THREADS, w->at)),

@@ -10,7 +10,7 @@
  * address may reach another thread, for which it would name that thread's own memory. */
 #include "gpu/escape.h"
 #include "gpu/gpu.h"
-#include "ir/tree.h"
+#include "ir/grid.h"
 #include "schedule/homes.h"
 
 enum { LARGEST_SHARED = 16 << 10, ALL_SHARED = 20 << 10, LARGEST_PRIVATE = 2 << 10 };
@@ -71,10 +71,23 @@ static void place_local(struct gpu_placer *gpu, const struct local *local)
     }
 }
 
+/* The registers of a thread must leave room for a team of the size that the kernel asks for. */
+static int most_threads(const struct kernel *kernel)
+{
+    enum { ALWAYS_POSSIBLE = 256 };
+    long count;
+    if (!constant_integer(kernel->region->threads ? kernel->region->threads : kernel->fork_threads, &count) ||
+        count <= 0 || count > MOST_BLOCK_THREADS)
+        return MOST_BLOCK_THREADS;
+    return count > ALWAYS_POSSIBLE ? (int)count : 0;
+}
+
 static void place(struct device_function *function, const struct kernel *kernel, int language)
 {
     simplify_for_gpu(function->body);
     struct gpu_placer gpu = {.common = start_placing(function, kernel)};
+    if (kernel && (kernel->gpu.flags & FERRY_KERNEL_EXACT_THREADS))
+        function->most_threads = most_threads(kernel);
     bool is_native = is_native_kernel(kernel, language);
     gpu.pointers_are_global = language == FERRY_OPENCL || (!is_native && may_publish_addresses(function->body));
     LIST_EACH(local, gpu.common.locals)

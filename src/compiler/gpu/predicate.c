@@ -17,6 +17,7 @@
 #include "ir/private.h"
 #include "ir/tree.h"
 #include "schedule/homes.h"
+#include "schedule/waits.h"
 
 enum { IDLE = -1 };
 
@@ -182,7 +183,8 @@ static void for_all(struct predicator *p, struct stmt *stmt)
 
 static void resume_at(struct predicator *p, long place, const struct token *at)
 {
-    for_all(p, new_if(build_binary(OP_EQUAL, build_intrinsic(INTRINSIC_SKIP, at), number(place, at)), skip_to(0, at), NULL));
+    for_all(p, new_if(build_binary(OP_EQUAL, build_intrinsic(INTRINSIC_SKIP, at), number(place, at)), skip_to(0, at),
+                      NULL));
 }
 
 static void skip_unless(struct predicator *p, struct expr *condition, long place)
@@ -416,6 +418,11 @@ static void predicate_function(struct device_function *function, const struct ke
         struct stmt *fork = body->children.items[body->children.count - 1];
         *fork = *fork->body;
     } else {
+        /* OpenCL does not promise that the other threads go on meanwhile. */
+        const struct token *wait =
+            language == FERRY_OPENCL && kernel->follows_source ? find_busy_wait(kernel->body) : NULL;
+        if (wait)
+            set_obstacle(function, wait, "a loop in which one thread may wait for another");
         struct predicator p = {.function = function, .language = language, .root = sole_statement(body)};
         function->body = p.out = new_stmt(STMT_BLOCK, at);
         visit_stmt(body, &(struct visitor){.stmt = count_jump, .context = &p});

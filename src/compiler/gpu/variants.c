@@ -142,19 +142,6 @@ static void mark_read_only_loads(const struct study *s, access_list accesses)
     }
 }
 
-/* The host's count is a hint, which a value from the device's memory may belie. */
-static bool is_known_at_launch(const struct study *s, struct expr *iterations)
-{
-    usage uses = {0};
-    usage_add_expr(&uses, iterations);
-    LIST_EACH(used, uses) {
-        const struct capture *capture = capture_of(s, used->symbol);
-        if (!capture || capture->kind != CAPTURE_VALUE || capture->prefers_device)
-            return false;
-    }
-    return true;
-}
-
 /* ---- Wide accesses ---- */
 
 /* The size of the elements through which `access` walks from an aligned start; 0 if it stays; -1 if neither. */
@@ -248,13 +235,14 @@ void find_variants(struct scheduler *scheduler)
 {
     struct stmt *body = scheduler->body;
     struct kernel_form *form = scheduler->form;
-    struct study s = {.scheduler = scheduler, .options = NEW(struct variant_options, .width = 1), .uses = usage_of(body)};
+    struct study s = {
+        .scheduler = scheduler, .options = NEW(struct variant_options, .width = 1), .uses = usage_of(body)};
     visit_stmt(body, &(struct visitor){survey_stmt, survey_expr, &s});
     note_copies(&s, scheduler->kernel->privates);
     access_list accesses = {0};
     if (s.whole && !scheduler->shows_threads) {
         accesses = accesses_of(s.whole);
-        s.options->is_counted = form->iterations && is_known_at_launch(&s, form->iterations);
+        s.options->is_counted = form->iterations && is_argument_value(scheduler->kernel, form->iterations);
         if (!s.hides_accesses && has_few_words(scheduler->kernel->captures))
             find_parted(&s);
         find_read_only(&s, accesses);

@@ -28,6 +28,7 @@ struct home {
 struct device_function {
     struct stmt *body;
     LIST(struct home) homes; /* set up in this order, before the body; other variables have SPACE_SCOPE */
+    int most_threads;        /* on a GPU: a block this large must be possible; 0 if any size will do */
     const char *obstacle;    /* why this language cannot express it, or null */
     const struct token *obstacle_at;
 };

@@ -16,6 +16,7 @@ static const struct {
     [INTRINSIC_THREAD] = {"thread", TYPE_INT, .cpu = "ferry_thread(ferry)", .gpu = "ferry.thread"},
     [INTRINSIC_THREADS] = {"threads", TYPE_INT, .cpu = "ferry_threads(ferry)", .gpu = "ferry.threads"},
     [INTRINSIC_FORK_DEPTH] = {"fork_depth", TYPE_INT, .cpu = "ferry.level", .gpu = "ferry.level"},
+    [INTRINSIC_PLAYED_THREAD] = {"played_thread", TYPE_INT, .cpu = "ferry.played_thread"},
     [INTRINSIC_GPU_BLOCK] = {"gpu_block", TYPE_INT, .gpu = "FERRY_GANG"},
     [INTRINSIC_GPU_THREAD] = {"gpu_thread", TYPE_INT, .gpu = "FERRY_THREAD"},
     [INTRINSIC_GPU_THREADS] = {"gpu_threads", TYPE_INT, .gpu = "FERRY_BLOCK_THREADS"},
@@ -35,10 +36,13 @@ static const struct {
     [INTRINSIC_GANG_SCRATCH_BYTES] = {"gang_scratch_bytes", TYPE_LONG,
                                       .cpu = "ferry_scratch_left(ferry, ferry_gang_scratch)"},
     [INTRINSIC_DYNAMIC_SHARED] = {"dynamic_shared", TYPE_CHAR, .is_pointer = true, .gpu = "ferry_dynamic_shared"},
+    [INTRINSIC_ASKED_GANGS] = {"asked_gangs", TYPE_LONG, .cpu = "gangs"}, /* after the name of the construct */
+    [INTRINSIC_ASKED_THREADS] = {"asked_threads", TYPE_LONG, .cpu = "threads"},
 
     [INTRINSIC_KIND_OF_DEVICE] = {"kind_of_device", .cpu = "ferry_device_place", .gpu = "ferry_device_place"},
     [INTRINSIC_FENCE] = {"fence", TYPE_FUNCTION, .cpu = "ferry_fence", .gpu = "ferry_fence"},
     [INTRINSIC_STREAM_FENCE] = {"stream_fence", TYPE_FUNCTION, .cpu = "ferry_stream_end"},
+    [INTRINSIC_YIELD] = {"yield", TYPE_FUNCTION, .cpu = "ferry_yield"},
     [INTRINSIC_SET_TEAM_SIZE] = {"set_team_size", .cpu = "ferry_set_team_size"},
     [INTRINSIC_TEAM_SIZE] = {"team_size", .gpu = "ferry_team_size"},
     [INTRINSIC_ANY_THREAD] = {"any_thread", .gpu = "FERRY_ANY"},

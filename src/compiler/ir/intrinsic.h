@@ -14,10 +14,11 @@ enum intrinsic {
     INTRINSIC_THREAD,
     INTRINSIC_THREADS,
     INTRINSIC_FORK_DEPTH,
-    INTRINSIC_GPU_BLOCK, /* the hardware's numbers, whatever the forks */
+    INTRINSIC_PLAYED_THREAD, /* a variable, which tells callees the thread that a loop plays: see cpu/teams.c */
+    INTRINSIC_GPU_BLOCK,     /* the hardware's numbers, whatever the forks */
     INTRINSIC_GPU_THREAD,
     INTRINSIC_GPU_THREADS,
-    INTRINSIC_SKIP, /* a variable: see gpu/predicate.c */
+    INTRINSIC_SKIP,        /* a variable: see gpu/predicate.c */
     INTRINSIC_DEVICE,      /* OpenMP's number for it */
     INTRINSIC_DEVICE_KIND, /* a FERRY_PLACE_* */
 
@@ -29,14 +30,17 @@ enum intrinsic {
     INTRINSIC_GANG_SCRATCH, /* what is left of it, after the variables that live there */
     INTRINSIC_GANG_SCRATCH_BYTES,
     INTRINSIC_DYNAMIC_SHARED,
+    INTRINSIC_ASKED_GANGS, /* in a plan: the values of the region's `gangs` and `threads` */
+    INTRINSIC_ASKED_THREADS,
 
     /* Operations, with their arguments. */
     INTRINSIC_KIND_OF_DEVICE, /* (number), on the host */
     INTRINSIC_FENCE,          /* () */
     INTRINSIC_STREAM_FENCE,   /* (), after non-temporal stores */
+    INTRINSIC_YIELD,          /* (), in a loop that waits for another thread */
     INTRINSIC_SET_TEAM_SIZE,  /* (fork depth, threads) */
-    INTRINSIC_TEAM_SIZE, /* (threads asked for, or 0): how many a fork gets */
-    INTRINSIC_ANY_THREAD, /* (condition): a barrier, which tells whether it holds anywhere in the block */
+    INTRINSIC_TEAM_SIZE,      /* (threads asked for, or 0): how many a fork gets */
+    INTRINSIC_ANY_THREAD,     /* (condition): a barrier, which tells whether it holds anywhere in the block */
     INTRINSIC_ZERO,           /* (object) */
     INTRINSIC_QUOTIENT,       /* (a, b), neither negative */
     INTRINSIC_SHARE,          /* (size, part, parts): where one of nearly equal parts starts */

@@ -32,18 +32,20 @@ static const struct {
     {"acc_on_device", LIBRARY_QUERY, "ferry_on_device(ferry.device_type, $E)",
      "ferry_on_device(ferry.frame->device_type, $E)"},
     {"omp_is_initial_device", LIBRARY_QUERY, "0", "!ferry.frame->device_type"},
-    {"omp_get_device_num", LIBRARY_QUERY, "ferry.device", "ferry.frame->device"},
-    {"omp_get_team_num", LIBRARY_WHO, "ferry.gang", "ferry.gang"},
-    {"omp_get_num_teams", LIBRARY_WHO, "ferry.gangs", "ferry.gangs"},
-    {"omp_get_thread_num", LIBRARY_WHO, "ferry.thread", "ferry_thread(ferry)"},
-    {"omp_get_num_threads", LIBRARY_WHO, "ferry.threads", "ferry_threads(ferry)"},
     {"omp_in_parallel", LIBRARY_WHO, "ferry.threads > 1", "ferry_threads(ferry) > 1"},
-    {"omp_get_level", LIBRARY_WHO, "ferry.level", "ferry.level"},
     {"omp_get_thread_limit", LIBRARY_WHO, "FERRY_BLOCK_THREADS", "ferry.thread_limit"},
     {"omp_get_teams_thread_limit", LIBRARY_WHO, "FERRY_BLOCK_THREADS", "ferry.thread_limit"},
     {"omp_get_max_threads", LIBRARY_WHO, "FERRY_BLOCK_THREADS", "ferry_team_size(ferry, 0)"},
     {"omp_get_num_procs", LIBRARY_QUERY, "FERRY_BLOCK_THREADS", NULL},
 };
+
+/* These only give an intrinsic's value. */
+static const struct {
+    const char *name;
+    enum intrinsic intrinsic;
+} numbers[] = {{"omp_get_device_num", INTRINSIC_DEVICE},   {"omp_get_team_num", INTRINSIC_GANG},
+               {"omp_get_num_teams", INTRINSIC_GANGS},     {"omp_get_thread_num", INTRINSIC_THREAD},
+               {"omp_get_num_threads", INTRINSIC_THREADS}, {"omp_get_level", INTRINSIC_FORK_DEPTH}};
 
 static bool has(const char *list, const char *name)
 {
@@ -69,9 +71,21 @@ bool library_lookup(const struct symbol *function, struct library_function *out)
     const char *name = function->name + (strncmp(function->name, builtin, sizeof builtin - 1) ? 0 : sizeof builtin - 1);
     const char *own = arena_format("ferry_%s", name), *stem;
     *out = (struct library_function){.kind = LIBRARY_PURE, .gpu = {own, own}, .name = name};
+    for (int i = 0; i < COUNT_OF(numbers); i++)
+        if (!strcmp(numbers[i].name, name)) {
+            enum intrinsic which = numbers[i].intrinsic;
+            const char *gpu = intrinsic_spelling(which, true);
+            *out = (struct library_function){which == INTRINSIC_DEVICE ? LIBRARY_QUERY : LIBRARY_WHO,
+                                             {gpu, gpu},
+                                             intrinsic_spelling(which, false),
+                                             name,
+                                             which};
+            return true;
+        }
     for (int i = 0; i < COUNT_OF(queries); i++)
         if (!strcmp(queries[i].name, name)) {
-            *out = (struct library_function){queries[i].kind, {queries[i].gpu, queries[i].gpu}, queries[i].cpu, name};
+            *out = (struct library_function){
+                queries[i].kind, {queries[i].gpu, queries[i].gpu}, queries[i].cpu, name, INTRINSIC_NONE};
             return true;
         }
     if ((stem = math_stem(native_math, name)) || (stem = math_stem(native_math_with_results, name))) {

@@ -15,8 +15,9 @@ enum library_kind {
 struct library_function {
     enum library_kind kind;
     const char *gpu[FERRY_GPU_LANGUAGES];
-    const char *cpu;  /* null: the library's own */
-    const char *name; /* without "__builtin_" */
+    const char *cpu;          /* null: the library's own */
+    const char *name;         /* without "__builtin_" */
+    enum intrinsic intrinsic; /* whose value it gives, if any */
 };
 
 /* False for a function that the program defines, and for one that no GPU has. */

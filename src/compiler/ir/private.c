@@ -201,6 +201,21 @@ struct stmt *with_private_copies(expr_list items, struct stmt *body)
     return block;
 }
 
+struct stmt *with_reduction_copies(private_list reductions, struct stmt *body)
+{
+    if (!reductions.count)
+        return body;
+    struct stmt *block = new_stmt(STMT_BLOCK, body->first), *merges = new_stmt(STMT_BLOCK, body->first);
+    LIST_EACH(item, reductions) {
+        struct private_copy copy = private_create(clone_expr(item->item), block, body);
+        append(block, reduction_start(item, copy.copy, copy.original));
+        append(merges, reduction_merge(item, copy.original, copy.copy));
+    }
+    append(block, body);
+    append(block, merges);
+    return block;
+}
+
 typedef struct stmt *pair_builder(const struct private_item *item, struct expr *first, struct expr *second);
 
 /* Applies `build` to each pair of elements, and of members where a built-in operator meets a struct. */

@@ -16,6 +16,8 @@ struct private_copy private_create(struct expr *item, struct stmt *prologue, str
 void check_private_parts(private_list privates, struct stmt *body);
 /* A block that declares a copy of each item, then runs `body`. */
 struct stmt *with_private_copies(expr_list items, struct stmt *body);
+/* A block that starts a copy for each reduction, runs `body`, and in its last statement merges them; or just `body`. */
+struct stmt *with_reduction_copies(private_list reductions, struct stmt *body);
 
 struct stmt *copy_statement(struct expr *to, struct expr *from);
 struct stmt *reduction_start(const struct private_item *reduction, struct expr *copy, struct expr *original);

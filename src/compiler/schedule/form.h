@@ -14,17 +14,20 @@ struct scheduler {
     const struct routine *routine;  /* or null */
     struct stmt *body;              /* the form's copy of the source; passes overwrite this node */
     struct stmt *root;              /* a block: the body, with what each gang does before and after it */
-    bool shows_threads;             /* the code can tell how many threads and gangs run it */
+    bool shows_threads;             /* the code can tell which threads and gangs run it */
     const struct construct *whole;  /* the loop that is the whole kernel, or null */
     const struct symbol *row_index; /* on a CPU, that of the rows of `whole` */
     unsigned flags;                 /* FERRY_KERNEL_*, gathered on the way */
-    bool is_tiled;                  /* on a CPU: `whole` runs over tiles */
+    bool is_tiled;                  /* `whole` runs over tiles */
     bool has_edges;                 /* some vector code has a scalar twin for the edges of arrays */
     struct expr *may_stream;        /* if set: the rows of `whole` store past the caches only when this holds */
 };
 
 /* forms.c: each gang runs the statements of these blocks before and after the body. `after` may be null. */
 void surround_body(struct scheduler *scheduler, struct stmt *before, struct stmt *after);
+
+/* Whether `value` computes only with numbers that the kernel gets as arguments, and leaves alone. */
+bool is_argument_value(const struct kernel *kernel, struct expr *value);
 
 /* nests.c */
 void merge_nests(struct stmt *body);
@@ -36,10 +39,15 @@ int contiguous_dimension(struct stmt *loop);
 /* Whether the access moves on by one element with each step of the index. */
 bool access_is_dense(const struct access *access, struct symbol *index);
 
-/* levels.c */
-/* Whether this request, which may be null, asks for one thread, always or under an `if` clause. */
-bool may_be_one_thread(const struct expr *threads);
+/* teams.c */
+/* Whether a thread's private copy may carry something from one of its iterations of the loop to the next. */
+bool keeps_state(struct stmt *loop);
+/* For code with no launch of its own: whether a loop in it names its schedule, or may ask for one thread. */
+bool may_count_on_order(struct stmt *body);
 
+/* levels.c */
+/* Whether a loop that gangs share may take their threads too. */
+bool may_take_threads(const struct scheduler *scheduler, struct stmt *loop);
 /* A kernel that is one loop can run on any number of gangs, even if the source names only threads. */
 bool is_one_loop(const struct scheduler *scheduler, struct stmt *body);
 

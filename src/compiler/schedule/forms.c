@@ -1,6 +1,5 @@
 /* forms.c: the first and the last of the passes that schedule device code. The first copies each kernel and routine
  * twice, into a form for CPUs and one for GPUs. The passes after it rewrite one form at a time, in place. */
-#include "analysis/analysis.h"
 #include "check/check.h"
 #include "ir/private.h"
 #include "ir/tree.h"
@@ -16,8 +15,8 @@ static struct stmt *block_of(struct stmt *stmt)
 
 static struct scheduler *add_form(struct module *module, struct stmt *source, bool for_gpu)
 {
-    struct scheduler *scheduler = NEW(struct scheduler, .options = module->options, .for_gpu = for_gpu,
-                                      .body = clone_stmt(source), .shows_threads = asks_who(source));
+    struct scheduler *scheduler =
+        NEW(struct scheduler, .options = module->options, .for_gpu = for_gpu, .body = clone_stmt(source));
     scheduler->root = block_of(block_of(scheduler->body));
     LIST_PUSH(module->forms, scheduler);
     return scheduler;
@@ -40,6 +39,7 @@ static void add_kernel(struct module *module, struct kernel *kernel)
     for (int for_gpu = 0; for_gpu < 2; for_gpu++) {
         struct scheduler *scheduler = add_form(module, kernel->body, for_gpu);
         scheduler->kernel = kernel;
+        scheduler->shows_threads = kernel->follows_source;
         scheduler->form = for_gpu ? &kernel->gpu : &kernel->cpu;
         scheduler->form->body = scheduler->root;
     }
@@ -55,6 +55,7 @@ void start_forms(struct module *module)
         for (int for_gpu = 0; for_gpu < 2 && routine->body; for_gpu++) {
             struct scheduler *scheduler = add_form(module, routine->body, for_gpu);
             scheduler->routine = routine;
+            scheduler->shows_threads = routine->asks_who || may_count_on_order(routine->body);
             *(for_gpu ? &routine->gpu_body : &routine->cpu_body) = scheduler->root;
         }
     }
@@ -74,6 +75,18 @@ void surround_body(struct scheduler *scheduler, struct stmt *before, struct stmt
         append(scheduler->root, after->children.items[i]);
 }
 
+bool is_argument_value(const struct kernel *kernel, struct expr *value)
+{
+    usage needed = {0};
+    usage_add_expr(&needed, value);
+    LIST_EACH(used, needed) {
+        const struct capture *capture = find_capture(kernel->captures, used->symbol);
+        if (!capture || capture->kind != CAPTURE_VALUE || capture->prefers_device)
+            return false;
+    }
+    return is_invariant(value, usage_of(kernel->body));
+}
+
 void mark_for_checker(struct scheduler *scheduler)
 {
     if (scheduler->options->checks_mappings)
@@ -84,6 +97,8 @@ static void describe_launch(const struct scheduler *scheduler)
 {
     struct kernel *kernel = scheduler->kernel;
     scheduler->form->flags = scheduler->flags;
+    if (kernel->follows_source && (kernel->region->threads || kernel->fork_threads))
+        scheduler->form->flags |= FERRY_KERNEL_EXACT_THREADS;
     /* Such code is slow to compile, and needs no more registers than AVX2 has. */
     if (scheduler->has_edges && kernel->widest_cpu > FERRY_CPU_AVX2)
         kernel->widest_cpu = FERRY_CPU_AVX2;
@@ -91,7 +106,7 @@ static void describe_launch(const struct scheduler *scheduler)
     if (scheduler->options->checks_mappings) {
         scheduler->form->iterations = NULL;
     } else if (!scheduler->for_gpu) {
-        kernel->work = estimate_work(kernel->body, usage_of(kernel->body));
+        kernel->work = kernel->follows_source ? NULL : estimate_work(kernel->body, usage_of(kernel->body));
         kernel->traffic = estimate_traffic(kernel->body);
     }
 }

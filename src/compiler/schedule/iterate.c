@@ -1,6 +1,6 @@
 /* iterate.c: how the iterations of a nest, numbered from zero, are dealt out.
- * gpu/grid_stride.c has a GPU's loop. A CPU thread takes one block of numbers and walks it row by row, so the innermost loop
- * stays whole and no index needs a division. */
+ * gpu/grid_stride.c has a GPU's loop. A CPU thread takes one block of numbers and walks it row by row, so the innermost
+ * loop stays whole and no index needs a division. */
 #include "ir/loop.h"
 #include "ir/tree.h"
 #include "schedule/schedule.h"
@@ -145,7 +145,7 @@ static struct stmt *run_block(const struct walk *w, struct expr *first, struct e
 }
 
 struct stmt *share_range(const struct walk *w, struct expr *first, struct expr *end, struct expr *number,
-                          struct expr *count, struct expr *chunk, range_runner *run)
+                         struct expr *count, struct expr *chunk, range_runner *run)
 {
     struct stmt *block = new_stmt(STMT_BLOCK, w->at);
     if (!chunk) {
@@ -172,6 +172,23 @@ struct stmt *share_range(const struct walk *w, struct expr *first, struct expr *
     return block;
 }
 
+/* A loop over the chunks, by number. */
+static struct stmt *run_chunks(const struct walk *w, struct stmt *before, struct expr *first, struct expr *end)
+{
+    struct expr *chunk = append_value(before, "chunk", as_long(w->loop->chunk));
+    struct symbol *number = new_variable("number", LONG_TYPE, w->at);
+    struct stmt *turn = new_stmt(STMT_BLOCK, w->at);
+    struct expr *start =
+        append_value(turn, "start", fold(OP_ADD, clone_expr(first), fold(OP_MULTIPLY, use(number), clone_expr(chunk))));
+    struct expr *stop =
+        append_value(turn, "stop", fold(OP_MIN, fold(OP_ADD, clone_expr(start), clone_expr(chunk)), clone_expr(end)));
+    append(turn, run_block(w, start, stop));
+    struct expr *size =
+        fold(OP_ADD, fold(OP_SUBTRACT, end, first), fold(OP_SUBTRACT, clone_expr(chunk), build_long(1, w->at)));
+    return new_counted_loop(number, build_long(0, w->at), append_value(before, "chunks", fold(OP_DIVIDE, size, chunk)),
+                            NULL, turn);
+}
+
 static struct stmt *run_in_gang(const struct walk *w, struct expr *first, struct expr *end)
 {
     const struct construct *loop = w->loop;
@@ -180,9 +197,12 @@ static struct stmt *run_in_gang(const struct walk *w, struct expr *first, struct
     if (!loop->is_dynamic && !loop->is_ordered)
         return share_range(w, first, end, build_intrinsic(INTRINSIC_THREAD, w->at),
                            build_intrinsic(INTRINSIC_THREADS, w->at), loop->chunk, run_block);
-    struct stmt *dealt = new_construct(CONSTRUCT_WORKSHARE, run_numbered(w, first, end), w->at);
+    struct stmt *dealt = new_construct(CONSTRUCT_WORKSHARE, NULL, w->at);
+    struct stmt *block = new_stmt(STMT_BLOCK, w->at);
+    dealt->body = loop->chunk && !loop->is_ordered ? run_chunks(w, block, first, end) : run_numbered(w, first, end);
+    append(block, dealt);
     dealt->construct->is_ordered = loop->is_ordered;
-    return dealt;
+    return block;
 }
 
 static struct stmt *run_on_cpu(const struct walk *w, struct expr *first, struct expr *end)
@@ -212,8 +232,10 @@ struct stmt *iterate(struct scheduler *scheduler, struct stmt *loop, struct iter
         .scheduler = scheduler, .at = loop->first, .loop = loop->construct, .body = loop->body, .iteration = iteration};
     if (!scheduler->shows_threads && !iteration.start && !iteration.last)
         put_contiguous_last(loop);
-    if (!scheduler->shows_threads)
+    if (!scheduler->shows_threads) {
         w.loop->chunk = w.loop->gang_chunk = NULL;
+        w.loop->is_static = w.loop->is_gang_static = false;
+    }
     struct stmt *block = new_stmt(STMT_BLOCK, w.at);
     struct expr *total = build_long(1, w.at);
     w.counts = arena_allocate(sizeof *w.counts * (size_t)w.loop->nest.count);

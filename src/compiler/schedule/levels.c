@@ -15,7 +15,6 @@ struct position {
     bool has_gangs;   /* no enclosing loop has taken them */
     bool has_threads; /* likewise */
     bool in_fork, in_vector_loop;
-    bool asks_for_one_thread; /* the enclosing fork may have only one, on purpose */
 };
 
 struct inner_loops {
@@ -66,20 +65,6 @@ static bool reuses_gang_state(const struct position *at, struct stmt *loop)
     return false;
 }
 
-static bool gang_loop_takes_threads(const struct position *at, struct stmt *stmt, struct inner_loops inner)
-{
-    const struct construct *loop = stmt->construct;
-    if (!at->scheduler->for_gpu || at->scheduler->shows_threads || inner.has_gang_loop || reuses_gang_state(at, stmt))
-        return false;
-    return !inner.has_forking_loop || loop->nest.count > 1 || contiguous_dimension(stmt) == 0;
-}
-
-bool may_be_one_thread(const struct expr *threads)
-{
-    long count;
-    return threads && (constant_integer(threads, &count) ? count == 1 : threads->kind == EXPR_CHOICE);
-}
-
 static bool follows_own_pointer(const struct position *at, struct stmt *loop)
 {
     usage outside = usage_of(at->root);
@@ -108,6 +93,34 @@ static bool may_reuse_scratch(const struct position *at, struct stmt *loop)
     return !has_only_pure_calls(loop->body);
 }
 
+/* Where a gang has taken the address of a variable of its own, any pointer that it has set may lead there. */
+static bool shares_gang_memory(const struct position *at, struct stmt *loop)
+{
+    const struct kernel *kernel = at->scheduler->kernel;
+    usage inside = usage_of(loop);
+    bool has_own_memory = kernel && kernel->privates.count;
+    LIST_EACH(used, usage_of(at->root))
+        has_own_memory |= used->escapes && used->is_declared && !usage_find(inside, used->symbol).is_declared;
+    return has_own_memory && follows_own_pointer(at, loop);
+}
+
+bool may_take_threads(const struct scheduler *scheduler, struct stmt *loop)
+{
+    struct position at = {.scheduler = (struct scheduler *)scheduler, .root = scheduler->body};
+    if (loop->construct->levels & LEVEL_THREAD)
+        return true;
+    return !scheduler->shows_threads && !inner_loops_of(loop->body).has_gang_loop && !reuses_gang_state(&at, loop) &&
+           !may_reuse_scratch(&at, loop) && !shares_gang_memory(&at, loop) && !keeps_state(loop);
+}
+
+static bool gang_loop_takes_threads(const struct position *at, struct stmt *stmt, struct inner_loops inner)
+{
+    const struct scheduler *scheduler = at->scheduler;
+    if (!scheduler->for_gpu || scheduler->is_tiled || !may_take_threads(scheduler, stmt))
+        return false;
+    return !inner.has_forking_loop || stmt->construct->nest.count > 1 || contiguous_dimension(stmt) == 0;
+}
+
 /* Only `simd` itself vouches for a loop whose iterations may count on the order in which one thread runs them. */
 static bool suits_lanes(const struct position *at, struct stmt *stmt)
 {
@@ -116,8 +129,8 @@ static bool suits_lanes(const struct position *at, struct stmt *stmt)
         return false;
     if (loop->levels & LEVEL_VECTOR)
         return true;
-    return (loop->levels || loop->is_free) && !at->scheduler->shows_threads && !at->asks_for_one_thread &&
-           !may_be_one_thread(loop->value) && !may_reuse_scratch(at, stmt);
+    return (loop->levels || loop->is_free) && !at->scheduler->shows_threads && !keeps_state(stmt) &&
+           !may_reuse_scratch(at, stmt) && ((loop->levels & LEVEL_THREAD) || !shares_gang_memory(at, stmt));
 }
 
 static void note_levels(const struct scheduler *scheduler, const struct stmt *stmt)
@@ -188,7 +201,6 @@ static void choose(struct stmt *stmt, void *context)
         at.scheduler->flags |= at.scheduler->for_gpu ? FERRY_KERNEL_MANY_THREADS : FERRY_KERNEL_FORKS;
         at.has_gangs = at.has_threads = false;
         at.in_fork = true;
-        at.asks_for_one_thread = may_be_one_thread(stmt->construct->value);
     }
     each_substatement(stmt, choose, &at);
 }

@@ -84,8 +84,7 @@ static void tile_squares(struct scheduler *scheduler, struct stmt *stmt)
 void tile_for_cpu(struct scheduler *scheduler)
 {
     struct stmt *body = scheduler->body;
-    if (!is_one_loop(scheduler, body) || scheduler->options->optimization < 2 ||
-        may_be_one_thread(body->construct->value))
+    if (!is_one_loop(scheduler, body) || scheduler->options->optimization < 2)
         return;
     body->construct->operands = (expr_list){0};
     if (!scheduler->options->checks_mappings)

@@ -257,6 +257,8 @@ static ferry_status launch_or_fall_back(ferry_stream *stream, const ferry_site *
         return fall_back(plan, site, call, "its variables take more room than a kernel's arguments have");
     if (plan->entry && call->geometry && ferry_volume(call->geometry->block) > (size_t)plan->max_threads)
         return fall_back(plan, site, call, "its threads work together in blocks larger than the device's work-groups");
+    if (plan->entry && ferry_exact_threads(plan->kernel->gpu_flags, call) > (size_t)plan->max_threads)
+        return fall_back(plan, site, call, "it asks for teams larger than the device's work-groups");
     ferry_forks_warn(plan, site);
     launch work = {
         .stream = stream, .site = site, .plan = plan, .call = call, .frame = start_frame(call, stream->device)};

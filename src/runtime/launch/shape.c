@@ -1,5 +1,7 @@
 #include "launch/shape.h"
 
+#include "ferry/active_set.h"
+
 #include <limits.h>
 #include <string.h>
 
@@ -90,7 +92,8 @@ ferry_dispatch ferry_shape_cpu(const ferry_kernel *kernel, const ferry_call *cal
     }
     size_t gang_threads = forks ? (size_t)cores : 1;
     if (call->threads > 0)
-        gang_threads = least(gang_threads, (size_t)call->threads);
+        gang_threads =
+            least(flags & FERRY_KERNEL_EXACT_THREADS ? FERRY_MOST_BLOCK_THREADS : gang_threads, (size_t)call->threads);
 
     ferry_frame *frame = call->arguments;
     frame->gang_bytes = frame->gang_stride = stride;
@@ -122,6 +125,12 @@ static size_t resident_gangs(const ferry_gpu_needs *needs, size_t threads)
     return USUAL_RESIDENT_THREADS / (threads > GANG_THREADS ? threads : GANG_THREADS);
 }
 
+size_t ferry_exact_threads(unsigned flags, const ferry_call *call)
+{
+    long asked = call->threads > 0 ? call->threads : call->fork_threads;
+    return (flags & FERRY_KERNEL_EXACT_THREADS) && asked > 0 ? least((size_t)asked, FERRY_MOST_BLOCK_THREADS) : 0;
+}
+
 /* It does not depend on the iterations, because a driver for CPUs compiles again for each size. */
 static size_t gpu_threads(const ferry_gpu_needs *needs, const ferry_call *call, const ferry_device_info *info)
 {
@@ -129,7 +138,7 @@ static size_t gpu_threads(const ferry_gpu_needs *needs, const ferry_call *call, 
     if (needs->kernel_flags & FERRY_KERNEL_LOOP)
         threads = info->is_gpu ? best_gang_size(needs) : EMULATED_LOOP_THREADS;
     else if (needs->kernel_flags & FERRY_KERNEL_MANY_THREADS)
-        threads = GANG_THREADS;
+        threads = call->fork_threads < 0 ? FERRY_MOST_BLOCK_THREADS : GANG_THREADS;
     threads = least(threads, (size_t)needs->max_threads);
     return call->threads > 0 ? least(threads, (size_t)call->threads) : threads;
 }
@@ -182,6 +191,8 @@ ferry_dispatch ferry_shape_gpu(const ferry_gpu_needs *needs, const ferry_call *c
         fitting(gpu_threads(needs, call, info), frame->thread_stride, exact ? budget / (size_t)call->gangs : budget);
     if (threads > WARP)
         threads -= threads % WARP;
+    if (threads < ferry_exact_threads(needs->kernel_flags, call))
+        threads = ferry_exact_threads(needs->kernel_flags, call);
     frame->gang_stride = frame->gang_bytes + threads * frame->thread_stride;
     if (exact)
         return fill_frame(call, (size_t)call->gangs, threads);

@@ -29,6 +29,8 @@ typedef struct ferry_gpu_needs {
     int resident_gangs[FERRY_GANG_SIZES]; /* how many of each size a core holds; 0 if unknown */
 } ferry_gpu_needs;
 
+/* How many threads a gang must have at least, for a kernel with these flags; 0 if any number will do. */
+size_t ferry_exact_threads(unsigned flags, const ferry_call *call);
 ferry_dispatch ferry_shape_gpu(const ferry_gpu_needs *needs, const ferry_call *call, const ferry_device_info *info);
 
 /* SIZE_MAX if it overflows. */

@@ -20,7 +20,7 @@ struct variable_notes {
 };
 
 struct block_schedule {
-    struct module *module;
+    const struct options *options;
     struct thread_code code;
     struct symbol *thread[AXES]; /* the code's threadIdx */
     struct expr *extents[AXES];

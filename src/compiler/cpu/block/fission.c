@@ -5,11 +5,13 @@
 #include "c/typing.h"
 #include "check/check.h"
 #include "cpu/block/block.h"
-#include "ferry/grid.h"
+#include "ferry/active_set.h"
 #include "ir/tree.h"
 #include "normalise/normalise.h"
 #include "schedule/form.h"
 #include "support/text.h"
+
+#include <string.h>
 
 enum { ARRAY_PADDING = 16 }; /* keeps the arrays' elements from sharing cache sets */
 
@@ -424,7 +426,7 @@ static void vectorise_pieces(const struct cutter *c)
     struct kernel memory = {0};
     LIST_EACH(used, usage_of(c->block->gang))
         LIST_PUSH(memory.captures, (struct capture){.symbol = used->symbol});
-    struct options options = *c->block->module->options;
+    struct options options = *c->block->options;
     options.info = false;
     LIST_EACH(entry, c->loops) {
         struct stmt *loop = *entry;
@@ -457,11 +459,20 @@ static void mark_pieces(const struct cutter *c)
         mark_block_threads(*loop, c->block->code.shared);
 }
 
+/* The header's own, which only CUDA's units include. */
+static const struct type *active_set_type(void)
+{
+    extern const char embedded_active_set_h[];
+    const char *first = strstr(embedded_active_set_h, "enum {"), *end = strstr(first, "#endif");
+    const struct source *source = lex("<ferry>", arena_string(first, (size_t)(end - first)), (size_t)(end - first));
+    return unit_lookup(parse_unit(source, NEW(struct parser_hooks, 0)), "ferry_active_set")->type;
+}
+
 struct stmt *schedule_block(struct block_schedule *block)
 {
     const struct token *at = block->code.body->first;
     struct cutter c = {.block = block,
-                       .active = new_variable("active", unit_lookup(block->module->unit, "ferry_active_set")->type, at),
+                       .active = new_variable("active", active_set_type(), at),
                        .rank = new_variable("rank", INT_TYPE, at),
                        .out = new_stmt(STMT_BLOCK, at)};
     tidy(block);
@@ -481,7 +492,7 @@ struct stmt *schedule_block(struct block_schedule *block)
     LIST_EACH(variable, c.outer)
         declare_outer(&c, *variable);
     visit_stmt(c.out, &(struct visitor){.expr = use_arrays, .context = &c});
-    if (block->module->options->checks_mappings)
+    if (block->options->checks_mappings)
         mark_pieces(&c);
     else
         vectorise_pieces(&c);

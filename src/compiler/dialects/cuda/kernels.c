@@ -149,7 +149,7 @@ static void lower_for_cpu(struct module *module, struct grid *grid)
     struct target target = target_for(grid, TARGET_CPU);
     struct stmt *form = new_stmt(STMT_BLOCK, at), *each = new_stmt(STMT_BLOCK, at);
     struct symbol *number = new_variable("block", LONG_TYPE, at);
-    struct block_schedule block = {.module = module, .gang = form};
+    struct block_schedule block = {.options = module->options, .gang = form};
     split_number(grid, each, use(number), FERRY_GRID_EXTENTS, target.names[NAME_BLOCK]);
     for (int axis = 0; axis < AXES; axis++) {
         block.thread[axis] = new_variable(axis_names[axis], INT_TYPE, at);

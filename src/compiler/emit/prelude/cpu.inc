@@ -3,7 +3,9 @@ typedef struct ferry_context {
     const ferry_frame *frame;
     int gang, gangs;
     int thread_limit;
+    int has_limit; /* the program gave one */
     int level; /* how many forks enclose this code */
+    int played_thread, played_threads; /* where a loop plays the threads of a team; else both 0 */
 } ferry_context;
 
 static __attribute__((constructor(101))) void ferry_check_interface(void)
@@ -13,6 +15,10 @@ static __attribute__((constructor(101))) void ferry_check_interface(void)
 
 extern int ferry_host_thread(void) __asm__("omp_get_thread_num");
 extern int ferry_host_threads(void) __asm__("omp_get_num_threads");
+extern int ferry_host_active_level(void) __asm__("omp_get_active_level");
+extern int ferry_host_most_levels(void) __asm__("omp_get_max_active_levels");
+extern void ferry_set_host_most_levels(int levels) __asm__("omp_set_max_active_levels");
+extern int ferry_host_yield(void) __asm__("sched_yield");
 extern __thread int ferry_default_team_size; /* of the gang that this thread runs; 0 leaves it to the runtime */
 
 static __inline__ __attribute__((unused)) ferry_context ferry_enter_gang(const ferry_frame *frame, int gang, long limit)
@@ -21,8 +27,9 @@ static __inline__ __attribute__((unused)) ferry_context ferry_enter_gang(const f
     context.frame = frame;
     context.gang = gang;
     context.gangs = frame->gangs;
-    context.thread_limit = limit > 0 ? (int)limit : 1024;
-    context.level = 0;
+    context.thread_limit = limit > 0 && limit < 1024 ? (int)limit : 1024;
+    context.has_limit = limit > 0;
+    context.level = context.played_thread = context.played_threads = 0;
     ferry_default_team_size = 0;
     return context;
 }
@@ -40,12 +47,12 @@ static __inline__ __attribute__((unused)) ferry_context ferry_forked(ferry_conte
 
 static __inline__ __attribute__((unused)) int ferry_thread(ferry_context context)
 {
-    return context.level ? ferry_host_thread() : 0;
+    return context.played_threads ? context.played_thread : context.level ? ferry_host_thread() : 0;
 }
 
 static __inline__ __attribute__((unused)) int ferry_threads(ferry_context context)
 {
-    return context.level ? ferry_host_threads() : 1;
+    return context.played_threads ? context.played_threads : context.level ? ferry_host_threads() : 1;
 }
 
 static __inline__ __attribute__((unused)) void ferry_set_team_size(int level, int size)
@@ -58,6 +65,31 @@ static __inline__ __attribute__((unused)) int ferry_team_size(ferry_context cont
 {
     long size = request > 0 ? request : ferry_default_team_size > 0 ? ferry_default_team_size : context.frame->threads;
     return size < context.thread_limit ? (int)size : context.thread_limit;
+}
+
+static __inline__ __attribute__((unused)) ferry_context ferry_played(ferry_context context, long request)
+{
+    context.played_threads = ferry_team_size(context, request);
+    return ferry_forked(context);
+}
+
+/* A team whose size the program gives gets it also inside a parallel region of the host's. Returns the setting to put
+ * back afterwards, or 0. */
+static __inline__ __attribute__((unused)) int ferry_allow_team(ferry_context context, long request)
+{
+    int most;
+    if (context.level || (request <= 0 && !context.has_limit) || (most = ferry_host_most_levels()) > ferry_host_active_level())
+        return 0;
+    ferry_set_host_most_levels(ferry_host_active_level() + 1);
+    return most;
+}
+
+/* The first turns of a loop that may be a wait are seldom one. */
+static __inline__ __attribute__((unused)) void ferry_yield(void)
+{
+    static __thread unsigned turns;
+    if (++turns % 64 == 0)
+        ferry_host_yield();
 }
 
 /* The values are those of acc_device_t; a `type` of 0 is the host. */
