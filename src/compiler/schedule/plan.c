@@ -218,30 +218,32 @@ static void plan_loop(struct planner *p, struct stmt *plan, struct stmt *stmt)
     append(plan, loop);
 }
 
-static bool find_pointer_store(struct expr *expr, void *found)
-{
-    *(bool *)found |= is_store(expr) && expr->type->kind == TYPE_POINTER && named_variable(expr->operands.items[0]);
-    return true;
-}
-
 static bool needs_host(struct stmt *stmt)
 {
     return has_parallel_loop(stmt) || jumps_from(stmt, STMT_BREAK) || jumps_from(stmt, STMT_CONTINUE) ||
            holds_statement(stmt, STMT_GOTO) || holds_statement(stmt, STMT_LABEL);
 }
 
+/* The host takes a block apart if it must run some of it, or if it owns a pointer that the block changes. */
+static bool is_opened_by_host(struct stmt *stmt)
+{
+    if (stmt->kind != STMT_BLOCK)
+        return false;
+    LIST_EACH(used, usage_of(stmt))
+        if (used->is_written && !used->is_declared && used->symbol->type->kind == TYPE_POINTER)
+            return true;
+    return needs_host(stmt);
+}
+
 static void plan_stmt(struct planner *p, struct stmt *plan, struct stmt *stmt)
 {
-    bool moves_pointer = false;
-    if (stmt->kind == STMT_BLOCK)
-        visit_stmt(stmt, &(struct visitor){.expr = find_pointer_store, .context = &moves_pointer});
     if (stmt->kind == STMT_EMPTY)
         return;
     if (stmt->kind == STMT_DECLARATION) {
         declare_local(p, stmt->symbol);
         if (stmt->initializer)
             plan_stmt(p, plan, new_expression(build_assign(use(stmt->symbol), stmt->initializer->value)));
-    } else if (stmt->kind == STMT_BLOCK && (moves_pointer || needs_host(stmt))) {
+    } else if (is_opened_by_host(stmt)) {
         LIST_EACH(child, stmt->children)
             plan_stmt(p, plan, *child);
     } else if (!needs_host(stmt) && !(stmt->kind == STMT_EXPRESSION && host_computes(p, stmt->expr))) {
@@ -283,7 +285,7 @@ static bool find_unplannable(struct stmt *stmt, void *found)
         *(bool *)found = true;
     else if (stmt->kind == STMT_SWITCH || (stmt->kind == STMT_CONSTRUCT && !is_construct(stmt, CONSTRUCT_LOOP)))
         *(bool *)found |= needs_host(stmt);
-    return !is_construct(stmt, CONSTRUCT_LOOP) && (stmt->kind == STMT_BLOCK || needs_host(stmt));
+    return !is_construct(stmt, CONSTRUCT_LOOP) && (is_opened_by_host(stmt) || needs_host(stmt));
 }
 
 bool is_plannable(struct stmt *body)
@@ -291,6 +293,40 @@ bool is_plannable(struct stmt *body)
     bool is_unplannable = false;
     visit_stmt(body, &(struct visitor){.stmt = find_unplannable, .context = &is_unplannable});
     return !is_unplannable;
+}
+
+/* The position of the last child that mentions what the one at `first` declares. */
+static int end_of_scope(const struct stmt *block, int first)
+{
+    const struct stmt *declaration = block->children.items[first];
+    int last = declaration->kind == STMT_DECLARATION ? block->children.count - 1 : first;
+    while (last > first && !stmt_mentions(block->children.items[last], declaration->symbol))
+        last--;
+    return last;
+}
+
+/* A variable that the host cannot keep may be one that only serial code uses. That code then becomes a block. */
+static bool enclose_serial_code(struct stmt *block, void *context)
+{
+    (void)context;
+    if (block->kind != STMT_BLOCK || !needs_host(block))
+        return !is_construct(block, CONSTRUCT_LOOP) && block->kind != STMT_BLOCK;
+    stmt_list kept = {0};
+    for (int first = 0; first < block->children.count; first++) {
+        struct stmt *child = block->children.items[first], *run = new_stmt(STMT_BLOCK, child->first);
+        bool is_needed = child->kind == STMT_DECLARATION && !is_plannable_declaration(child);
+        int last = first;
+        for (int i = first; is_needed && i <= last; i++) {
+            int end = end_of_scope(block, i);
+            last = end > last ? end : last;
+            append(run, block->children.items[i]);
+        }
+        bool is_enclosed = is_needed && !is_opened_by_host(run);
+        LIST_PUSH(kept, is_enclosed ? run : child);
+        first = is_enclosed ? last : first;
+    }
+    block->children = kept;
+    return true;
 }
 
 /* Gangs would run such loops with no barrier between them. A kernel for each is as right, and faster. */
@@ -327,6 +363,7 @@ static struct stmt *plan_region(struct planner *p)
     struct region *region = p->region;
     if (!has_parallel_loop(region->body) || (!region->is_splittable && !is_row_of_gang_loops(region)))
         return launch_guarded(p, region->body);
+    visit_stmt(region->body, &(struct visitor){.stmt = enclose_serial_code});
     if (is_plannable(region->body))
         return plan_block(p, region->body);
     if (p->module->options->info)
