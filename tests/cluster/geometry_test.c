@@ -1,7 +1,7 @@
 /* Plans for one rank of a large job, and sharing out a node, all without MPI. Times are printed, and not judged. */
+#include "cluster/geometry/affinity.h"
 #include "cluster/geometry/halo.h"
 #include "cluster/geometry/route.h"
-#include "cluster/geometry/sharing.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,6 +1,6 @@
 #include "check/host_memory.h"
 
-#include "base/ranges.h"
+#include "base/range_map.h"
 #include "code/module.h"
 
 #include <dlfcn.h>
@@ -16,12 +16,12 @@ typedef struct heap_block {
 } heap_block;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static ferry_ranges heap;
+static ferry_range_map heap;
 
 static void remove_overlapping(uintptr_t begin, uintptr_t end)
 {
-    for (ferry_range *old = NULL; (old = ferry_ranges_overlap(&heap, begin, end));) {
-        ferry_ranges_remove(&heap, old);
+    for (ferry_range *old = NULL; (old = ferry_range_map_overlap(&heap, begin, end));) {
+        ferry_range_map_remove(&heap, old);
         free(FERRY_OWNER(old, heap_block, range));
     }
 }
@@ -32,7 +32,7 @@ void ferry_host_memory_add(uintptr_t begin, size_t bytes, const void *allocator)
         ferry_duplicate(&(heap_block){{.begin = begin, .end = begin + bytes}, allocator}, sizeof *added);
     pthread_mutex_lock(&lock);
     remove_overlapping(begin, begin + bytes);
-    ferry_ranges_insert(&heap, &added->range);
+    ferry_range_map_insert(&heap, &added->range);
     pthread_mutex_unlock(&lock);
 }
 
@@ -116,7 +116,7 @@ ferry_stretch ferry_host_memory_at(uintptr_t address, uintptr_t launcher)
     if (launcher && narrow(&stretch, address, (ferry_stretch){launcher, getauxval(AT_RANDOM), true, NULL}))
         return stretch;
     pthread_mutex_lock(&lock);
-    ferry_range *sides[] = {ferry_ranges_at_or_before(&heap, address), ferry_ranges_at_or_after(&heap, address)};
+    ferry_range *sides[] = {ferry_range_map_at_or_before(&heap, address), ferry_range_map_at_or_after(&heap, address)};
     for (int i = 0; i < 2 && !stretch.is_hosts; i++)
         if (sides[i])
             narrow(&stretch, address,

@@ -34,20 +34,20 @@ typedef struct pairing {
 } pairing;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static ferry_ranges variables, allocations, by_device, layers[FERRY_MOST_COPIES];
+static ferry_range_map variables, allocations, by_device, layers[FERRY_MOST_COPIES];
 static int layer_count;
 static atomic_ulong generation = 1; /* of the pairings */
 
-static ferry_range *holding(const ferry_ranges *set, uintptr_t address)
+static ferry_range *holding(const ferry_range_map *set, uintptr_t address)
 {
-    return ferry_ranges_overlap(set, address, address + 1);
+    return ferry_range_map_overlap(set, address, address + 1);
 }
 
 static pairing *pairing_on_host(uintptr_t begin, uintptr_t end)
 {
     ferry_range *found = NULL;
     for (int i = 0; i < layer_count && !found; i++)
-        found = ferry_ranges_overlap(&layers[i], begin, end);
+        found = ferry_range_map_overlap(&layers[i], begin, end);
     return FERRY_OWNER(found, pairing, host);
 }
 
@@ -64,12 +64,12 @@ static named *variable_at(uintptr_t address)
 /* ---- Look-ups ---- */
 
 /* Narrows `copies` to where the set's answer for `address - bias` stays the same, and gives that answer. */
-static ferry_range *narrow(ferry_copies *copies, const ferry_ranges *set, uintptr_t address, uintptr_t bias)
+static ferry_range *narrow(ferry_copies *copies, const ferry_range_map *set, uintptr_t address, uintptr_t bias)
 {
     uintptr_t key = address - bias;
-    ferry_range *before = ferry_ranges_at_or_before(set, key);
+    ferry_range *before = ferry_range_map_at_or_before(set, key);
     ferry_range *inside = before && key < before->end ? before : NULL;
-    const ferry_range *after = inside ? NULL : ferry_ranges_at_or_after(set, key);
+    const ferry_range *after = inside ? NULL : ferry_range_map_at_or_after(set, key);
     uintptr_t below = key - (inside ? inside->begin : before ? before->end : 0);
     uintptr_t above = (inside ? inside->end : after ? after->begin : UINTPTR_MAX) - key;
     if (below < address - copies->begin)
@@ -162,8 +162,8 @@ ferry_whereabouts ferry_whereabouts_of(uintptr_t address)
 
 static void forget_variables(uintptr_t begin, uintptr_t end)
 {
-    for (ferry_range *old = NULL; (old = ferry_ranges_overlap(&variables, begin, end));) {
-        ferry_ranges_remove(&variables, old);
+    for (ferry_range *old = NULL; (old = ferry_range_map_overlap(&variables, begin, end));) {
+        ferry_range_map_remove(&variables, old);
         free(FERRY_OWNER(old, named, range));
     }
 }
@@ -173,7 +173,7 @@ static named *add_variable(const ferry_variable *variable)
     forget_variables(variable->begin, variable->end);
     named *added =
         ferry_duplicate(&(named){{.begin = variable->begin, .end = variable->end}, *variable}, sizeof *added);
-    ferry_ranges_insert(&variables, &added->range);
+    ferry_range_map_insert(&variables, &added->range);
     return added;
 }
 
@@ -272,7 +272,7 @@ void ferry_places_add_allocation(uintptr_t address, size_t bytes, size_t guard)
     allocation added = {.range = {.begin = address - guard, .end = address + bytes + guard}, .guard = guard};
     ferry_shadow_reset(added.range.begin, added.range.end);
     pthread_mutex_lock(&lock);
-    ferry_ranges_insert(&allocations, &((allocation *)ferry_duplicate(&added, sizeof added))->range);
+    ferry_range_map_insert(&allocations, &((allocation *)ferry_duplicate(&added, sizeof added))->range);
     pthread_mutex_unlock(&lock);
 }
 
@@ -280,7 +280,7 @@ size_t ferry_places_forget_allocation(uintptr_t address)
 {
     pthread_mutex_lock(&lock);
     allocation *old = allocation_at(address);
-    ferry_ranges_remove(&allocations, &old->range);
+    ferry_range_map_remove(&allocations, &old->range);
     pthread_mutex_unlock(&lock);
     size_t guard = old->guard;
     free(old);
@@ -374,13 +374,13 @@ static void add_pairing(const ferry_mapping *mapping)
     *added = (pairing){.host = {.begin = mapping->host.begin, .end = mapping->host.end},
                        .device = {.begin = mapping->device.begin, .end = mapping->device.end},
                        .has_host = has_memory(mapping->host.begin, mapping->host.end)};
-    while (ferry_ranges_overlap(&layers[added->layer], added->host.begin, added->host.end))
+    while (ferry_range_map_overlap(&layers[added->layer], added->host.begin, added->host.end))
         if (++added->layer == FERRY_MOST_COPIES)
             ferry_check(NULL, NULL,
                         ferry_fail(FERRY_INVALID, "the checker follows data on at most %d devices", FERRY_MOST_COPIES));
     layer_count += added->layer == layer_count;
-    ferry_ranges_insert(&layers[added->layer], &added->host);
-    ferry_ranges_insert(&by_device, &added->device);
+    ferry_range_map_insert(&layers[added->layer], &added->host);
+    ferry_range_map_insert(&by_device, &added->device);
     generation++;
 }
 
@@ -403,7 +403,7 @@ void ferry_checker_mapped(const ferry_mapping *mapping)
     watch_if_local(mapping->host.begin);
     pthread_mutex_lock(&lock);
     allocation *around = allocation_at(device->begin);
-    if (around && !ferry_ranges_overlap(&by_device, device->begin, device->end)) {
+    if (around && !ferry_range_map_overlap(&by_device, device->begin, device->end)) {
         const ferry_variable *variable = name_mapping(mapping);
         add_pairing(mapping);
         if (mapping->block) {
@@ -429,8 +429,8 @@ void ferry_checker_unmapped(const ferry_mapping *mapping)
     if (old->has_host)
         ferry_validity_settle(old->host.begin, old->host.end);
     pthread_mutex_lock(&lock);
-    ferry_ranges_remove(&layers[old->layer], &old->host);
-    ferry_ranges_remove(&by_device, &old->device);
+    ferry_range_map_remove(&layers[old->layer], &old->host);
+    ferry_range_map_remove(&by_device, &old->device);
     generation++;
     pthread_mutex_unlock(&lock);
     free(old);
@@ -441,7 +441,8 @@ uintptr_t ferry_places_lose_host(uintptr_t begin, uintptr_t end)
     uintptr_t mapped = 0;
     pthread_mutex_lock(&lock);
     for (int i = 0; i < layer_count; i++) {
-        for (ferry_range *each = NULL, at = {.end = begin}; (each = ferry_ranges_overlap(&layers[i], at.end, end));) {
+        for (ferry_range *each = NULL, at = {.end = begin};
+             (each = ferry_range_map_overlap(&layers[i], at.end, end));) {
             pairing *lost = FERRY_OWNER(each, pairing, host);
             if (lost->has_host && !mapped)
                 mapped = each->begin > begin ? each->begin : begin;
@@ -451,7 +452,7 @@ uintptr_t ferry_places_lose_host(uintptr_t begin, uintptr_t end)
                 break;
         }
     }
-    bool was_mapped = ferry_ranges_overlap(&variables, begin, end) != NULL;
+    bool was_mapped = ferry_range_map_overlap(&variables, begin, end) != NULL;
     if (!mapped)
         forget_variables(begin, end);
     pthread_mutex_unlock(&lock);

@@ -1,8 +1,8 @@
 /* placement.c: the ranks of one node share out the CPUs and devices that the launcher gave them. */
 #include "base/settings.h"
-#include "cluster/geometry/sharing.h"
+#include "cluster/geometry/affinity.h"
 #include "cluster/job.h"
-#include "device/home.h"
+#include "device/first_device.h"
 
 #include <omp.h>
 
@@ -129,7 +129,7 @@ bool ferry_placement_start(void)
     order_cpus(order);
     bool is_crowded = ferry_share_cpus(masks, node_size, order);
     take_cpus(is_crowded);
-    ferry_machine_set_home_rule(choose_device);
+    ferry_machine_set_first_device_rule(choose_device);
     return is_crowded;
 }
 

@@ -1,7 +1,7 @@
 #include "code/module.h"
 
 #include "base/entry.h"
-#include "base/ranges.h"
+#include "base/range_map.h"
 #include "check/checker.h"
 
 #include <stdlib.h>
@@ -31,7 +31,7 @@ static code_name *names;
 static host_table *table;
 static size_t global_count;
 static atomic_bool prefer_host;
-static ferry_ranges moved_globals; /* each begins at a variable, and ends at its place */
+static ferry_range_map moved_globals; /* each begins at a variable, and ends at its place */
 
 // NOLINTBEGIN(readability-function-cognitive-complexity): uthash's macros
 static code_name *find_name(const char *text)
@@ -90,7 +90,7 @@ static void *save_load_value(const ferry_global *global)
 
 static ferry_range *find_moved(const void *address)
 {
-    ferry_range *moved = ferry_ranges_at_or_after(&moved_globals, (uintptr_t)address);
+    ferry_range *moved = ferry_range_map_at_or_after(&moved_globals, (uintptr_t)address);
     return moved && moved->begin == (uintptr_t)address ? moved : NULL;
 }
 
@@ -98,8 +98,8 @@ void ferry_module_move_global(const void *address, void *place)
 {
     pthread_mutex_lock(&ferry_modules_lock);
     if (!find_moved(address))
-        ferry_ranges_insert(&moved_globals,
-                            ferry_duplicate(&(ferry_range){.begin = (uintptr_t)address}, sizeof(ferry_range)));
+        ferry_range_map_insert(&moved_globals,
+                               ferry_duplicate(&(ferry_range){.begin = (uintptr_t)address}, sizeof(ferry_range)));
     find_moved(address)->end = (uintptr_t)place;
     pthread_mutex_unlock(&ferry_modules_lock);
 }

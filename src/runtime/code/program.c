@@ -2,7 +2,7 @@
 
 #include "base/entry.h"
 #include "code/cache.h"
-#include "code/finished.h"
+#include "code/images.h"
 #include "code/reach.h"
 
 #include <stdio.h>
@@ -154,14 +154,14 @@ static ferry_status get_compiled(ferry_module *module, ferry_built_program wante
 static ferry_status get_embedded(ferry_device *device, const ferry_kernel *kernel, ferry_program **out)
 {
     ferry_reach reach = reach_of(kernel, device);
-    bool is_embedded = ferry_finished_holds(kernel->module, &reach);
+    bool is_embedded = ferry_image_holds(kernel->module, &reach);
     free(reach.symbols);
     if (!is_embedded)
         return FERRY_ABSENT;
     ferry_built_program wanted = {.device = device};
     const ferry_built_program *loaded = find(kernel->module, &wanted);
     if (!loaded) {
-        FERRY_TRY(ferry_finished_load(device, kernel->module, &wanted.program));
+        FERRY_TRY(ferry_image_load(device, kernel->module, &wanted.program));
         loaded = add(kernel->module, wanted);
     }
     *out = loaded->program;
@@ -201,7 +201,7 @@ bool ferry_program_is_at_hand(const ferry_device *device, const ferry_kernel *ke
 
 void ferry_programs_destroy(ferry_module *module)
 {
-    ferry_finished_forget(module);
+    ferry_image_forget(module);
     while (module->state->programs) {
         ferry_built_program *built = module->state->programs;
         if (built->is_building) {

@@ -8,20 +8,20 @@ typedef struct entry {
 } entry;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static ferry_ranges entries;
+static ferry_range_map entries;
 
 void ferry_cudart_remember(ferry_cudart_object object)
 {
     entry *added =
         ferry_duplicate(&(entry){{.begin = object.begin, .end = object.begin + object.bytes}, object}, sizeof *added);
     pthread_mutex_lock(&lock);
-    ferry_ranges_insert(&entries, &added->range);
+    ferry_range_map_insert(&entries, &added->range);
     pthread_mutex_unlock(&lock);
 }
 
 static entry *holder_of(const void *address)
 {
-    return FERRY_OWNER(ferry_ranges_overlap(&entries, (uintptr_t)address, (uintptr_t)address + 1), entry, range);
+    return FERRY_OWNER(ferry_range_map_overlap(&entries, (uintptr_t)address, (uintptr_t)address + 1), entry, range);
 }
 
 ferry_cudart_object ferry_cudart_find(const void *address)
@@ -37,7 +37,7 @@ static ferry_cudart_object remove_and_unlock(entry *found)
 {
     ferry_cudart_object object = found ? found->object : (ferry_cudart_object){0};
     if (found)
-        ferry_ranges_remove(&entries, &found->range);
+        ferry_range_map_remove(&entries, &found->range);
     pthread_mutex_unlock(&lock);
     free(found);
     return object;
@@ -54,8 +54,8 @@ ferry_cudart_object ferry_cudart_forget(const void *address, unsigned kinds)
 ferry_cudart_object ferry_cudart_forget_memory_of(const ferry_device *device)
 {
     pthread_mutex_lock(&lock);
-    entry *found = FERRY_OWNER(ferry_ranges_at_or_after(&entries, 0), entry, range);
+    entry *found = FERRY_OWNER(ferry_range_map_at_or_after(&entries, 0), entry, range);
     while (found && (found->object.kind != FERRY_CUDART_DEVICE_MEMORY || found->object.device != device))
-        found = FERRY_OWNER(ferry_ranges_next(&entries, &found->range), entry, range);
+        found = FERRY_OWNER(ferry_range_map_next(&entries, &found->range), entry, range);
     return remove_and_unlock(found);
 }

@@ -63,8 +63,8 @@ static const ferry_mapping *find_roomy_neighbour(const ferry_present *table, con
 {
     uintptr_t begin = record->begin;
     bool is_part = record->item.struct_bytes || ferry_record_has(record, FERRY_MAP_TOGETHER);
-    ferry_range *sides[] = {ferry_ranges_at_or_before(&table->by_host, begin),
-                            ferry_ranges_at_or_after(&table->by_host, begin)};
+    ferry_range *sides[] = {ferry_range_map_at_or_before(&table->by_host, begin),
+                            ferry_range_map_at_or_after(&table->by_host, begin)};
     for (int i = 0; i < 2; i++) {
         const ferry_mapping *mapping = FERRY_OWNER(sides[i], ferry_mapping, host);
         if (mapping && mapping->block && mapping->block->host_begin <= begin &&

@@ -20,10 +20,10 @@ ferry_mapping *ferry_present_add(ferry_present *table, uintptr_t base, uintptr_t
                                .base = {.begin = base ? base : begin},
                                .bias = bias,
                                .block = block};
-    ferry_ranges_insert(&table->by_host, &mapping->host);
-    ferry_ranges_insert(&table->by_device, &mapping->device);
+    ferry_range_map_insert(&table->by_host, &mapping->host);
+    ferry_range_map_insert(&table->by_device, &mapping->device);
     if (has_outside_base(mapping))
-        ferry_ranges_insert(&table->by_base, &mapping->base);
+        ferry_range_map_insert(&table->by_base, &mapping->base);
     if (ferry_checking)
         ferry_checker_mapped(mapping);
     return mapping;
@@ -33,7 +33,7 @@ static void release_memory(ferry_present *table, ferry_mapping *mapping)
 {
     if (ferry_checking)
         ferry_checker_unmapped(mapping);
-    ferry_ranges_remove(&table->by_device, &mapping->device);
+    ferry_range_map_remove(&table->by_device, &mapping->device);
     if (ferry_mapping_replicas(mapping) && mapping->block->holders == 1)
         ferry_replicas_destroy(mapping->block->replicas);
     ferry_block_release(mapping->block);
@@ -45,7 +45,7 @@ void ferry_present_rebase(ferry_present *table, ferry_mapping *mapping, uintptr_
     mapping->bias = bias;
     mapping->block = block;
     mapping->device = (ferry_range){.begin = mapping->host.begin + bias, .end = mapping->host.end + bias};
-    ferry_ranges_insert(&table->by_device, &mapping->device);
+    ferry_range_map_insert(&table->by_device, &mapping->device);
     if (ferry_checking)
         ferry_checker_mapped(mapping);
 }
@@ -56,26 +56,26 @@ void ferry_present_remove(ferry_present *table, ferry_mapping *mapping)
     ferry_attachment *attachment = NULL;
     while ((attachment = ferry_present_find_attachment(table, mapping->host.begin, mapping->host.end)))
         ferry_present_remove_attachment(table, attachment);
-    ferry_ranges_remove(&table->by_host, &mapping->host);
+    ferry_range_map_remove(&table->by_host, &mapping->host);
     if (has_outside_base(mapping))
-        ferry_ranges_remove(&table->by_base, &mapping->base);
+        ferry_range_map_remove(&table->by_base, &mapping->base);
     free(mapping);
 }
 
 ferry_mapping *ferry_present_find(const ferry_present *table, uintptr_t begin, uintptr_t end)
 {
-    return FERRY_OWNER(ferry_ranges_overlap(&table->by_host, begin, end), ferry_mapping, host);
+    return FERRY_OWNER(ferry_range_map_overlap(&table->by_host, begin, end), ferry_mapping, host);
 }
 
 ferry_mapping *ferry_present_find_on_device(const ferry_present *table, uintptr_t begin, uintptr_t end)
 {
-    return FERRY_OWNER(ferry_ranges_overlap(&table->by_device, begin, end), ferry_mapping, device);
+    return FERRY_OWNER(ferry_range_map_overlap(&table->by_device, begin, end), ferry_mapping, device);
 }
 
 ferry_mapping *ferry_present_next_section(const ferry_present *table, uintptr_t base, const ferry_mapping *previous)
 {
-    ferry_range *next = previous ? ferry_ranges_next(&table->by_base, &previous->base)
-                                 : ferry_ranges_at_or_after(&table->by_base, base);
+    ferry_range *next = previous ? ferry_range_map_next(&table->by_base, &previous->base)
+                                 : ferry_range_map_at_or_after(&table->by_base, base);
     return next && next->begin == base ? FERRY_OWNER(next, ferry_mapping, base) : NULL;
 }
 
@@ -108,19 +108,19 @@ ferry_mapping *ferry_present_find_whole(const ferry_present *table, uintptr_t be
 
 ferry_attachment *ferry_present_find_attachment(const ferry_present *table, uintptr_t begin, uintptr_t end)
 {
-    return FERRY_OWNER(ferry_ranges_overlap(&table->attachments, begin, end), ferry_attachment, place);
+    return FERRY_OWNER(ferry_range_map_overlap(&table->attachments, begin, end), ferry_attachment, place);
 }
 
 ferry_attachment *ferry_present_add_attachment(ferry_present *table, uintptr_t place)
 {
     ferry_attachment *attachment = ferry_new(sizeof *attachment);
     attachment->place = (ferry_range){.begin = place, .end = place + sizeof(void *)};
-    ferry_ranges_insert(&table->attachments, &attachment->place);
+    ferry_range_map_insert(&table->attachments, &attachment->place);
     return attachment;
 }
 
 void ferry_present_remove_attachment(ferry_present *table, ferry_attachment *attachment)
 {
-    ferry_ranges_remove(&table->attachments, &attachment->place);
+    ferry_range_map_remove(&table->attachments, &attachment->place);
     free(attachment);
 }

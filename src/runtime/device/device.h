@@ -14,7 +14,7 @@
 
 /* The indexes of its mappings, which data/present.h keeps. */
 typedef struct ferry_present {
-    ferry_ranges by_host, by_device, by_base, attachments;
+    ferry_range_map by_host, by_device, by_base, attachments;
     uint64_t operations;
 } ferry_present;
 

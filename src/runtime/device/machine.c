@@ -3,7 +3,7 @@
 #include "base/settings.h"
 #include "check/checker.h"
 #include "device/device.h"
-#include "device/home.h"
+#include "device/first_device.h"
 #include "device/visible.h"
 
 #include <ctype.h>
@@ -22,8 +22,8 @@ const ferry_backend *const ferry_backends[] = {&ferry_cuda_backend,
 
 static ferry_machine machine;
 static atomic_bool found;
-static ferry_home_rule *home_rule;
-static int home;
+static ferry_first_device_rule *first_device_rule;
+static int first_device;
 
 static const ferry_backend *backend_named(const char *name)
 {
@@ -168,17 +168,17 @@ static ferry_status read_offload(void)
     return FERRY_OK;
 }
 
-static void choose_home(void)
+static void choose_first_device(void)
 {
-    if (!home_rule || machine.accelerators < 2)
+    if (!first_device_rule || machine.accelerators < 2)
         return;
     ferry_device_info *devices = ferry_new((size_t)machine.accelerators * sizeof *devices);
     for (int i = 0; i < machine.accelerators; i++)
         devices[i] = machine.devices[i]->info;
-    home = home_rule(devices, machine.accelerators);
+    first_device = first_device_rule(devices, machine.accelerators);
     free(devices);
     if (!ferry_setting_value(FERRY_SETTING_OMP_DEFAULT_DEVICE) && omp_get_default_device() == 0)
-        omp_set_default_device(home);
+        omp_set_default_device(first_device);
 }
 
 static void find_devices(void)
@@ -194,7 +194,7 @@ static void find_devices(void)
         add_gpus();
     ferry_check(NULL, NULL, ferry_keep_visible(&machine));
     ferry_check(NULL, NULL, add_host());
-    choose_home();
+    choose_first_device();
     found = true;
 }
 
@@ -220,13 +220,13 @@ ferry_status ferry_device_check_process(const ferry_device *device)
                       "directive or device routine");
 }
 
-void ferry_machine_set_home_rule(ferry_home_rule *rule)
+void ferry_machine_set_first_device_rule(ferry_first_device_rule *rule)
 {
-    home_rule = rule;
+    first_device_rule = rule;
 }
 
-int ferry_machine_home(void)
+int ferry_machine_first_device(void)
 {
     ferry_machine_get();
-    return home;
+    return first_device;
 }

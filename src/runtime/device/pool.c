@@ -21,8 +21,8 @@ void ferry_pool_init(ferry_pool *pool, ferry_device *device, ferry_memory kind)
 
 static void remove_idle(ferry_pool *pool, ferry_block *block)
 {
-    ferry_ranges_remove(&pool->idle, &block->range);
-    ferry_ranges_remove(&pool->idle_by_size, &block->size);
+    ferry_range_map_remove(&pool->idle, &block->range);
+    ferry_range_map_remove(&pool->idle_by_size, &block->size);
     pool->idle_bytes -= block->bytes;
 }
 
@@ -30,10 +30,10 @@ static ferry_status give_back_all(ferry_pool *pool)
 {
     FERRY_TRY(ferry_streams_catch_up(pool->device, true));
     uint64_t horizon = ferry_streams_horizon(pool->device, NULL);
-    ferry_range *range = ferry_ranges_at_or_after(&pool->idle, 0);
+    ferry_range *range = ferry_range_map_at_or_after(&pool->idle, 0);
     while (range) {
         ferry_block *block = FERRY_OWNER(range, ferry_block, range);
-        range = ferry_ranges_next(&pool->idle, range);
+        range = ferry_range_map_next(&pool->idle, range);
         if (block->released_at >= horizon)
             continue;
         remove_idle(pool, block);
@@ -55,14 +55,14 @@ ferry_status ferry_pool_give_back(ferry_pool *pool)
 static ferry_block *take_idle(ferry_pool *pool, size_t bytes, const ferry_stream *user, int *in_flight)
 {
     uint64_t horizon = ferry_streams_horizon(pool->device, user);
-    ferry_range *range = ferry_ranges_at_or_after(&pool->idle_by_size, bytes);
+    ferry_range *range = ferry_range_map_at_or_after(&pool->idle_by_size, bytes);
     for (*in_flight = 0; range && range->begin - bytes <= bytes / 4 && *in_flight < MOST_IN_FLIGHT; ++*in_flight) {
         ferry_block *block = FERRY_OWNER(range, ferry_block, size);
         if (block->released_at < horizon) {
             remove_idle(pool, block);
             return block;
         }
-        range = ferry_ranges_next(&pool->idle_by_size, range);
+        range = ferry_range_map_next(&pool->idle_by_size, range);
     }
     return NULL;
 }
@@ -122,7 +122,7 @@ ferry_status ferry_pool_allocate(ferry_pool *pool, size_t bytes, const ferry_str
                                .bytes = block->bytes,
                                .holders = 1,
                                .range = {.begin = block->address, .end = block->address + block->bytes}};
-        ferry_ranges_insert(&pool->held, &block->range);
+        ferry_range_map_insert(&pool->held, &block->range);
         pool->held_bytes += block->bytes;
         *out = block;
     }
@@ -148,12 +148,12 @@ void ferry_block_release(ferry_block *block)
         ferry_checker_released(block);
     ferry_pool *pool = block->pool;
     pthread_mutex_lock(&pool->lock);
-    ferry_ranges_remove(&pool->held, &block->range);
+    ferry_range_map_remove(&pool->held, &block->range);
     pool->held_bytes -= block->bytes;
     block->released_at = pool->device->streams.clock;
     block->size.begin = block->bytes;
-    ferry_ranges_insert(&pool->idle_by_size, &block->size);
-    ferry_ranges_insert(&pool->idle, &block->range);
+    ferry_range_map_insert(&pool->idle_by_size, &block->size);
+    ferry_range_map_insert(&pool->idle, &block->range);
     pool->idle_bytes += block->bytes;
     pthread_mutex_unlock(&pool->lock);
 }
@@ -161,7 +161,7 @@ void ferry_block_release(ferry_block *block)
 ferry_block *ferry_pool_find(ferry_pool *pool, uintptr_t address)
 {
     pthread_mutex_lock(&pool->lock);
-    ferry_range *range = ferry_ranges_overlap(&pool->held, address, address + 1);
+    ferry_range *range = ferry_range_map_overlap(&pool->held, address, address + 1);
     pthread_mutex_unlock(&pool->lock);
     return FERRY_OWNER(range, ferry_block, range);
 }
@@ -169,7 +169,7 @@ ferry_block *ferry_pool_find(ferry_pool *pool, uintptr_t address)
 uintptr_t ferry_pool_find_idle(ferry_pool *pool, uintptr_t address)
 {
     pthread_mutex_lock(&pool->lock);
-    const ferry_range *range = ferry_ranges_overlap(&pool->idle, address, address + 1);
+    const ferry_range *range = ferry_range_map_overlap(&pool->idle, address, address + 1);
     uintptr_t begin = range ? range->begin : 0;
     pthread_mutex_unlock(&pool->lock);
     return begin;

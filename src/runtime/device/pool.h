@@ -3,7 +3,7 @@
 #ifndef FERRY_POOL_H
 #define FERRY_POOL_H
 
-#include "base/ranges.h"
+#include "base/range_map.h"
 #include "device/stream.h"
 
 typedef struct ferry_block {
@@ -25,7 +25,7 @@ typedef struct ferry_pool {
     struct ferry_device *device;
     ferry_memory kind;
     pthread_mutex_t lock;
-    ferry_ranges held, idle, idle_by_size;
+    ferry_range_map held, idle, idle_by_size;
     atomic_size_t held_bytes;
     size_t idle_bytes;
 } ferry_pool;

@@ -48,9 +48,9 @@ ferry_status ferry_stream_open(ferry_device *device, int queue, ferry_stream **o
     return *out != first && first->leads ? ferry_stream_follow(*out, first) : FERRY_OK;
 }
 
-ferry_status ferry_stream_open_lane(ferry_device *device, int lane, ferry_stream **out)
+ferry_status ferry_stream_open_feeder(ferry_device *device, int feeder, ferry_stream **out)
 {
-    *out = &device->streams.all[FERRY_ASYNC_STREAMS + 1 + lane];
+    *out = &device->streams.all[FERRY_ASYNC_STREAMS + 1 + feeder];
     return open_stream(*out);
 }
 

@@ -10,7 +10,7 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
-enum { FERRY_ASYNC_STREAMS = 32, FERRY_LANES = 2, FERRY_STREAMS = FERRY_ASYNC_STREAMS + 1 + FERRY_LANES };
+enum { FERRY_ASYNC_STREAMS = 32, FERRY_FEEDERS = 2, FERRY_STREAMS = FERRY_ASYNC_STREAMS + 1 + FERRY_FEEDERS };
 
 typedef struct ferry_stream {
     struct ferry_device *device;
@@ -36,7 +36,7 @@ void ferry_streams_init(struct ferry_device *device);
 ferry_stream *ferry_stream_of(struct ferry_device *device, int queue);
 ferry_status ferry_stream_open(struct ferry_device *device, int queue, ferry_stream **out);
 /* A synchronous stream besides the program's, for one of the threads that feed the device in a spread loop. */
-ferry_status ferry_stream_open_lane(struct ferry_device *device, int lane, ferry_stream **out);
+ferry_status ferry_stream_open_feeder(struct ferry_device *device, int feeder, ferry_stream **out);
 /* Gives the program the vendor's handle of an open stream. */
 void *ferry_stream_lend(ferry_stream *stream);
 

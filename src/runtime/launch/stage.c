@@ -27,8 +27,8 @@ static ferry_status fetch_part(ferry_stage *stage, uintptr_t begin, uintptr_t en
     uintptr_t copy = (uintptr_t)part->storage + (begin - (uintptr_t)part->storage) % ALIGNMENT;
     part->device = (ferry_range){.begin = begin, .end = end};
     part->copy = (ferry_range){.begin = copy, .end = copy + size_of(part)};
-    ferry_ranges_insert(&stage->by_device, &part->device);
-    ferry_ranges_insert(&stage->by_copy, &part->copy);
+    ferry_range_map_insert(&stage->by_device, &part->device);
+    ferry_range_map_insert(&stage->by_copy, &part->copy);
     stage->parts = ferry_grow(stage->parts, stage->count, sizeof(ferry_staged *));
     *out = stage->parts[stage->count++] = part;
     FERRY_TRY(ferry_copy(stage->stream, FERRY_FROM_DEVICE, copy, begin, size_of(part)));
@@ -38,7 +38,8 @@ static ferry_status fetch_part(ferry_stage *stage, uintptr_t begin, uintptr_t en
 ferry_status ferry_stage_add(ferry_stage *stage, uintptr_t anchor, uintptr_t *value)
 {
     ferry_device *device = stage->stream->device;
-    ferry_staged *part = FERRY_OWNER(ferry_ranges_overlap(&stage->by_device, anchor, anchor + 1), ferry_staged, device);
+    ferry_staged *part =
+        FERRY_OWNER(ferry_range_map_overlap(&stage->by_device, anchor, anchor + 1), ferry_staged, device);
     if (!part) {
         const ferry_block *block = ferry_pool_find(&device->memory, anchor);
         const ferry_mapping *mapping = ferry_present_find_on_device(&device->present, anchor, anchor + 1);
@@ -104,7 +105,7 @@ ferry_status ferry_stage_follow_attached(ferry_stage *stage)
 static uintptr_t device_address(const ferry_stage *stage, uintptr_t value)
 {
     const ferry_staged *part =
-        FERRY_OWNER(ferry_ranges_overlap(&stage->by_copy, value - 1, value + 1), ferry_staged, copy);
+        FERRY_OWNER(ferry_range_map_overlap(&stage->by_copy, value - 1, value + 1), ferry_staged, copy);
     return part ? value - part->copy.begin + part->device.begin : value;
 }
 
@@ -131,7 +132,7 @@ static bool has_new_address_of_copy(const ferry_stage *stage, const ferry_staged
     for (size_t at = -part->copy.begin % sizeof word; at + sizeof word <= size_of(part); at += sizeof word) {
         memcpy(&word, (void *)(part->copy.begin + at), sizeof word);
         if (memcmp(&word, part->original + at, sizeof word) != 0 &&
-            ferry_ranges_overlap(&stage->by_copy, word - 1, word + 1))
+            ferry_range_map_overlap(&stage->by_copy, word - 1, word + 1))
             return true;
     }
     return false;

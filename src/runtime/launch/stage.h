@@ -8,7 +8,7 @@
 /* Set `stream` to the device's synchronous one, and zero the rest. */
 typedef struct ferry_stage {
     ferry_stream *stream;
-    ferry_ranges by_device, by_copy;
+    ferry_range_map by_device, by_copy;
     struct ferry_staged **parts;
     size_t count;
 } ferry_stage;

@@ -13,12 +13,12 @@ typedef struct storage {
 } storage;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static ferry_ranges storages;
+static ferry_range_map storages;
 
 static storage *find_storage(const ferry_device *device, const char *key, uintptr_t begin, uintptr_t end)
 {
-    for (ferry_range *range = ferry_ranges_at_or_after(&storages, begin); range && range->begin == begin;
-         range = ferry_ranges_next(&storages, range)) {
+    for (ferry_range *range = ferry_range_map_at_or_after(&storages, begin); range && range->begin == begin;
+         range = ferry_range_map_next(&storages, range)) {
         storage *known = FERRY_OWNER(range, storage, variable);
         if (known->device == device && range->end == end && !strcmp(known->key, key))
             return known;
@@ -36,7 +36,7 @@ static ferry_status provide_storage(ferry_stream *stream, const char *key, const
     FERRY_TRY(ferry_pool_allocate(&stream->device->memory, variable->bytes, NULL, &made.block));
     made.key = ferry_duplicate(key, strlen(key) + 1);
     *out = ferry_duplicate(&made, sizeof made);
-    ferry_ranges_insert(&storages, &(*out)->variable);
+    ferry_range_map_insert(&storages, &(*out)->variable);
     return ferry_stream_clear(stream, made.block->address, variable->bytes);
 }
 

@@ -16,7 +16,7 @@ typedef struct pending {
 } pending;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static ferry_ranges signals;
+static ferry_range_map signals;
 static ferry_device **streams; /* by handle - 1; null once destroyed */
 static size_t stream_count;
 
@@ -32,8 +32,8 @@ ferry_status ferry_offload_device(int number, ferry_device **out)
 
 static pending *find_signal(const ferry_device *device, ferry_size tag)
 {
-    for (ferry_range *range = ferry_ranges_at_or_after(&signals, tag); range && range->begin == tag;
-         range = ferry_ranges_next(&signals, range))
+    for (ferry_range *range = ferry_range_map_at_or_after(&signals, tag); range && range->begin == tag;
+         range = ferry_range_map_next(&signals, range))
         if (FERRY_OWNER(range, pending, tag)->device == device)
             return FERRY_OWNER(range, pending, tag);
     return NULL;
@@ -45,9 +45,9 @@ static pending *exchange_signal(const ferry_device *device, ferry_size tag, pend
     pthread_mutex_lock(&lock);
     pending *old = find_signal(device, tag);
     if (old)
-        ferry_ranges_remove(&signals, &old->tag);
+        ferry_range_map_remove(&signals, &old->tag);
     if (next)
-        ferry_ranges_insert(&signals, &next->tag);
+        ferry_range_map_insert(&signals, &next->tag);
     pthread_mutex_unlock(&lock);
     return old;
 }

@@ -3,7 +3,7 @@
 #include "base/entry.h"
 #include "base/settings.h"
 #include "code/module.h"
-#include "device/home.h"
+#include "device/first_device.h"
 
 #include <limits.h>
 #include <omp.h>
@@ -103,7 +103,7 @@ static ferry_status find_initial_device(void)
     }
     const char *digits = ferry_setting_value(FERRY_SETTING_ACC_DEVICE_NUM);
     char *rest = "";
-    long number = digits ? strtol(digits, &rest, 10) : type == acc_device_not_host ? ferry_machine_home() : 0;
+    long number = digits ? strtol(digits, &rest, 10) : type == acc_device_not_host ? ferry_machine_first_device() : 0;
     if (*rest || number < 0 || number > INT_MAX)
         return ferry_fail(FERRY_INVALID, "ACC_DEVICE_NUM: '%s' is not a device number", digits);
     return find_of_type(type, (int)number, &initial_device);

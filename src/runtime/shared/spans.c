@@ -12,22 +12,22 @@ typedef struct free_run {
     ferry_range place, size; /* `size` begins at the count of bytes */
 } free_run;
 
-static ferry_ranges by_place, by_size;
+static ferry_range_map by_place, by_size;
 static size_t heap_spans;
 
 static void add_run(uintptr_t begin, uintptr_t end)
 {
     free_run *run = ferry_new(sizeof *run);
     *run = (free_run){.place = {.begin = begin, .end = end}, .size = {.begin = end - begin}};
-    ferry_ranges_insert(&by_place, &run->place);
-    ferry_ranges_insert(&by_size, &run->size);
+    ferry_range_map_insert(&by_place, &run->place);
+    ferry_range_map_insert(&by_size, &run->size);
 }
 
 static ferry_range remove_run(free_run *run)
 {
     ferry_range place = run->place;
-    ferry_ranges_remove(&by_place, &run->place);
-    ferry_ranges_remove(&by_size, &run->size);
+    ferry_range_map_remove(&by_place, &run->place);
+    ferry_range_map_remove(&by_size, &run->size);
     free(run);
     return place;
 }
@@ -69,9 +69,9 @@ uintptr_t ferry_spans_take(size_t bytes, int size_class)
         return 0;
     size_t count = (bytes + FERRY_SPAN_BYTES - 1) / FERRY_SPAN_BYTES;
     bytes = count * FERRY_SPAN_BYTES;
-    if (!ferry_ranges_at_or_after(&by_size, bytes) && !grow(count))
+    if (!ferry_range_map_at_or_after(&by_size, bytes) && !grow(count))
         return 0;
-    ferry_range run = remove_run(FERRY_OWNER(ferry_ranges_at_or_after(&by_size, bytes), free_run, size));
+    ferry_range run = remove_run(FERRY_OWNER(ferry_range_map_at_or_after(&by_size, bytes), free_run, size));
     if (run.begin + bytes < run.end)
         add_run(run.begin + bytes, run.end);
     mark_run(ferry_segment_of((void *)run.begin), run.begin, count, size_class);
@@ -90,7 +90,7 @@ void ferry_spans_give_back(const ferry_segment *segment, uintptr_t address)
     size_t count = ferry_span_use_at(segment, address)->count;
     uintptr_t end = ferry_spans_end(segment, address), begin = end - count * FERRY_SPAN_BYTES;
     mark_run(segment, begin, count, FERRY_SPAN_FREE);
-    free_run *before = FERRY_OWNER(ferry_ranges_overlap(&by_place, begin - 1, begin), free_run, place);
-    free_run *after = FERRY_OWNER(ferry_ranges_overlap(&by_place, end, end + 1), free_run, place);
+    free_run *before = FERRY_OWNER(ferry_range_map_overlap(&by_place, begin - 1, begin), free_run, place);
+    free_run *after = FERRY_OWNER(ferry_range_map_overlap(&by_place, end, end + 1), free_run, place);
     add_run(before ? remove_run(before).begin : begin, after ? remove_run(after).end : end);
 }

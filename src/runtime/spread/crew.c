@@ -1,4 +1,4 @@
-/* crew.c: the threads that feed the accelerators. Each lane of each device has one, from its first loop until the
+/* crew.c: the threads that feed the accelerators. Each feeder of each device has one, from its first loop until the
  * program ends. A thread touches a loop only under the lock, or while it has one of its chunks. */
 #include "base/entry.h"
 #include "services/lifecycle.h"
@@ -8,7 +8,7 @@
 
 static struct {
     pthread_mutex_t lock;
-    pthread_cond_t has_work, has_progressed; /* for the lanes, and for the thread that met the loop */
+    pthread_cond_t has_work, has_progressed; /* for the feeders, and for the thread that met the loop */
     ferry_loop *loop;                        /* while it runs */
     int chunks;                              /* that are running */
     bool *has_threads;                       /* for each accelerator */
@@ -36,16 +36,16 @@ static void announce(const ferry_loop *loop)
 }
 
 /* A copy from a lost device fails in the same way. */
-static bool is_itself_lost(const ferry_member *member, int lane)
+static bool is_itself_lost(const ferry_member *member, int feeder)
 {
-    const ferry_stream *stream = member->lanes[lane].stream;
+    const ferry_stream *stream = member->feeders[feeder].stream;
     return !member->device->is_host && (!stream || member->device->backend->wait(stream->queue) != FERRY_OK);
 }
 
 /* Other devices can make up for one that is lost or full, but for nothing else. */
-static void survive(ferry_loop *loop, ferry_member *member, int lane, ferry_status status)
+static void survive(ferry_loop *loop, ferry_member *member, int feeder, ferry_status status)
 {
-    if (status == FERRY_DEVICE_LOST && (member->device->is_lost || is_itself_lost(member, lane))) {
+    if (status == FERRY_DEVICE_LOST && (member->device->is_lost || is_itself_lost(member, feeder))) {
         ferry_results_lose(loop, member);
     } else if (status != FERRY_NO_MEMORY || member->device->is_host) {
         ferry_stop(loop->site, member->device);
@@ -55,19 +55,19 @@ static void survive(ferry_loop *loop, ferry_member *member, int lane, ferry_stat
     }
 }
 
-static bool run_a_chunk(ferry_loop *loop, int index, int lane)
+static bool run_a_chunk(ferry_loop *loop, int index, int feeder)
 {
     ferry_member *member = &loop->members[index];
     ferry_chunk chunk;
-    if ((lane && !member->wants_overlap) || !ferry_policy_next(&loop->policy, index, &chunk))
+    if ((feeder && !member->wants_overlap) || !ferry_policy_next(&loop->policy, index, &chunk))
         return false;
     crew.chunks++;
     pthread_mutex_unlock(&crew.lock);
     ferry_timing timing;
     ferry_swap_float_mode(loop->float_mode);
-    ferry_status status = ferry_member_run(loop, member, lane, chunk, &timing);
+    ferry_status status = ferry_member_run(loop, member, feeder, chunk, &timing);
     if (status != FERRY_OK)
-        survive(loop, member, lane, status);
+        survive(loop, member, feeder, status);
     pthread_mutex_lock(&crew.lock);
     if (status == FERRY_OK)
         ferry_policy_done(&loop->policy, index, chunk, timing.seconds, timing.extra_seconds);
@@ -81,24 +81,24 @@ static bool run_a_chunk(ferry_loop *loop, int index, int lane)
 
 static void *feed_device(void *number)
 {
-    int index = (int)((uintptr_t)number / FERRY_LANES);
-    int lane = (int)((uintptr_t)number % FERRY_LANES);
+    int index = (int)((uintptr_t)number / FERRY_FEEDERS);
+    int feeder = (int)((uintptr_t)number % FERRY_FEEDERS);
     ferry_streams_prefer_sleep();
     pthread_mutex_lock(&crew.lock);
     for (;;)
-        if (!crew.loop || !run_a_chunk(crew.loop, index, lane))
+        if (!crew.loop || !run_a_chunk(crew.loop, index, feeder))
             pthread_cond_wait(&crew.has_work, &crew.lock);
     return NULL;
 }
 
 /* ---- Readiness ---- */
 
-static void start_lanes(int index)
+static void start_feeders(int index)
 {
     if (!crew.has_threads)
         crew.has_threads = ferry_new((size_t)ferry_machine_get()->accelerators * sizeof *crew.has_threads);
-    for (uintptr_t lane = 0; lane < FERRY_LANES && !crew.has_threads[index]; lane++)
-        start_thread(feed_device, (void *)((uintptr_t)index * FERRY_LANES + lane));
+    for (uintptr_t feeder = 0; feeder < FERRY_FEEDERS && !crew.has_threads[index]; feeder++)
+        start_thread(feed_device, (void *)((uintptr_t)index * FERRY_FEEDERS + feeder));
     crew.has_threads[index] = true;
 }
 
@@ -114,7 +114,7 @@ static bool call_roll(ferry_loop *loop)
         loop->policy.expects_more |= member->is_invited && readiness == FERRY_PREPARING;
         has_any |= loop->policy.workers[i].is_available;
         if (loop->policy.workers[i].is_available && !member->device->is_host)
-            start_lanes(i);
+            start_feeders(i);
     }
     return has_any;
 }

@@ -27,7 +27,7 @@ typedef struct ferry_holding {
 } ferry_holding;
 
 /* What one thread needs to run chunks on a device. With two, one's copies overlap the other's kernel. */
-typedef struct ferry_lane {
+typedef struct ferry_feeder {
     ferry_stream *stream; /* null on the host */
     ferry_block *window;  /* for a chunk's slices of the operands that are not kept */
     ferry_block *staging; /* on the host, for results that must arrive whole before they count */
@@ -35,14 +35,14 @@ typedef struct ferry_lane {
     void *arguments;
     uintptr_t *globals;
     uintptr_t *biases, *staging_biases; /* each operand's, for the present chunk */
-} ferry_lane;
+} ferry_feeder;
 
 /* A device's part in the run. */
 typedef struct ferry_member {
     ferry_device *device;
     bool is_invited;
     atomic_bool wants_overlap;
-    ferry_lane lanes[FERRY_LANES];
+    ferry_feeder feeders[FERRY_FEEDERS];
     pthread_mutex_t kernel_lock;
 
     pthread_mutex_t lock; /* guards the rest */
@@ -81,7 +81,7 @@ typedef struct ferry_timing {
 /* The most iterations whose data fits the device at once; 0 if none do. */
 long ferry_member_capacity(const ferry_loop *loop, const ferry_member *member, long grain);
 /* If it fails, the chunk has had no effect that a second run would double. */
-ferry_status ferry_member_run(ferry_loop *loop, ferry_member *member, int lane, ferry_chunk chunk, ferry_timing *out);
+ferry_status ferry_member_run(ferry_loop *loop, ferry_member *member, int feeder, ferry_chunk chunk, ferry_timing *out);
 void ferry_member_destroy(const ferry_loop *loop, ferry_member *member);
 
 /* results.c */

@@ -13,7 +13,7 @@
 enum {
     ALIGNMENT = 64,           /* a copy keeps the original's, up to this */
     PIPELINE_BYTES = 1 << 25, /* larger slices would only delay the first kernel and the last copy */
-    OVERLAPPED_PARTS = 32     /* copies that take less of a kernel's time are not worth a second lane */
+    OVERLAPPED_PARTS = 32     /* copies that take less of a kernel's time are not worth a second feeder */
 };
 static const double least_overlapped_seconds = 50e-6;
 
@@ -22,7 +22,7 @@ typedef struct task {
     ferry_loop *loop;
     const ferry_operands *operands;
     ferry_member *member;
-    ferry_lane *lane;
+    ferry_feeder *feeder;
     ferry_chunk chunk;
 } task;
 
@@ -96,8 +96,8 @@ long ferry_member_capacity(const ferry_loop *loop, const ferry_member *member, l
     pthread_mutex_unlock(&loop->home->lock);
     if (used > member->device->info.memory_bytes)
         return 0;
-    /* Each lane's window is rounded up, and kernels need scratch. */
-    size_t room = (member->device->info.memory_bytes - used) / (2 * FERRY_LANES + 1);
+    /* Each feeder's window is rounded up, and kernels need scratch. */
+    size_t room = (member->device->info.memory_bytes - used) / (2 * FERRY_FEEDERS + 1);
     long most = iterations_within(operands, member, room);
     long piped = iterations_within(operands, member, PIPELINE_BYTES);
     piped = piped > grain ? piped : grain;
@@ -155,22 +155,22 @@ static ferry_status set_up(ferry_loop *loop, ferry_member *member)
 }
 
 /* The caller holds the member's lock. */
-static ferry_status open_lane(const task *work)
+static ferry_status open_feeder(const task *work)
 {
     ferry_member *member = work->member;
-    ferry_lane *lane = work->lane;
+    ferry_feeder *feeder = work->feeder;
     if (!member->plan)
         FERRY_TRY(set_up(work->loop, member));
-    if (lane->arguments)
+    if (feeder->arguments)
         return FERRY_OK;
     if (!member->device->is_host)
-        FERRY_TRY(ferry_stream_open_lane(member->device, (int)(lane - member->lanes), &lane->stream));
-    lane->arguments = ferry_new(work->loop->call->argument_bytes);
-    lane->globals = ferry_new(work->loop->global_slots * sizeof *lane->globals);
-    lane->biases = ferry_new(work->operands->count * sizeof *lane->biases);
-    lane->staging_biases = ferry_new(work->operands->count * sizeof *lane->biases);
+        FERRY_TRY(ferry_stream_open_feeder(member->device, (int)(feeder - member->feeders), &feeder->stream));
+    feeder->arguments = ferry_new(work->loop->call->argument_bytes);
+    feeder->globals = ferry_new(work->loop->global_slots * sizeof *feeder->globals);
+    feeder->biases = ferry_new(work->operands->count * sizeof *feeder->biases);
+    feeder->staging_biases = ferry_new(work->operands->count * sizeof *feeder->biases);
     for (size_t i = 0; i < work->operands->count; i++)
-        lane->biases[i] = member->holdings[i].bias;
+        feeder->biases[i] = member->holdings[i].bias;
     return FERRY_OK;
 }
 
@@ -178,7 +178,7 @@ static ferry_status open_lane(const task *work)
 
 static ferry_status settle(const task *work)
 {
-    return work->lane->stream ? ferry_stream_wait(work->lane->stream) : FERRY_OK;
+    return work->feeder->stream ? ferry_stream_wait(work->feeder->stream) : FERRY_OK;
 }
 
 static ferry_status send_slices(const task *work, size_t index, uintptr_t bias, const ferry_intervals *slices)
@@ -186,7 +186,7 @@ static ferry_status send_slices(const task *work, size_t index, uintptr_t bias, 
     const ferry_operand *operand = &work->operands->all[index];
     if (operand->flags & FERRY_MAP_TO)
         FERRY_EACH_INTERVAL(run, slices)
-            FERRY_TRY(ferry_copy_between(work->lane->stream, run->begin + bias, ferry_machine_get()->host, run->begin,
+            FERRY_TRY(ferry_copy_between(work->feeder->stream, run->begin + bias, ferry_machine_get()->host, run->begin,
                                          ferry_interval_bytes(*run), operand->name));
     return FERRY_OK;
 }
@@ -204,7 +204,7 @@ static ferry_status fetch_kept(const task *work, size_t index)
     ferry_status status = FERRY_OK;
     if (missing.count && sources)
         status =
-            ferry_replicas_read(sources, work->operands->all[index].name, work->lane->stream, holding->bias, &wanted);
+            ferry_replicas_read(sources, work->operands->all[index].name, work->feeder->stream, holding->bias, &wanted);
     else if (missing.count)
         status = send_slices(work, index, holding->bias, &missing);
     if (status == FERRY_OK) {
@@ -222,11 +222,11 @@ static ferry_status set_links(const task *work)
     ferry_member *member = work->member;
     for (size_t i = 0; i < work->operands->link_count && !member->has_links && member->device != work->loop->home;
          i++) {
-        const ferry_link *link = &work->operands->links[i];
+        const ferry_stored_pointer *link = &work->operands->links[i];
         uintptr_t place = link->place + member->holdings[link->holder].bias;
         uintptr_t value = link->value + member->holdings[link->target].bias;
-        if (work->lane->stream)
-            FERRY_TRY(ferry_upload(work->lane->stream, place, &value, sizeof value));
+        if (work->feeder->stream)
+            FERRY_TRY(ferry_upload(work->feeder->stream, place, &value, sizeof value));
         else
             memcpy((void *)place, &value, sizeof value);
     }
@@ -249,7 +249,7 @@ static ferry_interval staged_range(const task *work, size_t index)
     const ferry_operand *operand = &work->operands->all[index];
     if (operand->reduction)
         return operand->extent;
-    if (!work->lane->stream || operand->flags != (FERRY_MAP_TO | FERRY_MAP_FROM))
+    if (!work->feeder->stream || operand->flags != (FERRY_MAP_TO | FERRY_MAP_FROM))
         return (ferry_interval){0};
     return ferry_operand_hull(work->operands, index, work->chunk, true);
 }
@@ -261,7 +261,7 @@ static ferry_status lay_out(const task *work, ferry_interval (*range_of)(const t
     size_t bytes = 0;
     for (size_t i = 0; i < work->operands->count; i++)
         bytes += room_for(range_of(work, i));
-    FERRY_TRY(provide(pool, bytes, work->lane->stream, block));
+    FERRY_TRY(provide(pool, bytes, work->feeder->stream, block));
     uintptr_t room = bytes ? (*block)->address : 0;
     for (size_t i = 0; i < work->operands->count; i++) {
         ferry_interval range = range_of(work, i);
@@ -281,25 +281,25 @@ static ferry_interval window_range(const task *work, size_t index)
 /* Where the host has a chunk's partial result of a reduction. */
 static void *partial_of(const task *work, size_t index)
 {
-    const uintptr_t *biases = work->lane->stream ? work->lane->staging_biases : work->lane->biases;
+    const uintptr_t *biases = work->feeder->stream ? work->feeder->staging_biases : work->feeder->biases;
     return (void *)(work->operands->all[index].extent.begin + biases[index]);
 }
 
 static ferry_status fill_window(const task *work, size_t index)
 {
     const ferry_operand *operand = &work->operands->all[index];
-    const ferry_lane *lane = work->lane;
+    const ferry_feeder *feeder = work->feeder;
     if (operand->reduction) {
         size_t bytes = ferry_interval_bytes(operand->extent);
         ferry_merge_start(operand->reduction, partial_of(work, index), bytes);
-        return lane->stream
-                   ? ferry_copy_named(lane->stream, FERRY_TO_DEVICE, operand->extent.begin + lane->biases[index],
+        return feeder->stream
+                   ? ferry_copy_named(feeder->stream, FERRY_TO_DEVICE, operand->extent.begin + feeder->biases[index],
                                       (uintptr_t)partial_of(work, index), bytes, operand->name)
                    : FERRY_OK;
     }
     ferry_intervals slices = {0};
     ferry_operand_slices(work->operands, index, work->chunk, false, &slices);
-    ferry_status status = send_slices(work, index, lane->biases[index], &slices);
+    ferry_status status = send_slices(work, index, feeder->biases[index], &slices);
     ferry_intervals_clear(&slices);
     return status;
 }
@@ -307,9 +307,10 @@ static ferry_status fill_window(const task *work, size_t index)
 static ferry_status make_room(const task *work)
 {
     ferry_device *device = work->member->device;
-    ferry_lane *lane = work->lane;
-    FERRY_TRY(lay_out(work, window_range, &device->memory, &lane->window, lane->biases));
-    return lane->stream ? lay_out(work, staged_range, &device->pinned, &lane->staging, lane->staging_biases) : FERRY_OK;
+    ferry_feeder *feeder = work->feeder;
+    FERRY_TRY(lay_out(work, window_range, &device->memory, &feeder->window, feeder->biases));
+    return feeder->stream ? lay_out(work, staged_range, &device->pinned, &feeder->staging, feeder->staging_biases)
+                          : FERRY_OK;
 }
 
 static ferry_status fill_windows(const task *work)
@@ -339,13 +340,13 @@ static ferry_size in_strips(ferry_size iterations, ferry_size cores)
 static ferry_call bind_call(const task *work)
 {
     ferry_call call = *work->loop->call;
-    uint64_t *words = memcpy(work->lane->arguments, call.arguments, call.argument_bytes);
+    uint64_t *words = memcpy(work->feeder->arguments, call.arguments, call.argument_bytes);
     words[work->loop->spread->from_slot] = (uint64_t)work->chunk.begin;
     words[work->loop->spread->to_slot] = (uint64_t)work->chunk.end;
     for (size_t i = 0; i < work->operands->binding_count; i++) {
         const ferry_binding *binding = &work->operands->bindings[i];
-        (binding->is_global ? work->lane->globals : words)[binding->slot] =
-            binding->value + work->lane->biases[binding->operand];
+        (binding->is_global ? work->feeder->globals : words)[binding->slot] =
+            binding->value + work->feeder->biases[binding->operand];
     }
     call.arguments = words;
     call.address_count = 0;
@@ -360,16 +361,16 @@ static ferry_status launch(const task *work)
 {
     const ferry_loop *loop = work->loop;
     ferry_device *device = work->member->device;
-    ferry_lane *lane = work->lane;
+    ferry_feeder *feeder = work->feeder;
     ferry_call call = bind_call(work);
-    if (!lane->stream)
-        return ferry_launch_on_host(device, loop->kernel, &call, lane->globals);
-    size_t table_bytes = loop->global_slots * sizeof *lane->globals;
-    FERRY_TRY(provide(&device->memory, table_bytes, lane->stream, &lane->table));
+    if (!feeder->stream)
+        return ferry_launch_on_host(device, loop->kernel, &call, feeder->globals);
+    size_t table_bytes = loop->global_slots * sizeof *feeder->globals;
+    FERRY_TRY(provide(&device->memory, table_bytes, feeder->stream, &feeder->table));
     if (table_bytes)
-        FERRY_TRY(ferry_upload(lane->stream, lane->table->address, lane->globals, table_bytes));
-    FERRY_TRY(ferry_launch_translated(lane->stream, loop->site, work->member->plan, &call,
-                                      table_bytes ? lane->table->address : 0));
+        FERRY_TRY(ferry_upload(feeder->stream, feeder->table->address, feeder->globals, table_bytes));
+    FERRY_TRY(ferry_launch_translated(feeder->stream, loop->site, work->member->plan, &call,
+                                      table_bytes ? feeder->table->address : 0));
     return settle(work);
 }
 
@@ -389,15 +390,15 @@ static ferry_intervals results_of(const task *work, size_t index)
 
 static ferry_status receive_results(const task *work)
 {
-    const ferry_lane *lane = work->lane;
+    const ferry_feeder *feeder = work->feeder;
     ferry_status status = FERRY_OK;
-    for (size_t i = 0; i < work->operands->count && lane->stream; i++) {
+    for (size_t i = 0; i < work->operands->count && feeder->stream; i++) {
         ferry_intervals results = results_of(work, i);
-        uintptr_t to = ferry_interval_bytes(staged_range(work, i)) ? lane->staging_biases[i] : 0;
+        uintptr_t to = ferry_interval_bytes(staged_range(work, i)) ? feeder->staging_biases[i] : 0;
         FERRY_EACH_INTERVAL(run, &results)
             if (status == FERRY_OK)
                 status =
-                    ferry_copy_named(lane->stream, FERRY_FROM_DEVICE, run->begin + to, run->begin + lane->biases[i],
+                    ferry_copy_named(feeder->stream, FERRY_FROM_DEVICE, run->begin + to, run->begin + feeder->biases[i],
                                      ferry_interval_bytes(*run), work->operands->all[i].name);
         ferry_intervals_clear(&results);
     }
@@ -417,13 +418,14 @@ static void deliver(const task *work, size_t index)
     } else if (ferry_interval_bytes(staged_range(work, index))) {
         ferry_intervals results = results_of(work, index);
         FERRY_EACH_INTERVAL(run, &results)
-            memcpy((void *)run->begin, (void *)(run->begin + work->lane->staging_biases[index]),
+            memcpy((void *)run->begin, (void *)(run->begin + work->feeder->staging_biases[index]),
                    ferry_interval_bytes(*run));
         ferry_intervals_clear(&results);
     }
 }
 
-/* The chunk counts from here on, unless the other lane has given the device up. The caller holds the member's lock. */
+/* The chunk counts from here on, unless the other feeder has given the device up. The caller holds the member's lock.
+ */
 static ferry_status commit(const task *work)
 {
     if (work->member->device->is_lost)
@@ -445,7 +447,7 @@ static ferry_status timed(task_step *step, const task *work, double *seconds)
     return status;
 }
 
-/* The wait for the lock is the other lane's time. */
+/* The wait for the lock is the other feeder's time. */
 static ferry_status timed_under(pthread_mutex_t *lock, task_step *step, const task *work, double *seconds)
 {
     pthread_mutex_lock(lock);
@@ -461,7 +463,7 @@ static ferry_status run_task(const task *work, ferry_timing *out)
     double computing = 0;
     double allocating = 0; /* the pools make that a cost of the first run alone */
     *out = (ferry_timing){0};
-    FERRY_TRY(timed_under(&member->lock, open_lane, work, &allocating));
+    FERRY_TRY(timed_under(&member->lock, open_feeder, work, &allocating));
     FERRY_TRY(timed(make_room, work, &allocating));
     FERRY_TRY(timed_under(&member->lock, fetch_all_kept, work, &out->extra_seconds));
     FERRY_TRY(timed(fill_windows, work, &copying));
@@ -473,11 +475,11 @@ static ferry_status run_task(const task *work, ferry_timing *out)
     return FERRY_OK;
 }
 
-ferry_status ferry_member_run(ferry_loop *loop, ferry_member *member, int lane, ferry_chunk chunk, ferry_timing *out)
+ferry_status ferry_member_run(ferry_loop *loop, ferry_member *member, int feeder, ferry_chunk chunk, ferry_timing *out)
 {
     ferry_events_at(loop->site);
     ferry_span span = ferry_span_start(NULL);
-    ferry_status status = run_task(&(task){loop, &loop->operands, member, &member->lanes[lane], chunk}, out);
+    ferry_status status = run_task(&(task){loop, &loop->operands, member, &member->feeders[feeder], chunk}, out);
     FERRY_FINISH(&span, .kind = FERRY_EVENT_SHARE, .device = member->device,
                  .iterations = status == FERRY_OK ? (size_t)ferry_chunk_size(chunk) : 0);
     return status;
@@ -485,14 +487,14 @@ ferry_status ferry_member_run(ferry_loop *loop, ferry_member *member, int lane, 
 
 void ferry_member_destroy(const ferry_loop *loop, ferry_member *member)
 {
-    for (ferry_lane *lane = member->lanes; lane < member->lanes + FERRY_LANES; lane++) {
-        ferry_block_release(lane->window);
-        ferry_block_release(lane->staging);
-        ferry_block_release(lane->table);
-        free(lane->arguments);
-        free(lane->globals);
-        free(lane->biases);
-        free(lane->staging_biases);
+    for (ferry_feeder *feeder = member->feeders; feeder < member->feeders + FERRY_FEEDERS; feeder++) {
+        ferry_block_release(feeder->window);
+        ferry_block_release(feeder->staging);
+        ferry_block_release(feeder->table);
+        free(feeder->arguments);
+        free(feeder->globals);
+        free(feeder->biases);
+        free(feeder->staging_biases);
     }
     for (size_t i = 0; i < loop->operands.count && member->holdings; i++) {
         ferry_block_release(member->holdings[i].block);

@@ -219,7 +219,7 @@ static ferry_status add_link(ferry_operands *operands, ferry_device *home, const
     place target = {0};
     FERRY_TRY(resident_place(mapping, name, &target));
     target.operand.name = name;
-    ferry_link link = {
+    ferry_stored_pointer link = {
         .holder = add_operand(operands, holder->operand), .place = at, .value = attachment->value - mapping->bias};
     link.target = add_use(operands, &target, link.value, footprint);
     read_all(operands, link.holder, (ferry_interval){at, at + sizeof(void *)});

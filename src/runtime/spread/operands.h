@@ -36,17 +36,17 @@ typedef struct ferry_binding {
 } ferry_binding;
 
 /* A pointer in a resident operand. In each replica, it must lead to that device's replica of `target`. */
-typedef struct ferry_link {
+typedef struct ferry_stored_pointer {
     size_t holder, target;
     uintptr_t place, value;
-} ferry_link;
+} ferry_stored_pointer;
 
 typedef struct ferry_operands {
     long iterations;
     ferry_operand *all;
     ferry_touch *touches;
     ferry_binding *bindings;
-    ferry_link *links;
+    ferry_stored_pointer *links;
     size_t count, touch_count, binding_count, link_count;
     ferry_items streamed; /* the construct's items that were not mapped */
 } ferry_operands;

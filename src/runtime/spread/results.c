@@ -20,7 +20,7 @@ static ferry_replica *snapshot(const ferry_loop *loop, const ferry_operand *oper
 static ferry_status take_back_links(const ferry_operands *operands)
 {
     for (size_t i = 0; i < operands->link_count; i++) {
-        const ferry_link *link = &operands->links[i];
+        const ferry_stored_pointer *link = &operands->links[i];
         FERRY_TRY(ferry_replicas_take_back(operands->all[link->holder].mapping,
                                            (ferry_interval){link->place, link->place + sizeof(void *)}));
     }

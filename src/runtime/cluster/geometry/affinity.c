@@ -1,4 +1,4 @@
-#include "cluster/geometry/sharing.h"
+#include "cluster/geometry/affinity.h"
 
 #include "cluster/contract.h"
 

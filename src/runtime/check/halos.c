@@ -1,4 +1,4 @@
-/* shadows.c: what the cluster library needs to find the stale shadows of distributed arrays. */
+/* halos.c: what the cluster library needs to find the stale shadows of distributed arrays. */
 #include "check/places.h"
 #include "check/validity.h"
 

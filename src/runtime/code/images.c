@@ -1,4 +1,4 @@
-#include "code/finished.h"
+#include "code/images.h"
 
 #include "base/entry.h"
 
@@ -26,7 +26,7 @@ static struct image **link_to(const ferry_module *module)
     return link;
 }
 
-void ferry_finished_forget(const ferry_module *module)
+void ferry_image_forget(const ferry_module *module)
 {
     struct image **link = link_to(module);
     struct image *image = *link;
@@ -49,7 +49,7 @@ static ferry_status set_first_global(const ferry_device *device, ferry_program *
     return status;
 }
 
-bool ferry_finished_holds(const ferry_module *module, const ferry_reach *reach)
+bool ferry_image_holds(const ferry_module *module, const ferry_reach *reach)
 {
     for (size_t i = 0; i < reach->count; i++)
         if (reach->symbols[i]->module != module)
@@ -57,7 +57,7 @@ bool ferry_finished_holds(const ferry_module *module, const ferry_reach *reach)
     return reach->backend->loads_images && *link_to(module);
 }
 
-ferry_status ferry_finished_load(ferry_device *device, const ferry_module *module, ferry_program **out)
+ferry_status ferry_image_load(ferry_device *device, const ferry_module *module, ferry_program **out)
 {
     const struct image *image = *link_to(module);
     ferry_program *program = NULL;

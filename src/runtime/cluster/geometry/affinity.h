@@ -1,6 +1,6 @@
-/* sharing.h: how the ranks of one node divide its CPUs and devices. Every rank computes the same answer. */
-#ifndef FERRY_SHARING_H
-#define FERRY_SHARING_H
+/* affinity.h: how the ranks of one node divide its CPUs and devices. Every rank computes the same answer. */
+#ifndef FERRY_AFFINITY_H
+#define FERRY_AFFINITY_H
 
 #include <sched.h>
 #include <stdbool.h>

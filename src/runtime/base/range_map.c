@@ -1,5 +1,5 @@
 /* ranges.c: a treap. A node's address breaks ties in the order, and its hash is the node's priority. */
-#include "base/ranges.h"
+#include "base/range_map.h"
 
 #include <stdbool.h>
 
@@ -14,7 +14,7 @@ static bool precedes(const ferry_range *a, const ferry_range *b)
     return a->begin != b->begin ? a->begin < b->begin : (uintptr_t)a < (uintptr_t)b;
 }
 
-void ferry_ranges_insert(ferry_ranges *set, ferry_range *range)
+void ferry_range_map_insert(ferry_range_map *set, ferry_range *range)
 {
     ferry_range **link = &set->root;
     while (*link && priority(*link) > priority(range))
@@ -39,7 +39,7 @@ void ferry_ranges_insert(ferry_ranges *set, ferry_range *range)
     *lower = *higher = NULL;
 }
 
-void ferry_ranges_remove(ferry_ranges *set, ferry_range *range)
+void ferry_range_map_remove(ferry_range_map *set, ferry_range *range)
 {
     ferry_range **link = &set->root;
     while (*link != range)
@@ -62,7 +62,7 @@ void ferry_ranges_remove(ferry_ranges *set, ferry_range *range)
     *link = lower ? lower : higher;
 }
 
-ferry_range *ferry_ranges_at_or_before(const ferry_ranges *set, uintptr_t key)
+ferry_range *ferry_range_map_at_or_before(const ferry_range_map *set, uintptr_t key)
 {
     ferry_range *found = NULL;
     for (ferry_range *node = set->root; node; node = node->begin <= key ? node->right : node->left)
@@ -71,7 +71,7 @@ ferry_range *ferry_ranges_at_or_before(const ferry_ranges *set, uintptr_t key)
     return found;
 }
 
-ferry_range *ferry_ranges_at_or_after(const ferry_ranges *set, uintptr_t key)
+ferry_range *ferry_range_map_at_or_after(const ferry_range_map *set, uintptr_t key)
 {
     ferry_range *found = NULL;
     for (ferry_range *node = set->root; node; node = node->begin >= key ? node->left : node->right)
@@ -80,7 +80,7 @@ ferry_range *ferry_ranges_at_or_after(const ferry_ranges *set, uintptr_t key)
     return found;
 }
 
-ferry_range *ferry_ranges_next(const ferry_ranges *set, const ferry_range *range)
+ferry_range *ferry_range_map_next(const ferry_range_map *set, const ferry_range *range)
 {
     ferry_range *found = NULL;
     for (ferry_range *node = set->root; node; node = precedes(range, node) ? node->left : node->right)
@@ -89,13 +89,13 @@ ferry_range *ferry_ranges_next(const ferry_ranges *set, const ferry_range *range
     return found;
 }
 
-ferry_range *ferry_ranges_overlap(const ferry_ranges *set, uintptr_t begin, uintptr_t end)
+ferry_range *ferry_range_map_overlap(const ferry_range_map *set, uintptr_t begin, uintptr_t end)
 {
     if (begin >= end)
         return NULL;
-    ferry_range *range = ferry_ranges_at_or_before(set, begin);
+    ferry_range *range = ferry_range_map_at_or_before(set, begin);
     if (range && range->end > begin)
         return range;
-    range = ferry_ranges_at_or_after(set, begin);
+    range = ferry_range_map_at_or_after(set, begin);
     return range && range->begin < end ? range : NULL;
 }
