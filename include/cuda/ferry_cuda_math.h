@@ -62,13 +62,7 @@ FERRY_FORMULA(FERRY_DEVICE, float, __frcp_rn, 1 / x, float x)
 FERRY_FORMULA(FERRY_DEVICE, float, __fsqrt_rn, sqrtf(x), float x)
 FERRY_FORMULA(FERRY_DEVICE, double, __dsqrt_rn, sqrt(x), double x)
 FERRY_FORMULA(FERRY_DEVICE, float, __int2float_rn, (float)x, int x)
-/* These saturate, and give 0 for a NaN. */
-FERRY_FORMULA(FERRY_DEVICE, int, __float2int_rz,
-              x >= 2147483648.0F   ? 0x7fffffff
-              : x > -2147483648.0F ? (int)x
-              : x < 0              ? -0x7fffffff - 1
-                                   : 0,
-              float x)
+FERRY_FORMULA(FERRY_DEVICE, int, __float2int_rz, (int)x, float x)
 FERRY_FORMULA(FERRY_DEVICE, int, __float2int_rn, __float2int_rz(rintf(x)), float x)
 FERRY_FORMULA(FERRY_DEVICE, int, __float2int_rd, __float2int_rz(floorf(x)), float x)
 FERRY_FORMULA(FERRY_DEVICE, int, __float2int_ru, __float2int_rz(ceilf(x)), float x)

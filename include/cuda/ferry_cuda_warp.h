@@ -19,6 +19,38 @@ FERRY_DEVICE int ferry_rank(void)
     return (int)((threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x);
 }
 
+/* Resumable threads meet here whenever each has run up to a barrier or a yield. One that waits with a mask is held
+ * while a lane of that mask is still on its way. Without a mask, the lanes that are furthest back go first. */
+FERRY_DEVICE int ferry_next_state(int state, int place, unsigned mask)
+{
+    __shared__ unsigned char states[FERRY_MOST_BLOCK_THREADS];
+    __shared__ int places[FERRY_MOST_BLOCK_THREADS], is_busy, is_live;
+    __shared__ unsigned masks[FERRY_MOST_BLOCK_THREADS];
+    int rank = ferry_rank(), first = rank & -warpSize, threads = (int)(blockDim.x * blockDim.y * blockDim.z);
+    states[rank] = (unsigned char)state;
+    places[rank] = place;
+    masks[rank] = mask;
+    is_busy = is_live = 0;
+    __syncthreads();
+    int is_held = 0;
+    for (int other = first; state == FERRY_AT_WARP && other < first + warpSize && other < threads; other++) {
+        int is_awaited = (int)(mask >> (other & 31) & 1);
+        if (states[other] == FERRY_RUNS)
+            is_held |= is_awaited;
+        else if (states[other] == FERRY_AT_WARP && !(masks[other] >> (rank & 31) & 1))
+            is_held |= mask ? is_awaited : places[other] < place;
+    }
+    if (state < FERRY_AT_BLOCK)
+        is_busy = 1;
+    if (state != FERRY_DONE)
+        is_live = 1;
+    __syncthreads();
+    int goes_on = state == FERRY_AT_WARP ? !is_held : state == FERRY_AT_BLOCK && !is_busy;
+    int next = !is_live ? FERRY_ALL_DONE : goes_on ? FERRY_RUNS : state;
+    __syncthreads();
+    return next;
+}
+
 FERRY_NATIVE int __syncthreads_count(int holds)
 {
     __shared__ unsigned count;
@@ -42,18 +74,24 @@ FERRY_NATIVE int __syncthreads_and(int holds)
     return __syncthreads_count(!holds) == 0;
 }
 
+/* Each group of lanes counts its votes at its first lane. A mask of 0 stands for those that are here together. */
+FERRY_DEVICE unsigned ferry_vote(unsigned mask, int holds)
+{
+    __shared__ unsigned votes[FERRY_MOST_BLOCK_THREADS];
+    int rank = ferry_rank(), leader = (rank & -warpSize) + (mask ? __builtin_ctz(mask) : 0);
+    votes[leader] = 0;
+    __syncwarp(mask);
+    if (holds)
+        atomicAdd__uint(&votes[leader], 1U << (rank & 31));
+    __syncwarp(mask);
+    unsigned result = votes[leader];
+    __syncwarp(mask);
+    return result;
+}
+
 FERRY_NATIVE unsigned __ballot_sync(unsigned mask, int holds)
 {
-    __shared__ unsigned votes[FERRY_MOST_BLOCK_THREADS / warpSize];
-    int rank = ferry_rank();
-    votes[rank / warpSize] = 0;
-    __syncwarp(0);
-    if (holds)
-        atomicAdd__uint(&votes[rank / warpSize], 1U << rank % warpSize);
-    __syncwarp(0);
-    unsigned result = votes[rank / warpSize] & mask;
-    __syncwarp(0);
-    return result;
+    return ferry_vote(mask, holds) & mask;
 }
 
 FERRY_NATIVE int __any_sync(unsigned mask, int holds)
@@ -68,42 +106,37 @@ FERRY_NATIVE int __all_sync(unsigned mask, int holds)
 
 FERRY_NATIVE unsigned __activemask(void)
 {
-    return __ballot_sync(0xffffffffU, 1);
+    return ferry_vote(0, 1);
 }
 
-/* `source` may use `own`, this thread's lane among `width`, and gives another such lane. */
-#define FERRY_SHUFFLE(name, suffix, type, amount, source)                                          \
+/* Each lane puts its value in `room`, and `from` points at its own. `result` may use that, and `own`, the lane's number
+ * among `width`. It reads whole ranges of neighbours, which a CPU does with vectors, and only then chooses. */
+#define FERRY_SHUFFLE(name, suffix, type, amount, result)                                          \
     FERRY_NATIVE type name##_sync__##suffix(unsigned mask, type x, amount n, int width = warpSize) \
     {                                                                                              \
-        int rank = ferry_rank(), own = rank & (width - 1);                                         \
-        return ferry_exchange_##suffix(x, rank, rank - own + (source));                            \
+        __shared__ type room[warpSize + FERRY_MOST_BLOCK_THREADS + warpSize];                      \
+        int rank = ferry_rank(), own = rank & (width - 1), by = (int)n & (warpSize - 1);           \
+        __syncwarp(mask);                                                                          \
+        room[warpSize + rank] = x;                                                                 \
+        __syncwarp(mask);                                                                          \
+        type below = room[warpSize + rank - by], above = room[warpSize + rank + by];               \
+        return result;                                                                             \
     }                                                                                              \
     FERRY_DEVICE type name##__##suffix(type x, amount n, int width = warpSize)                     \
     {                                                                                              \
         return name##_sync__##suffix(__activemask(), x, n, width);                                 \
     }
 
-#define FERRY_SHUFFLES(suffix, type)                                                                     \
-    FERRY_DEVICE type ferry_exchange_##suffix(type x, int rank, int source)                              \
-    {                                                                                                    \
-        __shared__ type values[FERRY_MOST_BLOCK_THREADS];                                                \
-        values[rank] = x;                                                                                \
-        __syncwarp(0);                                                                                   \
-        type result = values[source];                                                                    \
-        __syncwarp(0);                                                                                   \
-        return result;                                                                                   \
-    }                                                                                                    \
-    FERRY_SHUFFLE(__shfl, suffix, type, int, (n & (width - 1)))                                          \
-    FERRY_SHUFFLE(__shfl_up, suffix, type, unsigned, n <= (unsigned)own ? own - (int)n : own)            \
-    FERRY_SHUFFLE(__shfl_down, suffix, type, unsigned, n < (unsigned)(width - own) ? own + (int)n : own) \
-    FERRY_SHUFFLE(__shfl_xor, suffix, type, int, ferry_partner(rank, own, n, width))
-
-/* A lane may read from an earlier group of `width`, but not from a later one. */
-FERRY_DEVICE int ferry_partner(int rank, int own, int bits, int width)
-{
-    int partner = (rank ^ (bits & (warpSize - 1))) - (rank - own);
-    return partner < width ? partner : own;
-}
+/* In an exclusive or, a lane may read from an earlier group of `width`, but not from a later one. */
+#define FERRY_SHUFFLES(suffix, type)                                                           \
+    FERRY_SHUFFLE(__shfl, suffix, type, int, room[warpSize + rank - own + (by & (width - 1))]) \
+    FERRY_SHUFFLE(__shfl_up, suffix, type, unsigned, own >= by ? below : x)                    \
+    FERRY_SHUFFLE(__shfl_down, suffix, type, unsigned, own + by < width ? above : x)           \
+    FERRY_SHUFFLE(__shfl_xor, suffix, type, int,                                               \
+                  (rank ^ by) >= rank - own + width ? x                                        \
+                  : by & (by - 1)                   ? room[warpSize + (rank ^ by)]             \
+                  : rank & by                       ? below                                    \
+                                                    : above)
 
 FERRY_SHUFFLES(int, int)
 FERRY_SHUFFLES(uint, unsigned)

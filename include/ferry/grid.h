@@ -15,4 +15,7 @@ __attribute__((noreturn)) void ferry_grid_misplaced(const char *function);
 void ferry_grid_assertion(int device, const char *test, const char *file, unsigned line, const char *function);
 void ferry_grid_trap(int device);
 
+/* The states of a resumable thread. */
+enum { FERRY_RUNS, FERRY_AT_WARP, FERRY_AT_BLOCK, FERRY_DONE, FERRY_ALL_DONE };
+
 #endif

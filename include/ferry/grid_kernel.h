@@ -33,8 +33,6 @@ typedef struct ferry_grid_kernel {
     ferry_size shared_bytes; /* that the source declares */
     long most_threads;       /* that it allows in a block, or 0 */
     int has_barriers;        /* also those of a warp's functions */
-    /* The smallest element that its CPU code reaches through an unsigned index that may wrap within a block, or 0. */
-    ferry_size wrapping_element_bytes;
     ferry_size cpu_gang_bytes;
     ferry_scratch gpu[FERRY_GPU_LANGUAGES];
     ferry_size granted_shared_bytes; /* the runtime's: the dynamic shared memory that the program has opted in to */

@@ -4,6 +4,7 @@
 #include "analysis/analysis.h"
 #include "c/diagnostic.h"
 #include "c/parse.h"
+#include "cpu/block/blocks.h"
 #include "cpu/placement.h"
 #include "cpu/teams.h"
 #include "dialects/cilk/cilk.h"
@@ -14,6 +15,7 @@
 #include "gpu/gpu.h"
 #include "ir/verify.h"
 #include "normalise/normalise.h"
+#include "schedule/grids.h"
 #include "schedule/schedule.h"
 #include "schedule/split.h"
 #include "spread/spread.h"
@@ -38,19 +40,33 @@ static const struct pass {
     form_pass *cpu, *gpu;
     bool routines; /* their forms too */
 } passes[] = {
-    {"grids", .run = lower_grids},                /* hand-written kernels */
-    {"routines", .run = find_routines},           /* what device code calls */
-    {"shared", .run = redirect_shared_variables}, /* shared globals, through pointers */
-    {"pointers", .run = classify_pointers},       /* which may be ends, and which are stored */
-    {"inline", .run = inline_routines},           /* callees into their callers */
-    {"loops", .run = settle_loops},               /* scalars, reductions and proofs */
-    {"extents", .run = infer_extents},            /* of pointers without a clause */
-    {"fusion", .run = fuse_loops},                /* of neighbouring loops */
-    {"split", .run = split_requests},             /* serial code apart from parallel */
-    {"plan", .run = plan_regions},                /* regions into kernels */
-    {"spread", .run = spread_loops},              /* slices of spread loops */
-    {"teams", .run = find_exact_teams},           /* which kernels can tell their threads apart */
-    {"forms", .run = start_forms},                /* a copy for CPUs and one for GPUs */
+    {"grids", .run = lower_grids},                    /* hand-written kernels */
+    {"grid-inline", .run = inline_into_grids},        /* their callees; then a copy for each kind of device */
+    {"waits", .run = mark_waits},                     /* spin loops yield */
+    {"lockstep", .run = keep_warps_in_step},          /* barriers around volatile stores */
+    {"cuda-library", .run = expand_cuda_library},     /* atomics, shuffles and barriers */
+    {"resumable", .run = make_threads_resumable},     /* threads that wait become coroutines */
+    {"built-ins", .run = resolve_built_ins},          /* threadIdx and shared variables */
+    {"routines", .run = find_routines},               /* what device code calls */
+    {"gpu-arithmetic", .run = follow_gpu_arithmetic}, /* where C leaves results undefined */
+    {"block-shapes", .run = specialise_block_shapes}, /* a version for a constant block */
+    {"thread-groups", .run = split_thread_indices},   /* threadIdx.x / 16 and % 16 */
+    {"shared", .run = redirect_shared_variables},     /* shared globals, through pointers */
+    {"pointers", .run = classify_pointers},           /* which may be ends, and which are stored */
+    {"inline", .run = inline_routines},               /* callees into their callers */
+    {"loops", .run = settle_loops},                   /* scalars, reductions and proofs */
+    {"extents", .run = infer_extents},                /* of pointers without a clause */
+    {"fusion", .run = fuse_loops},                    /* of neighbouring loops */
+    {"split", .run = split_requests},                 /* serial code apart from parallel */
+    {"plan", .run = plan_regions},                    /* regions into kernels */
+    {"spread", .run = spread_loops},                  /* slices of spread loops */
+    {"block-values", .run = normalise_blocks},        /* indices written out */
+    {"grid-strides", .run = share_grid_strides},      /* all threads take each turn together */
+    {"gpu-blocks", .run = schedule_grids_for_gpus},   /* a block as one fork */
+    {"cpu-blocks", .run = schedule_blocks},           /* a block as loops over its threads */
+    {"block-vectors", .run = vectorise_blocks},       /* those loops in vectors */
+    {"teams", .run = find_exact_teams},               /* which kernels can tell their threads apart */
+    {"forms", .run = start_forms},                    /* a copy for CPUs and one for GPUs */
 
     {"order", .cpu = keep_order, .gpu = keep_order},
     {"collapse", .cpu = collapse_nests, .gpu = collapse_nests},

@@ -12,23 +12,8 @@ __global__ void rows(int *out, int n)
     *out = row[0][0] + dynamic[0][0];
 }
 
-__global__ void lasting(int *out, int n)
-{
-    static int(*row)[n]; // error: an array of variable size is not allowed in a kernel
-    typedef int line[n]; // error: an array of variable size is not allowed in a kernel
-    *out = row[0][0] + sizeof(line);
-}
-
 __global__ void large(int *out) // error: declares 80000 bytes of shared memory
 {
     __shared__ int room[20000];
     *out = room[0];
-}
-
-__global__ void backward(int *out)
-{
-again: // error: a goto may pass a barrier only forward
-    __syncthreads();
-    if (--out[threadIdx.x])
-        goto again;
 }

@@ -1,4 +1,8 @@
-"""Writes a CUDA program of random kernels that have no race, and that prints a digest of each one's results."""
+"""Writes a CUDA program of random kernels that have no race, and that prints a digest of each one's results.
+
+They cut across barriers, warps and ranges of threads; give operators operands that C leaves undefined; pun types; and
+have threads wait for each other.
+"""
 
 import random
 
@@ -16,7 +20,7 @@ int main()
         for (unsigned i = 0; i < 2 * CELLS; i++)
             values[i] = i * 2654435761U >> 20;
         cudaMemcpy(device, values, sizeof values, cudaMemcpyHostToDevice);
-        kernels[k]<<<3, shapes[k]>>>(device, device + CELLS, 5 + k);
+        launch(k, device, device + CELLS, 5 + k);
         if (cudaMemcpy(values, device, sizeof values, cudaMemcpyDeviceToHost) != cudaSuccess)
             return 1;
         unsigned digest = 0;
@@ -37,6 +41,41 @@ __device__ unsigned pick(unsigned x, unsigned y)
         return x;
     return x ^ y;
 }
+
+__device__ int mutex, guarded[3 * KERNELS];
+
+/* A real number that is often outside the range of every integer. */
+__device__ float wild(unsigned x)
+{
+    return (float)((int)(x % 7) - 3) * (x & 8 ? 1e9F : x & 16 ? 1e19F : 77.5F);
+}
+
+/* A quotient by 0 has no particular value, but must not trap. */
+__device__ unsigned divided(int x, int y)
+{
+    volatile int quotient = x / y;
+    return y ? quotient : 1;
+}
+
+__device__ unsigned punned(unsigned x, unsigned y)
+{
+    __align__(16) float reals[4] = {(float)(x & 255), 1, 2, 3};
+    int4 words = *(int4 *)reals;
+    words.y = words.x;
+    *(int4 *)reals = words;
+    return (unsigned)reals[y & 1] + words.x;
+}
+
+__device__ void add_under_lock(int *sum, unsigned x)
+{
+    while (atomicCAS(&mutex, 0, 1))
+        ;
+    __threadfence();
+    int seen = *(volatile int *)sum;
+    *(volatile int *)sum = seen + (x & 255);
+    __threadfence();
+    atomicExch(&mutex, 0);
+}
 """
 
 
@@ -45,6 +84,8 @@ class Kernel:
 
     def __init__(self, seed: int) -> None:
         self.random = random.Random(seed)
+        self.number = seed % KERNELS
+        self.waits = self.number % 4 == 3  # the others keep to the faster schedule
         self.names = 0
 
     def fresh(self) -> str:
@@ -56,10 +97,12 @@ class Kernel:
 
     def index(self, agreed: list[str]) -> str:
         start = self.random.choice(["threadIdx.x", "(int)threadIdx.x", "own", "threadIdx.y", "(long)threadIdx.x"])
+        if self.random.randrange(6) == 0:
+            start = f"(threadIdx.x {self.random.choice(['/ 8', '% 8', '>> 4', '& 15', '% 24', '/ 32'])})"
         return f"({start} {self.random.choice('+-')} {self.agreed(agreed)})"
 
     def value(self, agreed: list[str], depth: int = 2) -> str:
-        pick = self.random.randrange(9 if depth else 4)
+        pick = self.random.randrange(11 if depth else 4)
         if pick < 4:
             leaves = [self.random.choice(VARIABLES), self.agreed(agreed), self.index(agreed), "in[own + n]"]
             return f"(unsigned){leaves[pick]}"
@@ -68,7 +111,20 @@ class Kernel:
             return f"{self.random.choice(['pick', 'min'])}({left}, {right})"
         if pick == 5:
             return f"({self.test(agreed)} ? {left} : {right})"
+        if pick > 8:
+            return self.undefined_in_c(left, right)
         return f"({left} {self.random.choice('+*^-')} {right})"
+
+    def undefined_in_c(self, left: str, right: str) -> str:
+        integer = self.random.choice(["int", "unsigned", "long long", "unsigned long long"])
+        return self.random.choice(
+            [
+                f"(unsigned)(({integer})wild({left} + in[own]) / 3)",
+                f"(unsigned)(({integer}){left} {self.random.choice(['<<', '>>'])} ({right} + in[own]) % 80)",
+                f"divided({left} & 0xffff, ({right} + in[own]) % 3)",
+                f"punned({left}, {right})",
+            ]
+        )
 
     def test(self, agreed: list[str]) -> str:
         pick, relation = self.random.randrange(8), self.random.choice(["<", "<=", ">", ">=", "==", "!="])
@@ -86,12 +142,25 @@ class Kernel:
 
     def exchange(self, agreed: list[str]) -> str:
         target, value = self.random.choice(VARIABLES), self.value(agreed)
+        if self.waits and self.random.randrange(2):
+            return self.wait(target, value)
         return self.random.choice(
             [
                 f"room[own] = {value}; __syncthreads(); {target} += room[(own + 5) % threads]; __syncthreads();",
-                f"{target} ^= __shfl_xor_sync(~0U, {value}, 3);",
+                f"{target} ^= __shfl_{self.random.choice(['xor_', 'up_', 'down_', ''])}sync(~0U, {value}, "
+                f"{self.random.choice(['3', '4', 'n', 'own % 5'])}, {self.random.choice([8, 32])});",
                 f"{target} += __syncthreads_count({self.test(agreed)});",
             ]
+        )
+
+    def wait(self, target: str, value: str) -> str:
+        """Each thread takes a lock, or waits for a value from a later thread."""
+        total = f"guarded[3 * {self.number} + blockIdx.x]"
+        if self.random.randrange(2):
+            return f"add_under_lock(&{total}, {value}); __syncthreads(); {target} += {total}; __syncthreads();"
+        return (
+            f"flags[own] = 0; __syncthreads(); if (own + 20 < threads) {{ while (!flags[own + 20]); "
+            f"{target} += flags[own + 20]; }} flags[own] = {value} | 1; __syncthreads();"
         )
 
     def loop(self, agreed: list[str], together: bool, depth: int) -> str:
@@ -99,7 +168,8 @@ class Kernel:
         if pick == 0:
             start = self.random.choice(["int", "unsigned", "size_t"])
             body = f"{self.random.choice(VARIABLES)} += in[{name}] * {self.value(agreed)};"
-            return f"for ({start} {name} = threadIdx.x; {name} < 9 * n; {name} += blockDim.x) {{ {body} }}"
+            step = self.random.choice([f"{name} += blockDim.x", f"{name} = {name} + blockDim.x"])
+            return f"for ({start} {name} = threadIdx.x; {name} < 9 * n; {step}) {{ {body} }}"
         bound = [f"(int)({self.random.choice(VARIABLES)} % 4)", "3", "n % 4", "n % 3 + 1"][pick - 1]
         together &= pick > 1
         inner = [*agreed, name] if pick > 1 else agreed
@@ -140,11 +210,13 @@ class Kernel:
 __global__ void {name}(const unsigned *in, unsigned *out, int n)
 {{
 __shared__ unsigned room[96];
+__shared__ volatile unsigned flags[96];
 int threads = blockDim.x * blockDim.y * blockDim.z;
 int own = (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
 unsigned a = in[own], b = n, c = 1, d;
 d = room[own] = threadIdx.x;
 {{ {self.block([], True, 3)} }}
+{self.wait("b", "a") if self.waits else ""}
 {{ {self.block([], True, 2)} }}
 {save}
 if ({self.test([])}) return;
@@ -154,14 +226,21 @@ if ({self.test([])}) return;
 }}"""
 
 
+def launch(number: int, shape: str) -> str:
+    """Every other kernel gets its shape as a constant, for which a CPU has a version of its own."""
+    block = shape if number % 2 else f"pass({shape})"
+    return f"if (k == {number}) kernel{number}<<<3, {block}>>>(in, out, n);"
+
+
 def generate(seed: int) -> str:
-    names = [f"kernel{number}" for number in range(KERNELS)]
     shapes = random.Random(seed).choices(SHAPES, k=KERNELS)
     return "\n".join(
         [
             f"enum {{ CELLS = 512, KERNELS = {KERNELS} }};{PRELUDE}",
-            *(Kernel(seed * KERNELS + number).text(name) for number, name in enumerate(names)),
-            f"void (*kernels[])(const unsigned *, unsigned *, int) = {{{', '.join(names)}}};",
-            f"dim3 shapes[] = {{{', '.join(shapes)}}};{MAIN}",
+            *(Kernel(seed * KERNELS + number).text(f"kernel{number}") for number in range(KERNELS)),
+            "dim3 pass(dim3 shape) { return shape; }",
+            "void launch(int k, const unsigned *in, unsigned *out, int n) {",
+            *(launch(number, shape) for number, shape in enumerate(shapes)),
+            f"}}{MAIN}",
         ]
     )

@@ -1,6 +1,6 @@
 /* teams.c: thread loops, by loop fission at barriers. A program that is written for a GPU asks for many teams of
  * hundreds of threads. The cores then share the teams, and one core plays all the threads of a team, as it does those
- * of a CUDA block (see block/block.h).
+ * of a CUDA block (see block/fission.c).
  *
  *     fork value(256) { staged[@thread] = in[@thread]; barrier; out[@thread] = staged[255 - @thread]; }
  * becomes
@@ -12,7 +12,7 @@
 #include "cpu/teams.h"
 
 #include "c/diagnostic.h"
-#include "cpu/block/block.h"
+#include "cpu/block/blocks.h"
 #include "ir/library.h"
 #include "schedule/waits.h"
 
@@ -195,13 +195,12 @@ static void run_as_loops(const struct scheduler *scheduler, struct stmt *fork)
     visit_stmt(code, &(struct visitor){.stmt = lower_construct});
     visit_stmt(code, &(struct visitor){.expr = name_thread, .context = &player});
     simplify_for_gpu(code);
-    struct block_schedule block = {
-        .options = scheduler->options,
-        .code = {.body = code, .has_labels = has_users_labels(code)},
+    struct thread_code block = {
+        .target = GRID_ON_CPU,
+        .body = code,
         .thread = {player.thread, new_variable("y", INT_TYPE, at), new_variable("z", INT_TYPE, at)},
-        .extents = {player.threads, build_integer(1, INT_TYPE, at), build_integer(1, INT_TYPE, at)},
-        .gang = team};
-    append(team, schedule_block(&block));
+        .extents = {player.threads, build_integer(1, INT_TYPE, at), build_integer(1, INT_TYPE, at)}};
+    append(team, schedule_block(scheduler->options, &block, team));
     fork->body = team;
     fork->construct->forks = false;
 }

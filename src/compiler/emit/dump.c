@@ -91,6 +91,21 @@ static void dump_forms(struct printer *printer, const char *what, struct stmt *c
     }
 }
 
+static void dump_grid(struct printer *printer, struct grid *grid)
+{
+    static const char *const targets[] = {
+        [GRID_ON_CUDA] = "CUDA", [GRID_ON_OPENCL] = "OpenCL", [GRID_ON_CPU] = "a CPU"};
+    const struct kernel *kernel = &grid->kernel;
+    put_line(printer, "grid $s", kernel->name);
+    dump_tree(printer, "each thread", kernel->body);
+    LIST_EACH(code, unscheduled_codes(grid))
+        dump_tree(printer,
+                  arena_format("each thread on %s%s", targets[(*code)->target],
+                               *code == &grid->shaped ? ", in the usual block" : ""),
+                  (*code)->body);
+    dump_forms(printer, "", kernel->cpu.body, grid->gpu[FERRY_OPENCL], kernel->entries);
+}
+
 static void dump_item(struct printer *printer, const struct data_item *item)
 {
     static const char *const flags[] = {"to",     "from",     "always",    "present",      "no_create", "zero",
@@ -141,9 +156,6 @@ void emit_ir(struct module *module, struct text *out)
         dump_forms(&printer, "", kernel->cpu.body, kernel->gpu.body, kernel->entries);
         dump_forms(&printer, "finish ", kernel->cpu.finish, kernel->gpu.finish, kernel->finishes);
     }
-    LIST_EACH(grid, module->grids) {
-        const struct kernel *kernel = &(*grid)->kernel;
-        put_line(&printer, "grid $s", kernel->name);
-        dump_forms(&printer, "", kernel->cpu.body, (*grid)->gpu[FERRY_CUDA], kernel->entries);
-    }
+    LIST_EACH(grid, module->grids)
+        dump_grid(&printer, *grid);
 }

@@ -55,19 +55,11 @@ static void print_parameters(struct printer *printer, const struct kernel *kerne
     put(printer, "}, $d,\n", (long)kernel->captures.count);
 }
 
-static bool note_barrier(struct stmt *stmt, void *found)
-{
-    *(bool *)found |= is_construct(stmt, CONSTRUCT_BARRIER);
-    return true;
-}
-
 void print_grid_table(struct printer *printer, const struct grid *grid)
 {
     const struct kernel *kernel = &grid->kernel;
     const struct piece *pieces = kernel->compiled->pieces;
     const char *name = grid->function->name;
-    bool has_barriers = false;
-    visit_stmt(grid->gpu[FERRY_OPENCL], &(struct visitor){.stmt = note_barrier, .context = &has_barriers});
     put(printer, "static ferry_grid_kernel ferry_grid_of_$s = {\n", name);
     put(printer, "    {.module = &ferry_this_module, .code = $d, .cpu_flags = $d, .cpu = {", (long)kernel->number,
         (long)kernel->cpu.flags);
@@ -76,8 +68,8 @@ void print_grid_table(struct printer *printer, const struct grid *grid)
     put(printer, "}},\n    {$s, $s, $d}, (void (*)(void))$s,\n", text_quoted(kernel->token->file->name),
         text_quoted(name), (long)kernel->token->line, name);
     print_parameters(printer, kernel);
-    put(printer, "    sizeof(struct ferry_arguments_$s), $d, $d, $d, $d, ", kernel->name, grid->shared_bytes,
-        grid->function->launch_bounds[0], (long)has_barriers, grid->wrapping_element_bytes);
+    put(printer, "    sizeof(struct ferry_arguments_$s), $d, $d, $d, ", kernel->name, grid->shared_bytes,
+        grid->function->launch_bounds[0], (long)holds_barrier(grid->gpu[FERRY_OPENCL]));
     print_size(printer, pieces[LANGUAGE_CPU].gang_scratch);
     put(printer, "{");
     for (int language = 0; language < FERRY_GPU_LANGUAGES; language++) {

@@ -1,6 +1,4 @@
-/* grid.h: a hand-written kernel, whose body every thread of every block runs.
- * Its CONSTRUCT_BARRIER has the level LEVEL_THREAD if the whole block must reach it. With LEVEL_VECTOR, it only keeps
- * the threads that do reach it in step. */
+/* grid.h: a hand-written kernel, whose body every thread of every block runs. */
 #ifndef FERRY_IR_GRID_H
 #define FERRY_IR_GRID_H
 
@@ -10,27 +8,57 @@
 
 enum { AXES = 3, MOST_BLOCK_THREADS = 1024 };
 
+/* The `levels` of a CONSTRUCT_BARRIER in such a kernel. */
+enum barrier_kind {
+    BARRIER_YIELD = 0,            /* waits for nobody, but lets the other threads run */
+    BARRIER_BLOCK = LEVEL_THREAD, /* all threads that have not returned must reach it */
+    BARRIER_WARP = LEVEL_VECTOR /* keeps those that reach it in step; `value`, if set, is the mask of a warp's lanes */
+};
+
+enum grid_target { GRID_ON_CUDA = FERRY_CUDA, GRID_ON_OPENCL = FERRY_OPENCL, GRID_ON_CPU, GRID_TARGETS };
+
+/* What one thread runs on one kind of device, with every call that it can see through inlined. */
+struct thread_code {
+    enum grid_target target;
+    struct stmt *body; /* passes overwrite this node, which is among the module's `grid_bodies` */
+    symbol_list shared;
+    /* Off CUDA, threadIdx as ints and blockIdx as unsigned. The schedule declares them. */
+    struct symbol *thread[AXES], *block[AXES];
+
+    /* On a CPU. */
+    struct expr *extents[AXES]; /* the block's, as ints */
+    struct symbol *group;       /* stands for thread[0] / group_size; or null */
+    long group_size;
+    stmt_list thread_loops; /* in the form: those over x, whose iterations are independent */
+};
+typedef LIST(struct thread_code *) thread_code_list;
+
 struct grid {
     struct symbol *function;
-    struct kernel kernel; /* its captures are the arguments that ferry/grid_kernel.h lists */
+    /* Its captures are the arguments that ferry/grid_kernel.h lists. Its body gives way to `codes`, and each of those
+     * to a form. */
+    struct kernel kernel;
+    struct thread_code codes[GRID_TARGETS];
+    long usual_block[AXES];    /* the extents that all launches in the unit give; the first is 0 if there are none */
+    struct thread_code shaped; /* the CPU's code for those; its body may be null */
     /* For each GPU language, the declarations of the shared variables and then a CONSTRUCT_FORK. */
     struct stmt *gpu[FERRY_GPU_LANGUAGES];
-    long shared_bytes;           /* that the source declares */
-    long wrapping_element_bytes; /* see ferry_grid_kernel */
+    long shared_bytes; /* that the source declares */
 };
 
-/* What one thread runs, with every call that it can see through inlined. */
-struct thread_code {
-    struct stmt *body;
-    symbol_list shared;
-    bool has_labels; /* of the source's own; those of inlining only end a block that jumps to them */
-};
+struct stmt *new_barrier(enum barrier_kind kind, const struct token *at);
+struct stmt *new_label(struct symbol *label);
+struct stmt *new_goto(struct symbol *label, const struct token *at);
+/* Turns each `break` of the loop whose body this is into a jump. */
+void redirect_breaks(struct stmt *body, struct symbol *label);
+bool holds_barrier(struct stmt *stmt);
+/* `number` is a FERRY_GRID_EXTENTS or the like. */
+struct expr *grid_argument(const struct grid *grid, int number);
+/* Declares the three indices that `number` stands for, within the extents that start at this argument. */
+void declare_indices(const struct grid *grid, struct stmt *block, struct expr *number, int extents,
+                     struct symbol *const indices[AXES]);
 
-static inline struct stmt *new_barrier(unsigned level, const struct token *at)
-{
-    struct stmt *barrier = new_construct(CONSTRUCT_BARRIER, NULL, at);
-    barrier->construct->levels = level;
-    return barrier;
-}
+/* Those that have been made, and that no form has replaced yet. */
+thread_code_list unscheduled_codes(struct grid *grid);
 
 #endif

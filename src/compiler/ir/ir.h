@@ -155,8 +155,7 @@ struct symbol_facts {
     struct symbol *bound_to; /* devices call this function instead */
     struct routine *code;
 
-    int global_number;            /* from 1, among the module's globals */
-    struct variable_notes *notes; /* of the last hand-written kernel that was scheduled with it */
+    int global_number; /* from 1, among the module's globals */
 };
 
 /* A function that device code calls. */

@@ -159,6 +159,9 @@ struct flaw verify_module(const struct module *module)
         verify_functions(kernel, kernel->finishes, &flaw);
     }
     LIST_EACH(grid, module->grids) {
+        verify_tree((*grid)->kernel.body, SOURCE, &flaw);
+        LIST_EACH(code, unscheduled_codes(*grid))
+            verify_tree((*code)->body, SOURCE, &flaw);
         verify_form(&(*grid)->kernel, (*grid)->kernel.cpu.body, FORM, &flaw);
         for (int language = 0; language < FERRY_GPU_LANGUAGES; language++)
             verify_form(&(*grid)->kernel, (*grid)->gpu[language], FORM, &flaw);

@@ -5,7 +5,6 @@
 #include "cudart/private.h"
 #include "ferry/grid.h"
 
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -52,28 +51,12 @@ static bool was_freed(ferry_device *device, const char *pointer)
            !ferry_pool_find(&device->memory, address - 1) && !ferry_pool_find(&device->pinned, address - 1);
 }
 
-static void warn_of_wrapping(const ferry_device *device, const ferry_grid_kernel *kernel, const char *name,
-                             size_t bytes)
-{
-    static _Atomic(const ferry_grid_kernel *) warned;
-    if (device->backend->language != FERRY_RUNS_CPU_CODE || !kernel->wrapping_element_bytes ||
-        bytes / kernel->wrapping_element_bytes <= UINT_MAX - FERRY_MOST_BLOCK_THREADS ||
-        atomic_exchange(&warned, kernel) == kernel)
-        return;
-    ferry_fail(FERRY_INVALID,
-               "'%s' may have 2^32 elements, and on a CPU an unsigned index must not wrap in the middle of a block's "
-               "row; compute indices as size_t",
-               name);
-    ferry_warn(&kernel->site, device);
-}
-
 static cudaError_t check_pointer(ferry_device *device, const ferry_grid_kernel *kernel, const char *name,
                                  const void *value)
 {
     const char *pointer = NULL;
     memcpy(&pointer, value, sizeof pointer);
     ferry_cudart_object known = ferry_cudart_find(pointer);
-    warn_of_wrapping(device, kernel, name, known.bytes);
     if (!pointer || known.kind || !was_freed(device, pointer))
         return cudaSuccess;
     ferry_fail(FERRY_INVALID, "'%s' points to memory that was freed, so the kernel is not launched", name);

@@ -81,11 +81,12 @@ FERRY_API cudaError_t cudaFree(void *pointer)
     return give_back(pointer, FERRY_CUDART_DEVICE_MEMORY, FERRY_CUDART_MANAGED);
 }
 
-/* An OpenCL kernel cannot reach pinned memory. */
+/* Kernels may use this memory too, and OpenCL's cannot reach what is merely pinned. */
 FERRY_API cudaError_t cudaHostAlloc(void **pointer, size_t bytes, unsigned flags)
 {
     ferry_device *device = ferry_cudart_current();
-    if ((flags & cudaHostAllocMapped) && !device->backend->reaches_pinned_memory)
+    (void)flags;
+    if (!device->backend->reaches_pinned_memory)
         return take_from_heap(FERRY_CUDART_MAPPED, bytes, pointer);
     return take_from_pool(&device->pinned, FERRY_CUDART_PINNED, bytes, pointer);
 }
@@ -98,9 +99,7 @@ FERRY_API cudaError_t cudaMallocHost(void **pointer, size_t bytes)
 FERRY_API cudaError_t cudaHostGetDevicePointer(void **device_pointer, void *host_pointer, unsigned flags)
 {
     ferry_cudart_kind kind = ferry_cudart_find(host_pointer).kind;
-    bool reaches_pinned = ferry_cudart_current()->backend->reaches_pinned_memory;
-    CUDA_REQUIRE(device_pointer && !flags &&
-                     (kind == FERRY_CUDART_MAPPED || (kind == FERRY_CUDART_PINNED && reaches_pinned)),
+    CUDA_REQUIRE(device_pointer && !flags && (kind == FERRY_CUDART_MAPPED || kind == FERRY_CUDART_PINNED),
                  cudaErrorInvalidValue);
     *device_pointer = host_pointer;
     return cudaSuccess;

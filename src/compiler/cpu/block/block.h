@@ -1,59 +1,36 @@
-/* block.h: runs one block of a grid on one CPU thread.
- * The code is cut into pieces, and each piece becomes a loop over the threads that take part. Those are kept as runs
- * of neighbours along x, so that a piece needs no mask and the host compiler can vectorise it. Control flow that holds
- * a barrier stays outside the loops. A variable on which all threads agree exists once; one that only one piece uses
- * is that loop's own; any other becomes an array. */
+/* block.h: what the files that schedule a block share. */
 #ifndef FERRY_BLOCK_H
 #define FERRY_BLOCK_H
 
+#include "analysis/affine.h"
+#include "analysis/variance.h"
+#include "cpu/block/blocks.h"
 #include "ir/grid.h"
 
-struct variable_notes {
-    const void *round; /* in which they hold */
-    bool is_threads;   /* a thread's own variable */
-    bool varies;       /* threads may disagree on it */
-    bool escapes;
-    const void *region; /* the same threads run everything in one region */
-    int depth, piece;   /* how many wide loops hold its declaration; the first piece that uses it */
-    bool crosses;       /* its value passes from one piece to another */
-    struct symbol *array;
+/* What is known of a block's code. A run is a range of neighbouring threads along x. */
+struct block_facts {
+    struct thread_code *code;
+    struct variance *in_block, *in_run;
 };
-
-struct block_schedule {
-    const struct options *options;
-    struct thread_code code;
-    struct symbol *thread[AXES]; /* the code's threadIdx */
-    struct expr *extents[AXES];
-    struct stmt *gang;           /* gets what comes before the first block */
-    const void *round;           /* new each time that the variables are noted */
-    long wrapping_element_bytes; /* see ferry_grid_kernel */
-};
-
-/* fission.c */
-struct stmt *schedule_block(struct block_schedule *block);
 
 /* uniform.c */
-struct variable_notes *notes_of(struct block_schedule *block, const struct symbol *variable);
-/* Whether it holds a barrier. */
-bool is_wide(struct stmt *stmt);
-/* Whether its statements are taken one by one, and not as a whole. */
-bool is_opened_block(struct stmt *stmt);
-/* Sets `varies`. If `is_final`, that includes whatever is set inside a piece. */
-void find_uniform_variables(struct block_schedule *block, bool is_final);
-bool is_uniform(struct block_schedule *block, struct expr *expr);
+/* `varying` lists variables that count as differing among all threads, whatever their values. */
+struct block_facts analyse_block(struct thread_code *code, symbol_list varying);
+/* The variables that fission cannot keep once for the whole block, even if all threads agree on them. */
+symbol_list variables_for_each_thread(struct stmt *body);
+bool is_uniform(const struct block_facts *facts, struct expr *expr);
 /* The variable that an expression statement sets as a whole, or null. */
 struct symbol *assigned_variable(struct expr *expr);
-
-/* grid_stride.c: needs flat code. */
-void share_strides(struct block_schedule *block);
+/* Whether fission takes its statements one by one, and not as a whole. */
+bool is_opened_block(struct stmt *stmt);
 
 /* bounds.c */
-/* Whether an integer is threadIdx.x plus something that does not depend on it. */
-bool rises_with_x(const struct block_schedule *block, struct expr *expr);
-/* Its value where x is 0, as a long. */
-struct expr *origin_of(const struct block_schedule *block, struct expr *expr);
-/* Spells such subscripts so that the host compiler sees neighbouring elements. */
-void straighten_subscripts(struct block_schedule *block, struct stmt *stmt);
+/* Whether an integer rises by one from each thread of a run to the next, given what is appended to `assumed`. */
+bool rises_with_x(const struct block_facts *facts, struct expr *expr, no_wrap_list *assumed);
+/* Its value in the thread `x`. */
+struct expr *value_in_thread(const struct block_facts *facts, struct expr *expr, struct expr *x);
+/* The same for all threads of a run, and safe to compute for none: it reads no memory, and cannot trap. */
+bool is_constant_in_run(const struct block_facts *facts, struct expr *expr);
 
 /* The threads for which a condition holds: x from `first` up to `end`, if `rest` holds too. That is so in the part of a
  * run from `start` up to `wrap`, which is null if nothing can wrap. */
@@ -62,8 +39,17 @@ struct trim {
     struct expr *start, *wrap;
 };
 /* `trim` starts as the whole run. False if the condition says nothing about it. */
-bool trim_by(struct block_schedule *block, struct expr *condition, bool is_negated, struct trim *trim);
+bool trim_by(const struct block_facts *facts, struct expr *condition, bool is_negated, struct trim *trim);
 /* An int between the two. */
 struct expr *clamped(struct expr *value, struct expr *least, struct expr *most);
+
+/* groups.c */
+void split_thread_index(struct thread_code *code);
+
+/* grid_stride.c */
+void share_strides(struct thread_code *code);
+
+/* fission.c: gives the statement that runs one block. `gang` gets what comes before the first. */
+struct stmt *loops_over_threads(const struct options *options, struct thread_code *code, struct stmt *gang);
 
 #endif

@@ -1,113 +1,41 @@
-/* bounds.c: expressions that rise by one from each thread to the next along x. threadIdx is unsigned, and the host
- * compiler must assume that sums with it wrap. For a test, a run is taken in parts within which the sum does not. In a
- * subscript, threads that come before the wrap get a negative index. That matters only in an array of 2^32 elements. */
+/* bounds.c: index-set splitting. A test that compares something that rises with x holds for a range of neighbours, so
+ * it becomes the bounds of their loop, and needs no mask.
+ *
+ *     for (x = first; x < end; x++) if (origin + x < n) body;
+ * becomes
+ *     for (x = first; x < min(end, n - origin); x++) body;
+ *
+ * threadIdx is unsigned, so such a sum may wrap. A run is then taken in parts within which it does not. */
 #include "cpu/block/block.h"
-#include "ir/tree.h"
-#include "ir/usage.h"
 
 #include <limits.h>
 
-static bool is_sum(const struct expr *expr)
+bool rises_with_x(const struct block_facts *facts, struct expr *expr, no_wrap_list *assumed)
 {
-    return expr->kind == EXPR_BINARY && (expr->op == OP_ADD || expr->op == OP_SUBTRACT);
+    long step = 0;
+    return type_is_integer(expr->type) && type_size(expr->type) >= (long)sizeof(int) &&
+           type_size(expr->type) <= (long)sizeof(long) &&
+           poly_is_constant(value_step(NULL, facts->in_run, expr, facts->code->thread[0], assumed), &step) && step == 1;
 }
 
-/* Which operand of a sum holds x. */
-static int rising_side(const struct block_schedule *block, struct expr *sum)
-{
-    return !expr_mentions(sum->operands.items[0], block->thread[0]);
-}
-
-bool rises_with_x(const struct block_schedule *block, struct expr *expr)
-{
-    if (!type_is_integer(expr->type) || (type_size(expr->type) != sizeof(int) && type_size(expr->type) != sizeof(long)))
-        return false;
-    if (expr->kind == EXPR_CAST)
-        return rises_with_x(block, expr->operands.items[0]);
-    if (!is_sum(expr))
-        return expr->kind == EXPR_NAME && expr->symbol == block->thread[0];
-    int side = rising_side(block, expr);
-    struct expr *other = expr->operands.items[!side];
-    return (expr->op == OP_ADD || side == 0) && !expr_mentions(other, block->thread[0]) && !has_side_effects(other) &&
-           rises_with_x(block, expr->operands.items[side]);
-}
-
-static struct expr *at_thread(const struct block_schedule *block, struct expr *expr, struct expr *x)
+struct expr *value_in_thread(const struct block_facts *facts, struct expr *expr, struct expr *x)
 {
     struct expr *copy = clone_expr(expr);
-    replace_in_expr(copy, use(block->thread[0]), x);
+    replace_in_expr(copy, use(facts->code->thread[0]), x);
     return copy;
 }
 
-/* The narrow sum inside a wide one. */
-static struct expr *narrow_part(const struct block_schedule *block, struct expr *expr)
+bool is_constant_in_run(const struct block_facts *facts, struct expr *expr)
 {
-    while (type_size(expr->type) == sizeof(long))
-        expr = expr->operands.items[expr->kind == EXPR_CAST ? 0 : rising_side(block, expr)];
-    return expr;
-}
-
-static bool is_plain_x(struct expr *rising)
-{
-    return without_conversions(rising)->kind == EXPR_NAME;
-}
-
-struct expr *origin_of(const struct block_schedule *block, struct expr *expr)
-{
-    const struct token *at = expr->first;
-    if (is_plain_x(expr))
-        return build_long(0, at);
-    if (type_size(expr->type) == sizeof(long) && expr->kind == EXPR_CAST)
-        return origin_of(block, expr->operands.items[0]);
-    if (type_size(expr->type) == sizeof(long)) {
-        int side = rising_side(block, expr);
-        return fold(expr->op, origin_of(block, expr->operands.items[side]), clone_expr(expr->operands.items[!side]));
-    }
-    struct expr *origin = at_thread(block, expr, build_integer(0, INT_TYPE, at));
-    if (type_is_signed(expr->type))
-        return as_long(origin);
-    struct expr *last = usage_of(new_expression(origin)).count
-                            ? build_binary(OP_SUBTRACT, clone_expr(block->extents[0]), build_integer(1, expr->type, at))
-                            : build_integer(MOST_BLOCK_THREADS, expr->type, at);
-    return fold(OP_SUBTRACT, build_binary(OP_ADD, origin, last), clone_expr(last));
-}
-
-static bool straighten(struct expr *expr, void *context)
-{
-    struct block_schedule *block = context;
-    bool offsets = expr->kind == EXPR_INDEX || (is_sum(expr) && expr->op == OP_ADD && expr->type->kind == TYPE_POINTER);
-    if (!offsets || !rises_with_x(block, expr->operands.items[1]))
-        return true;
-    struct expr *index = expr->operands.items[1], *narrow = narrow_part(block, index);
-    if (!type_is_signed(narrow->type) && !is_plain_x(narrow)) {
-        if (without_conversions(index) != without_conversions(narrow)) /* a wide sum may bring it back into range */
-            return true;
-        const struct type *element = expr->kind == EXPR_INDEX ? expr->type : expr->type->base;
-        long bytes = type_has_variable_size(element) || !type_is_complete(element) ? 1 : type_size(element);
-        if (!block->wrapping_element_bytes || bytes < block->wrapping_element_bytes)
-            block->wrapping_element_bytes = bytes;
-    }
-    expr->operands.items[1] = fold(OP_ADD, origin_of(block, index), use(block->thread[0]));
-    return true;
-}
-
-void straighten_subscripts(struct block_schedule *block, struct stmt *stmt)
-{
-    visit_stmt(stmt, &(struct visitor){.expr = straighten, .context = block});
-}
-
-/* ---- Conditions ---- */
-
-/* The same for all threads of a run, and safe to compute for none. */
-static bool is_constant_in_run(struct block_schedule *block, struct expr *expr)
-{
-    struct expr *copy = clone_expr(expr);
-    for (int axis = 1; axis < AXES; axis++)
-        replace_in_expr(copy, use(block->thread[axis]), build_integer(0, INT_TYPE, expr->first));
-    LIST_EACH(used, usage_of(new_expression(copy)))
-        if (used->symbol->has_static_storage || symbols_include(block->code.shared, used->symbol))
+    const struct thread_code *code = facts->code;
+    LIST_EACH(used, usage_of(new_expression(expr))) {
+        const struct symbol *variable = used->symbol;
+        bool is_of_run = variable == code->thread[1] || variable == code->thread[2] || variable == code->group;
+        if (variable->has_static_storage || symbols_include(code->shared, variable) ||
+            (!is_of_run && variable_varies(facts->in_block, variable)))
             return false;
-    return is_harmless(new_expression(copy)) && is_uniform(block, copy);
+    }
+    return is_harmless(new_expression(expr)) && !has_side_effects(expr);
 }
 
 struct expr *clamped(struct expr *value, struct expr *least, struct expr *most)
@@ -134,28 +62,50 @@ static struct expr *steps_between(struct expr *low, struct expr *high)
     return as_long(build_extreme(OP_LESS, steps, build_integer(MOST_BLOCK_THREADS, wide, low->first)));
 }
 
-/* Ends the part before `rising`, or a narrower sum within it, wraps. */
-static void end_part_at_wrap(const struct block_schedule *block, struct expr *rising, struct trim *trim)
+/* Whether the form never leaves the range of any type: it is a thread's x, or that plus a small constant. */
+static bool is_near_x(const struct block_facts *facts, poly form, long *offset)
 {
-    if (is_plain_x(rising))
-        return;
-    bool is_wide_sum = type_size(rising->type) == sizeof(long), is_signed = type_is_signed(rising->type);
-    long most = is_wide_sum ? (is_signed ? LONG_MAX : -1) : (is_signed ? INT_MAX : (long)UINT_MAX);
-    struct expr *room = steps_between(at_thread(block, rising, trim->start),
+    return poly_gap(form, poly_atom(use(facts->code->thread[0])), offset) && *offset >= 0 && *offset <= SHRT_MAX;
+}
+
+/* Ends the part before a value that rises with x passes the end of its type. */
+static void end_part_at_wrap(const struct block_facts *facts, struct expr *rising, struct trim *trim)
+{
+    bool is_signed = type_is_signed(rising->type);
+    long most = type_size(rising->type) == sizeof(long) ? (is_signed ? LONG_MAX : -1) : type_limit(rising->type, 1);
+    struct expr *room = steps_between(value_in_thread(facts, rising, trim->start),
                                       build_conversion(build_long(most, rising->first), rising->type));
     struct expr *wrap = fold(OP_ADD, fold(OP_ADD, clone_expr(trim->start), room), build_long(1, rising->first));
     trim->wrap = trim->wrap ? fold(OP_MIN, trim->wrap, wrap) : wrap;
-    if (is_wide_sum)
-        end_part_at_wrap(block, narrow_part(block, rising), trim);
 }
 
-/* The x at which the two are equal; or any x before the part, or after it, if that is where they are. */
-static struct expr *meeting_point(const struct block_schedule *block, struct expr *rising, struct expr *bound,
+/* Lists the values within `rising` that may wrap, itself included. False if one of them moves in another way. */
+static bool find_wrapping_values(const struct block_facts *facts, struct expr *rising, expr_list *values)
+{
+    no_wrap_list assumed = {0};
+    long offset = 0;
+    if (!rises_with_x(facts, rising, &assumed))
+        return false;
+    LIST_EACH(assumption, assumed) {
+        bool is_fixed = !poly_mentions(assumption->value, facts->code->thread[0]);
+        if (is_fixed ||
+            (type_size(assumption->type) >= (long)sizeof(int) && is_near_x(facts, assumption->value, &offset)))
+            continue;
+        struct expr *value = build_conversion(poly_expr(assumption->value, rising->first), assumption->type);
+        if (!rises_with_x(facts, value, &(no_wrap_list){0}))
+            return false;
+        LIST_PUSH(*values, value);
+    }
+    if (values->count || !is_near_x(facts, affine_form(NULL, rising, &assumed), &offset))
+        LIST_PUSH(*values, rising);
+    return true;
+}
+
+/* The x at which `rising` equals the bound. If that lies outside the part, any x on the same side of it. */
+static struct expr *meeting_point(const struct block_facts *facts, struct expr *rising, struct expr *bound,
                                   const struct trim *trim)
 {
-    if (is_plain_x(rising))
-        return bound_as_long(bound);
-    struct expr *value = at_thread(block, rising, trim->start);
+    struct expr *value = value_in_thread(facts, rising, trim->start);
     struct expr *steps = steps_between(value, bound);
     if (type_size(rising->type) < (long)sizeof(long))
         steps = fold(OP_SUBTRACT, clone_expr(bound), value);
@@ -165,15 +115,19 @@ static struct expr *meeting_point(const struct block_schedule *block, struct exp
 }
 
 /* rising `op` bound */
-static bool trim_by_comparison(struct block_schedule *block, enum operator op, struct expr *rising, struct expr *bound,
-                               struct trim *trim)
+static bool trim_by_comparison(const struct block_facts *facts, enum operator op, struct expr *rising,
+                               struct expr *bound, struct trim *trim)
 {
-    if (op == OP_NOT_EQUAL || !rises_with_x(block, rising) || !is_constant_in_run(block, bound) ||
-        !is_constant_in_run(block, origin_of(block, rising)))
+    expr_list wrapping = {0};
+    struct expr *origin = value_in_thread(facts, rising, build_integer(0, INT_TYPE, rising->first));
+    if (op == OP_NOT_EQUAL || !is_constant_in_run(facts, bound) || !is_constant_in_run(facts, origin) ||
+        !find_wrapping_values(facts, rising, &wrapping))
         return false;
-    end_part_at_wrap(block, rising, trim);
+    LIST_EACH(value, wrapping)
+        end_part_at_wrap(facts, *value, trim);
     bool is_upper = op == OP_LESS || op == OP_LESS_EQUAL;
-    struct expr *equal = meeting_point(block, rising, bound, trim);
+    struct expr *equal =
+        wrapping.count ? meeting_point(facts, rising, bound, trim) : fold(OP_SUBTRACT, bound_as_long(bound), origin);
     struct expr *above = fold(OP_ADD, clone_expr(equal), build_long(1, bound->first));
     if (is_upper || op == OP_EQUAL)
         trim->end = fold(OP_MIN, trim->end, op == OP_LESS ? equal : above);
@@ -182,7 +136,7 @@ static bool trim_by_comparison(struct block_schedule *block, enum operator op, s
     return true;
 }
 
-static bool trim_by_test(struct block_schedule *block, struct expr *test, bool is_negated, struct trim *trim)
+static bool trim_by_test(const struct block_facts *facts, struct expr *test, bool is_negated, struct trim *trim)
 {
     static const enum operator negated[] = {
         [OP_LESS] = OP_GREATER_EQUAL, [OP_LESS_EQUAL] = OP_GREATER, [OP_GREATER] = OP_LESS_EQUAL,
@@ -190,7 +144,7 @@ static bool trim_by_test(struct block_schedule *block, struct expr *test, bool i
     static const enum operator mirrored[] = {[OP_LESS] = OP_GREATER, [OP_LESS_EQUAL] = OP_GREATER_EQUAL,
                                              [OP_GREATER] = OP_LESS, [OP_GREATER_EQUAL] = OP_LESS_EQUAL,
                                              [OP_EQUAL] = OP_EQUAL,  [OP_NOT_EQUAL] = OP_NOT_EQUAL};
-    if (is_constant_in_run(block, test)) {
+    if (is_constant_in_run(facts, test)) {
         struct expr *none = build_long(0, test->first);
         trim->end = build_choice(clone_expr(test), is_negated ? none : trim->end, is_negated ? trim->end : none);
         return true;
@@ -199,19 +153,19 @@ static bool trim_by_test(struct block_schedule *block, struct expr *test, bool i
         return false;
     enum operator op = is_negated ? negated[test->op] : test->op;
     struct expr *left = test->operands.items[0], *right = test->operands.items[1];
-    return trim_by_comparison(block, op, left, right, trim) ||
-           trim_by_comparison(block, mirrored[op], right, left, trim);
+    return trim_by_comparison(facts, op, left, right, trim) ||
+           trim_by_comparison(facts, mirrored[op], right, left, trim);
 }
 
-bool trim_by(struct block_schedule *block, struct expr *condition, bool is_negated, struct trim *trim)
+bool trim_by(const struct block_facts *facts, struct expr *condition, bool is_negated, struct trim *trim)
 {
     if (condition->kind == EXPR_UNARY && condition->op == OP_NOT)
-        return trim_by(block, condition->operands.items[0], !is_negated, trim);
+        return trim_by(facts, condition->operands.items[0], !is_negated, trim);
     if (condition->kind == EXPR_BINARY && condition->op == (is_negated ? OP_OR : OP_AND)) {
-        bool trims = trim_by(block, condition->operands.items[0], is_negated, trim);
-        return trim_by(block, condition->operands.items[1], is_negated, trim) || trims;
+        bool trims = trim_by(facts, condition->operands.items[0], is_negated, trim);
+        return trim_by(facts, condition->operands.items[1], is_negated, trim) || trims;
     }
-    if (!has_side_effects(trim->rest) && trim_by_test(block, condition, is_negated, trim))
+    if (!has_side_effects(trim->rest) && trim_by_test(facts, condition, is_negated, trim))
         return true;
     trim->rest = build_both(trim->rest, is_negated ? build_unary(OP_NOT, condition) : condition);
     return false;

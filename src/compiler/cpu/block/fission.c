@@ -1,27 +1,46 @@
-/* fission.c: cuts a block's code into pieces. Where threads part ways around a barrier, each keeps in
- * ferry_active_set.skip the number of the place at which it takes part again, and the runs are made anew. */
-#include "c/diagnostic.h"
+/* fission.c: loop fission at barriers. The code is cut into pieces, and each becomes a loop over the threads.
+ *
+ *     v = in[x]; s[x] = v; barrier; out[x] = v + s[63 - x];
+ * becomes
+ *     for (each run) for (x) { v[rank + x] = in[x]; s[x] = v[rank + x]; }
+ *     for (each run) for (x) out[x] = v[rank + x] + s[63 - x];
+ *
+ * A variable on which all threads agree exists once; one that only one piece uses is that loop's own; any other becomes
+ * an array. Control flow that holds a barrier stays outside the loops. Where threads part ways around a barrier, each
+ * keeps in ferry_active_set.skip the number of the place at which it takes part again. The runtime then lists the
+ * active ones as runs of neighbours along x, so that a piece needs no mask. */
 #include "c/parse.h"
 #include "c/typing.h"
 #include "check/check.h"
 #include "cpu/block/block.h"
 #include "ferry/active_set.h"
-#include "ir/tree.h"
+#include "ir/symbol_map.h"
 #include "normalise/normalise.h"
-#include "schedule/form.h"
-#include "support/text.h"
 
 #include <string.h>
 
-enum { ARRAY_PADDING = 16 }; /* keeps the arrays' elements from sharing cache sets */
+enum { ARRAY_PADDING = 16 };    /* keeps the arrays' elements from sharing cache sets */
+enum { VECTOR_ALIGNMENT = 16 }; /* of float4 and its kin */
+
+/* A variable that is declared between pieces. */
+struct outer_variable {
+    int depth, piece; /* how many loops with barriers hold its declaration; the latest piece that uses it */
+    bool escapes;
+    bool crosses; /* its value passes from one piece to another */
+    struct symbol *array;
+};
 
 struct cutter {
-    struct block_schedule *block;
-    struct symbol *active, *rank; /* rank is the number of a run's thread 0, to which x is added */
-    struct stmt *out, *pending;
-    stmt_list loops, run_loops; /* of all pieces: over x, and over the runs */
-    symbol_list outer, places;
+    struct thread_code *code;
+    struct block_facts facts;
+    struct symbol *active, *run, *first, *end;
+    struct symbol *rank; /* the number of a run's thread 0, to which x is added */
+    struct stmt *gang, *out, *pending;
+    stmt_list run_loops;
+    symbol_list outer;
+    symbol_map variables;
     int pieces, depth;
+    bool threads_part;
 };
 
 static void cut(struct cutter *c, struct stmt *stmt, bool is_last);
@@ -51,20 +70,12 @@ static struct stmt *call_runtime(const struct cutter *c, const char *function, e
 
 static struct expr *own_element(const struct cutter *c, struct expr *array)
 {
-    return build_index(array, fold(OP_ADD, use(c->rank), use(c->block->thread[0])));
+    return build_index(array, fold(OP_ADD, use(c->rank), use(c->code->thread[0])));
 }
 
 static struct stmt *set_skip(const struct cutter *c, struct expr *place)
 {
     return new_expression(build_assign(own_element(c, active_member(c, "skip")), place));
-}
-
-static struct stmt *new_label(struct symbol *label)
-{
-    struct stmt *stmt = new_stmt(STMT_LABEL, label->token);
-    stmt->symbol = label;
-    stmt->body = new_stmt(STMT_EMPTY, label->token);
-    return stmt;
 }
 
 /* ---- One piece ---- */
@@ -88,8 +99,8 @@ static bool note_use(struct expr *expr, void *context)
 {
     struct piece_body *piece = context;
     const struct cutter *c = piece->cutter;
-    if (expr->kind == EXPR_NAME) {
-        struct variable_notes *notes = notes_of(c->block, expr->symbol);
+    struct outer_variable *notes = expr->kind == EXPR_NAME ? symbol_map_find(&c->variables, expr->symbol) : NULL;
+    if (notes) {
         notes->crosses |= (notes->piece && notes->piece != c->pieces) || notes->depth != c->depth;
         notes->piece = c->pieces;
     }
@@ -101,13 +112,10 @@ static bool redirect_jump(struct stmt *stmt, void *context)
     struct piece_body *piece = context;
     if (stmt->kind != STMT_RETURN && (stmt->kind != STMT_GOTO || symbols_include(piece->labels, stmt->symbol)))
         return true;
-    struct stmt *block = new_stmt(STMT_BLOCK, stmt->first), *jump = new_stmt(STMT_GOTO, stmt->first);
+    struct stmt *block = new_stmt(STMT_BLOCK, stmt->first);
     append(block, set_skip(piece->cutter,
                            number(stmt->kind == STMT_GOTO ? stmt->symbol->id : FERRY_THREAD_RETURNED, stmt->first)));
-    if (stmt->kind == STMT_GOTO)
-        LIST_PUSH(piece->cutter->places, stmt->symbol);
-    jump->symbol = piece->end;
-    append(block, jump);
+    append(block, new_goto(piece->end, stmt->first));
     *stmt = *block;
     piece->is_left = true;
     return false;
@@ -122,51 +130,75 @@ static struct stmt *loop_over_x(struct cutter *c, struct expr *first, struct exp
     struct stmt *body = new_stmt(STMT_BLOCK, at);
     visit_stmt(code, &(struct visitor){.stmt = note_label, .context = &piece});
     visit_stmt(code, &(struct visitor){redirect_jump, note_use, &piece});
-    straighten_subscripts(c->block, code);
     append(body, code);
     append(body, piece.is_left ? new_label(piece.end) : NULL);
+    remove_forward_jumps(body);
     *is_left |= piece.is_left;
-    struct stmt *loop = new_counted_loop(c->block->thread[0], first, end, NULL, body);
-    LIST_PUSH(c->loops, loop);
+    struct stmt *loop = new_counted_loop(c->code->thread[0], first, end, NULL, body);
+    LIST_PUSH(c->code->thread_loops, loop);
     return loop;
 }
 
+/* Threads from `first` up to `end`, whose code goes in `body`. */
 struct run {
     struct stmt *body;
-    struct symbol *first, *end;
+    struct expr *first, *end;
 };
 
-static struct run open_runs(struct cutter *c, const struct token *at)
+static struct expr *run_member(const struct cutter *c, const char *name)
 {
-    struct symbol *index = new_variable("run", INT_TYPE, at);
-    struct expr *each = build_index(active_member(c, "runs"), use(index));
-    struct run run = {.body = new_stmt(STMT_BLOCK, at)};
-    append(run.body, new_declaration(c->block->thread[1], member_of(clone_expr(each), "y")));
-    append(run.body, new_declaration(c->block->thread[2], member_of(clone_expr(each), "z")));
-    append(run.body, new_declaration(c->rank, member_of(clone_expr(each), "rank")));
-    run.first = append_variable(run.body, "first", member_of(clone_expr(each), "first"));
-    run.end = append_variable(run.body, "end", member_of(each, "end"));
-    struct stmt *loop = new_counted_loop(index, number(0, at), active_member(c, "run_count"), NULL, run.body);
+    return member_of(build_index(active_member(c, "runs"), use(c->run)), name);
+}
+
+static struct run open_groups(const struct cutter *c, struct run run)
+{
+    const struct token *at = run.body->first;
+    struct symbol *group = c->code->group;
+    struct run part = {.body = new_stmt(STMT_BLOCK, at)};
+    struct expr *size = number(c->code->group_size, at);
+    struct expr *start = build_binary(OP_MULTIPLY, use(group), clone_expr(size));
+    struct expr *end = build_binary(OP_ADD, clone_expr(start), clone_expr(size));
+    struct expr *last = build_binary(OP_ADD, clone_expr(run.end), number(c->code->group_size - 1, at));
+    append(run.body, new_counted_loop(group, build_binary(OP_DIVIDE, clone_expr(run.first), clone_expr(size)),
+                                      build_binary(OP_DIVIDE, last, size), NULL, part.body));
+    part.first = append_value(part.body, "group_first", build_binary(OP_MAX, start, run.first));
+    part.end = append_value(part.body, "group_end", build_binary(OP_MIN, end, run.end));
+    return part;
+}
+
+/* `piece` is the code that the runs are for. */
+static struct run open_runs(struct cutter *c, struct stmt *piece)
+{
+    const struct token *at = piece->first;
+    struct run run = {new_stmt(STMT_BLOCK, at), use(c->first), use(c->end)};
+    append(run.body, new_declaration(c->code->thread[1], run_member(c, "y")));
+    append(run.body, new_declaration(c->code->thread[2], run_member(c, "z")));
+    append(run.body, new_declaration(c->rank, run_member(c, "rank")));
+    append(run.body, new_declaration(c->first, run_member(c, "first")));
+    append(run.body, new_declaration(c->end, run_member(c, "end")));
+    struct stmt *loop = new_counted_loop(c->run, number(0, at), active_member(c, "run_count"), NULL, run.body);
     append(c->out, loop);
     LIST_PUSH(c->run_loops, loop);
     c->pieces++;
-    return run;
+    return c->code->group && stmt_mentions(piece, c->code->group) ? open_groups(c, run) : run;
 }
 
 /* Takes a run in parts. Each begins at `start`, and ends no later than `wrap`. */
 static struct run open_parts(struct run run, struct symbol *start, struct expr *wrap)
 {
-    struct run part = {new_stmt(STMT_BLOCK, start->token), start, new_variable("wrap", INT_TYPE, start->token)};
-    struct stmt *loop = new_counted_loop(start, use(run.first), use(run.end), NULL, part.body);
-    loop->step = build_assign(use(start), use(part.end));
-    append(run.body, new_declaration(part.end, NULL));
+    struct symbol *end = new_variable("wrap", INT_TYPE, start->token);
+    struct run part = {new_stmt(STMT_BLOCK, start->token), use(start), use(end)};
+    struct stmt *loop = new_counted_loop(start, run.first, clone_expr(run.end), NULL, part.body);
+    loop->step = build_assign(use(start), use(end));
+    append(run.body, new_declaration(end, NULL));
     append(run.body, loop);
-    append(part.body, new_expression(build_assign(use(part.end), clamped(wrap, use(start), use(run.end)))));
+    append(part.body, new_expression(build_assign(use(end), clamped(wrap, use(start), run.end))));
     return part;
 }
 
 static void close_runs(struct cutter *c, bool is_left)
 {
+    c->threads_part |= is_left;
     append(c->out, is_left ? call_runtime(c, "ferry_active_update", (expr_list){0}) : NULL);
 }
 
@@ -174,8 +206,8 @@ static void flush_leaving(struct cutter *c, bool is_left)
 {
     if (!c->pending)
         return;
-    struct run run = open_runs(c, c->pending->first);
-    append(run.body, loop_over_x(c, use(run.first), use(run.end), c->pending, &is_left));
+    struct run run = open_runs(c, c->pending);
+    append(run.body, loop_over_x(c, run.first, run.end, c->pending, &is_left));
     close_runs(c, is_left);
     c->pending = NULL;
 }
@@ -200,24 +232,25 @@ static bool cut_trimmed(struct cutter *c, struct stmt *stmt)
     bool is_left = false;
     struct symbol *start = new_variable("start", INT_TYPE, at);
     struct trim trim = {build_long(0, at), build_long(MOST_BLOCK_THREADS, at), .start = use(start)};
-    if (c->block->code.has_labels || !trim_by(c->block, stmt->expr, false, &trim) || (otherwise && trim.rest))
+    if (!trim_by(&c->facts, stmt->expr, false, &trim) || (otherwise && trim.rest))
         return false;
     for (struct stmt *inner; !otherwise && (inner = sole_statement(then))->kind == STMT_IF && !inner->otherwise;
          then = inner->body)
-        trim_by(c->block, inner->expr, false, &trim);
+        trim_by(&c->facts, inner->expr, false, &trim);
     flush(c);
-    struct run run = open_runs(c, at);
+    struct run run = open_runs(c, stmt);
     if (trim.wrap)
         run = open_parts(run, start, trim.wrap);
-    struct expr *first = append_value(run.body, "from", clamped(trim.first, use(run.first), use(run.end)));
-    struct expr *end = append_value(run.body, "to", clamped(trim.end, clone_expr(first), use(run.end)));
+    struct expr *first =
+        append_value(run.body, "from", clamped(trim.first, clone_expr(run.first), clone_expr(run.end)));
+    struct expr *end = append_value(run.body, "to", clamped(trim.end, clone_expr(first), clone_expr(run.end)));
     append(run.body, loop_over_x(c, first, end, trim.rest ? new_if(trim.rest, then, NULL) : then, &is_left));
     if (otherwise) {
         struct symbol *side = new_variable("side", INT_TYPE, at);
         struct stmt *rest = new_stmt(STMT_BLOCK, at);
-        struct expr *stop = append_value(rest, "stop", build_choice(use(side), use(run.end), clone_expr(first)));
-        append(rest,
-               loop_over_x(c, build_choice(use(side), clone_expr(end), use(run.first)), stop, otherwise, &is_left));
+        struct expr *stop = append_value(rest, "stop", build_choice(use(side), clone_expr(run.end), clone_expr(first)));
+        append(rest, loop_over_x(c, build_choice(use(side), clone_expr(end), clone_expr(run.first)), stop, otherwise,
+                                 &is_left));
         append(run.body, new_counted_loop(side, number(0, at), number(2, at), NULL, rest));
     }
     close_runs(c, is_left);
@@ -229,16 +262,8 @@ static bool cut_trimmed(struct cutter *c, struct stmt *stmt)
 static void move_threads(struct cutter *c, long from, long to, const struct token *at)
 {
     flush(c);
+    c->threads_part = true;
     append(c->out, call_runtime(c, "ferry_active_move", EXPRS(number(from, at), number(to, at))));
-}
-
-/* A jump that is met later goes backward, and stays among the `places`. */
-static void resume_at(struct cutter *c, const struct symbol *label)
-{
-    move_threads(c, label->id, 0, label->token);
-    LIST_EACH(place, c->places)
-        if (*place == label)
-            *place = NULL;
 }
 
 static void skip_unless(struct cutter *c, struct expr *condition, long place)
@@ -265,8 +290,10 @@ static void cut_effect(struct cutter *c, struct expr *expr)
     if (expr->kind == EXPR_BINARY && expr->op == OP_COMMA) {
         cut_effect(c, expr->operands.items[0]);
         cut_effect(c, expr->operands.items[1]);
-    } else if (variable && notes_of(c->block, variable)->is_threads && !notes_of(c->block, variable)->varies) {
-        flush(c);
+    } else if (variable && symbol_map_find(&c->variables, variable) && !variable_varies(c->facts.in_block, variable)) {
+        bool may_go_ahead = expr->kind == EXPR_ASSIGN && is_constant_in_run(&c->facts, expr->operands.items[1]);
+        if (!may_go_ahead || (c->pending && stmt_mentions(c->pending, variable)))
+            flush(c);
         append(c->out, new_if(active_member(c, "run_count"), new_expression(expr), NULL));
     } else {
         add_pending(c, new_expression(expr));
@@ -275,10 +302,9 @@ static void cut_effect(struct cutter *c, struct expr *expr)
 
 static void cut_declaration(struct cutter *c, struct stmt *stmt)
 {
-    struct variable_notes *notes = notes_of(c->block, stmt->symbol);
-    if (!notes->is_threads)
+    if (stmt->symbol->kind != SYMBOL_VARIABLE || stmt->symbol->has_static_storage)
         return;
-    notes->depth = c->depth;
+    symbol_map_set(&c->variables, stmt->symbol, NEW(struct outer_variable, .depth = c->depth));
     LIST_PUSH(c->outer, stmt->symbol);
     if (stmt->initializer)
         cut_effect(c, build_assign(use(stmt->symbol), stmt->initializer->value));
@@ -287,7 +313,7 @@ static void cut_declaration(struct cutter *c, struct stmt *stmt)
 static void cut_if(struct cutter *c, struct stmt *stmt, bool is_last)
 {
     const struct token *at = stmt->first;
-    if (is_uniform(c->block, stmt->expr)) {
+    if (is_uniform(&c->facts, stmt->expr)) {
         flush(c);
         struct stmt *then = cut_apart(c, stmt->body, is_last);
         struct stmt *choice = new_if(stmt->expr, then, stmt->otherwise ? cut_apart(c, stmt->otherwise, is_last) : NULL);
@@ -310,7 +336,7 @@ static void cut_if(struct cutter *c, struct stmt *stmt, bool is_last)
 static void leave_loop_unless(struct cutter *c, struct expr *condition, const struct symbol *end)
 {
     struct expr *goes_on = active_member(c, "run_count");
-    if (condition && !is_uniform(c->block, condition))
+    if (condition && !is_uniform(&c->facts, condition))
         skip_unless(c, condition, end->id);
     else
         goes_on = build_both(goes_on, condition);
@@ -318,24 +344,46 @@ static void leave_loop_unless(struct cutter *c, struct expr *condition, const st
     append(c->out, new_if(build_unary(OP_NOT, goes_on), new_stmt(STMT_BREAK, end->token), NULL));
 }
 
-static bool redirect_break(struct stmt *stmt, void *label)
+/* Lists the `break`s of the loop around `stmt`. False unless all threads take each of them together. */
+static bool find_uniform_breaks(const struct cutter *c, struct stmt *stmt, stmt_list *breaks)
 {
-    if (stmt->kind == STMT_BREAK) {
-        stmt->kind = STMT_GOTO;
-        stmt->symbol = label;
+    if (!stmt || !jumps_from(stmt, STMT_BREAK))
+        return true;
+    if (stmt->kind == STMT_BREAK)
+        LIST_PUSH(*breaks, stmt);
+    bool is_together = stmt->kind == STMT_BREAK || stmt->kind == STMT_BLOCK ||
+                       (stmt->kind == STMT_IF && is_uniform(&c->facts, stmt->expr));
+    LIST_EACH(child, stmt->children)
+        is_together = is_together && find_uniform_breaks(c, *child, breaks);
+    return is_together && find_uniform_breaks(c, stmt->body, breaks) && find_uniform_breaks(c, stmt->otherwise, breaks);
+}
+
+/* Puts a barrier before each `break`, so that it stays outside the pieces. False if threads may leave apart. */
+static bool keep_breaks(const struct cutter *c, struct stmt *loop)
+{
+    stmt_list breaks = {0};
+    if (!is_uniform(&c->facts, loop->expr) || !find_uniform_breaks(c, loop->body, &breaks) ||
+        (breaks.count && jumps_from(loop->body, STMT_CONTINUE)))
+        return false;
+    LIST_EACH(entry, breaks) {
+        struct stmt *jump = moved(*entry);
+        **entry = *new_stmt(STMT_BLOCK, jump->first);
+        append(*entry, new_barrier(BARRIER_WARP, jump->first));
+        append(*entry, jump);
     }
-    return jumps_from(stmt, STMT_BREAK);
+    return true;
 }
 
 static void cut_loop(struct cutter *c, struct stmt *stmt)
 {
     struct symbol *end = symbol_create(SYMBOL_LABEL, "end", NULL, stmt->first);
     struct stmt *outer = c->out, *loop = new_stmt(STMT_FOR, stmt->first);
-    bool parts = jumps_from(stmt->body, STMT_BREAK) || !is_uniform(c->block, stmt->expr);
+    bool parts = !keep_breaks(c, stmt);
     LIST_EACH(start, stmt->children)
         cut(c, *start, false);
     flush(c);
-    visit_stmt(stmt->body, &(struct visitor){.stmt = redirect_break, .context = end});
+    if (parts)
+        redirect_breaks(stmt->body, end);
     c->out = loop->body = new_stmt(STMT_BLOCK, stmt->first);
     c->depth++;
     leave_loop_unless(c, stmt->kind == STMT_DO ? NULL : stmt->expr, end);
@@ -348,14 +396,14 @@ static void cut_loop(struct cutter *c, struct stmt *stmt)
     c->depth--;
     append(c->out = outer, loop);
     if (parts)
-        resume_at(c, end);
+        move_threads(c, end->id, 0, stmt->first);
 }
 
 static void cut_barrier(struct cutter *c, const struct stmt *stmt)
 {
     const struct token *at = stmt->first;
     flush(c);
-    if (stmt->construct->levels != LEVEL_THREAD)
+    if (stmt->construct->levels != BARRIER_BLOCK)
         return;
     expr_list where =
         EXPRS(build_intrinsic(INTRINSIC_DEVICE, at), build_text(at->file->name, at), number(at->line, at));
@@ -368,7 +416,7 @@ static void cut(struct cutter *c, struct stmt *stmt, bool is_last)
         for (int i = 0; i < stmt->children.count; i++)
             cut(c, stmt->children.items[i], is_last && i + 1 == stmt->children.count);
     } else if (stmt->kind == STMT_LABEL) {
-        resume_at(c, stmt->symbol);
+        move_threads(c, stmt->symbol->id, 0, stmt->first);
         cut(c, stmt->body, false);
     } else if (stmt->kind == STMT_DECLARATION) {
         cut_declaration(c, stmt);
@@ -376,13 +424,13 @@ static void cut(struct cutter *c, struct stmt *stmt, bool is_last)
         cut_effect(c, stmt->expr);
     } else if (is_construct(stmt, CONSTRUCT_BARRIER)) {
         cut_barrier(c, stmt);
-    } else if (!is_wide(stmt)) {
+    } else if (stmt->kind == STMT_BREAK) {
+        append(c->out, stmt);
+    } else if (!holds_barrier(stmt)) {
         if (stmt->kind != STMT_EMPTY && (stmt->kind != STMT_IF || !cut_trimmed(c, stmt)))
             add_pending(c, stmt);
     } else if (stmt->kind == STMT_IF) {
         cut_if(c, stmt, is_last);
-    } else if (stmt->kind == STMT_SWITCH) {
-        error_at(stmt->first, "a barrier or a warp's operation cannot stand in a switch; use 'if'");
     } else {
         cut_loop(c, stmt);
     }
@@ -393,23 +441,41 @@ static void cut(struct cutter *c, struct stmt *stmt, bool is_last)
 static bool use_arrays(struct expr *expr, void *context)
 {
     const struct cutter *c = context;
-    struct symbol *array = expr->kind == EXPR_NAME ? notes_of(c->block, expr->symbol)->array : NULL;
-    if (array)
-        *expr = *own_element(c, use(array));
-    return !array;
+    const struct outer_variable *notes = expr->kind == EXPR_NAME ? symbol_map_find(&c->variables, expr->symbol) : NULL;
+    if (!notes || !notes->array)
+        return true;
+    struct expr *element = own_element(c, use(notes->array));
+    *expr = type_compatible(element->type, expr->type)
+                ? *element
+                : *build_dereference(build_conversion(element, type_pointer(expr->type)));
+    return false;
 }
 
-static void declare_outer(struct cutter *c, struct symbol *variable)
+/* A thread may read its own array through such a type as float4, so each one's starts where that can. */
+static struct symbol *array_for_threads(const struct symbol *variable)
 {
-    struct variable_notes *notes = notes_of(c->block, variable);
-    if (!notes->varies) {
-        append(c->block->gang, new_declaration(variable, NULL));
-    } else if (notes->crosses || (notes->escapes && c->pieces > 1)) {
-        notes->array = new_variable(variable->name, type_array(variable->type, MOST_BLOCK_THREADS + ARRAY_PADDING),
-                                    variable->token);
-        append(c->block->gang, new_declaration(notes->array, NULL));
+    const struct type *each = variable->type;
+    long alignment = variable->alignment, size = type_size(each);
+    if (each->kind == TYPE_ARRAY && size > VECTOR_ALIGNMENT && alignment < VECTOR_ALIGNMENT && size % 8 == 0)
+        alignment = VECTOR_ALIGNMENT;
+    if (alignment && size % alignment)
+        each = type_array(type_basic(TYPE_CHAR), (size / alignment + 1) * alignment);
+    struct symbol *array =
+        new_variable(variable->name, type_array(each, MOST_BLOCK_THREADS + ARRAY_PADDING), variable->token);
+    array->alignment = alignment > VECTOR_ALIGNMENT ? alignment : 0;
+    return array;
+}
+
+static void declare_outer(struct cutter *c, struct symbol *variable, bool escapes)
+{
+    struct outer_variable *notes = symbol_map_find(&c->variables, variable);
+    notes->escapes = escapes;
+    if (!variable_varies(c->facts.in_block, variable)) {
+        append(c->gang, new_declaration(variable, NULL));
+    } else if (notes->crosses || (escapes && c->pieces > 1)) {
+        append(c->gang, new_declaration(notes->array = array_for_threads(variable), NULL));
     } else {
-        LIST_EACH(loop, c->loops) {
+        LIST_EACH(loop, c->code->thread_loops) {
             if (!stmt_mentions((*loop)->body, variable))
                 continue;
             struct stmt *body = new_stmt(STMT_BLOCK, (*loop)->first);
@@ -420,43 +486,50 @@ static void declare_outer(struct cutter *c, struct symbol *variable)
     }
 }
 
-/* To the vectoriser, what the gang declares is memory that a kernel has captured. */
-static void vectorise_pieces(const struct cutter *c)
+/* Scalar replacement: within a piece, a thread's number stays in a variable, and not in its element of the array. */
+static void work_on_copies(const struct cutter *c, struct stmt *loop)
 {
-    struct kernel memory = {0};
-    LIST_EACH(used, usage_of(c->block->gang))
-        LIST_PUSH(memory.captures, (struct capture){.symbol = used->symbol});
-    struct options options = *c->block->options;
-    options.info = false;
-    LIST_EACH(entry, c->loops) {
-        struct stmt *loop = *entry;
-        struct dimension row = {c->block->thread[0], loop->children.items[0]->initializer->value,
-                                loop->expr->operands.items[1], build_long(1, loop->first), OP_LESS};
-        *loop = *vectorise(&(struct scheduler){.options = &options, .kernel = &memory}, loop->first, &row, loop->body,
-                           (private_list){0});
+    struct stmt *body = new_stmt(STMT_BLOCK, loop->first), *stores = new_stmt(STMT_BLOCK, loop->first);
+    LIST_EACH(used, usage_of(loop->body)) {
+        const struct outer_variable *notes = symbol_map_find(&c->variables, used->symbol);
+        if (!notes || !notes->array || notes->escapes || !used->is_written || !type_is_scalar(used->symbol->type))
+            continue;
+        struct symbol *copy = twin_of(used->symbol);
+        rename_variable(loop->body, used->symbol, copy);
+        append(body, new_declaration(copy, use(used->symbol)));
+        append(stores, new_expression(build_assign(use(used->symbol), use(copy))));
     }
+    append(body, loop->body);
+    append(body, stores);
+    loop->body = stores->children.count ? body : loop->body;
 }
 
-/* Puts the values of indices where they are used, so that subscripts and tests show their form. */
-static void tidy(struct block_schedule *block)
+/* ---- The active set ---- */
+
+/* Where all threads stay active, the runs are the block's whole rows. */
+static void use_whole_rows(const struct cutter *c)
 {
-    enum { MOST_NODES = 8000 }; /* this takes quadratic time */
-    struct stmt *body = block->code.body = flattened(block->code.body);
-    if (holds_statement(body, STMT_LABEL) || holds_statement(body, STMT_SWITCH) || tree_size(body) > MOST_NODES)
+    const struct token *at = c->out->first;
+    struct expr *width = c->code->extents[0], *height = c->code->extents[1];
+    long rows = 0, layers = 0;
+    replace_in_stmt(c->out, use(c->first), number(0, at));
+    replace_in_stmt(c->out, use(c->end), width);
+    replace_in_stmt(c->out, active_member(c, "is_parted"), number(0, at));
+    if (!constant_integer(height, &rows) || !constant_integer(c->code->extents[2], &layers))
         return;
-    LIST_EACH(used, usage_of(body))
-        if (used->is_declared && (used->symbol->type->qualifiers & QUALIFIER_VOLATILE))
-            return;
-    simplify_values(body, block->thread[0]);
-    share_strides(block);
+    replace_in_stmt(c->out, run_member(c, "y"), build_binary(OP_REMAINDER, use(c->run), clone_expr(height)));
+    replace_in_stmt(c->out, run_member(c, "z"), build_binary(OP_DIVIDE, use(c->run), height));
+    replace_in_stmt(c->out, run_member(c, "rank"), build_binary(OP_MULTIPLY, use(c->run), width));
+    replace_in_stmt(c->out, active_member(c, "run_count"), number(rows * layers, at));
 }
 
-static void mark_pieces(const struct cutter *c)
+static void start_active_set(const struct cutter *c, struct stmt *block)
 {
-    LIST_EACH(loop, c->loops)
-        mark_plain_loop(*loop);
-    LIST_EACH(loop, c->run_loops)
-        mark_block_threads(*loop, c->block->code.shared);
+    struct stmt *start =
+        call_runtime(c, "ferry_active_start", EXPRS(c->code->extents[0], c->code->extents[1], c->code->extents[2]));
+    append(c->gang, new_declaration(c->active, NULL));
+    append(c->gang, clone_stmt(start));
+    append(block, c->threads_part ? new_if(active_member(c, "is_changed"), start, NULL) : NULL);
 }
 
 /* The header's own, which only CUDA's units include. */
@@ -468,33 +541,37 @@ static const struct type *active_set_type(void)
     return unit_lookup(parse_unit(source, NEW(struct parser_hooks, 0)), "ferry_active_set")->type;
 }
 
-struct stmt *schedule_block(struct block_schedule *block)
+struct stmt *loops_over_threads(const struct options *options, struct thread_code *code, struct stmt *gang)
 {
-    const struct token *at = block->code.body->first;
-    struct cutter c = {.block = block,
+    const struct token *at = code->body->first;
+    usage uses = usage_of(code->body);
+    struct stmt *block = new_stmt(STMT_BLOCK, at);
+    struct cutter c = {.code = code,
                        .active = new_variable("active", active_set_type(), at),
+                       .run = new_variable("run", INT_TYPE, at),
+                       .first = new_variable("first", INT_TYPE, at),
+                       .end = new_variable("end", INT_TYPE, at),
                        .rank = new_variable("rank", INT_TYPE, at),
+                       .gang = gang,
                        .out = new_stmt(STMT_BLOCK, at)};
-    tidy(block);
-    find_uniform_variables(block, true);
-    struct stmt *start =
-        call_runtime(&c, "ferry_active_start", EXPRS(block->extents[0], block->extents[1], block->extents[2]));
-    append(block->gang, new_declaration(c.active, NULL));
-    append(block->gang, clone_stmt(start));
-    append(c.out, new_if(active_member(&c, "is_changed"), start, NULL));
-    cut(&c, block->code.body, true);
-    flush(&c);
-    LIST_EACH(place, c.places)
-        if (*place)
-            error_at((*place)->token, "a goto may pass a barrier only forward, and not into a statement");
-    LIST_EACH(shared, block->code.shared)
-        append(block->gang, new_declaration(*shared, NULL));
-    LIST_EACH(variable, c.outer)
-        declare_outer(&c, *variable);
-    visit_stmt(c.out, &(struct visitor){.expr = use_arrays, .context = &c});
-    if (block->options->checks_mappings)
-        mark_pieces(&c);
+    c.facts = analyse_block(code, variables_for_each_thread(code->body));
+    if (holds_statement(code->body, STMT_LABEL) && !holds_barrier(code->body))
+        add_pending(&c, code->body);
     else
-        vectorise_pieces(&c);
-    return c.out;
+        cut(&c, code->body, true);
+    flush(&c);
+    start_active_set(&c, block);
+    LIST_EACH(variable, c.outer)
+        declare_outer(&c, *variable, usage_find(uses, *variable).escapes);
+    LIST_EACH(loop, code->thread_loops)
+        work_on_copies(&c, *loop);
+    visit_stmt(c.out, &(struct visitor){.expr = use_arrays, .context = &c});
+    if (!c.threads_part)
+        use_whole_rows(&c);
+    LIST_EACH(loop, options->checks_mappings ? code->thread_loops : (stmt_list){0})
+        mark_plain_loop(*loop);
+    LIST_EACH(loop, options->checks_mappings ? c.run_loops : (stmt_list){0})
+        mark_block_threads(*loop, code->shared);
+    append(block, c.out);
+    return block;
 }

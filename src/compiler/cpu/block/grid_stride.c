@@ -1,126 +1,101 @@
-/* grid_stride.c: in a grid-stride loop, one thread alone would leap through memory. All take each turn together. */
+/* grid_stride.c: loop interchange for grid-stride loops. One thread alone would leap through memory, so all take each
+ * turn together.
+ *
+ *     for (i = origin + x; i < n; i += stride) body;
+ * becomes, with origin + x + passed for i,
+ *     for (passed = 0; origin + passed < n; passed += stride) { barrier; if (i < n) body; }
+ */
 #include "cpu/block/block.h"
-#include "ir/tree.h"
-#include "ir/usage.h"
+#include "ir/loop.h"
 #include "normalise/normalise.h"
 
-static bool uses_own_variable(struct stmt *block, struct expr *expr)
-{
-    LIST_EACH(used, usage_of(block))
-        if (used->is_declared && expr_mentions(expr, used->symbol))
-            return true;
-    return false;
-}
-
-/* `T i = first; while (test) { body; i += step; }` is a for loop, if nothing else uses `i`. */
-static void move_into_loop(struct stmt *block, int position)
-{
-    struct stmt *start = block->children.items[position], *rest = block_from(block, position + 1), *loop = NULL;
-    if (start->kind != STMT_DECLARATION || !start->initializer || !type_is_integer(start->symbol->type))
-        return;
-    LIST_EACH(child, rest->children) {
-        if (!stmt_mentions(*child, start->symbol))
-            continue;
-        if (loop || ((*child)->kind != STMT_WHILE && (*child)->kind != STMT_FOR) || (*child)->children.count)
-            return;
-        loop = *child;
-    }
-    if (!loop || !is_invariant(start->initializer->value, usage_of(rest)))
-        return;
-    stmt_list *body = &loop->body->children;
-    struct stmt *last = body->count ? body->items[body->count - 1] : NULL;
-    if (!loop->step && last && last->kind == STMT_EXPRESSION && assigned_variable(last->expr) == start->symbol &&
-        !jumps_from(loop->body, STMT_CONTINUE) && !uses_own_variable(loop->body, last->expr))
-        loop->step = body->items[--body->count]->expr;
-    loop->kind = STMT_FOR;
-    append(loop, moved(start));
-    *start = *new_stmt(STMT_EMPTY, start->first);
-}
-
-static bool complete_loops(struct stmt *stmt, void *context)
-{
-    (void)context;
-    for (int i = 0; stmt->kind == STMT_BLOCK && i < stmt->children.count; i++)
-        move_into_loop(stmt, i);
-    return true;
-}
-
-/* for (T counter = first; counter < bound; counter += step), whose body leaves the counter alone and runs to its end.
- */
-struct stride {
-    struct symbol *counter;
-    struct expr *first, *bound, *step;
+struct sharer {
+    struct block_facts facts;
+    struct expr *last_x;
 };
 
-static bool read_stride(struct stmt *loop, struct stride *out)
-{
-    const struct stmt *start = loop->kind == STMT_FOR && loop->children.count == 1 ? loop->children.items[0] : NULL;
-    struct expr *test = loop->expr, *step = loop->step;
-    if (!start || start->kind != STMT_DECLARATION || !start->initializer || !test || test->kind != EXPR_BINARY ||
-        (test->op != OP_LESS && test->op != OP_LESS_EQUAL) || !step || step->kind != EXPR_UPDATE || step->op != OP_ADD)
-        return false;
-    *out = (struct stride){start->symbol, start->initializer->value, test->operands.items[1], step->operands.items[1]};
-    return named_variable(test->operands.items[0]) == out->counter && assigned_variable(step) == out->counter &&
-           type_is_integer(out->bound->type) && type_is_integer(step->operands.items[1]->type) &&
-           !may_change(usage_of(loop->body), out->counter) && !jumps_from(loop->body, STMT_BREAK) &&
-           !jumps_from(loop->body, STMT_CONTINUE) && !is_wide(loop);
-}
-
 /* Whether the row's least counter is still within the bound. If an unsigned row wraps, that one started at 0. */
-static struct expr *row_goes_on(const struct stride *loop, enum operator op, struct expr *origin, struct symbol *passed)
+static struct expr *row_goes_on(const struct dimension *loop, struct expr *origin, struct symbol *passed)
 {
     const struct token *at = origin->first;
     const struct type *type = loop->bound->type;
     if (type_is_signed(type) || type_size(type) < (long)sizeof(long))
-        return build_binary(op, fold(OP_ADD, origin, use(passed)), as_long(clone_expr(loop->bound)));
+        return build_binary(loop->test, fold(OP_ADD, origin, use(passed)), as_long(clone_expr(loop->bound)));
     struct expr *least = build_conversion(origin, type);
     struct expr *wraps = build_binary(OP_GREATER, clone_expr(least), build_long(-MOST_BLOCK_THREADS, at));
     least = build_choice(wraps, build_integer(0, type, at), least);
-    return build_binary(op, build_binary(OP_ADD, least, use(passed)), clone_expr(loop->bound));
+    return build_binary(loop->test, build_binary(OP_ADD, least, use(passed)), clone_expr(loop->bound));
 }
 
 /* A thread whose unsigned counter starts below 0 never enters the loop. Null for an int, which cannot. */
-static struct expr *thread_enters(const struct stride *loop, enum operator op)
+static struct expr *thread_enters(const struct dimension *loop)
 {
-    if (type_size(loop->counter->type) == sizeof(int) && type_is_signed(loop->counter->type) &&
-        type_is_signed(loop->bound->type))
+    const struct type *type = loop->index->type;
+    if (type_size(type) == sizeof(int) && type_is_signed(type) && type_is_signed(loop->bound->type))
         return NULL;
-    return build_binary(op, build_conversion(clone_expr(loop->first), loop->counter->type), clone_expr(loop->bound));
+    return build_binary(loop->test, build_conversion(clone_expr(loop->first), type), clone_expr(loop->bound));
 }
 
-static bool is_fixed(struct block_schedule *block, struct expr *expr, struct stmt *loop)
+/* The loop declares its counter, and its body leaves that alone and runs to its end. */
+static bool is_plain_rising_loop(struct stmt *stmt, struct dimension *loop)
 {
-    return is_uniform(block, expr) && is_invariant(expr, usage_of(loop));
+    return stmt->kind == STMT_FOR && !loop_read_marked_header(stmt, loop) &&
+           stmt->children.items[0]->kind == STMT_DECLARATION && type_is_integer(loop->index->type) &&
+           (loop->test == OP_LESS || loop->test == OP_LESS_EQUAL) && !may_change(usage_of(stmt->body), loop->index) &&
+           !jumps_from(stmt->body, STMT_BREAK) && !holds_barrier(stmt);
 }
 
-/* `for (i = origin + x; i < n; i += stride) body` becomes
- * `for (passed = 0; origin + passed < n; passed += stride) if (i < n) body`, with i = origin + passed + x. */
+/* `for (j = x; j < n; j++)` walks memory in order already. */
+static bool leaps(struct expr *step)
+{
+    long value = 0;
+    return !constant_integer(step, &value) || value > 1;
+}
+
+static bool is_fixed(const struct sharer *s, struct expr *expr, usage uses)
+{
+    return is_uniform(&s->facts, expr) && is_invariant(expr, uses);
+}
+
+static struct stmt *without_continues(struct stmt *body)
+{
+    struct stmt *block = new_stmt(STMT_BLOCK, body->first);
+    append(block, absorb_continues(body));
+    remove_forward_jumps(block);
+    return block;
+}
+
 static bool share_stride(struct stmt *stmt, void *context)
 {
-    struct block_schedule *block = context;
-    struct stride loop;
-    if (!read_stride(stmt, &loop) || !rises_with_x(block, loop.first))
+    struct sharer *s = context;
+    struct dimension loop;
+    if (!is_plain_rising_loop(stmt, &loop) || !leaps(loop.step) ||
+        !rises_with_x(&s->facts, loop.first, &(no_wrap_list){0}))
         return true;
-    struct expr *origin = origin_of(block, loop.first);
-    if (!is_fixed(block, origin, stmt) || !is_fixed(block, loop.bound, stmt) || !is_fixed(block, loop.step, stmt))
+    /* The last thread's start is right even where the first ones' lie below 0. */
+    struct expr *origin = fold(OP_SUBTRACT, value_in_thread(&s->facts, loop.first, s->last_x), clone_expr(s->last_x));
+    usage uses = usage_of(stmt);
+    if (!is_fixed(s, origin, uses) || !is_fixed(s, loop.bound, uses) || !is_fixed(s, loop.step, uses))
         return true;
     const struct token *at = stmt->first;
-    const struct type *type = loop.counter->type;
+    const struct type *type = loop.index->type;
     struct symbol *passed = new_variable("passed", LONG_TYPE, at);
     struct stmt *turn = new_stmt(STMT_BLOCK, at);
-    struct expr *test = row_goes_on(&loop, stmt->expr->op, origin, passed);
-    append(turn, new_barrier(LEVEL_VECTOR, at));
-    append(turn, new_if(build_both(thread_enters(&loop, stmt->expr->op), stmt->expr), stmt->body, NULL));
-    replace_in_stmt(turn, use(loop.counter), build_binary(OP_ADD, loop.first, build_conversion(use(passed), type)));
+    struct expr *test = row_goes_on(&loop, origin, passed);
+    append(turn, new_barrier(BARRIER_WARP, at));
+    append(turn, new_if(build_both(thread_enters(&loop), stmt->expr), without_continues(stmt->body), NULL));
+    replace_in_stmt(turn, use(loop.index), build_binary(OP_ADD, loop.first, build_conversion(use(passed), type)));
     *stmt = *new_counted_loop(passed, build_long(0, at), test, as_long(build_conversion(loop.step, type)), turn);
     stmt->expr = test;
-    find_uniform_variables(block, false);
     return false;
 }
 
-void share_strides(struct block_schedule *block)
+void share_strides(struct thread_code *code)
 {
-    visit_stmt(block->code.body, &(struct visitor){.stmt = complete_loops});
-    find_uniform_variables(block, false);
-    visit_stmt(block->code.body, &(struct visitor){.stmt = share_stride, .context = block});
+    struct stmt *body = code->body;
+    if (holds_statement(body, STMT_LABEL) || holds_statement(body, STMT_SWITCH) || !holds_loop(body))
+        return;
+    struct sharer s = {analyse_block(code, (symbol_list){0}), build_binary(OP_SUBTRACT, clone_expr(code->extents[0]),
+                                                                           build_integer(1, INT_TYPE, body->first))};
+    visit_stmt(body, &(struct visitor){.stmt = share_stride, .context = &s});
 }

@@ -1,4 +1,5 @@
-/* cuda.h: CUDA C. A unit is first rewritten as C, in which attributes mark kernels; the usual reader then takes it. */
+/* cuda.h: CUDA C. A unit is first rewritten as C, in which attributes mark kernels; the usual reader then takes it.
+ * The passes below leave nothing of CUDA's in a kernel but barriers and shared variables. */
 #ifndef FERRY_CUDA_H
 #define FERRY_CUDA_H
 
@@ -9,7 +10,15 @@
 
 /* Keeps every line's number. Null after an error. */
 const struct source *cuda_as_c(const struct source *source);
-/* Fills in the module's grids. */
-void lower_grids(struct module *module);
+
+/* The passes, in order. Each file's first comment explains its own. */
+void lower_grids(struct module *module);            /* kernels.c */
+void inline_into_grids(struct module *module);      /* inline.c */
+void mark_waits(struct module *module);             /* waits.c */
+void keep_warps_in_step(struct module *module);     /* lockstep.c */
+void expand_cuda_library(struct module *module);    /* library.c */
+void make_threads_resumable(struct module *module); /* resumable.c */
+void resolve_built_ins(struct module *module);      /* names.c */
+void follow_gpu_arithmetic(struct module *module);  /* arithmetic.c; it needs the routines */
 
 #endif

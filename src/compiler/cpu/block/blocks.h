@@ -1,0 +1,19 @@
+/* blocks.h: the passes that make the CPU's form of a hand-written kernel, in order. One CPU thread runs a whole block.
+ * Each file's first comment explains its own pass. */
+#ifndef FERRY_BLOCKS_H
+#define FERRY_BLOCKS_H
+
+#include "ir/grid.h"
+
+void specialise_block_shapes(struct module *module); /* shapes.c; before normalising */
+void split_thread_indices(struct module *module);    /* groups.c; likewise */
+void normalise_blocks(struct module *module);        /* schedule.c */
+void share_grid_strides(struct module *module);      /* grid_stride.c */
+void schedule_blocks(struct module *module);         /* schedule.c, with fission.c */
+void vectorise_blocks(struct module *module);        /* schedule.c */
+
+/* All those steps at once, for the threads of a team. Gives the statement that runs them; `gang` gets the declarations.
+ */
+struct stmt *schedule_block(const struct options *options, struct thread_code *code, struct stmt *gang);
+
+#endif

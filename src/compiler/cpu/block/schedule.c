@@ -1,0 +1,156 @@
+/* schedule.c: a gang runs a range of blocks, one after another.
+ *
+ *     shared variables, and arrays with an element for each thread;
+ *     for (block = first; block < end; block++) { the block's indices; loops over its threads }
+ *
+ * A later pass hands the loops over x to the vectoriser. */
+#include "check/check.h"
+#include "cpu/block/block.h"
+#include "normalise/normalise.h"
+#include "schedule/form.h"
+
+static void in_each_version(struct module *module, void (*step)(struct thread_code *code))
+{
+    LIST_EACH(grid, module->grids) {
+        step(&(*grid)->codes[GRID_ON_CPU]);
+        if ((*grid)->shaped.body)
+            step(&(*grid)->shaped);
+    }
+}
+
+void split_thread_indices(struct module *module)
+{
+    in_each_version(module, split_thread_index);
+}
+
+static void normalise_code(struct thread_code *code)
+{
+    enum { MOST_NODES = 8000 }; /* this takes quadratic time */
+    struct stmt *body = code->body;
+    bool is_plain =
+        !holds_statement(body, STMT_LABEL) && !holds_statement(body, STMT_SWITCH) && tree_size(body) <= MOST_NODES;
+    LIST_EACH(used, usage_of(body))
+        is_plain &= !used->is_declared || !(used->symbol->type->qualifiers & QUALIFIER_VOLATILE);
+    *body = *flattened(moved(body));
+    if (is_plain)
+        simplify_values(body, code->thread[0]);
+}
+
+void normalise_blocks(struct module *module)
+{
+    in_each_version(module, normalise_code);
+}
+
+void share_grid_strides(struct module *module)
+{
+    in_each_version(module, share_strides);
+}
+
+/* A thread that has returned does not count at a barrier, but one that merely passes it by does. So only the returns
+ * after the last barrier become branches. */
+static void remove_last_returns(struct stmt *block)
+{
+    int first = block->children.count;
+    while (first > 0 && !holds_barrier(block->children.items[first - 1]))
+        first--;
+    struct stmt *last = block_from(block, first);
+    if (!last->children.count && first && block->children.items[first - 1]->kind == STMT_BLOCK)
+        remove_last_returns(block->children.items[first - 1]);
+    remove_returns(last, NULL);
+    block->children.count = first;
+    LIST_EACH(stmt, last->children)
+        append(block, *stmt);
+}
+
+static struct expr *share_of_blocks(const struct grid *grid, int gangs_later)
+{
+    const struct token *at = grid->function->token;
+    struct expr *gang = fold(OP_ADD, build_intrinsic(INTRINSIC_GANG, at), build_long(gangs_later, at));
+    expr_list arguments = EXPRS(grid_argument(grid, FERRY_BLOCKS), gang, build_intrinsic(INTRINSIC_GANGS, at));
+    return fold(OP_ADD, grid_argument(grid, FERRY_FIRST_BLOCK),
+                build_intrinsic_call(INTRINSIC_SHARE, LONG_TYPE, arguments));
+}
+
+static struct stmt *loop_over_blocks(struct module *module, struct grid *grid, struct thread_code *code)
+{
+    const struct token *at = grid->function->token;
+    struct stmt *gang = new_stmt(STMT_BLOCK, at), *each = new_stmt(STMT_BLOCK, at);
+    struct symbol *number = new_variable("block", LONG_TYPE, at);
+    if (!holds_statement(code->body, STMT_LABEL))
+        remove_last_returns(code->body);
+    declare_indices(grid, each, use(number), FERRY_GRID_EXTENTS, code->block);
+    append(each, loops_over_threads(module->options, code, gang));
+    struct expr *end = append_value(gang, "end", share_of_blocks(grid, 1));
+    struct stmt *blocks = new_counted_loop(number, share_of_blocks(grid, 0), end, NULL, each);
+    if (module->options->checks_mappings)
+        mark_plain_loop(blocks);
+    append(gang, blocks);
+    return gang;
+}
+
+static struct expr *has_usual_shape(const struct grid *grid)
+{
+    struct expr *test = NULL;
+    for (int axis = 0; axis < AXES; axis++)
+        test = build_both(test, build_binary(OP_EQUAL, grid_argument(grid, FERRY_BLOCK_EXTENTS + axis),
+                                             build_integer(grid->usual_block[axis], INT_TYPE, grid->function->token)));
+    return test;
+}
+
+void schedule_blocks(struct module *module)
+{
+    LIST_EACH(entry, module->grids) {
+        struct grid *grid = *entry;
+        struct stmt *form = new_stmt(STMT_BLOCK, grid->function->token);
+        struct stmt *general = loop_over_blocks(module, grid, &grid->codes[GRID_ON_CPU]);
+        LIST_EACH(shared, grid->codes[GRID_ON_CPU].shared)
+            append(form, new_declaration(*shared, NULL));
+        append(form, grid->shaped.body
+                         ? new_if(has_usual_shape(grid), loop_over_blocks(module, grid, &grid->shaped), general)
+                         : general);
+        grid->kernel.cpu = (struct kernel_form){.body = form, .flags = FERRY_KERNEL_LOOP | FERRY_KERNEL_UNEVEN};
+        grid->kernel.widest_cpu = module->options->optimization < 2 ? FERRY_CPU_BASELINE : FERRY_CPU_AVX2;
+    }
+}
+
+/* To the vectoriser, all that a loop does not declare is memory that a kernel has captured. */
+static void vectorise_thread_loop(const struct options *options, struct stmt *loop)
+{
+    struct kernel memory = {0};
+    LIST_EACH(used, usage_of(loop))
+        if (!used->is_declared)
+            LIST_PUSH(memory.captures, (struct capture){.symbol = used->symbol});
+    const struct stmt *start = loop->children.items[0];
+    struct dimension row = {start->symbol, start->initializer->value, loop->expr->operands.items[1],
+                            build_long(1, loop->first), OP_LESS};
+    *loop = *vectorise(&(struct scheduler){.options = options, .kernel = &memory}, loop->first, &row, loop->body,
+                       (private_list){0});
+}
+
+static void vectorise_thread_loops(struct options options, const struct thread_code *code)
+{
+    options.info = false;
+    LIST_EACH(loop, options.checks_mappings ? (stmt_list){0} : code->thread_loops)
+        vectorise_thread_loop(&options, *loop);
+}
+
+/* Where a kernel has a version for its usual block, the other is seldom run, and is not worth the compile time. */
+void vectorise_blocks(struct module *module)
+{
+    LIST_EACH(grid, module->grids)
+        vectorise_thread_loops(*module->options,
+                               (*grid)->shaped.body ? &(*grid)->shaped : &(*grid)->codes[GRID_ON_CPU]);
+}
+
+struct stmt *schedule_block(const struct options *options, struct thread_code *code, struct stmt *gang)
+{
+    LIST_EACH(used, usage_of(code->body))
+        if (!used->is_declared && (used->is_written || used->escapes))
+            LIST_PUSH(code->shared, used->symbol);
+    split_thread_index(code);
+    normalise_code(code);
+    share_strides(code);
+    struct stmt *loops = loops_over_threads(options, code, gang);
+    vectorise_thread_loops(*options, code);
+    return loops;
+}
