@@ -13,6 +13,7 @@ from pathlib import Path
 
 FERRYCC, FAMILY, GROUP = sys.argv[1:]
 COMPILER = shutil.which("clang-19" if FAMILY == "clang" else FAMILY) or shutil.which(FAMILY)
+ARITHMETIC = Path(__file__).resolve().with_name("arithmetic.c")
 MAIN = "int main(void) { return 0; }\n"
 REGION = """#include <stdio.h>
 #define N 100
@@ -227,9 +228,24 @@ class Translated(Case):
             self.assertEqual(re.findall(r"^a.c:(\d+):\d+: warning", messages, re.MULTILINE), ["1", "2"], messages)
 
     def test_the_users_flags_come_last(self):
-        compilation = self.commands("-O2", "-fmath-errno", "-c", self.write("a.c", REGION))[-1]
-        self.assertLess(compilation.index("-fno-math-errno"), compilation.index("-fmath-errno"))
+        compilation = self.commands("-O2", "-fwrapv", "-c", self.write("a.c", REGION))[-1]
+        self.assertLess(compilation.index("-fopenmp"), compilation.index("-fwrapv"))
         self.assertEqual("-ftree-vectorize" in compilation, FAMILY == "gcc")
+
+    def test_host_code_keeps_its_arithmetic(self):
+        self.cc("-O2", ARITHMETIC)
+        self.execute("./a.out")
+
+    def test_a_kernels_square_root_is_one_instruction(self):
+        if os.uname().machine != "x86_64":
+            self.skipTest("it reads x86-64 assembly")
+        loop = "for (int i = 0; i < n; i++) a[i] = a[i] > 1 ? sqrt(a[i]) / a[i] : 0;"
+        self.write("a.c", f"#include <math.h>\nvoid f(int n, double *a) {{\n#pragma acc parallel loop\n{loop} }}\n")
+        self.cc("-O2", "-S", "a.c")
+        self.assertRegex(Path("a.s").read_text(), r"vsqrtpd\s.*ymm")
+        self.assertNotRegex(Path("a.s").read_text(), r"call.*sqrt")
+        self.cc("-O2", "-S", "-fmath-errno", "a.c")
+        self.assertRegex(Path("a.s").read_text(), r"call.*sqrt")
 
     def test_directives_in_cplusplus_are_refused(self):
         self.write("shared.h", "#pragma acc routine seq\nint twice(int);\n")

@@ -150,8 +150,6 @@ static bool compile_text(const struct job *job, const struct text *text, bool is
     string_list arguments = {0};
     if (is_translated || job->options.openmp)
         strings_add(&arguments, "-fopenmp", NULL);
-    if (is_translated)
-        strings_add(&arguments, "-fno-math-errno", "-fno-trapping-math", NULL);
     if (is_translated && !job->options.host_is_clang && job->options.optimization >= 2)
         strings_add(&arguments, "-ftree-vectorize", "-fvect-cost-model=dynamic", "-falign-loops=32", NULL);
     strings_extend(&arguments, job->common_flags);

@@ -68,8 +68,10 @@ static void define_helper(struct output *output, const struct expr *call, const 
         text_format(&arguments, "%sa%d", i > 1 ? ", " : "", i);
     }
     if (output->module->options->host_is_clang) {
+        printer.text = &output->before_host_code;
         put(&printer, "extern $T $s_plain($s) __asm__(\"$s\");\n", call->type, helper, parameters.data, name);
         put(&printer, "static __attribute__((used)) void *const $s_use = (void *)$s_plain;\n", helper, helper);
+        printer.text = &output->prototypes;
         put(&printer, "extern $T __builtin_$s($s) __attribute__((const));\n", call->type, name, parameters.data);
     }
     put(&printer, "static __inline__ __attribute__((always_inline, unused)) $T $s($s)\n{\n", call->type, helper,

@@ -1,6 +1,7 @@
 /* module.c: puts the C form together: the ABI, the user's code, the CPU's device code, and tables that hold the GPU
  * text and register it when the program is loaded. */
 #include "c/diagnostic.h"
+#include "emit/arithmetic.h"
 #include "emit/emit.h"
 #include "emit/finished.h"
 #include "emit/host.h"
@@ -208,11 +209,14 @@ static void emit_preamble(struct assembler *a, struct text *out)
         add_without_directives(out, embedded_grid_kernel_h);
     if (!a->module->options->cuda) /* whose header includes it */
         add_without_directives(out, embedded_active_set_h);
+    begin_device_arithmetic(a->module, out);
     add_without_directives(out, embedded_cpu_inc);
     add_without_directives(out, embedded_lanes_inc);
 #ifdef __x86_64__
     add_without_directives(out, embedded_x86_64_inc);
 #endif
+    end_device_arithmetic(a->module, out);
+    text_add(out, text_string(&a->outputs[LANGUAGE_CPU].before_host_code));
     if (a->codes.count || a->module->globals.count || a->module->options->prefers_host)
         text_add(out, "static ferry_module ferry_this_module;\n");
     LIST_EACH(kernel, a->module->kernels) {
@@ -263,6 +267,7 @@ static void emit_c_form(struct assembler *a, struct text *out)
     printer.is_static_data = true;
     print_globals(&printer);
     print_registration(a, &printer);
+    begin_device_arithmetic(module, out);
     text_add(out, declarations(&a->outputs[LANGUAGE_CPU]));
     text_add(out, tables.data);
     if (module->options->finish_cuda && a->codes.count)
@@ -272,6 +277,7 @@ static void emit_c_form(struct assembler *a, struct text *out)
     printer.text = out;
     LIST_EACH(grid, module->grids)
         print_grid_table(&printer, *grid);
+    end_device_arithmetic(module, out);
 }
 
 void emit_module(struct module *module, struct text *out)

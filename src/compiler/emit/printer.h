@@ -28,6 +28,7 @@ struct output {
     struct module *module;
     enum language language;
     struct text types, prototypes;
+    struct text before_host_code; /* CPU: declarations that must come before the user's text */
     LIST(struct record_name) records;
     LIST(const char *) helpers; /* defined in `prototypes` */
 };
