@@ -15,10 +15,9 @@
 #include "gpu/gpu.h"
 #include "ir/verify.h"
 #include "normalise/normalise.h"
+#include "plan/plan.h"
 #include "schedule/grids.h"
 #include "schedule/schedule.h"
-#include "schedule/split.h"
-#include "spread/spread.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -55,13 +55,17 @@ static unsigned long digest(const unsigned *values, long count)
 class Hazard:
     """A function `work` with a region, and the code that calls it."""
 
-    def __init__(self, random: Random, name: str):
-        self.random, self.name = random, name
+    def __init__(self, random: Random, name: str, number: int):
+        self.random, self.name, self.number = random, name, number
         self.counter = self.pick(*COUNTERS)
         self.outside: list[str] = []
 
     def pick(self, *choices):
         return self.random.choice(choices)
+
+    def in_turn(self, *choices):
+        """So that a few seeds in a row cover them all."""
+        return choices[self.number % len(choices)]
 
     def head(self, first: int = 0, end: str = "n") -> str:
         start = f"for ({self.counter} i ="
@@ -106,9 +110,9 @@ class Hazard:
 
     def aliases(self) -> list[str]:
         """Two pointers, which the call may aim at one array."""
-        shift, kind = self.pick(0, 0, 1, 4 * COUNT), self.pick("unsigned", "unsigned", "size_t", "int")
-        offset = self.pick(-1, -1, -1, 0, 1)
-        is_defaulted = self.random.random() < 0.35
+        shift, kind = self.pick(0, 1, 4 * COUNT), self.pick("unsigned", "size_t", "int")
+        anything = (shift, kind, self.pick(-1, 0, 1), False)
+        shift, kind, offset, is_defaulted = self.in_turn((0, "unsigned", -1, False), (0, kind, -1, True), anything)
         parameters = f"unsigned *{'restrict ' * is_defaulted}out, const unsigned *in, {kind} offset"
         is_present = self.random.random() < 0.5
         body = [
@@ -153,7 +157,7 @@ class Hazard:
     def reduction(self) -> list[str]:
         """Steps that look like a reduction, from a start that makes their order matter."""
         value = "(a[i] % 1000)"
-        kind, start, step = self.pick(
+        kind, start, step = self.in_turn(
             ("double", "NAN", f"r = fmax(r, {value});"),
             ("float", "NAN", f"r = fminf({value} + 2, r);"),
             ("double", "NAN", f"r = r > {value} ? r : {value};"),
@@ -179,7 +183,7 @@ class Hazard:
         if reach == 1:
             inside = self.pick(inside, "i != 0 && i != n - 1", "!(i == 0 || i == n - 1)", "i && 2 * i < 2 * n - 2")
         pair = f"x[i - {reach}] + x[i + {reach}]"
-        turn = self.pick(
+        turn = self.in_turn(
             [f"y[i] = {inside} ? {pair} : 1;"],
             [f"if ({inside}) y[i] = {pair};"],
             [f"if (!({inside})) continue;", f"y[i] = {pair};"],
@@ -226,9 +230,12 @@ KINDS = {
 
 def generate_hazards(seed: int) -> str:
     random = Random(seed)
-    kinds = {f"{kind.__name__}{number}": kind for kind, count in KINDS.items() for number in range(count)}
-    lines = [line for name, kind in kinds.items() for line in kind(Hazard(random, name))]
-    return "\n".join([PRELUDE, *lines, "int main(void)", *block("", [f"{name}();" for name in kinds]), ""])
+    names, lines = [], []
+    for kind, count in KINDS.items():
+        for number in range(count):
+            names.append(f"{kind.__name__}{number}")
+            lines += kind(Hazard(random, names[-1], seed * count + number))
+    return "\n".join([PRELUDE, *lines, "int main(void)", *block("", [f"{name}();" for name in names]), ""])
 
 
 if __name__ == "__main__":

@@ -8,7 +8,8 @@
 struct flow {
     const struct symbol *scalar;
     const struct token *source;
-    bool is_as_parsed; /* each statement knows its range of tokens */
+    const struct path *path; /* to the source */
+    bool is_as_parsed;       /* each statement knows its range of tokens */
     bool holds, was_read;
     bool at_break, at_continue, at_goto, at_switch;
 };
@@ -89,10 +90,22 @@ static void follow_construct(struct flow *flow, struct stmt *stmt)
     follow_loop(flow, stmt); /* its body may run any number of times */
 }
 
-/* Until the source, and once the value is gone, nothing matters but the source itself. */
-static void follow_parsed_block(struct flow *flow, struct stmt *block)
+/* The position of the child that holds the source, or the count. */
+static int child_with_source(const struct flow *flow, const struct stmt *block)
 {
-    for (int i = 0, source = child_reaching(block, flow->source); i < block->children.count && !flow->was_read; i++) {
+    if (flow->is_as_parsed)
+        return child_reaching(block, flow->source);
+    for (const struct path *step = flow->path; step; step = step->outer)
+        if (step->block == block)
+            return step->child;
+    return block->children.count;
+}
+
+/* Until the source, and once the value is gone, nothing matters but the source itself. */
+static void follow_block(struct flow *flow, struct stmt *block)
+{
+    int source = child_with_source(flow, block);
+    for (int i = 0; i < block->children.count && !flow->was_read; i++) {
         if (!flow->holds && !flow->at_goto && !flow->at_switch) {
             if (i > source || source == block->children.count)
                 return;
@@ -136,8 +149,8 @@ static void follow_stmt(struct flow *flow, struct stmt *stmt)
 {
     if (!stmt)
         return;
-    if (stmt->kind == STMT_BLOCK && flow->is_as_parsed) {
-        follow_parsed_block(flow, stmt);
+    if (stmt->kind == STMT_BLOCK && flow->source) {
+        follow_block(flow, stmt);
         return;
     }
     bool before;
@@ -208,9 +221,9 @@ bool always_writes(struct stmt *body, const struct symbol *scalar)
     return !flow.holds && !flow.at_continue && !flow.at_break && !flow.at_goto;
 }
 
-bool is_read_after(struct stmt *scope, const struct token *loop, const struct symbol *scalar)
+bool is_read_after(struct stmt *scope, const struct path *path, const struct token *loop, const struct symbol *scalar)
 {
-    return follow_all(scope, (struct flow){.scalar = scalar, .source = loop}).was_read;
+    return follow_all(scope, (struct flow){.scalar = scalar, .source = loop, .path = path}).was_read;
 }
 
 bool is_read_later_in(const struct function *function, const struct token *loop, const struct symbol *scalar)

@@ -173,6 +173,8 @@ static struct stmt *parallelise_plain_loop(struct surroundings *s, struct stmt *
     append(block, inner);
     append(block, new_expression(build_assign(use(index), dimension_value(&header, dimension_count(&header)))));
     *stmt = *block;
+    s->path = NEW(struct path, stmt, 0, s->path);
+    s->outermost = s->outermost == stmt ? inner : s->outermost;
     return inner;
 }
 
@@ -197,7 +199,13 @@ static void settle(struct stmt *stmt, void *context)
     /* The host runs a sequential loop around the nests of a splittable region. */
     if (s.outermost == stmt && stmt->kind == STMT_FOR && s.action && s.action->region->is_splittable)
         s.outermost = NULL;
-    each_substatement(stmt, settle, &s);
+    if (stmt->kind != STMT_BLOCK) {
+        each_substatement(stmt, settle, &s);
+        return;
+    }
+    struct path step = {stmt, 0, s.path};
+    for (s.path = &step; step.child < stmt->children.count; step.child++)
+        settle(stmt->children.items[step.child], &s);
 }
 
 void settle_loops(struct module *module)
@@ -212,7 +220,7 @@ void settle_loops(struct module *module)
             function_uses = usage_of(function->body);
             note_steady_parameters(function, function_uses);
         }
-        settle(body, &(struct surroundings){module->options, action, body, usage_of(body), function_uses, NULL});
+        settle(body, &(struct surroundings){module->options, action, body, usage_of(body), function_uses, NULL, NULL});
     }
     LIST_EACH(routine, module->routines) {
         struct stmt *body = (*routine)->body;
@@ -220,6 +228,6 @@ void settle_loops(struct module *module)
             continue;
         usage uses = usage_of(body);
         note_steady_parameters((*routine)->symbol->function, uses);
-        settle(body, &(struct surroundings){module->options, NULL, body, uses, uses, NULL});
+        settle(body, &(struct surroundings){module->options, NULL, body, uses, uses, NULL, NULL});
     }
 }

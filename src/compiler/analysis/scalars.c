@@ -9,7 +9,6 @@
 #include "analysis/scalars.h"
 
 #include "analysis/alias.h"
-#include "analysis/flow.h"
 #include "analysis/reductions.h"
 #include "c/diagnostic.h"
 #include "ir/private.h"
@@ -31,7 +30,7 @@ bool is_live_after(const struct surroundings *around, const struct stmt *loop, s
     if (capture && capture->shares_when_written &&
         (is_exposed(around, scalar) || is_read_later_in(action->function, action->first, scalar)))
         return true;
-    return is_read_after(around->body, loop->first, scalar);
+    return is_read_after(around->body, around->path, loop->first, scalar);
 }
 
 /* ---- Aliases ---- */
@@ -77,7 +76,7 @@ const struct symbol *rule_out_aliased_scalars(const struct surroundings *around,
             bool may_reach = false;
             LIST_EACH(access, array->accesses)
                 may_reach |= may_be_scalar(access, scalar, around->options) && !walks_array(access, loop);
-            if (may_reach && (!array->base || scalar))
+            if (may_reach && !array->base)
                 return scalar;
             if (may_reach)
                 *guard = build_both(*guard, points_elsewhere(array->base, scalar));

@@ -2,6 +2,7 @@
 #ifndef FERRY_SCALARS_H
 #define FERRY_SCALARS_H
 
+#include "analysis/flow.h"
 #include "ir/usage.h"
 
 /* Where a loop stands. */
@@ -12,6 +13,7 @@ struct surroundings {
     usage uses;                  /* of that body */
     usage function_uses;         /* of the whole function */
     struct stmt *outermost;      /* the loop around it that the same kernel runs, or the loop itself */
+    const struct path *path;     /* from the body to the loop */
 };
 
 /* Whether the value that the loop leaves in the scalar may be read. */

@@ -1,7 +1,7 @@
 #include "emit/host_spread.h"
 
 #include "ir/tree.h"
-#include "spread/request.h"
+#include "plan/spread.h"
 
 void print_spread_range(struct printer *printer, const struct spread *spread)
 {

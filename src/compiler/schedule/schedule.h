@@ -6,8 +6,6 @@
 
 /* Joins neighbouring loops of a region. It runs before the plan is made. */
 void fuse_loops(struct module *module);
-/* Cuts each region into kernels and a plan that launches them, and completes its data. */
-void plan_regions(struct module *module);
 /* Sets `follows_source` of each kernel, or of a twin that the plan launches when that matters. */
 void find_exact_teams(struct module *module);
 /* Gives each kernel and routine a CPU form and a GPU form, and lists their schedulers in the module. */

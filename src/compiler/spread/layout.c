@@ -2,7 +2,7 @@
  * Data follows the iterations and halos move when they are read, so the other directives only name devices. */
 #include "c/build.h"
 #include "c/diagnostic.h"
-#include "spread/request.h"
+#include "plan/spread.h"
 #include "spread/spread.h"
 
 static const struct token *expect_name(struct parser *parser, const char *what)

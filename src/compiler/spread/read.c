@@ -1,22 +1,8 @@
 /* read.c: `#pragma ferry spread`. The loop that it stands before is found later, by position. */
 #include "c/diagnostic.h"
 #include "ir/tree.h"
-#include "spread/request.h"
+#include "plan/spread.h"
 #include "spread/spread.h"
-
-struct spread_reader *spread_reader_of(struct module *module)
-{
-    if (!module->spread_reader)
-        module->spread_reader = arena_allocate(sizeof *module->spread_reader);
-    return module->spread_reader;
-}
-
-const struct token *after_pragma(const struct token *pragma)
-{
-    while (pragma->kind != TOKEN_PRAGMA_END)
-        pragma++;
-    return pragma + 1;
-}
 
 bool is_spread_directive(const struct token *pragma, const struct options *options)
 {

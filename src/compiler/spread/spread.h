@@ -14,7 +14,7 @@ struct stmt *read_spread_directive(struct module *module, struct parser *parser,
  */
 void read_device_clauses(struct module *module, struct parser *parser, const struct token *pragma);
 
-/* The pass. It needs planned regions, and sets region->spread where a loop can be split. */
-void spread_loops(struct module *module);
+/* For read_spread_directive: parses what follows `#pragma acc`. */
+void read_devices_directive(struct module *module, struct parser *parser);
 
 #endif

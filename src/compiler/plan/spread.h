@@ -1,8 +1,7 @@
-/* request.h: what the directives ask for, and what the analysis adds so that the host can launch a spread loop. */
-#ifndef FERRY_SPREAD_REQUEST_H
-#define FERRY_SPREAD_REQUEST_H
+/* spread.h: what the directives ask for, and what the analysis adds so that the host can launch a spread loop. */
+#ifndef FERRY_PLAN_SPREAD_H
+#define FERRY_PLAN_SPREAD_H
 
-#include "c/parse.h"
 #include "ferry/spread.h"
 #include "ir/ir.h"
 
@@ -49,9 +48,6 @@ struct spread_reader {
 struct spread_reader *spread_reader_of(struct module *module);
 /* The token after the pragma's line. */
 const struct token *after_pragma(const struct token *pragma);
-
-/* layout.c: parses what follows `#pragma acc`. */
-void read_devices_directive(struct module *module, struct parser *parser);
 
 /* slices.c. `loop` is all that the kernel does. Returns null, or why the loop cannot be split. */
 struct launch;

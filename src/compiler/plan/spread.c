@@ -1,13 +1,27 @@
-/* split.c: makes the kernel of a spread loop run any range of its outermost loop. The range comes in two ordinary
+/* spread.c: makes the kernel of a spread loop run any range of its outermost loop. The range comes in two ordinary
  * arguments, so every schedule of the nest stays open, and may differ between the devices. */
+#include "plan/spread.h"
 #include "analysis/analysis.h"
 #include "analysis/launch.h"
 #include "c/diagnostic.h"
 #include "ir/loop.h"
 #include "ir/tree.h"
 #include "ir/usage.h"
-#include "spread/request.h"
-#include "spread/spread.h"
+#include "plan/plan.h"
+
+struct spread_reader *spread_reader_of(struct module *module)
+{
+    if (!module->spread_reader)
+        module->spread_reader = arena_allocate(sizeof *module->spread_reader);
+    return module->spread_reader;
+}
+
+const struct token *after_pragma(const struct token *pragma)
+{
+    while (pragma->kind != TOKEN_PRAGMA_END)
+        pragma++;
+    return pragma + 1;
+}
 
 static bool only_declares(struct stmt *stmt)
 {

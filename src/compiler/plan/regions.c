@@ -1,6 +1,12 @@
-/* plan.c: a launch is the only barrier between gangs, so a region whose parts must follow each other becomes several
- * kernels. The host runs the control flow around them, and reads what it needs to know back from the device. */
-#include "schedule/plan.h"
+/* regions.c: a launch is the only barrier between gangs, so a region whose parts must follow each other becomes several
+ * kernels. The host runs the control flow around them, and reads what it needs to know back from the device.
+ *
+ *     kernels { while (error > limit) { for (i) ...; error = ...; } }
+ * becomes
+ *     while (error > limit) { launch the loop; launch the statement after it; }
+ *
+ * A loop whose proof has a guard gets a second, sequential kernel, and the host chooses between them. */
+#include "plan/plan.h"
 
 #include "analysis/analysis.h"
 #include "analysis/flow.h"
@@ -11,7 +17,6 @@
 #include "ir/private.h"
 #include "ir/tree.h"
 #include "ir/usage.h"
-#include "schedule/schedule.h"
 
 struct planner {
     struct module *module;

@@ -8,7 +8,7 @@
 #include "ir/static_data.h"
 #include "ir/tree.h"
 #include "ir/usage.h"
-#include "spread/request.h"
+#include "plan/spread.h"
 
 enum { MOST_PLANES = 64 };
 

@@ -1,13 +1,11 @@
 /* split.c: one thread begins an offloaded region, and as one kernel it would have only one gang's threads for its
  * parallel loops. Where the host can run the code around them, the region is marked splittable, and each loop gets a
  * kernel that fills the device. */
-#include "schedule/split.h"
-
 #include "analysis/analysis.h"
 #include "c/diagnostic.h"
 #include "ir/tree.h"
 #include "ir/usage.h"
-#include "schedule/plan.h"
+#include "plan/plan.h"
 
 struct splitter {
     const struct region *region;
