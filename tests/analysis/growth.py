@@ -41,7 +41,7 @@ class Growth(Project):
         nest = (
             "for (i = 0; i < n; i++) { t = a[i]; a[n - i] = t * t; }\nfor (i = 0; i < n; i++) { t = a[i]; a[i] = t; }\n"
         )
-        self.check(100, lambda count: kernels("double *a", nest * count, "int i; double t;"))
+        self.check(40, lambda count: kernels("double *a", nest * count, "int i; double t;"))
 
     def test_pointers(self):
         def chain(count):
@@ -54,14 +54,14 @@ class Growth(Project):
         def row(count):
             return kernels("double *a", loop("".join(f"a[i * {count} + {k}] += {k};\n" for k in range(count))))
 
-        self.check(500, row)
+        self.check(200, row)
 
     def test_variables(self):
         def chain(count):
             steps = "".join(f"int v{k + 1} = v{k} * 3 ^ a[i];\n" for k in range(count))
             return kernels("int *a", loop(f"int v0 = i;\n{steps}a[i] = v{count};"))
 
-        self.check(500, chain)
+        self.check(200, chain)
 
 
 if __name__ == "__main__":

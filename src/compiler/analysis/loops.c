@@ -1,7 +1,7 @@
 /* loops.c: automatic parallelisation. From the outside in, each loop of a `kernels` region, and each `loop auto`,
  * becomes parallel if its scalars can be privatised or reduced (scalars.c) and its iterations are independent
- * (dependence.c). What the proof assumes becomes the loop's guard, which the host tests: see plan.c. A loop that a
- * directive declares parallel only has its scalars settled. */
+ * (dependence.c). What the proof assumes becomes the loop's guard, which the host tests: see plan/regions.c. A loop
+ * that a directive declares parallel only has its scalars settled. */
 #include "analysis/alias.h"
 #include "analysis/analysis.h"
 #include "analysis/dependence.h"
@@ -32,7 +32,7 @@ private_list visible_reductions(struct stmt *loop, private_list items)
         struct private_item found;
         struct symbol *variable = root_variable(item->item);
         if (item->flags == PRIVATE_REDUCTION && stmt_mentions(loop->body, variable) &&
-            (item->declared || !find_reduction(loop, variable, &found) || found.op != item->op))
+            (item->declared || !find_reduction(loop, variable, true, &found) || found.op != item->op))
             LIST_PUSH(visible, *item);
     }
     return visible;

@@ -4,7 +4,8 @@
  *     s += x;    s = s - x;    ok = ok && x;    m = fmax(m, x);    m = x > m ? x : m;    if (x > m) m = x;
  *
  * The result must not depend on the order of the steps, apart from the rounding of real sums and products. That rules
- * out steps that are computed in another type and cut back, and operands that a short circuit protects. */
+ * out steps that are computed in another type and cut back, operands that a short circuit protects, and
+ * maxima that a NaN would restart. */
 #include "analysis/reductions.h"
 
 #include "analysis/footprint.h"
@@ -17,6 +18,7 @@
 enum { NO_STEP = -1 };
 
 struct matcher {
+    bool ignores_nans;
     struct stmt *loop;
     struct symbol *variable;
     struct private_item found;
@@ -203,6 +205,13 @@ static bool replaces_nan(struct stmt *step, const struct symbol *variable)
             (value->kind == EXPR_CHOICE && named_variable(value->operands.items[2]) != variable));
 }
 
+/* In `m = m > x ? m : x`, a NaN in x makes m forget all that came before, so the order matters. */
+static bool may_take_nan(struct stmt *step, const struct symbol *variable)
+{
+    struct expr *value = replaces_nan(step, variable) ? without_conversions(step->expr->operands.items[1]) : NULL;
+    return value && value->kind == EXPR_CHOICE && !type_is_integer(without_conversions(value->operands.items[2])->type);
+}
+
 static bool match_stmt(struct stmt *stmt, void *context)
 {
     struct matcher *matcher = context;
@@ -216,6 +225,7 @@ static bool match_stmt(struct stmt *stmt, void *context)
         if (op == NO_STEP)
             return true;
         if (matcher->is_exact) {
+            matcher->has_failed |= !matcher->ignores_nans && may_take_nan(stmt, matcher->variable);
             visit_stmt(stmt, &(struct visitor){.expr = find_lossy_comparison, .context = matcher});
             visit_stmt(stmt, &(struct visitor){.expr = find_protected_operand, .context = matcher});
         }
@@ -238,9 +248,10 @@ static bool reject_use(struct expr *expr, void *context)
     return true;
 }
 
-bool find_reduction(struct stmt *loop, struct symbol *variable, struct private_item *out)
+bool find_reduction(struct stmt *loop, struct symbol *variable, bool ignores_nans, struct private_item *out)
 {
-    struct matcher matcher = {.loop = loop, .variable = variable, .is_exact = loop->construct->needs_proof};
+    struct matcher matcher = {
+        .ignores_nans = ignores_nans, .loop = loop, .variable = variable, .is_exact = loop->construct->needs_proof};
     visit_stmt(loop->body, &(struct visitor){match_stmt, reject_use, &matcher});
     *out = matcher.found;
     out->item = clone_expr(out->item);

@@ -156,7 +156,8 @@ const struct symbol *settle_scalars(const struct surroundings *around, struct st
                       (struct private_item){.item = use(variable), .flags = PRIVATE_LAST | PRIVATE_INFERRED});
         } else if (is_temporary) {
             loop->body = with_copy_written_back(variable, loop->body);
-        } else if (construct->infers_reductions && !used->escapes && find_reduction(loop, variable, &item) &&
+        } else if (construct->infers_reductions && !used->escapes &&
+                   find_reduction(loop, variable, around->options->fast_math, &item) &&
                    has_steady_bounds(item.item, with_indices)) {
             LIST_PUSH(construct->privates, item);
         } else if (type_is_scalar(variable->type)) {

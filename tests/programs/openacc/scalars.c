@@ -51,6 +51,22 @@ static void from_nan(int count)
     CHECK(isnan(kept));
 }
 
+static void nan_in_data(void)
+{
+    static double values[N];
+    double restarted = 0, skipped = 0;
+    for (int i = 0; i < N; i++)
+        values[i] = i == N - 3 ? NAN : N - i;
+#pragma acc kernels
+    {
+        for (int i = 0; i < N; i++)
+            restarted = restarted > values[i] ? restarted : values[i];
+        for (int i = 0; i < N; i++)
+            skipped = values[i] > skipped ? values[i] : skipped;
+    }
+    CHECK(restarted == 2 && skipped == N);
+}
+
 static void short_circuits(int count, int start)
 {
     int ok = 1, any = start, all = start;
@@ -91,6 +107,7 @@ int main(void)
     also_behind_pointer(&other, 0, other);
     from_nan(N);
     from_nan(0);
+    nan_in_data();
     for (int start = 0; start < 6; start += 5) {
         short_circuits(N, start);
         short_circuits(0, start);
