@@ -9,7 +9,7 @@ function(add_script_tests script label)
 endfunction()
 if(Python3_FOUND)
   add_script_tests(scenarios cuda hints stacks full_heap many_kernels)
-  add_script_tests(scenarios opencl no_doubles large_blocks opencl_for_gpus)
+  add_script_tests(scenarios opencl no_doubles large_blocks opencl_variants opencl_for_gpus)
   add_script_tests(hardware cuda cublas offload_arch memcheck racecheck synccheck)
 endif()
 

@@ -104,6 +104,14 @@ def large_blocks() -> None:
     outcome.require((report["launches"], report["fallbacks"]) == (4, 1), f"4 slices and a fallback are due: {report}")
 
 
+def opencl_variants() -> None:
+    """A GPU gets a program for each variant. A CPU gets none, so PoCL builds the file once."""
+    program = build("../../programs/schedule/gpu_variants.c", "-fopenacc", "-D_GNU_SOURCE")
+    outcome, on_gpu = run(program, "opencl", STANDIN_OPENCL_GPU="1")
+    _, on_cpu = run(program, "opencl")
+    outcome.require(on_gpu["compiles"] >= 5 and on_cpu["compiles"] == 1, f"as a GPU {on_gpu}, and as a CPU {on_cpu}")
+
+
 def opencl_for_gpus() -> None:
     """What clang makes of the text for AMD's, Intel's and NVIDIA's GPUs."""
     if not (clang := shutil.which("clang-19")):

@@ -64,14 +64,14 @@ def read_kernels(ptxas: str, path: Path) -> list[Kernel]:
     return kernels
 
 
-def run_on_standin(build: Path, source: Path, folder: Path, *switches: str) -> str:
+def run_on_standin(build: Path, source: Path, folder: Path, *switches: str, specialise: str = "") -> str:
     """Returns standard error. On an idle device a program's own check fails, so its status is not looked at."""
     program = folder / "program"
     subprocess.run([build / "bin/ferrycc", "-O1", "-D_GNU_SOURCE", source, "-o", program], check=True)
     settings = dict.fromkeys(switches, "1") | {
+        "FERRY_SPECIALISE": specialise,
         "LD_LIBRARY_PATH": str(build / "standin"),
         "FERRY_DEVICES": "cuda",
-        "FERRY_SPECIALISE": "",
         "FERRY_CACHE": str(folder / "cache"),
         "STANDIN_STRICT": "1",
         "STANDIN_KEEP": str(folder),
@@ -83,15 +83,17 @@ def run_on_standin(build: Path, source: Path, folder: Path, *switches: str) -> s
     return run.stderr
 
 
-def compile_kernels(build: Path, source: Path, folder: Path, *switches: str) -> list[Path]:
-    run_on_standin(build, source, folder, *switches)
+def compile_kernels(build: Path, source: Path, folder: Path, *switches: str, specialise: str = "") -> list[Path]:
+    run_on_standin(build, source, folder, *switches, specialise=specialise)
     return sorted(folder.glob("*.ptx"), key=lambda path: int(path.stem))
 
 
 def check(build: Path, ptxas: str, source: Path) -> list[str]:
-    with tempfile.TemporaryDirectory() as folder:
-        paths = compile_kernels(build, source, Path(folder), "STANDIN_IDLE")
-        kernels = [kernel for path in paths for kernel in read_kernels(ptxas, path)]
+    kernels = []
+    for specialise in ("never", ""):
+        with tempfile.TemporaryDirectory() as folder:
+            paths = compile_kernels(build, source, Path(folder), "STANDIN_IDLE", specialise=specialise)
+            kernels += [kernel for path in paths for kernel in read_kernels(ptxas, path)]
     expected = EXPECTED.get(source.stem, READ_ONLY)
     faults = [fault for kernel in kernels for fault in kernel.faults(expected)]
     if not kernels or (expected and not any(kernel.is_variant for kernel in kernels)):
@@ -103,7 +105,7 @@ def check(build: Path, ptxas: str, source: Path) -> list[str]:
 
 
 def check_choices(build: Path) -> list[str]:
-    """A kernel gets a variant for each set of assumptions, up to the bound."""
+    """A kernel gets a variant for each set of assumptions, up to the bound. Its general form is compiled only if a launch needs it."""
     with tempfile.TemporaryDirectory() as folder:
         paths = compile_kernels(build, ROOT / "tests/programs/schedule/gpu_variants.c", Path(folder))
         heads = [path.with_suffix(".cu").read_text().partition("//")[0] for path in paths]
@@ -113,7 +115,7 @@ def check_choices(build: Path) -> list[str]:
     ]
     twice = ["APART NARROW WIDTH", "NARROW", "APART NARROW", "APART"]
     sizes = ["NARROW 5 7", "NARROW 13 11", "NARROW"]
-    expected = ["", *twice, "", *sizes, "", "APART NARROW ferry_table_0"]
+    expected = [*twice, *sizes, "", "APART NARROW ferry_table_0"]
     return [] if found == expected else [f"the variants are {found}, not {expected}"]
 
 

@@ -4,6 +4,7 @@
 #include "code/module.h"
 #include "cudart/private.h"
 #include "ferry/grid.h"
+#include "launch/variant.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -27,7 +28,7 @@ static cudaError_t check_geometry(const ferry_device *device, const ferry_grid_k
                                   const ferry_geometry *geometry)
 {
     cudaDeviceProp limits = ferry_cudart_properties(device);
-    if (device->backend->language == FERRY_OPENCL) /* it tells its work-groups' size, but takes larger blocks */
+    if (device->backend->emulates_grids) /* it tells its work-groups' size, but takes larger blocks */
         limits.maxThreadsPerBlock = limits.maxThreadsDim[0] = limits.maxThreadsDim[1] = FERRY_MOST_BLOCK_THREADS;
     for (int axis = 0; axis < 3; axis++)
         CUDA_REQUIRE(geometry->grid[axis] - 1 < (unsigned)limits.maxGridSize[axis] &&
@@ -117,17 +118,17 @@ static ferry_status run_slices(launch *work, size_t first, size_t count, unsigne
 }
 
 /* OpenCL gets flat launches. Dynamic shared memory is scratch there, so a large grid runs in batches. */
-static ferry_status run_batches(launch *work, const ferry_plan *plan)
+static ferry_status run_batches(launch *work, const ferry_gpu_needs *needs)
 {
     ferry_scratch *scratch = &work->call.gpu[FERRY_OPENCL];
     size_t blocks = ferry_volume(work->geometry->grid), threads = ferry_volume(work->geometry->block);
     scratch->gang_bytes += work->geometry->shared_bytes;
-    size_t bytes = scratch->gang_bytes + threads * (scratch->thread_bytes + plan->arena_bytes);
+    size_t bytes = scratch->gang_bytes + threads * (scratch->thread_bytes + needs->arena_bytes);
     size_t most = bytes ? BATCH_SCRATCH_BYTES / bytes + 1 : MOST_BATCH_THREADS / threads;
     if (most > MOST_BATCH_THREADS / threads)
         most = MOST_BATCH_THREADS / threads;
     for (size_t first = 0; first < blocks; first += most)
-        FERRY_TRY(run_slices(work, first, blocks - first < most ? blocks - first : most, (unsigned)plan->max_threads));
+        FERRY_TRY(run_slices(work, first, blocks - first < most ? blocks - first : most, (unsigned)needs->max_threads));
     return FERRY_OK;
 }
 
@@ -137,11 +138,14 @@ static cudaError_t run(launch *work)
     ferry_plan *plan = NULL;
     if (!device->is_host)
         CUDA_TRY(ferry_cudart_outcome(device, ferry_plan_get(device, &work->kernel->kernel, &plan)));
-    bool is_gpu_text = plan && plan->entry, is_opencl = is_gpu_text && device->backend->language == FERRY_OPENCL;
-    bool fits = !is_gpu_text || ferry_volume(work->geometry->block) <= (size_t)plan->max_threads;
-    CUDA_REQUIRE(fits || is_opencl, cudaErrorLaunchOutOfResources);
-    ferry_status status = is_opencl && (fits || has_lone_threads(work))
-                              ? run_batches(work, plan)
+    const ferry_variant *code = NULL;
+    if (plan && plan->is_gpu_text)
+        CUDA_TRY(ferry_cudart_outcome(device, ferry_variant_general(plan, &code)));
+    bool is_emulated = code && device->backend->emulates_grids;
+    bool fits = !code || ferry_volume(work->geometry->block) <= (size_t)code->needs.max_threads;
+    CUDA_REQUIRE(fits || is_emulated, cudaErrorLaunchOutOfResources);
+    ferry_status status = is_emulated && (fits || has_lone_threads(work))
+                              ? run_batches(work, &code->needs)
                               : run_blocks(work, 0, ferry_volume(work->geometry->grid));
     return status == FERRY_OK ? cudaSuccess : ferry_cudart_outcome(device, status);
 }

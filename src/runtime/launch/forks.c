@@ -9,8 +9,8 @@ enum { FILLS_GPU = FERRY_KERNEL_MANY_GANGS | FERRY_KERNEL_MANY_THREADS };
 
 void ferry_forks_warn(ferry_plan *plan, const ferry_site *site)
 {
-    if (!(plan->code_flags & FERRY_CODE_FORKS) || !plan->entry || (plan->kernel->gpu_flags & FILLS_GPU) == FILLS_GPU ||
-        atomic_exchange(&plan->warned, true))
+    if (!(plan->code_flags & FERRY_CODE_FORKS) || !plan->is_gpu_text ||
+        (plan->kernel->gpu_flags & FILLS_GPU) == FILLS_GPU || atomic_exchange(&plan->warned, true))
         return;
     pthread_mutex_lock(&ferry_modules_lock);
     ferry_symbol *root = &plan->kernel->module->state->symbols[plan->kernel->code];

@@ -172,13 +172,13 @@ static ferry_status enqueue_gpu_entries(const launch *work, ferry_dispatch *disp
     const ferry_plan *plan = work->plan;
     if (plan->code_flags & FERRY_CODE_PRINTS)
         FERRY_TRY(ferry_output_buffer(work->stream, &work->frame->output));
-    if ((plan->kernel->gpu_flags & FERRY_KERNEL_FINISH) && !plan->finish)
+    if ((plan->kernel->gpu_flags & FERRY_KERNEL_FINISH) && !work->variant->finish)
         FERRY_TRY(provide_ticket(work->stream, work->frame));
     dispatch->entry = work->variant->entry;
     FERRY_TRY(ferry_stream_launch(work->stream, dispatch));
-    if (!plan->finish)
+    if (!work->variant->finish)
         return FERRY_OK;
-    dispatch->entry = plan->finish;
+    dispatch->entry = work->variant->finish;
     dispatch->gangs = 1;
     return ferry_stream_launch(work->stream, dispatch);
 }
@@ -206,7 +206,7 @@ static ferry_status enqueue_cpu_code(launch *work)
 static ferry_status enqueue_kernel(launch *work)
 {
     ferry_span span = ferry_span_start(work->stream);
-    ferry_status status = work->plan->entry ? enqueue_gpu_text(work) : enqueue_cpu_code(work);
+    ferry_status status = work->variant ? enqueue_gpu_text(work) : enqueue_cpu_code(work);
     FERRY_FINISH(&span, .kind = FERRY_EVENT_LAUNCH, .bytes = work->call->traffic);
     ferry_block_release(work->scratch);
     return status;
@@ -215,7 +215,6 @@ static ferry_status enqueue_kernel(launch *work)
 static ferry_status enqueue(launch *work)
 {
     ferry_device *device = work->stream->device;
-    work->variant = work->plan->entry ? ferry_variant_choose(work->plan, work->site, work->call) : NULL;
     pthread_mutex_lock(&device->lock);
     ferry_status status = translate_addresses(work);
     pthread_mutex_unlock(&device->lock);
@@ -235,7 +234,8 @@ ferry_status ferry_launch_translated(ferry_stream *stream, const ferry_site *sit
 {
     launch work = {
         .stream = stream, .site = site, .plan = plan, .call = call, .frame = start_frame(call, stream->device)};
-    work.variant = plan->entry ? ferry_variant_general(plan) : NULL;
+    if (plan->is_gpu_text)
+        FERRY_TRY(ferry_variant_general(plan, &work.variant));
     work.frame->globals = globals;
     return enqueue_kernel(&work);
 }
@@ -248,20 +248,36 @@ static ferry_status fall_back(ferry_plan *plan, const ferry_site *site, const fe
     return status == FERRY_OK ? ferry_fall_back(plan, site, call, obstacle) : status;
 }
 
+/* Null if the kernel can have the threads that the launch needs. */
+static const char *why_too_narrow(const ferry_gpu_needs *needs, const ferry_call *call)
+{
+    if (call->geometry && ferry_volume(call->geometry->block) > (size_t)needs->max_threads)
+        return "its threads work together in blocks larger than the device's work-groups";
+    if (ferry_exact_threads(needs->kernel_flags, call) > (size_t)needs->max_threads)
+        return "it asks for teams larger than the device's work-groups";
+    return NULL;
+}
+
 static ferry_status launch_or_fall_back(ferry_stream *stream, const ferry_site *site, ferry_plan *plan,
                                         const ferry_call *call)
 {
     if (plan->obstacle)
         return fall_back(plan, site, call, plan->obstacle);
-    if (plan->entry && call->argument_bytes > stream->device->info.max_argument_bytes)
+    if (plan->is_gpu_text && call->argument_bytes > stream->device->info.max_argument_bytes)
         return fall_back(plan, site, call, "its variables take more room than a kernel's arguments have");
-    if (plan->entry && call->geometry && ferry_volume(call->geometry->block) > (size_t)plan->max_threads)
-        return fall_back(plan, site, call, "its threads work together in blocks larger than the device's work-groups");
-    if (plan->entry && ferry_exact_threads(plan->kernel->gpu_flags, call) > (size_t)plan->max_threads)
-        return fall_back(plan, site, call, "it asks for teams larger than the device's work-groups");
+    const ferry_variant *variant = NULL;
+    if (plan->is_gpu_text)
+        FERRY_TRY(ferry_variant_choose(plan, site, call, &variant));
+    const char *shortage = variant ? why_too_narrow(&variant->needs, call) : NULL;
+    if (shortage)
+        return fall_back(plan, site, call, shortage);
     ferry_forks_warn(plan, site);
-    launch work = {
-        .stream = stream, .site = site, .plan = plan, .call = call, .frame = start_frame(call, stream->device)};
+    launch work = {.stream = stream,
+                   .site = site,
+                   .plan = plan,
+                   .variant = variant,
+                   .call = call,
+                   .frame = start_frame(call, stream->device)};
     ferry_status status = enqueue(&work);
     ferry_block_release(work.table);
     ferry_block_release(work.snapshots);

@@ -3,7 +3,6 @@
 #include "base/entry.h"
 #include "code/program.h"
 #include "code/reach.h"
-#include "launch/stacks.h"
 #include "launch/variant.h"
 
 #include <stdlib.h>
@@ -46,34 +45,6 @@ static void study_calls(ferry_plan *plan)
     free(reach.symbols);
 }
 
-static ferry_status find_entry(ferry_plan *plan, ferry_program *program, const char *suffix, ferry_entry **out)
-{
-    const char *stem = plan->kernel->module->code[plan->kernel->code].name;
-    char *name = ferry_new(strlen(stem) + strlen(suffix) + 1);
-    stpcpy(stpcpy(name, stem), suffix);
-    int max_threads = plan->max_threads;
-    ferry_status status = plan->device->backend->find(program, name, out, &max_threads);
-    free(name);
-    if (max_threads < plan->max_threads)
-        plan->max_threads = max_threads;
-    return status;
-}
-
-static ferry_status find_entries(ferry_plan *plan)
-{
-    unsigned flags = plan->kernel->gpu_flags;
-    ferry_program *program = NULL;
-    FERRY_TRY(ferry_program_get(plan->device, plan->kernel, &program));
-    if (plan->recurses && plan->device->backend->size_stacks)
-        FERRY_TRY(ferry_stacks_allow_recursion(plan->device));
-    plan->max_threads = plan->device->info.max_threads;
-    FERRY_TRY(find_entry(plan, program, "", &plan->entry));
-    bool finishes_itself = (flags & FERRY_KERNEL_SELF_FINISH) && plan->device->backend->finishes_in_one_launch;
-    if ((flags & FERRY_KERNEL_FINISH) && !finishes_itself)
-        return find_entry(plan, program, "_finish", &plan->finish);
-    return FERRY_OK;
-}
-
 static ferry_status make_plan(ferry_device *device, ferry_kernel *kernel, ferry_plan **out)
 {
     ferry_module_state *module = kernel->module->state;
@@ -87,9 +58,8 @@ static ferry_status make_plan(ferry_device *device, ferry_kernel *kernel, ferry_
                          .warned = kernel->state && kernel->state->warned};
     module->plans = plan;
     study_calls(plan);
-    if (!device->backend->runs_cpu_code && !plan->obstacle)
-        FERRY_TRY(find_entries(plan));
-    plan->next_of_kernel = kernel->state; /* only now, since a build lets go of the lock */
+    plan->is_gpu_text = !device->backend->runs_cpu_code && !plan->obstacle;
+    plan->next_of_kernel = kernel->state;
     __atomic_store_n(&kernel->state, plan, __ATOMIC_RELEASE);
     *out = plan;
     return FERRY_OK;

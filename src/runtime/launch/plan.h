@@ -24,15 +24,14 @@ typedef struct ferry_kernel_state {
 
     char *obstacle; /* why the device cannot run it, or null */
     atomic_bool warned;
-    ferry_entry *entry, *finish; /* GPU text; `finish` is null if no second launch is needed */
-    int max_threads;
-    struct ferry_variant *variants; /* see variant.h */
+    bool is_gpu_text;                         /* the device compiles it, and has no obstacle */
+    struct ferry_variant *general, *variants; /* see variant.h; null until a launch needs one */
 
     ferry_block *table;         /* the latest table of globals; the device's lock guards it */
     uintptr_t *table_addresses; /* what that holds */
 } ferry_plan;
 
-/* Any thread may call. */
+/* It compiles nothing. Any thread may call. */
 ferry_status ferry_plan_get(ferry_device *device, ferry_kernel *kernel, ferry_plan **out);
 /* Whether the device has built the program that holds this kernel. Any thread may call. */
 bool ferry_plan_has_program(const ferry_device *device, const ferry_kernel *kernel);

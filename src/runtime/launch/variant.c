@@ -4,6 +4,7 @@
 #include "base/settings.h"
 #include "code/program.h"
 #include "data/address.h"
+#include "launch/stacks.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -39,7 +40,7 @@ static bool is_worth_a_variant(const ferry_plan *plan, const ferry_call *call)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, read_setting);
     ferry_size work = call->work ? call->work : call->gpu_iterations * UNCOUNTED_WORK;
-    return plan->kernel->leeway && !plan->device->info.lacks_compiler && plan->device->backend->has_variants &&
+    return plan->kernel->leeway && !plan->device->info.lacks_compiler && plan->device->info.is_gpu &&
            work >= least_work && least_work != NEVER;
 }
 
@@ -83,8 +84,9 @@ static struct pointers examine_pointers(const ferry_plan *plan, const ferry_call
     return found;
 }
 
-static void fix_values(const ferry_leeway *leeway, const ferry_call *call, bool with_sizes, ferry_assumptions *assumes)
+static void fix_values(const ferry_plan *plan, const ferry_call *call, bool with_sizes, ferry_assumptions *assumes)
 {
+    const ferry_leeway *leeway = plan->kernel->leeway;
     for (int i = 0; i < leeway->fixable_count; i++) {
         const ferry_fixable *fixable = &leeway->fixables[i];
         const char *word = (const char *)call->arguments + (size_t)fixable->slot * sizeof(ferry_size);
@@ -94,7 +96,8 @@ static void fix_values(const ferry_leeway *leeway, const ferry_call *call, bool 
             value = *(unsigned *)memcpy(&short_value, word, sizeof short_value);
         else
             memcpy(&value, word, sizeof value);
-        if (fixable->is_table || (with_sizes && value <= LARGEST_FIXED_SIZE)) {
+        if (fixable->is_table ? plan->device->backend->specialises_pointers
+                              : with_sizes && value <= LARGEST_FIXED_SIZE) {
             assumes->fixed |= 1U << i;
             assumes->values[i] = value;
         }
@@ -104,7 +107,8 @@ static void fix_values(const ferry_leeway *leeway, const ferry_call *call, bool 
 static ferry_assumptions assumptions_about(const ferry_plan *plan, const ferry_call *call)
 {
     const ferry_leeway *leeway = plan->kernel->leeway;
-    struct pointers pointers = leeway->parted ? examine_pointers(plan, call) : (struct pointers){0};
+    bool examines = leeway->parted && plan->device->backend->specialises_pointers;
+    struct pointers pointers = examines ? examine_pointers(plan, call) : (struct pointers){0};
     ferry_assumptions assumes = {.apart = pointers.are_apart,
                                  .narrow = leeway->is_counted && call->gpu_iterations > 0 &&
                                            call->gpu_iterations <= MOST_NARROW_ITERATIONS,
@@ -163,7 +167,7 @@ static ferry_gpu_needs needs_of(const ferry_plan *plan, ferry_entry *entry, int 
     const ferry_device *device = plan->device;
     ferry_gpu_needs needs = {.kernel_flags = plan->kernel->gpu_flags,
                              .language = device->backend->language,
-                             .max_threads = max_threads < plan->max_threads ? max_threads : plan->max_threads,
+                             .max_threads = max_threads,
                              .arena_bytes = plan->arena_bytes,
                              .width = width};
     for (int i = 0; device->backend->occupancy && i < FERRY_GANG_SIZES; i++)
@@ -172,27 +176,64 @@ static ferry_gpu_needs needs_of(const ferry_plan *plan, ferry_entry *entry, int 
     return needs;
 }
 
-/* The caller holds ferry_modules_lock. */
-static ferry_status build(const ferry_plan *plan, ferry_variant *variant)
+/* Lowers `*max_threads` to the entry's own limit. */
+static ferry_status find_entry(const ferry_plan *plan, ferry_program *program, const char *suffix, ferry_entry **out,
+                               int *max_threads)
 {
-    const ferry_kernel *kernel = plan->kernel;
+    const char *stem = plan->kernel->module->code[plan->kernel->code].name;
+    char *name = ferry_new(strlen(stem) + strlen(suffix) + 1);
+    stpcpy(stpcpy(name, stem), suffix);
+    int own = *max_threads;
+    ferry_status status = plan->device->backend->find(program, name, out, &own);
+    free(name);
+    *max_threads = own < *max_threads ? own : *max_threads;
+    return status;
+}
+
+/* Sets the variant's entry last, and only if all is well. */
+static ferry_status load(const ferry_plan *plan, ferry_program *program, ferry_variant *variant)
+{
+    const ferry_backend *backend = plan->device->backend;
+    unsigned flags = plan->kernel->gpu_flags;
+    ferry_entry *entry = NULL;
+    int max_threads = plan->device->info.max_threads;
+    if (plan->recurses && backend->size_stacks)
+        FERRY_TRY(ferry_stacks_allow_recursion(plan->device));
+    FERRY_TRY(find_entry(plan, program, "", &entry, &max_threads));
+    if ((flags & FERRY_KERNEL_FINISH) && !((flags & FERRY_KERNEL_SELF_FINISH) && backend->finishes_in_one_launch))
+        FERRY_TRY(find_entry(plan, program, "_finish", &variant->finish, &max_threads));
+    variant->needs = needs_of(plan, entry, max_threads, variant->assumes.width);
+    variant->entry = entry;
+    return FERRY_OK;
+}
+
+/* These two need ferry_modules_lock, and let go of it while they compile. */
+
+static ferry_status build_general(ferry_plan *plan)
+{
+    ferry_variant general = {.assumes.width = 1};
+    ferry_program *program = NULL;
+    FERRY_TRY(ferry_program_get(plan->device, plan->kernel, &program));
+    if (plan->general)
+        return FERRY_OK;
+    FERRY_TRY(load(plan, program, &general));
+    __atomic_store_n(&plan->general, ferry_duplicate(&general, sizeof general), __ATOMIC_RELEASE);
+    return FERRY_OK;
+}
+
+static ferry_status build_variant(const ferry_plan *plan, ferry_variant *variant)
+{
     char *definitions = NULL;
     size_t length = 0;
     FILE *text = open_memstream(&definitions, &length);
     if (text)
-        write_definitions(text, kernel->leeway, &variant->assumes);
+        write_definitions(text, plan->kernel->leeway, &variant->assumes);
     if (!text || fclose(text) != 0)
         return ferry_fail(FERRY_NO_MEMORY, "out of host memory");
     ferry_program *program = NULL;
-    ferry_status status = ferry_program_get_variant(plan->device, kernel, definitions, &program);
+    ferry_status status = ferry_program_get_variant(plan->device, plan->kernel, definitions, &program);
     free(definitions);
-    FERRY_TRY(status);
-    ferry_entry *entry = NULL;
-    int max_threads = 0;
-    FERRY_TRY(plan->device->backend->find(program, kernel->module->code[kernel->code].name, &entry, &max_threads));
-    variant->needs = needs_of(plan, entry, max_threads, variant->assumes.width);
-    __atomic_store_n(&variant->entry, entry, __ATOMIC_RELEASE);
-    return FERRY_OK;
+    return status == FERRY_OK ? load(plan, program, variant) : status;
 }
 
 /* ---- Choosing ---- */
@@ -209,10 +250,8 @@ static struct search search(ferry_plan *plan, const ferry_assumptions *assumes)
          variant = variant->next) {
         if (are_same(&variant->assumes, assumes))
             result.found = variant;
-        if (variant->next) { /* the oldest is the general one */
-            result.variants++;
-            result.with_sizes += fixes_sizes(plan->kernel->leeway, &variant->assumes);
-        }
+        result.variants++;
+        result.with_sizes += fixes_sizes(plan->kernel->leeway, &variant->assumes);
     }
     return result;
 }
@@ -231,61 +270,62 @@ static ferry_variant *add(ferry_plan *plan, ferry_variant variant)
     return added;
 }
 
-/* Null if the kernel has all the variants that it may have. */
+/* Null if the kernel has all the variants that it may have. Threads that need the same one share its compilation. */
 static const ferry_variant *find_or_build(ferry_plan *plan, const ferry_site *site, const ferry_assumptions *assumes)
 {
     struct search known = search(plan, assumes);
     if (known.found || !has_room(plan, assumes, known))
         return known.found;
-    ferry_status status = FERRY_OK;
+    ferry_variant fresh = {.assumes = *assumes};
     pthread_mutex_lock(&ferry_modules_lock);
+    ferry_status status = build_variant(plan, &fresh);
     known = search(plan, assumes);
-    if (!known.found && has_room(plan, assumes, known)) {
-        known.found = add(plan, (ferry_variant){.assumes = *assumes});
-        status = build(plan, known.found);
-    }
+    const ferry_variant *variant = known.found ? known.found : add(plan, fresh);
     pthread_mutex_unlock(&ferry_modules_lock);
-    if (status != FERRY_OK) {
+    if (status != FERRY_OK && !known.found) {
         ferry_fail(status, "the region runs in its general form: %s", ferry_failure());
         ferry_warn(site, plan->device);
     }
-    return known.found;
-}
-
-const ferry_variant *ferry_variant_general(ferry_plan *plan)
-{
-    const ferry_variant *variant = __atomic_load_n(&plan->variants, __ATOMIC_ACQUIRE);
-    if (!variant) {
-        pthread_mutex_lock(&ferry_modules_lock);
-        if (!plan->variants)
-            add(plan, (ferry_variant){.assumes.width = 1,
-                                      .entry = plan->entry,
-                                      .needs = needs_of(plan, plan->entry, plan->max_threads, 1)});
-        variant = plan->variants;
-        pthread_mutex_unlock(&ferry_modules_lock);
-    }
-    while (variant->next)
-        variant = variant->next;
     return variant;
 }
 
-const ferry_variant *ferry_variant_choose(ferry_plan *plan, const ferry_site *site, const ferry_call *call)
+/* Null if the launch gets the general form. */
+static const ferry_variant *specialise(ferry_plan *plan, const ferry_site *site, const ferry_call *call)
 {
-    const ferry_variant *general = ferry_variant_general(plan);
-    if (!is_worth_a_variant(plan, call))
-        return general;
     ferry_assumptions common = assumptions_about(plan, call);
     const ferry_variant *variant = NULL;
     for (int with_sizes = 1; !variant && with_sizes >= 0; with_sizes--) {
         ferry_assumptions assumes = common;
-        fix_values(plan->kernel->leeway, call, with_sizes, &assumes);
+        fix_values(plan, call, with_sizes, &assumes);
+        if (are_same(&assumes, &(ferry_assumptions){.width = 1}))
+            return NULL;
         variant = find_or_build(plan, site, &assumes);
     }
-    return variant && __atomic_load_n(&variant->entry, __ATOMIC_ACQUIRE) ? variant : general;
+    return variant && variant->entry ? variant : NULL;
+}
+
+ferry_status ferry_variant_general(ferry_plan *plan, const ferry_variant **out)
+{
+    *out = __atomic_load_n(&plan->general, __ATOMIC_ACQUIRE);
+    if (*out)
+        return FERRY_OK;
+    pthread_mutex_lock(&ferry_modules_lock);
+    ferry_status status = build_general(plan);
+    *out = plan->general;
+    pthread_mutex_unlock(&ferry_modules_lock);
+    return status;
+}
+
+ferry_status ferry_variant_choose(ferry_plan *plan, const ferry_site *site, const ferry_call *call,
+                                  const ferry_variant **out)
+{
+    *out = is_worth_a_variant(plan, call) ? specialise(plan, site, call) : NULL;
+    return *out ? FERRY_OK : ferry_variant_general(plan, out);
 }
 
 void ferry_variants_destroy(ferry_plan *plan)
 {
+    free(plan->general);
     while (plan->variants) {
         ferry_variant *variant = plan->variants;
         plan->variants = variant->next;

@@ -1,6 +1,7 @@
 /* crew.c: the threads that feed the accelerators. Each feeder of each device has one, from its first loop until the
  * program ends. A thread touches a loop only under the lock, or while it has one of its chunks. */
 #include "base/entry.h"
+#include "launch/variant.h"
 #include "services/lifecycle.h"
 #include "spread/loop.h"
 
@@ -135,9 +136,9 @@ static ferry_status build(const preparation *job)
     FERRY_TRY(ferry_plan_get(job->device, job->kernel, &plan));
     if (plan->obstacle)
         return ferry_fail(FERRY_UNAVAILABLE, "%s", plan->obstacle);
-    if (plan->entry && job->argument_bytes > job->device->info.max_argument_bytes)
+    if (plan->is_gpu_text && job->argument_bytes > job->device->info.max_argument_bytes)
         return ferry_fail(FERRY_UNAVAILABLE, "its variables take more room than a kernel's arguments have");
-    return FERRY_OK;
+    return plan->is_gpu_text ? ferry_variant_general(plan, &(const ferry_variant *){NULL}) : FERRY_OK;
 }
 
 static void *prepare(void *argument)
