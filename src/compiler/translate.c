@@ -47,6 +47,7 @@ static const struct pass {
     {"resumable", .run = make_threads_resumable},     /* threads that wait become coroutines */
     {"built-ins", .run = resolve_built_ins},          /* threadIdx and shared variables */
     {"routines", .run = find_routines},               /* what device code calls */
+    {"offloaded", .run = find_offloaded_code},        /* what Intel's regions call */
     {"gpu-arithmetic", .run = follow_gpu_arithmetic}, /* where C leaves results undefined */
     {"block-shapes", .run = specialise_block_shapes}, /* a version for a constant block */
     {"thread-groups", .run = split_thread_indices},   /* threadIdx.x / 16 and % 16 */
@@ -59,7 +60,6 @@ static const struct pass {
     {"split", .run = split_requests},                 /* serial code apart from parallel */
     {"plan", .run = plan_regions},                    /* regions into kernels */
     {"spread", .run = spread_loops},                  /* slices of spread loops */
-    {"block-values", .run = normalise_blocks},        /* indices written out */
     {"grid-strides", .run = share_grid_strides},      /* all threads take each turn together */
     {"gpu-blocks", .run = schedule_grids_for_gpus},   /* a block as one fork */
     {"cpu-blocks", .run = schedule_blocks},           /* a block as loops over its threads */

@@ -48,6 +48,11 @@ void edit_after(struct editor *editor, const struct token *token, const char *te
     edit->after = arena_format("%s%s", or_empty(edit->after), text);
 }
 
+const char *replacement_of(const struct editor *editor, const struct token *token)
+{
+    return edit_of(editor, token)->text;
+}
+
 static void add_token(const struct editor *editor, const struct token *token, struct text *out)
 {
     const struct edit *edit = edit_of(editor, token);

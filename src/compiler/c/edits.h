@@ -14,6 +14,8 @@ void edit_replace(struct editor *editor, const struct token *first, const struct
 void edit_before(struct editor *editor, const struct token *token, const char *text);
 void edit_after(struct editor *editor, const struct token *token, const char *text);
 
+/* What edit_replace has put in place of the token, or null. */
+const char *replacement_of(const struct editor *editor, const struct token *token);
 /* These tokens with their edits: on one line, or with what lies between them. */
 const char *edited_tokens(const struct editor *editor, const struct token *first, const struct token *last);
 void add_edited_text(const struct editor *editor, const struct token *first, const struct token *last,

@@ -364,8 +364,6 @@ static bool lower_expr(struct expr *expr, void *context)
     LIST_EACH(operand, expr->operands)
         visit_expr(*operand, &(struct visitor){lower_stmt, lower_expr, context});
     select_variant(scope->reader, expr, scope->enclosing);
-    if (scope->reader->module->uses_requests)
-        redirect_library_call(expr);
     return false;
 }
 

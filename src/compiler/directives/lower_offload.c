@@ -318,24 +318,3 @@ void lower_request(const struct reader *reader, struct stmt *stmt, struct action
 }
 
 /* ---- The C library in offloaded code ---- */
-
-void redirect_library_call(struct expr *call)
-{
-    const struct symbol *callee = called_function(call);
-    if (!callee || !is_library_symbol(callee) ||
-        !word_listed("malloc calloc realloc aligned_alloc posix_memalign free getenv exit", callee->name))
-        return;
-    const struct token *at = call->first;
-    const struct type *address = type_pointer(type_basic(TYPE_VOID));
-    struct symbol *own =
-        symbol_create(SYMBOL_FUNCTION, arena_format("ferry_device_%s", callee->name), callee->type, at);
-    own->is_implicit = true;
-    expr_list operands = EXPRS(build_name(own, at), build_intrinsic(INTRINSIC_FRAME, at));
-    if (!strcmp(callee->name, "exit"))
-        LIST_PUSH(operands, build_external(arena_format("(&(const ferry_site){%s, \"\", %d})",
-                                                        text_quoted(at->file->name), at->line),
-                                           address, at));
-    for (int i = 1; i < call->operands.count; i++)
-        LIST_PUSH(operands, call->operands.items[i]);
-    call->operands = operands;
-}

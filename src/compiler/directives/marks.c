@@ -2,6 +2,7 @@
  * or by `#pragma offload_attribute`. A mark of sharing binds as `const` does. */
 #include "directives/marks.h"
 #include "c/diagnostic.h"
+#include "c/edits.h"
 #include "c/lexer.h"
 #include "directives/reader.h"
 #include "ir/tree.h"
@@ -77,6 +78,12 @@ static void share_variable(struct module *module, struct symbol *variable, const
     symbols_add(&module->shared_variables, variable);
 }
 
+static void offload_function(struct module *module, struct symbol *function)
+{
+    facts_of(function)->is_offloaded = true;
+    symbols_add(&module->exports, function);
+}
+
 static void end_declarator(struct mark_scan *scan)
 {
     const struct declaration *declared = scan->at.declared;
@@ -91,7 +98,7 @@ static void end_declarator(struct mark_scan *scan)
     if (symbol->kind == SYMBOL_TYPEDEF && (scan->at.of_object & MARK_SHARED))
         symbols_add(&scan->shared_types, symbol);
     else if (symbol->kind == SYMBOL_FUNCTION && (marks || scan->at.anywhere) && strcmp(symbol->name, "main") != 0)
-        symbols_add(&module->exports, symbol);
+        offload_function(module, symbol);
     else if (symbol->kind == SYMBOL_VARIABLE && (marks & MARK_SHARED))
         share_variable(module, symbol, declared->name);
     else if (symbol->kind == SYMBOL_VARIABLE && marks && !symbol->is_thread_local)
@@ -170,7 +177,7 @@ static bool hide_marks(struct module *module)
             continue;
         bool is_alone = token_is(token - 1, "(") && token_is(token - 2, "(") && token_is(token + 1, ")");
         for (int i = is_alone ? -3 : 0; i <= (is_alone ? 2 : 0); i++)
-            respell(module, token + i, " ");
+            edit_replace(module->editor, token + i, token + i, " ");
     }
     return has_any;
 }

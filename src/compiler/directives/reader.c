@@ -2,6 +2,7 @@
 #include "directives/reader.h"
 
 #include "c/diagnostic.h"
+#include "c/edits.h"
 #include "directives/directives.h"
 #include "ir/extents.h"
 #include "ir/tree.h"
@@ -178,18 +179,6 @@ static struct stmt *lower_function(struct module *module, struct function *funct
     return body;
 }
 
-void respell(struct module *module, const struct token *token, const char *text)
-{
-    const struct token *tokens = module->unit->source->tokens;
-    if (!module->respellings) {
-        size_t count = 1;
-        while (tokens[count - 1].kind != TOKEN_END)
-            count++;
-        module->respellings = arena_allocate(count * sizeof *module->respellings);
-    }
-    module->respellings[token - tokens] = text;
-}
-
 static int by_position(const void *left, const void *right)
 {
     const struct action *a = *(struct action *const *)left, *b = *(struct action *const *)right;
@@ -198,8 +187,8 @@ static int by_position(const void *left, const void *right)
 
 struct module *read_module(const struct source *source, const struct options *options)
 {
-    struct module *module =
-        NEW(struct module, .options = options, .is_managed = options->managed, .lower_function = lower_function);
+    struct module *module = NEW(struct module, .options = options, .is_managed = options->managed,
+                                .lower_function = lower_function, .editor = editor_create(source));
     struct reader *reader = module->reader = NEW(struct reader, .module = module);
     int errors = error_count();
     module->unit = parse_unit(source, NEW(struct parser_hooks, .claims = claims, .needs_body = needs_body,

@@ -74,9 +74,6 @@ struct visible_clause {
 /* reader.c: parses the statement that a directive governs. */
 struct stmt *read_governed(struct reader *reader, struct parser *parser, struct directive *directive);
 
-/* Makes the host compiler see `text` in place of the token. */
-void respell(struct module *module, const struct token *token, const char *text);
-
 /* marks.c */
 void apply_marks(struct reader *reader);
 void keep_on_devices(struct module *module, struct symbol *variable);
@@ -89,8 +86,6 @@ void keep_result(const struct directive *directive, struct stmt *body);
 /* How a request's region sees a variable that none of its items covers. */
 struct capture offload_capture(const struct reader *reader, const struct directive *directive, struct action *action,
                                const struct use *used);
-/* Gives device code the runtime's version of a library function that must know the device. */
-void redirect_library_call(struct expr *call);
 
 /* declarative.c. The first two parse what follows the directive's name. */
 void read_declare_reduction(struct reader *reader, struct parser *parser);

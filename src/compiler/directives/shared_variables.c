@@ -1,6 +1,7 @@
 /* shared_variables.c: a shared variable lives in the shared heap, where a device's driver chooses the address.
  * Device code finds it in the table of globals. This pass makes the host's code reach it through a pointer. */
 #include "c/diagnostic.h"
+#include "c/edits.h"
 #include "directives/directives.h"
 #include "directives/marks.h"
 #include "directives/reader.h"
@@ -56,7 +57,7 @@ static bool redirect_name(struct expr *expr, void *context)
         check_local(variable);
     for (const struct token *token = expr->first; facts_of(variable)->is_shared && token <= expr->last; token++)
         if (token->name == variable->token->name)
-            respell(r->module, token, facts_of(variable)->host_spelling);
+            edit_replace(r->module->editor, token, token, facts_of(variable)->host_spelling);
     return true;
 }
 
@@ -86,10 +87,10 @@ static void redirect_clauses(const struct redirection *r, const struct directive
         if (word_listed("private firstprivate lastprivate reduction linear copyprivate", clause))
             error_at(token, "on the host, '%s' cannot take the shared variable '%s'; use a local copy", clause,
                      variable->name);
-        respell(r->module, token,
-                word_listed("shared flush", clause)
-                    ? arena_format("%s, ferry_shared_variable_%s", variable->name, variable->name)
-                    : facts_of(variable)->host_spelling);
+        edit_replace(r->module->editor, token, token,
+                     word_listed("shared flush", clause)
+                         ? arena_format("%s, ferry_shared_variable_%s", variable->name, variable->name)
+                         : facts_of(variable)->host_spelling);
     }
 }
 

@@ -1,6 +1,7 @@
 /* host.c: copies the user's text, and puts calls of the runtime where the directives were. */
 #include "emit/host.h"
 #include "c/diagnostic.h"
+#include "c/edits.h"
 #include "check/check.h"
 #include "emit/emit.h"
 #include "ir/tree.h"
@@ -62,8 +63,8 @@ static const char *without_register(const struct token *keyword)
 /* What stands in place of a token of host code, or null. A launch names the module, which clang wants listed. */
 static const char *replacement(const struct module *module, const struct token *token, bool in_openmp_pragma)
 {
-    if (module->respellings && module->respellings[token - module->unit->source->tokens])
-        return module->respellings[token - module->unit->source->tokens];
+    if (replacement_of(module->editor, token))
+        return replacement_of(module->editor, token);
     if (in_openmp_pragma && module->kernels.count && ends_default_none(token))
         return ") shared(ferry_this_module)";
     if (module->kernels.count && token_is(token, "register") && !token->file->is_system)

@@ -151,6 +151,7 @@ struct symbol_facts {
     bool keeps_argument; /* a parameter that its function never changes */
     bool is_partial;     /* a gang's share of a kernel's reduction */
 
+    bool is_offloaded; /* a function that the region of a request may call */
     enum routine_level routine;
     struct symbol *bound_to; /* devices call this function instead */
     struct routine *code;
@@ -350,10 +351,10 @@ struct module {
     stmt_list grid_bodies;          /* their forms, for the call graph */
     symbol_list globals;
     symbol_list shared_variables;
-    bool uses_requests;       /* or marks declarations for them */
-    bool is_managed;          /* its heap is shared memory */
-    const char **respellings; /* null, or for each token what the host compiler sees instead, if anything */
-    symbol_list exports;      /* functions that other units' device code may call */
+    bool uses_requests;    /* or marks declarations for them */
+    bool is_managed;       /* its heap is shared memory */
+    struct editor *editor; /* what the host compiler sees in place of single tokens */
+    symbol_list exports;   /* functions that other units' device code may call */
     /* Gives the body of a function as device code. */
     struct stmt *(*lower_function)(struct module *module, struct function *function);
     struct reader *reader;

@@ -317,4 +317,6 @@ void for_each_body(struct module *module, void (*pass)(struct body *body))
     LIST_EACH(routine, module->routines)
         if ((*routine)->body)
             pass(&(struct body){.tree = (*routine)->body, .options = module->options});
+    LIST_EACH(tree, module->grid_bodies)
+        pass(&(struct body){.tree = *tree, .options = module->options});
 }

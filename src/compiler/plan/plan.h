@@ -5,6 +5,8 @@
 
 #include "ir/ir.h"
 
+/* Marks what Intel's regions call. It needs the routines, before any is inlined. */
+void find_offloaded_code(struct module *module);
 /* Lets the loops of an offloaded region fill the device. It needs settled loops. */
 void split_requests(struct module *module);
 /* Cuts each region into kernels and a plan that launches them, and completes its data. */

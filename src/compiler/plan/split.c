@@ -122,43 +122,24 @@ static bool is_fixed_view(const struct splitter *s, const struct stmt *declarati
            (array && array->type->kind == TYPE_ARRAY && declaration->symbol->type->kind == TYPE_POINTER);
 }
 
-/* An inlined call's parameters would each cost a launch to set. And two copies of one callee share their symbols. */
-static bool simplify_declarations(struct stmt *block, void *context)
+/* An inlined call's real parameters, which forward substitution leaves, would each cost a launch to set. */
+static bool substitute_fixed_values(struct stmt *block, void *context)
 {
-    struct splitter *s = context;
+    const struct splitter *s = context;
     if (block->kind == STMT_CONSTRUCT || !has_loop(block))
         return false;
     stmt_list kept = {0};
     LIST_EACH(child, block->children) {
         struct symbol *variable = (*child)->kind == STMT_DECLARATION ? (*child)->symbol : NULL;
         struct expr *value = variable && (*child)->initializer ? (*child)->initializer->value : NULL;
-        bool is_plain = variable && variable->kind == SYMBOL_VARIABLE && !variable->has_static_storage &&
-                        !facts_of(variable)->is_extent && !type_is_variably_modified(variable->type);
-        if (is_plain && value && block->kind == STMT_BLOCK && !may_change(s->uses, variable) && is_fixed(s, value)) {
+        if (value && block->kind == STMT_BLOCK && type_is_floating(variable->type) && !may_change(s->uses, variable) &&
+            is_fixed(s, value))
             replace_in_stmt(block, use(variable), value);
-            continue;
-        }
-        if (is_plain) {
-            struct symbol *own = new_variable(variable->name, variable->type, variable->token);
-            own->alignment = variable->alignment;
-            rename_variable(block, variable, own);
-            (*child)->symbol = own;
-        }
-        LIST_PUSH(kept, *child);
+        else
+            LIST_PUSH(kept, *child);
     }
     block->children = kept;
-    s->uses = usage_of(s->region->body);
     return true;
-}
-
-/* The host cannot fetch a global that only a callee names. Reading it through its address leaves that to the device. */
-static bool hide_device_global(struct expr *expr, void *context)
-{
-    const struct splitter *s = context;
-    if (expr->kind != EXPR_NAME || !expr->symbol->has_static_storage || find_capture(s->region->captures, expr->symbol))
-        return true;
-    *expr = *build_dereference(build_address(clone_expr(expr)));
-    return false;
 }
 
 static void check_device_part(struct splitter *s, usage uses)
@@ -172,7 +153,6 @@ static void check_header(struct splitter *s, struct expr *part)
     usage uses = {0};
     usage_add_expr(&uses, part);
     check_device_part(s, uses);
-    visit_expr(part, &(struct visitor){.expr = hide_device_global, .context = s});
 }
 
 static bool steers_loops(struct stmt *stmt)
@@ -226,7 +206,7 @@ static void split_region(const struct module *module, const struct action *actio
     struct splitter s = {.region = region};
     visit_stmt(region->body, &(struct visitor){.stmt = fuse_fork});
     s.uses = usage_of(region->body);
-    visit_stmt(region->body, &(struct visitor){.stmt = simplify_declarations, .context = &s});
+    visit_stmt(region->body, &(struct visitor){.stmt = substitute_fixed_values, .context = &s});
     region->body = with_declarations_inside(&s, region->body, is_fixed_view);
     if (region->body->kind == STMT_CONSTRUCT)
         return;
@@ -272,7 +252,7 @@ void split_requests(struct module *module)
 {
     LIST_EACH(routine, module->routines) {
         visit_stmt((*routine)->body, &(struct visitor){.stmt = note_fork, .context = *routine});
-        if (module->uses_requests)
+        if (facts_of((*routine)->symbol)->is_offloaded)
             visit_stmt((*routine)->body, &(struct visitor){.stmt = fork_around_loop});
     }
     LIST_EACH(action, module->regions)

@@ -7,7 +7,6 @@
 
 void specialise_block_shapes(struct module *module); /* shapes.c; before normalising */
 void split_thread_indices(struct module *module);    /* groups.c; likewise */
-void normalise_blocks(struct module *module);        /* schedule.c */
 void share_grid_strides(struct module *module);      /* grid_stride.c */
 void schedule_blocks(struct module *module);         /* schedule.c, with fission.c */
 void vectorise_blocks(struct module *module);        /* schedule.c */

@@ -6,6 +6,7 @@
  * A later pass hands the loops over x to the vectoriser. */
 #include "check/check.h"
 #include "cpu/block/block.h"
+#include "normalise/body.h"
 #include "normalise/normalise.h"
 #include "schedule/form.h"
 
@@ -21,24 +22,6 @@ static void in_each_version(struct module *module, void (*step)(struct thread_co
 void split_thread_indices(struct module *module)
 {
     in_each_version(module, split_thread_index);
-}
-
-static void normalise_code(struct thread_code *code)
-{
-    enum { MOST_NODES = 8000 }; /* this takes quadratic time */
-    struct stmt *body = code->body;
-    bool is_plain =
-        !holds_statement(body, STMT_LABEL) && !holds_statement(body, STMT_SWITCH) && tree_size(body) <= MOST_NODES;
-    LIST_EACH(used, usage_of(body))
-        is_plain &= !used->is_declared || !(used->symbol->type->qualifiers & QUALIFIER_VOLATILE);
-    *body = *flattened(moved(body));
-    if (is_plain)
-        simplify_values(body, code->thread[0]);
-}
-
-void normalise_blocks(struct module *module)
-{
-    in_each_version(module, normalise_code);
 }
 
 void share_grid_strides(struct module *module)
@@ -145,10 +128,12 @@ void vectorise_blocks(struct module *module)
 struct stmt *schedule_block(const struct options *options, struct thread_code *code, struct stmt *gang)
 {
     LIST_EACH(used, usage_of(code->body))
-        if (!used->is_declared && (used->is_written || used->escapes))
+        if (!used->is_declared && (used->is_written || used->escapes)) {
+            used->symbol->spaces |= FOR_BLOCK;
             LIST_PUSH(code->shared, used->symbol);
+        }
     split_thread_index(code);
-    normalise_code(code);
+    substitute_forward(&(struct body){.tree = code->body, .options = options});
     share_strides(code);
     struct stmt *loops = loops_over_threads(options, code, gang);
     vectorise_thread_loops(*options, code);

@@ -54,6 +54,7 @@ static struct symbol *instance_of(struct resolver *r, struct symbol *shared)
         refuse_size(shared);
     struct symbol *instance = new_variable(shared->name, shared->type, shared->token);
     instance->type = shared->type;
+    instance->spaces = FOR_BLOCK;
     instance->alignment = shared->alignment;
     LIST_PUSH(r->originals, shared);
     LIST_PUSH(r->code->shared, instance);
