@@ -85,7 +85,7 @@ array_list arrays_of(access_list accesses)
             symbol_map_set(&by_root, root, candidates = NEW(position_list, 0));
         int position = arrays.count;
         LIST_EACH(candidate, *candidates)
-            if (expr_equal(arrays.items[*candidate].base, access->base))
+            if (*candidate < arrays.count && expr_equal(arrays.items[*candidate].base, access->base))
                 position = *candidate;
         if (position == arrays.count && access->base)
             LIST_PUSH(*candidates, position);
@@ -122,8 +122,8 @@ static struct area area_of(const struct access *access, int array)
         area.end = poly_constant(whole);
     } else if (access->base) {
         struct footprint bytes = footprint_of(access, byte_offset(access->subscripts), NULL, FOOTPRINT_FIXED_BOUNDS);
-        area.begin = bytes.low;
         area.end = poly_add(bytes.high, poly_constant(type_size(access->expr->type)));
+        area.begin = area.end ? bytes.low : NULL;
         area.assumptions = bytes.assumptions;
     }
     return area;

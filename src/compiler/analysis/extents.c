@@ -180,10 +180,10 @@ static bool add_footprint(struct inference *inference, const struct access *acce
     struct subscript subscript = inference->is_in_bytes ? byte_offset(access->subscripts) : access->subscripts.items[0];
     bool wraps = is_modular(&subscript);
     struct footprint footprint = footprint_of(access, subscript, NULL, FOOTPRINT_ANY_SIGNS | FOOTPRINT_FIXED_BOUNDS);
-    if (!footprint.low)
-        return false;
     if (inference->is_in_bytes)
         footprint.high = poly_add(footprint.high, poly_constant(type_size(access->expr->type) - 1));
+    if (!poly_subtract(footprint.low, footprint.high))
+        return false;
     struct expr *condition = condition_at_launch(inference->launch, &footprint);
     struct expr *assumed = assumptions_expr(footprint.assumptions, at);
     struct expr *parts[] = {poly_expr(footprint.low, at), poly_expr(footprint.high, at), assumed};

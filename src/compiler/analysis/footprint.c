@@ -69,8 +69,9 @@ static poly extreme_of(const struct elimination *e, enum operator op, poly a, po
 /* `direction` is 1 for an upper bound, and -1 for a lower one. */
 static poly tighter(struct elimination *e, const struct span *span, poly old, poly next, int direction)
 {
-    if (!old)
-        return next;
+    e->result.is_tight &= old && next;
+    if (!old || !next)
+        return old ? old : next;
     poly gain = direction > 0 ? poly_subtract(old, next) : poly_subtract(next, old);
     if (poly_is_never_negative(gain) || poly_is_never_negative(negated(gain)))
         return poly_is_never_negative(gain) ? next : old;

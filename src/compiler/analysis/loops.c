@@ -100,7 +100,7 @@ static const char *guard_truth_values(const struct surroundings *s, struct stmt 
             struct expr *is_truth =
                 build_binary(OP_EQUAL, use(variable), build_unary(OP_NOT, build_unary(OP_NOT, use(variable))));
             loop->construct->guard = build_both(loop->construct->guard, is_truth);
-        } else if (loop == s->outermost || s->outermost->kind != STMT_CONSTRUCT ||
+        } else if (loop == s->outermost || !is_construct(s->outermost, CONSTRUCT_LOOP) ||
                    !find_private(s->outermost->construct->privates, variable)) {
             return arena_format("'%s' may hold another value than 0 or 1", variable->name);
         }

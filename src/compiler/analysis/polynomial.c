@@ -1,3 +1,5 @@
+/* polynomial.c: multivariate polynomials with integer factors, as lists of terms. Atoms are compared as trees. A result
+ * that overflows, or has too many terms, is unknown, which bounds the cost of each operation. */
 #include "analysis/polynomial.h"
 
 #include "ir/tree.h"
@@ -211,6 +213,8 @@ bool poly_split(poly p, struct expr *atom, poly *coefficient, poly *rest)
 int poly_sign(poly p)
 {
     int sign = 0;
+    if (!p)
+        return 0;
     LIST_EACH(term, p->terms) {
         if (sign == (term->factor > 0 ? -1 : 1))
             return 0;
