@@ -115,10 +115,11 @@ FERRY_NATIVE unsigned __activemask(void)
     FERRY_NATIVE type name##_sync__##suffix(unsigned mask, type x, amount n, int width = warpSize) \
     {                                                                                              \
         __shared__ type room[warpSize + FERRY_MOST_BLOCK_THREADS + warpSize];                      \
-        int rank = ferry_rank(), own = rank & (width - 1), by = (int)n & (warpSize - 1);           \
+        int rank = ferry_rank();                                                                   \
         __syncwarp(mask);                                                                          \
         room[warpSize + rank] = x;                                                                 \
         __syncwarp(mask);                                                                          \
+        int own = rank & (width - 1), by = (int)n & (warpSize - 1);                                \
         type below = room[warpSize + rank - by], above = room[warpSize + rank + by];               \
         return result;                                                                             \
     }                                                                                              \

@@ -163,6 +163,14 @@ class Kernel:
             f"{target} += flags[own + 20]; }} flags[own] = {value} | 1; __syncthreads();"
         )
 
+    def in_some_warps(self, agreed: list[str]) -> str:
+        """Whole warps shuffle in a loop. The test picks them where rows are whole warps."""
+        rows = self.random.choice(["threadIdx.x < 32", "threadIdx.x / 32 == n % 3", "threadIdx.x >= 32 * blockIdx.x"])
+        name, target = self.fresh(), self.random.choice(VARIABLES)
+        step = f"{target} += __shfl_down_sync(~0U, {self.value(agreed)}, {name});"
+        loop = f"for (int {name} = 4; {name}; {name} /= 2) {{ {step} }}"
+        return f"if (blockDim.x % 32 == 0) {{ if ({rows}) {{ {loop} }} else {{ {self.block(agreed, False, 0)} }} }}"
+
     def loop(self, agreed: list[str], together: bool, depth: int) -> str:
         name, pick = self.fresh(), self.random.randrange(5)
         if pick == 0:
@@ -185,6 +193,8 @@ class Kernel:
         pick = self.random.randrange(10 if depth > 0 else 5)
         if pick == 0 and together:
             return self.exchange(agreed)
+        if pick == 3 and together and self.random.randrange(2):
+            return self.in_some_warps(agreed)
         if pick == 1:
             name = self.fresh()
             agreed.append(name)

@@ -52,15 +52,41 @@ static bool simplify_expr(struct expr *expr, void *declarations)
     return true;
 }
 
-static bool simplify_stmt(struct stmt *stmt, void *declarations)
+static bool has_braces(const struct stmt *stmt)
 {
     const struct initializer *initializer = stmt->kind == STMT_DECLARATION ? stmt->initializer : NULL;
-    if (initializer && (!initializer->value || stmt->symbol->type->kind == TYPE_ARRAY)) {
-        struct stmt *block = new_stmt(STMT_BLOCK, stmt->first);
-        append(block, new_declaration(stmt->symbol, NULL));
-        append(block, new_expression(initialisation(stmt->symbol, initializer)));
-        *stmt = *block;
+    return initializer && (!initializer->value || stmt->symbol->type->kind == TYPE_ARRAY);
+}
+
+/* The stores follow the declaration in its own block, which keeps the variable in scope. */
+static void split_declarations(struct stmt *stmt)
+{
+    stmt_list children = stmt->children;
+    bool has_any = false;
+    LIST_EACH(child, children)
+        has_any |= has_braces(*child);
+    if (!has_any)
+        return;
+    stmt->children = (stmt_list){0};
+    struct stmt *loop = stmt->kind == STMT_FOR ? moved(stmt) : NULL;
+    if (loop)
+        *stmt = *new_stmt(STMT_BLOCK, loop->first);
+    LIST_EACH(child, children) {
+        bool is_split = has_braces(*child);
+        append(stmt, is_split ? new_declaration((*child)->symbol, NULL) : *child);
+        append(stmt, is_split ? new_expression(initialisation((*child)->symbol, (*child)->initializer)) : NULL);
     }
+    append(stmt, loop);
+}
+
+static bool simplify_stmt(struct stmt *stmt, void *declarations)
+{
+    if (has_braces(stmt)) { /* after a label */
+        struct stmt *declaration = moved(stmt);
+        *stmt = *new_stmt(STMT_BLOCK, declaration->first);
+        append(stmt, declaration);
+    }
+    split_declarations(stmt);
     if (!is_construct(stmt, CONSTRUCT_FORK) || stmt->body == declarations)
         return true;
     simplify_for_gpu(stmt->body); /* each thread has its own literals */

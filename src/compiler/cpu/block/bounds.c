@@ -62,10 +62,17 @@ static struct expr *steps_between(struct expr *low, struct expr *high)
     return as_long(build_extreme(OP_LESS, steps, build_integer(MOST_BLOCK_THREADS, wide, low->first)));
 }
 
-/* Whether the form never leaves the range of any type: it is a thread's x, or that plus a small constant. */
-static bool is_near_x(const struct block_facts *facts, poly form, long *offset)
+/* If the form is x, or x's place in its group, plus a small constant, it fits every type. Gives its value where x is 0,
+ * or else null. */
+static poly origin_near_x(const struct block_facts *facts, poly form)
 {
-    return poly_gap(form, poly_atom(use(facts->code->thread[0])), offset) && *offset >= 0 && *offset <= SHRT_MAX;
+    const struct thread_code *code = facts->code;
+    poly origin = poly_subtract(form, poly_atom(use(code->thread[0])));
+    long offset = -1;
+    if (!poly_is_constant(origin, &offset) && code->group)
+        poly_is_constant(poly_add(origin, poly_multiply(poly_constant(code->group_size), poly_atom(use(code->group)))),
+                         &offset);
+    return offset >= 0 && offset <= SHRT_MAX ? origin : NULL;
 }
 
 /* Ends the part before a value that rises with x passes the end of its type. */
@@ -83,20 +90,18 @@ static void end_part_at_wrap(const struct block_facts *facts, struct expr *risin
 static bool find_wrapping_values(const struct block_facts *facts, struct expr *rising, expr_list *values)
 {
     no_wrap_list assumed = {0};
-    long offset = 0;
     if (!rises_with_x(facts, rising, &assumed))
         return false;
     LIST_EACH(assumption, assumed) {
         bool is_fixed = !poly_mentions(assumption->value, facts->code->thread[0]);
-        if (is_fixed ||
-            (type_size(assumption->type) >= (long)sizeof(int) && is_near_x(facts, assumption->value, &offset)))
+        if (is_fixed || (type_size(assumption->type) >= (long)sizeof(int) && origin_near_x(facts, assumption->value)))
             continue;
         struct expr *value = build_conversion(poly_expr(assumption->value, rising->first), assumption->type);
         if (!rises_with_x(facts, value, &(no_wrap_list){0}))
             return false;
         LIST_PUSH(*values, value);
     }
-    if (values->count || !is_near_x(facts, affine_form(NULL, rising, &assumed), &offset))
+    if (values->count || !origin_near_x(facts, affine_form(NULL, rising, &assumed)))
         LIST_PUSH(*values, rising);
     return true;
 }
@@ -126,8 +131,9 @@ static bool trim_by_comparison(const struct block_facts *facts, enum operator op
     LIST_EACH(value, wrapping)
         end_part_at_wrap(facts, *value, trim);
     bool is_upper = op == OP_LESS || op == OP_LESS_EQUAL;
-    struct expr *equal =
-        wrapping.count ? meeting_point(facts, rising, bound, trim) : fold(OP_SUBTRACT, bound_as_long(bound), origin);
+    poly small_origin = wrapping.count ? NULL : origin_near_x(facts, affine_form(NULL, rising, &(no_wrap_list){0}));
+    struct expr *equal = small_origin ? fold(OP_SUBTRACT, bound_as_long(bound), poly_expr(small_origin, rising->first))
+                                      : meeting_point(facts, rising, bound, trim);
     struct expr *above = fold(OP_ADD, clone_expr(equal), build_long(1, bound->first));
     if (is_upper || op == OP_EQUAL)
         trim->end = fold(OP_MIN, trim->end, op == OP_LESS ? equal : above);

@@ -36,6 +36,7 @@ struct cutter {
     struct symbol *active, *run, *first, *end;
     struct symbol *rank; /* the number of a run's thread 0, to which x is added */
     struct stmt *gang, *out, *pending;
+    struct expr *filter; /* of the active threads, only those for which this holds run the present pieces; or null */
     stmt_list run_loops;
     symbol_list outer;
     symbol_map variables;
@@ -166,6 +167,36 @@ static struct run open_groups(const struct cutter *c, struct run run)
     return part;
 }
 
+/* Takes a run in parts. Each begins at `start`, and ends no later than `wrap`. */
+static struct run open_parts(struct run run, struct symbol *start, struct expr *wrap)
+{
+    struct symbol *end = new_variable("wrap", INT_TYPE, start->token);
+    struct run part = {new_stmt(STMT_BLOCK, start->token), use(start), use(end)};
+    struct stmt *loop = new_counted_loop(start, run.first, clone_expr(run.end), NULL, part.body);
+    loop->step = build_assign(use(start), use(end));
+    append(run.body, new_declaration(end, NULL));
+    append(run.body, loop);
+    append(part.body, new_expression(build_assign(use(end), clamped(wrap, use(start), run.end))));
+    return part;
+}
+
+static struct trim whole_run(const struct token *at)
+{
+    return (struct trim){build_long(0, at), build_long(MOST_BLOCK_THREADS, at),
+                         .start = use(new_variable("start", INT_TYPE, at))};
+}
+
+/* The threads of `run` that the trim leaves. `run` becomes the part of it that is meant. */
+static struct run open_trim(struct run *run, struct trim trim)
+{
+    if (trim.wrap)
+        *run = open_parts(*run, trim.start->symbol, trim.wrap);
+    struct expr *first =
+        append_value(run->body, "from", clamped(trim.first, clone_expr(run->first), clone_expr(run->end)));
+    return (struct run){run->body, first,
+                        append_value(run->body, "to", clamped(trim.end, clone_expr(first), clone_expr(run->end)))};
+}
+
 /* `piece` is the code that the runs are for. */
 static struct run open_runs(struct cutter *c, struct stmt *piece)
 {
@@ -180,20 +211,10 @@ static struct run open_runs(struct cutter *c, struct stmt *piece)
     append(c->out, loop);
     LIST_PUSH(c->run_loops, loop);
     c->pieces++;
-    return c->code->group && stmt_mentions(piece, c->code->group) ? open_groups(c, run) : run;
-}
-
-/* Takes a run in parts. Each begins at `start`, and ends no later than `wrap`. */
-static struct run open_parts(struct run run, struct symbol *start, struct expr *wrap)
-{
-    struct symbol *end = new_variable("wrap", INT_TYPE, start->token);
-    struct run part = {new_stmt(STMT_BLOCK, start->token), use(start), use(end)};
-    struct stmt *loop = new_counted_loop(start, run.first, clone_expr(run.end), NULL, part.body);
-    loop->step = build_assign(use(start), use(end));
-    append(run.body, new_declaration(end, NULL));
-    append(run.body, loop);
-    append(part.body, new_expression(build_assign(use(end), clamped(wrap, use(start), run.end))));
-    return part;
+    if (c->code->group && (stmt_mentions(piece, c->code->group) || expr_mentions(c->filter, c->code->group)))
+        run = open_groups(c, run);
+    struct trim trim = whole_run(at);
+    return c->filter && trim_by(&c->facts, c->filter, false, &trim) ? open_trim(&run, trim) : run;
 }
 
 static void close_runs(struct cutter *c, bool is_left)
@@ -230,20 +251,15 @@ static bool cut_trimmed(struct cutter *c, struct stmt *stmt)
     const struct token *at = stmt->first;
     struct stmt *then = stmt->body, *otherwise = stmt->otherwise;
     bool is_left = false;
-    struct symbol *start = new_variable("start", INT_TYPE, at);
-    struct trim trim = {build_long(0, at), build_long(MOST_BLOCK_THREADS, at), .start = use(start)};
+    struct trim trim = whole_run(at);
     if (!trim_by(&c->facts, stmt->expr, false, &trim) || (otherwise && trim.rest))
         return false;
     for (struct stmt *inner; !otherwise && (inner = sole_statement(then))->kind == STMT_IF && !inner->otherwise;
          then = inner->body)
         trim_by(&c->facts, inner->expr, false, &trim);
     flush(c);
-    struct run run = open_runs(c, stmt);
-    if (trim.wrap)
-        run = open_parts(run, start, trim.wrap);
-    struct expr *first =
-        append_value(run.body, "from", clamped(trim.first, clone_expr(run.first), clone_expr(run.end)));
-    struct expr *end = append_value(run.body, "to", clamped(trim.end, clone_expr(first), clone_expr(run.end)));
+    struct run run = open_runs(c, stmt), passing = open_trim(&run, trim);
+    struct expr *first = passing.first, *end = passing.end;
     append(run.body, loop_over_x(c, first, end, trim.rest ? new_if(trim.rest, then, NULL) : then, &is_left));
     if (otherwise) {
         struct symbol *side = new_variable("side", INT_TYPE, at);
@@ -310,6 +326,62 @@ static void cut_declaration(struct cutter *c, struct stmt *stmt)
         cut_effect(c, build_assign(use(stmt->symbol), stmt->initializer->value));
 }
 
+static bool is_range(const struct cutter *c, struct expr *condition, bool is_negated)
+{
+    struct trim trim = whole_run(condition->first);
+    return trim_by(&c->facts, condition, is_negated, &trim) && !trim.rest;
+}
+
+/* Whether its test picks a range of threads all through it. */
+static bool has_lasting_range(const struct cutter *c, struct stmt *choice)
+{
+    return is_range(c, choice->expr, false) && (!choice->otherwise || is_range(c, choice->expr, true)) &&
+           is_invariant(choice->expr, usage_of(choice));
+}
+
+struct parting_search {
+    const struct cutter *cutter;
+    bool found;
+};
+
+static bool find_parting(struct stmt *stmt, void *context)
+{
+    struct parting_search *search = context;
+    const struct cutter *c = search->cutter;
+    if (is_construct(stmt, CONSTRUCT_BARRIER))
+        search->found |= stmt->construct->levels == BARRIER_BLOCK;
+    else if (!holds_barrier(stmt))
+        return false;
+    else if (is_plain_loop(stmt))
+        search->found |= !is_uniform(&c->facts, stmt->expr) || jumps_from(stmt->body, STMT_BREAK) ||
+                         jumps_from(stmt->body, STMT_CONTINUE);
+    else if (stmt->kind == STMT_IF)
+        search->found |= !is_uniform(&c->facts, stmt->expr) && !has_lasting_range(c, stmt);
+    return !search->found;
+}
+
+/* Whether the branches, as in `if (x < 32) { shuffles }`, can do without the runtime's list of active threads. */
+static bool can_filter(const struct cutter *c, struct stmt *choice)
+{
+    struct parting_search search = {c, holds_statement(choice, STMT_RETURN) || holds_statement(choice, STMT_GOTO) ||
+                                           jumps_from(choice, STMT_BREAK)};
+    visit_stmt(choice, &(struct visitor){.stmt = find_parting, .context = &search});
+    return !search.found;
+}
+
+/* What all threads agree on is computed between the pieces, so the branch is skipped if none of them takes it. */
+static void cut_filtered(struct cutter *c, struct expr *condition, struct stmt *branch)
+{
+    struct expr *outer = c->filter;
+    flush(c);
+    c->filter = build_both(clone_expr(outer), condition);
+    struct symbol *is_taken = append_variable(c->out, "is_taken", number(0, branch->first));
+    struct run run = open_runs(c, new_stmt(STMT_EMPTY, branch->first));
+    append(run.body, new_expression(build_update(OP_BIT_OR, use(is_taken), build_binary(OP_LESS, run.first, run.end))));
+    append(c->out, new_if(use(is_taken), cut_apart(c, branch, false), NULL));
+    c->filter = outer;
+}
+
 static void cut_if(struct cutter *c, struct stmt *stmt, bool is_last)
 {
     const struct token *at = stmt->first;
@@ -318,6 +390,12 @@ static void cut_if(struct cutter *c, struct stmt *stmt, bool is_last)
         struct stmt *then = cut_apart(c, stmt->body, is_last);
         struct stmt *choice = new_if(stmt->expr, then, stmt->otherwise ? cut_apart(c, stmt->otherwise, is_last) : NULL);
         append(c->out, new_if(active_member(c, "run_count"), choice, NULL));
+        return;
+    }
+    if (can_filter(c, stmt)) {
+        cut_filtered(c, stmt->expr, stmt->body);
+        if (stmt->otherwise)
+            cut_filtered(c, build_unary(OP_NOT, stmt->expr), stmt->otherwise);
         return;
     }
     long otherwise = symbol_create(SYMBOL_LABEL, "otherwise", NULL, at)->id;
@@ -544,6 +622,7 @@ static const struct type *active_set_type(void)
 struct stmt *loops_over_threads(const struct options *options, struct thread_code *code, struct stmt *gang)
 {
     const struct token *at = code->body->first;
+    simplify_for_gpu(code->body); /* a variable that outlives a piece is declared apart from its value */
     usage uses = usage_of(code->body);
     struct stmt *block = new_stmt(STMT_BLOCK, at);
     struct cutter c = {.code = code,

@@ -1,7 +1,7 @@
 /* schedule.c: a gang runs a range of blocks, one after another.
  *
  *     shared variables, and arrays with an element for each thread;
- *     for (block = first; block < end; block++) { the block's indices; loops over its threads }
+ *     for (block = first; block < end; block++) { loops over its threads; the next block's indices }
  *
  * A later pass hands the loops over x to the vectoriser. */
 #include "check/check.h"
@@ -54,6 +54,19 @@ static struct expr *share_of_blocks(const struct grid *grid, int gangs_later)
                 build_intrinsic_call(INTRINSIC_SHARE, LONG_TYPE, arguments));
 }
 
+/* Counting with carries spares each block its divisions. */
+static struct stmt *step_to_next_block(const struct grid *grid, struct symbol *const indices[AXES], int axis)
+{
+    const struct token *at = grid->function->token;
+    struct expr *step = build_update(OP_ADD, use(indices[axis]), build_integer(1, type_basic(TYPE_UINT), at));
+    if (axis + 1 == AXES)
+        return new_expression(step);
+    struct stmt *carry = new_stmt(STMT_BLOCK, at);
+    append(carry, new_expression(build_assign(use(indices[axis]), build_integer(0, INT_TYPE, at))));
+    append(carry, step_to_next_block(grid, indices, axis + 1));
+    return new_if(build_binary(OP_EQUAL, step, grid_argument(grid, FERRY_GRID_EXTENTS + axis)), carry, NULL);
+}
+
 static struct stmt *loop_over_blocks(struct module *module, struct grid *grid, struct thread_code *code)
 {
     const struct token *at = grid->function->token;
@@ -61,10 +74,12 @@ static struct stmt *loop_over_blocks(struct module *module, struct grid *grid, s
     struct symbol *number = new_variable("block", LONG_TYPE, at);
     if (!holds_statement(code->body, STMT_LABEL))
         remove_last_returns(code->body);
-    declare_indices(grid, each, use(number), FERRY_GRID_EXTENTS, code->block);
     append(each, loops_over_threads(module->options, code, gang));
+    append(each, step_to_next_block(grid, code->block, 0));
+    struct expr *first = append_value(gang, "first", share_of_blocks(grid, 0));
+    declare_indices(grid, gang, clone_expr(first), FERRY_GRID_EXTENTS, code->block);
     struct expr *end = append_value(gang, "end", share_of_blocks(grid, 1));
-    struct stmt *blocks = new_counted_loop(number, share_of_blocks(grid, 0), end, NULL, each);
+    struct stmt *blocks = new_counted_loop(number, first, end, NULL, each);
     if (module->options->checks_mappings)
         mark_plain_loop(blocks);
     append(gang, blocks);

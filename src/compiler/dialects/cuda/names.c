@@ -155,7 +155,6 @@ void resolve_built_ins(struct module *module)
             for (int axis = 0; axis < AXES; axis++)
                 choose_values(&r, *grid, axis);
             visit_stmt(r.code->body, &(struct visitor){resolve_stmt, resolve_expr, &r});
-            simplify_for_gpu(r.code->body);
         }
         count_shared_bytes(*grid);
     }
