@@ -238,9 +238,10 @@ enum {
     FERRY_KERNEL_FORKS = 1 << 3,  /* on a CPU it starts its own threads, so gangs run in turn on the calling thread */
     FERRY_KERNEL_UNEVEN = 1 << 4, /* iterations differ in cost: on a CPU, many gangs are dealt out to free threads */
     FERRY_KERNEL_FINISH = 1 << 5, /* on a GPU, "<name>_finish" runs next with the same arguments, as one gang */
-    FERRY_KERNEL_SELF_FINISH = 1 << 6,  /* with FINISH: the CUDA text needs no second launch, but a ticket */
-    FERRY_KERNEL_VECTORS = 1 << 7,      /* on a CPU, all its work is done in vectors */
-    FERRY_KERNEL_EXACT_THREADS = 1 << 8 /* it can tell how many threads a gang has: see ferry_call */
+    FERRY_KERNEL_SELF_FINISH = 1 << 6,   /* with FINISH: the CUDA text needs no second launch, but a ticket */
+    FERRY_KERNEL_VECTORS = 1 << 7,       /* on a CPU, all its work is done in vectors */
+    FERRY_KERNEL_EXACT_THREADS = 1 << 8, /* it can tell how many threads a gang has: see ferry_call */
+    FERRY_KERNEL_COSTLY_GANGS = 1 << 9   /* on a GPU, each has results to merge, so few should run */
 };
 
 enum { FERRY_MOST_FIXABLE = 32 };
@@ -291,6 +292,7 @@ typedef struct ferry_call {
     long gangs;        /* 0: the runtime chooses. Exact unless the kernel is a loop, where it is a hint */
     long threads;      /* 0: the runtime chooses. An upper limit, which a kernel with FERRY_KERNEL_EXACT_THREADS gets */
     long fork_threads; /* the most that such a kernel asks for within that limit; negative if it is not known */
+    long lanes;        /* on a GPU: what ferry_choose_lanes gave; 0 if the kernel has no groups of lanes */
     /* How many pieces gangs (in a loop kernel on a GPU, threads) can share; 0 if unknown. */
     ferry_size cpu_iterations, gpu_iterations;
     ferry_size work;    /* rough count of operations in the whole launch; 0 if unknown */
@@ -300,6 +302,10 @@ typedef struct ferry_call {
     const ferry_geometry *geometry; /* or null */
 } ferry_call;
 
+/* How many threads of a GPU share each of `rows` inner loops of about this length: a power of two. Either number is 0
+ * if it is unknown. If `walked` is not null, the rows together cover that array. */
+int ferry_choose_lanes(ferry_construct *construct, long rows, long length, const void *walked, long element_bytes,
+                       int may_span_warps);
 void ferry_launch(ferry_construct *construct, ferry_kernel *kernel, ferry_call *call);
 
 /* For CPU code that starts threads: the calling thread's rounding direction and other floating-point modes. The second

@@ -51,6 +51,8 @@ const char *variable_name(const struct printer *printer, const struct symbol *va
     if (printer->language == LANGUAGE_HOST &&
         (facts->intrinsic == INTRINSIC_ASKED_GANGS || facts->intrinsic == INTRINSIC_ASKED_THREADS))
         return arena_format("%s_%s", printer->construct, intrinsic_spelling(facts->intrinsic, false));
+    if (printer->language == LANGUAGE_HOST && facts->intrinsic == INTRINSIC_CONSTRUCT)
+        return arena_format("&%s", printer->construct);
     if (facts->intrinsic && printer->language != LANGUAGE_IR)
         return intrinsic_spelling(facts->intrinsic, is_gpu(printer));
     if (facts->spelling)

@@ -17,22 +17,61 @@ static struct symbol *lock_named(struct module *module, const char *name, const 
     return lock;
 }
 
-/* The lock is released in the turn of the loop that took it, so threads in lockstep cannot starve its holder. */
 static void open_lock(struct printer *printer, const char *name, const struct token *at)
 {
-    put_open(printer, "for (int ferry_done = 0; !ferry_done;)");
+    put_open(printer, "");
     put_line(printer, "FERRY_GLOBAL unsigned *ferry_lock = (FERRY_GLOBAL unsigned *)$s;",
              spell_global(printer, lock_named(printer->output->module, name, at)));
-    put_open(printer, "if (ferry_swap_4(ferry_lock, 0, 1) == 0)");
-    put_line(printer, "ferry_fence();");
+    put_open(printer, "FERRY_BEGIN_CRITICAL(ferry_lock)");
 }
 
 static void close_lock(struct printer *printer)
 {
-    put_line(printer, "ferry_fence();");
-    put_line(printer, "ferry_done = ferry_swap_4(ferry_lock, 1, 0);");
     put_close(printer);
+    put_line(printer, "FERRY_END_CRITICAL(ferry_lock);");
     put_close(printer);
+}
+
+/* An instruction other than an addition, applied to the bits in ferry_new. */
+static void print_instruction(struct printer *printer, const struct construct *atomic)
+{
+    static const char *const names[] = {[ATOMIC_AND] = "and", [ATOMIC_OR] = "or",   [ATOMIC_XOR] = "xor",
+                                        [ATOMIC_MIN] = "min", [ATOMIC_MAX] = "max", [ATOMIC_EXCHANGE] = "xchg"};
+    const struct type *type = atomic->symbol->type;
+    bool is_cuda = printer->language == LANGUAGE_CUDA, is_long = type_size(type) == sizeof(long);
+    bool is_signed = (atomic->instruction == ATOMIC_MIN || atomic->instruction == ATOMIC_MAX) && type_is_signed(type);
+    const char *operand = arena_format("%s%s", is_signed ? "" : "unsigned ",
+                                       !is_long  ? "int"
+                                       : is_cuda ? "long long"
+                                                 : "long");
+    put_line(printer, "ferry_new.value = $E;", atomic->operands.items[0]);
+    put_line(printer, "ferry_new.bits = $s_$s((FERRY_GLOBAL $s *)$E, ($s)ferry_new.bits);",
+             is_cuda   ? "ferry_atomic"
+             : is_long ? "atom"
+                       : "atomic",
+             names[atomic->instruction], operand, atomic->value, operand);
+    put_line(printer, "$E = ferry_new.value;", use(atomic->symbol));
+}
+
+/* A compare-and-swap loop. If nothing changes, the load has been the whole operation. */
+static void print_swaps(struct printer *printer, struct stmt *stmt)
+{
+    const struct construct *atomic = stmt->construct;
+    struct expr *value = use(atomic->symbol);
+    const struct type *bits = unsigned_of_size(value->type);
+    put_line(printer, "$T ferry_old, ferry_seen = *($T)$E;", bits,
+             type_pointer(type_qualified(bits, QUALIFIER_VOLATILE)), atomic->value);
+    put_open(printer, "do");
+    put_line(printer, "ferry_new.bits = ferry_old = ferry_seen;");
+    put_line(printer, "$E = ferry_new.value;", value);
+    print_stmt(printer, stmt->body);
+    put_line(printer, "ferry_new.value = $E;", value);
+    if (!atomic->only_reads)
+        put_line(printer,
+                 "if (ferry_new.bits != ferry_old) ferry_seen = ferry_swap_$d(($T)$E, ferry_old, ferry_new.bits);",
+                 type_size(bits), type_pointer(bits), atomic->value);
+    put_close(printer);
+    put_line(printer, "while (ferry_seen != ferry_old);");
 }
 
 static void print_atomic(struct printer *printer, struct stmt *stmt)
@@ -40,13 +79,17 @@ static void print_atomic(struct printer *printer, struct stmt *stmt)
     const struct construct *atomic = stmt->construct;
     struct expr *value = use(atomic->symbol);
     const struct type *type = value->type, *bits = unsigned_of_size(type);
+    /* In OpenCL, the other instructions on 64 bits are an extension. */
+    bool has_instruction =
+        atomic->instruction && (printer->language == LANGUAGE_CUDA || type_size(type) == sizeof(int) ||
+                                atomic->instruction == ATOMIC_EXCHANGE);
     if (type_size(type) > (long)sizeof(long)) {
         open_lock(printer, "wide_atomic", stmt->first);
         put_line(printer, "$E = *$E;", value, atomic->value);
         print_stmt(printer, stmt->body);
         put_line(printer, "*$E = $E;", atomic->value, value);
         close_lock(printer);
-    } else if (atomic->operands.count) {
+    } else if (atomic->instruction == ATOMIC_ADD) {
         const struct type *added = type_is_floating(type) ? type : bits;
         put_line(printer, "$E = ferry_add_$s$d(($T)$E, $E);", value, type_is_floating(type) ? "real_" : "",
                  type_size(type), type_pointer(added), atomic->value, atomic->operands.items[0]);
@@ -54,31 +97,37 @@ static void print_atomic(struct printer *printer, struct stmt *stmt)
     } else {
         put_open(printer, "");
         put_line(printer, "union { $s; $T bits; } ferry_new;", spell_declaration(printer, type, "value"), bits);
-        put_line(printer, "$T ferry_old, ferry_seen = *($T)$E;", bits,
-                 type_pointer(type_qualified(bits, QUALIFIER_VOLATILE)), atomic->value);
-        put_open(printer, "do");
-        put_line(printer, "ferry_new.bits = ferry_old = ferry_seen;");
-        put_line(printer, "$E = ferry_new.value;", value);
-        print_stmt(printer, stmt->body);
-        put_line(printer, "ferry_new.value = $E;", value);
-        if (!atomic->only_reads)
-            put_line(printer, "ferry_seen = ferry_swap_$d(($T)$E, ferry_old, ferry_new.bits);", type_size(type),
-                     type_pointer(bits), atomic->value);
-        put_close(printer);
-        put_line(printer, "while (ferry_seen != ferry_old);");
+        if (has_instruction) {
+            print_instruction(printer, atomic);
+            print_stmt(printer, stmt->body);
+        } else {
+            print_swaps(printer, stmt);
+        }
         put_close(printer);
     }
 }
 
-static void print_reduce(struct printer *printer, const struct stmt *stmt)
+/* A reduction or a broadcast. The prelude's macros work on ferry_left and ferry_right. */
+static void print_exchange(struct printer *printer, const struct stmt *stmt)
 {
-    const struct expr *value = stmt->construct->value;
-    struct expr *left = build_external("ferry_left", value->type, stmt->first),
-                *right = build_external("ferry_right", value->type, stmt->first);
+    const struct construct *construct = stmt->construct;
+    const struct expr *value = construct->value;
+    const struct type *type = value->type->kind == TYPE_POINTER ? type_basic(TYPE_ULONG) : type_promoted(value->type);
     put_open(printer, "");
-    put_line(printer, "$T ferry_left = $E, ferry_right;", value->type, value);
-    put_line(printer, "FERRY_REDUCE($T, $E);", value->type, reduction_apply(stmt->construct->op, left, right));
-    put_line(printer, "$E = ferry_left;", value);
+    put_line(printer, "$T ferry_left = ($T)$E, ferry_right;", type, type, value);
+    if (construct->kind == CONSTRUCT_BROADCAST) {
+        put_line(printer, "FERRY_BROADCAST_LANES($E, $T);", construct->operands.items[0], type);
+    } else {
+        struct expr *combined = reduction_apply(construct->op, build_external("ferry_left", type, stmt->first),
+                                                build_external("ferry_right", type, stmt->first));
+        if (construct->levels == LEVEL_VECTOR)
+            put_line(printer, "FERRY_REDUCE_LANES($E, $T, $E);", construct->operands.items[0], type, combined);
+        else
+            put_line(printer, "FERRY_REDUCE($T, $E);", type, combined);
+    }
+    put_line(printer, "$E;",
+             build_assign(clone_expr(value),
+                          build_conversion(build_external("ferry_left", type, stmt->first), value->type)));
     put_close(printer);
 }
 
@@ -103,7 +152,8 @@ void print_gpu_construct(struct printer *printer, struct stmt *stmt)
         put_line(printer, "ferry_barrier();");
         break;
     case CONSTRUCT_REDUCE:
-        print_reduce(printer, stmt);
+    case CONSTRUCT_BROADCAST:
+        print_exchange(printer, stmt);
         break;
     case CONSTRUCT_SINGLE:
         put_open(printer, "if (ferry.thread == $E)", construct->value ? construct->value : build_long(0, stmt->first));

@@ -112,6 +112,7 @@ void print_launch(struct printer *printer, struct kernel *kernel)
     put(printer, region->gangs[0] && !region->is_splittable ? ", .gangs = $s_gangs" : ", .gangs = 0",
         printer->construct);
     print_hint(printer, ".fork_threads", kernel->fork_threads);
+    print_hint(printer, ".lanes", kernel->gpu.lanes ? use(kernel->gpu.lanes) : NULL);
     print_hint(printer, ".cpu_iterations", kernel->cpu.iterations);
     print_hint(printer, ".gpu_iterations", kernel->gpu.iterations);
     print_hint(printer, ".work", kernel->work);

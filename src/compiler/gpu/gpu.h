@@ -6,8 +6,14 @@
 
 /* Runs before the levels are chosen. */
 void stage_cached_sections(struct scheduler *scheduler);
+/* Likewise. An outer loop whose inner loops go to its lanes `has_lane_groups`. */
+void form_lane_groups(struct scheduler *scheduler);
 /* Runs after the levels are chosen. Some loads are marked as read-only. */
 void find_variants(struct scheduler *scheduler);
+/* Runs before the gangs' copies are made. */
+void privatise_histograms(struct scheduler *scheduler);
+/* Sets the `instruction` of each atomic. */
+void select_atomics(struct scheduler *scheduler);
 /* Replaces parallel loops, and the private items of all constructs, by plain C. */
 void expand_for_gpu(struct scheduler *scheduler);
 

@@ -187,12 +187,21 @@ static struct stmt *run_alone(const struct walk *w, struct expr *first, struct e
     return run_strided(w, first, end, build_long(0, w->at), build_long(1, w->at));
 }
 
+/* A thread's number or count, as that of the members that share the loop. */
+static struct expr *in_members(const struct walk *w, enum intrinsic which)
+{
+    struct expr *threads = build_intrinsic(which, w->at);
+    if (!w->loop->has_lane_groups)
+        return threads;
+    struct expr *lanes = build_intrinsic_call(INTRINSIC_LANES, INT_TYPE, EXPRS(use(w->scheduler->form->lanes)));
+    return build_binary(OP_DIVIDE, build_conversion(threads, type_basic(TYPE_UINT)), lanes);
+}
+
 static struct stmt *run_in_gang(const struct walk *w, struct expr *first, struct expr *end)
 {
     if (!(w->loop->levels & LEVEL_THREAD))
         return run_alone(w, first, end);
-    struct expr *thread = build_intrinsic(INTRINSIC_THREAD, w->at),
-                *threads = build_intrinsic(INTRINSIC_THREADS, w->at);
+    struct expr *thread = in_members(w, INTRINSIC_THREAD), *threads = in_members(w, INTRINSIC_THREADS);
     return w->loop->chunk || w->loop->is_static ? share_range(w, first, end, thread, threads, w->loop->chunk, run_alone)
                                                 : run_strided(w, first, end, thread, threads);
 }
@@ -207,14 +216,15 @@ static struct stmt *run_on_gpu(const struct walk *w, struct expr *first, struct 
     if (loop->gang_chunk || loop->chunk || loop->is_static || loop->is_gang_static)
         return share_range(w, first, end, number, count, loop->gang_chunk, run_in_gang);
     if (loop->levels & LEVEL_THREAD) {
-        number = fold(OP_ADD, fold(OP_MULTIPLY, number, build_intrinsic(INTRINSIC_THREADS, w->at)),
-                      build_intrinsic(INTRINSIC_THREAD, w->at));
-        count = fold(OP_MULTIPLY, count, build_intrinsic(INTRINSIC_THREADS, w->at));
+        number =
+            fold(OP_ADD, fold(OP_MULTIPLY, number, in_members(w, INTRINSIC_THREADS)), in_members(w, INTRINSIC_THREAD));
+        count = fold(OP_MULTIPLY, count, in_members(w, INTRINSIC_THREADS));
     }
     return run_strided(w, first, end, number, count);
 }
 
 void expand_for_gpu(struct scheduler *scheduler)
 {
+    select_atomics(scheduler);
     expand_constructs(scheduler, run_on_gpu);
 }

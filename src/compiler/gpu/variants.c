@@ -214,7 +214,8 @@ static bool is_read_in_step(const struct study *s, const struct symbol *table, a
 static bool is_size(const struct study *s, struct symbol *variable)
 {
     return type_is_integer(variable->type) && (type_size(variable->type) == 4 || type_size(variable->type) == 8) &&
-           (facts_of(variable)->is_extent || usage_find(s->bounds, variable).symbol);
+           (facts_of(variable)->is_extent || variable == s->scheduler->form->lanes ||
+            usage_find(s->bounds, variable).symbol);
 }
 
 static void find_fixable(struct study *s, access_list accesses)
@@ -239,6 +240,7 @@ void find_variants(struct scheduler *scheduler)
         .scheduler = scheduler, .options = NEW(struct variant_options, .width = 1), .uses = usage_of(body)};
     visit_stmt(body, &(struct visitor){survey_stmt, survey_expr, &s});
     note_copies(&s, scheduler->kernel->privates);
+    s.hides_accesses |= scheduler->lanes_communicate;
     access_list accesses = {0};
     if (s.whole && !scheduler->shows_threads) {
         accesses = accesses_of(s.whole);
@@ -253,4 +255,5 @@ void find_variants(struct scheduler *scheduler)
     if (s.reduces)
         mark_read_only_loads(&s, accesses);
     form->variants = s.options;
+    privatise_histograms(scheduler);
 }

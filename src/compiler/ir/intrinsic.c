@@ -38,6 +38,7 @@ static const struct {
     [INTRINSIC_DYNAMIC_SHARED] = {"dynamic_shared", TYPE_CHAR, .is_pointer = true, .gpu = "ferry_dynamic_shared"},
     [INTRINSIC_ASKED_GANGS] = {"asked_gangs", TYPE_LONG, .cpu = "gangs"}, /* after the name of the construct */
     [INTRINSIC_ASKED_THREADS] = {"asked_threads", TYPE_LONG, .cpu = "threads"},
+    [INTRINSIC_CONSTRUCT] = {"construct", TYPE_VOID, .is_pointer = true},
 
     [INTRINSIC_KIND_OF_DEVICE] = {"kind_of_device", .cpu = "ferry_device_place", .gpu = "ferry_device_place"},
     [INTRINSIC_FENCE] = {"fence", TYPE_FUNCTION, .cpu = "ferry_fence", .gpu = "ferry_fence"},
@@ -46,6 +47,9 @@ static const struct {
     [INTRINSIC_SET_TEAM_SIZE] = {"set_team_size", .cpu = "ferry_set_team_size"},
     [INTRINSIC_TEAM_SIZE] = {"team_size", .gpu = "ferry_team_size"},
     [INTRINSIC_ANY_THREAD] = {"any_thread", .gpu = "FERRY_ANY"},
+    [INTRINSIC_CHOOSE_LANES] = {"choose_lanes", .cpu = "ferry_choose_lanes"},
+    [INTRINSIC_LANES] = {"lanes", .gpu = "ferry_lanes"},
+    [INTRINSIC_SYNC_LANES] = {"sync_lanes", .gpu = "ferry_sync_lanes"},
     [INTRINSIC_ZERO] = {"zero"}, /* its spelling depends on where the object lives */
     [INTRINSIC_QUOTIENT] = {"quotient", .cpu = "ferry_quotient", .gpu = "ferry_quotient"},
     [INTRINSIC_SHARE] = {"share", .cpu = "ferry_share", .gpu = "ferry_share"},

@@ -32,6 +32,7 @@ enum intrinsic {
     INTRINSIC_DYNAMIC_SHARED,
     INTRINSIC_ASKED_GANGS, /* in a plan: the values of the region's `gangs` and `threads` */
     INTRINSIC_ASKED_THREADS,
+    INTRINSIC_CONSTRUCT, /* in a plan: its ferry_construct */
 
     /* Operations, with their arguments. */
     INTRINSIC_KIND_OF_DEVICE, /* (number), on the host */
@@ -41,6 +42,9 @@ enum intrinsic {
     INTRINSIC_SET_TEAM_SIZE,  /* (fork depth, threads) */
     INTRINSIC_TEAM_SIZE,      /* (threads asked for, or 0): how many a fork gets */
     INTRINSIC_ANY_THREAD,     /* (condition): a barrier, which tells whether it holds anywhere in the block */
+    INTRINSIC_CHOOSE_LANES,   /* in a plan: see ferry_choose_lanes */
+    INTRINSIC_LANES,          /* (the size chosen): the size that a group has on this device */
+    INTRINSIC_SYNC_LANES,     /* (the size chosen): a barrier for one group */
     INTRINSIC_ZERO,           /* (object) */
     INTRINSIC_QUOTIENT,       /* (a, b), neither negative */
     INTRINSIC_SHARE,          /* (size, part, parts): where one of nearly equal parts starts */

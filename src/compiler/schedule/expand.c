@@ -17,14 +17,23 @@ struct expander {
     bool is_alone;             /* in a fork that has only one thread */
 };
 
-static struct stmt *combination(const struct private_item *item, struct private_copy copy, bool among_threads)
+static struct stmt *combination(const struct expander *e, const struct private_item *item, struct private_copy copy)
 {
+    const struct type *element = innermost_element(copy.copy->type);
+    const struct token *at = copy.copy->first;
+    bool is_number = !item->declared && (type_is_integer(element) || type_is_floating(element));
+    /* A GPU's threads are too many to take turns at a whole array, so each element gets a tree. */
+    if (e->scheduler->for_gpu && is_number && copy.copy->type->kind == TYPE_ARRAY) {
+        struct symbol *index = new_variable("element", LONG_TYPE, at);
+        struct private_copy part = {build_index(clone_expr(copy.original), use(index)),
+                                    build_index(clone_expr(copy.copy), use(index)), copy.storage};
+        return new_counted_loop(index, build_long(0, at), build_length(copy.copy->type, at), NULL,
+                                combination(e, item, part));
+    }
     struct stmt *merge = reduction_merge(item, copy.original, copy.copy);
-    if (!among_threads)
-        return merge;
     struct stmt *combine = new_construct(CONSTRUCT_COMBINE, merge, merge->first);
     combine->construct->op = item->op;
-    if (is_plain_reduction(item))
+    if (is_number && copy.copy->type->kind != TYPE_ARRAY)
         combine->construct->operands = EXPRS(clone_expr(copy.original), clone_expr(copy.copy));
     return combine;
 }
@@ -41,7 +50,7 @@ static void add_to(struct stmt **block, struct stmt *stmt)
     append(*block, stmt);
 }
 
-static struct copies make_copies(struct stmt *stmt, bool among_threads)
+static struct copies make_copies(const struct expander *e, struct stmt *stmt, bool among_threads)
 {
     const struct token *at = stmt->first;
     struct copies copies = {
@@ -55,7 +64,8 @@ static struct copies make_copies(struct stmt *stmt, bool among_threads)
         struct private_copy copy = private_create(item->item, copies.prologue, stmt->body);
         if (item->flags & PRIVATE_REDUCTION) {
             append(copies.prologue, reduction_start(item, copy.copy, copy.original));
-            append(copies.epilogue, combination(item, copy, among_threads));
+            append(copies.epilogue,
+                   among_threads ? combination(e, item, copy) : reduction_merge(item, copy.original, copy.copy));
             struct private_item own = *item;
             own.item = copy.copy;
             LIST_PUSH(iteration->reductions, own);
@@ -91,7 +101,7 @@ static void expand_loop(struct expander *e, struct stmt *stmt)
 {
     struct construct *loop = stmt->construct;
     bool among_threads = (loop->levels & LEVEL_THREAD) && (loop->forks || !e->is_alone);
-    struct copies copies = make_copies(stmt, among_threads);
+    struct copies copies = make_copies(e, stmt, among_threads);
     struct expander inner = *e;
     inner.thread_scope = loop->forks ? stmt : e->thread_scope;
     expand(stmt->body, &inner);
@@ -124,7 +134,7 @@ static void expand_task(struct expander *e, struct stmt *stmt)
             !find_private(task->privates, variable))
             LIST_PUSH(task->privates, (struct private_item){.item = use(variable), .flags = PRIVATE_FIRST});
     }
-    struct copies copies = make_copies(stmt, false);
+    struct copies copies = make_copies(e, stmt, false);
     LIST_EACH(declaration, copies.prologue->children)
         if ((*declaration)->kind == STMT_DECLARATION)
             LIST_PUSH(task->operands, use((*declaration)->symbol));
@@ -144,12 +154,12 @@ static void expand(struct stmt *stmt, void *context)
     } else if (is_construct(stmt, CONSTRUCT_TASK)) {
         expand_task(&e, stmt);
     } else if (is_construct(stmt, CONSTRUCT_SCOPE)) {
-        struct copies copies = make_copies(stmt, !e.is_alone);
+        struct copies copies = make_copies(&e, stmt, !e.is_alone);
         *stmt = *enclosed(copies, stmt->body);
         each_substatement(stmt, expand, &e);
     } else if (is_construct(stmt, CONSTRUCT_FORK)) {
         e.is_alone = !stmt->construct->forks;
-        struct copies copies = make_copies(stmt, !e.is_alone);
+        struct copies copies = make_copies(&e, stmt, !e.is_alone);
         e.thread_scope = stmt->body = enclosed(copies, stmt->body);
         expand(stmt->body, &e);
     } else if (is_construct(stmt, CONSTRUCT_BARRIER) && e.is_alone) {

@@ -19,6 +19,7 @@ struct scheduler {
     const struct symbol *row_index; /* on a CPU, that of the rows of `whole` */
     unsigned flags;                 /* FERRY_KERNEL_*, gathered on the way */
     bool is_tiled;                  /* `whole` runs over tiles */
+    bool lanes_communicate;         /* on a GPU: one lane of a group may read what another wrote */
     bool has_edges;                 /* some vector code has a scalar twin for the edges of arrays */
     struct expr *may_stream;        /* if set: the rows of `whole` store past the caches only when this holds */
 };
@@ -53,6 +54,9 @@ bool is_one_loop(const struct scheduler *scheduler, struct stmt *body);
 
 /* restrict.c */
 symbol_list restricted_captures(const struct kernel *kernel);
+
+/* iterate.c: whatever the source's order, the index that walks through memory goes fastest. */
+void put_contiguous_last(struct stmt *loop);
 
 /* tiles.c */
 /* Whether it steps by one and its count does not depend on `changed`. */

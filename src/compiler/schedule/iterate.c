@@ -214,8 +214,7 @@ static struct stmt *run_on_cpu(const struct walk *w, struct expr *first, struct 
     return share_range(w, first, end, number, count, w->loop->gang_chunk, run_in_gang);
 }
 
-/* Whatever the source's order, the index that walks through memory goes fastest. */
-static void put_contiguous_last(struct stmt *stmt)
+void put_contiguous_last(struct stmt *stmt)
 {
     dimension_list nest = stmt->construct->nest;
     int best = nest.count > 1 ? contiguous_dimension(stmt) : -1;
@@ -230,7 +229,7 @@ struct stmt *iterate(struct scheduler *scheduler, struct stmt *loop, struct iter
 {
     struct walk w = {
         .scheduler = scheduler, .at = loop->first, .loop = loop->construct, .body = loop->body, .iteration = iteration};
-    if (!scheduler->shows_threads && !iteration.start && !iteration.last)
+    if (!scheduler->shows_threads && !iteration.start && !iteration.last && !w.loop->has_lane_groups)
         put_contiguous_last(loop);
     if (!scheduler->shows_threads) {
         w.loop->chunk = w.loop->gang_chunk = NULL;

@@ -116,7 +116,8 @@ bool may_take_threads(const struct scheduler *scheduler, struct stmt *loop)
 static bool gang_loop_takes_threads(const struct position *at, struct stmt *stmt, struct inner_loops inner)
 {
     const struct scheduler *scheduler = at->scheduler;
-    if (!scheduler->for_gpu || scheduler->is_tiled || !may_take_threads(scheduler, stmt))
+    if (!scheduler->for_gpu || scheduler->is_tiled || (scheduler->kernel && scheduler->form->lanes) ||
+        !may_take_threads(scheduler, stmt))
         return false;
     return !inner.has_forking_loop || stmt->construct->nest.count > 1 || contiguous_dimension(stmt) == 0;
 }

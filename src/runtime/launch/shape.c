@@ -140,7 +140,26 @@ static size_t gpu_threads(const ferry_gpu_needs *needs, const ferry_call *call, 
     else if (needs->kernel_flags & FERRY_KERNEL_MANY_THREADS)
         threads = call->fork_threads < 0 ? FERRY_MOST_BLOCK_THREADS : GANG_THREADS;
     threads = least(threads, (size_t)needs->max_threads);
-    return call->threads > 0 ? least(threads, (size_t)call->threads) : threads;
+    return call->threads > 0 && !call->lanes ? least(threads, (size_t)call->threads) : threads;
+}
+
+/* OpenCL has no warps: there a group is one thread, or on a GPU the whole gang. */
+static size_t lanes_on(const ferry_gpu_needs *needs, const ferry_call *call, const ferry_device_info *info,
+                       size_t threads)
+{
+    if (call->lanes > WARP)
+        return info->is_gpu ? threads : 1;
+    return call->lanes && needs->language == FERRY_CUDA ? (size_t)call->lanes : 1;
+}
+
+/* A gang holds whole groups, whose size is a power of two. */
+static size_t fit_groups(const ferry_gpu_needs *needs, const ferry_call *call, size_t threads)
+{
+    if (needs->language == FERRY_CUDA && (call->lanes > WARP || threads < (size_t)call->lanes))
+        return (size_t)call->lanes;
+    while (threads & (threads - 1))
+        threads &= threads - 1;
+    return threads;
 }
 
 static size_t gpu_gangs(const ferry_gpu_needs *needs, const ferry_call *call, const ferry_device_info *info,
@@ -150,12 +169,13 @@ static size_t gpu_gangs(const ferry_gpu_needs *needs, const ferry_call *call, co
     bool is_loop = flags & FERRY_KERNEL_LOOP;
     if (!is_loop && !(flags & FERRY_KERNEL_MANY_GANGS))
         return 1;
-    size_t waves = flags & FERRY_KERNEL_FINISH ? 1 : WAVES; /* one gang has to combine the results of all */
+    size_t waves = flags & (FERRY_KERNEL_FINISH | FERRY_KERNEL_COSTLY_GANGS) ? 1 : WAVES;
     size_t most =
         (size_t)info->cores * (info->is_gpu ? waves * resident_gangs(needs, threads) : EMULATED_GANGS_PER_CORE);
     if (call->gangs > 0)
         most = least(most, (size_t)call->gangs);
-    size_t at_once = is_loop ? threads * (size_t)(needs->width ? needs->width : 1) : 1;
+    size_t at_once =
+        is_loop ? threads / lanes_on(needs, call, info, threads) * (size_t)(needs->width ? needs->width : 1) : 1;
     return call->gpu_iterations ? least(most, (call->gpu_iterations - 1) / at_once + 1) : most;
 }
 
@@ -193,6 +213,8 @@ ferry_dispatch ferry_shape_gpu(const ferry_gpu_needs *needs, const ferry_call *c
         threads -= threads % WARP;
     if (threads < ferry_exact_threads(needs->kernel_flags, call))
         threads = ferry_exact_threads(needs->kernel_flags, call);
+    if (call->lanes)
+        threads = fit_groups(needs, call, threads);
     frame->gang_stride = frame->gang_bytes + threads * frame->thread_stride;
     if (exact)
         return fill_frame(call, (size_t)call->gangs, threads);

@@ -26,24 +26,50 @@
 #define FERRY_EXCHANGE_WORDS 32
 
 // Atomic instructions do not reach a thread's local memory, where nobody else can interfere.
-#define FERRY_ATOMIC(name, type, operation, plain, ...)       \
-    FERRY_INLINE type name(void *location, __VA_ARGS__)       \
-    {                                                         \
-        type *at = (type *)location;                          \
-        if (!__isLocal(at))                                   \
-            return operation;                                 \
-        type was = *at;                                       \
-        *at = plain;                                          \
-        return was;                                           \
+#define FERRY_ATOMIC(name, operation, plain, ...)                     \
+    template <class T> FERRY_INLINE T name(T *at, __VA_ARGS__)        \
+    {                                                                 \
+        if (!__isLocal(at))                                           \
+            return operation;                                         \
+        T was = *at;                                                  \
+        *at = plain;                                                  \
+        return was;                                                   \
     }
-#define FERRY_SWAP(name, type) FERRY_ATOMIC(name, type, atomicCAS(at, old, x), was == old ? x : was, type old, type x)
-#define FERRY_ADD(name, type) FERRY_ATOMIC(name, type, atomicAdd(at, x), was + x, type x)
-FERRY_SWAP(ferry_swap_4, unsigned)
-FERRY_SWAP(ferry_swap_8, unsigned long long)
-FERRY_ADD(ferry_add_4, unsigned)
-FERRY_ADD(ferry_add_8, unsigned long long)
-FERRY_ADD(ferry_add_real_4, float)
-FERRY_ADD(ferry_add_real_8, double)
+FERRY_ATOMIC(ferry_atomic_cmpxchg, atomicCAS(at, old, x), was == old ? x : was, T old, T x)
+FERRY_ATOMIC(ferry_atomic_add, atomicAdd(at, x), was + x, T x)
+FERRY_ATOMIC(ferry_atomic_and, atomicAnd(at, x), was & x, T x)
+FERRY_ATOMIC(ferry_atomic_or, atomicOr(at, x), was | x, T x)
+FERRY_ATOMIC(ferry_atomic_xor, atomicXor(at, x), was ^ x, T x)
+FERRY_ATOMIC(ferry_atomic_min, atomicMin(at, x), was < x ? was : x, T x)
+FERRY_ATOMIC(ferry_atomic_max, atomicMax(at, x), was > x ? was : x, T x)
+FERRY_ATOMIC(ferry_atomic_xchg, atomicExch(at, x), x, T x)
+#define ferry_swap_4(at, old, x) ferry_atomic_cmpxchg<unsigned>((unsigned *)(at), old, x)
+#define ferry_swap_8(at, old, x) ferry_atomic_cmpxchg<unsigned long long>((unsigned long long *)(at), old, x)
+#define ferry_add_4(at, x) ferry_atomic_add<unsigned>((unsigned *)(at), x)
+#define ferry_add_8(at, x) ferry_atomic_add<unsigned long long>((unsigned long long *)(at), x)
+#define ferry_add_real_4(at, x) ferry_atomic_add<float>((float *)(at), x)
+#define ferry_add_real_8(at, x) ferry_atomic_add<double>((double *)(at), x)
+
+// The threads of a warp that arrive together take the lock once, and then take turns. Waiting warps back off.
+#define FERRY_IS_FIRST_OF(threads) (FERRY_THREAD % 32 == __ffs(threads) - 1)
+FERRY_FUNCTION void ferry_acquire(unsigned *lock)
+{
+    for (unsigned pause = 32; *(volatile unsigned *)lock || atomicCAS(lock, 0, 1); pause += pause < 8192 ? pause : 0) {
+#if __CUDA_ARCH__ >= 700
+        __nanosleep(pause);
+#endif
+    }
+    __threadfence();
+}
+#define FERRY_BEGIN_CRITICAL(lock)                                                          \
+    const unsigned ferry_peers = __activemask();                                            \
+    if (FERRY_IS_FIRST_OF(ferry_peers))                                                     \
+        ferry_acquire(lock);                                                                \
+    for (unsigned ferry_rest = ferry_peers; __syncwarp(ferry_peers), ferry_rest; ferry_rest &= ferry_rest - 1) \
+        if (FERRY_IS_FIRST_OF(ferry_rest))
+#define FERRY_END_CRITICAL(lock)        \
+    if (FERRY_IS_FIRST_OF(ferry_peers)) \
+    __threadfence(), atomicExch(lock, 0)
 
 // The context of a hand-written kernel. Only a recursive function with a large array has scratch there.
 #define FERRY_ENTER_GRID(arguments_type)                                                                           \
@@ -64,9 +90,9 @@ FERRY_ADD(ferry_add_real_8, double)
     }
 #define FERRY_REDUCE(type, combined)                                                                     \
     do {                                                                                                 \
-        int ferry_lanes = FERRY_BLOCK_THREADS - FERRY_THREAD / 32 * 32;                                  \
-        unsigned ferry_mask = ferry_lanes >= 32 ? ~0U : (1U << ferry_lanes) - 1;                         \
-        FERRY_REDUCE_WARP(combined, ferry_lanes < 32 ? ferry_lanes : 32, ferry_mask)                     \
+        int ferry_count = FERRY_BLOCK_THREADS - FERRY_THREAD / 32 * 32;                                  \
+        unsigned ferry_mask = ferry_count >= 32 ? ~0U : (1U << ferry_count) - 1;                         \
+        FERRY_REDUCE_WARP(combined, ferry_count < 32 ? ferry_count : 32, ferry_mask)                     \
         if (FERRY_THREAD % 32 == 0)                                                                      \
             *(type *)&ferry_exchange[FERRY_THREAD / 32] = ferry_left;                                    \
         ferry_barrier();                                                                                 \
@@ -86,3 +112,38 @@ FERRY_INLINE bool ferry_is_last_gang(unsigned long ticket)
     __threadfence();
     return is_last;
 }
+
+// A group of lanes is part of a warp, or else the whole block. See lane_groups.c.
+#define ferry_lanes(asked) (asked)
+#define FERRY_LANE_MASK(lanes) ((lanes) >= 32 ? ~0U : ((1U << (lanes)) - 1) << (FERRY_THREAD & 31 & -(lanes)))
+#define ferry_sync_lanes(asked) ((asked) > 32 ? __syncthreads() : __syncwarp(FERRY_LANE_MASK(asked)))
+#define FERRY_BROADCAST_LANES(asked, type)                                  \
+    if ((asked) <= 32) {                                                    \
+        ferry_left = __shfl_sync(FERRY_LANE_MASK(asked), ferry_left, 0, asked); \
+        __syncwarp(FERRY_LANE_MASK(asked));                                 \
+    } else {                                                                \
+        if (!FERRY_THREAD)                                                  \
+            *(type *)ferry_exchange = ferry_left;                           \
+        __syncthreads();                                                    \
+        ferry_left = *(type *)ferry_exchange;                               \
+        __syncthreads();                                                    \
+    }
+#define FERRY_REDUCE_LANES(asked, type, combined)                                                         \
+    const int ferry_width_in_warp = (asked) < 32 ? (asked) : 32;                                          \
+    for (int ferry_gap = ferry_width_in_warp / 2; ferry_gap; ferry_gap /= 2) {                            \
+        ferry_right = __shfl_down_sync(FERRY_LANE_MASK(asked), ferry_left, ferry_gap, ferry_width_in_warp); \
+        ferry_left = (combined);                                                                          \
+    }                                                                                                     \
+    if ((asked) <= 32) {                                                                                  \
+        FERRY_BROADCAST_LANES(asked, type)                                                                \
+    } else {                                                                                              \
+        if (FERRY_THREAD % 32 == 0)                                                                       \
+            *(type *)&ferry_exchange[FERRY_THREAD / 32] = ferry_left;                                     \
+        __syncthreads();                                                                                  \
+        ferry_left = *(type *)ferry_exchange;                                                             \
+        for (int ferry_warp = 1; ferry_warp < (asked) / 32; ferry_warp++) {                               \
+            ferry_right = *(type *)&ferry_exchange[ferry_warp];                                           \
+            ferry_left = (combined);                                                                      \
+        }                                                                                                 \
+        __syncthreads();                                                                                  \
+    }

@@ -89,3 +89,37 @@ FERRY_FUNCTION int ferry_any(__local volatile long *flag, int holds)
 #define FERRY_REDUCE(type, combined)                         \
     FERRY_GATHER(type, combined, 16, FERRY_BLOCK_THREADS)    \
     FERRY_GATHER(type, combined, 1, min(16, FERRY_BLOCK_THREADS))
+
+// The lock is released in the turn of the loop that took it, so threads in lockstep cannot starve its holder.
+#define FERRY_BEGIN_CRITICAL(lock)                                                   \
+    for (int ferry_done = 0; !ferry_done;)                                           \
+        if (!*(volatile __global uint *)(lock) && !ferry_swap_4(lock, 0, 1)) {       \
+            ferry_fence();
+#define FERRY_END_CRITICAL(lock)               \
+    ferry_fence();                             \
+    ferry_done = ferry_swap_4(lock, 1, 0);     \
+    }
+
+// There are no warps, so a group of lanes is one thread, or else the whole block. See lane_groups.c.
+#if defined FERRY_DEVICE_IS_CPU || defined FERRY_DEVICE_IS_POCL // which fails on a barrier in a branch
+#define ferry_lanes(asked) 1
+#define ferry_sync_lanes(asked) ((void)0)
+#define FERRY_BROADCAST_LANES(asked, type)
+#define FERRY_REDUCE_LANES(asked, type, combined)
+#else
+#define ferry_lanes(asked) ((asked) > 32 ? FERRY_BLOCK_THREADS : 1)
+#define ferry_sync_lanes(asked) if ((asked) > 32) ferry_barrier()
+#define FERRY_BROADCAST_LANES(asked, type)               \
+    if ((asked) > 32) {                                  \
+        if (!FERRY_THREAD)                               \
+            *(__local type *)ferry_exchange = ferry_left; \
+        ferry_barrier();                                 \
+        ferry_left = *(__local type *)ferry_exchange;    \
+        ferry_barrier();                                 \
+    }
+#define FERRY_REDUCE_LANES(asked, type, combined) \
+    if ((asked) > 32) {                           \
+        FERRY_REDUCE(type, combined)              \
+    }                                             \
+    FERRY_BROADCAST_LANES(asked, type)
+#endif
