@@ -32,10 +32,12 @@ static void place_variables(struct module *module)
 
 typedef void form_pass(struct scheduler *scheduler);
 
-/* A pass runs on the whole module, or else on each kernel's form for CPUs and its form for GPUs. */
+/* A pass runs on the whole module, on each body of device code, or on each kernel's form for CPUs and its form for
+ * GPUs. */
 static const struct pass {
     const char *name;
     void (*run)(struct module *module);
+    void (*on_body)(struct body *body);
     form_pass *cpu, *gpu;
     bool routines; /* their forms too */
 } passes[] = {
@@ -54,18 +56,27 @@ static const struct pass {
     {"shared", .run = redirect_shared_variables},     /* shared globals, through pointers */
     {"pointers", .run = classify_pointers},           /* which may be ends, and which are stored */
     {"inline", .run = inline_routines},               /* callees into their callers */
-    {"loops", .run = settle_loops},                   /* scalars, reductions and proofs */
-    {"extents", .run = infer_extents},                /* of pointers without a clause */
-    {"fusion", .run = fuse_loops},                    /* of neighbouring loops */
-    {"split", .run = split_requests},                 /* serial code apart from parallel */
-    {"plan", .run = plan_regions},                    /* regions into kernels */
-    {"spread", .run = spread_loops},                  /* slices of spread loops */
-    {"grid-strides", .run = share_grid_strides},      /* all threads take each turn together */
-    {"gpu-blocks", .run = schedule_grids_for_gpus},   /* a block as one fork */
-    {"cpu-blocks", .run = schedule_blocks},           /* a block as loops over its threads */
-    {"block-vectors", .run = vectorise_blocks},       /* those loops in vectors */
-    {"teams", .run = find_exact_teams},               /* which kernels can tell their threads apart */
-    {"forms", .run = start_forms},                    /* a copy for CPUs and one for GPUs */
+
+    {"jumps", .on_body = structure_jumps},                    /* forward gotos into branches */
+    {"values", .on_body = substitute_forward},                /* indices and pointers written out, and simplified */
+    {"counted", .on_body = canonise_loops},                   /* one form for every counted loop */
+    {"aggregates", .on_body = replace_aggregates},            /* small arrays and structs into scalars */
+    {"induction", .on_body = substitute_induction_variables}, /* walks into subscripts */
+
+    {"loops", .run = settle_loops},                 /* scalars, reductions and proofs */
+    {"unflatten", .on_body = unflatten_loops},      /* loops that divide their index */
+    {"extents", .run = infer_extents},              /* of pointers without a clause */
+    {"fusion", .run = fuse_loops},                  /* of neighbouring loops */
+    {"split", .run = split_requests},               /* serial code apart from parallel */
+    {"plan", .run = plan_regions},                  /* regions into kernels */
+    {"spread", .run = spread_loops},                /* slices of spread loops */
+    {"hoist", .on_body = hoist_invariant_loads},    /* invariant loads out of loops */
+    {"grid-strides", .run = share_grid_strides},    /* all threads take each turn together */
+    {"gpu-blocks", .run = schedule_grids_for_gpus}, /* a block as one fork */
+    {"cpu-blocks", .run = schedule_blocks},         /* a block as loops over its threads */
+    {"block-vectors", .run = vectorise_blocks},     /* those loops in vectors */
+    {"teams", .run = find_exact_teams},             /* which kernels can tell their threads apart */
+    {"forms", .run = start_forms},                  /* a copy for CPUs and one for GPUs */
 
     {"order", .cpu = keep_order, .gpu = keep_order},
     {"collapse", .cpu = collapse_nests, .gpu = collapse_nests},
@@ -135,6 +146,11 @@ static void report(struct flaw flaw, const struct module *module, const struct p
     abort();
 }
 
+static bool is_on_forms(const struct pass *pass)
+{
+    return pass->cpu || pass->gpu;
+}
+
 /* One form goes through these passes before the next starts, so that -Minfo's notes on a loop stand together. */
 static void run_on_forms(struct module *module, const struct pass *first, const struct pass *last)
 {
@@ -155,10 +171,12 @@ static void run_passes(struct module *module, const bool *is_dumped)
     int errors = error_count();
     for (int i = 0; i < COUNT_OF(passes) && error_count() == errors; i++) {
         const struct pass *first = &passes[i];
-        while (!passes[i].run && !passes[i + 1].run && !is_dumped[i])
+        while (is_on_forms(&passes[i]) && is_on_forms(&passes[i + 1]) && !is_dumped[i])
             i++;
         if (first->run)
             first->run(module);
+        else if (first->on_body)
+            for_each_body(module, first->on_body);
         else
             run_on_forms(module, first, &passes[i]);
         if (is_dumped[i]) {

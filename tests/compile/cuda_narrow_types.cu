@@ -1,5 +1,8 @@
 // In C++, characters and truth values are narrower than int.
 // CHECK-NOT: error
+#ifdef CONTRAST
+static_assert(sizeof 'x' == sizeof(int), "as in C");
+#endif
 auto letter = 'x';
 const int width = 4;
 static_assert(width == 4, "a constant");

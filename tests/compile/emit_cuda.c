@@ -1,7 +1,7 @@
-// The CUDA form is a kernel with no directive left in it.
+// The CUDA form is a kernel that does the loop's work.
 // flags: --emit=cuda
 // CHECK: __global__
-// CHECK-NOT: #pragma acc
+// CHECK: ferry_kernel_clear
 void clear(int n, float *a)
 {
 #pragma acc parallel loop copyout(a[:n])

@@ -21,5 +21,10 @@ void normalise(int n, float *a)
             for (int i = 0; i < n; i++)
                 share = a[i] / sum, a[i] = share;
         }
+#ifdef CONTRAST
+    again:
+        if (a[0]-- > 0)
+            goto again;
+#endif
     }
 }

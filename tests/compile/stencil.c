@@ -2,7 +2,7 @@
 // arithmetic, and so earn no version for AVX-512.
 // flags: -O2 --emit=c
 // CHECK: + 12288L
-// CHECK-NOT: + 1)])) + 12288L
+// CHECK-NOT: + 1))])) + 12288L
 // CHECK-NOT: avx512
 #define AT(i, j) u[((i)-first * parts - halo) * (n / 2 + 2 * halo) + (j)]
 float slopes(int n, int halo, int first, int parts, const float *u)
@@ -11,6 +11,15 @@ float slopes(int n, int halo, int first, int parts, const float *u)
 #pragma acc parallel loop collapse(2) present(u) reduction(+ : sum)
     for (int i = 1; i < n - 1; i++)
         for (int j = 1; j < n - 1; j++)
+#ifndef CONTRAST
             sum += AT(i, j + 1) - AT(i + 1, j);
+#else
+            sum += AT(i, j + 1) - AT(i - 1, j);
+    float *v = (float *)u;
+#pragma acc parallel loop present(v)
+    for (int i = 0; i < n; i++)
+        for (int k = 0; k < halo; k++)
+            v[i] = v[i] * v[i] + sum;
+#endif
     return sum;
 }

@@ -2,7 +2,7 @@
 
   // flags: -Minfo           flags for ferrycc
   // CHECK: TEXT             the output contains TEXT, after the previous CHECK's match
-  // CHECK-NOT: TEXT         the output contains TEXT nowhere
+  // CHECK-NOT: TEXT         the output contains TEXT nowhere, though it does once the source is compiled with -DCONTRAST
   code // error: TEXT        an error on this line contains TEXT
   // error+1: TEXT           the same for the next line
 
@@ -49,6 +49,12 @@ def check_text(source: Path, outcome: Outcome) -> None:
         outcome.require(text not in output, f"CHECK-NOT: {text!r} was found")
 
 
+def check_contrast(source: Path, outcome: Outcome) -> None:
+    """A text that no output could hold would be absent whatever the compiler did."""
+    for text in headers(source, "CHECK-NOT"):
+        outcome.require(text in outcome.stdout + outcome.stderr, f"CHECK-NOT: {text!r} is absent under -DCONTRAST too")
+
+
 def main() -> None:
     if len(sys.argv) != 3:
         sys.exit(__doc__)
@@ -59,7 +65,8 @@ def main() -> None:
         output = Path(scratch, "output.o")
         if not any(flag.startswith("--emit") for flag in flags):
             flags += ["-c", "-o", str(output)]
-        outcome = execute([build / "bin/ferrycc", *flags, source.name], folder=source.parent)
+        command = [build / "bin/ferrycc", *flags, source.name]
+        outcome = execute(command, folder=source.parent)
         checks = errors or headers(source, "CHECK") or headers(source, "CHECK-NOT")
         outcome.require(checks, "the test expects nothing")
         if errors:
@@ -67,6 +74,8 @@ def main() -> None:
             outcome.require(not output.exists(), "an output file was left behind")
         else:
             outcome.require(outcome.status == 0, "ferrycc failed")
+        if headers(source, "CHECK-NOT"):
+            check_contrast(source, execute([*command, "-DCONTRAST"], folder=source.parent))
     check_text(source, outcome)
 
 

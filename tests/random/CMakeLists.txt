@@ -36,3 +36,10 @@ foreach(seed RANGE 1 4)
                    --seed ${seed} --mappings --build --run sim,sim)
   set_tests_properties(random/mappings/${seed} PROPERTIES LABELS sim TIMEOUT 300)
 endforeach()
+
+foreach(seed RANGE 1 3)
+  add_test(NAME random/spellings/${seed}
+           COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/run.py ${PROJECT_BINARY_DIR}
+                   --seed ${seed} --spellings --build --run host sim)
+  set_tests_properties(random/spellings/${seed} PROPERTIES LABELS sim TIMEOUT 300)
+endforeach()

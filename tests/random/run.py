@@ -12,6 +12,7 @@ from generate import Region, generate
 from hazards import generate_hazards
 from lanes import LaneRegion
 from mappings import generate_mappings
+from spellings import generate_spellings
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "harness"))
 from testing import Failure, execute, fell_back, finish, require_launches, run_on  # noqa: E402
@@ -21,6 +22,7 @@ GENERATORS = {
     "lanes": lambda seed: generate(seed, LaneRegion),
     "hazards": generate_hazards,
     "mappings": generate_mappings,
+    "spellings": generate_spellings,
 }
 
 
@@ -57,6 +59,7 @@ def main() -> None:
     parser.add_argument("--lanes", action="store_true", help="programs for the CPU's vectoriser; they run on host only")
     parser.add_argument("--hazards", action="store_true", help="programs that tempt the analyses into false proofs")
     parser.add_argument("--mappings", action="store_true", help="programs that map neighbouring arrays and sections")
+    parser.add_argument("--spellings", action="store_true", help="programs for the normalising passes")
     parser.add_argument("--build", action="store_true", help="generate and compile")
     parser.add_argument("--run", nargs="+", default=[], metavar="DEVICES", help="run and compare")
     arguments = parser.parse_args()

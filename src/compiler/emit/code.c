@@ -79,6 +79,10 @@ void unpack_arguments(struct printer *printer, const struct kernel *kernel)
         put(printer, type->kind == TYPE_POINTER ? "($T)" : is_passed_as_bytes(printer, type) ? "*($T *)" : "", type);
         put(printer, "$s;\n", spell_argument_value(printer, kernel, i));
     }
+    LIST_EACH(parameter, kernel->parameters) {
+        const struct symbol *variable = (*parameter)->symbol;
+        put_line(printer, "$s = $E;", spell_declaration(printer, variable->type, variable_name(printer, variable)), (*parameter)->initializer->value);
+    }
 }
 
 static void print_cpu_kernel(struct printer *printer, const struct kernel *kernel,

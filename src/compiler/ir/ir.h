@@ -222,6 +222,7 @@ struct kernel {
     private_list privates; /* one copy for each gang */
     const struct region *region;
     capture_list captures;
+    stmt_list parameters;      /* declarations of what each thread loads on entry; to the body they are arguments too */
     symbol_list restricted;    /* the captured pointers that keep their `restrict` */
     bool follows_source;       /* it must have the very gangs, threads and schedules that the source asks for */
     struct expr *fork_threads; /* the most that a fork asks for, for the host; negative if unknown; null if none does */

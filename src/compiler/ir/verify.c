@@ -110,6 +110,14 @@ static void verify_tree(struct stmt *tree, enum role role, struct flaw *flaw)
             "'break' or 'continue' has no loop");
 }
 
+static bool is_parameter_of(const struct kernel *kernel, const struct symbol *variable)
+{
+    LIST_EACH(parameter, kernel->parameters)
+        if ((*parameter)->symbol == variable)
+            return true;
+    return false;
+}
+
 static void verify_form(const struct kernel *kernel, struct stmt *form, enum role role, struct flaw *flaw)
 {
     verify_tree(form, role, flaw);
@@ -117,7 +125,7 @@ static void verify_form(const struct kernel *kernel, struct stmt *form, enum rol
         return;
     LIST_EACH(used, usage_of(form))
         require(&(struct verifier){.flaw = flaw},
-                used->is_declared || used->symbol->has_static_storage || find_capture(kernel->captures, used->symbol),
+                used->is_declared || used->symbol->has_static_storage || find_capture(kernel->captures, used->symbol) || is_parameter_of(kernel, used->symbol),
                 used->token, "a kernel uses a variable that it neither declares nor captures");
 }
 

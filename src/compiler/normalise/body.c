@@ -20,6 +20,7 @@ struct symbol *holder_of(struct expr *place)
 
 struct role {
     unsigned flags;
+    bool may_change;
     int depth; /* how many constructs enclose its declaration */
 };
 
@@ -52,7 +53,8 @@ static void note_privates(const struct body *body, private_list privates)
 {
     LIST_EACH(item, privates) {
         struct role *role = role_of(body, root_variable(item->item));
-        if (role)
+        bool is_same_value = item->flags == PRIVATE_FIRST && item->item->kind == EXPR_NAME && type_is_scalar(item->item->type) && !item->linear_step && role && !role->may_change;
+        if (role && !is_same_value)
             role->flags |= ROLE_PRIVATE;
     }
 }
@@ -93,7 +95,7 @@ void find_roles(struct body *body)
             flags |= ROLE_EXPOSED | ROLE_OUTLIVES;
         else if (used->is_declared)
             flags |= ROLE_DECLARED;
-        symbol_map_set(&body->roles, variable, NEW(struct role, .flags = flags));
+        symbol_map_set(&body->roles, variable, NEW(struct role, .flags = flags, .may_change = used->is_written || used->escapes));
     }
     LIST_EACH(capture, body->action ? body->action->region->captures : (capture_list){0}) {
         struct role *role = role_of(body, capture->symbol);
@@ -310,6 +312,7 @@ void for_each_body(struct module *module, void (*pass)(struct body *body))
         if (!region->plan)
             pass(&body);
         for (; kernel != end && (*kernel)->region == region; kernel++) {
+            body.kernel = *kernel;
             body.tree = (*kernel)->body;
             pass(&body);
         }

@@ -244,9 +244,4 @@ void inline_routines(struct module *module)
         else
             LIST_PUSH(module->inlined, (*routine)->symbol);
     module->routines.count = kept;
-    for_each_body(module, structure_jumps);
-    for_each_body(module, substitute_forward);
-    for_each_body(module, canonise_loops);
-    for_each_body(module, replace_aggregates);
-    for_each_body(module, substitute_induction_variables);
 }

@@ -5,7 +5,8 @@
  * becomes
  *     nx = p->nx;  u = 0 < nx ? g->u : 0;  for (j = 0; j < nx; j++) sum += u[j];
  *
- * A load moves only if the loop would certainly have made it, so nothing new can fault. */
+ * Where a kernel is one parallel loop, such loads become its parameters: each thread makes them on entry, and later passes
+ * take them for arguments. A load moves only if the loop would certainly have made it, so nothing new can fault. */
 #include "ir/loop.h"
 #include "ir/tree.h"
 #include "normalise/body.h"
@@ -18,6 +19,7 @@ struct hoister {
     struct stmt *loop, *before;
     struct expr *condition; /* under which the code at hand runs at least once; or null */
     bool takes_elements;
+    bool makes_parameters;
 };
 
 static bool has_varying_subscript(const struct expr *place)
@@ -35,11 +37,24 @@ static const char *name_for(struct expr *load)
     return root_variable(load) ? root_variable(load)->name : "invariant";
 }
 
+/* A kernel finds a global that it does not capture only after its parameters. */
+static bool uses_global(const struct body *body, struct expr *expr)
+{
+    usage needed = {0};
+    usage_add_expr(&needed, expr);
+    LIST_EACH(used, needed)
+        if (used->symbol->has_static_storage && !find_capture(body->kernel->captures, used->symbol))
+            return true;
+    return false;
+}
+
 /* Elements stay where the transformations of loops expect them. */
 static bool is_worth_moving(const struct hoister *h, struct expr *load)
 {
     if (!is_memory_place(load) || !type_is_scalar(load->type) || type_is_variably_modified(load->type) ||
         (load->kind == EXPR_MEMBER && load->member->is_bit_field))
+        return false;
+    if (h->makes_parameters && uses_global(h->changes.body, load))
         return false;
     const struct symbol *holder = holder_of(load);
     bool is_own = holder && (roles_of(h->changes.body, holder) & ROLE_DECLARED);
@@ -60,6 +75,17 @@ static bool replace_read(struct expr *expr, void *context)
            !(expr->kind == EXPR_ADDRESS && expr_equal(expr->operands.items[0], r->load));
 }
 
+/* The items of clauses stay as they are. */
+static bool replace_in_construct(struct stmt *stmt, void *context)
+{
+    const struct visitor visitor = {replace_in_construct, replace_read, context};
+    if (stmt->kind != STMT_CONSTRUCT)
+        return true;
+    struct construct bare = {.kind = stmt->construct->kind, .nest = stmt->construct->nest};
+    visit_parts(&(struct stmt){.kind = STMT_CONSTRUCT, .construct = &bare, .body = stmt->body}, &visitor);
+    return false;
+}
+
 static void move_load(struct hoister *h, const struct expr *load)
 {
     struct expr *value = clone_expr(load);
@@ -68,7 +94,7 @@ static void move_load(struct hoister *h, const struct expr *load)
         value = build_choice(clone_expr(h->condition), value, build_integer(0, INT_TYPE, load->first));
     append(h->before, new_declaration(variable, value));
     visit_stmt(h->loop,
-               &(struct visitor){.expr = replace_read, .context = &(struct replacement){clone_expr(load), variable}});
+               &(struct visitor){replace_in_construct, replace_read, &(struct replacement){clone_expr(load), variable}});
 }
 
 static void hoist_from(struct hoister *h, struct expr *expr, bool is_read)
@@ -85,22 +111,45 @@ static void hoist_from(struct hoister *h, struct expr *expr, bool is_read)
 
 static void hoist_from_body(struct hoister *h, struct stmt *body);
 
+/* Adds to the condition that the dimension is not empty. False if that cannot be told beforehand. */
+static bool enter(struct hoister *h, const struct dimension *dimension)
+{
+    long always;
+    struct expr *runs = build_binary(dimension->test, clone_expr(dimension->first), clone_expr(dimension->bound));
+    if (!keeps_value(&h->changes, runs) || (h->makes_parameters && uses_global(h->changes.body, runs)))
+        return false;
+    if (!constant_integer(runs, &always) || !always)
+        h->condition = build_both(clone_expr(h->condition), runs);
+    return true;
+}
+
 /* The test is made at least once. The body runs if that first test holds. */
 static void hoist_from_loop(struct hoister *h, struct stmt *loop)
 {
     struct dimension header;
+    struct expr *outer = h->condition;
     bool is_countable = !loop->is_uncounted && !loop_read_header(loop, &header);
     h->takes_elements = is_countable;
     hoist_from(h, loop->kind == STMT_DO ? NULL : loop->expr, true);
     h->takes_elements = false;
-    if (!is_countable || !keeps_value(&h->changes, header.first) || !keeps_value(&h->changes, header.bound))
-        return;
-    long always;
-    struct expr *outer = h->condition,
-                *runs = build_binary(header.test, clone_expr(header.first), clone_expr(header.bound));
-    if (!constant_integer(runs, &always) || !always)
-        h->condition = build_both(clone_expr(outer), runs);
-    hoist_from_body(h, loop->body);
+    if (is_countable && enter(h, &header))
+        hoist_from_body(h, loop->body);
+    h->condition = outer;
+}
+
+static void hoist_from_nest(struct hoister *h, struct stmt *loop)
+{
+    struct expr *outer = h->condition;
+    bool is_entered = true;
+    LIST_EACH(dimension, loop->construct->nest) {
+        if (!is_entered)
+            break;
+        hoist_from(h, dimension->first, true);
+        hoist_from(h, dimension->bound, true);
+        is_entered = enter(h, dimension);
+    }
+    if (is_entered)
+        hoist_from_body(h, loop->body);
     h->condition = outer;
 }
 
@@ -112,6 +161,8 @@ static void hoist_from_body(struct hoister *h, struct stmt *body)
             hoist_from(h, stmt->initializer ? stmt->initializer->value : NULL, true);
         else if (is_plain_loop(stmt))
             hoist_from_loop(h, stmt);
+        else if (is_construct(stmt, CONSTRUCT_LOOP))
+            hoist_from_nest(h, stmt);
         else
             hoist_from(h, stmt->expr, true);
     }
@@ -132,7 +183,7 @@ static void hoist_in(struct stmt *stmt, void *context)
 {
     const struct body *body = context;
     if (is_plain_loop(stmt) && has_quiet_starts(stmt) && !has_entries(stmt) && !holds_construct(stmt, ~0U)) {
-        struct hoister h = {changes_in(body, stmt), stmt, new_stmt(STMT_BLOCK, stmt->first), NULL, false};
+        struct hoister h = {.changes = changes_in(body, stmt), .loop = stmt, .before = new_stmt(STMT_BLOCK, stmt->first)};
         hoist_from_loop(&h, stmt);
         if (h.before->children.count) {
             struct stmt *loop = moved(stmt);
@@ -144,10 +195,34 @@ static void hoist_in(struct stmt *stmt, void *context)
     each_substatement(stmt, hoist_in, context);
 }
 
+/* The host computes the sizes of a kernel's arrays, and cannot name its parameters. */
+static bool declares_extent(usage uses)
+{
+    LIST_EACH(used, uses)
+        if (used->is_declared && facts_of(used->symbol)->is_extent)
+            return true;
+    return false;
+}
+
+static void make_parameters(struct body *body)
+{
+    struct stmt *loop = sole_statement(body->tree);
+    if (!is_construct(loop, CONSTRUCT_LOOP))
+        return;
+    struct hoister h = {.changes = changes_in(body, loop), .loop = loop, .before = new_stmt(STMT_BLOCK, loop->first), .makes_parameters = true};
+    if (!declares_extent(h.changes.uses))
+        hoist_from_nest(&h, loop);
+    body->kernel->parameters = h.before->children;
+    if (h.before->children.count)
+        propagate_values(body);
+}
+
 void hoist_invariant_loads(struct body *body)
 {
     if (!holds_loop(body->tree) || body->options->checks_mappings)
         return;
     find_roles(body);
+    if (body->kernel)
+        make_parameters(body);
     hoist_in(body->tree, body);
 }

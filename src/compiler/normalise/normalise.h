@@ -31,6 +31,8 @@ void substitute_forward(struct body *body);
 void canonise_loops(struct body *body);
 void replace_aggregates(struct body *body);
 void substitute_induction_variables(struct body *body);
+/* This one runs once it is settled which loops are parallel. */
+void unflatten_loops(struct body *body);
 /* This one runs on kernels, once the analyses have seen the loads in place. */
 void hoist_invariant_loads(struct body *body);
 /* One round of forward substitution, with which a pass cleans up. It ends by removing dead stores. */

@@ -93,6 +93,15 @@ void mark_for_checker(struct scheduler *scheduler)
         mark_kernel_iterations(scheduler->body, scheduler->kernel);
 }
 
+/* The host cannot name a kernel's parameters. */
+static struct expr *as_hint(const struct kernel *kernel, struct expr *estimate)
+{
+    LIST_EACH(parameter, kernel->parameters)
+        if (expr_mentions(estimate, (*parameter)->symbol))
+            return NULL;
+    return estimate;
+}
+
 static void describe_launch(const struct scheduler *scheduler)
 {
     struct kernel *kernel = scheduler->kernel;
@@ -102,12 +111,13 @@ static void describe_launch(const struct scheduler *scheduler)
     /* Such code is slow to compile, and needs no more registers than AVX2 has. */
     if (scheduler->has_edges && kernel->widest_cpu > FERRY_CPU_AVX2)
         kernel->widest_cpu = FERRY_CPU_AVX2;
+    scheduler->form->iterations = as_hint(kernel, scheduler->form->iterations);
     /* Hints read the host's scalars, which may be stale. */
     if (scheduler->options->checks_mappings) {
         scheduler->form->iterations = NULL;
     } else if (!scheduler->for_gpu) {
-        kernel->work = kernel->follows_source ? NULL : estimate_work(kernel->body, usage_of(kernel->body));
-        kernel->traffic = estimate_traffic(kernel->body);
+        kernel->work = kernel->follows_source ? NULL : as_hint(kernel, estimate_work(kernel->body, usage_of(kernel->body)));
+        kernel->traffic = as_hint(kernel, estimate_traffic(kernel->body));
     }
 }
 

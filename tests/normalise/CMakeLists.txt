@@ -1,0 +1,10 @@
+add_executable(normalise_growth growth.c)
+target_link_libraries(normalise_growth PRIVATE ferry_compiler)
+set_target_properties(normalise_growth PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_test(NAME normalise/growth COMMAND normalise_growth)
+
+find_package(Python3 3.10 COMPONENTS Interpreter)
+if(NOT Python3_FOUND)
+  return()
+endif()
+
