@@ -1,31 +1,21 @@
-"""Builds one program with Ferry and with its peers, and times them in turn."""
+"""Builds and runs the programs that are timed, and reads what they print."""
 
 import hashlib
 import json
 import os
 import re
 import subprocess
-from concurrent.futures import ThreadPoolExecutor
+import tempfile
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
-from peers import distinct_forms
-
 BENCH = Path(__file__).resolve().parent.parent
-PEER_COMPILERS = ("gcc", "clang-19")
-PEER_FLAGS = ("-O3", "-march=native", "-fopenmp")
 RESIDUAL_TOLERANCE = 0.005
 
 
 class BenchError(Exception):
     """A build or a run failed, or gave a wrong result."""
-
-
-@dataclass(frozen=True)
-class Program:
-    source: Path
-    bound: str  # "compute" (or cache), "memory" or "latency"
-    arguments: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, order=True)
@@ -41,30 +31,66 @@ class Build:
     name: str
     command: list[str | Path]
     device: str | None = None  # where Ferry must run the regions
+    measurement: str = ""  # what to call the time on a "SECONDS CHECKSUM" line
     best: dict[str, Timing] = field(default_factory=dict)
-    residual: float | None = None
+    checksum: float | None = None  # from that line, or a solver's residual
 
-    def require_device(self) -> None:
-        """One untimed run, whose report must show that the device did all the work."""
+    def require_device(self) -> str:
+        """One run, whose report must show that the device did all the work. Returns its output."""
         report = Path(self.command[0]).with_suffix(".json")
         report.unlink(missing_ok=True)
-        execute(self.command, {"FERRY_DEVICES": self.device or "host", "FERRY_REPORT": str(report)})
+        output = execute(self.command, {"FERRY_DEVICES": self.device or "host", "FERRY_REPORT": str(report)})
         devices = json.loads(report.read_text())["devices"]
         used = {entry["kind"] for entry in devices if entry["launches"] or entry["bytes_to"]}
         if any(entry["fallbacks"] for entry in devices):
             raise BenchError(f"a region of {self.command[0]} fell back to the host")
         if used != {self.device}:
             raise BenchError(f"{self.command[0]} ran on {sorted(used)}, not on {self.device} alone")
+        return output
 
     def run(self) -> None:
-        self.read(execute(self.command, {"FERRY_DEVICES": self.device or "host"}))
+        self.run_within(None)
+
+    def run_within(self, seconds: float | None) -> bool:
+        """Stops a run that takes longer, and then returns False."""
+        try:
+            self.read(execute(self.command, {"FERRY_DEVICES": self.device or "host"}, seconds))
+        except subprocess.TimeoutExpired:
+            return False
+        return True
 
     def read(self, output: str) -> None:
         for name, time, bandwidth in re.findall(r"^(\w+): (\S+) us a step(?:, (\S+) GB/s)?$", output, re.MULTILINE):
-            timing = Timing(float(time), float(bandwidth or 0))
-            self.best[name] = min(timing, self.best.get(name, timing))
+            self.keep(name, Timing(float(time), float(bandwidth or 0)))
         if found := re.search(r"^residual: (\S+)$", output, re.MULTILINE):
-            self.residual = float(found[1])
+            self.checksum = float(found[1])
+        if found := re.fullmatch(r"(\d+\.\d+) (\S+)\n", output):
+            self.keep(self.measurement, Timing(1e6 * float(found[1]), 0))
+            self.checksum = float(found[2])
+
+    def keep(self, name: str, timing: Timing) -> None:
+        self.best[name] = min(timing, self.best.get(name, timing))
+
+
+@dataclass(frozen=True)
+class Program:
+    """One program of the host's benchmark."""
+
+    name: str
+    source: Path
+    bound: str  # "compute" (or cache), "memory" or "latency"; an application loop has "application"
+    tolerance: float = 0  # of the checksum, relative
+    arguments: tuple[str, ...] = ()
+
+    def build(self, name: str, executable: Path, device: str | None = None) -> Build:
+        return Build(name, [executable, *self.arguments], device, self.name)
+
+    def require_checksum(self, build: Build, right: float | None) -> None:
+        """Checks the last run. A program that prints no checksum has checked its own result."""
+        if not build.best:
+            raise BenchError(f"{build.name} printed no time")
+        if right is not None and (build.checksum is None or not abs(build.checksum - right) <= self.tolerance * right):
+            raise BenchError(f"{build.name} gives the checksum {build.checksum}, not {right}")
 
 
 @dataclass(frozen=True)
@@ -80,16 +106,10 @@ class Result:
         return self.peer.microseconds / self.ferry.microseconds
 
 
-def programs() -> dict[str, Program]:
-    found = {"himeno": Program(BENCH.parent / "examples/himeno.c", "memory", ("M", "8"))}
-    for source in sorted(BENCH.glob("programs/*.c")):
-        found[source.stem] = Program(source, re.findall(r"^// bound: (\w+)$", source.read_text(), re.MULTILINE)[0])
-    return found
-
-
-def execute(command: list[str | Path], settings: dict[str, str] | None = None) -> str:
+def execute(command: list[str | Path], settings: dict[str, str] | None = None, seconds: float | None = None) -> str:
+    environment = os.environ | (settings or {})
     try:
-        done = subprocess.run(command, env=os.environ | (settings or {}), capture_output=True, text=True, check=False)
+        done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False, timeout=seconds)
     except OSError as error:
         raise BenchError(str(error)) from error
     if done.returncode:
@@ -105,71 +125,42 @@ def gpu_name() -> str | None:
         return None
 
 
+@cache
+def cpu_information(key: str) -> str:
+    found = re.search(rf"^{key}\s*: (.*)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    return found[1] if found else ""
+
+
+@cache
+def version_of(compiler: str) -> str:
+    return execute([compiler, "--version"])
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(value if isinstance(value, bytes) else repr(value).encode()).hexdigest()[:16]
+
+
+def with_headers(text: str, folder: Path) -> list[str]:
+    """`text`, and that of each header that it includes in quotation marks."""
+    headers = [folder / name for name in re.findall(r'^#include "(.*)"', text, re.MULTILINE)]
+    return [text, *(each for header in headers for each in with_headers(header.read_text(), header.parent))]
+
+
 def build_peer(folder: Path, source: Path, text: str, command: list[str], libraries: list[str]) -> Path:
-    """Compiles `text` in place of `source`, unless the same compiler has built the same text before."""
-    inputs = [text, *command, execute([command[0], "--version"]), *(h.read_text() for h in sorted(BENCH.rglob("*.h")))]
-    executable = folder / f"{source.stem}-{hashlib.sha256(repr(inputs).encode()).hexdigest()[:16]}"
+    """Compiles `text` in place of `source`, unless the same compiler has built the same text for this CPU before."""
+    cpu = cpu_information("model name"), cpu_information("flags")
+    key = digest([with_headers(text, source.parent), command, libraries, version_of(command[0]), cpu])
+    executable = folder / f"{source.stem}-{key}"
     if not executable.exists():
-        copy = executable.with_suffix(source.suffix)
-        copy.write_text(text)
-        execute([*command, "-I", source.parent, copy, "-o", executable, *libraries])
+        # It is built aside, so that an interrupted build leaves nothing in the cache.
+        with tempfile.TemporaryDirectory(dir=folder) as aside:
+            copy, built = Path(aside, source.name), Path(aside, "built")
+            copy.write_text(text)
+            execute([*command, "-I", source.parent, copy, "-o", built, *libraries])
+            built.rename(executable)
     return executable
 
 
-def host_peers(folder: Path, program: Program) -> list[Build]:
-    def build(compiler: str, form: str, text: str) -> Build:
-        executable = build_peer(folder, program.source, text, [compiler, *PEER_FLAGS], ["-lm"])
-        return Build(f"{compiler}, {form}", [executable, *program.arguments])
-
-    forms = distinct_forms(program.source.read_text())
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        jobs = [pool.submit(build, compiler, *form) for form in forms.items() for compiler in PEER_COMPILERS]
-    return [job.result() for job in jobs]
-
-
-def contenders(peers: list[Build]) -> list[Build]:
-    """The peers near enough to the best, on some measurement, that noise may have hidden a win."""
-    least = {name: min(peer.best[name].microseconds for peer in peers) for name in peers[0].best}
-    return [peer for peer in peers if any(peer.best[name].microseconds <= 1.3 * least[name] for name in least)]
-
-
-def fastest(peers: list[Build], name: str) -> Build:
-    return min(peers, key=lambda peer: peer.best[name])
-
-
 def require_same_residual(source: Path, ferry: Build, peer: Build) -> None:
-    if peer.residual and not abs((ferry.residual or 0) / peer.residual - 1) < RESIDUAL_TOLERANCE:
-        raise BenchError(f"{source.name}: the residual is {ferry.residual}; {peer.name} gives {peer.residual}")
-
-
-def compare(build: Path, program: Program, rounds: int) -> list[Result]:
-    """Times Ferry on the host against the best peer there."""
-    folder = build / "bench"
-    folder.mkdir(exist_ok=True)
-    executable = folder / f"{program.source.stem}-ferry"
-    execute([build / "bin/ferrycc", "-O3", program.source, "-o", executable])
-    ferry = Build("Ferry", [executable, *program.arguments], "host")
-    ferry.require_device()
-    peers = host_peers(folder, program)
-
-    running = peers
-    for done in range(1, rounds + 1):
-        for each in running:
-            each.run()
-        if done >= 2:
-            running = contenders(peers)
-
-    # The best of many builds' runs is partly luck, so the winners start afresh, with as many runs as Ferry.
-    winners = {name: fastest(peers, name) for name in peers[0].best}
-    finalists = [peer for peer in peers if any(peer is winner for winner in winners.values())]
-    for finalist in finalists:
-        finalist.best.clear()
-    for _ in range(2 * rounds):
-        for each in [ferry, *finalists]:
-            each.run()
-
-    require_same_residual(program.source, ferry, peers[0])
-    return [
-        Result(name, program.bound, timing, winners[name].best[name], winners[name].name)
-        for name, timing in ferry.best.items()
-    ]
+    if peer.checksum and not abs((ferry.checksum or 0) / peer.checksum - 1) < RESIDUAL_TOLERANCE:
+        raise BenchError(f"{source.name}: the residual is {ferry.checksum}; {peer.name} gives {peer.checksum}")

@@ -6,7 +6,13 @@ from statistics import geometric_mean
 from measure import Result
 
 BOUNDS = {"compute": "computation or cache", "memory": "memory", "latency": "latency"}
-COLOURS = {"compute": "#2b6cb0", "memory": "#2f855a", "latency": "#b7791f"}
+# The chart's groups, each with its label and colour.
+GROUPS = {
+    "application": ("application loops", "#6b46c1"),
+    "compute": ("textbook: computation", "#2b6cb0"),
+    "memory": ("textbook: memory", "#2f855a"),
+    "latency": ("textbook: latency", "#b7791f"),
+}
 STREAM = ("copy", "scale", "add", "triad", "dot")
 
 
@@ -24,8 +30,26 @@ def duration(microseconds: float) -> str:
     return f"{microseconds * 1e3:.3g} ns"
 
 
-def by_bound(results: list[Result]) -> list[Result]:
-    return [result for bound in BOUNDS for result in results if result.bound == bound]
+def speed_row(result: Result) -> list[str]:
+    peer = f"{duration(result.peer.microseconds)} ({result.peer_name})"
+    return [result.name, duration(result.ferry.microseconds), peer, f"{result.speedup:.2f}×"]
+
+
+def application_table(results: list[Result]) -> str:
+    least = min(results, key=lambda result: result.speedup)
+    return table(
+        [
+            ["Program", "Ferry", "Best peer", "Speed-up"],
+            *map(speed_row, results),
+            ["**Geometric mean**", "", "", f"**{geometric_mean(result.speedup for result in results):.2f}×**"],
+            [f"**Minimum** ({least.name})", "", "", f"**{least.speedup:.2f}×**"],
+        ]
+    )
+
+
+def textbook_table(results: list[Result]) -> str:
+    mean = geometric_mean(result.speedup for result in results)
+    return f"{speed_table(results)}\nThe geometric mean of all is {mean:.2f}×.\n"
 
 
 def speed_table(results: list[Result]) -> str:
@@ -37,8 +61,7 @@ def speed_table(results: list[Result]) -> str:
         for result in group:
             used = result.ferry.bandwidth
             bandwidth = f"{used:.1f} GB/s" + (f" ({used / peak:.0%})" if peak else "") if used else ""
-            peer = f"{duration(result.peer.microseconds)} ({result.peer_name})"
-            rows.append([result.name, duration(result.ferry.microseconds), peer, f"{result.speedup:.2f}×", bandwidth])
+            rows.append([*speed_row(result), bandwidth])
         if len(group) > 1:
             mean = geometric_mean(result.speedup for result in group)
             shares = [result.ferry.bandwidth / peak for result in group if peak and result.ferry.bandwidth]
@@ -46,14 +69,6 @@ def speed_table(results: list[Result]) -> str:
             rows.append([f"**Bound by {label}**", "", "geometric mean", f"**{mean:.2f}×**", share])
     note = f"\nShares are of {peak:.1f} GB/s, the most that any build reached on a STREAM kernel.\n" if peak else ""
     return table(rows) + note
-
-
-def compile_table(times: dict[str, tuple[float, float]]) -> str:
-    rows = [["Source", "ferrycc -O3", "gcc -O3 -fopenacc", "Ratio"]]
-    for name, (ferry, gcc) in times.items():
-        rows.append([name, f"{ferry:.2f} s", f"{gcc:.2f} s", f"{ferry / gcc:.1f}×"])
-    growth = times["40 regions"][0] / times["4 regions"][0]
-    return table(rows) + f"\nTen times the regions take {growth:.1f} times as long.\n"
 
 
 def chart(results: list[Result]) -> str:
@@ -72,17 +87,17 @@ def chart(results: list[Result]) -> str:
         '<rect width="100%" height="100%" fill="white"/>',
         '<text x="10" y="20" font-weight="bold">Speed-up over the best peer</text>',
     ]
-    for k, (bound, label) in enumerate(BOUNDS.items()):
-        parts.append(f'<text x="{10 + 250 * k}" y="40" fill="{COLOURS[bound]}">■ bound by {label}</text>')
+    for k, (label, colour) in enumerate(GROUPS.values()):
+        parts.append(f'<text x="{10 + 180 * k}" y="40" fill="{colour}">■ {label}</text>')
     for power in range(low, high + 1):
         at, colour = x(2.0**power), "#ddd" if power else "#333"
         parts.append(f'<path d="M{at} {top}V{bottom}" stroke="{colour}"/>')
         parts.append(f'<text x="{at}" y="{bottom + 18}" text-anchor="middle">{2.0**power:g}×</text>')
-    for k, result in enumerate(by_bound(results)):
+    for k, result in enumerate(sorted(results, key=lambda result: list(GROUPS).index(result.bound))):
         y, (start, end) = top + pitch * k, sorted((x(1), x(result.speedup)))
         parts += [
             f'<text x="{left - 10}" y="{y + 15}" text-anchor="end">{result.name}</text>',
-            f'<rect x="{start}" y="{y + 3}" width="{end - start}" height="16" fill="{COLOURS[result.bound]}"/>',
+            f'<rect x="{start}" y="{y + 3}" width="{end - start}" height="16" fill="{GROUPS[result.bound][1]}"/>',
             f'<text x="{end + 5}" y="{y + 15}">{result.speedup:.2f}×</text>',
         ]
     return "\n".join([*parts, "</svg>\n"])
