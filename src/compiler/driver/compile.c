@@ -262,6 +262,7 @@ static const struct source *with_device_branches(const struct job *job, const st
     for (const char *const *definition = macros.definitions; *definition; definition++)
         strings_add(&arguments, "-D", *definition, NULL);
     add_source_flags(&arguments, job);
+    strings_add(&arguments, "-idirafter", arena_format("%s/include/ferry-c/mic", prefix()), NULL);
     add_input(&arguments, job->source);
     if (run_host_compiler(arguments, &listing, &messages) &&
         expand_pragma_macros(text_string(&listing), &job->options, &device))

@@ -6,6 +6,7 @@
 
 #ifdef __MIC__
 #include <immintrin.h>
+#include <zmmintrin.h>
 #define SIDE 2
 #define STEP 16
 #else
@@ -21,7 +22,7 @@ static int side(void)
     return SIDE + home;
 }
 
-static void twice(float *values, int count)
+static int twice(float *values, int count)
 {
     for (int i = 0; i < count; i += STEP) {
 #ifdef __MIC__
@@ -30,6 +31,7 @@ static void twice(float *values, int count)
         values[i] *= 2;
 #endif
     }
+    return SIDE;
 }
 #pragma offload_attribute(pop)
 
@@ -59,10 +61,10 @@ int main(void)
 #pragma offload target(mic) out(there)
     {
         there = side();
-        twice(values, 32);
+        there += twice(values, 32);
     }
     CHECK_EACH(i, 32, sides[i] == 2 && values[i] == (float)(2 * i));
-    CHECK(there == 202 && side() == 101);
+    CHECK(there == 204 && side() == 101);
     there = _Cilk_offload side();
     CHECK(there == 202);
     CHECK(region_side(1) == 12 && region_side(0) == 10);

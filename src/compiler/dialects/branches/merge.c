@@ -121,26 +121,50 @@ static const char *resuming_at(struct text *text, const struct token *token)
     return text->data;
 }
 
-/* False if device code stays as the host has it. A Phi's branches agree on such things as a vector's length, so they
- * are all given up together. In CUDA, each conditional stands alone. */
+static void add_words(name_list *words, struct token_range code)
+{
+    for (const struct token *token = code.first; token < code.end; token++)
+        if (token_is_identifier(token))
+            LIST_PUSH(*words, token->name);
+}
+
+/* A Phi's branches agree on such things as a vector's length. So if one is given up, so are those that share a name
+ * with it, or with a loop's header. In CUDA, each conditional stands alone. */
+static name_list words_tied_to_refusals(const struct merger *m, struct token_range host, hunk_list hunks)
+{
+    name_list words = {0};
+    LIST_EACH(hunk, m->is_cuda ? (hunk_list){0} : hunks)
+        if (find_obstacle(m, hunk->device)) {
+            add_words(&words, hunk->host);
+            add_words(&words, hunk->device);
+        }
+    for (const struct token *token = host.first; words.count && token < host.end; token++)
+        if (token_is(token, "for") || token_is(token, "while"))
+            add_words(&words, (struct token_range){token, after_brackets(token + 1)});
+    return words;
+}
+
+/* False if device code stays as the host has it. */
 static bool write_device_form(struct merger *m, struct token_range host, struct token_range device, struct text *out)
 {
     if (same_tokens(host, device) && !mentions_any(device, m->renamed))
         return false;
-    name_list labels = labels_of(device);
+    hunk_list hunks = diff_lines(host, device);
+    name_list labels = labels_of(device), tied = words_tied_to_refusals(m, host, hunks);
     LIST_EACH(label, labels_of(host))
         LIST_PUSH(labels, *label);
     int earlier_refusals = m->refusals.count;
-    LIST_EACH(hunk, diff_lines(host, device)) {
+    LIST_EACH(hunk, hunks) {
         const struct token *obstacle = find_obstacle(m, hunk->device);
-        if (obstacle && (!hunk->differs || !m->is_cuda)) {
+        if (obstacle && (!hunk->differs || (tied.count && mentions_any(device, m->renamed)))) {
             m->refusals.count = earlier_refusals;
             LIST_PUSH(m->refusals, obstacle);
             return false;
         }
         if (obstacle)
             LIST_PUSH(m->refusals, obstacle);
-        add_device_text(m, out, obstacle ? hunk->host : hunk->device, labels);
+        bool is_given_up = obstacle || mentions_any(hunk->device, tied) || mentions_any(hunk->host, tied);
+        add_device_text(m, out, is_given_up ? hunk->host : hunk->device, labels);
     }
     return true;
 }
