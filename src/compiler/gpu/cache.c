@@ -121,9 +121,6 @@ static void stage_cached(struct scheduler *scheduler, struct stmt *stmt)
 
 void stage_cached_sections(struct scheduler *scheduler)
 {
-    if (!scheduler->body->construct || !is_construct(scheduler->body, CONSTRUCT_LOOP) ||
-        !scheduler->body->construct->operands.count)
-        form_lane_groups(scheduler);
     if (!is_one_loop(scheduler, scheduler->body))
         return;
     stage_cached(scheduler, scheduler->body);

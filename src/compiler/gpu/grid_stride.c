@@ -225,6 +225,5 @@ static struct stmt *run_on_gpu(const struct walk *w, struct expr *first, struct 
 
 void expand_for_gpu(struct scheduler *scheduler)
 {
-    select_atomics(scheduler);
     expand_constructs(scheduler, run_on_gpu);
 }

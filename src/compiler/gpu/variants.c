@@ -255,5 +255,4 @@ void find_variants(struct scheduler *scheduler)
     if (s.reduces)
         mark_read_only_loads(&s, accesses);
     form->variants = s.options;
-    privatise_histograms(scheduler);
 }
