@@ -249,9 +249,15 @@ class Translated(Case):
 
     def test_directives_in_cplusplus_are_refused(self):
         self.write("shared.h", "#pragma acc routine seq\nint twice(int);\n")
-        plain = '#include "shared.h"\nauto text = R"(it\'s)";\nvoid f(int *a) {\n%s\nfor (int i = 0; i < 1\'0; i++) a[i] = 0; }\n'
+        plain = '#include "shared.h"\nauto text = R"(it\'s)";\nvoid f(int *a) {\n%s\n'
+        plain += "for (int i = 0; i < 1'0; i++) a[i] = 0; }\n"
         self.cc("-c", self.write("a.cpp", plain % "#pragma omp parallel for"))
-        for pragma in ("#pragma acc kernels", '_Pragma("omp target")', "#pragma offload target(mic)", "#pragma xmp loop"):
+        for pragma in (
+            "#pragma acc kernels",
+            '_Pragma("omp target")',
+            "#pragma offload target(mic)",
+            "#pragma xmp loop",
+        ):
             messages = self.cc("-c", self.write("a.cc", plain % pragma), status=1).stderr
             self.assertRegex(messages, r"a.cc:4:\d+: error: Ferry cannot compile directives in C\+\+")
         self.cc("-c", "-x", "c++", self.write("a.c", REGION), status=1)

@@ -7,7 +7,8 @@ from pathlib import Path
 SOURCES = Path(__file__).resolve().parents[2] / "src"
 # A folder may include those on its left, but not one that shares its place.
 LAYERS = {
-    "compiler": "support c ir analysis normalise check,plan spread schedule gpu cpu directives dialects,emit translate driver",
+    "compiler": "support c ir analysis normalise check,plan spread schedule gpu cpu"
+    " directives dialects,emit translate driver",
     "runtime": "base backends device data code launch services report check shared,spread api offload,cudart,cluster",
 }
 # Every folder of the runtime may call the hooks of its two observers.
@@ -15,7 +16,8 @@ HOOKS = {"check/checker.h", "report/events.h"}
 NAME = re.compile(r"\bferry_\w+")
 # A function or variable with external linkage, as clang-format lays it out.
 DEFINITION = re.compile(
-    r"^(?!static|extern|typedef|struct \w+;)\w[^\n=;{]*?\b(ferry_\w+)(?:\([^;{]*\)\n\{|(?:\[\w*\])?(?: =|;))", re.MULTILINE
+    r"^(?!static|extern|typedef|struct \w+;)\w[^\n=;{]*?\b(ferry_\w+)(?:\([^;{]*\)\n\{|(?:\[\w*\])?(?: =|;))",
+    re.MULTILINE,
 )
 
 

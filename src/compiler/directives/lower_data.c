@@ -275,7 +275,7 @@ static bool repeats_along(const struct data_item *item, struct expr *array)
     return false;
 }
 
-static void group_sections(data_list *data)
+void group_sections(data_list *data)
 {
     LIST_EACH(item, *data) {
         struct expr *array = item->flags & FERRY_MAP_POINTER_ONLY ? NULL : subscripted(item->expr);
@@ -294,6 +294,10 @@ static void lower_argument(const struct reader *reader, const struct directive *
                            with_declared_extent(expr) == expr && !(flags & FERRY_MAP_POINTER_ONLY);
     if (is_bare_pointer && (directive->leaves & (ACC_ENTER | ACC_EXIT | ACC_UPDATE)))
         flags |= FERRY_MAP_BARE_POINTER;
+    /* OpenACC 3.3, 2.7.7: copyin(s.p) also attaches, if the data is present. */
+    if (is_bare_pointer && (directive->leaves & ACC_ANY) && !(directive->leaves & (ACC_EXIT | ACC_UPDATE)) &&
+        expr->kind != EXPR_NAME && clause->spec->map == FERRY_MAP_TO && type_is_complete(expr->type->base))
+        lower_data_item(reader, expr, FERRY_MAP_POINTER_ONLY | FERRY_MAP_IMPLICIT | FERRY_MAP_PRESENT, clause, out);
     /* By custom, present(p) speaks of what p points to. So present(s.p) attaches, as present(s.p[0:n]) would. */
     if (clause->spec->map == FERRY_MAP_PRESENT && expr->type->kind == TYPE_POINTER && expr->kind != EXPR_SECTION) {
         if (expr->kind == EXPR_NAME || !type_is_complete(expr->type->base))
@@ -312,7 +316,6 @@ void lower_data_clauses(const struct reader *reader, const struct directive *dir
         LIST_EACH(argument, clause->arguments)
             lower_argument(reader, directive, clause, argument->expr, flags, out);
     }
-    group_sections(out);
     if (directive->leaves & (ACC_UPDATE | OMP_UPDATE)) {
         data_list all = *out;
         *out = (data_list){0};

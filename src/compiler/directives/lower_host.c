@@ -233,6 +233,7 @@ static void lower_device_action(struct host_scope *scope, struct stmt *stmt, str
         lower_request(scope->reader, stmt, action);
     else
         lower_standard_clauses(scope, directive, action);
+    group_sections(&action->data);
     LIST_EACH(item, action->data) {
         /* A pointer that is itself mapped follows its data to the device. */
         struct symbol *variable = root_variable(item->expr);

@@ -108,6 +108,8 @@ void lower_data_clauses(const struct reader *reader, const struct directive *dir
 /* Adds the items that `expr` stands for, after mappers and pointers to pointers. `clause` may be null. */
 void lower_data_item(const struct reader *reader, struct expr *expr, unsigned flags, const struct clause *clause,
                      data_list *out);
+/* Marks the items that are sections of one array with FERRY_MAP_TOGETHER. */
+void group_sections(data_list *data);
 /* An array parameter's name stands for its declared extent. */
 struct expr *with_declared_extent(struct expr *item);
 

@@ -2,7 +2,7 @@
 #include "api/routines.h"
 #include "backends/cpu/cpu.h"
 #include "data/data.h"
-#include "data/sharing.h"
+#include "device/segments.h"
 #include "services/lifecycle.h"
 #include "services/memory.h"
 #include "services/select.h"

@@ -6,7 +6,7 @@
 #include "check/ownership.h"
 #include "check/repeats.h"
 #include "check/validity.h"
-#include "data/sharing.h"
+#include "device/segments.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -5,8 +5,8 @@
 #include "check/shadow.h"
 #include "check/validity.h"
 #include "data/present.h"
-#include "data/sharing.h"
 #include "device/device.h"
+#include "device/segments.h"
 
 #include <stdlib.h>
 #include <string.h>

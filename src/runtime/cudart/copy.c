@@ -2,8 +2,8 @@
 #include "code/module.h"
 #include "cudart/private.h"
 #include "data/address.h"
-#include "data/sharing.h"
 #include "data/transfer.h"
+#include "device/segments.h"
 #include "services/lifecycle.h"
 #include "services/memory.h"
 

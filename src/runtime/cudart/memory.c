@@ -1,7 +1,7 @@
 /* memory.c: device memory and pinned memory come from the device's pools; what both sides use, from the shared heap. */
 #include "backends/cpu/cpu.h"
 #include "cudart/private.h"
-#include "data/sharing.h"
+#include "device/segments.h"
 #include "services/lifecycle.h"
 #include "shared/heap.h"
 

@@ -1,7 +1,7 @@
 /* tuning.c: limits that a program may raise, and hints about its memory. A device that has no such mechanism accepts
  * the call and does nothing. */
 #include "cudart/private.h"
-#include "data/sharing.h"
+#include "device/segments.h"
 #include "launch/stacks.h"
 #include "services/lifecycle.h"
 

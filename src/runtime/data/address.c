@@ -1,7 +1,7 @@
 #include "data/address.h"
 
-#include "data/sharing.h"
 #include "data/tentative.h"
+#include "device/segments.h"
 
 #include <string.h>
 

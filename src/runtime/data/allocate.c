@@ -157,7 +157,7 @@ ferry_status ferry_mappings_allocate(ferry_device *device, ferry_record *records
 
 static bool can_move(const ferry_present *table, const ferry_block *block)
 {
-    if (!block || block->is_pinned)
+    if (!block || block->is_pinned || !block->host_end)
         return false;
     FERRY_EACH_MAPPING(mapping, table, block->host_begin, block->host_end)
         if (mapping->block == block && mapping->origin != FERRY_ORIGIN_CLAUSE)

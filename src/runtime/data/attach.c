@@ -4,8 +4,8 @@
 #include "check/checker.h"
 #include "data/address.h"
 #include "data/replicas.h"
-#include "data/sharing.h"
 #include "data/transfer.h"
+#include "device/segments.h"
 
 enum { BATCH_POINTERS = 512 };
 
@@ -104,7 +104,7 @@ static ferry_status attach_one(pointer_batch *batch, ferry_present *table, ferry
     if (!target && value)
         return FERRY_OK;
     bool is_wanted = !ferry_record_has(record, FERRY_MAP_POINTER_ONLY) ||
-                     !ferry_record_has(record, FERRY_MAP_IMPLICIT) || holder->created_by == serial;
+                     !ferry_record_has(record, FERRY_MAP_IMPLICIT) || (target && holder->created_by == serial);
     if (!is_wanted && target && target->bias && ferry_record_has(record, FERRY_MAP_PRESENT))
         FERRY_TRY(holds_host_value(batch->stream, holder, place, serial, &is_wanted));
     if (!is_wanted)
@@ -129,6 +129,9 @@ static ferry_status set_trap(pointer_batch *batch, ferry_record *record, uint64_
     const ferry_mapping *holder = find_holder(&device->present, place);
     if (!holder || !holder->block || ferry_present_find_attachment(&device->present, place, place + 1))
         return FERRY_OK;
+    /* A queue would remove the trap at an unknown time, perhaps after the program has attached the pointer. */
+    if (!batch->stream->synchronous && holder->created_by != serial)
+        return FERRY_OK;
     uintptr_t value = ferry_host_pointer(place);
     const ferry_mapping *target = ferry_present_find_pointer(&device->present, value);
     if (!value || (target && !target->bias) || ferry_address_is_on_device(device, value) ||
@@ -142,11 +145,10 @@ static ferry_status set_trap(pointer_batch *batch, ferry_record *record, uint64_
     return add_attachment(batch, holder, place, ferry_cpu_trap_address(record->item.name), 0);
 }
 
-/* The checker explains such an access itself. An asynchronous trap would be removed at an unknown time. */
+/* The checker explains such an access itself. */
 static bool sets_traps(const ferry_stream *stream)
 {
-    return stream->device->backend->runs_cpu_code && stream->synchronous && !ferry_checking &&
-           !ferry_uses_host_memory(stream->device);
+    return stream->device->backend->runs_cpu_code && !ferry_checking && !ferry_uses_host_memory(stream->device);
 }
 
 ferry_status ferry_attach(ferry_stream *stream, ferry_record *records, size_t count, uint64_t serial)

@@ -2,7 +2,7 @@
 #include "backends/cpu/threads.h"
 #include "base/entry.h"
 #include "data/address.h"
-#include "data/sharing.h"
+#include "device/segments.h"
 #include "launch/globals.h"
 #include "launch/launch.h"
 #include "launch/stage.h"

@@ -6,8 +6,8 @@
 #include "data/allocate.h"
 #include "data/attach.h"
 #include "data/data.h"
-#include "data/sharing.h"
 #include "data/transfer.h"
+#include "device/segments.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 #include "launch/stage.h"
 
 #include "base/entry.h"
-#include "data/sharing.h"
 #include "data/transfer.h"
+#include "device/segments.h"
 
 #include <stdlib.h>
 #include <string.h>

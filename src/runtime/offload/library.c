@@ -1,6 +1,6 @@
 /* library.c: offload.h's plain routines, and the C library as offloaded code sees it on a CPU. */
 #include "backends/cpu/cpu.h"
-#include "data/sharing.h"
+#include "device/segments.h"
 #include "device/visible.h"
 #include "ferry/request.h"
 #include "offload/environment.h"

@@ -3,8 +3,8 @@
 #include "base/entry.h"
 #include "data/address.h"
 #include "data/data.h"
-#include "data/sharing.h"
 #include "data/transfer.h"
+#include "device/segments.h"
 #include "offload/lasting.h"
 #include "services/memory.h"
 

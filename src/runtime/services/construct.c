@@ -5,7 +5,7 @@
 #include "data/address.h"
 #include "data/data.h"
 #include "data/replicas.h"
-#include "data/sharing.h"
+#include "data/shared_mappings.h"
 #include "data/transfer.h"
 #include "ferry/shortcut.h"
 #include "launch/launch.h"
@@ -104,7 +104,7 @@ FERRY_API void ferry_await(ferry_construct *construct, int device, int queue)
 
 FERRY_API void ferry_add(ferry_construct *construct, const ferry_item *item)
 {
-    if (construct->state && !ferry_sharing_covers(construct->device, item))
+    if (construct->state && !ferry_item_stays_on_host(construct->device, item))
         ferry_items_add(&construct->state->items, item);
 }
 

@@ -5,7 +5,7 @@
 #include "base/entry.h"
 #include "code/cache.h"
 #include "code/program.h"
-#include "data/sharing.h"
+#include "data/shared_mappings.h"
 #include "launch/globals.h"
 
 #include <omp.h>
@@ -136,7 +136,7 @@ ferry_status ferry_device_prepare(ferry_device *device)
 {
     FERRY_TRY(check_caller(device));
     FERRY_TRY(ferry_device_check_process(device));
-    FERRY_TRY(ferry_sharing_publish(device));
+    FERRY_TRY(ferry_shared_mappings_add(device));
     if (device->generation == ferry_modules_generation)
         return FERRY_OK;
     FERRY_TRY(open_once(device));

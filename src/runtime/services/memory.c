@@ -3,8 +3,8 @@
 #include "backends/rows.h"
 #include "base/entry.h"
 #include "data/replicas.h"
-#include "data/sharing.h"
 #include "data/transfer.h"
+#include "device/segments.h"
 #include "services/lifecycle.h"
 #include "services/select.h"
 

@@ -1,6 +1,6 @@
 #include "shared/managed.h"
 
-#include "data/sharing.h"
+#include "device/segments.h"
 #include "shared/heap.h"
 
 #include <errno.h>

@@ -3,7 +3,7 @@
 #ifndef FERRY_SPANS_H
 #define FERRY_SPANS_H
 
-#include "data/sharing.h"
+#include "device/segments.h"
 
 enum { FERRY_SPAN_BYTES = 1 << 16, FERRY_SPAN_FREE = 0, FERRY_SPAN_WHOLE = -1 };
 

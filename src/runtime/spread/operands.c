@@ -130,8 +130,8 @@ static ferry_status find_place(const ferry_operands *operands, ferry_device *hom
         return FERRY_OK;
     FERRY_TRY(resident_place(mapping, address->name, out));
     /* The same address reaches the array's other sections, and a struct's flexible member. */
-    FERRY_EACH_MAPPING(part, &home->present, mapping->block->host_begin, mapping->block->host_end)
-        if (part->block == mapping->block && part->base.begin == mapping->base.begin)
+    FERRY_EACH_MAPPING(part, &home->present, out->operand.extent.begin, out->operand.extent.end)
+        if (mapping && part->block == mapping->block && part->base.begin == mapping->base.begin)
             out->object = ferry_interval_hull(out->object, (ferry_interval){part->host.begin, part->host.end});
     if (is_anchored)
         out->object = ferry_interval_hull(

@@ -19,6 +19,10 @@ static void on_one_construct(int *u)
     u[10 * M] = u[13 * M] + u[16 * M];
     CHECK_EACH(j, M, u[LAST + j] == j && u[M + j] == 5 * M + 2 * j);
     CHECK(u[10 * M] == 29 * M);
+#pragma offload target(mic) in(u [0:M])out(u [LAST:M])
+    for (int j = 0; j < M; j++)
+        u[LAST + j] = -u[j];
+    CHECK_EACH(j, M, u[LAST + j] == -j);
 }
 
 static void rows_of_a_matrix(int *u)

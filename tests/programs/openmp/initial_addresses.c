@@ -35,8 +35,8 @@ int main(void)
         other[1] = 60;
         *ring[0].next->values[1] = 70;
         seen[0] = *pointers[0] + pointers[1][2];
-        seen[1] = ring[1].next->name[1];
-        seen[2] = ring[1].name[0];
+        seen[1] = (unsigned char)ring[1].next->name[1];
+        seen[2] = (unsigned char)ring[1].name[0];
         seen[3] = ring[0].values[1][1];
         seen[4] = next_of_cycle() + (int)(end - cursor);
         seen[5] = next_of_cycle();

@@ -1,4 +1,4 @@
-#include "data/sharing.h"
+#include "data/shared_mappings.h"
 
 #include "data/present.h"
 
@@ -11,7 +11,7 @@ static bool can_share(const ferry_device *device)
     return !provider->backend->hand_over && (device->backend->runs_cpu_code || device->backend == provider->backend);
 }
 
-ferry_status ferry_sharing_publish(ferry_device *device)
+ferry_status ferry_shared_mappings_add(ferry_device *device)
 {
     int count = ferry_segment_count;
     if (!count || device->is_host)
@@ -34,7 +34,7 @@ ferry_status ferry_sharing_publish(ferry_device *device)
 }
 
 /* OpenACC's clauses keep their meaning for stack and static data, as they do in nvc's managed mode. */
-bool ferry_sharing_covers(ferry_device *device, const ferry_item *item)
+bool ferry_item_stays_on_host(ferry_device *device, const ferry_item *item)
 {
     if (!ferry_uses_host_memory(device) || !(item->flags & (FERRY_MAP_IMPLICIT | FERRY_MAP_ONE_COUNT)) ||
         (item->flags & FERRY_MAP_POINTER_ONLY))
