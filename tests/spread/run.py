@@ -64,7 +64,7 @@ def shapes() -> None:
 
 def spellings() -> None:
     program = build("spellings")
-    for loop in "0123":
+    for loop in "01234":
         outcome, report = run(program, "sim,sim", loop)
         outcome.require(total(report, "launches") >= 4, f"loop {loop} was not split: {report}")
 

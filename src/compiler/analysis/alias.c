@@ -74,25 +74,29 @@ bool differ_by_constant(subscript_list a, subscript_list b)
 
 array_list arrays_of(access_list accesses)
 {
-    typedef LIST(int) position_list;
-    array_list arrays = {0};
+    typedef LIST(struct array *) array_pointers;
     symbol_map by_root = {0};
-    position_list rootless = {0};
+    array_pointers all = {0}, rootless = {0};
     LIST_EACH(access, accesses) {
         const struct symbol *root = access->base ? root_variable(access->base) : NULL;
-        position_list *candidates = root ? symbol_map_find(&by_root, root) : &rootless;
+        array_pointers *candidates = root ? symbol_map_find(&by_root, root) : &rootless;
         if (!candidates)
-            symbol_map_set(&by_root, root, candidates = NEW(position_list, 0));
-        int position = arrays.count;
+            symbol_map_set(&by_root, root, candidates = NEW(array_pointers, 0));
+        struct array *array = NULL;
         LIST_EACH(candidate, *candidates)
-            if (*candidate < arrays.count && expr_equal(arrays.items[*candidate].base, access->base))
-                position = *candidate;
-        if (position == arrays.count && access->base)
-            LIST_PUSH(*candidates, position);
-        if (position == arrays.count)
-            LIST_PUSH(arrays, (struct array){.base = access->base});
-        LIST_PUSH(arrays.items[position].accesses, *access);
+            if (expr_equal((*candidate)->base, access->base))
+                array = *candidate;
+        if (!array) {
+            array = NEW(struct array, .base = access->base);
+            LIST_PUSH(all, array);
+            if (access->base)
+                LIST_PUSH(*candidates, array);
+        }
+        LIST_PUSH(array->accesses, *access);
     }
+    array_list arrays = {0};
+    LIST_EACH(array, all)
+        LIST_PUSH(arrays, **array);
     return arrays;
 }
 

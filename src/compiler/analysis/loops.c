@@ -182,7 +182,7 @@ static void settle(struct stmt *stmt, void *context)
 {
     struct surroundings s = *(struct surroundings *)context;
     bool is_loop = stmt->kind == STMT_FOR || is_construct(stmt, CONSTRUCT_LOOP);
-    if (is_loop && !s.outermost)
+    if (!s.outermost)
         s.outermost = stmt;
     if (stmt->kind == STMT_FOR && !stmt->is_sequential && s.action && s.action->region->is_splittable) {
         struct stmt *loop = parallelise_plain_loop(&s, stmt);
@@ -197,7 +197,7 @@ static void settle(struct stmt *stmt, void *context)
         settle_scalars(&s, stmt);
     }
     /* The host runs a sequential loop around the nests of a splittable region. */
-    if (s.outermost == stmt && stmt->kind == STMT_FOR && s.action && s.action->region->is_splittable)
+    if (s.outermost == stmt && (!is_loop || (stmt->kind == STMT_FOR && s.action && s.action->region->is_splittable)))
         s.outermost = NULL;
     if (stmt->kind != STMT_BLOCK) {
         each_substatement(stmt, settle, &s);

@@ -4,9 +4,9 @@
 #include "c/diagnostic.h"
 #include "c/edits.h"
 #include "directives/directives.h"
+#include "directives/spread.h"
 #include "ir/extents.h"
 #include "ir/tree.h"
-#include "spread/spread.h"
 
 #include <stdlib.h>
 

@@ -3,9 +3,9 @@
 #include "c/diagnostic.h"
 #include "c/edits.h"
 #include "check/check.h"
+#include "directives/spread.h"
 #include "emit/emit.h"
 #include "ir/tree.h"
-#include "spread/spread.h"
 
 #include <string.h>
 

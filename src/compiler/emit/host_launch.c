@@ -3,6 +3,7 @@
 #include "emit/host_spread.h"
 #include "emit/variants.h"
 #include "ir/tree.h"
+#include "plan/spread.h"
 
 static void print_descriptor(struct printer *printer, const struct kernel *kernel)
 {
@@ -97,8 +98,11 @@ void print_launch(struct printer *printer, struct kernel *kernel)
     printer->at = kernel->token;
     put_open(printer, "");
     print_descriptor(printer, kernel);
-    if (region->spread)
+    bool is_spread = region->spread && region->spread->kernel == kernel;
+    if (is_spread)
         print_spread_range(printer, region->spread);
+    else if (region->spread) /* the sequential version of a spread loop, whose items still wait */
+        put_line(printer, "ferry_hold(&$s);", printer->construct);
     const int *slots;
     long addresses = print_arguments(printer, kernel, &slots);
     put_line(printer, "ferry_values.thread_limit = $s_threads;", printer->construct);
@@ -123,7 +127,7 @@ void print_launch(struct printer *printer, struct kernel *kernel)
         print_sum(printer, arena_format(".gpu[%d].thread_bytes", language), pieces[language].thread_scratch);
     }
     put(printer, ", .geometry = 0};\n");
-    if (region->spread)
+    if (is_spread)
         print_spread_launch(printer, kernel, slots);
     else
         put_line(printer, "ferry_launch(&$s, &ferry_code, &ferry_this_call);", printer->construct);

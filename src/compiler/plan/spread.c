@@ -46,16 +46,19 @@ static struct stmt *only_loop(struct stmt *stmt)
     return inner ? only_loop(inner) : NULL;
 }
 
-static struct kernel *only_kernel(const struct module *module, const struct region *region)
+static struct kernel *launched_by(struct stmt *plan)
 {
-    struct kernel *found = NULL;
-    LIST_EACH(kernel, module->kernels) {
-        if ((*kernel)->region == region && found)
-            return NULL;
-        found = (*kernel)->region == region ? *kernel : found;
-    }
+    plan = plan ? sole_statement(plan) : NULL;
+    return plan && is_construct(plan, CONSTRUCT_LAUNCH) ? plan->construct->kernel : NULL;
+}
+
+/* The region's one kernel. If a proof has a guard, the one that runs when that holds.
+ */
+static struct kernel *only_kernel(const struct region *region)
+{
     struct stmt *plan = sole_statement(region->plan);
-    return is_construct(plan, CONSTRUCT_LAUNCH) ? found : NULL;
+    bool is_guarded = plan->kind == STMT_IF && only_loop(region->body) && launched_by(plan->otherwise);
+    return launched_by(is_guarded ? plan->body : plan);
 }
 
 static struct symbol *new_bound(struct region *region, struct kernel *kernel, const char *name)
@@ -94,9 +97,9 @@ static const char *obstacle_in_loop(const struct kernel *kernel, struct launch *
     return known_at_launch(launch, dimension_count(outer)) ? NULL : "the host cannot compute its bounds";
 }
 
-static const char *split(struct module *module, struct region *region, struct spread *spread)
+static const char *split(struct region *region, struct spread *spread)
 {
-    struct kernel *kernel = only_kernel(module, region);
+    struct kernel *kernel = only_kernel(region);
     struct stmt *loop = kernel ? only_loop(kernel->body) : NULL;
     if (!loop)
         return "it is not one loop that is known to be parallel";
@@ -108,6 +111,7 @@ static const char *split(struct module *module, struct region *region, struct sp
     spread->from = new_bound(region, kernel, "from");
     spread->to = new_bound(region, kernel, "to");
     narrow(loop, spread);
+    spread->kernel = kernel;
     region->spread = spread;
     return NULL;
 }
@@ -135,7 +139,7 @@ static void note_data(const struct spread *spread)
 static void spread_region(struct module *module, struct region *region, const struct spread *request)
 {
     struct spread *spread = arena_copy(request, sizeof *request);
-    const char *obstacle = split(module, region, spread);
+    const char *obstacle = split(region, spread);
     if (obstacle)
         warning_at(spread->pragma, "this loop runs on one device, because %s", obstacle);
     if (obstacle || !module->options->info)

@@ -29,6 +29,7 @@ struct spread {
     struct expr *chunk;
     struct device_set devices;
 
+    const struct kernel *kernel; /* the region may have a sequential version too */
     struct expr *count;
     struct symbol *from, *to; /* the kernel runs these iterations of its outermost loop */
     slice_list slices;

@@ -61,6 +61,15 @@ static void flat_planes(int *f, int rows, int m)
     free(g);
 }
 
+// The loop is independent only if the two pointers lie apart.
+static void under_kernels(int *to, const int *from, int n)
+{
+#pragma ferry spread nohost chunk(100)
+#pragma acc kernels loop copy(to [0:n]) copyin(from [0:n])
+    for (int i = 0; i < n; i++)
+        to[i] = from[i] + 2;
+}
+
 int main(int argc, char **argv)
 {
     CHECK(argc == 2);
@@ -74,6 +83,12 @@ int main(int argc, char **argv)
         break;
     case '2':
         planes_of_array((int(*)[CELLS])a);
+        break;
+    case '3':
+        under_kernels(a + CELLS, a, CELLS);
+        CHECK_EACH(i, CELLS, a[CELLS + i] == i + 2);
+        under_kernels(a + 1, a, CELLS);
+        CHECK_EACH(i, CELLS, a[i] == 2 * i);
         break;
     default:
         flat_planes(a, CELLS / 10, 10);

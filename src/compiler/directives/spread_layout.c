@@ -1,9 +1,9 @@
-/* layout.c: XcalableACC's directives for several devices in one node. A loop with `layout` is spread in equal blocks.
- * Data follows the iterations and halos move when they are read, so the other directives only name devices. */
+/* spread_layout.c: XcalableACC's directives for several devices in one node. A loop with `layout` is spread in equal
+ * blocks. Data follows the iterations and halos move when they are read, so the other directives only name devices. */
 #include "c/build.h"
 #include "c/diagnostic.h"
+#include "directives/spread.h"
 #include "plan/spread.h"
-#include "spread/spread.h"
 
 static const struct token *expect_name(struct parser *parser, const char *what)
 {

@@ -1,8 +1,8 @@
-/* read.c: `#pragma ferry spread`. The loop that it stands before is found later, by position. */
-#include "c/diagnostic.h"
-#include "ir/tree.h"
+/* spread.c: `#pragma ferry spread`. The loop that it stands before is found later, by position. */
 #include "plan/spread.h"
-#include "spread/spread.h"
+#include "c/diagnostic.h"
+#include "directives/spread.h"
+#include "ir/tree.h"
 
 bool is_spread_directive(const struct token *pragma, const struct options *options)
 {

@@ -1,7 +1,7 @@
 /* spread.h: loops that are shared among devices: `#pragma ferry spread`, and XcalableACC's several-devices directives.
  */
-#ifndef FERRY_SPREAD_COMPILER_H
-#define FERRY_SPREAD_COMPILER_H
+#ifndef FERRY_DIRECTIVES_SPREAD_H
+#define FERRY_DIRECTIVES_SPREAD_H
 
 #include "c/parse.h"
 #include "ir/ir.h"
