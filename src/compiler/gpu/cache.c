@@ -7,22 +7,94 @@
  *         loop thread (k) { cached[k] = a[tile - 1 + k]; }
  *         loop thread (i in tile) { b[i] = cached[i - tile] + cached[i - tile + 2]; }
  *     }
- */
-#include "analysis/access.h"
+ *
+ * Only what an iteration reads before it may write the same memory comes from the copy. */
+#include "analysis/alias.h"
+#include "analysis/effects.h"
 #include "c/diagnostic.h"
 #include "gpu/gpu.h"
 #include "ir/loop.h"
 #include "ir/private.h"
 #include "ir/tree.h"
 
-enum { STAGED_ITERATIONS = 128, MOST_STAGED_BYTES = 8 << 10 };
+enum { LONG_TILE = 1024, SHORT_TILE = 256, MOST_STAGED_BYTES = 16 << 10 };
 
 struct stage {
     struct symbol *array, *copy;
-    struct expr *first, *length;
+    const struct access *read; /* one of the array's */
+    struct expr *lower;        /* of the part that one iteration stages */
+    long length, element_bytes;
+    bool moves;         /* by one element with each iteration; else it stays */
+    struct expr *first; /* of the tile's part */
+    const struct options *options;
 };
 
-/* An element outside the section still comes from the array. */
+/* ---- What to stage ---- */
+
+static bool is_read_of(const struct access *access, const struct symbol *array)
+{
+    return access->base && named_variable(access->base) == array && access->subscripts.count == 1 && !access->is_write;
+}
+
+/* A section may reach past the array's edge where tests guard the reads. So it is cut down to the elements between the
+ * first and the last that every iteration reads. */
+static void keep_certain_part(struct stage *stage, struct symbol *index, poly lower, access_list accesses)
+{
+    long first = stage->length, last = -1, low, high;
+    LIST_EACH(access, accesses) {
+        if (!is_read_of(access, stage->array) || access->conditions || access->is_fenced_off)
+            continue;
+        struct footprint read = footprint_of(access, access->subscripts.items[0], span_around(access, index), 0);
+        if (read.is_tight && !read.assumptions.count && !read.conditions.count && poly_gap(read.low, lower, &low) &&
+            poly_gap(read.high, lower, &high)) {
+            first = low < first ? low : first;
+            last = high > last ? high : last;
+        }
+    }
+    first = first > 0 ? first : 0;
+    stage->length = (last < stage->length ? last + 1 : stage->length) - first;
+    stage->lower = fold(OP_ADD, stage->lower, build_long(first, stage->lower->first));
+}
+
+/* False if the section cannot be staged, or nothing in it is read twice. */
+static bool plan_stage(struct stmt *loop, struct expr *section, struct stage *stage)
+{
+    if (section->kind != EXPR_SECTION || section->operands.items[3] || !type_is_arithmetic(section->type) ||
+        (section->type->qualifiers & QUALIFIER_VOLATILE))
+        return false;
+    struct symbol *array = named_variable(section_base(section)), *index = loop->construct->nest.items[0].index;
+    const struct expr *length = section_length(section);
+    usage uses = usage_of(loop->body);
+    if (!array || (array->type->kind == TYPE_POINTER && may_change(uses, array)) ||
+        usage_find(uses, array).is_declared || find_private(loop->construct->privates, array) || !length ||
+        length->kind != EXPR_INTEGER || !is_invariant(section_lower(section), uses))
+        return false;
+    *stage = (struct stage){array, .lower = section_lower(section), .length = length->integer,
+                            .element_bytes = type_size(section->type), .options = stage->options};
+    access_list accesses = accesses_of(loop);
+    LIST_EACH(access, accesses)
+        if (is_read_of(access, array) && !access->conditions && !access->is_fenced_off)
+            stage->read = access;
+    no_wrap_list assumed = {0};
+    poly lower = affine_form(NULL, stage->lower, &assumed), slope, rest;
+    long step;
+    if (!stage->read || assumed.count || !poly_split(lower, use(index), &slope, &rest) ||
+        !poly_is_constant(slope, &step) || step < 0 || step > 1)
+        return false;
+    stage->moves = step;
+    if (stage->moves)
+        keep_certain_part(stage, index, lower, accesses);
+    return stage->length > stage->moves;
+}
+
+static long staged_length(const struct stage *stage, long tile)
+{
+    return stage->length + (stage->moves ? tile - 1 : 0);
+}
+
+/* ---- Reading the copy ---- */
+
+/* An element outside the iteration's own part still comes from the array. That test is mostly between constants. */
 static bool read_staged(struct expr *expr, void *context)
 {
     const struct stage *stage = context;
@@ -30,99 +102,112 @@ static bool read_staged(struct expr *expr, void *context)
         return false;
     if (expr->kind != EXPR_INDEX || named_variable(expr->operands.items[0]) != stage->array || has_side_effects(expr))
         return true;
-    struct expr *offset = fold(OP_SUBTRACT, clone_expr(expr->operands.items[1]), clone_expr(stage->first));
+    struct expr *subscript = expr->operands.items[1];
+    no_wrap_list assumed = {0};
+    poly gap = poly_subtract(affine_form(NULL, subscript, &assumed), affine_form(NULL, stage->lower, &assumed));
+    struct expr *offset = gap && !assumed.count ? poly_expr(gap, expr->first)
+                                                : fold(OP_SUBTRACT, clone_expr(subscript), clone_expr(stage->lower));
     struct expr *is_inside =
-        build_binary(OP_LESS, build_conversion(clone_expr(offset), type_basic(TYPE_ULONG)), clone_expr(stage->length));
-    *expr = *build_choice(is_inside, build_index(use(stage->copy), offset), clone_expr(expr));
+        build_binary(OP_LESS, build_conversion(offset, type_basic(TYPE_ULONG)), build_long(stage->length, expr->first));
+    struct expr *position =
+        build_conversion(fold(OP_SUBTRACT, clone_expr(subscript), clone_expr(stage->first)), INT_TYPE);
+    overwrite(expr, build_conversion(build_choice(is_inside, build_index(use(stage->copy), position), clone_expr(expr)),
+                                     type_unqualified(expr->type)));
     return false;
 }
 
-/* How far the section moves with each iteration, 0 or 1; or -1 if it cannot be staged. */
-static long staging_slope(struct stmt *loop, struct expr *section)
+static bool may_write(const struct stage *stage, struct stmt *stmt)
 {
-    if (section->kind != EXPR_SECTION || section->operands.items[3] || !type_is_arithmetic(section->type))
-        return -1;
-    struct symbol *array = named_variable(section_base(section)), *index = loop->construct->nest.items[0].index;
-    const struct expr *length = section_length(section);
-    usage uses = usage_of(loop->body);
-    if (!array || may_change(uses, array) || usage_find(uses, array).is_declared || !length ||
-        length->kind != EXPR_INTEGER || length->integer < 1 ||
-        (length->integer + STAGED_ITERATIONS) * type_size(section->type) > MOST_STAGED_BYTES ||
-        !is_invariant(section_lower(section), uses))
-        return -1;
-    /* With an unsigned i, the i - 1 of the first iteration may wrap to an element far outside the array. */
-    const struct expr *start = without_conversions(section_lower(section));
-    if (start->kind != EXPR_NAME && start->type->kind == TYPE_UINT)
-        return -1;
-    /* Where a test of the index guards a read, the section may reach past the array's edge. */
-    LIST_EACH(access, accesses_of(loop))
-        if ((access->is_write || access->is_fenced_off) && (!access->base || root_variable(access->base) == array))
-            return -1;
-    struct stmt *probe = new_expression(build_index(use(array), section_lower(section)));
-    access_list lower = accesses_of(dimension_as_loop(&loop->construct->nest.items[0], probe));
-    poly slope, rest;
-    long constant;
-    bool is_linear =
-        lower.count && poly_split(lower.items[lower.count - 1].subscripts.items[0].value, use(index), &slope, &rest);
-    return is_linear && poly_is_constant(slope, &constant) && (constant == 0 || constant == 1) ? constant : -1;
+    LIST_EACH(access, accesses_of(stmt))
+        if ((access->is_write || access->is_atomic) && may_alias(access, stage->read, stage->options))
+            return true;
+    return effects_of_calls(stmt).kinds & (EFFECT_WRITES | EFFECT_UNSEEN);
 }
 
-static void stage_section(struct stmt *block, const struct dimension *tile, struct expr *section, long slope,
-                          struct stmt *body)
+/* Returns false once the array may have been written. */
+static bool redirect_reads(struct stage *stage, struct stmt *stmt)
 {
-    const struct token *at = section->first;
-    struct expr *lower = section_lower(section), *length = section_length(section);
+    const struct visitor reader = {.expr = read_staged, .context = stage};
+    if (!may_write(stage, stmt)) {
+        visit_stmt(stmt, &reader);
+        return true;
+    }
+    struct expr *store = stmt->kind == STMT_EXPRESSION && is_store(stmt->expr) ? stmt->expr : NULL;
+    struct expr *value = store && store->operands.count > 1 ? store->operands.items[1] : NULL;
+    if (value && !may_write(stage, new_expression(value)))
+        visit_expr(value, &reader);
+    for (int i = 0;
+         stmt->kind == STMT_BLOCK && i < stmt->children.count && redirect_reads(stage, stmt->children.items[i]);)
+        i++;
+    return false;
+}
+
+static bool is_read_first(struct stage stage, struct stmt *body)
+{
+    struct stmt *trial = clone_stmt(body);
+    stage.copy = new_variable("cached", type_array(stage.read->expr->type, 1), body->first);
+    stage.first = stage.lower;
+    redirect_reads(&stage, trial);
+    return stmt_mentions(trial, stage.copy);
+}
+
+static void fill_copy(struct stmt *block, const struct dimension *tile, long tile_length, struct stage *stage)
+{
+    const struct token *at = stage->lower->first;
+    struct expr *lower = clone_expr(stage->lower), *length = build_long(stage->length - stage->moves, at);
     replace_in_expr(lower, use(tile->index), tile->first);
-    struct expr *others =
-        fold(OP_SUBTRACT, fold(OP_SUBTRACT, clone_expr(tile->bound), clone_expr(tile->first)), build_long(1, at));
-    const struct type *type = type_array(type_unqualified(section->type), length->integer + slope * STAGED_ITERATIONS);
-    struct stage stage = {.array = named_variable(section_base(section)), .copy = new_variable("cached", type, at)};
-    stage.first = append_value(block, "first", lower);
-    stage.length = append_value(block, "length", slope ? fold(OP_ADD, length, others) : length);
-    append(block, new_declaration(stage.copy, NULL));
-    struct symbol *element = new_variable("element", LONG_TYPE, at);
-    struct expr *source = build_index(use(stage.array), fold(OP_ADD, clone_expr(stage.first), use(element)));
-    struct dimension all = {element, build_long(0, at), clone_expr(stage.length), build_long(1, at), OP_LESS};
+    if (stage->moves)
+        length = fold(OP_ADD, length, fold(OP_SUBTRACT, clone_expr(tile->bound), clone_expr(tile->first)));
+    const struct type *type = type_array(type_unqualified(stage->read->expr->type), staged_length(stage, tile_length));
+    stage->copy = new_variable("cached", type, at);
+    stage->first = append_value(block, "first", lower);
+    append(block, new_declaration(stage->copy, NULL));
+    struct symbol *element = new_variable("element", INT_TYPE, at);
+    struct expr *source = build_index(use(stage->array), fold(OP_ADD, clone_expr(stage->first), use(element)));
+    struct dimension all = {element, build_integer(0, INT_TYPE, at), build_conversion(length, INT_TYPE),
+                            build_long(1, at), OP_LESS};
     append(block, new_parallel_loop(all, LEVEL_THREAD, (private_list){0},
-                                    new_expression(build_assign(build_index(use(stage.copy), use(element)), source))));
-    visit_stmt(body, &(struct visitor){.expr = read_staged, .context = &stage});
+                                    new_expression(build_assign(build_index(use(stage->copy), use(element)), source))));
 }
 
-static void stage_cached(struct scheduler *scheduler, struct stmt *stmt)
+void stage_cached_sections(struct scheduler *scheduler)
 {
+    struct stmt *stmt = scheduler->body;
+    if (!is_one_loop(scheduler, stmt))
+        return;
     struct construct *loop = stmt->construct;
     bool can_tile = loop->nest.count == 1 && has_only_reductions(loop) && !scheduler->kernel->privates.count &&
-                    (loop->is_free || (loop->levels & LEVEL_THREAD)) &&
+                    (loop->is_free || (loop->levels & LEVEL_THREAD)) && !holds_statement(stmt, STMT_LABEL) &&
                     rises_by_one(&loop->nest.items[0], usage_of(stmt));
-    expr_list sections = {0};
-    LIST(long) slopes = {0};
+    LIST(struct stage) stages = {0};
+    long short_bytes = 0, long_bytes = 0;
     LIST_EACH(section, loop->operands) {
-        long slope = can_tile ? staging_slope(stmt, *section) : -1;
+        struct stage stage = {.options = scheduler->options};
+        bool is_staged = can_tile && plan_stage(stmt, *section, &stage) && is_read_first(stage, stmt->body) &&
+                         stage.length < MOST_STAGED_BYTES &&
+                         short_bytes + staged_length(&stage, SHORT_TILE) * stage.element_bytes <= MOST_STAGED_BYTES;
         if (scheduler->options->info)
             note_at(stmt->first, "on a GPU, '%s' is %s", root_variable(*section)->name,
-                    slope < 0 ? "left to the hardware's cache" : "staged in shared memory");
-        if (slope >= 0) {
-            LIST_PUSH(sections, *section);
-            LIST_PUSH(slopes, slope);
-        }
+                    is_staged ? "staged in shared memory" : "left to the hardware's cache");
+        if (!is_staged)
+            continue;
+        LIST_PUSH(stages, stage);
+        short_bytes += staged_length(&stage, SHORT_TILE) * stage.element_bytes;
+        long_bytes += staged_length(&stage, LONG_TILE) * stage.element_bytes;
     }
-    if (!sections.count)
+    loop->operands = (expr_list){0};
+    if (!stages.count)
         return;
+    long tile_length = long_bytes <= MOST_STAGED_BYTES ? LONG_TILE : SHORT_TILE;
     struct stmt *block = new_stmt(STMT_BLOCK, stmt->first);
-    struct dimension tile = split_dimension(&loop->nest.items[0], STAGED_ITERATIONS, block);
-    for (int i = 0; i < sections.count; i++)
-        stage_section(block, &tile, sections.items[i], slopes.items[i], stmt->body);
+    struct dimension tile = split_dimension(&loop->nest.items[0], tile_length, block);
+    LIST_EACH(stage, stages) {
+        fill_copy(block, &tile, tile_length, stage);
+        redirect_reads(stage, stmt->body);
+    }
     append(block, new_parallel_loop(tile, LEVEL_THREAD, loop->privates, stmt->body));
     stmt->body = block;
     loop->levels = LEVEL_GANG;
     loop->is_free = false;
     scheduler->is_tiled = true;
-}
-
-void stage_cached_sections(struct scheduler *scheduler)
-{
-    if (!is_one_loop(scheduler, scheduler->body))
-        return;
-    stage_cached(scheduler, scheduler->body);
-    scheduler->body->construct->operands = (expr_list){0};
 }
