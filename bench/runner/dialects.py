@@ -36,7 +36,7 @@ def mark_device_functions(source: str, mark: str) -> str:
 
 
 def openacc(source: str) -> str:
-    source = REGION.sub(r"#pragma acc parallel loop default(present)\1", source)
+    source = REGION.sub(r"#pragma acc parallel loop\1", source)
     source = re.sub(r"map\((\w+) : ", lambda found: DATA_CLAUSES[found[1]] + "(", source)
     return mark_device_functions(source.replace("omp target data", "acc data"), "#pragma acc routine seq\n")
 

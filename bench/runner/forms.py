@@ -67,10 +67,11 @@ def host_form(source: str, form: Form) -> str:
     return source
 
 
-def distinct_forms(source: str) -> dict[str, str]:
+def distinct_forms(source: str, *, sequential: bool) -> dict[str, str]:
     """Each form's text by its name, without those that repeat an earlier one."""
     names: dict[str, str] = {}
     for name, form in FORMS.items():
         names.setdefault(host_form(source, form), name)
-    names.setdefault(re.sub(r"^#pragma omp.*", "", host_form(source, Form()), flags=re.MULTILINE), "sequential")
+    if sequential:
+        names.setdefault(re.sub(r"^#pragma omp.*", "", host_form(source, Form()), flags=re.MULTILINE), "sequential")
     return {name: text for text, name in names.items()}

@@ -4,8 +4,9 @@ The method on the host:
 
 Ferry builds each program with -O3 and no -march, and runs it with FERRY_DEVICES=host.
 
-The peers are the same loops in host OpenMP: sequential, and under `parallel for` with and without `collapse`, with no
-`simd` or with `simd` on the outer loop, on the last parallel loop, or on the innermost loops that look independent.
+The peers are the same loops in host OpenMP: under `parallel for` with and without `collapse`, with no `simd` or with
+`simd` on the outer loop, on the last parallel loop, or on the innermost loops that look independent. A program that has
+atomics or is bound by latency also runs sequentially.
 Each compiler builds each form with -O3 -march=native, 512-bit vectors where the CPU has them, fused multiply-adds,
 vector math functions, and neither errno nor traps. No build may reorder a sum that the source does not declare a
 reduction. scripts/install-peers installs the compilers; without them, the peers are the system's gcc and clang-19.
@@ -63,7 +64,7 @@ def make_parser() -> argparse.ArgumentParser:
     add("names", nargs="*", metavar="PROGRAM", help="run only these programs")
     add("--build", type=Path, required=True, metavar="DIR", help="Ferry's build folder")
     add("--only", action="append", choices=parts, metavar="PART", help=f"run this part, of:\n{' '.join(parts)}")
-    add("--programs", action="append", type=Path, metavar="DIR", help="run the application loops in DIR")
+    add("--programs", action="append", type=Path, metavar="DIR", help="run DIR's programs, as application loops")
     add("--rounds", type=int, default=5, metavar="N", help="turns that each build takes (default: 5)")
     add("-O", dest="level", choices=("2", "3"), default="3", help="Ferry's level on the host (default: 3)")
     add("--host-compiler", metavar="CC", help="the compiler under Ferry, as FERRY_CC")

@@ -72,8 +72,10 @@ def math_libraries() -> list[str]:
 
 def build_field(folder: Path, compilers: list[Compiler], program: Program) -> Field:
     """Of equal executables only the first stays. A form that does not compile is out."""
+    source = program.source.read_text()
+    threads_may_lose = program.bound == "latency" or " atomic" in source
     try:
-        forms = distinct_forms(program.source.read_text())
+        forms = distinct_forms(source, sequential=threads_may_lose)
     except ValueError as error:
         raise BenchError(f"{program.source}: {error}") from error
     peers: dict[str, Build] = {}
@@ -102,7 +104,7 @@ def first_round(program: Program, peers: list[Build], checksum: float | None) ->
                 continue
             program.require_checksum(peer, checksum)
         except BenchError as error:
-            print(f"{program.name}: {peer.name} is out: {' '.join(str(error).split())}", file=sys.stderr)
+            print(f"{program.name}: a peer is out: {' '.join(str(error).split())}", file=sys.stderr)
             continue
         seconds = time.perf_counter() - start
         shortest = min(seconds, shortest or seconds)
