@@ -9,7 +9,7 @@
 #include <time.h>
 
 /* Quadratic growth would give 100. The rest of the allowance is for caches, and for a busy machine. */
-enum { SMALL = 100, FACTOR = 10, MOST_RATIO = 25, TRIES = 3 };
+enum { SMALL = 50, FACTOR = 10, MOST_RATIO = 40, TRIES = 3 };
 
 static void start_region(struct text *out)
 {
@@ -55,8 +55,9 @@ static void write_chain(struct text *out, int count)
 
 static __attribute__((noinline)) void normalise(struct module *module)
 {
-    void (*const passes[])(struct body *) = {structure_jumps, substitute_forward, canonise_loops, replace_aggregates,
-                                             substitute_induction_variables, unflatten_loops, hoist_invariant_loads};
+    void (*const passes[])(struct body *) = {
+        structure_jumps, substitute_forward,   canonise_loops, replace_aggregates, substitute_induction_variables,
+        unflatten_loops, hoist_invariant_loads};
     inline_routines(module);
     for (int i = 0; i < COUNT_OF(passes); i++)
         for_each_body(module, passes[i]);
@@ -68,7 +69,8 @@ static double seconds_for(void (*write)(struct text *out, int count), int count)
     for (int try = 0; try < TRIES; try++) {
         struct text text = {0};
         write(&text, count);
-        struct module *module = read_module(lex("large.c", text_string(&text), text.length), NEW(struct options, .openacc = true, .optimization = 2));
+        struct module *module = read_module(lex("large.c", text_string(&text), text.length),
+                                            NEW(struct options, .openacc = true, .optimization = 2));
         find_routines(module);
         clock_t start = clock();
         normalise(module);

@@ -17,6 +17,7 @@ HEAD = f"""#include <stddef.h>
 enum {{ ROWS = {ROWS}, WIDTH = {WIDTH} }};
 typedef struct {{ short a; unsigned b[2]; }} pair;
 typedef struct {{ pair p; signed char t; }} nest;
+typedef struct {{ short first, count, other; }} limits;
 typedef struct {{ int count, stride; const unsigned *data; }} view;
 static int at(int i, int j) {{ return i * 2 + j; }}
 static int clamp(int x, int n) {{ if (x < 0) return 0; if (x >= n) return n - 1; return x; }}
@@ -51,7 +52,18 @@ class Body:
 
     def tiny(self) -> str:
         """An int of less than 2^15."""
-        return self.pick(*NARROW, "i", "n", "p.a", "e.t", str(self.random.randint(0, 5)), *self.indices)
+        return self.pick(
+            *NARROW,
+            "i",
+            "n",
+            "p.a",
+            "e.t",
+            "g->first",
+            "g->count",
+            "g->other",
+            str(self.random.randint(0, 5)),
+            *self.indices,
+        )
 
     def signed(self) -> str:
         a, b, c = self.tiny(), self.tiny(), self.tiny()
@@ -99,7 +111,7 @@ class Body:
     def call(self) -> str:
         if not self.callees:
             return self.value()
-        return f"f{self.random.randrange(self.callees)}({self.tiny()} & 15, n, in, row)"
+        return f"f{self.random.randrange(self.callees)}({self.tiny()} & 15, n, g, in, row)"
 
     def store(self) -> str:
         number = self.pick(*INTS)
@@ -144,8 +156,8 @@ class Body:
     def header(self, j: str, kind: str) -> tuple[str, str, str, bool]:
         """A loop's start and end, its index as an int, and whether `continue` would skip its step."""
         first, bound = (
-            self.pick("0", "1", "(i & 1)"),
-            self.pick("3", "(n % 5)", "(i % 4)", "v.count", "(int)(row[5] & 3)"),
+            self.pick("0", "1", "(i & 1)", "g->first"),
+            self.pick("3", "(n % 5)", "(i % 4)", "v.count", "g->count", "(int)(row[5] & 3)"),
         )
         ahead = f"({first} + {self.pick('2', '(n % 3)')})"
         step = self.pick(f"{j}++", f"++{j}", f"{j} += 2", f"{j} = {j} + 1", f"{j} = 3 + {j}", f"{j} += n % 2 + 1")
@@ -228,13 +240,17 @@ class Body:
 
 def callee(random: Random, number: int) -> str:
     body = Body(random, min(number, 2), returns=True).text(2, 2)
-    return f"static unsigned f{number}(int i, int n, const unsigned *in, unsigned *row)\n{{\n{LOCALS}\n{body}\nreturn h;\n}}\n"
+    return f"static unsigned f{number}(int i, int n, const limits *g, const unsigned *in, unsigned *row)\n{{\n{LOCALS}\n{body}\nreturn h;\n}}\n"
 
 
 def region(random: Random, number: int) -> str:
     directive = random.choice(DIRECTIVES)
     is_acc, body = directive.startswith("acc"), Body(random, CALLEES, returns=False).text(3, 4)
-    data = "copyin(in[0:WIDTH]) copy(out[0:ROWS*WIDTH])" if is_acc else "map(in[0:WIDTH], out[0:ROWS*WIDTH])"
+    data = (
+        "copyin(in[0:WIDTH], g[0:1]) copy(out[0:ROWS*WIDTH])"
+        if is_acc
+        else "map(g[0:1], in[0:WIDTH], out[0:ROWS*WIDTH])"
+    )
     outside, inside = (LOCALS, "") if is_acc and random.random() < 0.5 else ("", LOCALS)
     if outside and "parallel" in directive:
         data += " private(c, s, x, y, u, h, z, j0, j1, j2)"
@@ -243,7 +259,7 @@ def region(random: Random, number: int) -> str:
     if directive == "acc kernels":
         loop = random.choice([loop, f"{{ i = 0; while (i != ROWS) {{\n{turn}\ni++; }} }}"])
     last = "i" if directive == "acc kernels" and random.random() < 0.5 else "0"
-    return f"""static int region{number}(int n, unsigned *in, unsigned *out)
+    return f"""static int region{number}(int n, limits *g, unsigned *in, unsigned *out)
 {{
 int i; {outside}
 #pragma {directive} {data}
@@ -262,12 +278,12 @@ def generate_spellings(seed: int) -> str:
 int main(void)
 {{
 static unsigned in[WIDTH], out[ROWS * WIDTH];
-int (*regions[])(int, unsigned *, unsigned *) = {{{regions}}};
+int (*regions[])(int, limits *, unsigned *, unsigned *) = {{{regions}}};
 for (int r = 0; r < {REGIONS}; r++)
     for (int n = 0; n < 9; n += 1 + n / 2) {{
         for (int k = 0; k < ROWS * WIDTH; k++)
             out[k] = in[k % WIDTH] = k * 2654435761U >> 7;
-        unsigned sum = (unsigned)regions[r](n, in, out);
+        unsigned sum = (unsigned)regions[r](n, &(limits){{n % 3, (n + 1) % 4, 9}}, in, out);
         for (int k = 0; k < ROWS * WIDTH; k++)
             sum = sum * 33 + out[k];
         printf("region%d, n = %d: %u\\n", r, n, sum);

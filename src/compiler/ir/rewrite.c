@@ -118,7 +118,7 @@ static bool same_payload(const struct expr *a, const struct expr *b)
     case EXPR_BINARY:
     case EXPR_UPDATE:
     case EXPR_STEP:
-        return a->op == b->op && a->is_postfix == b->is_postfix;
+        return a->op == b->op && a->is_postfix == b->is_postfix && a->type->kind == b->type->kind;
     case EXPR_STRING:
     case EXPR_SIZEOF:
     case EXPR_COMPOUND:

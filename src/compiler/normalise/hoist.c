@@ -5,8 +5,9 @@
  * becomes
  *     nx = p->nx;  u = 0 < nx ? g->u : 0;  for (j = 0; j < nx; j++) sum += u[j];
  *
- * Where a kernel is one parallel loop, such loads become its parameters: each thread makes them on entry, and later passes
- * take them for arguments. A load moves only if the loop would certainly have made it, so nothing new can fault. */
+ * Where a kernel is one parallel loop, such loads become its parameters: each thread makes them on entry, and later
+ * passes take them for arguments. A load moves only if the loop would certainly have made it, so nothing new can fault.
+ */
 #include "ir/loop.h"
 #include "ir/tree.h"
 #include "normalise/body.h"
@@ -16,8 +17,9 @@ enum { MOST_HOISTED = 24 }; /* each may take a register */
 
 struct hoister {
     struct loop_changes changes;
-    struct stmt *loop, *before;
+    struct stmt *before;
     struct expr *condition; /* under which the code at hand runs at least once; or null */
+    struct stmt *scope;     /* what runs only under that condition, or else the whole loop */
     bool takes_elements;
     bool makes_parameters;
 };
@@ -93,8 +95,8 @@ static void move_load(struct hoister *h, const struct expr *load)
     if (h->condition)
         value = build_choice(clone_expr(h->condition), value, build_integer(0, INT_TYPE, load->first));
     append(h->before, new_declaration(variable, value));
-    visit_stmt(h->loop,
-               &(struct visitor){replace_in_construct, replace_read, &(struct replacement){clone_expr(load), variable}});
+    visit_stmt(h->scope, &(struct visitor){replace_in_construct, replace_read,
+                                           &(struct replacement){clone_expr(load), variable}});
 }
 
 static void hoist_from(struct hoister *h, struct expr *expr, bool is_read)
@@ -111,46 +113,44 @@ static void hoist_from(struct hoister *h, struct expr *expr, bool is_read)
 
 static void hoist_from_body(struct hoister *h, struct stmt *body);
 
-/* Adds to the condition that the dimension is not empty. False if that cannot be told beforehand. */
-static bool enter(struct hoister *h, const struct dimension *dimension)
+/* The body runs if no dimension is empty, which must be known beforehand. */
+static void hoist_from_turns(const struct hoister *outer, dimension_list nest, struct stmt *body)
 {
-    long always;
-    struct expr *runs = build_binary(dimension->test, clone_expr(dimension->first), clone_expr(dimension->bound));
-    if (!keeps_value(&h->changes, runs) || (h->makes_parameters && uses_global(h->changes.body, runs)))
-        return false;
-    if (!constant_integer(runs, &always) || !always)
-        h->condition = build_both(clone_expr(h->condition), runs);
-    return true;
+    struct hoister h = *outer;
+    LIST_EACH(dimension, nest) {
+        long always;
+        struct expr *runs = build_binary(dimension->test, clone_expr(dimension->first), clone_expr(dimension->bound));
+        if (!keeps_value(&h.changes, runs) || (h.makes_parameters && uses_global(h.changes.body, runs)))
+            return;
+        if (!constant_integer(runs, &always) || !always) {
+            h.condition = build_both(clone_expr(h.condition), runs);
+            h.scope = body;
+        }
+    }
+    hoist_from_body(&h, body);
 }
 
-/* The test is made at least once. The body runs if that first test holds. */
+/* The starts and the test are evaluated at least once. */
 static void hoist_from_loop(struct hoister *h, struct stmt *loop)
 {
     struct dimension header;
-    struct expr *outer = h->condition;
     bool is_countable = !loop->is_uncounted && !loop_read_header(loop, &header);
+    if (is_countable)
+        hoist_from(h, header.first, true);
     h->takes_elements = is_countable;
     hoist_from(h, loop->kind == STMT_DO ? NULL : loop->expr, true);
     h->takes_elements = false;
-    if (is_countable && enter(h, &header))
-        hoist_from_body(h, loop->body);
-    h->condition = outer;
+    if (is_countable)
+        hoist_from_turns(h, (dimension_list){&header, 1, 1}, loop->body);
 }
 
 static void hoist_from_nest(struct hoister *h, struct stmt *loop)
 {
-    struct expr *outer = h->condition;
-    bool is_entered = true;
     LIST_EACH(dimension, loop->construct->nest) {
-        if (!is_entered)
-            break;
         hoist_from(h, dimension->first, true);
         hoist_from(h, dimension->bound, true);
-        is_entered = enter(h, dimension);
     }
-    if (is_entered)
-        hoist_from_body(h, loop->body);
-    h->condition = outer;
+    hoist_from_turns(h, loop->construct->nest, loop->body);
 }
 
 static void hoist_from_body(struct hoister *h, struct stmt *body)
@@ -183,7 +183,8 @@ static void hoist_in(struct stmt *stmt, void *context)
 {
     const struct body *body = context;
     if (is_plain_loop(stmt) && has_quiet_starts(stmt) && !has_entries(stmt) && !holds_construct(stmt, ~0U)) {
-        struct hoister h = {.changes = changes_in(body, stmt), .loop = stmt, .before = new_stmt(STMT_BLOCK, stmt->first)};
+        struct hoister h = {
+            .changes = changes_in(body, stmt), .scope = stmt, .before = new_stmt(STMT_BLOCK, stmt->first)};
         hoist_from_loop(&h, stmt);
         if (h.before->children.count) {
             struct stmt *loop = moved(stmt);
@@ -209,7 +210,10 @@ static void make_parameters(struct body *body)
     struct stmt *loop = sole_statement(body->tree);
     if (!is_construct(loop, CONSTRUCT_LOOP))
         return;
-    struct hoister h = {.changes = changes_in(body, loop), .loop = loop, .before = new_stmt(STMT_BLOCK, loop->first), .makes_parameters = true};
+    struct hoister h = {.changes = changes_in(body, loop),
+                        .scope = loop,
+                        .before = new_stmt(STMT_BLOCK, loop->first),
+                        .makes_parameters = true};
     if (!declares_extent(h.changes.uses))
         hoist_from_nest(&h, loop);
     body->kernel->parameters = h.before->children;

@@ -11,6 +11,8 @@
 #include "normalise/body.h"
 #include "normalise/normalise.h"
 
+#include <stdlib.h>
+
 enum { LONGEST_STEP = 64 };
 
 struct counter {
@@ -90,18 +92,23 @@ static struct expr *advanced(const struct counter *counter, struct expr *turns, 
     return as_operand(build_binary(OP_ADD, use(counter->variable), distance), type);
 }
 
-/* How far `value` lies from the dimension's start, in the direction of its step. */
-static struct expr *distance_to(const struct dimension *dimension, struct expr *value)
+/* How far `value` lies from the dimension's start, in the direction of its step. An int that counts each step fits that
+ * distance. */
+static struct expr *distance_to(const struct counter *counter, const struct dimension *dimension, struct expr *value)
 {
     struct expr *first = clone_expr(dimension->first);
+    bool is_narrow = counter->is_subscript && type_size(counter->variable->type) == sizeof(int) &&
+                     labs(dimension->step->integer) == 1;
+    if (!is_narrow && type_size(value->type) < (long)sizeof(long))
+        value = as_long(value);
     return dimension->step->integer > 0 ? build_binary(OP_SUBTRACT, value, first)
                                         : build_binary(OP_SUBTRACT, first, value);
 }
 
 static struct expr *value_in_turn(const struct counter *counter, const struct dimension *dimension)
 {
-    long stride = dimension->step->integer > 0 ? dimension->step->integer : -dimension->step->integer, amount;
-    struct expr *distance = distance_to(dimension, use(dimension->index));
+    long stride = labs(dimension->step->integer), amount;
+    struct expr *distance = distance_to(counter, dimension, use(dimension->index));
     if (constant_integer(counter->amount, &amount) && amount % stride == 0)
         return advanced(counter, distance, build_long(amount / stride, distance->first));
     distance = build_binary(OP_DIVIDE, distance, build_integer(stride, distance->type, distance->first));
@@ -110,7 +117,8 @@ static struct expr *value_in_turn(const struct counter *counter, const struct di
 
 static struct stmt *catching_up(const struct counter *counter, const struct dimension *dimension)
 {
-    struct expr *end = end_of_range(dimension), *count = end ? distance_to(dimension, end) : dimension_count(dimension);
+    struct expr *end = end_of_range(dimension),
+                *count = end ? distance_to(counter, dimension, end) : dimension_count(dimension);
     struct stmt *update =
         new_expression(build_assign(use(counter->variable), advanced(counter, count, clone_expr(counter->amount))));
     if (is_harmless(new_expression(counter->amount)))
