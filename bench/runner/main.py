@@ -36,6 +36,7 @@ import kernels
 import nvptx
 import observe
 import shared
+import spellings
 import spread
 from host import Host, applications, textbook
 from measure import BenchError, Program, Result, gpu_name
@@ -45,6 +46,7 @@ from report import application_table, chart, textbook_table
 HOST_PARTS = ("applications", "dialects", "textbook", "dense")
 # The parts that compare something other than one loop, each with its heading.
 PARTS = {
+    "spellings": ("Equivalent spellings", spellings.section),
     "compile": ("Compile time", compile_time.section),
     "nvptx": ("GPU: gcc's nvptx offloading", nvptx.section),
     "cluster": ("Two ranks", cluster.section),

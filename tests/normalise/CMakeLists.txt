@@ -8,3 +8,5 @@ if(NOT Python3_FOUND)
   return()
 endif()
 
+set(python ${Python3_EXECUTABLE} -B)
+add_test(NAME normalise/passes COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/passes.py ${PROJECT_BINARY_DIR})

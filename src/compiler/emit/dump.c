@@ -152,6 +152,8 @@ void emit_ir(struct module *module, struct text *out)
     }
     LIST_EACH(entry, module->kernels) {
         const struct kernel *kernel = *entry;
+        if (kernel->parameters.count)
+            dump_tree(&printer, "parameters", &(struct stmt){.kind = STMT_BLOCK, .children = kernel->parameters});
         dump_tree(&printer, arena_format("kernel %s", kernel->name), kernel->body);
         dump_forms(&printer, "", kernel->cpu.body, kernel->gpu.body, kernel->entries);
         dump_forms(&printer, "finish ", kernel->cpu.finish, kernel->gpu.finish, kernel->finishes);

@@ -152,6 +152,7 @@ static bool use_own_counter(struct expr *expr, void *counters)
 
 struct derivation {
     struct body *body;
+    symbol_map subscripts; /* the counters that inner loops have shown to be such */
     bool has_changed;
 };
 
@@ -182,6 +183,9 @@ static void derive_in_loop(struct stmt *out, struct stmt *loop, void *context)
             overwrite(first, use(append_variable(out, "first", clone_expr(first))));
             append(out, loop);
         }
+        counter->is_subscript |= symbol_map_find(&d->subscripts, counter->variable) != NULL;
+        if (counter->is_subscript)
+            symbol_map_set(&d->subscripts, counter->variable, counter);
         counter->own = new_variable(counter->variable->name, counter->variable->type, counter->variable->token);
         append(turn, new_declaration(counter->own, value_in_turn(counter, &dimension)));
         append(out, catching_up(counter, &dimension));
