@@ -222,6 +222,7 @@ static void check_dependences(void)
     check_dependence(OVER_J "a[j] = r[j];", 0, 0, false);
     check_dependence("a = r; " OVER_J "a[j] = r[j];", 0, 0, true);
     check_dependence(OVER_J "{ static int t[1]; f[j] = t[0]++; }", ANY, 1, false);
+    check_dependence(OVER_J "for (int k = 0; k <= 8; k++) grid[j][k]++;", ANY, 1, false);
     check_dependence(OVER_J "{ int *p = &m; *p = j; }", ANY, 1, false);
     check_dependence(OVER_J "{ int *p = &grid[0][0]; grid[1][j + 1] = p[8 + j]; }", BACKWARD, 1, false);
 }

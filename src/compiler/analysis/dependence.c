@@ -391,6 +391,24 @@ static bool is_private(const struct stmt *loop, const struct access *access)
     return false;
 }
 
+/* C keeps an inner subscript within its row, but programs that walk on into the next row are common enough. */
+static bool plainly_leaves_row(const struct access *access)
+{
+    for (int i = 1; i < access->subscripts.count; i++) {
+        const struct subscript *subscript = &access->subscripts.items[i];
+        long row, element, end;
+        if (!poly_is_constant(subscript[-1].element_bytes, &row) ||
+            !poly_is_constant(subscript->element_bytes, &element) || element <= 1 || row <= element ||
+            access->conditions)
+            continue;
+        struct footprint range = footprint_of(access, *subscript, NULL, 0);
+        if ((poly_is_constant(range.low, &end) && end < 0) ||
+            (poly_is_constant(range.high, &end) && end >= row / element))
+            return true;
+    }
+    return false;
+}
+
 struct dependence loop_dependence(struct stmt *loop, struct stmt *context, const struct options *options)
 {
     struct proof proof = {0};
@@ -398,9 +416,11 @@ struct dependence loop_dependence(struct stmt *loop, struct stmt *context, const
     if (!nest.count)
         add_dependence(&proof, unknown, "it changes its own index");
     access_list shared = {0};
-    LIST_EACH(access, accesses_in_part(context, loop))
+    LIST_EACH(access, accesses_in_part(context, loop)) {
+        access->may_leave_row |= plainly_leaves_row(access);
         if (!is_private(loop, access))
             LIST_PUSH(shared, *access);
+    }
     array_list arrays = arrays_of(shared);
     LIST_EACH(array, arrays)
         LIST_EACH(dimension, nest)
