@@ -49,12 +49,13 @@ static const struct pass {
     {"resumable", .run = make_threads_resumable},     /* threads that wait become coroutines */
     {"built-ins", .run = resolve_built_ins},          /* threadIdx and shared variables */
     {"routines", .run = find_routines},               /* what device code calls */
+    {"orphans", .run = check_orphaned_loops},         /* loops that no device runs */
     {"offloaded", .run = find_offloaded_code},        /* what Intel's regions call */
     {"gpu-arithmetic", .run = follow_gpu_arithmetic}, /* where C leaves results undefined */
     {"block-shapes", .run = specialise_block_shapes}, /* a version for a constant block */
     {"thread-groups", .run = split_thread_indices},   /* threadIdx.x / 16 and % 16 */
     {"shared", .run = redirect_shared_variables},     /* shared globals, through pointers */
-    {"pointers", .run = classify_pointers},           /* which may be ends, and which are stored */
+    {"directions", .run = find_pointer_directions},   /* which pointers may be ends */
     {"inline", .run = inline_routines},               /* callees into their callers */
 
     {"jumps", .on_body = structure_jumps},                    /* forward gotos into branches */
@@ -63,6 +64,7 @@ static const struct pass {
     {"aggregates", .on_body = replace_aggregates},            /* small arrays and structs into scalars */
     {"induction", .on_body = substitute_induction_variables}, /* walks into subscripts */
 
+    {"stored", .run = list_stored_pointers},        /* those that sim can trap */
     {"loops", .run = settle_loops},                 /* scalars, reductions and proofs */
     {"unflatten", .on_body = unflatten_loops},      /* loops that divide their index */
     {"extents", .run = infer_extents},              /* of pointers without a clause */

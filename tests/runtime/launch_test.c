@@ -164,7 +164,7 @@ static void cpu_shapes(void)
 static ferry_dispatch on_gpu(unsigned flags, bool is_gpu, ferry_call call)
 {
     call.arguments = &frame;
-    ferry_gpu_needs needs = {.kernel_flags = flags, .language = FERRY_CUDA, .max_threads = 1024};
+    ferry_gpu_needs needs = {.kernel_flags = flags, .language = FERRY_CUDA, .has_warps = true, .max_threads = 1024};
     needs.arena_bytes = call.gpu[FERRY_CUDA].thread_bytes ? 20 : 0;
     return ferry_shape_gpu(&needs, &call, &(ferry_device_info){.is_gpu = is_gpu, .cores = 10, .memory_bytes = 1 << 30});
 }

@@ -6,8 +6,10 @@
 
 /* Finds and lowers the functions that device code reaches. Afterwards each has facts->code. */
 void find_routines(struct module *module);
-/* Finds the direction of each region's pointers, and lists the stored pointers that it can only follow. */
-void classify_pointers(struct module *module);
+/* Finds which way each region counts from its pointers, as the source spells it. */
+void find_pointer_directions(struct module *module);
+/* Lists the stored pointers that a region can follow, but whose values it cannot see. */
+void list_stored_pointers(struct module *module);
 /* Gives pointers that have no clause an extent, where the loops show it. */
 void infer_extents(struct module *module);
 /* Privatises scalars, finds reductions, and settles each loop that needs proof. Afterwards every CONSTRUCT_LOOP is

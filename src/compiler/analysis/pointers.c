@@ -86,6 +86,12 @@ static void find_directions(struct region *region, usage uses)
     }
 }
 
+void find_pointer_directions(struct module *module)
+{
+    LIST_EACH(action, module->regions)
+        find_directions((*action)->region, usage_of((*action)->region->body));
+}
+
 /* ---- Stored pointers ---- */
 
 struct sight {
@@ -220,14 +226,13 @@ static bool may_allocate(const struct module *module)
     return found;
 }
 
-void classify_pointers(struct module *module)
+void list_stored_pointers(struct module *module)
 {
-    bool lists_stored = !module->is_managed && !may_allocate(module);
-    LIST_EACH(entry, module->regions) {
-        struct action *action = *entry;
-        struct region *region = action->region;
-        find_directions(region, usage_of(region->body));
-        if (lists_stored && !action->request && !sees_pointer_values(region->body, NULL, &(symbol_list){0}))
-            visit_stmt(region->body, &(struct visitor){.expr = add_stored_pointer, .context = action});
+    if (module->is_managed || may_allocate(module))
+        return;
+    LIST_EACH(action, module->regions) {
+        struct stmt *body = (*action)->region->body;
+        if (!(*action)->request && !sees_pointer_values(body, NULL, &(symbol_list){0}))
+            visit_stmt(body, &(struct visitor){.expr = add_stored_pointer, .context = *action});
     }
 }

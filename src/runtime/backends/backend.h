@@ -17,8 +17,6 @@ typedef struct ferry_program ferry_program;
 typedef struct ferry_entry ferry_entry; /* a kernel of a program, which owns it */
 typedef struct ferry_mark ferry_mark;   /* a point in a queue, and the time at which the queue passed it */
 
-enum { FERRY_RUNS_CPU_CODE = -1 };
-
 typedef struct ferry_device_info {
     char name[128], vendor[64], driver[64];
     bool is_gpu;
@@ -101,9 +99,10 @@ typedef struct ferry_backend {
     int language; /* which of a module's GPU texts it compiles; only an index */
 
     /* Capabilities. Policy asks for these, and never which back end it has. */
-    bool runs_cpu_code; /* on threads of this process; it has no language, and none of the next five */
+    bool runs_cpu_code; /* on threads of this process; it has no language, and none of the next six */
     bool allows_recursion;
     bool finishes_in_one_launch; /* see FERRY_KERNEL_SELF_FINISH */
+    bool has_warps;              /* its text can share an iteration among a warp's threads */
     bool specialises_pointers;   /* its variants gain from knowing that pointers are apart, aligned or constant */
     bool loads_images;           /* those that ferrycc embeds */
     bool emulates_grids;         /* a hand-written kernel's blocks need not fit its own */

@@ -149,13 +149,13 @@ static size_t lanes_on(const ferry_gpu_needs *needs, const ferry_call *call, con
 {
     if (call->lanes > WARP)
         return info->is_gpu ? threads : 1;
-    return call->lanes && needs->language == FERRY_CUDA ? (size_t)call->lanes : 1;
+    return call->lanes && needs->has_warps ? (size_t)call->lanes : 1;
 }
 
 /* A gang holds whole groups, whose size is a power of two. */
 static size_t fit_groups(const ferry_gpu_needs *needs, const ferry_call *call, size_t threads)
 {
-    if (needs->language == FERRY_CUDA && (call->lanes > WARP || threads < (size_t)call->lanes))
+    if (needs->has_warps && (call->lanes > WARP || threads < (size_t)call->lanes))
         return (size_t)call->lanes;
     while (threads & (threads - 1))
         threads &= threads - 1;

@@ -24,6 +24,7 @@ extern const int ferry_gang_sizes[FERRY_GANG_SIZES];
 typedef struct ferry_gpu_needs {
     unsigned kernel_flags;
     int language, max_threads;
+    bool has_warps;
     ferry_size arena_bytes;
     int width;                            /* a thread runs this many iterations at a time; 0 means 1 */
     int resident_gangs[FERRY_GANG_SIZES]; /* how many of each size a core holds; 0 if unknown */

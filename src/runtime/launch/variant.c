@@ -167,6 +167,7 @@ static ferry_gpu_needs needs_of(const ferry_plan *plan, ferry_entry *entry, int 
     const ferry_device *device = plan->device;
     ferry_gpu_needs needs = {.kernel_flags = plan->kernel->gpu_flags,
                              .language = device->backend->language,
+                             .has_warps = device->backend->has_warps,
                              .max_threads = max_threads,
                              .arena_bytes = plan->arena_bytes,
                              .width = width};

@@ -8,11 +8,16 @@ struct list {
     int count, *items;
 };
 
+static void clear_one(struct list *list, int i)
+{
+    list->items[i] = 0;
+}
+
 static void clear(struct list *list)
 {
 #pragma acc parallel loop copy(list [0:1])
     for (int i = 0; i < list->count; i++)
-        list->items[i] = 0;
+        clear_one(list, i);
 }
 
 int main(void)

@@ -62,14 +62,13 @@ ferry_status ferry_cpu_mark_seconds(ferry_mark *from, ferry_mark *to, double *ou
 void ferry_cpu_mark_destroy(ferry_mark *mark);
 
 /* Every entry of a back end but `name`, `describe` and `open`. */
-#define FERRY_CPU_MECHANISMS                                                                                         \
-    .language = FERRY_RUNS_CPU_CODE, .runs_cpu_code = true, .reaches_pinned_memory = true, .count = ferry_cpu_count, \
-    .close = ferry_cpu_close, .allocate = ferry_cpu_allocate, .release = ferry_cpu_release,                          \
-    .queue_create = ferry_cpu_queue_create, .queue_destroy = ferry_cpu_queue_destroy, .copy = ferry_cpu_copy,        \
-    .launch = ferry_cpu_launch, .follow = ferry_cpu_follow, .wait = ferry_cpu_wait, .poll = ferry_cpu_poll,          \
-    .fill = ferry_cpu_fill, .connect = ferry_cpu_connect, .export_memory = ferry_cpu_export,                         \
-    .import_memory = ferry_cpu_import, .forget_import = ferry_cpu_forget_import, .mark = ferry_cpu_mark,             \
-    .mark_follow = ferry_cpu_mark_follow, .mark_wait = ferry_cpu_mark_wait, .mark_seconds = ferry_cpu_mark_seconds,  \
-    .mark_destroy = ferry_cpu_mark_destroy
+#define FERRY_CPU_MECHANISMS                                                                                  \
+    .runs_cpu_code = true, .reaches_pinned_memory = true, .count = ferry_cpu_count, .close = ferry_cpu_close, \
+    .allocate = ferry_cpu_allocate, .release = ferry_cpu_release, .queue_create = ferry_cpu_queue_create,     \
+    .queue_destroy = ferry_cpu_queue_destroy, .copy = ferry_cpu_copy, .launch = ferry_cpu_launch,             \
+    .follow = ferry_cpu_follow, .wait = ferry_cpu_wait, .poll = ferry_cpu_poll, .fill = ferry_cpu_fill,       \
+    .connect = ferry_cpu_connect, .export_memory = ferry_cpu_export, .import_memory = ferry_cpu_import,       \
+    .forget_import = ferry_cpu_forget_import, .mark = ferry_cpu_mark, .mark_follow = ferry_cpu_mark_follow,   \
+    .mark_wait = ferry_cpu_mark_wait, .mark_seconds = ferry_cpu_mark_seconds, .mark_destroy = ferry_cpu_mark_destroy
 
 #endif

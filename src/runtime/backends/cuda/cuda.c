@@ -287,6 +287,7 @@ const ferry_backend ferry_cuda_backend = {
     .language = FERRY_CUDA,
     .allows_recursion = true,
     .finishes_in_one_launch = true,
+    .has_warps = true,
     .specialises_pointers = true,
     .loads_images = true,
     .reaches_pinned_memory = true,
