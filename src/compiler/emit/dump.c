@@ -24,10 +24,14 @@ void dump_construct(struct printer *printer, struct stmt *stmt)
                                         [CONSTRUCT_BROADCAST] = "broadcast",
                                         [CONSTRUCT_LAUNCH] = "launch"};
     const struct construct *construct = stmt->construct;
+    static const char *const instructions[] = {
+        [ATOMIC_BY_SWAPPING] = "", [ATOMIC_ADD] = " add", [ATOMIC_AND] = " and", [ATOMIC_OR] = " or",
+        [ATOMIC_XOR] = " xor",     [ATOMIC_MIN] = " min", [ATOMIC_MAX] = " max", [ATOMIC_EXCHANGE] = " exchange"};
     put_indent(printer);
     put(printer, "$s$s$s$s$s", names[construct->kind], construct->levels & LEVEL_GANG ? " gang" : "",
         construct->levels & LEVEL_THREAD ? " thread" : "", construct->levels & LEVEL_VECTOR ? " vector" : "",
         construct->is_free ? " free" : "");
+    put(printer, "$s$s", instructions[construct->instruction], construct->has_lane_groups ? " in groups" : "");
     put(printer, construct->kernel ? " $s" : "", construct->kernel ? construct->kernel->name : NULL);
     put(printer, construct->text ? " \"$s\"" : "", construct->text);
     LIST_EACH(loop, construct->nest)

@@ -8,7 +8,7 @@
  *     loop thread (b) { if (counts[b]) atomic bins[b] += counts[b]; }
  *
  * Only sums of integers are taken, whose result does not depend on the order. */
-#include "analysis/analysis.h"
+#include "analysis/effects.h"
 #include "c/diagnostic.h"
 #include "gpu/gpu.h"
 #include "ir/private.h"
@@ -174,14 +174,16 @@ static void count_in_block(struct scheduler *scheduler, const struct histogram *
 }
 
 /* Returns the bytes of shared memory that it takes. */
-static long privatise(struct scheduler *scheduler, const struct capture *capture, long room)
+static long privatise(struct scheduler *scheduler, const struct capture *capture, private_list reductions, long room)
 {
     struct stmt *loop = scheduler->body;
     struct histogram h = histogram_in(capture->symbol);
     if (!h.array || usage_find(usage_of(loop), h.array).is_written)
         return 0;
     visit_stmt(loop->body, &(struct visitor){.stmt = find_atomic, .context = &h});
-    long bins = length_of(&h, capture->anchor && h.array->type->kind == TYPE_POINTER ? capture->anchor : use(h.array));
+    const struct private_item *reduction = find_private(reductions, h.array);
+    struct expr *section = reduction ? reduction->item : capture->anchor;
+    long bins = length_of(&h, section && h.array->type->kind == TYPE_POINTER ? section : use(h.array));
     long bytes = (bins ? bins : BINS_IF_UNKNOWN) * type_size(h.type);
     /* Any other kind of atomic might be how one iteration learns of another's addition. */
     if (!h.additions.count || h.atomics || h.additions.count != count_mentions(loop, h.array) || bytes > room)
@@ -195,15 +197,15 @@ void privatise_histograms(struct scheduler *scheduler)
     struct stmt *loop = scheduler->body;
     if (!scheduler->whole || !scheduler->whole->forks)
         return;
-    private_list kept = {0};
-    LIST_EACH(item, loop->construct->privates)
+    private_list all = loop->construct->privates, kept = {0};
+    LIST_EACH(item, all)
         if (!reduce_by_atomics(scheduler->kernel, loop, item))
             LIST_PUSH(kept, *item);
     loop->construct->privates = kept;
     if (!holds_construct(loop, 1U << CONSTRUCT_ATOMIC) || holds_construct(loop, 1U << CONSTRUCT_CRITICAL) ||
-        !has_only_pure_calls(loop))
+        (effects_of_calls(loop).kinds & ~EFFECT_OTHER))
         return;
     long room = MOST_BYTES;
     LIST_EACH(capture, scheduler->kernel->captures)
-        room -= privatise(scheduler, capture, room);
+        room -= privatise(scheduler, capture, all, room);
 }

@@ -30,7 +30,6 @@ struct label_facts {
 struct predicator {
     struct device_function *function;
     int language;
-    struct stmt *root;
     struct stmt *out;
     struct stmt *piece; /* statements that wait for their guard */
     struct symbol *piece_end;
@@ -66,7 +65,7 @@ static struct stmt *skip_to(long place, const struct token *at)
 static struct symbol *add_variable(struct predicator *p, const char *name, const struct type *type,
                                    enum memory_space space)
 {
-    struct symbol *variable = new_variable(name, type, p->root->first);
+    struct symbol *variable = new_variable(name, type, p->out->first);
     LIST_PUSH(p->function->homes, (struct home){variable, .space = space});
     append(p->out, new_declaration(variable, NULL));
     return variable;
@@ -314,8 +313,7 @@ static void predicate_fork(struct predicator *p, struct stmt *stmt)
     for_all(p, set(INTRINSIC_SKIP, use(outer)));
     p->in_fork = false;
     p->may_skip = may_skip;
-    if (stmt != p->root)
-        barrier(p, at);
+    barrier(p, at);
 }
 
 static void combine_in_turns(struct predicator *p, struct stmt *merge)
@@ -423,13 +421,15 @@ static void predicate_function(struct device_function *function, const struct ke
             language == FERRY_OPENCL && kernel->follows_source ? find_busy_wait(kernel->body) : NULL;
         if (wait)
             set_obstacle(function, wait, "a loop in which one thread may wait for another");
-        struct predicator p = {.function = function, .language = language, .root = sole_statement(body)};
+        struct predicator p = {.function = function, .language = language};
         function->body = p.out = new_stmt(STMT_BLOCK, at);
         visit_stmt(body, &(struct visitor){.stmt = count_jump, .context = &p});
         struct expr *thread = build_intrinsic(INTRINSIC_GPU_THREAD, at);
         append(p.out, set(INTRINSIC_SKIP, build_choice(thread, number(IDLE, at), number(0, at))));
         predicate(&p, body);
         flush(&p);
+        if (is_construct(p.out->children.items[p.out->children.count - 1], CONSTRUCT_BARRIER))
+            p.out->children.count--; /* the kernel's end is one */
     }
 }
 

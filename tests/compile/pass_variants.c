@@ -1,0 +1,16 @@
+// In a kernel that reduces, a variant may read its inputs through the read-only cache.
+// flags: -O2 --dump-after=levels,variants
+// CHECK: after levels:
+// CHECK: on a GPU
+// CHECK: sum += a[i];
+// CHECK: after variants:
+// CHECK: on a GPU
+// CHECK: sum += (@read_only_load(a[i]));
+float total(int n, const float *a)
+{
+    float sum = 0;
+#pragma acc parallel loop copyin(a[:n]) reduction(+ : sum)
+    for (int i = 0; i < n; i++)
+        sum += a[i];
+    return sum;
+}
