@@ -94,6 +94,7 @@ static const struct pass {
     {"atomics", .gpu = select_atomics, .routines = true},
     {"schedule", .cpu = expand_for_cpu, .gpu = expand_for_gpu, .routines = true},
     {"thread-loops", .cpu = run_teams_as_loops, .routines = true},
+    {"vectorise", .cpu = vectorise_form, .routines = true},
 
     {"launches", .run = describe_launches},  /* what the runtime must know */
     {"placement", .run = place_variables},   /* in the memories of each device */

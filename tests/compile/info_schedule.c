@@ -1,10 +1,10 @@
 // -Minfo names the transformation that each loop gets.
 // flags: -O2 -Minfo
 // CHECK: fused with the one before it
-// CHECK: vectorised across its inner loops
-// CHECK: vectorised with several accumulators
+// CHECK: vectorised along 'j', 32 iterations at a time, keeping sums in registers
+// CHECK: vectorised along 'i', 32 iterations at a time
 // CHECK: runs in tiles of 64 by 64, and reads columns through a transposed copy
-// CHECK: prefetches its arrays
+// CHECK: prefetching its arrays
 // CHECK: counts into its own copy of 'counts'
 // CHECK: 'a' is staged in shared memory
 // CHECK: 'bin' is left to the hardware's cache

@@ -26,7 +26,12 @@ GENERATORS = {
 }
 
 
-def build_both(build: Path, seed: int, text: str, stem: Path) -> None:
+def vector_flags(seed: int) -> list[str]:
+    """Vector code whatever it costs: in the CPU's own instructions, and in portable ones at each width."""
+    return ["--force-vectors", *[[], [], [], *([f"--portable-vectors={size}"] for size in (16, 32, 64))][seed % 6]]
+
+
+def build_both(build: Path, seed: int, text: str, stem: Path, flags: list[str]) -> None:
     source, sequential = stem.with_suffix(".c"), stem.with_suffix(".sequential")
     source.parent.mkdir(exist_ok=True)
     source.write_text(text)
@@ -34,7 +39,7 @@ def build_both(build: Path, seed: int, text: str, stem: Path) -> None:
     checked = ["-fsanitize=undefined,float-cast-overflow", "-fsanitize-undefined-trap-on-error"]
     for command in (
         ["cc", *checked, source, "-o", sequential, "-lm"],
-        [build / "bin/ferrycc", "-O3" if seed // 2 % 2 else "-O2", "--verify-ir", source, "-o", stem],
+        [build / "bin/ferrycc", "-O3" if seed // 2 % 2 else "-O2", "--verify-ir", *flags, source, "-o", stem],
         [sequential],
     ):
         outcome = execute(command)
@@ -70,7 +75,7 @@ def main() -> None:
         name = next((name for name in GENERATORS if name != "seed" and getattr(arguments, name)), "seed")
         stem = build / "random" / f"{name}{seed}"
         if arguments.build:
-            build_both(build, seed, GENERATORS[name](seed), stem)
+            build_both(build, seed, GENERATORS[name](seed), stem, vector_flags(seed) if arguments.lanes else [])
         for devices in arguments.run:
             compare(build, stem, devices)
         print(f"seed {seed}: {'passed' if arguments.run else 'built'}", flush=True)

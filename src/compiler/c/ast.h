@@ -177,6 +177,7 @@ struct stmt {
     struct expr *expr, *step;
     struct stmt *body, *otherwise;
     stmt_list children;
+    float frequency;    /* how often `body` is expected to run for each run of a loop or an `if`; 0 if unknown */
     bool is_sequential; /* a loop that a directive keeps in order */
     bool is_uncounted;  /* a loop whose header may look counted, though its bound may move */
     struct symbol *symbol;

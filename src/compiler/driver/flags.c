@@ -169,6 +169,21 @@ static void note_parse_all(struct flag_reader *reader)
     reader->command.options.parse_all = true;
 }
 
+static void note_exact_math(struct flag_reader *reader)
+{
+    reader->command.options.exact_math = strcmp(reader->argument, "-Kieee") == 0;
+}
+
+static void note_forced_vectors(struct flag_reader *reader)
+{
+    reader->command.options.forces_vectors = true;
+}
+
+static void note_portable_vectors(struct flag_reader *reader)
+{
+    reader->command.options.portable_vector_bytes = (int)strtol(strchr(reader->argument, '=') + 1, NULL, 10);
+}
+
 static void note_verify(struct flag_reader *reader)
 {
     reader->command.options.verifies_ir = true;
@@ -237,6 +252,12 @@ static const struct flag flags[] = {
     {"--emit", OPTIONAL, .goal = GOAL_EMIT, .note = note_emit},
     {"--dump-after=", JOINED, .note = note_dump},
     {"--verify-ir", EXACT, .note = note_verify},
+    {"--force-vectors", EXACT, .note = note_forced_vectors},
+    {"--portable-vectors=16", EXACT, .note = note_portable_vectors},
+    {"--portable-vectors=32", EXACT, .note = note_portable_vectors},
+    {"--portable-vectors=64", EXACT, .note = note_portable_vectors},
+    {"-Kieee", EXACT, .note = note_exact_math},
+    {"-Knoieee", EXACT, .note = note_exact_math},
     {"--parse-all", EXACT, .note = note_parse_all},
     {"-Minfo", OPTIONAL, .note = note_info},
     {"-fopenacc", EXACT, .note = note_openacc},

@@ -3,19 +3,12 @@
 #include "emit/printer.h"
 #include "emit/variants.h"
 #include "ir/tree.h"
-
-#ifdef __x86_64__
-static const char *const cpu_targets[FERRY_CPU_LEVELS] = {NULL, "avx2,fma,bmi2",
-                                                          "avx2,fma,bmi2,avx512f,avx512vl,avx512dq,avx512bw"};
-enum { CPU_VERSIONS = FERRY_CPU_LEVELS };
-#else
-static const char *const cpu_targets[FERRY_CPU_LEVELS];
-enum { CPU_VERSIONS = 1 };
-#endif
+#include "target.h"
 
 const char *cpu_attributes(int level)
 {
-    return cpu_targets[level] ? arena_format("__attribute__((target(\"%s\"))) ", cpu_targets[level]) : "";
+    const char *features = cpu_features(level);
+    return features ? arena_format("__attribute__((target(\"%s\"))) ", features) : "";
 }
 
 /* OpenCL allows no pointer among a kernel's arguments, even in a struct. CUDA takes one there for a global address. */
@@ -144,7 +137,7 @@ struct piece print_kernel(struct output *output, const struct kernel *kernel, in
     }
     if (kernel->cpu.finish)
         print_cpu_kernel(&printer, kernel, &kernel->finishes[CPU_LANGUAGE], "_finish", FERRY_CPU_BASELINE);
-    *versions = kernel->widest_cpu < CPU_VERSIONS ? kernel->widest_cpu + 1 : CPU_VERSIONS;
+    *versions = kernel->widest_cpu < cpu_level_count() ? kernel->widest_cpu + 1 : cpu_level_count();
     struct device_function function = kernel->entries[CPU_LANGUAGE];
     struct stmt *unchecked = output->module->options->checks_mappings && kernel->region ? unchecked_body(kernel) : NULL;
     if (unchecked) {

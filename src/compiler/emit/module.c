@@ -7,12 +7,13 @@
 #include "emit/host.h"
 #include "ir/grid.h"
 #include "ir/tree.h"
+#include "vectorise/vectorise.h"
 
 #include <string.h>
 
 extern const char embedded_abi_h[], embedded_variant_inc[], embedded_grid_kernel_h[], embedded_active_set_h[],
-    embedded_spread_h[], embedded_cpu_inc[], embedded_lanes_inc[], embedded_x86_64_inc[], embedded_cuda_inc[],
-    embedded_opencl_inc[], embedded_gpu_inc[];
+    embedded_spread_h[], embedded_cpu_inc[], embedded_x86_64_inc[], embedded_cuda_inc[], embedded_opencl_inc[],
+    embedded_gpu_inc[];
 
 struct code {
     const char *name;
@@ -211,7 +212,7 @@ static void emit_preamble(struct assembler *a, struct text *out)
         add_without_directives(out, embedded_active_set_h);
     begin_device_arithmetic(a->module, out);
     add_without_directives(out, embedded_cpu_inc);
-    add_without_directives(out, embedded_lanes_inc);
+    text_add(out, vector_declarations(a->module));
 #ifdef __x86_64__
     add_without_directives(out, embedded_x86_64_inc);
 #endif

@@ -16,6 +16,7 @@
 #include "ir/loop.h"
 #include "ir/private.h"
 #include "ir/tree.h"
+#include "transform/transform.h"
 
 enum { LONG_TILE = 1024, SHORT_TILE = 256, MOST_STAGED_BYTES = 16 << 10 };
 
@@ -200,7 +201,7 @@ void stage_cached_sections(struct scheduler *scheduler)
         return;
     long tile_length = long_bytes <= MOST_STAGED_BYTES ? LONG_TILE : SHORT_TILE;
     struct stmt *block = new_stmt(STMT_BLOCK, stmt->first);
-    struct dimension tile = split_dimension(&loop->nest.items[0], tile_length, block);
+    struct dimension tile = split_dimension(&loop->nest.items[0], build_long(tile_length, block->first), block);
     LIST_EACH(stage, stages) {
         fill_copy(block, &tile, tile_length, stage);
         redirect_reads(stage, stmt->body);

@@ -14,6 +14,7 @@
 #include "ir/private.h"
 #include "ir/symbol_map.h"
 #include "ir/tree.h"
+#include "transform/transform.h"
 
 enum {
     FITS_REGISTERS = 16, /* elements, of which each thread may keep a copy */

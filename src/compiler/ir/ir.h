@@ -139,6 +139,8 @@ struct symbol_facts {
     enum intrinsic intrinsic;
     const char *host_spelling; /* printed in place of the name on the host */
     bool is_generated;
+    bool never_wraps;     /* a loop's index, computed from its position: no conversion in that loses anything */
+    bool is_private_copy; /* a pointer into a thread's copy of a section */
 
     bool is_resident; /* a variable with a copy on every device */
     bool is_linked;   /* a variable whose device copy exists only while it is mapped */

@@ -22,6 +22,14 @@ bool is_memory_place(const struct expr *expr)
     return expr->kind == EXPR_INDEX || expr->kind == EXPR_DEREFERENCE || expr->kind == EXPR_MEMBER;
 }
 
+enum operator opposite_comparison(enum operator op)
+{
+    static const enum operator opposites[] = {
+        [OP_LESS] = OP_GREATER_EQUAL, [OP_LESS_EQUAL] = OP_GREATER, [OP_GREATER] = OP_LESS_EQUAL,
+        [OP_GREATER_EQUAL] = OP_LESS, [OP_EQUAL] = OP_NOT_EQUAL,    [OP_NOT_EQUAL] = OP_EQUAL};
+    return opposites[op];
+}
+
 bool may_trap_in_division(const struct expr *expr)
 {
     long divisor;

@@ -316,6 +316,12 @@ struct expr *dimension_value(const struct dimension *dimension, struct expr *num
     return build_conversion(build_binary(OP_ADD, as_unsigned(first), offset), dimension->index->type);
 }
 
+bool counts_up_plainly(const struct dimension *dimension)
+{
+    return dimension->step->kind == EXPR_INTEGER && dimension->step->integer == 1 &&
+           type_is_signed(dimension->index->type) && type_size(dimension->index->type) >= 4;
+}
+
 bool dimension_mentions(const struct dimension *dimension, const struct symbol *symbol)
 {
     return expr_mentions(dimension->first, symbol) || expr_mentions(dimension->bound, symbol) ||

@@ -31,6 +31,8 @@ struct expr *dimension_count(const struct dimension *dimension);
 struct expr *end_of_range(const struct dimension *dimension);
 /* The index in iteration `number`. */
 struct expr *dimension_value(const struct dimension *dimension, struct expr *number);
+/* Whether its index is a signed int or long that rises by one. */
+bool counts_up_plainly(const struct dimension *dimension);
 bool dimension_mentions(const struct dimension *dimension, const struct symbol *symbol);
 /* An ordinary `for` that declares the index. */
 struct stmt *dimension_as_loop(const struct dimension *dimension, struct stmt *body);

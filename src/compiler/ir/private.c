@@ -91,8 +91,10 @@ static struct private_copy copy_section(struct expr *section, struct stmt *prolo
     struct expr *original = viewed_as(build_binary(OP_ADD, clone_expr(base), clone_expr(lower)), part);
 
     struct expr *start = build_decay(use(storage));
-    if (lower->kind != EXPR_INTEGER || lower->integer != 0)
+    if (lower->kind != EXPR_INTEGER || lower->integer != 0) {
         start = use(append_variable(prologue, name, build_binary(OP_SUBTRACT, start, lower)));
+        facts_of(start->symbol)->is_private_copy = true;
+    }
     if (base->type->kind != TYPE_ARRAY)
         start = build_conversion(start, base->type);
     else if (type_size(base->type) && type_size(base->type) == type_size(part))

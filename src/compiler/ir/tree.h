@@ -62,6 +62,8 @@ bool is_store(const struct expr *expr);
 bool is_conditional(const struct expr *expr);
 /* An element, a member, or what a pointer points to. */
 bool is_memory_place(const struct expr *expr);
+/* The comparison of integers that holds where `op` fails. */
+enum operator opposite_comparison(enum operator op);
 bool may_trap_in_division(const struct expr *expr);
 /* Whether running it with any values of its scalars can do no more than change those. */
 bool is_harmless(struct stmt *stmt);

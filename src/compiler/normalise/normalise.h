@@ -56,8 +56,4 @@ void simplify_values(struct stmt *block, const struct symbol *index);
 /* Whether the address of `place` is computed without loads from variables that `uses` does not change or declare. */
 bool has_steady_address(struct expr *place, usage uses);
 
-/* promote.c: an element that an inner loop keeps updating stays in a variable meanwhile. Returns what must be tested at
- * run time before the changed body runs, or null. */
-struct expr *promote_elements(const struct dimension *row, struct stmt *block, const struct options *options);
-
 #endif

@@ -9,19 +9,16 @@
 struct scheduler {
     const struct options *options;
     bool for_gpu;
-    struct kernel *kernel;          /* null for a routine */
-    struct kernel_form *form;       /* likewise */
-    const struct routine *routine;  /* or null */
-    struct stmt *body;              /* the form's copy of the source; passes overwrite this node */
-    struct stmt *root;              /* a block: the body, with what each gang does before and after it */
-    bool shows_threads;             /* the code can tell which threads and gangs run it */
-    const struct construct *whole;  /* the loop that is the whole kernel, or null */
-    const struct symbol *row_index; /* on a CPU, that of the rows of `whole` */
-    unsigned flags;                 /* FERRY_KERNEL_*, gathered on the way */
-    bool is_tiled;                  /* `whole` runs over tiles */
-    bool lanes_communicate;         /* on a GPU: one lane of a group may read what another wrote */
-    bool has_edges;                 /* some vector code has a scalar twin for the edges of arrays */
-    struct expr *may_stream;        /* if set: the rows of `whole` store past the caches only when this holds */
+    struct kernel *kernel;         /* null for a routine */
+    struct kernel_form *form;      /* likewise */
+    const struct routine *routine; /* or null */
+    struct stmt *body;             /* the form's copy of the source; passes overwrite this node */
+    struct stmt *root;             /* a block: the body, with what each gang does before and after it */
+    bool shows_threads;            /* the code can tell which threads and gangs run it */
+    const struct construct *whole; /* the loop that is the whole kernel, or null */
+    unsigned flags;                /* FERRY_KERNEL_*, gathered on the way */
+    bool is_tiled;                 /* `whole` runs over tiles */
+    bool lanes_communicate;        /* on a GPU: one lane of a group may read what another wrote */
 };
 
 /* forms.c: each gang runs the statements of these blocks before and after the body. `after` may be null. */
@@ -37,8 +34,6 @@ bool has_only_reductions(const struct construct *loop);
 void unroll_short_rows(struct stmt *loop);
 /* The dimension along which most accesses move through memory one element at a time, or -1. */
 int contiguous_dimension(struct stmt *loop);
-/* Whether the access moves on by one element with each step of the index. */
-bool access_is_dense(const struct access *access, struct symbol *index);
 
 /* teams.c */
 /* Whether a thread's private copy may carry something from one of its iterations of the loop to the next. */
@@ -58,22 +53,8 @@ symbol_list restricted_captures(const struct kernel *kernel);
 /* iterate.c: whatever the source's order, the index that walks through memory goes fastest. */
 void put_contiguous_last(struct stmt *loop);
 
-/* tiles.c */
-/* Whether it steps by one and its count does not depend on `changed`. */
-bool rises_by_one(const struct dimension *dimension, usage changed);
-/* Strip-mining: makes `dimension` run over tiles, declares the bounds of one in `block`, and returns the loop within
- * it. */
-struct dimension split_dimension(struct dimension *dimension, long size, struct stmt *block);
-struct stmt *new_parallel_loop(struct dimension dimension, unsigned levels, private_list reductions, struct stmt *body);
-
-/* lanes/vector.c: runs `row`, an ordinary loop whose iterations are independent, with vector instructions if that pays.
- */
-struct stmt *vectorise(struct scheduler *scheduler, const struct token *at, const struct dimension *row,
-                       struct stmt *body, private_list reductions);
-
-/* lanes/panels.c: the body of a tile, changed to read from panels that `setup` fills; null if it reads no columns. */
-struct stmt *read_through_panels(struct stmt *setup, const struct dimension *rows, const struct dimension *columns,
-                                 struct stmt *body);
+/* reuse.c */
+void tile_for_reuse(struct stmt *loop);
 
 /* cost.c */
 /* A host expression for the operations in `body`, or null if they cannot be counted. */

@@ -5,6 +5,7 @@
 #include "ir/tree.h"
 #include "schedule/form.h"
 #include "schedule/schedule.h"
+#include "vectorise/vectorise.h"
 
 static struct stmt *block_of(struct stmt *stmt)
 {
@@ -93,6 +94,13 @@ void mark_for_checker(struct scheduler *scheduler)
         mark_kernel_iterations(scheduler->body, scheduler->kernel);
 }
 
+void vectorise_form(struct scheduler *scheduler)
+{
+    scheduler->flags |= vectorise_loops(scheduler->options, scheduler->kernel, scheduler->root);
+    if (scheduler->kernel && scheduler->form->finish)
+        vectorise_loops(scheduler->options, NULL, scheduler->form->finish);
+}
+
 /* The host cannot name a kernel's parameters. */
 static struct expr *as_hint(const struct kernel *kernel, struct expr *estimate)
 {
@@ -108,15 +116,13 @@ static void describe_launch(const struct scheduler *scheduler)
     scheduler->form->flags = scheduler->flags;
     if (kernel->follows_source && (kernel->region->threads || kernel->fork_threads))
         scheduler->form->flags |= FERRY_KERNEL_EXACT_THREADS;
-    /* Such code is slow to compile, and needs no more registers than AVX2 has. */
-    if (scheduler->has_edges && kernel->widest_cpu > FERRY_CPU_AVX2)
-        kernel->widest_cpu = FERRY_CPU_AVX2;
     scheduler->form->iterations = as_hint(kernel, scheduler->form->iterations);
     /* Hints read the host's scalars, which may be stale. */
     if (scheduler->options->checks_mappings) {
         scheduler->form->iterations = NULL;
     } else if (!scheduler->for_gpu) {
-        kernel->work = kernel->follows_source ? NULL : as_hint(kernel, estimate_work(kernel->body, usage_of(kernel->body)));
+        kernel->work =
+            kernel->follows_source ? NULL : as_hint(kernel, estimate_work(kernel->body, usage_of(kernel->body)));
         kernel->traffic = as_hint(kernel, estimate_traffic(kernel->body));
     }
 }

@@ -5,6 +5,8 @@
 #include "ir/tree.h"
 #include "schedule/schedule.h"
 #include "schedule/walk.h"
+#include "transform/transform.h"
+#include "vectorise/vectorise.h"
 
 /* With num_gangs(a, b, c), the first axis varies fastest. */
 void gang_share(const struct walk *w, struct expr **number, struct expr **count)
@@ -74,12 +76,6 @@ static struct stmt *run_numbered(const struct walk *w, struct expr *first, struc
     return new_counted_loop(number, first, end, NULL, turn);
 }
 
-bool counts_up_plainly(const struct dimension *dimension)
-{
-    return dimension->step->kind == EXPR_INTEGER && dimension->step->integer == 1 &&
-           type_is_signed(dimension->index->type) && type_size(dimension->index->type) >= 4;
-}
-
 /* Positions `from` to `to` of the innermost dimension; `row_start` is the number of its position zero. */
 static struct stmt *run_row(const struct walk *w, struct expr *from, struct expr *to, struct expr *row_start)
 {
@@ -96,14 +92,15 @@ static struct stmt *run_row(const struct walk *w, struct expr *from, struct expr
         row.first = from;
         row.bound = to;
         body = new_stmt(STMT_BLOCK, w->at);
+        facts_of(inner->index)->never_wraps = true;
         append(body, new_declaration(inner->index, dimension_value(inner, use(row.index))));
         append(body, with_bookkeeping(w, fold(OP_ADD, row_start, use(row.index))));
     }
-    if (w->loop == w->scheduler->whole)
-        w->scheduler->row_index = row.index;
+    struct stmt *loop = dimension_as_loop(&row, body);
+    struct expr *nest_iterations = w->loop == w->scheduler->whole ? clone_expr(w->total) : NULL;
     bool is_vector = (w->loop->levels & LEVEL_VECTOR) && !keeps_books;
-    append(block, is_vector ? vectorise(w->scheduler, w->at, &row, body, w->iteration.reductions)
-                            : dimension_as_loop(&row, body));
+    loop->first = w->at;
+    append(block, is_vector ? mark_vector_loop(loop, w->iteration.reductions, nest_iterations) : loop);
     return block;
 }
 
@@ -214,15 +211,24 @@ static struct stmt *run_on_cpu(const struct walk *w, struct expr *first, struct 
     return share_range(w, first, end, number, count, w->loop->gang_chunk, run_in_gang);
 }
 
+/* A nest that only lanes share stays a nest of loops. */
+static struct stmt *run_whole_nest(const struct walk *w)
+{
+    struct stmt *code = w->body;
+    for (int i = w->loop->nest.count - 1; i >= 0; i--) {
+        code = dimension_as_loop(&w->loop->nest.items[i], code);
+        code->first = w->at;
+        code = mark_vector_loop(code, w->iteration.reductions, NULL);
+    }
+    return code;
+}
+
 void put_contiguous_last(struct stmt *stmt)
 {
     dimension_list nest = stmt->construct->nest;
     int best = nest.count > 1 ? contiguous_dimension(stmt) : -1;
-    for (int i = best; i >= 0 && i < nest.count - 1; i++) {
-        struct dimension moving = nest.items[i];
-        nest.items[i] = nest.items[i + 1];
-        nest.items[i + 1] = moving;
-    }
+    if (best >= 0)
+        move_innermost(nest, best);
 }
 
 struct stmt *iterate(struct scheduler *scheduler, struct stmt *loop, struct iteration iteration, range_runner *deal)
@@ -235,6 +241,8 @@ struct stmt *iterate(struct scheduler *scheduler, struct stmt *loop, struct iter
         w.loop->chunk = w.loop->gang_chunk = NULL;
         w.loop->is_static = w.loop->is_gang_static = false;
     }
+    if (w.loop->levels == LEVEL_VECTOR && w.loop != scheduler->whole && !iteration.start && !iteration.last)
+        return run_whole_nest(&w);
     struct stmt *block = new_stmt(STMT_BLOCK, w.at);
     struct expr *total = build_long(1, w.at);
     w.counts = arena_allocate(sizeof *w.counts * (size_t)w.loop->nest.count);
@@ -254,10 +262,6 @@ struct stmt *iterate(struct scheduler *scheduler, struct stmt *loop, struct iter
                            as_long(build_extreme(OP_LESS, build_intrinsic(INTRINSIC_RANGE_END, w.at), end)));
     }
     append(block, deal(&w, first, end));
-    if (w.loop == scheduler->whole && scheduler->may_stream) {
-        struct expr *fence = build_intrinsic(INTRINSIC_STREAM_FENCE, w.at);
-        append(block, new_if(scheduler->may_stream, new_expression(fence), NULL));
-    }
     return block;
 }
 

@@ -14,7 +14,7 @@ struct position {
     struct stmt *root;
     bool has_gangs;   /* no enclosing loop has taken them */
     bool has_threads; /* likewise */
-    bool in_fork, in_vector_loop;
+    bool in_fork;
 };
 
 struct inner_loops {
@@ -168,10 +168,6 @@ static void choose_for_loop(struct position at, struct stmt *stmt)
     else if (!at.in_fork && scheduler->kernel)
         takes_threads = loop->waits = false;
     bool is_vector = !scheduler->for_gpu && suits_lanes(&at, stmt);
-    /* Lanes serve an enclosing loop better than one that strides through memory, but the checker must see both. */
-    is_vector &= takes_gangs || takes_threads || !at.in_vector_loop || contiguous_dimension(stmt) >= 0 ||
-                 scheduler->options->checks_mappings;
-    at.in_vector_loop = is_vector;
     loop->levels = (takes_gangs ? LEVEL_GANG : 0) | (takes_threads ? LEVEL_THREAD : 0) | (is_vector ? LEVEL_VECTOR : 0);
     scheduler->flags |= takes_gangs ? FERRY_KERNEL_MANY_GANGS : 0;
     if (loop->forks)

@@ -152,14 +152,6 @@ int contiguous_dimension(struct stmt *loop)
     return best;
 }
 
-bool access_is_dense(const struct access *access, struct symbol *index)
-{
-    poly stride, rest;
-    long bytes;
-    return poly_split(access_offset(access), use(index), &stride, &rest) && poly_is_constant(stride, &bytes) &&
-           bytes == type_size(access->expr->type);
-}
-
 static bool unroll_dimension(struct stmt *loop, int position)
 {
     dimension_list *nest = &loop->construct->nest;
@@ -176,8 +168,8 @@ static bool unroll_dimension(struct stmt *loop, int position)
 void unroll_short_rows(struct stmt *loop)
 {
     const struct construct *construct = loop->construct;
-    if (holds_loop(loop->body) || obstacle_to_tidying(loop->body) || !has_only_reductions(construct) ||
-        !has_only_pure_calls(loop->body))
+    if (holds_loop(loop->body) || holds_statement(loop->body, STMT_LABEL) || holds_construct(loop->body, ~0U) ||
+        !has_only_reductions(construct) || !has_only_pure_calls(loop->body))
         return;
     while (construct->nest.count > 1) {
         int contiguous = contiguous_dimension(loop);

@@ -26,6 +26,7 @@ void privatise_tallies(struct scheduler *scheduler);
 void mark_for_checker(struct scheduler *scheduler);
 /* Replaces parallel loops, and the private items of all constructs, by plain C. */
 void expand_for_cpu(struct scheduler *scheduler);
+void vectorise_form(struct scheduler *scheduler);
 
 /* Records what the runtime must know of each kernel. By now no form has a CONSTRUCT_LOOP or a private item. */
 void describe_launches(struct module *module);

@@ -5,36 +5,7 @@
 #include "ir/loop.h"
 #include "ir/tree.h"
 #include "schedule/schedule.h"
-
-bool rises_by_one(const struct dimension *dimension, usage changed)
-{
-    return dimension->step->kind == EXPR_INTEGER && dimension->step->integer == 1 &&
-           (type_is_signed(dimension->index->type) ||
-            (type_is_integer(dimension->index->type) && dimension->test == OP_LESS)) &&
-           is_invariant(dimension_count(dimension), changed);
-}
-
-struct dimension split_dimension(struct dimension *dimension, long size, struct stmt *block)
-{
-    const struct token *at = dimension->first->first;
-    struct symbol *tile = new_variable("tile", LONG_TYPE, at);
-    struct expr *count = dimension_count(dimension);
-    struct expr *end = build_extreme(OP_LESS, fold(OP_ADD, use(tile), build_long(size, at)), clone_expr(count));
-    struct dimension inner = {dimension->index, append_value(block, "first", dimension_value(dimension, use(tile))),
-                              append_value(block, "end", dimension_value(dimension, end)), build_long(1, at), OP_LESS};
-    *dimension = (struct dimension){tile, build_long(0, at), count, build_long(size, at), OP_LESS};
-    return inner;
-}
-
-struct stmt *new_parallel_loop(struct dimension dimension, unsigned levels, private_list reductions, struct stmt *body)
-{
-    struct stmt *loop = new_construct(CONSTRUCT_LOOP, body, body->first);
-    loop->construct->levels = levels;
-    loop->construct->forks = levels & LEVEL_THREAD;
-    loop->construct->privates = clone_privates(reductions);
-    LIST_PUSH(loop->construct->nest, dimension);
-    return loop;
-}
+#include "transform/transform.h"
 
 /* Whether some access is contiguous along `index`, and takes longer strides along `other`. */
 static bool is_walked_along(access_list accesses, bool only_writes, struct symbol *index, struct symbol *other)
@@ -67,8 +38,8 @@ static void tile_squares(struct scheduler *scheduler, struct stmt *stmt)
         *columns = written;
     }
     struct stmt *block = new_stmt(STMT_BLOCK, stmt->first);
-    struct dimension row = split_dimension(rows, FERRY_PANEL_SIDE, block),
-                     column = split_dimension(columns, FERRY_PANEL_SIDE, block);
+    struct dimension row = split_dimension(rows, build_long(FERRY_PANEL_SIDE, stmt->first), block),
+                     column = split_dimension(columns, build_long(FERRY_PANEL_SIDE, stmt->first), block);
     /* The checker does not see what the runtime reads. */
     struct stmt *staged =
         scheduler->options->checks_mappings ? NULL : read_through_panels(block, &row, &column, stmt->body);
@@ -90,4 +61,6 @@ void tile_for_cpu(struct scheduler *scheduler)
     if (!scheduler->options->checks_mappings)
         unroll_short_rows(body);
     tile_squares(scheduler, body);
+    if (!scheduler->is_tiled && !scheduler->options->checks_mappings)
+        tile_for_reuse(body);
 }

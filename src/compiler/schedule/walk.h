@@ -39,7 +39,5 @@ struct stmt *share_range(const struct walk *w, struct expr *first, struct expr *
 struct stmt *with_bookkeeping(const struct walk *w, struct expr *number);
 /* Appends one variable for each dimension, holding its position in iteration `number`. */
 symbol_list decode_number(const struct walk *w, struct stmt *block, struct expr *number);
-/* Whether the index rises by one, in a type whose overflow a compiler may rule out. */
-bool counts_up_plainly(const struct dimension *dimension);
 
 #endif

@@ -17,7 +17,10 @@ struct options {
     bool parse_all;         /* --parse-all: parse every function body, needed or not */
     bool verifies_ir;       /* --verify-ir */
     bool host_is_clang;
-    int optimization; /* the -O level; -Os and -Og are 1, -Ofast is 3 */
+    int optimization;          /* the -O level; -Os and -Og are 1, -Ofast is 3 */
+    bool exact_math;           /* -Kieee: no vector math library */
+    bool forces_vectors;       /* --force-vectors, for tests: whatever the cost model says */
+    int portable_vector_bytes; /* --portable-vectors, for tests: GNU C's operators alone, at this size; or 0 */
     bool fast_math, no_contract;
     bool math_errno, trapping_math; /* the flags ask for them, so device code has them too */
     bool safe_pointers;             /* -Msafeptr: distinct pointers do not overlap */

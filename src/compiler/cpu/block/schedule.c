@@ -6,9 +6,11 @@
  * A later pass hands the loops over x to the vectoriser. */
 #include "check/check.h"
 #include "cpu/block/block.h"
+#include "ir/loop.h"
 #include "normalise/body.h"
 #include "normalise/normalise.h"
 #include "schedule/form.h"
+#include "vectorise/vectorise.h"
 
 static void in_each_version(struct module *module, void (*step)(struct thread_code *code))
 {
@@ -111,33 +113,27 @@ void schedule_blocks(struct module *module)
     }
 }
 
-/* To the vectoriser, all that a loop does not declare is memory that a kernel has captured. */
-static void vectorise_thread_loop(const struct options *options, struct stmt *loop)
+/* All that a loop over threads does not declare is the block's memory. */
+static void mark_thread_loop(struct stmt *loop)
 {
-    struct kernel memory = {0};
-    LIST_EACH(used, usage_of(loop))
-        if (!used->is_declared)
-            LIST_PUSH(memory.captures, (struct capture){.symbol = used->symbol});
     const struct stmt *start = loop->children.items[0];
     struct dimension row = {start->symbol, start->initializer->value, loop->expr->operands.items[1],
                             build_long(1, loop->first), OP_LESS};
-    *loop = *vectorise(&(struct scheduler){.options = options, .kernel = &memory}, loop->first, &row, loop->body,
-                       (private_list){0});
-}
-
-static void vectorise_thread_loops(struct options options, const struct thread_code *code)
-{
-    options.info = false;
-    LIST_EACH(loop, options.checks_mappings ? (stmt_list){0} : code->thread_loops)
-        vectorise_thread_loop(&options, *loop);
+    *loop = *mark_vector_loop(dimension_as_loop(&row, loop->body), (private_list){0}, NULL);
+    loop->construct->shares_all = true;
 }
 
 /* Where a kernel has a version for its usual block, the other is seldom run, and is not worth the compile time. */
 void vectorise_blocks(struct module *module)
 {
+    struct options options = *module->options;
+    options.info = false;
     LIST_EACH(grid, module->grids)
-        vectorise_thread_loops(*module->options,
-                               (*grid)->shaped.body ? &(*grid)->shaped : &(*grid)->codes[GRID_ON_CPU]);
+        LIST_EACH(loop,
+                  (*grid)->shaped.body ? (*grid)->shaped.thread_loops : (*grid)->codes[GRID_ON_CPU].thread_loops) {
+            mark_thread_loop(*loop);
+            vectorise_loops(&options, &(*grid)->kernel, *loop);
+        }
 }
 
 struct stmt *schedule_block(const struct options *options, struct thread_code *code, struct stmt *gang)
@@ -151,6 +147,7 @@ struct stmt *schedule_block(const struct options *options, struct thread_code *c
     substitute_forward(&(struct body){.tree = code->body, .options = options});
     share_strides(code);
     struct stmt *loops = loops_over_threads(options, code, gang);
-    vectorise_thread_loops(*options, code);
+    LIST_EACH(loop, code->thread_loops)
+        mark_thread_loop(*loop);
     return loops;
 }

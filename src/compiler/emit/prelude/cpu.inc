@@ -146,3 +146,10 @@ static __inline__ __attribute__((unused)) void ferry_fence(void)
 {
     __atomic_thread_fence(5);
 }
+
+/* `then` if `bit` is set, in a form that no compiler turns into a branch. */
+static __inline__ __attribute__((unused)) char *ferry_either(unsigned long bit, char *then, char *otherwise)
+{
+    unsigned long usual = (unsigned long)then, other = (unsigned long)otherwise;
+    return (char *)(other ^ ((usual ^ other) & -(unsigned long)(bit != 0)));
+}

@@ -13,26 +13,24 @@ static __inline__ __attribute__((unused)) void ferry_stream_end(void)
     __asm__ __volatile__("sfence" ::: "memory");
 }
 
-/* glibc's vector math, for fast math. */
-typedef float ferry_floats_4 __attribute__((vector_size(16))), ferry_floats_8 __attribute__((vector_size(32)));
-typedef double ferry_doubles_2 __attribute__((vector_size(16))), ferry_doubles_4 __attribute__((vector_size(32)));
-extern __attribute__((const)) ferry_floats_4 _ZGVbN4v_expf(ferry_floats_4),
-    _ZGVbN4v_logf(ferry_floats_4),
-    _ZGVbN4v_sinf(ferry_floats_4),
-    _ZGVbN4v_cosf(ferry_floats_4),
-    _ZGVbN4vv_powf(ferry_floats_4, ferry_floats_4);
-extern __attribute__((const)) ferry_floats_8 _ZGVdN8v_expf(ferry_floats_8),
-    _ZGVdN8v_logf(ferry_floats_8),
-    _ZGVdN8v_sinf(ferry_floats_8),
-    _ZGVdN8v_cosf(ferry_floats_8),
-    _ZGVdN8vv_powf(ferry_floats_8, ferry_floats_8);
-extern __attribute__((const)) ferry_doubles_4 _ZGVdN4v_exp(ferry_doubles_4),
-    _ZGVdN4v_log(ferry_doubles_4),
-    _ZGVdN4v_sin(ferry_doubles_4),
-    _ZGVdN4v_cos(ferry_doubles_4),
-    _ZGVdN4vv_pow(ferry_doubles_4, ferry_doubles_4);
-extern __attribute__((const)) ferry_doubles_2 _ZGVbN2v_exp(ferry_doubles_2),
-    _ZGVbN2v_log(ferry_doubles_2),
-    _ZGVbN2v_sin(ferry_doubles_2),
-    _ZGVbN2v_cos(ferry_doubles_2),
-    _ZGVbN2vv_pow(ferry_doubles_2, ferry_doubles_2);
+/* clang has no lasting builtin for the root of a vector. */
+typedef float ferry_float4 __attribute__((vector_size(16)));
+static __inline__ __attribute__((unused, always_inline, target("avx"))) ferry_float4 ferry_sqrt_float4(ferry_float4 x)
+{
+    __asm__("vsqrtps %1, %0" : "=x"(x) : "x"(x));
+    return x;
+}
+
+typedef float ferry_float8 __attribute__((vector_size(32)));
+static __inline__ __attribute__((unused, always_inline, target("avx"))) ferry_float8 ferry_sqrt_float8(ferry_float8 x)
+{
+    __asm__("vsqrtps %1, %0" : "=x"(x) : "x"(x));
+    return x;
+}
+
+typedef double ferry_double4 __attribute__((vector_size(32)));
+static __inline__ __attribute__((unused, always_inline, target("avx"))) ferry_double4 ferry_sqrt_double4(ferry_double4 x)
+{
+    __asm__("vsqrtpd %1, %0" : "=x"(x) : "x"(x));
+    return x;
+}

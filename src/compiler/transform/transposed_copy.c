@@ -1,10 +1,10 @@
-/* panels.c: a tile that reads an array by columns first copies its part, transposed, to a panel. Its rows are then
- * contiguous, and the array's stride cannot make them evict one another from the cache. */
+/* transposed_copy.c: a tile that reads an array by columns first copies its part, transposed, to a panel. Its rows are
+ * then contiguous, and the array's stride cannot make them evict one another from the cache. */
 #include "ir/loop.h"
 #include "ir/tree.h"
 #include "normalise/normalise.h"
-#include "schedule/form.h"
-#include "schedule/lanes/lanes.h"
+#include "target.h"
+#include "transform/transform.h"
 
 enum { MOST_PANELS = 3 };
 
@@ -38,14 +38,14 @@ static struct expr *fill_panel(const struct tile *tile, const struct expr *place
     const struct dimension *columns = tile->columns;
     const struct type *row = type_array(type_unqualified(place->type), FERRY_PANEL_SIDE);
     struct symbol *panel = new_variable("panel", type_array(row, FERRY_PANEL_SIDE), at);
-    panel->alignment = LINE_BYTES;
+    panel->alignment = CACHE_LINE_BYTES;
     append(tile->setup, new_declaration(panel, NULL));
     struct expr *has_second = build_binary(OP_GREATER, span_of(columns), build_long(1, at));
     struct expr *first = address_in_first_row(tile, place, clone_expr(columns->first));
     struct expr *second = address_in_first_row(tile, place, fold(OP_ADD, clone_expr(columns->first), has_second));
     expr_list arguments = EXPRS(build_decay(use(panel)), clone_expr(first), fold(OP_SUBTRACT, second, first),
                                 span_of(tile->rows), span_of(columns), build_long(type_size(place->type), at));
-    append(tile->setup, new_expression(build_intrinsic_call("ferry_transpose", type_basic(TYPE_VOID), arguments)));
+    append(tile->setup, new_expression(build_external_call("ferry_transpose", type_basic(TYPE_VOID), arguments)));
     return use(panel);
 }
 
@@ -71,9 +71,9 @@ static bool crosses_columns(const struct access *read, const struct tile *tile)
 struct stmt *read_through_panels(struct stmt *setup, const struct dimension *rows, const struct dimension *columns,
                                  struct stmt *body)
 {
-    if (obstacle_to_tidying(body))
+    if (holds_statement(body, STMT_LABEL) || holds_construct(body, ~0U))
         return NULL;
-    body = tidied(body, columns->index);
+    body = flattened(clone_stmt(body));
     struct tile tile = {.rows = rows, .columns = columns, .setup = setup};
     struct stmt *nest = dimension_as_loop(rows, dimension_as_loop(columns, body));
     LIST_EACH(read, dense_early_reads(nest, body, rows->index)) {

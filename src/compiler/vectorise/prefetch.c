@@ -1,41 +1,40 @@
-/* lines.c: the CPU foresees the lines of only a few arrays, and loses track where rows from memory mix with rows that a
- * stencil has left in the cache. Such loops ask for their lines ahead. */
-#include "schedule/lanes/lines.h"
+/* prefetch.c: software prefetching. The CPU foresees the lines of only a few arrays, and loses track where rows from
+ * memory mix with rows that a stencil has left in the cache. Such loops ask for their lines ahead. */
+#include "vectorise/long_rows.h"
 
+#include "analysis/variance.h"
 #include "ir/loop.h"
 #include "ir/tree.h"
-#include "normalise/normalise.h"
-#include "schedule/form.h"
+#include "transform/transform.h"
 
-enum { BEYOND_CACHES = 32 << 20, MANY_STREAMS = 6, NEIGHBOURHOOD = 8, ROW_APART_BYTES = 2 * LINE_BYTES };
+enum { MANY_STREAMS = 6, NEIGHBOURHOOD = 8, ROW_APART_BYTES = 2 * CACHE_LINE_BYTES };
 /* The streams share these lines: enough to cover memory's latency, and few enough to stay in the first cache. */
 enum { LINES_AHEAD = 192, LEAST_LINES_AHEAD = 4 };
 
-struct expr *outgrows_caches(const struct long_row *row, long iteration_bytes)
+struct expr *outgrows_caches(const struct row *row, long iteration_bytes)
 {
-    return build_binary(OP_GREATER_EQUAL, clone_expr(row->iterations),
-                        build_long(BEYOND_CACHES / iteration_bytes, row->body->first));
+    return build_binary(OP_GREATER_EQUAL, clone_expr(row->nest_iterations),
+                        build_long(LAST_CACHE_BYTES / iteration_bytes, row->body->first));
 }
 
-struct expr *address_at_next(const struct long_row *row, const struct expr *element)
+struct expr *address_at_next(const struct row *row, const struct expr *element)
 {
     struct expr *address = build_address(clone_expr(element));
-    replace_in_expr(address, use(row->range->index), use(row->next));
+    replace_in_expr(address, use(row->range.index), build_conversion(use(row->next), row->range.index->type));
     return address;
 }
 
-static bool find_division(struct expr *expr, void *found)
+bool is_foreseeable(const struct row *row, const struct access *access)
 {
-    *(bool *)found |= may_trap_in_division(expr);
-    return true;
-}
-
-bool is_foreseeable(const struct long_row *row, const struct access *access)
-{
-    bool divides = false;
-    visit_expr(access->expr, &(struct visitor){.expr = find_division, .context = &divides});
-    return access->base && access_is_dense(access, row->range->index) && type_is_arithmetic(access->expr->type) &&
-           !divides && has_steady_address(access->expr, usage_of(row->body));
+    usage uses = usage_of(row->body);
+    struct expr *place = access->expr;
+    for (; is_memory_place(place) && place->type->kind != TYPE_POINTER;
+         place = without_conversions(place->operands.items[0]))
+        if (place->kind == EXPR_INDEX &&
+            !(is_invariant(place->operands.items[1], uses) && is_harmless(new_expression(place->operands.items[1]))))
+            return false;
+    return access->base && access_is_dense(access, row->range.index) && type_is_arithmetic(access->expr->type) &&
+           (place->kind == EXPR_NAME || is_harmless(new_expression(place))) && is_steady(place, uses);
 }
 
 /* Drops the small constants that are added in subscripts. */
@@ -80,11 +79,11 @@ static void add_to_streams(struct streams *streams, const struct access *access)
 }
 
 /* None, if the CPU foresees them. Ferry's own arrays are in the cache already. */
-static struct streams streams_of(const struct long_row *row, struct stmt *body)
+static struct streams streams_of(const struct row *row, struct stmt *body)
 {
-    struct stmt *loop = dimension_as_loop(row->range, body);
+    struct stmt *loop = dimension_as_loop(&row->range, body);
     struct streams streams = {0};
-    LIST_EACH(read, dense_early_reads(loop, body, row->range->index))
+    LIST_EACH(read, dense_early_reads(loop, body, row->range.index))
         add_to_streams(&streams, read);
     LIST_EACH(access, accesses_of(loop))
         if (is_foreseeable(row, access) && !expr_mentions(access->expr, row->next))
@@ -92,44 +91,31 @@ static struct streams streams_of(const struct long_row *row, struct stmt *body)
     return streams.all.count >= MANY_STREAMS || streams.has_stencil ? streams : (struct streams){0};
 }
 
-int count_prefetches(const struct long_row *row)
+int count_prefetches(const struct row *row)
 {
     return streams_of(row, row->body).all.count;
 }
 
-static struct strips run_as_simd(const struct long_row *row, struct stmt *body, int width)
-{
-    const struct token *at = body->first;
-    struct symbol *lane = new_variable("lane", INT_TYPE, at);
-    struct stmt *each = new_stmt(STMT_BLOCK, at), *loop = new_stmt(STMT_FOR, at);
-    append(each, new_declaration(row->range->index, build_binary(OP_ADD, use(row->next), use(lane))));
-    append(each, clone_stmt(body));
-    loop->expr = has_room(row->range, row->next, width);
-    loop->step = build_update(OP_ADD, use(row->next), build_integer(width, INT_TYPE, at));
-    loop->body = as_simd(lane_loop(lane, width, each), row->reductions);
-    return (struct strips){.code = loop, .loop = loop};
-}
-
-static struct stmt *prefetches(const struct long_row *row, struct streams streams)
+static struct stmt *prefetches(const struct row *row, struct streams streams)
 {
     const struct token *at = row->body->first;
     struct stmt *block = new_stmt(STMT_BLOCK, at);
     LIST_EACH(stream, streams.all) {
         long share = LINES_AHEAD / streams.all.count;
-        long bytes = LINE_BYTES * (share > LEAST_LINES_AHEAD ? share : LEAST_LINES_AHEAD);
+        long bytes = CACHE_LINE_BYTES * (share > LEAST_LINES_AHEAD ? share : LEAST_LINES_AHEAD);
         struct expr *ahead = fold(OP_ADD, address_at_next(row, stream->foremost->expr), build_long(bytes, at));
         expr_list address = EXPRS(build_conversion(ahead, type_pointer(type_basic(TYPE_VOID))));
-        append(block, new_expression(build_intrinsic_call("__builtin_prefetch", type_basic(TYPE_VOID), address)));
+        append(block, new_expression(build_external_call("__builtin_prefetch", type_basic(TYPE_VOID), address)));
     }
     return block;
 }
 
-struct stmt *run_lines(const struct long_row *row, struct stmt *body, int width, struct stmt *after)
+struct stmt *run_lines(const struct row *row, struct stmt *body, int width, struct stmt *after)
 {
-    struct strips lines = row->needs_strips ? run_strips(row->options, row->range, row->next, body, row->reductions,
-                                                         (struct strip_size){.width = width})
-                                            : run_as_simd(row, body, width);
-    if (lines.traits.obstacle)
+    struct row with_body = *row;
+    with_body.body = body;
+    struct strips lines = run_strips(&with_body, width, false);
+    if (!lines.code)
         return NULL;
     struct stmt *ahead = prefetches(row, streams_of(row, body));
     struct stmt *turn = new_stmt(STMT_BLOCK, body->first), *block = new_stmt(STMT_BLOCK, body->first);
@@ -139,17 +125,17 @@ struct stmt *run_lines(const struct long_row *row, struct stmt *body, int width,
     lines.loop->body = turn;
     append(block, lines.code);
     /* The rest of the row would leave a gap in what is asked for. */
-    append(block, ahead->children.count ? new_if(has_room(row->range, row->next, 1), clone_stmt(ahead), NULL) : NULL);
+    append(block, ahead->children.count ? new_if(has_room(row, 1), clone_stmt(ahead), NULL) : NULL);
     return block;
 }
 
-struct stmt *run_prefetching(const struct long_row *row)
+struct stmt *run_prefetching(const struct row *row)
 {
     long bytes = 0, largest = 4;
     LIST_EACH(stream, streams_of(row, row->body).all) {
         bytes += type_size(stream->foremost->expr->type);
         largest = type_size(stream->foremost->expr->type) > 4 ? 8 : largest;
     }
-    struct stmt *lines = bytes ? run_lines(row, row->body, (int)(LINE_BYTES / largest), NULL) : NULL;
+    struct stmt *lines = bytes ? run_lines(row, row->body, (int)(CACHE_LINE_BYTES / largest), NULL) : NULL;
     return lines ? new_if(outgrows_caches(row, bytes), lines, NULL) : NULL;
 }

@@ -1,0 +1,29 @@
+/* target.h: what the compiler knows about the machines that run its code. */
+#ifndef FERRY_TARGET_H
+#define FERRY_TARGET_H
+
+#include "support/options.h"
+
+enum { WARP_THREADS = 32 };
+
+enum {
+    CACHE_LINE_BYTES = 64,
+    FIRST_CACHE_BYTES = 32 << 10,
+    SECOND_CACHE_BYTES = 512 << 10,
+    LAST_CACHE_BYTES = 32 << 20
+};
+
+/* One version of a kernel for CPUs. The runtime calls the highest that the CPU can run. */
+struct cpu_target {
+    int vector_bytes; /* 0 if the version has only scalar code */
+    int registers;
+    bool is_x86; /* AVX2's instructions may be named, and for 64 bytes AVX-512's; otherwise only GNU C's operators */
+};
+
+/* How many of the FERRY_CPU_* levels this architecture has. */
+int cpu_level_count(void);
+/* For the attribute `target`; null for the baseline. */
+const char *cpu_features(int level);
+struct cpu_target cpu_target(const struct options *options, int level);
+
+#endif

@@ -1,0 +1,329 @@
+/* forms.c: the vector code for one loop. The transformations that may help are applied in turn, each variant is
+ * generated at several widths, and the cost model keeps the fastest. */
+#include "analysis/variance.h"
+#include "ir/loop.h"
+#include "ir/tree.h"
+#include "normalise/normalise.h"
+#include "transform/transform.h"
+#include "vectorise/cycles.h"
+#include "vectorise/long_rows.h"
+#include "vectorise/plan.h"
+
+#include <math.h>
+
+enum { JAM_FACTOR = 4, MOST_JAMMED_NODES = 250, WIDEST = 64 };
+/* In nodes. Compiling takes time, so larger code has only one copy, under a mask, and is not widened further. */
+enum { LARGEST_WITH_TAIL = 1500, LARGEST_WIDENED = 2500 };
+/* What a form must gain to be worth more code. */
+static const double gain_of_width = 0.93, gain_of_variant = 0.9;
+
+struct counted_row {
+    struct row row;
+    double iterations;
+    bool is_exact; /* that number is the loop's constant count */
+};
+
+static struct form refused(const struct strips *strips)
+{
+    return (struct form){.cycles = INFINITY, .obstacle = {strips->obstacle, strips->obstacle_at}};
+}
+
+static double cycles_of_turn(const struct row *row, const struct strips *strips)
+{
+    strips->loop->frequency = 64;
+    return estimate_cycles(strips->code, row->target) / 64;
+}
+
+static int narrowest(const struct row *row)
+{
+    return row->target.vector_bytes / (int)usual_lane_bytes(row->body);
+}
+
+/* Whole strips of `width`, and then masked ones of one register; or masked ones throughout, where the code is large. */
+static struct form form_of_width(const struct counted_row *r, int width, struct strips *tail)
+{
+    const struct row *row = &r->row;
+    struct strips whole = run_strips(row, width, false);
+    if (!whole.code)
+        return refused(&whole);
+    struct form form = {new_stmt(STMT_BLOCK, row->at), .width = width, .details = "", .takes_turns = whole.takes_turns};
+    double turns = r->iterations / width;
+    bool has_rest = !r->is_exact || turns != floor(turns);
+    if (has_rest && (tree_size(whole.code) > LARGEST_WITH_TAIL || turns < 1)) {
+        whole = run_strips(row, width, true);
+        whole.loop->frequency = (float)(r->is_exact ? ceil(turns) : turns + 0.4);
+        append(form.code, whole.code);
+    } else {
+        double whole_turns = r->is_exact ? floor(turns) : fmax(turns - 0.4, 0.1);
+        double rest = (r->iterations - whole_turns * width) / narrowest(row);
+        whole.loop->frequency = (float)whole_turns;
+        append(form.code, whole.code);
+        *tail = has_rest && !tail->code ? run_strips(row, narrowest(row), true) : *tail;
+        if (has_rest) {
+            tail->loop->frequency = (float)(r->is_exact ? ceil(rest) : rest + 0.2);
+            append(form.code, clone_stmt(tail->code));
+        }
+    }
+    form.cycles = estimate_cycles(form.code, row->target);
+    return form;
+}
+
+static struct form best_width(const struct counted_row *r)
+{
+    int base = narrowest(&r->row);
+    struct strips tail = {0};
+    struct form best = form_of_width(r, base, &tail);
+    static const int multiples[] = {2, 3, 4, 8};
+    for (int i = 0; i < COUNT_OF(multiples) && best.code; i++) {
+        int width = base * multiples[i];
+        bool has_loops = holds_loop(r->row.body);
+        if (width > WIDEST || width > 2 * best.width * (best.width == base ? 1 : 2) ||
+            (!has_loops && multiples[i] % 4 == 3) || (!has_loops && multiples[i] > 4) ||
+            tree_size(best.code) * width / best.width > (has_loops ? 4 : 1) * LARGEST_WIDENED ||
+            width >= 2 * r->iterations)
+            continue;
+        struct form wider = form_of_width(r, width, &tail);
+        best = wider.cycles < gain_of_width * best.cycles ? wider : best;
+    }
+    return best;
+}
+
+static void add_detail(struct form *form, const char *detail)
+{
+    form->details = arena_format("%s, %s", form->details, detail);
+}
+
+/* Each form costs compile time, so a row gets at most one for data that does not fit the caches. A cache line is too
+ * short for the several accumulators that a reduction of reals needs. */
+static struct stmt *long_form(const struct planner *p, const struct row *row, struct form *form)
+{
+    if (!row->nest_iterations || holds_loop(row->body) || form->takes_turns ||
+        tree_size(form->code) > 4L * LARGEST_WITH_TAIL)
+        return NULL;
+    struct stmt *streaming = row->reductions.count ? NULL : run_streaming(row, p->has_streamed);
+    struct stmt *prefetching = streaming ? NULL : run_prefetching(row);
+    if (streaming || prefetching)
+        add_detail(form, streaming ? "storing past the caches if it is long" : "prefetching its arrays if it is long");
+    return streaming ? streaming : prefetching;
+}
+
+/* Whole strips of the simpler body run wherever they can, and one strip of the general body between them. */
+static struct form peeled_form(const struct planner *p, const struct counted_row *r)
+{
+    const struct token *at = r->row.at;
+    struct symbol *stop = new_variable("stop", LONG_TYPE, at);
+    struct interior interior = peel_edges(&r->row.range, r->row.body, r->row.next, stop);
+    if (!interior.body)
+        return (struct form){.cycles = INFINITY};
+    struct counted_row inside = {r->row, r->iterations, false};
+    inside.row.body = interior.body;
+    inside.row.range.bound = use(stop);
+    struct form form = best_width(&inside);
+    struct strips edge = run_strips(&r->row, narrowest(&r->row), true);
+    if (!form.code || !edge.code)
+        return (struct form){.cycles = INFINITY};
+    struct stmt *turn = new_stmt(STMT_BLOCK, at), *run = new_stmt(STMT_BLOCK, at), *runs = new_stmt(STMT_WHILE, at);
+    append(turn, new_declaration(stop, clone_expr(r->row.range.bound)));
+    LIST_EACH(stmt, interior.setup->children)
+        append(turn, *stmt);
+    append(run, long_form(p, &inside.row, &form));
+    append(run, form.code);
+    append(run, new_expression(build_assign(use(r->row.next), use(stop))));
+    /* One strip, unless it is the row's last. */
+    struct stmt *step = new_expression(edge.loop->step);
+    edge.loop->step = NULL;
+    append(edge.loop->body, step);
+    append(edge.loop->body, new_stmt(STMT_BREAK, at));
+    append(turn, new_if(build_binary(OP_GREATER, use(stop), use(r->row.next)), run, edge.code));
+    runs->expr = has_room(&r->row, 1);
+    runs->body = turn;
+    form.cycles += 2 * (cycles_of_turn(&r->row, &edge) + estimate_cycles(interior.setup, r->row.target));
+    edge.loop->frequency = 1;
+    runs->frequency = 2;
+    form.code = runs;
+    add_detail(&form, "with its edges apart");
+    return form;
+}
+
+static struct form whole_form(const struct planner *p, const struct counted_row *r)
+{
+    struct form form = best_width(r), peeled = form.code ? peeled_form(p, r) : form;
+    if (peeled.cycles < gain_of_variant * form.cycles)
+        return peeled;
+    struct stmt *first = form.code ? long_form(p, &r->row, &form) : NULL;
+    if (first) {
+        first->frequency = 0.001F;
+        LIST_PUSH(form.code->children, first);
+        for (int i = form.code->children.count - 1; i > 0; i--)
+            form.code->children.items[i] = form.code->children.items[i - 1];
+        form.code->children.items[0] = first;
+    }
+    return form;
+}
+
+/* ---- Variants of the body ---- */
+
+static struct stmt *versioned(struct expr *test, struct stmt *usual, struct stmt *otherwise)
+{
+    struct stmt *branch = test ? new_if(test, usual, otherwise) : usual;
+    branch->frequency = test ? 0.999F : branch->frequency;
+    return branch;
+}
+
+/* The test may load what only the loop's iterations make it safe to. */
+static struct expr *guard_of(struct stmt *loop, struct independence independence)
+{
+    struct dimension range;
+    return independence.guard && is_counted_loop(loop, &range) ? build_both(dimension_count(&range), independence.guard)
+                                                               : NULL;
+}
+
+struct reuse {
+    const struct planner *p;
+    const struct row *row;
+    bool jams;
+    bool has_jammed, has_staged;
+};
+
+static bool fix_frequency(struct stmt *stmt, void *context)
+{
+    (void)context;
+    if (is_plain_loop(stmt))
+        stmt->frequency = (float)expected_turns(stmt);
+    return true;
+}
+
+static bool stage_around(struct stmt *loop, struct reuse *r, bool is_parallel)
+{
+    symbol_list sources = {0};
+    LIST_PUSH(sources, r->row->range.index);
+    bool has_staged =
+        stage_reloaded_rows(loop, is_parallel, r->row->range.index, variance_of(r->row->body, sources), r->p->options);
+    r->has_staged |= has_staged;
+    return has_staged;
+}
+
+/* Works on the outermost loops that hold others. */
+static bool reuse_in(struct stmt *loop, void *context)
+{
+    struct reuse *r = context;
+    if (!is_plain_loop(loop) || !holds_loop(loop->body))
+        return true;
+    bool is_marked = mark_of(r->p, loop);
+    struct independence independence = r->jams && tree_size(loop) <= MOST_JAMMED_NODES
+                                           ? independence_of(r->p, loop)
+                                           : (struct independence){.obstacle.what = ""};
+    struct stmt *original = clone_stmt(loop),
+                *jammed = independence.obstacle.what ? NULL : unroll_and_jam(loop, JAM_FACTOR);
+    if (!jammed)
+        return !stage_around(loop, r, is_marked);
+    struct stmt *tiles = jammed->children.items[jammed->children.count - 2];
+    original->frequency /= 100;
+    *loop = *versioned(guard_of(original, independence), jammed, original);
+    stage_around(tiles, r, is_marked);
+    r->has_jammed = true;
+    return false;
+}
+
+static void try_variant(const struct planner *p, const struct counted_row *variant, struct expr *guard,
+                        const char *detail, struct form *best, struct expr **best_guard)
+{
+    struct form form = whole_form(p, variant);
+    if (!(form.cycles < gain_of_variant * best->cycles))
+        return;
+    add_detail(&form, detail);
+    *best = form;
+    *best_guard = guard;
+}
+
+/* Promotion, register tiles and panels. `guard` gets what the form needs to hold. */
+static struct form best_variant(const struct planner *p, const struct counted_row *r, struct expr **guard)
+{
+    struct form best = whole_form(p, r);
+    struct counted_row promoted = *r;
+    struct expr *apart = NULL;
+    *guard = NULL;
+    if (!best.code || !holds_loop(r->row.body))
+        return best;
+    promoted.row.body = clone_stmt(r->row.body);
+    if (promote_elements(&r->row.range, promoted.row.body, p->options, &apart))
+        try_variant(p, &promoted, apart, "keeping sums in registers", &best, guard);
+    for (int jams = 0; jams < 2; jams++) {
+        struct counted_row variant = promoted;
+        variant.row.body = flattened(clone_stmt(promoted.row.body));
+        struct reuse reuse = {p, &variant.row, .jams = jams};
+        visit_stmt(variant.row.body, &(struct visitor){.stmt = reuse_in, .context = &reuse});
+        if (jams ? reuse.has_jammed : reuse.has_staged)
+            try_variant(p, &variant, clone_expr(apart),
+                        !jams              ? "reading from packed panels"
+                        : reuse.has_staged ? "in register tiles over packed panels"
+                                           : "in register tiles",
+                        &best, guard);
+    }
+    return best;
+}
+
+/* ---- The loop ---- */
+
+/* A row counts up by one in a signed type; any other loop becomes one over its positions. */
+static struct counted_row row_of(const struct planner *p, struct stmt *loop, struct independence independence,
+                                 struct stmt *block)
+{
+    const struct token *at = loop->first;
+    const struct construct *mark = mark_of(p, loop);
+    struct dimension range;
+    is_counted_loop(loop, &range);
+    struct expr *count = dimension_count(&range);
+    struct counted_row r = {{p->options, p->kernel, p->target, at, range, flattened(clone_stmt(loop->body)),
+                             .reductions = independence.reductions, .in_order = independence.in_order,
+                             .nest_iterations = mark ? mark->value : NULL},
+                            expected_turns(loop),
+                            count->kind == EXPR_INTEGER};
+    visit_stmt(r.row.body, &(struct visitor){.stmt = fix_frequency});
+    if (counts_up_plainly(&range)) {
+        r.row.next = append_variable(block, "next", as_long(clone_expr(range.first)));
+        r.row.range.bound = append_value(block, "end", fold(OP_ADD, use(r.row.next), count));
+    } else {
+        r.row.next = append_variable(block, "next", build_long(0, at));
+        r.row.range = (struct dimension){new_variable("position", LONG_TYPE, at), build_long(0, at),
+                                         append_value(block, "count", count), build_long(1, at), OP_LESS};
+        range.first = append_value(block, "first", clone_expr(range.first));
+        struct stmt *body = new_stmt(STMT_BLOCK, at);
+        facts_of(range.index)->never_wraps = true;
+        append(body, new_declaration(range.index, dimension_value(&range, use(r.row.range.index))));
+        append(body, r.row.body);
+        r.row.body = flattened(body);
+    }
+    r.row.range.test = OP_LESS;
+    r.row.range.first = use(r.row.next);
+    return r;
+}
+
+struct form vector_form(const struct planner *p, struct stmt *loop, struct independence independence)
+{
+    struct stmt *block = new_stmt(STMT_BLOCK, loop->first);
+    struct counted_row r = row_of(p, loop, independence, block), dense = r;
+    struct expr *guard, *dense_guard;
+    struct form form = best_variant(p, &r, &guard);
+    if (!form.code)
+        return form;
+    dense.row.body = clone_stmt(r.row.body);
+    struct expr *is_dense =
+        assume_unit_stride(dense.row.body, r.row.range.index, p->kernel->body ? p->kernel->body : p->root);
+    struct form unit = is_dense ? best_variant(p, &dense, &dense_guard) : form;
+    struct strips narrow = run_strips(&r.row, narrowest(&r.row), true);
+    if (unit.cycles < form.cycles / 2) {
+        form = unit;
+        guard = build_both(is_dense, dense_guard);
+        add_detail(&form, "where its strides are 1");
+    }
+    append(block, versioned(guard, form.code, narrow.code));
+    struct stmt *scalar = clone_stmt(loop);
+    approximate_alike(&r.row, &narrow, scalar);
+    form.code = versioned(guard_of(loop, independence), block, scalar);
+    if (independence.guard) {
+        form.cycles += estimate_cycles(new_expression(independence.guard), p->target) / 2;
+        add_detail(&form, "if a test finds that its arrays do not overlap");
+    }
+    return form;
+}

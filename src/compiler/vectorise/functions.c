@@ -1,0 +1,285 @@
+/* functions.c: the C library on registers. What has an instruction is exact. The rest of the math library comes from
+ * glibc's libmvec, which is within 4 ulp, unless the program asks for the scalar library's results. */
+#include "ir/library.h"
+#include "ir/private.h"
+#include "support/text.h"
+#include "vectorise/strip.h"
+#include "vectorise/vectorise.h"
+
+#include <limits.h>
+#include <string.h>
+
+#if defined __x86_64__ && defined __GLIBC__
+enum { LIBMVEC_RELEASE = __GLIBC_MINOR__ };
+#else
+enum { LIBMVEC_RELEASE = 0 };
+#endif
+
+static const struct library_entry {
+    const char *name;
+    int arguments, since; /* glibc 2.`since` */
+} libmvec[] = {{"exp", 1, 22},   {"log", 1, 22},   {"sin", 1, 22},  {"cos", 1, 22},   {"pow", 2, 22},
+               {"acos", 1, 35},  {"acosh", 1, 35}, {"asin", 1, 35}, {"asinh", 1, 35}, {"atan", 1, 35},
+               {"atan2", 2, 35}, {"atanh", 1, 35}, {"cbrt", 1, 35}, {"cosh", 1, 35},  {"erf", 1, 35},
+               {"erfc", 1, 35},  {"exp10", 1, 35}, {"exp2", 1, 35}, {"expm1", 1, 35}, {"hypot", 2, 35},
+               {"log10", 1, 35}, {"log1p", 1, 35}, {"log2", 1, 35}, {"sinh", 1, 35},  {"tan", 1, 35},
+               {"tanh", 1, 35}};
+
+/* Whether `name` is that function, for double or for float. */
+static bool is_math(const char *name, const char *stem)
+{
+    size_t length = strlen(stem);
+    return strncmp(name, stem, length) == 0 && (!name[length] || strcmp(name + length, "f") == 0);
+}
+
+/* ---- libmvec ---- */
+
+/* The name that the x86-64 vector function ABI gives. */
+static const char *vector_name(const struct library_entry *entry, const struct type *type)
+{
+    long bytes = type_size(type);
+    return arena_format("_ZGV%cN%ld%.*s_%s%s",
+                        bytes == 16   ? 'b'
+                        : bytes == 32 ? 'd'
+                                      : 'e',
+                        type->length, entry->arguments, "vv", entry->name, type->base->kind == TYPE_FLOAT ? "f" : "");
+}
+
+const char *vector_declarations(const struct module *module)
+{
+    struct text text = {0};
+    if (module->options->optimization < 2 || (!module->kernels.count && !module->grids.count))
+        return "";
+    declare_unaligned_registers(&text);
+    for (long bytes = 16; bytes <= 64; bytes *= 2)
+        for (enum type_kind kind = TYPE_FLOAT; kind <= TYPE_DOUBLE; kind++) {
+            const struct type *type = register_type(type_basic(kind), bytes / type_size(type_basic(kind)));
+            const char *name = arena_format("ferry_%ss_%ld", type_basic_spelling(kind), type->length);
+            text_format(&text, "typedef %s %s __attribute__((vector_size(%ld)));\n", type_basic_spelling(kind), name,
+                        bytes);
+            for (int i = 0; i < COUNT_OF(libmvec); i++)
+                text_format(&text, "extern __attribute__((const)) %s %s(%s%s%s);\n", name,
+                            vector_name(&libmvec[i], type), name, libmvec[i].arguments == 2 ? ", " : "",
+                            libmvec[i].arguments == 2 ? name : "");
+        }
+    return text_string(&text);
+}
+
+static const struct library_entry *find_in_libmvec(const struct row *row, const char *name)
+{
+    for (int i = 0; i < COUNT_OF(libmvec) && row->target.is_x86 && !row->options->exact_math; i++)
+        if (libmvec[i].since <= LIBMVEC_RELEASE && is_math(name, libmvec[i].name))
+            return &libmvec[i];
+    return NULL;
+}
+
+/* Each width has code of its own, so one version of a kernel calls only one. Unless the whole file is built for AVX,
+ * clang passes 32 bytes in memory, where libmvec does not look. */
+static const struct type *libmvec_type(const struct row *row, const struct type *real)
+{
+    return register_type(lane_type(real),
+                         (row->options->host_is_clang ? 16 : row->target.vector_bytes) / type_size(real));
+}
+
+static const struct value *call_libmvec(struct strip *s, const struct library_entry *entry,
+                                        const struct value **arguments)
+{
+    const struct type *real = arguments[0]->type, *type = libmvec_type(s->row, real);
+    /* The library is slow on the strange values that idle lanes may hold. */
+    const struct value *tame = uniform_value(s, build_real(strcmp(entry->name, "acosh") ? 0.5 : 2, real, s->b->at));
+    expr_list parts[2] = {{0}}, results = {0};
+    for (int i = 0; i < entry->arguments; i++) {
+        parts[i] =
+            registers_of(s, s->region->mask ? select_value(s, s->region->mask, arguments[i], tame) : arguments[i]);
+        if (s->width % type->length)
+            LIST_PUSH(parts[i], parts[i].items[0]);
+        parts[i] = registers_regrouped(s->b, parts[i], type->length);
+    }
+    for (int part = 0; part < parts[0].count; part++) {
+        expr_list operands = EXPRS(parts[0].items[part], entry->arguments == 2 ? parts[1].items[part] : NULL);
+        LIST_PUSH(results, define(s->b, build_external_call(vector_name(entry, type), type, operands)));
+    }
+    results = registers_regrouped(s->b, results, lanes_in(s, type_size(real)));
+    results.count = s->width / (int)lanes_in(s, type_size(real));
+    return varying_value(s, real, results);
+}
+
+struct approximation {
+    const struct row *row;
+    const struct strips *strips;
+};
+
+static bool approximate_call(struct expr *call, void *context)
+{
+    const struct approximation *a = context;
+    struct library_function known;
+    bool is_listed = false;
+    LIST_EACH(token, a->strips->approximated)
+        is_listed |= *token == call->first;
+    const struct library_entry *entry =
+        is_listed && called_function(call) && library_lookup(called_function(call), &known)
+            ? find_in_libmvec(a->row, known.name)
+            : NULL;
+    if (!entry)
+        return true;
+    const struct type *type = libmvec_type(a->row, call->type);
+    struct initializer *ones = NEW(struct initializer, 0);
+    while (ones->parts.count < type->length)
+        LIST_PUSH(ones->parts,
+                  NEW(struct initializer, build_real(1, type->base, call->first), .index = ones->parts.count));
+    struct expr one = {
+        .kind = EXPR_COMPOUND, .type = type, .first = call->first, .last = call->first, .initializer = ones};
+    expr_list arguments = {0};
+    for (int i = 1; i < call->operands.count; i++)
+        LIST_PUSH(arguments,
+                  new_node(EXPR_BINARY, OP_MULTIPLY, type, EXPRS(clone_expr(&one), call->operands.items[i])));
+    struct expr *all = build_external_call(vector_name(entry, type), type, arguments);
+    *call = *new_node(EXPR_INDEX, OP_ADD, call->type, EXPRS(all, build_long(0, call->first)));
+    return true;
+}
+
+void approximate_alike(const struct row *row, const struct strips *strips, struct stmt *scalar)
+{
+    visit_stmt(scalar, &(struct visitor){.expr = approximate_call, .context = &(struct approximation){row, strips}});
+}
+
+/* ---- Exact functions ---- */
+
+static struct expr *sign_bits(struct builder *b, const struct expr *real)
+{
+    long bytes = type_size(real->type->base);
+    return register_constant(b, register_like(real, integer_type(bytes, true)), bytes == 8 ? LONG_MIN : INT_MIN);
+}
+
+static struct expr *magnitude(struct builder *b, struct expr *x)
+{
+    if (type_is_integer(x->type->base))
+        return register_extreme(b, OP_MAX, x, register_unary(b, OP_NEGATE, x));
+    return register_as(b, x->type,
+                       register_binary(b, OP_BIT_AND, register_unary(b, OP_COMPLEMENT, sign_bits(b, x)), x));
+}
+
+static struct expr *with_sign_of(struct builder *b, struct expr *positive, struct expr *model)
+{
+    struct expr *sign = register_binary(b, OP_BIT_AND, sign_bits(b, model), model);
+    return register_as(b, positive->type, register_binary(b, OP_BIT_OR, sign, positive));
+}
+
+static struct expr *x86_rounded(struct builder *b, struct expr *x, int mode)
+{
+    expr_list arguments = EXPRS(x, build_integer(mode, INT_TYPE, b->at));
+    if (type_size(x->type) < 64)
+        return x86_builtin(b, "round", arguments);
+    return x86_wide_builtin(b, x->type->base->kind == TYPE_FLOAT ? "rndscaleps" : "rndscalepd", x->type, arguments,
+                            true);
+}
+
+static struct expr *x86_function(struct builder *b, const char *name, struct expr *x)
+{
+    enum { TRUNCATE = 11 };
+    static const struct {
+        const char *name;
+        int mode; /* of the rounding instruction */
+    } roundings[] = {{"floor", 9}, {"ceil", 10}, {"trunc", TRUNCATE}, {"rint", 4}, {"nearbyint", 12}};
+    for (int i = 0; i < COUNT_OF(roundings); i++)
+        if (is_math(name, roundings[i].name))
+            return x86_rounded(b, x, roundings[i].mode);
+    if (is_math(name, "round")) {
+        struct expr *size = magnitude(b, x), *whole = x86_rounded(b, size, TRUNCATE);
+        struct expr *half = register_splat(b, x->type, build_real(0.5, x->type->base, b->at));
+        struct expr *goes_up = register_binary(b, OP_GREATER_EQUAL, register_binary(b, OP_SUBTRACT, size, whole), half);
+        struct expr *next = register_binary(b, OP_ADD, whole, register_constant(b, x->type, 1));
+        return with_sign_of(b, register_select(b, goes_up, next, whole), x);
+    }
+    if (!is_math(name, "sqrt"))
+        return NULL;
+    if (b->options->host_is_clang)
+        return define(b, build_external_call(arena_format("ferry_sqrt_%s%ld", type_basic_spelling(x->type->base->kind),
+                                                          x->type->length),
+                                             x->type, EXPRS(x)));
+    return x86_builtin(b, "sqrt", EXPRS(x));
+}
+
+/* The bits are counted in pairs, then in fours and in bytes, and a product adds the bytes. */
+static struct expr *bit_count(struct builder *b, struct expr *x)
+{
+    static const long kept[] = {0x5555555555555555, 0x3333333333333333, 0x0f0f0f0f0f0f0f0f};
+    for (int i = 0; i < COUNT_OF(kept); i++) {
+        struct expr *upper = register_binary(b, OP_SHIFT_RIGHT, x, word(b, 1L << i));
+        x = register_binary(b, OP_ADD, register_binary(b, OP_BIT_AND, x, word(b, kept[i])),
+                            register_binary(b, OP_BIT_AND, upper, word(b, kept[i])));
+    }
+    for (long bits = 8; bits < 8 * type_size(x->type->base); bits *= 2)
+        x = register_binary(b, OP_ADD, x, register_binary(b, OP_SHIFT_RIGHT, x, word(b, bits)));
+    return register_binary(b, OP_BIT_AND, x, word(b, 0x7f));
+}
+
+/* fmax and fmin give the other argument where one is NaN. */
+static struct expr *extreme_number(struct builder *b, enum operator op, struct expr *x, struct expr *y,
+                                   bool x_is_number)
+{
+    struct expr *extreme = register_extreme(b, op, y, x);
+    return x_is_number ? extreme : register_select(b, register_binary(b, OP_NOT_EQUAL, x, x), y, extreme);
+}
+
+/* A constant, or the accumulator of a maximum or a minimum, which starts from an infinity. */
+static bool is_never_nan(const struct strip *s, struct expr *argument, enum operator op)
+{
+    const struct symbol *variable = named_variable(argument);
+    const struct private_item *item = variable ? find_private(s->row->reductions, variable) : NULL;
+    const struct expr *bare = without_conversions(argument);
+    return (item && item->op == (op == OP_MAX ? REDUCE_MAX : REDUCE_MIN)) || bare->kind == EXPR_INTEGER ||
+           (bare->kind == EXPR_REAL && !__builtin_isnan(bare->real));
+}
+
+static struct expr *exact_function(struct strip *s, const struct expr *call, const char *name, struct expr **x)
+{
+    struct builder *b = s->b;
+    if (is_math(name, "fabs") || !strcmp(name, "abs") || !strcmp(name, "labs") || !strcmp(name, "llabs"))
+        return magnitude(b, x[0]);
+    if (!strncmp(name, "popcount", strlen("popcount")) && !type_is_signed(x[0]->type->base))
+        return bit_count(b, x[0]);
+    if (!type_is_floating(call->type) || call->type->kind != x[0]->type->base->kind)
+        return NULL;
+    if (is_math(name, "copysign") && x[1])
+        return with_sign_of(b, magnitude(b, x[0]), x[1]);
+    if ((is_math(name, "fmax") || is_math(name, "fmin")) && x[1]) {
+        enum operator op = name[2] == 'a' ? OP_MAX : OP_MIN;
+        int safe = is_never_nan(s, call->operands.items[2], op);
+        return extreme_number(b, op, x[safe], x[!safe], is_never_nan(s, call->operands.items[1 + safe], op));
+    }
+    const struct expr *power = x[1] ? without_conversions(call->operands.items[2]) : NULL;
+    if (power && is_math(name, "pow") && (is_word(power, 2) || (power->kind == EXPR_REAL && power->real == 2)))
+        return register_binary(b, OP_MULTIPLY, x[0], x[0]);
+    if (is_math(name, "fma") && x[2] && b->target.is_x86 && !b->options->host_is_clang)
+        return type_size(x[0]->type) < 64 ? x86_builtin(b, "vfmadd", EXPRS(x[0], x[1], x[2])) : NULL;
+    return b->target.is_x86 ? x86_function(b, name, x[0]) : NULL;
+}
+
+const struct value *call_in_registers(struct strip *s, const struct expr *call, const char *name,
+                                      const struct value **arguments)
+{
+    int count = call->operands.count - 1;
+    for (int i = 0; i < count; i++)
+        if (count > 3 || arguments[i]->type->kind != arguments[0]->type->kind ||
+            arguments[i]->type->kind == TYPE_POINTER)
+            return NULL;
+    if (!strcmp(name, "isnan") && type_is_floating(arguments[0]->type))
+        return binary_value(s, OP_NOT_EQUAL, INT_TYPE, arguments[0], arguments[0]);
+    expr_list results = {0};
+    int parts = registers_of(s, arguments[0]).count;
+    for (int part = 0; part < parts && results.count == part; part++) {
+        struct expr *registers[3] = {0}, *result;
+        for (int i = 0; i < count; i++)
+            registers[i] = registers_of(s, arguments[i]).items[part];
+        if ((result = exact_function(s, call, name, registers)))
+            LIST_PUSH(results, result);
+    }
+    if (results.count)
+        return convert_value(s, varying_value(s, arguments[0]->type, results), call->type);
+    const struct library_entry *entry = find_in_libmvec(s->row, name);
+    if (!entry || entry->arguments != count || call->type->kind != arguments[0]->type->kind)
+        return NULL;
+    LIST_PUSH(s->result->approximated, call->first);
+    return call_libmvec(s, entry, arguments);
+}

@@ -1,0 +1,138 @@
+/* interleaved.c: gathers and scatters. Those whose elements are neighbours in each lane form an interleaved group:
+ * every lane moves 16 bytes at once, and a transposition in registers sorts them.
+ *
+ *     x = p[j].x; y = p[j].y;    becomes    load {x0 y0 x2 y2} and {x1 y1 x3 y3}; transpose to {x0..x3} and {y0..y3}
+ */
+#include "vectorise/memory.h"
+
+enum { GROUP_BYTES = 16, FARTHEST_MEMBER = 256 };
+
+/* An idle lane gets a harmless address, which costs less than a branch. */
+static struct expr *lane_address(struct strip *s, const struct scattered *access, int lane)
+{
+    struct lane_address address = access->address;
+    address.base = address_in_lane(s, address, lane);
+    struct expr *at = address_start(s, address, 0);
+    if (!access->mask)
+        return at;
+    struct expr *runs = build_binary(OP_BIT_AND, mask_bits(s, access->mask), word(s->b, 1L << lane));
+    return define(s->b, build_external_call("ferry_either", at->type, EXPRS(runs, at, s->memory->nowhere)));
+}
+
+static void fill(struct strip *s, const struct scattered *access, expr_list registers)
+{
+    for (int i = 0; i < registers.count; i++)
+        emit_assignment(s->b, access->registers.items[i], registers.items[i]);
+}
+
+static void gather_by_instruction(struct strip *s, const struct scattered *access)
+{
+    struct lane_address address = address_for_gather(s, access->address);
+    expr_list indices = registers_of(s, address.index), registers = {0};
+    long lanes = access->registers.items[0]->type->length, each = indices.items[0]->type->length;
+    each = each < lanes ? each : lanes;
+    indices = registers_regrouped(s->b, indices, each);
+    expr_list masks = registers_regrouped(s->b, mask_registers(s, access->mask, type_size(access->type)), each);
+    for (int i = 0; i < indices.count; i++)
+        LIST_PUSH(registers, register_gather(s->b, access->type, address_start(s, address, 0), indices.items[i],
+                                             address.scale, access->mask ? masks.items[i] : NULL));
+    fill(s, access, registers_regrouped(s->b, registers, lanes));
+}
+
+static void move_lane_by_lane(struct strip *s, const struct scattered *access)
+{
+    expr_list registers = {0};
+    int lane = 0;
+    LIST_EACH(part, access->registers) {
+        expr_list scalars = {0};
+        for (int i = 0; i < (*part)->type->length; i++) {
+            struct expr *place = element_at(access->type, lane_address(s, access, lane++));
+            if (access->is_store)
+                emit_assignment(s->b, place, register_lane(s->b, *part, i));
+            else
+                LIST_PUSH(scalars, snapshot(s->b, place));
+        }
+        if (!access->is_store)
+            LIST_PUSH(registers, register_of(s->b, (*part)->type, scalars));
+    }
+    fill(s, access, registers);
+}
+
+/* `members` are in the order of their addresses. Row r of a register's square has lanes r, r + side, and so on. */
+static void move_group(struct strip *s, struct scattered **members, int side)
+{
+    const struct scattered *first = members[0];
+    int lanes = (int)first->registers.items[0]->type->length;
+    for (int part = 0; part < first->registers.count; part++) {
+        expr_list rows = {0};
+        for (int row = 0; row < side; row++) {
+            expr_list pieces = {0};
+            for (int lane = part * lanes + row; !first->is_store && lane < (part + 1) * lanes; lane += side)
+                LIST_PUSH(pieces, register_load(s->b, first->type, side, lane_address(s, first, lane), NULL));
+            LIST_PUSH(rows, first->is_store ? members[row]->registers.items[part]
+                                            : registers_regrouped(s->b, pieces, lanes).items[0]);
+        }
+        rows = register_transpose(s->b, rows);
+        for (int row = 0; !first->is_store && row < side; row++)
+            emit_assignment(s->b, members[row]->registers.items[part], rows.items[row]);
+        for (int lane = 0; first->is_store && lane < lanes; lane++)
+            register_store(s->b, first->type, lane_address(s, first, part * lanes + lane),
+                           registers_regrouped(s->b, EXPRS(rows.items[lane % side]), side).items[lane / side], NULL);
+    }
+}
+
+static struct scattered *find_neighbour(const struct strip *s, struct scattered *access, long distance)
+{
+    struct scattered *end = s->memory->scattered.items + s->memory->scattered.count;
+    for (struct scattered *other = access; other < end && other < access + FARTHEST_MEMBER; other++)
+        if (!other->is_done && other->era == access->era && other->scope == access->scope &&
+            other->is_store == access->is_store && other->mask == access->mask &&
+            other->type->kind == access->type->kind && other->address.offset == access->address.offset + distance &&
+            address_is_near(other->address, access->address))
+            return other;
+    return NULL;
+}
+
+/* The group that `access` is the earliest of, in the order of addresses; returns its size, or 1 if there is none. */
+static int find_group(const struct strip *s, struct scattered *access, struct scattered **members)
+{
+    long size = type_size(access->type);
+    int side = size < 4 ? 0 : GROUP_BYTES / (int)size;
+    bool can_group =
+        access->era >= 0 && access->type->kind != TYPE_POINTER && access->registers.items[0]->type->length >= side;
+    for (int position = 0; can_group && position < side; position++) {
+        int found = 0;
+        while (found < side && (members[found] = find_neighbour(s, access, (found - position) * size)))
+            found++;
+        if (found == side)
+            return side;
+    }
+    members[0] = access;
+    return 1;
+}
+
+void finish_memory(struct strip *s)
+{
+    LIST_EACH(access, s->memory->scattered) {
+        struct scattered *members[GROUP_BYTES / 4], *last = access;
+        if (access->is_done)
+            continue;
+        int side = find_group(s, access, members);
+        for (int i = 0; i < side; i++) {
+            members[i]->is_done = true;
+            last = members[i] > last ? members[i] : last;
+        }
+        /* Loads move up to the first of their group, and stores down to the last. */
+        for (int i = 0; i < side && !access->is_store; i++)
+            LIST_EACH(part, members[i]->registers)
+                append(access->place, new_declaration((*part)->symbol, NULL));
+        open_scope(s->b);
+        if (side > 1)
+            move_group(s, members, side);
+        else if (!access->is_store && has_masked_access(s->b, access->type) && (access->address.index || access->mask))
+            gather_by_instruction(s, access);
+        else
+            move_lane_by_lane(s, access);
+        append((access->is_store ? last : access)->place, close_scope(s->b));
+    }
+}

@@ -1,0 +1,166 @@
+/* vectorise.c: chooses the axis. In each nest, from the inside out, a loop either stays a loop around the best forms of
+ * its inner loops, or has its own iterations in the lanes, whichever the cost model finds faster. */
+#include "vectorise/vectorise.h"
+
+#include "c/diagnostic.h"
+#include "ir/loop.h"
+#include "ir/tree.h"
+#include "normalise/normalise.h"
+#include "vectorise/cycles.h"
+#include "vectorise/plan.h"
+
+/* Iterations that the model expects of a kernel's row; and the most nodes of a loop, beyond which compiling is slow. */
+enum { USUAL_ROW = 400, LARGEST_LOOP = 12000 };
+/* Vector code must promise this share of the scalar code's time, or less. */
+static const double gain_of_vectors = 0.92;
+
+struct remark {
+    const struct token *at;
+    const char *text;
+};
+typedef LIST(struct remark) remark_list;
+
+struct planning {
+    struct planner *p;
+    remark_list remarks;
+    unsigned flags;
+};
+
+struct stmt *mark_vector_loop(struct stmt *loop, private_list reductions, struct expr *nest_iterations)
+{
+    struct stmt *mark = new_hint(NULL, loop, loop->first);
+    mark->construct->levels = LEVEL_VECTOR;
+    mark->construct->privates = clone_privates(reductions);
+    mark->construct->value = nest_iterations;
+    return mark;
+}
+
+static bool take_mark(struct stmt *stmt, void *context)
+{
+    struct planner *p = context;
+    if (is_construct(stmt, CONSTRUCT_HINT) && stmt->construct->levels == LEVEL_VECTOR) {
+        struct construct *mark = stmt->construct;
+        *stmt = *stmt->body;
+        symbol_map_set(&p->marks, stmt->children.items[0]->symbol, mark);
+        stmt->frequency =
+            mark->value && expected_turns(stmt) < USUAL_ROW && !stmt->frequency ? USUAL_ROW : stmt->frequency;
+    }
+    return true;
+}
+
+static const char *name_of_axis(struct stmt *loop)
+{
+    const struct symbol *index = loop->children.items[0]->symbol;
+    const struct stmt *first =
+        loop->body->kind == STMT_BLOCK && loop->body->children.count ? loop->body->children.items[0] : loop;
+    bool is_position = first->kind == STMT_DECLARATION && facts_of(first->symbol)->never_wraps;
+    return is_position ? first->symbol->name : index->name;
+}
+
+static const char *describe_obstacle(struct obstacle obstacle)
+{
+    return arena_format("%s (line %d)", obstacle.what, obstacle.at->line);
+}
+
+static bool plan_loop(struct stmt *loop, void *context)
+{
+    struct planning *outer = context;
+    struct planner *p = outer->p;
+    if (!is_plain_loop(loop))
+        return true;
+    const struct construct *mark = mark_of(p, loop);
+    struct independence independence = tree_size(loop) > LARGEST_LOOP
+                                           ? (struct independence){.obstacle = {"it is too large", loop->first}}
+                                           : independence_of(p, loop);
+    struct form vector = independence.obstacle.what ? (struct form){.obstacle = independence.obstacle}
+                                                    : vector_form(p, loop, independence);
+
+    struct planning inner = {p, .flags = 0};
+    private_list reductions = p->reductions;
+    p->reductions = clone_privates(reductions);
+    LIST_EACH(item, mark ? mark->privates : (private_list){0})
+        LIST_PUSH(p->reductions, *item);
+    loop->frequency = (float)expected_turns(loop);
+    visit_stmt(loop->body, &(struct visitor){.stmt = plan_loop, .context = &inner});
+    p->reductions = reductions;
+
+    double cycles = estimate_cycles(loop, p->target);
+    if (vector.code &&
+        (vector.cycles < gain_of_vectors * cycles || (p->options->forces_vectors && (mark || !inner.remarks.count)))) {
+        const char *text =
+            arena_format("it is vectorised along '%s', %d iterations at a time%s%s", name_of_axis(loop), vector.width,
+                         vector.details, vector.takes_turns ? ", with some operations one lane at a time" : "");
+        LIST_PUSH(outer->remarks, (struct remark){loop->first, text});
+        outer->flags |= mark && mark->value && vector.cycles < cycles / 2 ? FERRY_KERNEL_VECTORS : 0;
+        *loop = *vector.code;
+        return false;
+    }
+    if (mark && !inner.remarks.count)
+        LIST_PUSH(outer->remarks,
+                  (struct remark){loop->first, arena_format("it is not vectorised: %s",
+                                                            vector.code ? "scalar code is expected to be faster"
+                                                                        : describe_obstacle(vector.obstacle))});
+    LIST_EACH(remark, inner.remarks)
+        LIST_PUSH(outer->remarks, *remark);
+    outer->flags |= inner.flags;
+    return false;
+}
+
+static struct stmt *in_version(int level, struct stmt *code)
+{
+    struct stmt *hint = new_hint(NULL, code, code->first);
+    hint->construct->cpu_versions = 1U << level;
+    return hint;
+}
+
+struct nests {
+    struct planner *p;
+    unsigned flags;
+};
+
+static bool plan_nest(struct stmt *loop, void *context)
+{
+    struct nests *nests = context;
+    struct planner *p = nests->p;
+    if (is_construct(loop, CONSTRUCT_WORKSHARE)) {
+        visit_stmt(loop->body->body, &(struct visitor){.stmt = plan_nest, .context = nests});
+        return false;
+    }
+    if (!is_plain_loop(loop) || holds_statement(loop, STMT_LABEL) || holds_construct(loop, 1U << CONSTRUCT_WORKSHARE))
+        return true;
+    struct stmt *versions = new_stmt(STMT_BLOCK, loop->first);
+    bool has_remarked = false;
+    for (int level = 0; level < cpu_level_count() && level <= p->kernel->widest_cpu; level++) {
+        struct stmt *code = clone_stmt(loop);
+        struct planning planning = {p, .flags = 0};
+        p->target = cpu_target(p->options, level);
+        if (p->target.vector_bytes)
+            plan_loop(code, &planning);
+        append(versions, in_version(level, code));
+        nests->flags |= planning.flags;
+        LIST_EACH(remark, planning.remarks)
+            if (p->options->info && !has_remarked)
+                note_at(remark->at, "on a CPU, %s", remark->text);
+        has_remarked |= p->target.vector_bytes > 0;
+    }
+    *loop = *versions;
+    return false;
+}
+
+unsigned vectorise_loops(const struct options *options, const struct kernel *kernel, struct stmt *body)
+{
+    const struct token *at = body->first;
+    struct planner p = {options, kernel, body, .has_streamed = new_variable("has_streamed", INT_TYPE, at)};
+    struct nests nests = {&p, 0};
+    visit_stmt(body, &(struct visitor){.stmt = take_mark, .context = &p});
+    if (kernel && options->optimization >= 2 && !options->checks_mappings)
+        visit_stmt(body, &(struct visitor){.stmt = plan_nest, .context = &nests});
+    if (stmt_mentions(body, p.has_streamed)) {
+        struct stmt *block = new_stmt(STMT_BLOCK, at);
+        append(block, new_declaration(p.has_streamed, build_long(0, at)));
+        append(block, moved(body));
+        append(block, new_if(use(p.has_streamed), new_expression(build_intrinsic(INTRINSIC_STREAM_FENCE, at)), NULL));
+        *body = *block;
+    }
+    return nests.flags;
+}
