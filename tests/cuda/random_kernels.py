@@ -163,6 +163,16 @@ class Kernel:
             f"{target} += flags[own + 20]; }} flags[own] = {value} | 1; __syncthreads();"
         )
 
+    def pun(self) -> str:
+        """Floats move as int4 around a barrier. Then one element is reached as both, by indices that only prove equal."""
+        return (
+            "{ __align__(16) float reals[4]; __shared__ int4 staged[96]; *(int4 *)reals = ((const int4 *)in)[own]; "
+            f"__syncthreads(); for (int j = 0; j < 4; j++) reals[j] += {self.random.randint(1, 9)}; "
+            "staged[own] = *(int4 *)reals; __syncthreads(); c += staged[own ^ 1].y; "
+            "int place = blockIdx.x * threads + own; ((float *)out)[place] = 3; "
+            "out[place + (in[own] >> 30)] = 0x40000000 + (in[own] << 12); d += ((float *)out)[place] * 999; }"
+        )
+
     def in_some_warps(self, agreed: list[str]) -> str:
         """Whole warps shuffle in a loop. The test picks them where rows are whole warps."""
         rows = self.random.choice(["threadIdx.x < 32", "threadIdx.x / 32 == n % 3", "threadIdx.x >= 32 * blockIdx.x"])
@@ -226,7 +236,7 @@ int own = (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
 unsigned a = in[own], b = n, c = 1, d;
 d = room[own] = threadIdx.x;
 {{ {self.block([], True, 3)} }}
-{self.wait("b", "a") if self.waits else ""}
+{self.wait("b", "a") if self.waits else self.pun() if self.number % 4 == 1 else ""}
 {{ {self.block([], True, 2)} }}
 {save}
 if ({self.test([])}) return;

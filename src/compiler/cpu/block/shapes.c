@@ -11,7 +11,8 @@ void specialise_block_shapes(struct module *module)
 {
     LIST_EACH(entry, module->grids) {
         struct grid *grid = *entry;
-        if (!grid->usual_block[0] || module->options->optimization < 2 || module->options->checks_mappings)
+        if (!grid->usual_block[0] || module->options->optimization < 2 || module->options->checks_mappings ||
+            holds_statement(grid->codes[GRID_ON_CPU].body, STMT_LABEL))
             continue;
         const struct token *at = grid->function->token;
         struct thread_code *code = &grid->shaped;
