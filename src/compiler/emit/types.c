@@ -199,6 +199,13 @@ static const char *spell_gpu_scalar(struct printer *printer, const struct type *
             note_obstacle(printer, printer->at, arena_format("the type '%s'", type_describe(type_unqualified(type))));
         return "char";
     }
+    bool is_number = type->kind != TYPE_COMPLEX && type_size(type) > 1;
+    if (is_number && printer->language == LANGUAGE_OPENCL && printer->output->module->options->loose_aliasing)
+        return arena_format("ferry_aliasing_%c%ld",
+                            type_is_floating(type) ? 'f'
+                            : type_is_signed(type) ? 'i'
+                                                   : 'u',
+                            type_size(type));
     switch (type->kind) {
     case TYPE_BOOL:
         return "unsigned char";

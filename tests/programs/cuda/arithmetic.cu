@@ -48,7 +48,7 @@ __global__ void shift_and_divide(numbers *n, int least)
 }
 
 /* Floats move as int4, within a thread's own array, through shared memory and between two views of one argument. */
-__global__ void pun(float *values)
+__global__ void pun(float *values, unsigned *bits)
 {
     __shared__ __align__(16) float staged[4 * COUNT];
     __align__(16) float own[6];
@@ -60,7 +60,7 @@ __global__ void pun(float *values)
     __syncthreads();
     float last = staged[4 * threadIdx.x + 3];
     values[4 * threadIdx.x] = -last;
-    ((unsigned *)values)[4 * threadIdx.x] &= 0x7fffffff;
+    bits[4 * threadIdx.x] = __float_as_uint(last);
     values[4 * threadIdx.x + 1] = values[4 * threadIdx.x] + (*(int *)&last == __float_as_int(last));
 }
 
@@ -108,7 +108,7 @@ int main()
     check_integers(n);
     for (int i = 0; i < 4 * COUNT; i++)
         values[i] = (float)i;
-    pun<<<1, COUNT>>>(values);
+    pun<<<1, COUNT>>>(values, (unsigned *)values);
     OK(cudaDeviceSynchronize());
     CHECK_EACH(i, COUNT, values[4 * i] == 4 * i + 4 && values[4 * i + 1] == 4 * i + 5);
 }

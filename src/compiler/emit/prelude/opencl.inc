@@ -6,6 +6,11 @@ typedef struct { long bits; } ferry_absent_double;
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+// The numbers of a unit that is built with -fno-strict-aliasing, for which OpenCL has no option.
+#define FERRY_ALIASING(name, type) typedef type __attribute__((may_alias)) ferry_aliasing_##name;
+FERRY_ALIASING(i2, short) FERRY_ALIASING(i4, int) FERRY_ALIASING(i8, long)
+FERRY_ALIASING(u2, ushort) FERRY_ALIASING(u4, uint) FERRY_ALIASING(u8, ulong)
+FERRY_ALIASING(f4, float) FERRY_ALIASING(f8, double)
 #define FERRY_KERNEL __kernel void
 #define FERRY_FUNCTION static inline
 #define FERRY_ROUTINE
