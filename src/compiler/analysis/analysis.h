@@ -17,7 +17,7 @@ void infer_extents(struct module *module);
 void settle_loops(struct module *module);
 
 /* Whether code asks which thread or gang runs it, or synchronises them, so that their numbers show. */
-bool asks_who(struct stmt *stmt);
+bool observes_threads(struct stmt *stmt);
 /* Whether each call in it is of a function whose result depends only on its arguments. */
 bool has_only_pure_calls(struct stmt *stmt);
 /* Those of the items that are reductions whose private copies the body of a CONSTRUCT_LOOP could tell from the

@@ -25,7 +25,7 @@ static struct effects unseen(const char *cause)
 struct effects effects_of_call(struct expr *call)
 {
     static const unsigned of_library[] = {[LIBRARY_MEMORY] = EFFECT_READS | EFFECT_WRITES,
-                                          [LIBRARY_WHO] = EFFECT_ASKS_WHO,
+                                          [LIBRARY_WHO] = EFFECT_OBSERVES_THREADS,
                                           [LIBRARY_OUTPUT] = EFFECT_READS | EFFECT_OTHER};
     struct symbol *callee = called_function(call);
     struct library_function known;
@@ -70,15 +70,15 @@ static bool join_construct(struct stmt *stmt, void *context)
     const struct construct *construct = stmt->kind == STMT_CONSTRUCT ? stmt->construct : NULL;
     if (construct && ((SYNCHRONISING >> construct->kind & 1) || construct->is_ordered ||
                       ((construct->levels & LEVEL_THREAD) && !construct->forks)))
-        all->kinds |= EFFECT_ASKS_WHO;
+        all->kinds |= EFFECT_OBSERVES_THREADS;
     return true;
 }
 
-bool asks_who(struct stmt *stmt)
+bool observes_threads(struct stmt *stmt)
 {
     struct effects all = {0};
     visit_stmt(stmt, &(struct visitor){join_construct, join_call, &all});
-    return all.kinds & EFFECT_ASKS_WHO;
+    return all.kinds & EFFECT_OBSERVES_THREADS;
 }
 
 bool may_write_through(struct expr *call, int argument)
@@ -158,7 +158,7 @@ void summarise_effects(struct module *module)
                 all.kinds != routine->effects->kinds || !all.exposed_global != !routine->effects->exposed_global;
             *routine->effects = all;
             routine->is_pure = !all.kinds;
-            routine->asks_who = all.kinds & EFFECT_ASKS_WHO;
+            routine->observes_threads = all.kinds & EFFECT_OBSERVES_THREADS;
         }
     }
 }

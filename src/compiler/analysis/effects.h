@@ -5,10 +5,10 @@
 #include "ir/ir.h"
 
 enum {
-    EFFECT_READS = 1 << 0,    /* through a pointer, or a static variable that is not constant */
-    EFFECT_WRITES = 1 << 1,   /* through a pointer */
-    EFFECT_UNSEEN = 1 << 2,   /* may write a static variable, or reach memory to which its arguments do not lead */
-    EFFECT_ASKS_WHO = 1 << 3, /* asks for a thread's or a gang's number or count, or synchronises */
+    EFFECT_READS = 1 << 0,  /* through a pointer, or a static variable that is not constant */
+    EFFECT_WRITES = 1 << 1, /* through a pointer */
+    EFFECT_UNSEEN = 1 << 2, /* may write a static variable, or reach memory to which its arguments do not lead */
+    EFFECT_OBSERVES_THREADS = 1 << 3, /* asks for a thread's or a gang's number or count, or synchronises */
     EFFECT_RECURSES = 1 << 4,
     EFFECT_OTHER = 1 << 5 /* prints, or is an intrinsic */
 };

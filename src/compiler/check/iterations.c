@@ -151,7 +151,7 @@ static struct stmt *exempt_lone_thread(struct stmt *stmt)
 static bool is_identity(struct expr *expr, void *context)
 {
     (void)context;
-    return expr->kind == EXPR_CALL && (effects_of_call(expr).kinds & EFFECT_ASKS_WHO);
+    return expr->kind == EXPR_CALL && (effects_of_call(expr).kinds & EFFECT_OBSERVES_THREADS);
 }
 
 struct identity_search {

@@ -157,7 +157,7 @@ static bool name_thread(struct expr *expr, void *context)
         *expr = *build_intrinsic(which, expr->first);
         return false;
     }
-    if (!callee || !facts_of(callee)->code || !facts_of(callee)->code->asks_who)
+    if (!callee || !facts_of(callee)->code || !facts_of(callee)->code->observes_threads)
         return true;
     LIST_EACH(operand, expr->operands)
         visit_expr(*operand, &(struct visitor){.expr = name_thread, .context = context});
@@ -196,9 +196,11 @@ static struct expr *team_size(const struct scheduler *scheduler, const struct st
 {
     const struct expr *limit = scheduler->kernel->region->threads, *request = fork->construct->value;
     long most = MOST_BLOCK_THREADS, asked = MOST_BLOCK_THREADS;
-    bool is_known = (limit || request) && (!limit || constant_integer(limit, &most)) && (!request || constant_integer(request, &asked));
+    bool is_known = (limit || request) && (!limit || constant_integer(limit, &most)) &&
+                    (!request || constant_integer(request, &asked));
     /* omp_set_num_threads is such a hint. */
-    if (!is_known || most < 1 || asked < 1 || (!request && holds_construct(scheduler->kernel->body, 1U << CONSTRUCT_HINT)))
+    if (!is_known || most < 1 || asked < 1 ||
+        (!request && holds_construct(scheduler->kernel->body, 1U << CONSTRUCT_HINT)))
         return build_intrinsic(INTRINSIC_THREADS, fork->first);
     most = most < MOST_BLOCK_THREADS ? most : MOST_BLOCK_THREADS;
     return build_integer(asked < most ? asked : most, INT_TYPE, fork->first);
@@ -208,7 +210,8 @@ static void run_as_loops(const struct scheduler *scheduler, struct stmt *fork)
 {
     const struct token *at = fork->first;
     struct stmt *team = new_stmt(STMT_BLOCK, at), *code = fork->body;
-    struct player player = {new_variable("thread", INT_TYPE, at), append_value(team, "threads", team_size(scheduler, fork))};
+    struct player player = {new_variable("thread", INT_TYPE, at),
+                            append_value(team, "threads", team_size(scheduler, fork))};
     visit_stmt(code, &(struct visitor){.stmt = lower_construct});
     visit_stmt(code, &(struct visitor){.expr = name_thread, .context = &player});
     simplify_for_gpu(code);

@@ -2,9 +2,6 @@
 
 #include "ir/tree.h"
 
-#undef build_intrinsic
-#undef build_intrinsic_call
-
 static const struct {
     const char *name; /* in dumps of the IR */
     enum type_kind type;

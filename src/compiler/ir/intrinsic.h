@@ -72,10 +72,4 @@ const char *intrinsic_spelling(enum intrinsic which, bool for_gpu);
 struct expr *build_external(const char *name, const struct type *type, const struct token *at);
 struct expr *build_external_call(const char *name, const struct type *result, expr_list arguments);
 
-/* For callers that still give a name. */
-#define build_intrinsic(which, ...) \
-    _Generic((which), char *: build_external, const char *: build_external, default: build_intrinsic)(which, __VA_ARGS__)
-#define build_intrinsic_call(which, ...) \
-    _Generic((which), char *: build_external_call, const char *: build_external_call, default: build_intrinsic_call)(which, __VA_ARGS__)
-
 #endif

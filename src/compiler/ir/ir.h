@@ -171,9 +171,9 @@ struct routine {
     const struct symbol *searched_for; /* by the latest search for recursion that came here */
     struct effects *effects;           /* null without a body; the two flags below abridge it */
     bool is_exported;
-    bool is_pure;  /* its result depends only on its arguments and on constant globals */
-    bool asks_who; /* it, or a callee, asks for a thread's or a gang's number or count, or synchronises */
-    bool forks;    /* its own text holds an OpenMP `parallel` */
+    bool is_pure;          /* its result depends only on its arguments and on constant globals */
+    bool observes_threads; /* it, or a callee, asks for a thread's or a gang's number or count, or synchronises */
+    bool forks;            /* its own text holds an OpenMP `parallel` */
 };
 
 /* The values of INTRINSIC_DEVICE_KIND. */

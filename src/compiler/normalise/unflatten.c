@@ -100,7 +100,7 @@ static bool unflatten(struct body *body, struct stmt *loop)
     if (!s.rows)
         return false;
     struct loop_changes changes = changes_in(body, loop);
-    if (!keeps_value(&changes, flat.bound) || may_change(changes.uses, flat.index) || asks_who(loop->body))
+    if (!keeps_value(&changes, flat.bound) || may_change(changes.uses, flat.index) || observes_threads(loop->body))
         return false;
     const struct token *at = loop->first;
     const struct type *type = flat.index->type;

@@ -339,7 +339,7 @@ static bool is_row_of_gang_loops(const struct region *region)
 {
     struct stmt *body = sole_statement(region->body);
     usage uses = usage_of(body);
-    if (body->kind != STMT_BLOCK || !region->has_teams || region->privates.count || asks_who(body))
+    if (body->kind != STMT_BLOCK || !region->has_teams || region->privates.count || observes_threads(body))
         return false;
     LIST_EACH(child, body->children) {
         const struct construct *loop = is_construct(*child, CONSTRUCT_LOOP) ? (*child)->construct : NULL;

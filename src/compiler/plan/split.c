@@ -23,7 +23,7 @@ static bool is_shared_loop(struct stmt *stmt)
 {
     stmt = sole_statement(stmt);
     return is_construct(stmt, CONSTRUCT_LOOP) && (stmt->construct->levels & LEVEL_THREAD) && !stmt->construct->forks &&
-           !stmt->construct->is_ordered && !asks_who(stmt->body);
+           !stmt->construct->is_ordered && !observes_threads(stmt->body);
 }
 
 static bool only_reduces(const struct construct *fork)

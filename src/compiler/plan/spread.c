@@ -90,7 +90,7 @@ static void narrow(struct stmt *loop, const struct spread *spread)
 static const char *obstacle_in_loop(const struct kernel *kernel, struct launch *launch, struct stmt *loop)
 {
     const struct dimension *outer = loop->construct->nest.items;
-    if (asks_who(kernel->body))
+    if (observes_threads(kernel->body))
         return "its threads ask for their numbers, or wait for each other";
     if (!type_is_integer(outer->index->type) || may_change(usage_of(loop->body), outer->index))
         return "its index is not a plain integer";
@@ -167,7 +167,8 @@ static bool is_parallel_loop(const struct action *action, const struct token *st
         is_left_to_proof |= token_is(token, "auto");
     if (region->is_serial)
         return false;
-    return is_left_to_proof || asks_who(region->body) ? token_is(statement, "for") : only_loop(region->body) != NULL;
+    return is_left_to_proof || observes_threads(region->body) ? token_is(statement, "for")
+                                                              : only_loop(region->body) != NULL;
 }
 
 /* Only another dialect's line for the same loop may come between. */

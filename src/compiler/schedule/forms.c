@@ -56,7 +56,7 @@ void start_forms(struct module *module)
         for (int for_gpu = 0; for_gpu < 2 && routine->body; for_gpu++) {
             struct scheduler *scheduler = add_form(module, routine->body, for_gpu);
             scheduler->routine = routine;
-            scheduler->shows_threads = routine->asks_who || may_count_on_order(routine->body);
+            scheduler->shows_threads = routine->observes_threads || may_count_on_order(routine->body);
             *(for_gpu ? &routine->gpu_body : &routine->cpu_body) = scheduler->root;
         }
     }

@@ -121,7 +121,7 @@ static bool fuse_in_block(struct stmt *block, void *context)
 void fuse_loops(struct module *module)
 {
     LIST_EACH(action, module->regions)
-        if (module->options->optimization >= 2 && !asks_who((*action)->region->body))
+        if (module->options->optimization >= 2 && !observes_threads((*action)->region->body))
             visit_stmt((*action)->region->body,
                        &(struct visitor){.stmt = fuse_in_block, .context = (void *)module->options});
 }
