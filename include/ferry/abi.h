@@ -72,7 +72,8 @@ enum {
     FERRY_MAP_ROW_TABLE = 1 << 12,    /* the pointers of a[0:n][0:m], whose rows are items too */
     FERRY_MAP_TOGETHER = 1 << 13,     /* one of several sections with this `base`, which one address must reach */
     FERRY_MAP_FOLLOWED = 1 << 14,     /* with POINTER_ONLY: the region can follow it, but cannot see its value */
-    FERRY_MAP_TENTATIVE = 1 << 15     /* inferred, and may reach past its array: only bytes that change go back */
+    FERRY_MAP_TENTATIVE = 1 << 15,    /* inferred, and may reach past its array: only bytes that change go back */
+    FERRY_MAP_RESULT = 1 << 16        /* a reduction's scalar, which on a GPU only one thread touches */
 };
 
 typedef struct ferry_stride {

@@ -97,6 +97,7 @@ static const struct pass {
     {"vectorise", .cpu = vectorise_form, .routines = true},
 
     {"launches", .run = describe_launches},  /* what the runtime must know */
+    {"results", .run = mark_results},        /* scalars that only a finish touches */
     {"placement", .run = place_variables},   /* in the memories of each device */
     {"barriers", .run = predicate_barriers}, /* control flow around those of a GPU */
 };

@@ -93,6 +93,11 @@ def many_kernels() -> None:
     outcome.require(outcome.status == 0 and sorted(kernels) == [["7"], ["93"]], f"these were compiled: {kernels}")
 
 
+def stack_pointer() -> None:
+    outcome, report = run(build("stack_pointer.c", "-fopenmp"), "cuda")
+    outcome.require((report["launches"], report["fallbacks"]) == (1, 1), f"only the stack needs the host: {report}")
+
+
 def no_doubles() -> None:
     outcome, report = run(build("floats.c", "-lm"), "opencl", STANDIN_OPENCL_MODEST="1")
     outcome.require((report["launches"], report["fallbacks"]) == (2, 1), f"only one region needs the host: {report}")

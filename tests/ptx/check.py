@@ -105,7 +105,7 @@ def check(build: Path, ptxas: str, source: Path) -> list[str]:
 
 
 def check_choices(build: Path) -> list[str]:
-    """A kernel gets a variant for each set of assumptions, up to the bound. Its general form is compiled only if a launch needs it."""
+    """A kernel gets a variant for each set of assumptions, up to the bound, and its general form only on need."""
     with tempfile.TemporaryDirectory() as folder:
         paths = compile_kernels(build, ROOT / "tests/programs/schedule/gpu_variants.c", Path(folder))
         heads = [path.with_suffix(".cu").read_text().partition("//")[0] for path in paths]
@@ -120,11 +120,14 @@ def check_choices(build: Path) -> list[str]:
 
 
 def check_steady_launches(build: Path) -> list[str]:
-    """After the first, a launch allocates nothing, looks nothing up, and waits only if the program does."""
+    """After the first few, a launch allocates nothing, looks nothing up, and waits only if the program does.
+
+    A reduction into a variable of the host's makes no copy either.
+    """
     with tempfile.TemporaryDirectory() as folder:
         log = run_on_standin(build, Path(__file__).with_name("steady.c"), Path(folder), "STANDIN_IDLE", "STANDIN_LOG")
-    calls = log.split("round\n")[2].split()
-    return [] if calls == ["cuLaunchKernel", "cuStreamSynchronize"] * 2 else [f"two launches made the calls {calls}"]
+    calls = log.split("round\n")[3].split()
+    return [] if calls == ["cuLaunchKernel", "cuStreamSynchronize"] * 3 else [f"three launches made the calls {calls}"]
 
 
 def main() -> None:

@@ -40,7 +40,8 @@ static CUresult check_side(struct side side, size_t width, size_t height)
     const struct standin_block *block = standin_block_at(side.address);
     if (!block && !side.is_device && (uintptr_t)side.address - (uintptr_t)standin_memory_base >= STANDIN_SPACE)
         return CUDA_SUCCESS;
-    if (!block || (block->kind != STANDIN_MANAGED && (block->kind == STANDIN_PINNED) == side.is_device))
+    /* With unified addressing, pinned memory is the device's as well. */
+    if (!block || (!side.is_device && block->kind != STANDIN_MANAGED && block->kind != STANDIN_PINNED))
         return standin_refuse(CUDA_ERROR_INVALID_VALUE, "a copy names freed memory, or confuses host and device");
     if ((height - 1) * side.pitch + width > block->bytes - (size_t)(side.address - block->address))
         return standin_refuse(CUDA_ERROR_INVALID_VALUE, "a copy runs past the end of an allocation");

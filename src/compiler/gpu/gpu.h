@@ -17,6 +17,8 @@ void select_atomics(struct scheduler *scheduler);
 /* Replaces parallel loops, and the private items of all constructs, by plain C. */
 void expand_for_gpu(struct scheduler *scheduler);
 
+/* Sets FERRY_MAP_RESULT on data items. The forms are final. */
+void mark_results(struct module *module);
 /* Gives each kernel and routine its device_function in each GPU language. */
 void place_for_gpu(struct module *module);
 /* Afterwards every thread of a block reaches each CONSTRUCT_BARRIER and CONSTRUCT_REDUCE, no CONSTRUCT_COMBINE is left,

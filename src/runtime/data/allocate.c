@@ -12,6 +12,7 @@ typedef struct group {
     const ferry_record *first, *stop;
     uintptr_t room_begin, room_end; /* of the records and the structs around them */
     uintptr_t alignment;
+    bool has_only_results;
 } group;
 
 static bool needs_mapping(const ferry_present *table, const ferry_record *record)
@@ -33,6 +34,7 @@ static void widen(uintptr_t *begin, uintptr_t *end, uintptr_t other_begin, uintp
 static void join(group *joined, const ferry_record *record)
 {
     uintptr_t base = (uintptr_t)record->item.base;
+    joined->has_only_results &= ferry_record_has(record, FERRY_MAP_RESULT);
     widen(&joined->room_begin, &joined->room_end, record->begin, record->end);
     widen(&joined->room_begin, &joined->room_end, record->begin, record->room_end);
     if (record->item.struct_bytes)
@@ -41,16 +43,18 @@ static void join(group *joined, const ferry_record *record)
         joined->alignment *= 2;
 }
 
-/* The checker wants arrays that merely touch kept apart, so that it sees an overrun. */
+/* The checker wants arrays that merely touch kept apart, so that it sees an overrun. Results stay apart from other
+ * data, which must not follow them into pinned memory. */
 static bool reaches(const group *joined, const ferry_record *record)
 {
+    bool may_mix = !ferry_checking && joined->has_only_results == ferry_record_has(record, FERRY_MAP_RESULT);
     return record->begin < joined->room_end ||
-           (record->begin == joined->room_end && (!ferry_checking || record->item.base == joined->first->item.base));
+           (record->begin == joined->room_end && (may_mix || record->item.base == joined->first->item.base));
 }
 
 static group gather(const ferry_present *table, const ferry_record *first, const ferry_record *stop)
 {
-    group joined = {.first = first, .room_begin = UINTPTR_MAX, .alignment = LEAST_ALIGNMENT};
+    group joined = {.first = first, .room_begin = UINTPTR_MAX, .alignment = LEAST_ALIGNMENT, .has_only_results = true};
     join(&joined, first);
     for (joined.stop = first + 1; joined.stop < stop && reaches(&joined, joined.stop); joined.stop++)
         if (needs_mapping(table, joined.stop))
@@ -92,11 +96,23 @@ static void add_mapping(ferry_present *table, const ferry_record *first, const f
     ferry_present_add(table, base, first->begin, end, bias, ferry_block_retain(block))->created_by = serial;
 }
 
+/* A reduction's result goes where both the kernel and the host reach it, so that neither way needs the driver's copy.
+ */
+static bool belongs_in_pinned_memory(const group *joined, const ferry_stream *user)
+{
+    const ferry_backend *backend = user ? user->device->backend : NULL;
+    return joined->has_only_results && user && user->synchronous && backend->reaches_pinned_memory &&
+           !backend->runs_cpu_code;
+}
+
 static ferry_status allocate_room(ferry_device *device, const group *joined, const char *name, const ferry_stream *user,
                                   ferry_block **block, uintptr_t *bias)
 {
     uintptr_t origin = joined->room_begin / joined->alignment * joined->alignment;
-    ferry_status status = ferry_pool_allocate(&device->memory, joined->room_end - origin, user, block);
+    size_t bytes = joined->room_end - origin;
+    ferry_status status = belongs_in_pinned_memory(joined, user)
+                              ? ferry_pool_allocate(&device->pinned, bytes, NULL, block)
+                              : ferry_pool_allocate(&device->memory, bytes, user, block);
     if (status != FERRY_OK) {
         ferry_fail(status, "cannot map '%s': %s", name, ferry_failure());
         return status;

@@ -132,6 +132,18 @@ static ferry_status copy_out_replicated(const ferry_copier *copier, const ferry_
     return ferry_replicas_read(replicas->on, copier->name, NULL, 0, &elsewhere);
 }
 
+/* For a mapping in pinned memory, on a synchronous stream. */
+static ferry_status copy_by_host(const ferry_copier *copier, ferry_interval run, uintptr_t bias)
+{
+    bool to_device = copier->direction == FERRY_TO_DEVICE;
+    void *original = (void *)run.begin, *copy = (void *)(run.begin + bias);
+    FERRY_TRY(ferry_stream_wait(copier->stream));
+    memcpy(to_device ? copy : original, to_device ? original : copy, ferry_interval_bytes(run));
+    FERRY_FINISH(NULL, .kind = to_device ? FERRY_EVENT_BYTES_TO : FERRY_EVENT_BYTES_FROM,
+                 .device = copier->stream->device, .name = copier->name, .bytes = ferry_interval_bytes(run));
+    return FERRY_OK;
+}
+
 ferry_status ferry_copier_flush(ferry_copier *copier)
 {
     const ferry_mapping *mapping = copier->mapping;
@@ -143,6 +155,8 @@ ferry_status ferry_copier_flush(ferry_copier *copier)
         ferry_replicas_overwrite(mapping, run);
     else if (ferry_mapping_replicas(mapping))
         return copy_out_replicated(copier, mapping->block->replicas, run);
+    if (mapping->block && mapping->block->pool->kind == FERRY_MEMORY_PINNED && copier->stream->synchronous)
+        return copy_by_host(copier, run, mapping->bias);
     return copy_mapped(copier, run.begin, mapping->bias, run.end - run.begin, (ferry_stride){.count = 1}, copier->name);
 }
 

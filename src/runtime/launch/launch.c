@@ -6,8 +6,10 @@
 #include "data/address.h"
 #include "data/data.h"
 #include "data/replicas.h"
+#include "data/tentative.h"
 #include "data/transfer.h"
 #include "device/output.h"
+#include "device/segments.h"
 #include "launch/forks.h"
 #include "launch/globals.h"
 #include "launch/shape.h"
@@ -248,6 +250,30 @@ static ferry_status fall_back(ferry_plan *plan, const ferry_site *site, const fe
     return status == FERRY_OK ? ferry_fall_back(plan, site, call, obstacle) : status;
 }
 
+/* The caller holds the device's lock. Another library's device memory is unknown too, but the host cannot read it. */
+static bool is_only_on_host(ferry_device *device, const ferry_address *address, uintptr_t value)
+{
+    ferry_mapping *mapping = NULL;
+    ferry_item byte = {.base = (const void *)value, .begin = (const void *)value, .bytes = 1};
+    return address->rule == FERRY_ADDRESS_POINTER && value &&
+           ferry_address_translate(device, address, &value, &mapping) == FERRY_OK && !mapping &&
+           !ferry_address_is_on_device(device, value) && !ferry_pool_find(&device->pinned, value) &&
+           ferry_tentative_clip(&device->present, &byte);
+}
+
+/* Unified memory promises that any pointer works, but on most GPUs only the heap is shared. */
+static bool needs_host_memory(ferry_device *device, const ferry_call *call)
+{
+    if (!ferry_memory_is_unified || !device->info.is_gpu || device->info.addresses_host)
+        return false;
+    bool needs = false;
+    pthread_mutex_lock(&device->lock);
+    for (int i = 0; i < call->address_count && !needs; i++)
+        needs = is_only_on_host(device, &call->addresses[i], ferry_call_word(call, &call->addresses[i]));
+    pthread_mutex_unlock(&device->lock);
+    return needs;
+}
+
 /* Null if the kernel can have the threads that the launch needs. */
 static const char *why_too_narrow(const ferry_gpu_needs *needs, const ferry_call *call)
 {
@@ -265,6 +291,8 @@ static ferry_status launch_or_fall_back(ferry_stream *stream, const ferry_site *
         return fall_back(plan, site, call, plan->obstacle);
     if (plan->is_gpu_text && call->argument_bytes > stream->device->info.max_argument_bytes)
         return fall_back(plan, site, call, "its variables take more room than a kernel's arguments have");
+    if (needs_host_memory(stream->device, call))
+        return fall_back(plan, site, call, "a pointer leads to host memory outside the shared heap");
     const ferry_variant *variant = NULL;
     if (plan->is_gpu_text)
         FERRY_TRY(ferry_variant_choose(plan, site, call, &variant));
