@@ -197,6 +197,9 @@ class Hazard:
             [f"for ({self.counter} j = 0; j < i && j < 2; j++) y[i] += x[i - 1];"],
             [f"for ({self.counter} j = i; j < i + 3; j++) {{ if (j == n) break; y[i] += x[j]; }}"],
         )
+        return self.on_fenced_arrays(turn, reach)
+
+    def on_fenced_arrays(self, turn: list[str], reach: int) -> list[str]:
         directive = self.pick("acc parallel loop", "acc parallel loop", "acc kernels", "omp target teams loop")
         body = [f"#pragma {directive}", *block(f"for ({self.counter} i = 0; i < n; i++)", turn)]
         setup = [
@@ -205,6 +208,19 @@ class Hazard:
         ]
         parameters = "unsigned *x, unsigned *y, const unsigned *edge, int mode"
         return self.program(parameters, body, setup, "x, y, edge, opaque(0)", "digest(y, N)")
+
+    def clamped(self) -> list[str]:
+        """No clauses, and a subscript that stops or wraps around at the edges."""
+        turn = self.in_turn(
+            ["y[i] = x[i > 0 ? i - 1 : 0] + x[i + 1 < n ? i + 1 : n - 1];"],
+            ["unsigned left = i - 1, last = n - 1;", "y[i] = x[left < last ? left : last];"],
+            ["y[i] = x[(i + 1) % n] + x[(i + n - 1) % n];"],
+            ["long left = (long)i - 1;", "if (left < 0) left = n - 1;", "y[i] = x[left];"],
+            ["y[i] = x[i / 2] + x[(i + 5) & 1023] + x[i - (i > 0)];"],
+            [f"{self.counter} row = i / 64, up = row ? row - 1 : n / 64 - 1;", "y[i] = x[up * 64 + i % 64];"],
+            ["y[i + 1 == n ? 0 : i + 1] = x[i];"],
+        )
+        return self.on_fenced_arrays(turn, 1)
 
     def neighbours(self) -> list[str]:
         """No clauses, on parts of one block that touch, or that coincide."""
@@ -224,6 +240,7 @@ KINDS = {
     Hazard.live_out: 3,
     Hazard.reduction: 4,
     Hazard.guarded: 7,
+    Hazard.clamped: 3,
     Hazard.neighbours: 1,
 }
 

@@ -8,6 +8,7 @@
  * Under a test that the host cannot make, such as `if (!is_edge[i])`, the hull may hold memory that is not the array's,
  * or not there at all. Such an item is tentative, and the runtime handles it with care: see FERRY_MAP_TENTATIVE. */
 #include "analysis/analysis.h"
+#include "analysis/bounds.h"
 #include "analysis/effects.h"
 #include "analysis/launch.h"
 #include "ir/private.h"
@@ -87,7 +88,7 @@ static bool survey_expr(struct expr *expr, void *context)
 
 static struct survey survey_of(struct stmt *body)
 {
-    struct survey survey = {.definitions = definitions_of(body), .uses = usage_of(body)};
+    struct survey survey = {.definitions = definitions_with_steady_atoms(body), .uses = usage_of(body)};
     visit_stmt(body, &(struct visitor){survey_stmt, survey_expr, &survey});
     LIST_EACH(access, accesses_of(body)) {
         struct symbol *root = root_variable(access->expr);
@@ -109,7 +110,6 @@ struct piece_of_hull {
     poly low, high;
     struct expr *condition;
     bool is_tight;
-    bool wraps; /* the subscript is this modulo 2^32 */
 };
 typedef LIST(struct piece_of_hull) hull;
 
@@ -117,8 +117,8 @@ static void widen(hull *pieces, struct piece_of_hull next)
 {
     long before, beyond;
     LIST_EACH(piece, *pieces)
-        if (piece->wraps == next.wraps && expr_equal(piece->condition, next.condition) &&
-            poly_gap(piece->low, next.low, &before) && poly_gap(next.high, piece->high, &beyond)) {
+        if (expr_equal(piece->condition, next.condition) && poly_gap(piece->low, next.low, &before) &&
+            poly_gap(next.high, piece->high, &beyond)) {
             piece->is_tight = (piece->is_tight && (next.is_tight || (before <= 0 && beyond <= 0))) ||
                               (next.is_tight && before >= 0 && beyond >= 0);
             piece->low = before > 0 ? next.low : piece->low;
@@ -136,16 +136,12 @@ static bool is_tight(hull pieces)
     return true;
 }
 
-/* A piece that wraps is moved by a multiple of 2^32, so that its high end fits. One whose condition fails lies far
- * beyond the other end. */
+/* A piece whose condition fails lies far beyond the other end. */
 static struct expr *end_of(hull pieces, enum operator extreme, const struct token *at)
 {
     struct expr *all = NULL;
     LIST_EACH(piece, pieces) {
-        poly end = extreme == OP_MIN ? piece->low : piece->high;
-        struct expr *next = poly_expr(piece->wraps ? poly_subtract(end, piece->high) : end, at);
-        if (piece->wraps)
-            next = fold(OP_ADD, next, build_conversion(poly_expr(piece->high, at), type_basic(TYPE_UINT)));
+        struct expr *next = poly_expr(extreme == OP_MIN ? piece->low : piece->high, at);
         if (piece->condition)
             next = build_choice(clone_expr(piece->condition), next,
                                 build_long(extreme == OP_MIN ? 1L << 60 : -(1L << 60), at));
@@ -156,30 +152,29 @@ static struct expr *end_of(hull pieces, enum operator extreme, const struct toke
 
 struct inference {
     struct launch *launch;
+    const struct definitions *definitions;
+    struct bounds *bounds;
     struct symbol *pointer;
     bool is_in_bytes;
     hull touched, written;
     struct expr *fails; /* if this holds, the hulls mean nothing */
 };
 
-/* Takes out the assumption that the whole subscript fits an unsigned int. */
-static bool is_modular(struct subscript *subscript)
+static struct subscript subscript_of(const struct inference *inference, subscript_list all)
 {
-    no_wrap_list others = {0};
-    LIST_EACH(assumption, subscript->assumed)
-        if (assumption->type->kind != TYPE_UINT || !poly_equal(assumption->value, subscript->value))
-            LIST_PUSH(others, *assumption);
-    bool is_found = others.count < subscript->assumed.count;
-    subscript->assumed = others;
-    return is_found;
+    return inference->is_in_bytes ? byte_offset(all) : all.items[0];
 }
 
 static bool add_footprint(struct inference *inference, const struct access *access)
 {
     const struct token *at = inference->pointer->token;
-    struct subscript subscript = inference->is_in_bytes ? byte_offset(access->subscripts) : access->subscripts.items[0];
-    bool wraps = is_modular(&subscript);
-    struct footprint footprint = footprint_of(access, subscript, NULL, FOOTPRINT_ANY_SIGNS | FOOTPRINT_FIXED_BOUNDS);
+    struct subscript subscript = subscript_of(inference, access->subscripts);
+    struct footprint footprint =
+        subscript.value
+            ? footprint_of(access, subscript, NULL, FOOTPRINT_ANY_SIGNS | FOOTPRINT_FIXED_BOUNDS | FOOTPRINT_MODULAR)
+            : bounded_footprint(
+                  inference->bounds, access,
+                  subscript_of(inference, affine_address(inference->definitions, access->expr).subscripts));
     if (inference->is_in_bytes)
         footprint.high = poly_add(footprint.high, poly_constant(type_size(access->expr->type) - 1));
     if (!poly_subtract(footprint.low, footprint.high))
@@ -196,7 +191,7 @@ static bool add_footprint(struct inference *inference, const struct access *acce
         struct expr *fails = build_both(clone_expr(condition), build_unary(OP_NOT, assumed));
         inference->fails = inference->fails ? build_binary(OP_OR, inference->fails, fails) : fails;
     }
-    struct piece_of_hull piece = {footprint.low, footprint.high, condition, footprint.is_tight, wraps};
+    struct piece_of_hull piece = {footprint.low, footprint.high, condition, footprint.is_tight};
     widen(&inference->touched, piece);
     if (access->is_write)
         widen(&inference->written, piece);
@@ -237,9 +232,10 @@ static bool has_flexible_member(const struct type *type)
     return last->kind == TYPE_ARRAY ? last->length <= 1 : has_flexible_member(last);
 }
 
-static data_list *inferred_items(struct launch *launch, struct symbol *pointer, access_list accesses)
+static data_list *inferred_items(struct inference inference, struct symbol *pointer, access_list accesses)
 {
-    struct inference inference = {launch, pointer, .is_in_bytes = has_flexible_member(pointer->type->base)};
+    inference.pointer = pointer;
+    inference.is_in_bytes = has_flexible_member(pointer->type->base);
     LIST_EACH(access, accesses)
         if (!add_access(&inference, *access))
             return NULL;
@@ -265,21 +261,23 @@ static data_list *inferred_items(struct launch *launch, struct symbol *pointer, 
 
 static void infer_region(struct region *region)
 {
-    struct launch *launch = NULL;
+    struct inference inference = {0};
     struct survey survey = {0};
     LIST_EACH(capture, region->captures) {
         struct symbol *pointer = capture->symbol;
         if (!capture->infers_extent || !type_is_complete(pointer->type->base) ||
             innermost_element(pointer->type->base)->kind == TYPE_POINTER)
             continue;
-        if (!launch) {
-            launch = launch_of(region->captures, region->body);
+        if (!inference.launch) {
             survey = survey_of(region->body);
+            inference.launch = launch_of(region->captures, region->body);
+            inference.definitions = survey.definitions;
+            inference.bounds = bounds_in(region->body, survey.definitions);
         }
         const struct pointer_uses *uses = uses_of(&survey, pointer);
         if (!uses->accesses.count || uses->is_unknown || (uses->is_copied && survey.has_untraced_use))
             continue;
-        data_list *items = inferred_items(launch, pointer, uses->accesses);
+        data_list *items = inferred_items(inference, pointer, uses->accesses);
         if (items) {
             capture->implicit = items;
             capture->rule = FERRY_ADDRESS_POINTER;

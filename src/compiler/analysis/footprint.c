@@ -202,14 +202,34 @@ static void add_conditions(struct elimination *e, const struct condition *condit
         e->result.is_tight = false;
 }
 
+/* Takes out the assumption that the whole subscript fits an unsigned int, unless that always holds. */
+static bool is_modular(const struct elimination *e, struct subscript *subscript)
+{
+    no_wrap_list others = {0};
+    assumption_list needed = {0};
+    LIST_EACH(each, subscript->assumed)
+        if (each->type->kind != TYPE_UINT || !poly_equal(each->value, subscript->value) ||
+            (assume_no_wraps(e, (no_wrap_list){each, 1, 1}, NULL, &needed) && !needed.count))
+            LIST_PUSH(others, *each);
+    bool is_found = others.count < subscript->assumed.count;
+    subscript->assumed = others;
+    return is_found;
+}
+
 struct footprint footprint_of(const struct access *access, struct subscript subscript, const struct span *outer,
                               unsigned flags)
 {
     struct elimination e = {access, flags, .result.is_tight = true};
     add_conditions(&e, access->conditions);
     struct footprint footprint = range_over(e, subscript.value, outer);
-    bool is_known = footprint.low && ((flags & FOOTPRINT_MAY_WRAP) ||
-                                      assume_no_wraps(&e, subscript.assumed, outer, &footprint.assumptions));
+    if (footprint.low && (flags & FOOTPRINT_MODULAR) && is_modular(&e, &subscript)) {
+        /* The high end then fits. Values below zero would be near 2^32, so a test keeps the access from them. */
+        poly high =
+            poly_of_value(build_conversion(poly_expr(footprint.high, access->expr->first), type_basic(TYPE_UINT)));
+        footprint.low = poly_add(high, poly_subtract(footprint.low, footprint.high));
+        footprint.high = high;
+    }
+    bool is_known = footprint.low && assume_no_wraps(&e, subscript.assumed, outer, &footprint.assumptions);
     for (const struct span *span = access->spans; span != outer && is_known; span = span->outer) {
         struct access header = {.expr = access->expr, .spans = span->outer};
         is_known = assume_no_wraps(&(struct elimination){.access = &header, .flags = flags}, span->assumed, outer,

@@ -21,7 +21,8 @@ struct footprint {
 enum {
     FOOTPRINT_ANY_SIGNS = 1 << 0,    /* use min and max, rather than assume that strides are positive */
     FOOTPRINT_FIXED_BOUNDS = 1 << 1, /* of two bounds of a loop, prefer the one that mentions no index */
-    FOOTPRINT_MAY_WRAP = 1 << 2      /* leave the subscript's own no-wrap assumptions to the caller */
+    FOOTPRINT_MODULAR =
+        1 << 2 /* move an unsigned int subscript by a multiple of 2^32, rather than assume that it fits */
 };
 
 /* The values that `subscript`, one of the access's or a byte_offset of them, takes over the access's loops inside

@@ -11,6 +11,7 @@ int main(void)
         int *walker = a + 10 * i;
         a[10 * i] = 0;
         for (int k = 0; k < 10; k++)
-            *walker++ += 1;
+            walker += *walker % 2;
+        *walker += 1;
     }
 }
