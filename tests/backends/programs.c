@@ -132,7 +132,10 @@ static void launches_a_grid_with_dynamic_shared_memory(void **state)
         assert_int_equal(data[i], i / THREADS * THREADS + THREADS - 1 - i % THREADS);
 
     assert_true(info.max_block[2] >= 2 && info.max_grid[2] >= 3);
-    const size_t too_much[] = {info.block_shared_bytes + 1, ((size_t)1 << 32) + 256};
+    dispatch.shared_bytes = info.most_block_shared_bytes;
+    assert_ok(backend->launch(queue, &dispatch));
+    assert_ok(backend->wait(queue));
+    const size_t too_much[] = {info.most_block_shared_bytes + 1, ((size_t)1 << 32) + 256};
     for (int i = 0; i < 2; i++) {
         dispatch.shared_bytes = too_much[i];
         assert_int_equal(backend->launch(queue, &dispatch), FERRY_INVALID);

@@ -23,7 +23,7 @@ const ferry_setting ferry_settings[FERRY_SETTING_COUNT] = {
          .help = "The most that the folder holds, as 64M or 1G; kernels unused for longest go first",
          .if_unset = "256M"},
     [FERRY_SETTING_SPECIALISE] = {.name = "FERRY_SPECIALISE",
-                                  .help = "Whether a CUDA launch compiles a variant of its kernel: always or never",
+                                  .help = "Whether a GPU launch compiles a variant of its kernel: always or never",
                                   .if_unset = "large launches do"},
     [FERRY_SETTING_STACK_SIZE] = {.name = "FERRY_STACK_SIZE",
                                   .help = "The stack of each CUDA thread once a kernel recurses, as 32K",
