@@ -69,6 +69,15 @@ class Passes(Project):
         self.check("jumps", "if (i) goto out; a[i] = b[0]; out: b[i]++;", "if (!i) a[i] = b[0]; b[i]++;")
         self.check("jumps", "up: if (ints[i]--) goto up;", "up:; if (ints[i]--) goto up;")
 
+    def test_switch(self):
+        self.check(
+            "jumps",
+            "switch (ints[i]) { case 1: case 2: a[i]++; break; default: if (m) break; b[i]++; break; case 5: a[i]--; }",
+            "int selector = ints[i]; if (selector == 1 || selector == 2) a[i]++; else if (selector == 5) a[i]--;"
+            "else if (!m) b[i]++;",
+        )
+        self.assertIn("switch", self.dump("jumps", "switch (ints[i]) { case 1: a[i]++; case 2: b[i]++; }"))
+
     def test_values(self):
         self.check(
             "values",

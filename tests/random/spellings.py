@@ -211,7 +211,7 @@ class Body:
 
     def switch(self, depth: int) -> str:
         cases = (
-            f"{case}: {self.statements(depth - 1)} {self.pick('break;', '')}"
+            f"{case}: {self.statements(depth - 1)} {self.pick('break;', 'break;', 'break;', '')}"
             for case in ("case 0", "case 2", "default")
         )
         return f"switch ({self.value(1)} & 3) {{\n{chr(10).join(cases)} }}"

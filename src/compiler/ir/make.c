@@ -79,6 +79,9 @@ struct expr *build_both(struct expr *left, struct expr *right)
 
 struct expr *build_extreme(enum operator keeps_left_if, struct expr *left, struct expr *right)
 {
+    const struct type *type = type_common(type_promoted(left->type), type_promoted(right->type));
+    if (type_is_integer(type) && type_size(type) <= (long)sizeof(long))
+        return build_binary(keeps_left_if <= OP_LESS_EQUAL ? OP_MIN : OP_MAX, left, right);
     return build_choice(build_binary(keeps_left_if, clone_expr(left), clone_expr(right)), left, right);
 }
 

@@ -4,16 +4,12 @@
 
 static bool rename_in_expr(struct expr *expr, void *twins);
 
-/* Copies of a type share the nodes of its lengths, so each gets new ones. */
 static const struct type *renamed_type(const struct type *type, symbol_map *twins)
 {
-    if (!type_is_variably_modified(type))
-        return type;
-    struct type *copy = arena_copy(type, sizeof *type);
-    copy->base = renamed_type(type->base, twins);
-    copy->variable_length = clone_expr(type->variable_length);
-    visit_expr(copy->variable_length, &(struct visitor){.expr = rename_in_expr, .context = twins});
-    return copy;
+    type = with_own_lengths(type);
+    for (const struct type *part = type; part; part = part->base)
+        visit_expr(part->variable_length, &(struct visitor){.expr = rename_in_expr, .context = twins});
+    return type;
 }
 
 struct symbol *twin_of(const struct symbol *variable)

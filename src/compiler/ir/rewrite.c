@@ -178,6 +178,16 @@ struct expr *as_operand(struct expr *value, const struct type *type)
     return value;
 }
 
+const struct type *with_own_lengths(const struct type *type)
+{
+    if (!type_is_variably_modified(type))
+        return type;
+    struct type *copy = arena_copy(type, sizeof *type);
+    copy->base = with_own_lengths(type->base);
+    copy->variable_length = clone_expr(type->variable_length);
+    return copy;
+}
+
 struct replacement {
     struct renaming renaming; /* first, so that rename_in_stmt can take the whole */
     const struct expr *from, *to;
@@ -186,8 +196,13 @@ struct replacement {
 static bool replace(struct expr *expr, void *context)
 {
     const struct replacement *replacement = context;
+    if (expr->kind == EXPR_CAST && !expr->is_implicit)
+        expr->type = with_own_lengths(expr->type);
     if (!expr_equal(expr, replacement->from))
         return true;
+    /* Every copy of a type shares the node that names its length. */
+    if (expr->kind == EXPR_NAME && facts_of(expr->symbol)->is_extent && replacement->to->kind != EXPR_NAME)
+        return false;
     overwrite(expr, clone_expr(replacement->to));
     return false;
 }

@@ -29,6 +29,8 @@ private_list clone_privates(private_list privates);
 void rename_apart(struct stmt *stmt);
 /* A copy that was renamed so. */
 struct stmt *clone_apart(const struct stmt *stmt);
+/* Copies of a type share the nodes of its lengths. This one does not. */
+const struct type *with_own_lengths(const struct type *type);
 /* A new variable like this one, but not const. */
 struct symbol *twin_of(const struct symbol *variable);
 /* Puts `value` in the place of `expr`, whose position in the source it takes. */

@@ -42,7 +42,9 @@ static bool has_explicit_conversions(const struct expr *expr)
     if (expr->kind != EXPR_ASSIGN && !is_balanced)
         return true;
     const struct type *left = expr->operands.items[0]->type, *right = expr->operands.items[1]->type;
-    return !type_is_arithmetic(left) || !type_is_arithmetic(right) || left->kind == right->kind;
+    /* C does not convert a real operand to the complex type of the other. */
+    bool is_mixed = expr->kind == EXPR_BINARY && (left->kind == TYPE_COMPLEX) != (right->kind == TYPE_COMPLEX);
+    return !type_is_arithmetic(left) || !type_is_arithmetic(right) || left->kind == right->kind || is_mixed;
 }
 
 static bool verify_expr(struct expr *expr, void *context)
@@ -125,7 +127,8 @@ static void verify_form(const struct kernel *kernel, struct stmt *form, enum rol
         return;
     LIST_EACH(used, usage_of(form))
         require(&(struct verifier){.flaw = flaw},
-                used->is_declared || used->symbol->has_static_storage || find_capture(kernel->captures, used->symbol) || is_parameter_of(kernel, used->symbol),
+                used->is_declared || used->symbol->has_static_storage || find_capture(kernel->captures, used->symbol) ||
+                    is_parameter_of(kernel, used->symbol),
                 used->token, "a kernel uses a variable that it neither declares nor captures");
 }
 

@@ -1,40 +1,7 @@
-/* blocks.c: flat code, and jumps turned into branches. */
-#include "ir/loop.h"
+/* blocks.c: blocks of statements, taken apart and walked. */
 #include "ir/tree.h"
+#include "normalise/body.h"
 #include "normalise/normalise.h"
-
-enum { MOST_NODES = 4000 }; /* some steps take quadratic time */
-
-static void append_flat(struct stmt *block, struct stmt *stmt);
-
-static bool sets_constant(struct stmt *stmt, const struct symbol *variable)
-{
-    struct expr *value = NULL;
-    long constant;
-    if (stmt->kind == STMT_DECLARATION && stmt->symbol == variable && stmt->initializer)
-        value = stmt->initializer->value;
-    else if (stmt->kind == STMT_EXPRESSION && stmt->expr->kind == EXPR_ASSIGN &&
-             named_variable(stmt->expr->operands.items[0]) == variable)
-        value = stmt->expr->operands.items[1];
-    return value && constant_integer(value, &constant);
-}
-
-/* `for (k = 0, sum = 0; ...; k++)` is countable once the rest stands before it. */
-static void hoist_other_starts(struct stmt *block, struct stmt *loop)
-{
-    struct symbol *index = loop->step && is_store(loop->step) ? named_variable(loop->step->operands.items[0]) : NULL;
-    struct stmt *starts = flattened(block_from(loop, 0)), *own = NULL, *others = new_stmt(STMT_BLOCK, loop->first);
-    LIST_EACH(start, starts->children)
-        if (index && !own && sets_constant(*start, index))
-            own = *start;
-        else
-            append(others, *start);
-    if (!own || stmt_mentions(others, index))
-        return;
-    append_flat(block, others);
-    loop->children = (stmt_list){0};
-    append(loop, own);
-}
 
 static void flatten_branches(struct stmt *stmt)
 {
@@ -50,16 +17,11 @@ static void append_flat(struct stmt *block, struct stmt *stmt)
     if (stmt->kind == STMT_BLOCK) {
         LIST_EACH(child, stmt->children)
             append_flat(block, *child);
-    } else if (stmt->kind == STMT_EXPRESSION && stmt->expr->kind == EXPR_BINARY && stmt->expr->op == OP_COMMA) {
-        LIST_EACH(operand, stmt->expr->operands)
-            append_flat(block, new_expression(*operand));
     } else if (stmt->kind != STMT_EMPTY) {
         if (stmt->kind == STMT_IF)
             flatten_branches(stmt);
         else if (stmt->body)
             stmt->body = flattened(stmt->body);
-        if (stmt->kind == STMT_FOR)
-            hoist_other_starts(block, stmt);
         append(block, stmt);
     }
 }
@@ -79,96 +41,69 @@ struct stmt *block_from(const struct stmt *block, int first)
     return rest;
 }
 
-static bool always_jumps(const struct stmt *block, enum stmt_kind jump)
+void visit_head(struct stmt *stmt, const struct visitor *visitor)
 {
-    const struct stmt *last = block && block->children.count ? block->children.items[block->children.count - 1] : NULL;
-    return last && (last->kind == jump ||
-                    (last->kind == STMT_IF && always_jumps(last->body, jump) && always_jumps(last->otherwise, jump)));
+    struct stmt head = *stmt;
+    if (!is_construct(stmt, CONSTRUCT_ATOMIC))
+        head.body = head.otherwise = NULL;
+    if (stmt->kind != STMT_BLOCK)
+        visit_parts(&head, visitor);
 }
 
-/* What follows a branch that jumps moves into the other branch, which comes last: a `simd` loop keeps lexical order. */
-static bool remove_jumps_in_branches(struct stmt *block, int position, enum stmt_kind jump)
-{
-    struct stmt *branch = block->children.items[position], *rest = block_from(block, position + 1);
-    if (!branch->otherwise)
-        branch->otherwise = new_stmt(STMT_BLOCK, branch->first);
-    if (!always_jumps(branch->body, jump) && always_jumps(branch->otherwise, jump))
-        *branch = *new_if(build_unary(OP_NOT, branch->expr), branch->otherwise, branch->body);
-    if (!always_jumps(branch->body, jump) && rest->children.count)
-        return false;
-    block->children.count = position + 1;
-    LIST_EACH(stmt, rest->children)
-        append(branch->otherwise, *stmt);
-    bool is_done = remove_jumps(branch->body, jump) && remove_jumps(branch->otherwise, jump);
-    flatten_branches(branch);
-    return is_done;
-}
+struct rewriting {
+    void (*rewrite)(struct stmt *out, struct stmt *stmt, void *context);
+    void *context;
+};
 
-bool remove_jumps(struct stmt *block, enum stmt_kind jump)
+static void rewrite_alone(const struct rewriting *r, struct stmt *stmt);
+
+static void rewrite_into(const struct rewriting *r, struct stmt *out, struct stmt *stmt)
 {
-    for (int i = 0; i < block->children.count; i++) {
-        struct stmt *child = block->children.items[i];
-        if (child->kind == jump)
-            block->children.count = i;
-        else if (jumps_from(child, jump))
-            return child->kind == STMT_IF && remove_jumps_in_branches(block, i, jump);
+    if (stmt->kind == STMT_BLOCK) {
+        stmt_list children = stmt->children;
+        stmt->children = (stmt_list){0};
+        LIST_EACH(child, children)
+            rewrite_into(r, stmt, *child);
+    } else if (!is_construct(stmt, CONSTRUCT_ATOMIC)) {
+        rewrite_alone(r, stmt->body);
+        rewrite_alone(r, stmt->otherwise);
     }
-    return true;
+    r->rewrite(out, stmt, r->context);
 }
 
-static bool remove_continues(struct stmt *stmt, void *context)
+static void rewrite_alone(const struct rewriting *r, struct stmt *stmt)
 {
-    (void)context;
-    if (is_plain_loop(stmt) && stmt->body->kind == STMT_BLOCK)
-        remove_jumps(stmt->body, STMT_CONTINUE);
-    return true;
+    if (!stmt)
+        return;
+    struct stmt *out = new_stmt(STMT_BLOCK, stmt->first);
+    rewrite_into(r, out, moved(stmt));
+    struct stmt *only = out->children.count == 1 ? out->children.items[0] : NULL;
+    *stmt = only && only->kind != STMT_DECLARATION ? *only : *out;
 }
 
-void remove_inner_continues(struct stmt *block)
+void rewrite_statements(struct stmt *tree, void (*rewrite)(struct stmt *out, struct stmt *stmt, void *context),
+                        void *context)
 {
-    visit_stmt(block, &(struct visitor){.stmt = remove_continues});
+    rewrite_alone(&(struct rewriting){rewrite, context}, tree);
 }
 
-static bool find_ordered_access(struct expr *expr, void *found)
+static bool list_certain(stmt_list *out, struct stmt *stmt)
 {
-    *(bool *)found |= (expr->type->qualifiers & (QUALIFIER_VOLATILE | QUALIFIER_ATOMIC)) != 0;
-    return true;
-}
-
-const char *obstacle_to_tidying(struct stmt *stmt)
-{
-    bool has_ordered_access = false;
-    if (holds_construct(stmt, ~0U))
-        return "it holds another construct";
-    if (holds_statement(stmt, STMT_LABEL) || holds_statement(stmt, STMT_GOTO) || holds_statement(stmt, STMT_SWITCH))
-        return "it holds a switch or a label";
-    visit_stmt(stmt, &(struct visitor){.expr = find_ordered_access, .context = &has_ordered_access});
-    if (has_ordered_access)
-        return "it uses volatile or atomic data";
-    LIST_EACH(used, usage_of(stmt)) {
-        struct symbol *variable = used->symbol;
-        if (used->is_declared &&
-            (variable->has_static_storage || variable->has_cleanup || facts_of(variable)->is_extent))
-            return arena_format("the lanes would share '%s'", variable->name);
+    if (stmt->kind != STMT_BLOCK) {
+        LIST_PUSH(*out, stmt);
+        return !jumps_from(stmt, STMT_CONTINUE) && !jumps_from(stmt, STMT_BREAK) && !holds_statement(stmt, STMT_GOTO) &&
+               !holds_statement(stmt, STMT_RETURN);
     }
-    return tree_size(stmt) > MOST_NODES ? "its body is too long" : NULL;
-}
-
-static bool spell_out_extreme(struct expr *expr, void *context)
-{
-    (void)context;
-    if (expr->kind == EXPR_BINARY && (expr->op == OP_MIN || expr->op == OP_MAX))
-        overwrite(expr, build_extreme(expr->op == OP_MIN ? OP_LESS : OP_GREATER, expr->operands.items[0],
-                                      expr->operands.items[1]));
+    LIST_EACH(child, stmt->children)
+        if (!list_certain(out, *child))
+            return false;
     return true;
 }
 
-struct stmt *tidied(struct stmt *body, const struct symbol *index)
+stmt_list certain_statements(struct stmt *body)
 {
-    body = flattened(clone_apart(body));
-    visit_stmt(body, &(struct visitor){.expr = spell_out_extreme});
-    remove_jumps(body, STMT_CONTINUE);
-    remove_inner_continues(body);
-    simplify_values(body, index);
-    return body;
+    stmt_list certain = {0};
+    if (!has_entries(body))
+        list_certain(&certain, body);
+    return certain;
 }

@@ -53,7 +53,8 @@ static void note_privates(const struct body *body, private_list privates)
 {
     LIST_EACH(item, privates) {
         struct role *role = role_of(body, root_variable(item->item));
-        bool is_same_value = item->flags == PRIVATE_FIRST && item->item->kind == EXPR_NAME && type_is_scalar(item->item->type) && !item->linear_step && role && !role->may_change;
+        bool is_same_value = item->flags == PRIVATE_FIRST && item->item->kind == EXPR_NAME &&
+                             type_is_scalar(item->item->type) && !item->linear_step && role && !role->may_change;
         if (role && !is_same_value)
             role->flags |= ROLE_PRIVATE;
     }
@@ -95,7 +96,8 @@ void find_roles(struct body *body)
             flags |= ROLE_EXPOSED | ROLE_OUTLIVES;
         else if (used->is_declared)
             flags |= ROLE_DECLARED;
-        symbol_map_set(&body->roles, variable, NEW(struct role, .flags = flags, .may_change = used->is_written || used->escapes));
+        symbol_map_set(&body->roles, variable,
+                       NEW(struct role, .flags = flags, .may_change = used->is_written || used->escapes));
     }
     LIST_EACH(capture, body->action ? body->action->region->captures : (capture_list){0}) {
         struct role *role = role_of(body, capture->symbol);
@@ -249,53 +251,7 @@ bool keeps_value(const struct loop_changes *changes, struct expr *expr)
     return true;
 }
 
-/* ---- Statements ---- */
-
-void visit_head(struct stmt *stmt, const struct visitor *visitor)
-{
-    struct stmt head = *stmt;
-    if (!is_construct(stmt, CONSTRUCT_ATOMIC))
-        head.body = head.otherwise = NULL;
-    if (stmt->kind != STMT_BLOCK)
-        visit_parts(&head, visitor);
-}
-
-struct rewriting {
-    void (*rewrite)(struct stmt *out, struct stmt *stmt, void *context);
-    void *context;
-};
-
-static void rewrite_alone(const struct rewriting *r, struct stmt *stmt);
-
-static void rewrite_into(const struct rewriting *r, struct stmt *out, struct stmt *stmt)
-{
-    if (stmt->kind == STMT_BLOCK) {
-        stmt_list children = stmt->children;
-        stmt->children = (stmt_list){0};
-        LIST_EACH(child, children)
-            rewrite_into(r, stmt, *child);
-    } else if (!is_construct(stmt, CONSTRUCT_ATOMIC)) {
-        rewrite_alone(r, stmt->body);
-        rewrite_alone(r, stmt->otherwise);
-    }
-    r->rewrite(out, stmt, r->context);
-}
-
-static void rewrite_alone(const struct rewriting *r, struct stmt *stmt)
-{
-    if (!stmt)
-        return;
-    struct stmt *out = new_stmt(STMT_BLOCK, stmt->first);
-    rewrite_into(r, out, moved(stmt));
-    struct stmt *only = out->children.count == 1 ? out->children.items[0] : NULL;
-    *stmt = only && only->kind != STMT_DECLARATION ? *only : *out;
-}
-
-void rewrite_statements(struct stmt *tree, void (*rewrite)(struct stmt *out, struct stmt *stmt, void *context),
-                        void *context)
-{
-    rewrite_alone(&(struct rewriting){rewrite, context}, tree);
-}
+/* ---- Bodies ---- */
 
 void for_each_body(struct module *module, void (*pass)(struct body *body))
 {

@@ -295,27 +295,6 @@ void remove_forward_jumps(struct stmt *body)
         remove_labels(body, &tallies);
 }
 
-static bool list_certain(stmt_list *out, struct stmt *stmt)
-{
-    if (stmt->kind != STMT_BLOCK) {
-        LIST_PUSH(*out, stmt);
-        return !jumps_from(stmt, STMT_CONTINUE) && !jumps_from(stmt, STMT_BREAK) && !holds_statement(stmt, STMT_GOTO) &&
-               !holds_statement(stmt, STMT_RETURN);
-    }
-    LIST_EACH(child, stmt->children)
-        if (!list_certain(out, *child))
-            return false;
-    return true;
-}
-
-stmt_list certain_statements(struct stmt *body)
-{
-    stmt_list certain = {0};
-    if (!has_entries(body))
-        list_certain(&certain, body);
-    return certain;
-}
-
 struct leaving {
     struct symbol *result, *label;
 };
@@ -346,5 +325,6 @@ void remove_returns(struct stmt *block, struct symbol *result)
 
 void structure_jumps(struct body *body)
 {
+    lower_switches(body->tree);
     remove_forward_jumps(body->tree);
 }

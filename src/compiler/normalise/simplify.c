@@ -400,6 +400,17 @@ static void simplify_choice(struct expr *choice)
                                        operand(test, 1)));
 }
 
+/* C11 6.3.1.8: a real operand stays real. With a zero beside it, x * (infinity + i) would have a NaN. */
+static void keep_operands_real(struct expr *expr)
+{
+    for (int i = 0; i < 2; i++) {
+        struct expr *cast = operand(expr, i);
+        if (cast->kind == EXPR_CAST && cast->is_implicit && operand(cast, 0)->type->kind != TYPE_COMPLEX &&
+            operand(expr, !i)->type->kind == TYPE_COMPLEX)
+            expr->operands.items[i] = build_conversion(operand(cast, 0), expr->type->base);
+    }
+}
+
 static void simplify_binary(struct expr *expr, const struct knowledge *known)
 {
     struct expr *left = operand(expr, 0), *right = operand(expr, 1);
@@ -413,6 +424,8 @@ static void simplify_binary(struct expr *expr, const struct knowledge *known)
         simplify_pointer_sum(expr, known);
     else if (expr->op <= OP_MULTIPLY && is_word(expr->type))
         simplify_sum(expr, known);
+    else if (expr->op <= OP_DIVIDE && expr->type->kind == TYPE_COMPLEX)
+        keep_operands_real(expr);
     else if (expr->op == OP_DIVIDE && is_word(expr->type) && is_number(right, 1))
         become(expr, left);
     else if (expr->op >= OP_LESS && expr->op <= OP_NOT_EQUAL)
@@ -422,13 +435,10 @@ static void simplify_binary(struct expr *expr, const struct knowledge *known)
 /* Not for floats, where both a comparison and its opposite may be false. */
 static void simplify_not(struct expr *expr)
 {
-    static const enum operator opposites[] = {
-        [OP_LESS] = OP_GREATER_EQUAL, [OP_LESS_EQUAL] = OP_GREATER, [OP_GREATER] = OP_LESS_EQUAL,
-        [OP_GREATER_EQUAL] = OP_LESS, [OP_EQUAL] = OP_NOT_EQUAL,    [OP_NOT_EQUAL] = OP_EQUAL};
     struct expr *test = operand(expr, 0);
     if (test->kind == EXPR_BINARY && test->op >= OP_LESS && test->op <= OP_NOT_EQUAL &&
         (type_is_integer(operand(test, 0)->type) || operand(test, 0)->type->kind == TYPE_POINTER))
-        overwrite(expr, build_binary(opposites[test->op], operand(test, 0), operand(test, 1)));
+        overwrite(expr, build_binary(opposite_comparison(test->op), operand(test, 0), operand(test, 1)));
 }
 
 static bool fold_constant(struct expr *expr)

@@ -181,10 +181,12 @@ int main(void)
     for (int i = 0; i < N * WIDTH; i++)
         data[i] = i * i % 29;
     for (int i = 0; i < N; i++)
-        BODY out = got;
+        BODY;
+    out = got;
 #pragma omp target teams distribute parallel for map(to : data) map(from : out [0:N])
     for (int i = 0; i < N; i++)
-        BODY CHECK_EACH(i, N, got[i] == expected[i]);
+        BODY;
+    CHECK_EACH(i, N, got[i] == expected[i]);
 
     /* The region's own copy of a global is not the one that its callee sees. */
     int seen = 0;
