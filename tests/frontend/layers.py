@@ -7,7 +7,7 @@ from pathlib import Path
 SOURCES = Path(__file__).resolve().parents[2] / "src"
 # A folder may include those on its left, but not one that shares its place.
 LAYERS = {
-    "compiler": "support target c ir analysis normalise transform vectorise check,plan spread schedule gpu cpu"
+    "compiler": "support target c ir analysis normalise transform vectorise check,plan schedule gpu cpu"
     " directives dialects,emit translate driver",
     "runtime": "base backends device data code launch services report check shared,spread api offload,cudart,cluster",
 }

@@ -65,6 +65,22 @@ static void triangular_nest(int n)
     CHECK(a[3][0] == 1);
 }
 
+// So many pointers that their ranges are compared in a loop. Each starts `gap` after the one before.
+static void many_pointers(int n, int gap)
+{
+    unsigned *p0 = got, *p1 = p0 + gap, *p2 = p1 + gap, *p3 = p2 + gap, *p4 = p3 + gap, *p5 = p4 + gap, *p6 = p5 + gap,
+             *p7 = p6 + gap, *p8 = p7 + gap;
+    for (unsigned i = 0; i < ROOM; i++)
+        got[i] = wanted[i] = i;
+#pragma acc kernels copy(got)
+    for (int i = 0; i < n; i++)
+        p8[i] = (p7[i] = (p6[i] = (p5[i] = (p4[i] = (p3[i] = (p2[i] = (p1[i] = p0[i] * 3)))))));
+    for (int i = 0; i < n; i++)
+        for (int k = 1; k <= 8; k++)
+            wanted[i + k * gap] = wanted[i] * 3;
+    CHECK(!memcmp(got, wanted, sizeof got));
+}
+
 int main(void)
 {
     AGREE(moving_bounds);
@@ -79,4 +95,6 @@ int main(void)
     AGREE(static_in_body);
     AGREE(bound_is_written);
     triangular_nest(40);
+    many_pointers(N / 4, N / 4);
+    many_pointers(N, 1);
 }
