@@ -26,7 +26,7 @@ enum { MOST_THREAD_BYTES = 2 << 10, FEW_THREADS = 32 };
 struct survey {
     stmt_list forks;
     symbol_list callees;
-    bool in_fork, in_callee;
+    bool in_fork, in_loop, in_callee;
     bool has_request;
     long most_threads; /* that a fork asks for; MOST_BLOCK_THREADS if unknown */
     const char *obstacle;
@@ -50,7 +50,8 @@ static bool survey_expr(struct expr *expr, void *context)
         s->in_callee = true;
         visit_stmt(routine->body, &(struct visitor){survey_stmt, survey_expr, s});
         s->in_callee = in_callee;
-    } else if (!callee || routine || (!library_lookup(callee, &known) && !strncmp(callee->name, "omp_", 4))) {
+    } else if (!callee || (routine && !s->in_loop) ||
+               (!library_lookup(callee, &known) && !strncmp(callee->name, "omp_", 4))) {
         s->obstacle = "it calls a function that may synchronise";
     }
     return true;
@@ -80,8 +81,9 @@ static void survey_fork(struct survey *s, struct stmt *fork)
     LIST_PUSH(s->forks, fork);
     survey_variables(s, fork->body);
     s->in_fork = true;
+    s->in_loop = fork->construct->levels == LEVEL_THREAD;
     visit_stmt(fork->body, &(struct visitor){survey_stmt, survey_expr, s});
-    s->in_fork = false;
+    s->in_fork = s->in_loop = false;
 }
 
 static bool note_label(struct stmt *stmt, void *found)
@@ -157,7 +159,7 @@ static bool name_thread(struct expr *expr, void *context)
         *expr = *build_intrinsic(which, expr->first);
         return false;
     }
-    if (!callee || !facts_of(callee)->code || !facts_of(callee)->code->observes_threads)
+    if (!callee || !facts_of(callee)->code || facts_of(callee)->code->is_pure)
         return true;
     LIST_EACH(operand, expr->operands)
         visit_expr(*operand, &(struct visitor){.expr = name_thread, .context = context});

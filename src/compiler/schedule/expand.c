@@ -116,6 +116,7 @@ static void expand_loop(struct expander *e, struct stmt *stmt)
         result = new_construct(CONSTRUCT_FORK, result, stmt->first);
         result->construct->value = loop->value;
         result->construct->forks = true;
+        result->construct->levels = LEVEL_THREAD; /* it holds one loop, so its callees have no barrier */
     }
     *stmt = *result;
 }

@@ -38,6 +38,8 @@ int contiguous_dimension(struct stmt *loop);
 /* teams.c */
 /* Whether a thread's private copy may carry something from one of its iterations of the loop to the next. */
 bool keeps_state(struct stmt *loop);
+/* Whether the code could tell how many threads of a team run it. Asking for the team's own number does not. */
+bool tells_threads_apart(struct stmt *stmt);
 /* For code with no launch of its own: whether a loop in it names its schedule, or may ask for one thread. */
 bool may_count_on_order(struct stmt *body);
 

@@ -216,12 +216,53 @@ static bool order_loop(struct stmt *stmt, void *has_one_thread)
     return true;
 }
 
+/* Whether a region that follows its source has teams enough for a CPU's cores. */
+static bool has_many_teams(const struct scheduler *scheduler)
+{
+    enum { MANY = 16 };
+    const struct region *region = scheduler->kernel->region;
+    long count;
+    if (!scheduler->shows_threads || !region->has_teams)
+        return false;
+    return region->gangs[0] ? !constant_integer(region->gangs[0], &count) || count >= MANY
+                            : inner_loops_of(scheduler->body).has_gang_loop;
+}
+
+static bool is_several(const struct expr *request)
+{
+    long count;
+    return !request || (constant_integer(request, &count) && count > 1);
+}
+
+/* One thread that runs all the iterations in order keeps every promise about their order. */
+static bool drop_unseen_threads(struct stmt *stmt, void *context)
+{
+    const struct position *at = context;
+    struct construct *loop = is_construct(stmt, CONSTRUCT_LOOP) ? stmt->construct : NULL;
+    if (!loop || !loop->forks || !(loop->levels & LEVEL_THREAD))
+        return !is_construct(stmt, CONSTRUCT_FORK);
+    if (loop->is_ordered || has_side_effects(loop->value) || tells_threads_apart(stmt))
+        return false;
+    bool has_order = loop->has_thread_order && (loop->chunk || loop->is_static || !is_several(loop->value) ||
+                                                !is_several(at->scheduler->kernel->region->threads));
+    loop->levels &= ~(unsigned)LEVEL_THREAD;
+    loop->levels |= has_order || may_reuse_scratch(at, stmt) ? 0 : LEVEL_VECTOR;
+    loop->forks = loop->is_free = loop->is_dynamic = loop->is_static = false;
+    loop->chunk = loop->value = NULL;
+    return false;
+}
+
 void keep_order(struct scheduler *scheduler)
 {
     const struct region *region = scheduler->kernel->region;
     struct stmt *body = scheduler->body;
     if (!scheduler->shows_threads && is_one(region->gangs[0]) && !region->gangs[1] && !region->is_splittable)
         visit_stmt(body, &(struct visitor){.stmt = order_loop, .context = &(bool){is_one(region->threads)}});
+    /* Real threads, if some loop kept them, would make the teams run in turn. */
+    if (!scheduler->for_gpu && !scheduler->options->checks_mappings && has_many_teams(scheduler) &&
+        (region->threads || !tells_threads_apart(body)))
+        visit_stmt(body, &(struct visitor){.stmt = drop_unseen_threads,
+                                           .context = &(struct position){scheduler, .root = body}});
 }
 
 bool is_one_loop(const struct scheduler *scheduler, struct stmt *body)
@@ -269,7 +310,8 @@ void choose_levels(struct scheduler *scheduler)
         scheduler->flags |= inner.has_gang_loop && kernel->region->has_teams ? FERRY_KERNEL_MANY_GANGS : 0;
         bool gangs_fill_cores = scheduler->whole || inner.has_gang_loop || (at.has_gangs && !scheduler->shows_threads);
         at.has_threads = scheduler->for_gpu || scheduler->shows_threads || !gangs_fill_cores;
-        if (!scheduler->for_gpu && at.has_threads) /* a callee in another file may fork, too */
+        if (!scheduler->for_gpu && at.has_threads &&
+            !has_many_teams(scheduler)) /* a callee in another file may fork, too */
             scheduler->flags |= FERRY_KERNEL_FORKS;
     }
     choose(body, &at);

@@ -13,6 +13,7 @@
 #include "analysis/flow.h"
 #include "analysis/launch.h"
 #include "c/diagnostic.h"
+#include "ir/library.h"
 #include "ir/private.h"
 #include "ir/tree.h"
 #include "schedule/schedule.h"
@@ -95,6 +96,57 @@ bool keeps_state(struct stmt *loop)
     return false;
 }
 
+struct call_search {
+    symbol_list seen;
+    bool found;
+};
+
+static bool find_outside_call(struct expr *expr, void *context)
+{
+    struct call_search *search = context;
+    struct symbol *callee = called_function(expr);
+    const struct routine *routine = callee ? facts_of(callee)->code : NULL;
+    if (routine && !symbols_include(search->seen, callee)) {
+        LIST_PUSH(search->seen, callee);
+        search->found |= !routine->body;
+        visit_stmt(routine->body, &(struct visitor){.expr = find_outside_call, .context = search});
+    }
+    return !search->found;
+}
+
+/* Such a function may ask which thread runs it. */
+static bool calls_other_file(struct stmt *stmt)
+{
+    struct call_search search = {0};
+    visit_stmt(stmt, &(struct visitor){.expr = find_outside_call, .context = &search});
+    return search.found;
+}
+
+static bool erase_team_query(struct expr *expr, void *context)
+{
+    (void)context;
+    struct library_function known;
+    if (called_function(expr) && library_lookup(called_function(expr), &known) &&
+        (known.intrinsic == INTRINSIC_GANG || known.intrinsic == INTRINSIC_GANGS))
+        *expr = *build_integer(0, INT_TYPE, expr->first);
+    return true;
+}
+
+static bool find_state(struct stmt *stmt, void *found)
+{
+    *(bool *)found |=
+        is_construct(stmt, CONSTRUCT_LOOP) && (stmt->construct->levels & LEVEL_THREAD) && keeps_state(stmt);
+    return true;
+}
+
+bool tells_threads_apart(struct stmt *stmt)
+{
+    bool has_state = false;
+    struct stmt *trial = clone_stmt(stmt);
+    visit_stmt(trial, &(struct visitor){find_state, erase_team_query, &has_state});
+    return has_state || observes_threads(trial) || calls_other_file(stmt) || find_busy_wait(stmt);
+}
+
 /* The condition under which an iteration may depend on an earlier one. */
 static struct expr *may_depend(const struct study *s, struct stmt *loop)
 {
@@ -134,9 +186,10 @@ static bool study_loop(struct stmt *stmt, void *context)
         return true;
     const struct construct *loop = stmt->construct;
     const struct region *region = s->kernel->region;
-    bool has_shape =
-        loop->value || loop->is_static || loop->is_gang_static || loop->chunk || region->threads || region->gangs[0];
-    if ((has_shape && keeps_state(stmt)) || (!(loop->levels & LEVEL_GANG) && find_busy_wait(stmt->body)))
+    bool has_size = loop->value || region->threads || region->gangs[0];
+    bool has_shape = has_size || loop->is_static || loop->is_gang_static || loop->chunk;
+    if ((has_shape && keeps_state(stmt)) || (has_size && calls_other_file(stmt->body)) ||
+        (!(loop->levels & LEVEL_GANG) && find_busy_wait(stmt->body)))
         s->condition = truth(s, true);
     struct expr *knows = knows_its_schedule(s, loop);
     if (!is_constant(knows, 0))

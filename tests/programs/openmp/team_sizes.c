@@ -1,5 +1,6 @@
 // A team has exactly the threads that thread_limit or num_threads asks for, and a league the teams of num_teams.
 // flags: -fopenmp
+// with: thread_number.c
 #include "../support/check.h"
 #include <omp.h>
 
@@ -147,6 +148,37 @@ static void in_a_combined_loop(void)
     CHECK_EACH(i, N, out[i] == i % (TEAMS * WIDE));
 }
 
+#pragma omp declare target
+int thread_number(void);
+#pragma omp end declare target
+
+static void asked_in_another_file(void)
+{
+    clear();
+#pragma omp target teams distribute parallel for num_teams(TEAMS) thread_limit(ODD) schedule(static) map(out)
+    for (int i = 0; i < TEAMS * ODD; i++)
+        out[i] = thread_number();
+    CHECK_EACH(i, TEAMS * ODD, out[i] == i % ODD);
+}
+
+static void only_the_team_is_asked(int teams, int one)
+{
+    int sums[N / ODD] = {0};
+    clear();
+#pragma omp target teams num_teams(teams) thread_limit(ODD) map(to : in) map(out, sums)
+    {
+        int first = omp_get_team_num() * ODD, sum = 0;
+#pragma omp parallel for reduction(+ : sum)
+        for (int i = first; i < first + ODD; i++)
+            sum += in[i] - first;
+#pragma omp parallel for num_threads(one)
+        for (int i = first; i < first + ODD; i++)
+            out[i] = i == first ? 0 : out[i - one] + 1;
+        sums[omp_get_team_num()] = sum;
+    }
+    CHECK_EACH(i, teams * ODD, out[i] == i % ODD && sums[i / ODD] == ODD * (ODD - 1) / 2);
+}
+
 static void inside_a_parallel_region_of_the_host(void)
 {
     int sizes[2] = {0};
@@ -171,5 +203,7 @@ int main(void)
     counted_without_asking(ODD);
     worksharing_in_a_played_team();
     in_a_combined_loop();
+    asked_in_another_file();
+    only_the_team_is_asked(N / ODD, 1);
     inside_a_parallel_region_of_the_host();
 }

@@ -42,6 +42,7 @@ static __inline__ __attribute__((unused)) long ferry_scratch_left(ferry_context 
 static __inline__ __attribute__((unused)) ferry_context ferry_forked(ferry_context context)
 {
     context.level++;
+    context.played_threads = 0;
     return context;
 }
 
@@ -69,8 +70,9 @@ static __inline__ __attribute__((unused)) int ferry_team_size(ferry_context cont
 
 static __inline__ __attribute__((unused)) ferry_context ferry_played(ferry_context context, long request)
 {
-    context.played_threads = ferry_team_size(context, request);
-    return ferry_forked(context);
+    ferry_context played = ferry_forked(context);
+    played.played_threads = ferry_team_size(context, request);
+    return played;
 }
 
 /* A team whose size the program gives gets it also inside a parallel region of the host's. Returns the setting to put
