@@ -205,7 +205,7 @@ typedef struct ferry_module {
 void ferry_register(ferry_module *module);
 void ferry_unregister(ferry_module *module);
 /* Gives a registered module a CUDA image of the kernels that call nothing outside it. */
-void ferry_register_finished(ferry_module *module, const void *image, ferry_size bytes);
+void ferry_register_image(ferry_module *module, const void *image, ferry_size bytes);
 
 /* The start of every kernel's arguments, which a GPU kernel takes as one struct by value. The runtime fills it.
  * Gang g's scratch starts at scratch + g * gang_stride. It holds gang_bytes for the gang, then on a GPU thread_stride
@@ -254,7 +254,7 @@ typedef struct ferry_fixable {
 } ferry_fixable;
 
 /* What a variant of a GPU kernel may assume, where a launch bears it out. A set has a bit for each slot. */
-typedef struct ferry_leeway {
+typedef struct ferry_variant_options {
     ferry_size parted; /* that these pointers overlap no other, unless both are in `read_only` */
     ferry_size read_only;
     ferry_size aligned; /* that these are multiples of 16, and the iterations a multiple of `width` */
@@ -262,7 +262,7 @@ typedef struct ferry_leeway {
     int is_counted; /* that the iterations are few: `gpu_iterations` is exact */
     int fixable_count;
     const ferry_fixable *fixables;
-} ferry_leeway;
+} ferry_variant_options;
 
 typedef struct ferry_kernel {
     ferry_module *module;
@@ -270,7 +270,7 @@ typedef struct ferry_kernel {
     unsigned cpu_flags, gpu_flags;
     ferry_cpu_code *cpu[FERRY_CPU_LEVELS]; /* null above the baseline where there is no such version */
     ferry_cpu_code *cpu_finish;            /* null, or called once after all gangs */
-    const ferry_leeway *leeway;            /* or null */
+    const ferry_variant_options *variants; /* or null */
     struct ferry_kernel_state *state;
 } ferry_kernel;
 

@@ -33,7 +33,7 @@ static const char *find_nvcc(void)
 }
 
 /* Each architecture gets machine code, and PTX from which the driver of a later GPU can make its own. */
-static bool finish_with_nvcc(const struct options *options, const char *text, struct text *image)
+static bool compile_with_nvcc(const struct options *options, const char *text, struct text *image)
 {
     const char *source = temporary_path("kernels.cu"), *output = temporary_path("kernels.fatbin");
     struct text content = {0}, messages = {0};
@@ -68,6 +68,6 @@ void add_architectures(struct options *options, const char *list)
         if (digits < 2 || (number[digits] && (!strchr("af", number[digits]) || number[digits + 1])))
             fatal("'%s' in --offload-arch is not an architecture such as sm_90", *name);
         options->architectures = options->architectures ? arena_format("%s,%s", options->architectures, *name) : *name;
-        options->finish_cuda = finish_with_nvcc;
+        options->compile_cuda = compile_with_nvcc;
     }
 }

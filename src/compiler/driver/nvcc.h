@@ -1,4 +1,4 @@
-/* nvcc.h: finished CUDA kernels for --offload-arch. */
+/* nvcc.h: CUDA kernels compiled ahead of time, for --offload-arch. */
 #ifndef FERRY_DRIVER_NVCC_H
 #define FERRY_DRIVER_NVCC_H
 

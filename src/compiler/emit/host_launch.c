@@ -11,7 +11,7 @@ static void print_descriptor(struct printer *printer, const struct kernel *kerne
     put_indent(printer);
     put(printer,
         "static ferry_kernel ferry_code = {.module = &ferry_this_module, .code = $d, .cpu_flags = $d, .gpu_flags = $d, "
-        ".leeway = &ferry_variants, .cpu = {",
+        ".variants = &ferry_variants, .cpu = {",
         (long)kernel->number, (long)kernel->cpu.flags, (long)kernel->gpu.flags);
     for (int level = 0; level < kernel->compiled->versions; level++)
         put(printer, "ferry_kernel_$s_$d, ", kernel->name, (long)level);

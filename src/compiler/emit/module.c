@@ -3,8 +3,8 @@
 #include "c/diagnostic.h"
 #include "emit/arithmetic.h"
 #include "emit/emit.h"
-#include "emit/finished.h"
 #include "emit/host.h"
+#include "emit/image.h"
 #include "ir/grid.h"
 #include "ir/tree.h"
 #include "vectorise/vectorise.h"
@@ -231,13 +231,13 @@ static void emit_preamble(struct assembler *a, struct text *out)
         put_marker(out, source->tokens, false);
 }
 
-static void emit_finished_kernels(struct assembler *a, struct text *out)
+static void emit_image(struct assembler *a, struct text *out)
 {
     struct text cuda = {0};
     text_format(&cuda, "%s%s", gpu_prelude(FERRY_CUDA), declarations(&a->outputs[FERRY_CUDA]));
     LIST_EACH(code, a->codes)
-        add_finishable_code(&cuda, code->pieces, code->token);
-    print_finished_kernels(a->module, cuda.data, out);
+        add_to_image(&cuda, code->pieces, code->token);
+    print_image(a->module, cuda.data, out);
 }
 
 static void allow_unused(struct text *out, const struct symbol *function)
@@ -271,8 +271,8 @@ static void emit_c_form(struct assembler *a, struct text *out)
     begin_device_arithmetic(module, out);
     text_add(out, declarations(&a->outputs[LANGUAGE_CPU]));
     text_add(out, tables.data);
-    if (module->options->finish_cuda && a->codes.count)
-        emit_finished_kernels(a, out);
+    if (module->options->compile_cuda && a->codes.count)
+        emit_image(a, out);
     LIST_EACH(code, a->codes)
         text_add(out, text_string(&code->pieces[LANGUAGE_CPU].text));
     printer.text = out;

@@ -1,7 +1,7 @@
 #include "emit/variants.h"
 
-#include "ir/tree.h"
 #include "gpu/variants.h"
+#include "ir/tree.h"
 
 static const struct variant_options *options_of(const struct kernel *kernel)
 {
@@ -66,7 +66,7 @@ void print_variant_options(struct printer *printer, const struct kernel *kernel)
     }
     if (fixables.length)
         put_line(printer, "static const ferry_fixable ferry_fixables[] = {$s};", fixables.data);
-    put_line(printer, "static const ferry_leeway ferry_variants = {$s, $s, $s, $d, $d, $d, $s};",
+    put_line(printer, "static const ferry_variant_options ferry_variants = {$s, $s, $s, $d, $d, $d, $s};",
              spell_slots(kernel, slots, options->parted), spell_slots(kernel, slots, untested(kernel, options)),
              spell_slots(kernel, slots, options->aligned), (long)options->width, (long)options->is_counted,
              (long)options->fixable.count, fixables.length ? "ferry_fixables" : "0");

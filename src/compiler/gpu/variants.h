@@ -4,7 +4,7 @@
 
 #include "ir/ir.h"
 
-/* See ferry_leeway in abi.h. */
+/* See ferry_variant_options in abi.h. */
 struct variant_options {
     symbol_list parted; /* captures whose pointers become restricted */
     symbol_list read_only;

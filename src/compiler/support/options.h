@@ -31,7 +31,7 @@ struct options {
     bool checks_mappings;           /* -fsanitize=offload */
     const char *architectures;      /* --offload-arch, such as "sm_80,sm_90"; or null */
     /* With those: compiles CUDA text to an image for the driver. False after an error was printed. */
-    bool (*finish_cuda)(const struct options *options, const char *text, struct text *image);
+    bool (*compile_cuda)(const struct options *options, const char *text, struct text *image);
 };
 
 #endif

@@ -10,7 +10,7 @@ static struct image {
     struct image *next;
 } * images;
 
-FERRY_API void ferry_register_finished(ferry_module *module, const void *image, ferry_size bytes)
+FERRY_API void ferry_register_image(ferry_module *module, const void *image, ferry_size bytes)
 {
     pthread_mutex_lock(&ferry_modules_lock);
     images = ferry_duplicate(&(struct image){module, {(void *)image, bytes}, images}, sizeof *images);

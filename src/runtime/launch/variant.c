@@ -40,7 +40,7 @@ static bool is_worth_a_variant(const ferry_plan *plan, const ferry_call *call)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, read_setting);
     ferry_size work = call->work ? call->work : call->gpu_iterations * UNCOUNTED_WORK;
-    return plan->kernel->leeway && !plan->device->info.lacks_compiler && plan->device->info.is_gpu &&
+    return plan->kernel->variants && !plan->device->info.lacks_compiler && plan->device->info.is_gpu &&
            work >= least_work && least_work != NEVER;
 }
 
@@ -53,17 +53,17 @@ static bool is_in(ferry_size slots, const ferry_address *address)
     return slots >> address->slot & 1;
 }
 
-static bool may_overlap(const ferry_leeway *leeway, const ferry_address *a, const ferry_address *b)
+static bool may_overlap(const ferry_variant_options *options, const ferry_address *a, const ferry_address *b)
 {
-    return (is_in(leeway->read_only, a) && is_in(leeway->read_only, b)) ||
-           (!is_in(leeway->parted, a) && !is_in(leeway->parted, b));
+    return (is_in(options->read_only, a) && is_in(options->read_only, b)) ||
+           (!is_in(options->parted, a) && !is_in(options->parted, b));
 }
 
 /* A pointer stays within the block that its mapping has, so pointers to different blocks do not overlap. */
 static struct pointers examine_pointers(const ferry_plan *plan, const ferry_call *call)
 {
     struct pointers found = {!(plan->code_flags & FERRY_CODE_LOADS_POINTERS) && !plan->global_count, true};
-    const ferry_leeway *leeway = plan->kernel->leeway;
+    const ferry_variant_options *options = plan->kernel->variants;
     const ferry_block *blocks[call->address_count + 1];
     pthread_mutex_lock(&plan->device->lock);
     for (int i = 0; i < call->address_count && found.are_apart; i++) {
@@ -76,8 +76,8 @@ static struct pointers examine_pointers(const ferry_plan *plan, const ferry_call
         blocks[i] = mapping ? mapping->block : NULL;
         found.are_apart = stands_alone || blocks[i];
         for (int earlier = 0; earlier < i && blocks[i]; earlier++)
-            found.are_apart &= blocks[earlier] != blocks[i] || may_overlap(leeway, &call->addresses[earlier], address);
-        if (is_in(leeway->aligned, address))
+            found.are_apart &= blocks[earlier] != blocks[i] || may_overlap(options, &call->addresses[earlier], address);
+        if (is_in(options->aligned, address))
             found.are_aligned &= value % WIDE_ALIGNMENT == 0;
     }
     pthread_mutex_unlock(&plan->device->lock);
@@ -86,9 +86,9 @@ static struct pointers examine_pointers(const ferry_plan *plan, const ferry_call
 
 static void fix_values(const ferry_plan *plan, const ferry_call *call, bool with_sizes, ferry_assumptions *assumes)
 {
-    const ferry_leeway *leeway = plan->kernel->leeway;
-    for (int i = 0; i < leeway->fixable_count; i++) {
-        const ferry_fixable *fixable = &leeway->fixables[i];
+    const ferry_variant_options *options = plan->kernel->variants;
+    for (int i = 0; i < options->fixable_count; i++) {
+        const ferry_fixable *fixable = &options->fixables[i];
         const char *word = (const char *)call->arguments + (size_t)fixable->slot * sizeof(ferry_size);
         unsigned short_value = 0;
         unsigned long value = 0;
@@ -106,15 +106,15 @@ static void fix_values(const ferry_plan *plan, const ferry_call *call, bool with
 
 static ferry_assumptions assumptions_about(const ferry_plan *plan, const ferry_call *call)
 {
-    const ferry_leeway *leeway = plan->kernel->leeway;
-    bool examines = leeway->parted && plan->device->backend->specialises_pointers;
+    const ferry_variant_options *options = plan->kernel->variants;
+    bool examines = options->parted && plan->device->backend->specialises_pointers;
     struct pointers pointers = examines ? examine_pointers(plan, call) : (struct pointers){0};
     ferry_assumptions assumes = {.apart = pointers.are_apart,
-                                 .narrow = leeway->is_counted && call->gpu_iterations > 0 &&
+                                 .narrow = options->is_counted && call->gpu_iterations > 0 &&
                                            call->gpu_iterations <= MOST_NARROW_ITERATIONS,
                                  .width = 1};
-    if (assumes.apart && assumes.narrow && pointers.are_aligned && call->gpu_iterations % (size_t)leeway->width == 0)
-        assumes.width = leeway->width;
+    if (assumes.apart && assumes.narrow && pointers.are_aligned && call->gpu_iterations % (size_t)options->width == 0)
+        assumes.width = options->width;
     return assumes;
 }
 
@@ -124,10 +124,10 @@ static bool are_same(const ferry_assumptions *a, const ferry_assumptions *b)
            memcmp(a->values, b->values, sizeof a->values) == 0;
 }
 
-static bool fixes_sizes(const ferry_leeway *leeway, const ferry_assumptions *assumes)
+static bool fixes_sizes(const ferry_variant_options *options, const ferry_assumptions *assumes)
 {
-    for (int i = 0; i < leeway->fixable_count; i++)
-        if ((assumes->fixed >> i & 1) && !leeway->fixables[i].is_table)
+    for (int i = 0; i < options->fixable_count; i++)
+        if ((assumes->fixed >> i & 1) && !options->fixables[i].is_table)
             return true;
     return false;
 }
@@ -143,18 +143,18 @@ static void write_table(FILE *text, int number, const unsigned char *table, size
 }
 
 /* The names are those of the compiler's prelude. */
-static void write_definitions(FILE *text, const ferry_leeway *leeway, const ferry_assumptions *assumes)
+static void write_definitions(FILE *text, const ferry_variant_options *options, const ferry_assumptions *assumes)
 {
     fputs(assumes->apart ? "#define FERRY_VARIANT_APART\n" : "", text);
     fputs(assumes->narrow ? "#define FERRY_VARIANT_NARROW\n" : "", text);
     if (assumes->width > 1)
         fprintf(text, "#define FERRY_VARIANT_WIDTH %d\n", assumes->width);
     fputs("#define FERRY_VARIANT_FIXED(number, argument) FERRY_FIXED_##number(argument)\n", text);
-    for (int i = 0; i < leeway->fixable_count; i++) {
+    for (int i = 0; i < options->fixable_count; i++) {
         if (!(assumes->fixed >> i & 1)) {
             fprintf(text, "#define FERRY_FIXED_%d(argument) (argument)\n", i);
-        } else if (leeway->fixables[i].is_table) {
-            write_table(text, i, (const unsigned char *)assumes->values[i], leeway->fixables[i].bytes);
+        } else if (options->fixables[i].is_table) {
+            write_table(text, i, (const unsigned char *)assumes->values[i], options->fixables[i].bytes);
             fprintf(text, "#define FERRY_FIXED_%d(argument) ferry_table_%d\n", i, i);
         } else {
             fprintf(text, "#define FERRY_FIXED_%d(argument) %lu\n", i, assumes->values[i]);
@@ -228,7 +228,7 @@ static ferry_status build_variant(const ferry_plan *plan, ferry_variant *variant
     size_t length = 0;
     FILE *text = open_memstream(&definitions, &length);
     if (text)
-        write_definitions(text, plan->kernel->leeway, &variant->assumes);
+        write_definitions(text, plan->kernel->variants, &variant->assumes);
     if (!text || fclose(text) != 0)
         return ferry_fail(FERRY_NO_MEMORY, "out of host memory");
     ferry_program *program = NULL;
@@ -252,7 +252,7 @@ static struct search search(ferry_plan *plan, const ferry_assumptions *assumes)
         if (are_same(&variant->assumes, assumes))
             result.found = variant;
         result.variants++;
-        result.with_sizes += fixes_sizes(plan->kernel->leeway, &variant->assumes);
+        result.with_sizes += fixes_sizes(plan->kernel->variants, &variant->assumes);
     }
     return result;
 }
@@ -260,7 +260,7 @@ static struct search search(ferry_plan *plan, const ferry_assumptions *assumes)
 static bool has_room(const ferry_plan *plan, const ferry_assumptions *assumes, struct search known)
 {
     return known.variants < MOST_VARIANTS &&
-           (known.with_sizes < MOST_WITH_SIZES || !fixes_sizes(plan->kernel->leeway, assumes));
+           (known.with_sizes < MOST_WITH_SIZES || !fixes_sizes(plan->kernel->variants, assumes));
 }
 
 static ferry_variant *add(ferry_plan *plan, ferry_variant variant)

@@ -10,7 +10,7 @@
 typedef struct ferry_assumptions {
     bool apart, narrow;
     int width;
-    unsigned fixed;                           /* a bit for each of the leeway's fixables */
+    unsigned fixed;                           /* a bit for each of the kernel's fixables */
     unsigned long values[FERRY_MOST_FIXABLE]; /* of a table, its address on the host */
 } ferry_assumptions;
 

@@ -110,6 +110,8 @@ static __attribute__((unused, noinline, cold, const)) long ferry_share_of_many(l
 /* Where part `number` of `count` nearly equal parts starts. */
 static __inline__ __attribute__((unused)) long ferry_share(long size, long number, long count)
 {
+    if (size <= count) /* as when each of a played team's threads has one iteration */
+        return number < size ? number : size;
     return count == 1 ? size * number : ferry_share_of_many(size, number, count);
 }
 

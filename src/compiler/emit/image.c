@@ -1,4 +1,4 @@
-#include "emit/finished.h"
+#include "emit/image.h"
 
 #include "c/diagnostic.h"
 #include "ir/tree.h"
@@ -23,7 +23,7 @@ static void follow_calls(const struct piece *pieces, struct closure *closure)
     }
 }
 
-void add_finishable_code(struct text *cuda, const struct piece *pieces, const struct token *at)
+void add_to_image(struct text *cuda, const struct piece *pieces, const struct token *at)
 {
     struct closure closure = {0};
     follow_calls(pieces, &closure);
@@ -43,17 +43,17 @@ static const char first_global[] = "__device__ int ferry_first_global;\n"
                                    "    ferry_first_global = first;\n"
                                    "}\n";
 
-void print_finished_kernels(const struct module *module, const char *cuda, struct text *out)
+void print_image(const struct module *module, const char *cuda, struct text *out)
 {
     const char *text =
         arena_format("%s#define FERRY_GLOBALS_%s ferry_first_global\n%s", first_global, module->id, cuda);
     struct text image = {0};
-    if (!module->options->finish_cuda(module->options, text, &image)) {
+    if (!module->options->compile_cuda(module->options, text, &image)) {
         error_at(module->unit->source->tokens, "the kernels of this file cannot be embedded");
         return;
     }
-    text_add(out, "__extension__ static const char ferry_finished[] __attribute__((aligned(16))) = ");
+    text_add(out, "__extension__ static const char ferry_image[] __attribute__((aligned(16))) = ");
     text_add_literal(out, image.data, image.length);
-    text_add(out, ";\n__attribute__((constructor(102))) static void ferry_load_finished(void)\n"
-                  "{ ferry_register_finished(&ferry_this_module, ferry_finished, sizeof ferry_finished - 1); }\n");
+    text_add(out, ";\n__attribute__((constructor(102))) static void ferry_load_image(void)\n"
+                  "{ ferry_register_image(&ferry_this_module, ferry_image, sizeof ferry_image - 1); }\n");
 }
