@@ -82,7 +82,6 @@ static const struct pass {
 
     {"order", .cpu = keep_order, .gpu = keep_order},
     {"collapse", .cpu = collapse_nests, .gpu = collapse_nests},
-    {"complex", .cpu = split_complex_numbers, .routines = true},
     {"tiles", .cpu = tile_for_cpu},
     {"cache", .gpu = stage_cached_sections},
     {"lane-groups", .gpu = form_lane_groups},

@@ -2,7 +2,7 @@
 
   // flags: -Minfo           flags for ferrycc
   // CHECK: TEXT             the output contains TEXT, after the previous CHECK's match
-  // CHECK-NOT: TEXT         the output contains TEXT nowhere, though it does once the source is compiled with -DCONTRAST
+  // CHECK-NOT: TEXT         the output contains TEXT nowhere, but does under -DCONTRAST
   code // error: TEXT        an error on this line contains TEXT
   // error+1: TEXT           the same for the next line
 

@@ -23,8 +23,6 @@ void substitute_induction_variables(struct body *body);
 void unflatten_loops(struct body *body);
 /* On kernels, once the analyses have seen the loads in place. */
 void hoist_invariant_loads(struct body *body);
-/* On a CPU's form alone. */
-void lower_complex(struct body *body);
 
 /* One round of forward substitution, with which a pass cleans up. It ends by removing dead stores. */
 void propagate_values(struct body *body);

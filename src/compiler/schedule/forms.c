@@ -3,8 +3,6 @@
 #include "check/check.h"
 #include "ir/private.h"
 #include "ir/tree.h"
-#include "normalise/body.h"
-#include "normalise/normalise.h"
 #include "schedule/form.h"
 #include "schedule/schedule.h"
 #include "vectorise/vectorise.h"
@@ -88,11 +86,6 @@ bool is_argument_value(const struct kernel *kernel, struct expr *value)
             return false;
     }
     return is_invariant(value, usage_of(kernel->body));
-}
-
-void split_complex_numbers(struct scheduler *scheduler)
-{
-    lower_complex(&(struct body){.tree = scheduler->body, .options = scheduler->options});
 }
 
 void mark_for_checker(struct scheduler *scheduler)

@@ -24,8 +24,6 @@ void choose_levels(struct scheduler *scheduler);
 void make_gang_copies(struct scheduler *scheduler);
 void privatise_tallies(struct scheduler *scheduler);
 void mark_for_checker(struct scheduler *scheduler);
-/* See normalise/complex.c. */
-void split_complex_numbers(struct scheduler *scheduler);
 /* Replaces parallel loops, and the private items of all constructs, by plain C. */
 void expand_for_cpu(struct scheduler *scheduler);
 void vectorise_form(struct scheduler *scheduler);

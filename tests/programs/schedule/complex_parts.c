@@ -1,4 +1,4 @@
-// On a CPU, complex arithmetic by parts gives what C gives, also for infinities, NaNs and signed zeros.
+// On a CPU, complex arithmetic gives what C gives, also for infinities, NaNs and signed zeros.
 // devices: host sim
 // flags: -ffp-contract=off
 #include "../support/check.h"
