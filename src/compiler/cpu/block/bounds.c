@@ -86,7 +86,8 @@ static void end_part_at_wrap(const struct block_facts *facts, struct expr *risin
     trim->wrap = trim->wrap ? fold(OP_MIN, trim->wrap, wrap) : wrap;
 }
 
-/* Lists the values within `rising` that may wrap, itself included. False if one of them moves in another way. */
+/* Lists the values within `rising` that may wrap; the affine form says nothing of 64-bit ones. False if one of them
+ * moves in another way. */
 static bool find_wrapping_values(const struct block_facts *facts, struct expr *rising, expr_list *values)
 {
     no_wrap_list assumed = {0};
@@ -101,7 +102,8 @@ static bool find_wrapping_values(const struct block_facts *facts, struct expr *r
             return false;
         LIST_PUSH(*values, value);
     }
-    if (values->count || !origin_near_x(facts, affine_form(NULL, rising, &assumed)))
+    if (type_size(rising->type) == sizeof(long) &&
+        (values->count || !origin_near_x(facts, affine_form(NULL, rising, &assumed))))
         LIST_PUSH(*values, rising);
     return true;
 }

@@ -16,17 +16,19 @@
 #include "ferry/active_set.h"
 #include "ir/symbol_map.h"
 #include "normalise/normalise.h"
+#include "normalise/simplify.h"
 
 #include <string.h>
 
 enum { ARRAY_PADDING = 16 };    /* keeps the arrays' elements from sharing cache sets */
 enum { VECTOR_ALIGNMENT = 16 }; /* of float4 and its kin */
+enum { SHORT_ROW = 32 };
 
 /* A variable that is declared between pieces. */
 struct outer_variable {
     int depth, piece; /* how many loops with barriers hold its declaration; the latest piece that uses it */
-    bool escapes;
-    bool crosses; /* its value passes from one piece to another */
+    bool is_copied;   /* each piece works on a copy */
+    bool crosses;     /* its value passes from one piece to another */
     struct symbol *array;
 };
 
@@ -151,19 +153,28 @@ static struct expr *run_member(const struct cutter *c, const char *name)
     return member_of(build_index(active_member(c, "runs"), use(c->run)), name);
 }
 
+/* Where the present group starts, or where it ends. */
+static struct expr *edge_of_group(const struct cutter *c, bool is_end)
+{
+    const struct token *at = c->code->group->token;
+    struct expr *start = build_binary(OP_MULTIPLY, use(c->code->group), number(c->code->group_size, at));
+    return is_end ? build_binary(OP_ADD, start, number(c->code->group_size, at)) : start;
+}
+
+static struct expr *edge_within_run(const struct cutter *c, bool is_end)
+{
+    return build_binary(is_end ? OP_MIN : OP_MAX, edge_of_group(c, is_end), use(is_end ? c->end : c->first));
+}
+
 static struct run open_groups(const struct cutter *c, struct run run)
 {
     const struct token *at = run.body->first;
     struct symbol *group = c->code->group;
-    struct run part = {.body = new_stmt(STMT_BLOCK, at)};
+    struct run part = {new_stmt(STMT_BLOCK, at), edge_within_run(c, false), edge_within_run(c, true)};
     struct expr *size = number(c->code->group_size, at);
-    struct expr *start = build_binary(OP_MULTIPLY, use(group), clone_expr(size));
-    struct expr *end = build_binary(OP_ADD, clone_expr(start), clone_expr(size));
     struct expr *last = build_binary(OP_ADD, clone_expr(run.end), number(c->code->group_size - 1, at));
     append(run.body, new_counted_loop(group, build_binary(OP_DIVIDE, clone_expr(run.first), clone_expr(size)),
                                       build_binary(OP_DIVIDE, last, size), NULL, part.body));
-    part.first = append_value(part.body, "group_first", build_binary(OP_MAX, start, run.first));
-    part.end = append_value(part.body, "group_end", build_binary(OP_MIN, end, run.end));
     return part;
 }
 
@@ -245,6 +256,32 @@ static void add_pending(struct cutter *c, struct stmt *stmt)
     append(c->pending, stmt);
 }
 
+/* A row of a few vectors is faster whole, under a mask, than within bounds that are found at run time. */
+static bool is_worth_trimming(const struct cutter *c, struct trim *trim)
+{
+    long width = 0;
+    simplify(trim->first, NULL);
+    simplify(trim->end, NULL);
+    return !constant_integer(c->code->extents[0], &width) || width > SHORT_ROW ||
+           (!trim->wrap && constant_integer(trim->first, &width) && constant_integer(trim->end, &width));
+}
+
+/* The threads before the range, and those after it. */
+static struct stmt *loop_over_others(struct cutter *c, struct run run, struct run passing, bool has_two_sides,
+                                     struct stmt *code, bool *is_left)
+{
+    if (!has_two_sides)
+        return loop_over_x(c, clone_expr(passing.end), clone_expr(run.end), code, is_left);
+    const struct token *at = code->first;
+    struct symbol *side = new_variable("side", INT_TYPE, at);
+    struct stmt *each = new_stmt(STMT_BLOCK, at);
+    struct expr *stop =
+        append_value(each, "stop", build_choice(use(side), clone_expr(run.end), clone_expr(passing.first)));
+    append(each, loop_over_x(c, build_choice(use(side), clone_expr(passing.end), clone_expr(run.first)), stop, code,
+                             is_left));
+    return new_counted_loop(side, number(0, at), number(2, at), NULL, each);
+}
+
 /* The threads that pass the test are neighbours, so it becomes the bounds of their loop. */
 static bool cut_trimmed(struct cutter *c, struct stmt *stmt)
 {
@@ -257,18 +294,15 @@ static bool cut_trimmed(struct cutter *c, struct stmt *stmt)
     for (struct stmt *inner; !otherwise && (inner = sole_statement(then))->kind == STMT_IF && !inner->otherwise;
          then = inner->body)
         trim_by(&c->facts, inner->expr, false, &trim);
+    if (!is_worth_trimming(c, &trim))
+        return false;
+    long first = 0;
+    bool has_two_sides = !constant_integer(trim.first, &first) || first > 0;
     flush(c);
     struct run run = open_runs(c, stmt), passing = open_trim(&run, trim);
-    struct expr *first = passing.first, *end = passing.end;
-    append(run.body, loop_over_x(c, first, end, trim.rest ? new_if(trim.rest, then, NULL) : then, &is_left));
-    if (otherwise) {
-        struct symbol *side = new_variable("side", INT_TYPE, at);
-        struct stmt *rest = new_stmt(STMT_BLOCK, at);
-        struct expr *stop = append_value(rest, "stop", build_choice(use(side), clone_expr(run.end), clone_expr(first)));
-        append(rest, loop_over_x(c, build_choice(use(side), clone_expr(end), clone_expr(run.first)), stop, otherwise,
-                                 &is_left));
-        append(run.body, new_counted_loop(side, number(0, at), number(2, at), NULL, rest));
-    }
+    append(run.body,
+           loop_over_x(c, passing.first, passing.end, trim.rest ? new_if(trim.rest, then, NULL) : then, &is_left));
+    append(run.body, otherwise ? loop_over_others(c, run, passing, has_two_sides, otherwise, &is_left) : NULL);
     close_runs(c, is_left);
     return true;
 }
@@ -529,10 +563,12 @@ static bool use_arrays(struct expr *expr, void *context)
     return false;
 }
 
-/* A thread may read its own array through such a type as float4, so each one's starts where that can. */
-static struct symbol *array_for_threads(const struct symbol *variable)
+/* A thread may read its own array through such a type as float4, so each one's starts where that can. A narrow
+ * integer is kept as an int, which vectors load whole. */
+static struct symbol *array_for_threads(const struct symbol *variable, bool is_copied)
 {
-    const struct type *each = variable->type;
+    const struct type *each =
+        is_copied && type_is_integer(variable->type) ? type_promoted(variable->type) : variable->type;
     long alignment = variable->alignment, size = type_size(each);
     if (each->kind == TYPE_ARRAY && size > VECTOR_ALIGNMENT && alignment < VECTOR_ALIGNMENT && size % 8 == 0)
         alignment = VECTOR_ALIGNMENT;
@@ -547,11 +583,11 @@ static struct symbol *array_for_threads(const struct symbol *variable)
 static void declare_outer(struct cutter *c, struct symbol *variable, bool escapes)
 {
     struct outer_variable *notes = symbol_map_find(&c->variables, variable);
-    notes->escapes = escapes;
+    notes->is_copied = !escapes && type_is_scalar(variable->type);
     if (!variable_varies(c->facts.in_block, variable)) {
         append(c->gang, new_declaration(variable, NULL));
     } else if (notes->crosses || (escapes && c->pieces > 1)) {
-        append(c->gang, new_declaration(notes->array = array_for_threads(variable), NULL));
+        append(c->gang, new_declaration(notes->array = array_for_threads(variable, notes->is_copied), NULL));
     } else {
         LIST_EACH(loop, c->code->thread_loops) {
             if (!stmt_mentions((*loop)->body, variable))
@@ -570,28 +606,48 @@ static void work_on_copies(const struct cutter *c, struct stmt *loop)
     struct stmt *body = new_stmt(STMT_BLOCK, loop->first), *stores = new_stmt(STMT_BLOCK, loop->first);
     LIST_EACH(used, usage_of(loop->body)) {
         const struct outer_variable *notes = symbol_map_find(&c->variables, used->symbol);
-        if (!notes || !notes->array || notes->escapes || !used->is_written || !type_is_scalar(used->symbol->type))
+        if (!notes || !notes->array || !notes->is_copied)
             continue;
         struct symbol *copy = twin_of(used->symbol);
         rename_variable(loop->body, used->symbol, copy);
-        append(body, new_declaration(copy, use(used->symbol)));
-        append(stores, new_expression(build_assign(use(used->symbol), use(copy))));
+        append(body, new_declaration(copy, own_element(c, use(notes->array))));
+        append(stores,
+               used->is_written ? new_expression(build_assign(own_element(c, use(notes->array)), use(copy))) : NULL);
     }
     append(body, loop->body);
     append(body, stores);
-    loop->body = stores->children.count ? body : loop->body;
+    loop->body = body;
 }
 
 /* ---- The active set ---- */
+
+/* The vectoriser makes the best code for a loop whose bounds it can see. */
+static void propagate_bounds(struct stmt *run_body)
+{
+    LIST_EACH(child, run_body->children) {
+        struct expr *value =
+            (*child)->kind == STMT_DECLARATION && (*child)->initializer ? (*child)->initializer->value : NULL;
+        long bound = 0;
+        if (value)
+            simplify(value, NULL);
+        if (value && constant_integer(value, &bound))
+            replace_in_stmt(run_body, use((*child)->symbol), number(bound, value->first));
+    }
+}
 
 /* Where all threads stay active, the runs are the block's whole rows. */
 static void use_whole_rows(const struct cutter *c)
 {
     const struct token *at = c->out->first;
     struct expr *width = c->code->extents[0], *height = c->code->extents[1];
-    long rows = 0, layers = 0;
+    long columns = 0, rows = 0, layers = 0;
+    if (c->code->group && constant_integer(width, &columns) && columns % c->code->group_size == 0)
+        for (int is_end = 0; is_end < 2; is_end++)
+            replace_in_stmt(c->out, edge_within_run(c, is_end), edge_of_group(c, is_end));
     replace_in_stmt(c->out, use(c->first), number(0, at));
     replace_in_stmt(c->out, use(c->end), width);
+    LIST_EACH(loop, c->run_loops)
+        propagate_bounds((*loop)->body);
     replace_in_stmt(c->out, active_member(c, "is_parted"), number(0, at));
     if (!constant_integer(height, &rows) || !constant_integer(c->code->extents[2], &layers))
         return;

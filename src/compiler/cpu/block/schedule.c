@@ -116,23 +116,33 @@ void schedule_blocks(struct module *module)
 /* All that a loop over threads does not declare is the block's memory. */
 static void mark_thread_loop(struct stmt *loop)
 {
+    const struct token *at = loop->first;
     const struct stmt *start = loop->children.items[0];
-    struct dimension row = {start->symbol, start->initializer->value, loop->expr->operands.items[1],
-                            build_long(1, loop->first), OP_LESS};
-    *loop = *mark_vector_loop(dimension_as_loop(&row, loop->body), (private_list){0}, NULL);
+    struct dimension row = {start->symbol, start->initializer->value, loop->expr->operands.items[1], build_long(1, at),
+                            OP_LESS};
+    struct stmt *body = loop->body;
+    long count = 0;
+    no_wrap_list assumed = {0};
+    if (!constant_integer(row.first, &count) &&
+        poly_gap(affine_form(NULL, row.bound, &assumed), affine_form(NULL, row.first, &assumed), &count)) {
+        struct symbol *place =
+            new_variable(row.index->name, INT_TYPE, at); /* in a whole group, whose size then shows */
+        replace_in_stmt(body, use(row.index), build_binary(OP_ADD, row.first, use(place)));
+        row = (struct dimension){place, build_integer(0, INT_TYPE, at), build_integer(count, INT_TYPE, at), row.step,
+                                 OP_LESS};
+    }
+    *loop = *mark_vector_loop(dimension_as_loop(&row, body), (private_list){0}, NULL);
     loop->construct->shares_all = true;
 }
 
 /* Where a kernel has a version for its usual block, the other is seldom run, and is not worth the compile time. */
 void vectorise_blocks(struct module *module)
 {
-    struct options options = *module->options;
-    options.info = false;
     LIST_EACH(grid, module->grids)
         LIST_EACH(loop,
                   (*grid)->shaped.body ? (*grid)->shaped.thread_loops : (*grid)->codes[GRID_ON_CPU].thread_loops) {
             mark_thread_loop(*loop);
-            vectorise_loops(&options, &(*grid)->kernel, *loop);
+            vectorise_loops(module->options, &(*grid)->kernel, *loop);
         }
 }
 
