@@ -210,7 +210,9 @@ class Kernel:
             agreed.append(name)
             return f"int {name} = {self.agreed(agreed[:-1])} + 1;"
         if pick == 2 and agreed and together:
-            return f"b += in[{self.agreed(agreed)} + threadIdx.x];"
+            back = self.agreed(agreed)
+            behind = f"if (a & 1 && threadIdx.x >= {back}) c += in[threadIdx.x - {back}];"
+            return f"b += in[{self.agreed(agreed)} + threadIdx.x]; {behind}"
         if pick < 5:
             return f"{self.random.choice(VARIABLES)} {self.random.choice(['=', '+=', '^='])} {self.value(agreed)};"
         if pick < 7:

@@ -51,6 +51,14 @@ static bool is_contiguous(struct lane_address address, const struct type *type)
     return !address.index && is_word(address.stride, type_size(type)) && type->kind != TYPE_POINTER;
 }
 
+/* Whether the index is on its line in the lanes that run. Those that a clamp holds back are often the idle ones. */
+static struct expr *keeps_to_line(struct strip *s, const struct value *mask, const struct value *index,
+                                  struct line line)
+{
+    const struct value *strays = binary_value(s, OP_NOT_EQUAL, INT_TYPE, index, linear_value(index->type, line));
+    return define(s->b, build_unary(OP_NOT, mask_any(s, mask_binary(s, OP_AND, mask, strays))));
+}
+
 /* The address that the access has where its index is linear; null if that is no better. */
 static struct expr *usual_address(struct strip *s, struct access_in_lanes *access)
 {
@@ -60,6 +68,9 @@ static struct expr *usual_address(struct strip *s, struct access_in_lanes *acces
     if (!condition)
         return NULL;
     line.condition = NULL;
+    if (access->mask && type_is_signed(address.index->type))
+        condition =
+            define(s->b, build_binary(OP_BIT_OR, condition, keeps_to_line(s, access->mask, address.index, line)));
     address.index = NULL;
     address = address_plus(s, address, linear_value(LONG_TYPE, line), word(s->b, address.scale));
     address.scale = 0;

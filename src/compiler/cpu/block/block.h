@@ -49,6 +49,11 @@ void split_thread_index(struct thread_code *code);
 /* grid_stride.c */
 void share_strides(struct thread_code *code);
 
+/* subscripts.c */
+void straighten_subscripts(struct thread_code *code);
+/* Straightens unsigned subscripts too. Gives what must hold of the run for that, or null. */
+struct expr *assume_no_wrap_in_run(const struct block_facts *facts, struct stmt *piece);
+
 /* fission.c: gives the statement that runs one block. `gang` gets what comes before the first. */
 struct stmt *loops_over_threads(const struct options *options, struct thread_code *code, struct stmt *gang);
 

@@ -39,7 +39,7 @@ struct cutter {
     struct symbol *rank; /* the number of a run's thread 0, to which x is added */
     struct stmt *gang, *out, *pending;
     struct expr *filter; /* of the active threads, only those for which this holds run the present pieces; or null */
-    stmt_list run_loops;
+    stmt_list loops, run_loops; /* of all pieces: over x, and over the runs */
     symbol_list outer;
     symbol_map variables;
     int pieces, depth;
@@ -138,8 +138,15 @@ static struct stmt *loop_over_x(struct cutter *c, struct expr *first, struct exp
     remove_forward_jumps(body);
     *is_left |= piece.is_left;
     struct stmt *loop = new_counted_loop(c->code->thread[0], first, end, NULL, body);
+    struct stmt *wrapping = clone_stmt(loop);
+    struct expr *is_straight = c->code->is_vectorised ? assume_no_wrap_in_run(&c->facts, body) : NULL;
     LIST_PUSH(c->code->thread_loops, loop);
-    return loop;
+    LIST_PUSH(c->loops, loop);
+    if (!is_straight)
+        return loop;
+    rename_apart(wrapping->body);
+    LIST_PUSH(c->loops, wrapping);
+    return new_if(is_straight, loop, wrapping);
 }
 
 /* Threads from `first` up to `end`, whose code goes in `body`. */
@@ -589,7 +596,7 @@ static void declare_outer(struct cutter *c, struct symbol *variable, bool escape
     } else if (notes->crosses || (escapes && c->pieces > 1)) {
         append(c->gang, new_declaration(notes->array = array_for_threads(variable, notes->is_copied), NULL));
     } else {
-        LIST_EACH(loop, c->code->thread_loops) {
+        LIST_EACH(loop, c->loops) {
             if (!stmt_mentions((*loop)->body, variable))
                 continue;
             struct stmt *body = new_stmt(STMT_BLOCK, (*loop)->first);
@@ -698,7 +705,7 @@ struct stmt *loops_over_threads(const struct options *options, struct thread_cod
     start_active_set(&c, block);
     LIST_EACH(variable, c.outer)
         declare_outer(&c, *variable, usage_find(uses, *variable).escapes);
-    LIST_EACH(loop, code->thread_loops)
+    LIST_EACH(loop, c.loops)
         work_on_copies(&c, *loop);
     visit_stmt(c.out, &(struct visitor){.expr = use_arrays, .context = &c});
     if (!c.threads_part)

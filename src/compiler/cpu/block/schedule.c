@@ -76,6 +76,7 @@ static struct stmt *loop_over_blocks(struct module *module, struct grid *grid, s
     struct symbol *number = new_variable("block", LONG_TYPE, at);
     if (!holds_statement(code->body, STMT_LABEL))
         remove_last_returns(code->body);
+    straighten_subscripts(code);
     append(each, loops_over_threads(module->options, code, gang));
     append(each, step_to_next_block(grid, code->block, 0));
     struct expr *first = append_value(gang, "first", share_of_blocks(grid, 0));
@@ -102,6 +103,10 @@ void schedule_blocks(struct module *module)
     LIST_EACH(entry, module->grids) {
         struct grid *grid = *entry;
         struct stmt *form = new_stmt(STMT_BLOCK, grid->function->token);
+        /* Where a kernel has a version for its usual block, the other is seldom run, and is not worth the compile time.
+         */
+        grid->shaped.is_vectorised = grid->shaped.body;
+        grid->codes[GRID_ON_CPU].is_vectorised = !grid->shaped.body && !module->options->checks_mappings;
         struct stmt *general = loop_over_blocks(module, grid, &grid->codes[GRID_ON_CPU]);
         LIST_EACH(shared, grid->codes[GRID_ON_CPU].shared)
             append(form, new_declaration(*shared, NULL));
@@ -135,15 +140,15 @@ static void mark_thread_loop(struct stmt *loop)
     loop->construct->shares_all = true;
 }
 
-/* Where a kernel has a version for its usual block, the other is seldom run, and is not worth the compile time. */
 void vectorise_blocks(struct module *module)
 {
-    LIST_EACH(grid, module->grids)
-        LIST_EACH(loop,
-                  (*grid)->shaped.body ? (*grid)->shaped.thread_loops : (*grid)->codes[GRID_ON_CPU].thread_loops) {
+    LIST_EACH(grid, module->grids) {
+        const struct thread_code *code = (*grid)->shaped.body ? &(*grid)->shaped : &(*grid)->codes[GRID_ON_CPU];
+        LIST_EACH(loop, code->is_vectorised ? code->thread_loops : (stmt_list){0}) {
             mark_thread_loop(*loop);
             vectorise_loops(module->options, &(*grid)->kernel, *loop);
         }
+    }
 }
 
 struct stmt *schedule_block(const struct options *options, struct thread_code *code, struct stmt *gang)
@@ -153,9 +158,11 @@ struct stmt *schedule_block(const struct options *options, struct thread_code *c
             used->symbol->spaces |= FOR_BLOCK;
             LIST_PUSH(code->shared, used->symbol);
         }
+    code->is_vectorised = true;
     split_thread_index(code);
     substitute_forward(&(struct body){.tree = code->body, .options = options});
     share_strides(code);
+    straighten_subscripts(code);
     struct stmt *loops = loops_over_threads(options, code, gang);
     LIST_EACH(loop, code->thread_loops)
         mark_thread_loop(*loop);
