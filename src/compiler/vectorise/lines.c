@@ -47,7 +47,7 @@ static struct expr *signed_test(struct strip *s, enum operator op, struct expr *
 struct line exact_line(struct strip *s, const struct value *value)
 {
     struct line line = line_of(s, value);
-    if (!line.wraps)
+    if (!line.first || !line.wraps)
         return line;
     line.first = as_word(s->b, cast_to(value->type, line_at(s, line, 0)));
     line.offset = 0;
