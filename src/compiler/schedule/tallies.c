@@ -1,16 +1,27 @@
-/* tallies.c: on a CPU an atomic addition costs tens of plain ones. Where a kernel does nothing else with an array of
- * integers, each gang counts into its own copy of the array's first elements, and adds that to the array at its end. */
+/* tallies.c: privatised atomics. On a CPU an atomic addition costs tens of plain ones. Where nothing in a kernel can
+ * see the sums before it ends, each gang keeps its own, and adds them to memory at its end.
+ *
+ * The first elements of an array of integers get a plain copy. Any other address goes through a direct-mapped table:
+ *
+ *     atomic *p += x;
+ * becomes
+ *     slot = p / sizeof *p & mask;
+ *     if (owner[slot] == p) sum[slot] += x; else { flush(slot); owner[slot] = p; sum[slot] = x; }
+ */
+#include "analysis/alias.h"
 #include "analysis/analysis.h"
 #include "c/diagnostic.h"
+#include "ir/loop.h"
 #include "ir/private.h"
 #include "ir/tree.h"
 #include "schedule/schedule.h"
 
-enum { MOST_BINS = 2048 };
+/* A table has about a slot for every two additions, since emptying it takes time too. */
+enum { MOST_BINS = 2048, FEWEST_SLOTS = 16, MOST_SLOTS = 1 << 16, TURNS_OF_INNER_LOOP = 16 };
 
 struct tally {
-    struct stmt *block; /* the location's declaration first, the atomic last */
-    struct symbol *array;
+    struct stmt *block;   /* the location's declaration first, the atomic last */
+    struct symbol *array; /* that it is an element of; or null */
 };
 
 struct finder {
@@ -24,15 +35,35 @@ static bool find_tally(struct stmt *stmt, void *context)
     finder->atomics += is_construct(stmt, CONSTRUCT_ATOMIC);
     struct stmt *atomic =
         stmt->kind == STMT_BLOCK && stmt->children.count > 1 ? stmt->children.items[stmt->children.count - 1] : NULL;
-    if (!atomic || !is_construct(atomic, CONSTRUCT_ATOMIC) || !atomic->construct->operands.count ||
-        !type_is_integer(atomic->construct->symbol->type))
+    if (!atomic || !is_construct(atomic, CONSTRUCT_ATOMIC) || !atomic->construct->operands.count)
         return true;
-    const struct stmt *update = atomic->body, *location = stmt->children.items[0];
-    struct expr *address = without_conversions(location->initializer->value), *place = address->operands.items[0];
-    if (update->kind == STMT_EXPRESSION && update->expr->kind != EXPR_ASSIGN && place->kind == EXPR_INDEX &&
-        named_variable(place->operands.items[0]))
-        LIST_PUSH(finder->tallies, (struct tally){stmt, named_variable(place->operands.items[0])});
+    const struct stmt *update = sole_statement(atomic->body), *location = stmt->children.items[0];
+    const struct type *type = atomic->construct->symbol->type;
+    if (update->kind != STMT_EXPRESSION || !is_store(update->expr) ||
+        named_variable(update->expr->operands.items[0]) != atomic->construct->symbol || type_size(type) > 8 ||
+        type_size(type) < 4 || !(type_is_integer(type) || type_is_floating(type)) || location->kind != STMT_DECLARATION)
+        return true;
+    struct expr *address = without_conversions(location->initializer->value);
+    struct expr *place = address->kind == EXPR_ADDRESS ? address->operands.items[0] : address;
+    LIST_PUSH(finder->tallies,
+              (struct tally){stmt, place->kind == EXPR_INDEX ? named_variable(place->operands.items[0]) : NULL});
     return true;
+}
+
+static struct stmt *atomic_of(const struct tally *tally)
+{
+    return tally->block->children.items[tally->block->children.count - 1];
+}
+
+static struct stmt *atomic_addition(struct expr *address, struct expr *amount)
+{
+    struct symbol *value = new_variable("value", address->type->base, address->first);
+    struct stmt *atomic =
+        new_construct(CONSTRUCT_ATOMIC, new_expression(build_update(OP_ADD, use(value), amount)), address->first);
+    atomic->construct->symbol = value;
+    atomic->construct->value = address;
+    atomic->construct->operands = EXPRS(clone_expr(amount));
+    return atomic;
 }
 
 static long bins_of(const struct capture *capture)
@@ -47,11 +78,8 @@ static struct stmt *add_own_counts(const struct tally *tally, struct symbol *own
 {
     const struct token *at = tally->block->first;
     struct symbol *bin = new_variable("bin", LONG_TYPE, at);
-    struct stmt *atomic = clone_stmt(tally->block->children.items[tally->block->children.count - 1]);
     struct expr *count = build_index(use(own), use(bin));
-    atomic->construct->value = build_address(build_index(use(tally->array), use(bin)));
-    atomic->construct->operands = EXPRS(clone_expr(count));
-    atomic->body = new_stmt(STMT_EMPTY, at);
+    struct stmt *atomic = atomic_addition(build_address(build_index(use(tally->array), use(bin))), clone_expr(count));
     return new_counted_loop(bin, build_long(0, at), build_long(own->type->length, at), NULL,
                             new_if(count, atomic, NULL));
 }
@@ -59,7 +87,7 @@ static struct stmt *add_own_counts(const struct tally *tally, struct symbol *own
 static void count_privately(const struct tally *tally, long bins, struct stmt *starts, struct stmt *ends)
 {
     const struct token *at = tally->block->first;
-    struct stmt *atomic = tally->block->children.items[tally->block->children.count - 1];
+    struct stmt *atomic = atomic_of(tally);
     const struct construct *construct = atomic->construct;
     /* Unsigned, because the sum of the parts may fit where a part does not. */
     const struct type *count = type_basic(type_size(construct->symbol->type) == sizeof(int) ? TYPE_UINT : TYPE_ULONG);
@@ -77,27 +105,128 @@ static void count_privately(const struct tally *tally, long bins, struct stmt *s
     *atomic = *block;
 }
 
+struct table {
+    struct symbol *owners, *sums, *mask;
+};
+
+static struct stmt *flushed(const struct table *table, struct symbol *slot)
+{
+    struct expr *owner = build_index(use(table->owners), use(slot));
+    return new_if(owner, atomic_addition(clone_expr(owner), build_index(use(table->sums), use(slot))), NULL);
+}
+
+static struct table new_table(const struct scheduler *scheduler, const struct type *type, long additions,
+                              struct stmt *starts, struct stmt *ends)
+{
+    const struct token *at = starts->first;
+    struct table table = {new_variable("owners", type_array(type_pointer(type), MOST_SLOTS), at),
+                          new_variable("sums", type_array(type, MOST_SLOTS), at),
+                          append_variable(starts, "mask", build_long(FEWEST_SLOTS - 1, at))};
+    append(starts, new_declaration(table.owners, NULL));
+    append(starts, new_declaration(table.sums, NULL));
+    struct expr *end =
+        as_long(build_binary(OP_MIN, build_intrinsic(INTRINSIC_RANGE_END, at), nest_count(scheduler->whole->nest)));
+    struct expr *share = fold(OP_DIVIDE, fold(OP_SUBTRACT, end, build_intrinsic(INTRINSIC_RANGE_BEGIN, at)),
+                              build_intrinsic(INTRINSIC_GANGS, at));
+    struct expr *wanted = fold(OP_MULTIPLY, fold(OP_MIN, share, build_long(MOST_SLOTS, at)), build_long(additions, at));
+    struct stmt *growing = new_stmt(STMT_WHILE, at);
+    growing->expr = build_binary(
+        OP_LESS, use(table.mask),
+        append_value(starts, "wanted",
+                     fold(OP_MIN, fold(OP_DIVIDE, wanted, build_long(4, at)), build_long(MOST_SLOTS - 1, at))));
+    growing->body =
+        new_expression(build_update(OP_ADD, use(table.mask), fold(OP_ADD, use(table.mask), build_long(1, at))));
+    append(starts, growing);
+    struct expr *slots = fold(OP_ADD, use(table.mask), build_long(1, at));
+    expr_list cleared = EXPRS(build_decay(use(table.owners)), build_long(0, at),
+                              fold(OP_MULTIPLY, clone_expr(slots), build_long(sizeof(void *), at)));
+    append(starts, new_expression(build_external_call("__builtin_memset", type_basic(TYPE_VOID), cleared)));
+    struct symbol *slot = new_variable("slot", LONG_TYPE, at);
+    append(ends, new_counted_loop(slot, build_long(0, at), slots, NULL, flushed(&table, slot)));
+    return table;
+}
+
+static void add_through_table(const struct tally *tally, const struct table *table)
+{
+    struct stmt *atomic = atomic_of(tally);
+    const struct token *at = atomic->first;
+    struct stmt *block = new_stmt(STMT_BLOCK, at), *miss = new_stmt(STMT_BLOCK, at);
+    struct expr *address = build_conversion(atomic->construct->value, table->owners->type->base),
+                *amount = atomic->construct->operands.items[0];
+    struct expr *number = build_binary(OP_DIVIDE, build_conversion(clone_expr(address), type_basic(TYPE_ULONG)),
+                                       build_long(type_size(address->type->base), at));
+    struct symbol *slot = append_variable(block, "slot", fold(OP_BIT_AND, number, use(table->mask)));
+    struct expr *owner = build_index(use(table->owners), use(slot)), *sum = build_index(use(table->sums), use(slot));
+    append(miss, flushed(table, slot));
+    append(miss, new_expression(build_assign(clone_expr(owner), clone_expr(address))));
+    append(miss, new_expression(build_assign(clone_expr(sum), clone_expr(amount))));
+    append(block,
+           new_if(build_binary(OP_EQUAL, owner, address), new_expression(build_update(OP_ADD, sum, amount)), miss));
+    *atomic = *block;
+}
+
+static bool find_atomic_in_loop(struct stmt *stmt, void *found)
+{
+    *(bool *)found |=
+        (is_plain_loop(stmt) || is_construct(stmt, CONSTRUCT_LOOP)) && holds_construct(stmt, 1U << CONSTRUCT_ATOMIC);
+    return !*(bool *)found;
+}
+
+/* Whether the sums are in memory that outlasts the gang, and no iteration can see its own additions. One that saw
+ * another's would be a race. */
+static bool can_wait(const struct scheduler *scheduler, int atomics, bool repeats)
+{
+    usage uses = usage_of(scheduler->root);
+    access_list accesses = accesses_of(scheduler->body);
+    LIST_EACH(addition, accesses) {
+        if (!addition->is_atomic)
+            continue;
+        struct symbol *root = addition->base ? root_variable(addition->base) : NULL;
+        if (!root || usage_find(uses, root).is_declared || find_private(scheduler->whole->privates, root))
+            return false;
+        atomics--;
+        LIST_EACH(other, accesses)
+            if (!other->is_atomic && (other > addition || repeats) && may_alias(addition, other, scheduler->options))
+                return false;
+    }
+    return !atomics;
+}
+
+static bool has_plain_copy(const struct scheduler *scheduler, const struct tally *tally)
+{
+    return tally->array && type_is_integer(atomic_of(tally)->construct->symbol->type) &&
+           find_capture(scheduler->kernel->captures, tally->array) &&
+           count_mentions(scheduler->body, tally->array) == 1;
+}
+
 void privatise_tallies(struct scheduler *scheduler)
 {
     struct stmt *body = scheduler->body;
     struct finder finder = {.atomics = 0};
-    if (!scheduler->whole || scheduler->options->optimization < 2)
+    bool repeats = false;
+    if (!scheduler->whole || scheduler->options->optimization < 2 || scheduler->options->checks_mappings)
         return;
     visit_stmt(body, &(struct visitor){.stmt = find_tally, .context = &finder});
+    visit_stmt(body->body, &(struct visitor){.stmt = find_atomic_in_loop, .context = &repeats});
     /* Any other atomic, lock or call might be how one iteration learns of another's addition. */
-    if (finder.atomics != finder.tallies.count || holds_construct(body, 1U << CONSTRUCT_CRITICAL) ||
-        !has_only_pure_calls(body))
+    if (!finder.atomics || finder.atomics != finder.tallies.count || holds_construct(body, 1U << CONSTRUCT_CRITICAL) ||
+        !has_only_pure_calls(body) || !can_wait(scheduler, finder.atomics, repeats))
         return;
-    usage uses = usage_of(body);
+    struct stmt *starts = new_stmt(STMT_BLOCK, body->first), *ends = new_stmt(STMT_BLOCK, body->first);
+    struct table tables[TYPE_DOUBLE + 1] = {{0}};
     LIST_EACH(tally, finder.tallies) {
-        const struct capture *capture = find_capture(scheduler->kernel->captures, tally->array);
-        if (!capture || count_mentions(body, tally->array) != 1 || usage_find(uses, tally->array).is_written ||
-            find_private(scheduler->kernel->privates, tally->array))
-            continue;
-        struct stmt *starts = new_stmt(STMT_BLOCK, body->first), *ends = new_stmt(STMT_BLOCK, body->first);
-        count_privately(tally, bins_of(capture), starts, ends);
-        surround_body(scheduler, starts, ends);
+        const struct type *type = type_unqualified(atomic_of(tally)->construct->symbol->type);
         if (scheduler->options->info)
-            note_at(tally->block->first, "on a CPU, each thread counts into its own copy of '%s'", tally->array->name);
+            note_at(tally->block->first, "on a CPU, each thread adds into its own copy%s",
+                    tally->array ? arena_format(" of '%s'", tally->array->name) : "");
+        if (has_plain_copy(scheduler, tally)) {
+            count_privately(tally, bins_of(find_capture(scheduler->kernel->captures, tally->array)), starts, ends);
+            continue;
+        }
+        if (!tables[type->kind].mask)
+            tables[type->kind] =
+                new_table(scheduler, type, (long)finder.atomics * (repeats ? TURNS_OF_INNER_LOOP : 1), starts, ends);
+        add_through_table(tally, &tables[type->kind]);
     }
+    surround_body(scheduler, starts, ends);
 }

@@ -1,5 +1,6 @@
 /* early_reads.c: the loads that may move to the start of an iteration, because it makes them whatever happens. */
 #include "analysis/analysis.h"
+#include "analysis/variance.h"
 #include "ir/tree.h"
 #include "transform/transform.h"
 
@@ -14,6 +15,26 @@ bool stores_to_memory(struct stmt *stmt)
     bool found = false;
     visit_stmt(stmt, &(struct visitor){.expr = find_memory_store, .context = &found});
     return found;
+}
+
+struct variance *variance_along(struct stmt *body, struct symbol *index)
+{
+    symbol_list sources = {0};
+    LIST_PUSH(sources, index);
+    return variance_of(body, sources);
+}
+
+static bool find_risk(struct expr *expr, void *found)
+{
+    *(bool *)found |= expr->kind == EXPR_INDEX || expr->kind == EXPR_DEREFERENCE || may_trap_in_division(expr);
+    return true;
+}
+
+bool is_safe_to_test(struct expr *test)
+{
+    bool found = false;
+    visit_expr(test, &(struct visitor){.expr = find_risk, .context = &found});
+    return !found;
 }
 
 bool access_is_dense(const struct access *access, struct symbol *index)

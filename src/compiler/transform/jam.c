@@ -81,7 +81,7 @@ static void jam(struct jammer *j, struct stmt *original, stmt_list copies, struc
     }
 }
 
-struct stmt *unroll_and_jam(struct stmt *loop, int factor)
+static struct stmt *unrolled_by(struct stmt *loop, int factor, bool jams)
 {
     const struct token *at = loop->first;
     struct dimension range;
@@ -102,10 +102,12 @@ struct stmt *unroll_and_jam(struct stmt *loop, int factor)
         LIST_PUSH(copies, clone_apart(original));
         rename_variable(copies.items[copies.count - 1], range.index, index);
     }
-    symbol_list sources = {0};
-    LIST_PUSH(sources, range.index);
-    struct jammer j = {variance_of(original, sources), false};
-    jam(&j, original, copies, turn);
+    struct jammer j = {variance_along(original, range.index), !jams};
+    if (jams)
+        jam(&j, original, copies, turn);
+    else
+        LIST_EACH(copy, copies)
+            append(turn, *copy);
     struct dimension tiles = {position, build_long(0, at), whole, build_long(factor, at), OP_LESS};
     struct dimension rest = {twin_of(position), clone_expr(whole), count, build_long(1, at), OP_LESS};
     struct stmt *single = new_stmt(STMT_BLOCK, at);
@@ -117,4 +119,14 @@ struct stmt *unroll_and_jam(struct stmt *loop, int factor)
     block->children.items[block->children.count - 2]->frequency = loop->frequency / (float)factor;
     block->children.items[block->children.count - 1]->frequency = (float)(factor - 1) / 4;
     return j.has_shared_loop ? block : NULL;
+}
+
+struct stmt *unroll_and_jam(struct stmt *loop, int factor)
+{
+    return unrolled_by(loop, factor, true);
+}
+
+struct stmt *unroll(struct stmt *loop, int factor)
+{
+    return unrolled_by(loop, factor, false);
 }

@@ -1,4 +1,4 @@
-/* promote.c: scalar promotion. An element that an inner loop keeps updating stays in a variable meanwhile.
+/* promote.c: scalar promotion. An element that an inner loop keeps updating or reading stays in a variable meanwhile.
  *
  *     for (k) c[i] += a[k];    becomes    if (n > 0) { t = c[i]; for (k) t += a[k]; c[i] = t; }
  *
@@ -8,11 +8,13 @@
 #include "analysis/variance.h"
 #include "ir/loop.h"
 #include "ir/tree.h"
+#include "normalise/body.h"
 #include "transform/transform.h"
 
 struct promoter {
-    const struct options *options;
-    bool is_row_apart, has_changed;
+    struct body body;
+    const struct variance *variance;
+    bool is_row_apart, has_changed, needs_row_apart;
 };
 
 static bool is_only_way_to_array(access_list accesses, const struct expr *element)
@@ -47,6 +49,35 @@ static expr_list updated_elements(struct stmt *loop)
     return elements;
 }
 
+/* An element that the loop only reads, and that differs among the lanes. */
+static bool is_reread(struct promoter *p, const struct loop_changes *changes, struct expr *read)
+{
+    if (!varies_with(p->variance, read) || has_side_effects(read) || !is_steady(read, changes->uses))
+        return false;
+    if (keeps_value(changes, read))
+        return true;
+    bool is_apart = p->is_row_apart && !changes->synchronises;
+    LIST_EACH(store, changes->stores)
+        is_apart &= store->base && !expr_mentions(read, root_variable(store->base));
+    p->needs_row_apart |= is_apart;
+    return is_apart;
+}
+
+static void hoist_reads(struct promoter *p, struct stmt *loop, const struct dimension *range)
+{
+    struct loop_changes changes = changes_in(&p->body, loop);
+    struct stmt *block = new_stmt(STMT_BLOCK, loop->first);
+    LIST_EACH(read, early_reads(loop->body))
+        if (is_reread(p, &changes, *read))
+            replace_in_stmt(loop->body, *read, use(append_variable(block, "element", clone_expr(*read))));
+    if (!block->children.count)
+        return;
+    append(block, moved(loop));
+    *loop = *new_if(dimension_count(range), block, NULL);
+    loop->frequency = 0.99F;
+    p->has_changed = true;
+}
+
 static bool promote_in(struct stmt *loop, void *context)
 {
     struct promoter *p = context;
@@ -55,8 +86,11 @@ static bool promote_in(struct stmt *loop, void *context)
         return true;
     expr_list elements = updated_elements(loop);
     struct expr *guard = NULL;
-    if (!elements.count || (!p->is_row_apart && !prove_no_overlap(loop, p->options, &guard)))
+    if (!elements.count || (!p->is_row_apart && !prove_no_overlap(loop, p->body.options, &guard))) {
+        hoist_reads(p, loop, &range);
         return false;
+    }
+    p->needs_row_apart |= p->is_row_apart;
     struct stmt *block = new_stmt(STMT_BLOCK, loop->first), *promoted = clone_stmt(loop),
                 *after = new_stmt(STMT_BLOCK, loop->first);
     LIST_EACH(element, elements) {
@@ -64,6 +98,7 @@ static bool promote_in(struct stmt *loop, void *context)
         replace_in_stmt(promoted->body, *element, use(value));
         append(after, new_expression(build_assign(*element, use(value))));
     }
+    hoist_reads(p, promoted, &range);
     append(block, promoted);
     append(block, after);
     *loop = *new_if(build_both(dimension_count(&range), guard), block, guard ? moved(loop) : NULL);
@@ -76,9 +111,12 @@ bool promote_elements(const struct dimension *range, struct stmt *body, const st
                       struct expr **guard)
 {
     struct expr *apart = NULL;
-    struct promoter p = {options, prove_no_overlap(dimension_as_loop(range, body), options, &apart), false};
-    p.is_row_apart &= !apart || is_harmless(new_expression(apart));
+    struct promoter p = {{.tree = body, .options = options},
+                         variance_along(body, range->index),
+                         .is_row_apart = prove_no_overlap(dimension_as_loop(range, body), options, &apart)};
+    find_roles(&p.body);
+    p.is_row_apart &= is_safe_to_test(apart);
     visit_stmt(body, &(struct visitor){.stmt = promote_in, .context = &p});
-    *guard = p.has_changed && p.is_row_apart ? apart : NULL;
+    *guard = p.needs_row_apart ? apart : NULL;
     return p.has_changed;
 }

@@ -25,6 +25,7 @@ struct stager {
     struct symbol *index;
     const struct variance *variance;
     const struct options *options;
+    usage body_uses;
     usage uses;           /* of the outer loop */
     access_list accesses; /* likewise */
 };
@@ -44,8 +45,9 @@ static bool is_reloaded(const struct stager *s, struct expr *read, struct symbol
     const struct access *access = access_of(s, read);
     struct expr *start = clone_expr(read);
     replace_in_expr(start, use(inner), build_integer(0, inner->type, read->first));
-    if (!access || !expr_mentions(read, inner) || !varies_with(s->variance, read) || !is_steady(start, s->uses) ||
-        has_side_effects(read) || read->type->kind == TYPE_COMPLEX)
+    if (!access || usage_find(s->body_uses, root_variable(read)).is_written || !expr_mentions(read, inner) ||
+        !varies_with(s->variance, read) || !is_steady(start, s->uses) || has_side_effects(read) ||
+        read->type->kind == TYPE_COMPLEX)
         return false;
     poly stride, rest;
     long bytes;
@@ -79,7 +81,10 @@ static bool find_guard(const struct stager *s, struct stmt *inner, struct expr *
             struct overlap_test test = {.apart = NULL};
             LIST_PUSH(pair, *loaded);
             LIST_PUSH(pair, *write);
-            if (!write->is_write || !may_alias(loaded, write, s->options))
+            struct use own =
+                write->is_of_variable ? usage_find(s->body_uses, root_variable(write->base)) : (struct use){0};
+            bool is_unreachable = own.is_declared && !own.escapes && !expr_mentions(read, own.symbol);
+            if (!write->is_write || is_unreachable || !may_alias(loaded, write, s->options))
                 continue;
             if (arrays_of(pair).count < 2 || test_overlap(arrays_of(pair), s->options, &test))
                 return false;
@@ -115,7 +120,12 @@ static void stage_reads(const struct stager *s, struct stmt *inner, struct dimen
     long room = ROOM / reads.count;
     bool fits = count->kind == EXPR_INTEGER && count->integer <= room && !guard;
     struct symbol *is_filled = append_variable(s->before, "is_filled", build_integer(0, INT_TYPE, at));
-    struct expr *staged = fits ? count : use(append_variable(s->before, "staged", clone_expr(zero)));
+    struct expr *most = fold(OP_MIN, clone_expr(count), build_long(room, at));
+    if (guard)
+        most = build_choice(build_both(clone_expr(count), guard), most, clone_expr(zero));
+    /* A test that loads waits until the loop is known to run. */
+    bool waits = !is_safe_to_test(most);
+    struct expr *staged = fits ? count : use(append_variable(s->before, "staged", waits ? clone_expr(zero) : most));
     struct stmt *copies = new_stmt(STMT_BLOCK, at), *fill = new_stmt(STMT_BLOCK, at), *block = new_stmt(STMT_BLOCK, at);
     struct stmt *filling = loop_over(range, zero, staged, copies, inner->frequency);
     struct stmt *reading = loop_over(range, zero, staged, clone_stmt(inner->body), inner->frequency);
@@ -127,10 +137,7 @@ static void stage_reads(const struct stager *s, struct stmt *inner, struct dimen
                new_expression(build_assign(build_index(use(panel), use(position_of(filling))), clone_expr(*read))));
         replace_in_stmt(reading, *read, build_index(use(panel), use(position_of(reading))));
     }
-    struct expr *most = fold(OP_MIN, clone_expr(count), build_long(room, at));
-    if (guard)
-        most = build_choice(build_both(clone_expr(count), guard), most, clone_expr(zero));
-    append(fill, fits ? NULL : new_expression(build_assign(clone_expr(staged), most)));
+    append(fill, !waits ? NULL : new_expression(build_assign(clone_expr(staged), most)));
     append(fill, filling);
     append(fill, new_expression(build_assign(use(is_filled), build_long(1, at))));
     append(block, new_if(build_unary(OP_NOT, use(is_filled)), fill, NULL));
@@ -163,13 +170,18 @@ static bool stage_in(struct stmt *inner, void *context)
     return false;
 }
 
-bool stage_reloaded_rows(struct stmt *outer, bool is_parallel, struct symbol *index, const struct variance *variance,
+bool stage_reloaded_rows(struct stmt *outer, bool is_parallel, struct stmt *body, struct symbol *index,
                          const struct options *options)
 {
-    struct stager s = {outer,           new_stmt(STMT_BLOCK, outer->first),
-                       is_parallel,     index,
-                       variance,        options,
-                       usage_of(outer), accesses_of(outer)};
+    struct stager s = {outer,
+                       new_stmt(STMT_BLOCK, outer->first),
+                       is_parallel,
+                       index,
+                       variance_along(body, index),
+                       options,
+                       usage_of(body),
+                       usage_of(outer),
+                       accesses_of(outer)};
     if (has_only_pure_calls(outer))
         visit_stmt(outer->body, &(struct visitor){.stmt = stage_in, .context = &s});
     if (!s.before->children.count)

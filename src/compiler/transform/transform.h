@@ -16,8 +16,10 @@ struct dimension split_dimension(struct dimension *dimension, struct expr *size,
 /* Moves one dimension of a parallel nest to the end. */
 void move_innermost(dimension_list nest, int position);
 
-/* jam.c: `loop` is counted, and its iterations are independent. Null if no inner loop can be shared. */
+/* jam.c: each gives a block that ends with two loops, over whole turns and over the rest; or null if it cannot. */
+/* The iterations of `loop` are independent. It needs an inner loop that they can share. */
 struct stmt *unroll_and_jam(struct stmt *loop, int factor);
+struct stmt *unroll(struct stmt *loop, int factor);
 
 /* peel.c */
 struct interior {
@@ -33,8 +35,8 @@ struct expr *assume_unit_stride(struct stmt *body, struct symbol *index, struct 
 bool promote_elements(const struct dimension *range, struct stmt *body, const struct options *options,
                       struct expr **guard);
 
-/* stage.c: `outer` is a loop in the body of the loop over `index`. Returns whether it changed. */
-bool stage_reloaded_rows(struct stmt *outer, bool is_parallel, struct symbol *index, const struct variance *variance,
+/* stage.c: `outer` is a loop in `body`, which is that of the loop over `index`. Returns whether it changed. */
+bool stage_reloaded_rows(struct stmt *outer, bool is_parallel, struct stmt *body, struct symbol *index,
                          const struct options *options);
 
 /* transposed_copy.c: the body of a tile, changed to read from panels that `setup` fills; null if it reads no columns.
@@ -51,5 +53,9 @@ expr_list early_reads(struct stmt *body);
 access_list dense_early_reads(struct stmt *nest, struct stmt *body, struct symbol *index);
 bool needs_variable_of(struct expr *place, usage declaring);
 bool stores_to_memory(struct stmt *stmt);
+/* Whether a test of the analyses may be made ahead of the code that it guards: it neither loads nor divides. */
+bool is_safe_to_test(struct expr *test);
+/* What differs among the iterations of the loop with this body and index. */
+struct variance *variance_along(struct stmt *body, struct symbol *index);
 
 #endif

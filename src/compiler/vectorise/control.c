@@ -10,7 +10,7 @@
 
 /* A shorter side runs without a test that some lane wants it. */
 enum { LONGEST_UNGUARDED = 40 };
-static const double some_lane_runs = 0.8, lengthening_by_slowest_lane = 1.4;
+static const double some_lane_runs = 0.8, lengthening_by_slowest_lane = 1.25;
 
 /* One turn of a loop. */
 struct turn {

@@ -16,7 +16,9 @@
 enum { MOST_CHAINS = 8, DEEPEST = 16, DEEPEST_CALL = 2 };
 /* Turns of a loop whose count is not a constant. */
 enum { USUAL_TURNS = 64, TURNS_BY_DATA = 20, TURNS_UNCOUNTED = 10 };
-static const double mispredicted_branch = 12, spill = 0.8;
+static const double mispredicted_branch = 12, spill = 0.8, overlap_with_what_follows = 40;
+/* Added to the latency of a load whose address comes from data, for it often misses the first cache. */
+static const double indirect_latency = 15;
 
 struct price {
     double throughput, latency;
@@ -27,15 +29,14 @@ static const struct {
     const char *name;
     struct price price;
     double per_lane;
-} functions[] = {{"unaligned", {0, 0}, 0},  {"_ZGV", {26, 50}, 0},     {"gather", {2, 18}, 1.1},
-                 {"maskstore", {6, 0}, 0},  {"maskload", {0.7, 8}, 0}, {"storeu", {1.5, 0}, 0},
-                 {"loadu", {0.7, 8}, 0},    {"sqrt", {7, 18}, 0},      {"movmsk", {1, 3}, 0},
-                 {"cvt", {1, 4}, 0},        {"pmov", {1, 3}, 0},       {"shuffle", {0.6, 2}, 0},
-                 {"extract", {0.6, 3}, 0},  {"insert", {0.5, 2}, 0},   {"pd256_pd", {0, 0}, 0},
-                 {"pd512_", {0, 0}, 0},     {"expect", {0, 0}, 0},     {"ferry_either", {1, 3}, 0},
-                 {"fabs", {0.3, 1}, 0},     {"fmax", {2, 4}, 0},       {"fmin", {2, 4}, 0},
-                 {"abs", {0.5, 2}, 0},      {"floor", {1, 4}, 0},      {"ceil", {1, 4}, 0},
-                 {"popcount", {0.5, 2}, 0}, {"prefetch", {0.5, 0}, 0}, {"__builtin_ia32", {0.5, 2}, 0}};
+} functions[] = {
+    {"unaligned", {0, 0}, 0}, {"lie_apart", {150, 0}, 0}, {"_ZGV", {26, 50}, 0},       {"gather", {3, 22}, 1.3},
+    {"maskstore", {6, 0}, 0}, {"maskload", {0.7, 8}, 0},  {"storeu", {1.5, 0}, 0},     {"loadu", {0.7, 8}, 0},
+    {"sqrt", {7, 18}, 0},     {"movmsk", {1, 3}, 0},      {"cvt", {1, 4}, 0},          {"pmov", {1, 3}, 0},
+    {"shuffle", {0.6, 2}, 0}, {"extract", {0.6, 3}, 0},   {"insert", {0.5, 2}, 0},     {"pd256_pd", {0, 0}, 0},
+    {"pd512_", {0, 0}, 0},    {"expect", {0, 0}, 0},      {"ferry_either", {1, 3}, 0}, {"fabs", {0.3, 1}, 0},
+    {"fmax", {2, 4}, 0},      {"fmin", {2, 4}, 0},        {"abs", {0.5, 2}, 0},        {"floor", {1, 4}, 0},
+    {"ceil", {1, 4}, 0},      {"popcount", {0.5, 2}, 0},  {"prefetch", {0.5, 0}, 0},   {"__builtin_ia32", {0.5, 2}, 0}};
 
 /* When a value is ready, counted from the start of the turn, along the chain of each variable that the loop carries. */
 struct timing {
@@ -222,10 +223,14 @@ static struct timing meter_expr(struct meter *m, struct expr *expr, bool is_addr
     bool is_sum = expr->kind == EXPR_BINARY && expr->op <= OP_MULTIPLY &&
                   (expr->type->kind == TYPE_POINTER || (is_address && type_is_integer(expr->type)) ||
                    (expr->type->kind == TYPE_ULONG && !timing.comes_from_data));
-    bool reads_memory = is_load || (expr->kind == EXPR_CALL && price.latency >= 8 &&
-                                    !strstr(called_function(expr) ? called_function(expr)->name : "", "sqrt"));
+    bool reads_memory = is_load || (expr->kind == EXPR_CALL && price.latency >= 8 && called_function(expr) &&
+                                    !strstr(called_function(expr)->name, "sqrt"));
     if (reads_memory || is_store(expr))
         timing.depth = m->depth;
+    price.latency +=
+        reads_memory && timing.comes_from_data && (is_load || strstr(called_function(expr)->name, "gather"))
+            ? indirect_latency
+            : 0;
     timing.comes_from_data |= reads_memory || type_is_floating(expr->type);
     charge(m, timing.depth, (is_sum ? 0.05 : price.throughput) + (is_store(expr) && !sets_variable ? 0.5 : 0));
     for (int i = 0; i < MOST_CHAINS; i++)
@@ -252,7 +257,10 @@ static void meter_declaration(struct meter *m, const struct stmt *stmt)
 static void meter_branch(struct meter *m, struct stmt *stmt)
 {
     struct timing test = meter_expr(m, stmt->expr, false);
-    bool is_select = is_harmless(stmt) && tree_size(stmt) < 24 && !holds_statement(stmt, STMT_BREAK);
+    struct stmt sides = *stmt;
+    sides.expr = build_long(0, stmt->first);
+    bool is_select =
+        !stmt->frequency && is_harmless(&sides) && tree_size(&sides) < 16 && !holds_statement(stmt, STMT_BREAK);
     charge(m, m->depth, 0.5 + (test.comes_from_data && !stmt->frequency && !is_select ? mispredicted_branch / 5 : 0));
     double share = m->share, taken = stmt->frequency ? stmt->frequency : 0.5;
     m->share = share * taken;
@@ -260,6 +268,9 @@ static void meter_branch(struct meter *m, struct stmt *stmt)
     m->share = share * (1 - taken);
     meter_stmt(m, stmt->otherwise);
     m->share = share;
+    LIST_EACH(used, is_select ? usage_of(&sides) : (usage){0})
+        if (used->is_written)
+            merge_timing(m, timing_of(m, used->symbol), &test);
 }
 
 static void meter_loop(struct meter *m, struct stmt *loop)
@@ -293,8 +304,8 @@ static void meter_loop(struct meter *m, struct stmt *loop)
     meter_expr(m, loop->step, false);
     double each = m->cycles[m->depth] + 0.4;
     for (int i = 0; i < carried.count; i++)
-        if (timing_of(m, carried.items[i])->loop == m->loop) /* short loops overlap with what follows them */
-            each = fmax(each, (timing_of(m, carried.items[i])->ready[i] - 1) * (turns < USUAL_TURNS / 2.0 ? 0.6 : 1));
+        if (timing_of(m, carried.items[i])->loop == m->loop)
+            each = fmax(each, timing_of(m, carried.items[i])->ready[i] - 1 - overlap_with_what_follows / turns);
     m->depth = depth;
     m->loop = outer_loop;
     m->live = outer_live;

@@ -160,9 +160,7 @@ static const struct value *branch_on_uniform(struct strip *s, struct expr *test,
         const struct value *value = evaluate(s, sides[side]);
         if ((are_uniform &= value->shape == UNIFORM))
             emit_assignment(s->b, scalar, scalar_of(s, value));
-        expr_list parts = registers_of(s, value);
-        for (int i = 0; i < parts.count; i++)
-            emit_assignment(s->b, registers.items[i], parts.items[i]);
+        assign_registers(s, registers, value);
         branches[side] = close_scope(s->b);
     }
     emit_branch(s, test, 0.5, branches[0], branches[1]);
@@ -304,8 +302,9 @@ const struct value *evaluate(struct strip *s, struct expr *expr)
 {
     if (!lane_type(expr->type))
         return evaluate(s, expr->type->kind == TYPE_ARRAY ? build_decay(expr) : cast_to(type_basic(TYPE_BOOL), expr));
-    if (needs_scalar_code(expr))
-        return run_in_turn(s, NULL, expr);
+    const struct value *part = evaluate_from_complex(s, expr);
+    if (part || needs_scalar_code(expr))
+        return part ? part : run_in_turn(s, NULL, expr);
     if (is_store(expr))
         return evaluate_store(s, expr);
     switch (expr->kind) {
@@ -346,6 +345,8 @@ void evaluate_for_effect(struct strip *s, struct expr *expr)
         run_stmt(s, expr->block);
     } else if (lane_type(expr->type)) {
         evaluate(s, expr);
+    } else if (is_complex_in_lanes(expr)) {
+        evaluate_complex(s, expr);
     } else if (expr->kind == EXPR_ASSIGN && can_copy(expr->type) && is_addressable(operand(expr, 0)) &&
                is_addressable(operand(expr, 1))) {
         struct lane_address from = evaluate_address(s, operand(expr, 1));

@@ -1,5 +1,6 @@
 /* forms.c: the vector code for one loop. The transformations that may help are applied in turn, each variant is
  * generated at several widths, and the cost model keeps the fastest. */
+
 #include "analysis/variance.h"
 #include "ir/loop.h"
 #include "ir/tree.h"
@@ -40,49 +41,44 @@ static int narrowest(const struct row *row)
 }
 
 /* Whole strips of `width`, and then masked ones of one register; or masked ones throughout, where the code is large. */
-static struct form form_of_width(const struct counted_row *r, int width, struct strips *tail)
+static struct form form_of_width(const struct counted_row *r, int width, bool is_large)
 {
     const struct row *row = &r->row;
-    struct strips whole = run_strips(row, width, false);
-    if (!whole.code)
-        return refused(&whole);
-    struct form form = {new_stmt(STMT_BLOCK, row->at), .width = width, .details = "", .takes_turns = whole.takes_turns};
     double turns = r->iterations / width;
-    bool has_rest = !r->is_exact || turns != floor(turns);
-    if (has_rest && (tree_size(whole.code) > LARGEST_WITH_TAIL || turns < 1)) {
-        whole = run_strips(row, width, true);
-        whole.loop->frequency = (float)(r->is_exact ? ceil(turns) : turns + 0.4);
-        append(form.code, whole.code);
-    } else {
-        double whole_turns = r->is_exact ? floor(turns) : fmax(turns - 0.4, 0.1);
-        double rest = (r->iterations - whole_turns * width) / narrowest(row);
-        whole.loop->frequency = (float)whole_turns;
-        append(form.code, whole.code);
-        *tail = has_rest && !tail->code ? run_strips(row, narrowest(row), true) : *tail;
-        if (has_rest) {
-            tail->loop->frequency = (float)(r->is_exact ? ceil(rest) : rest + 0.2);
-            append(form.code, clone_stmt(tail->code));
-        }
-    }
+    bool has_rest = !r->is_exact || turns != floor(turns), is_masked = has_rest && (is_large || turns < 1);
+    struct strips strips =
+        run_strips(row, is_masked ? (struct widths){0, width} : (struct widths){width, has_rest * narrowest(row)});
+    if (!strips.code)
+        return refused(&strips);
+    struct form form = {new_stmt(STMT_BLOCK, row->at), .width = width, .details = "",
+                        .takes_turns = strips.takes_turns};
+    double whole_turns = r->is_exact ? floor(turns) : fmax(turns - 0.4, 0.1);
+    double rest = (r->iterations - whole_turns * width) / narrowest(row);
+    strips.loop->frequency = (float)(!is_masked ? whole_turns : r->is_exact ? ceil(turns) : turns + 0.4);
+    if (strips.tail)
+        strips.tail->frequency = (float)(r->is_exact ? ceil(rest) : rest + 0.2);
+    append(form.code, strips.code);
     form.cycles = estimate_cycles(form.code, row->target);
     return form;
 }
 
 static struct form best_width(const struct counted_row *r)
 {
-    int base = narrowest(&r->row);
-    struct strips tail = {0};
-    struct form best = form_of_width(r, base, &tail);
     static const int multiples[] = {2, 3, 4, 8};
+    int base = narrowest(&r->row);
+    bool has_loops = holds_loop(r->row.body);
+    struct form best = form_of_width(r, base, true);
+    long size = best.code ? tree_size(best.code) : 0;
+    struct form unmasked = best.code && size < 3L * LARGEST_WITH_TAIL ? form_of_width(r, base, false) : best;
+    bool is_large = size > LARGEST_WITH_TAIL && !(unmasked.cycles < gain_of_variant * best.cycles);
+    best = is_large ? best : unmasked;
     for (int i = 0; i < COUNT_OF(multiples) && best.code; i++) {
         int width = base * multiples[i];
-        bool has_loops = holds_loop(r->row.body);
-        if (width > WIDEST || width > 2 * best.width * (best.width == base ? 1 : 2) ||
-            (!has_loops && multiples[i] % 4 == 3) || (!has_loops && multiples[i] > 4) ||
-            tree_size(best.code) * width / best.width > (has_loops ? 4 : 1) * LARGEST_WIDENED ||
-            width >= 2 * r->iterations)
+        bool is_odd = multiples[i] == 3 || multiples[i] == 8;
+        if (width > WIDEST || width > 2 * best.width || width >= 2 * r->iterations || (is_odd && !has_loops) ||
+            size * multiples[i] > (has_loops ? 4L : 1) * LARGEST_WIDENED)
             continue;
-        struct form wider = form_of_width(r, width, &tail);
+        struct form wider = form_of_width(r, width, is_large);
         best = wider.cycles < gain_of_width * best.cycles ? wider : best;
     }
     return best;
@@ -119,7 +115,7 @@ static struct form peeled_form(const struct planner *p, const struct counted_row
     inside.row.body = interior.body;
     inside.row.range.bound = use(stop);
     struct form form = best_width(&inside);
-    struct strips edge = run_strips(&r->row, narrowest(&r->row), true);
+    struct strips edge = run_strips(&r->row, (struct widths){.masked = narrowest(&r->row)});
     if (!form.code || !edge.code)
         return (struct form){.cycles = INFINITY};
     struct stmt *turn = new_stmt(STMT_BLOCK, at), *run = new_stmt(STMT_BLOCK, at), *runs = new_stmt(STMT_WHILE, at);
@@ -148,7 +144,7 @@ static struct form peeled_form(const struct planner *p, const struct counted_row
 static struct form whole_form(const struct planner *p, const struct counted_row *r)
 {
     struct form form = best_width(r), peeled = form.code ? peeled_form(p, r) : form;
-    if (peeled.cycles < gain_of_variant * form.cycles)
+    if (peeled.cycles < form.cycles)
         return peeled;
     struct stmt *first = form.code ? long_form(p, &r->row, &form) : NULL;
     if (first) {
@@ -182,23 +178,12 @@ struct reuse {
     const struct planner *p;
     const struct row *row;
     bool jams;
-    bool has_jammed, has_staged;
+    bool has_jammed, has_staged, has_unrolled;
 };
-
-static bool fix_frequency(struct stmt *stmt, void *context)
-{
-    (void)context;
-    if (is_plain_loop(stmt))
-        stmt->frequency = (float)expected_turns(stmt);
-    return true;
-}
 
 static bool stage_around(struct stmt *loop, struct reuse *r, bool is_parallel)
 {
-    symbol_list sources = {0};
-    LIST_PUSH(sources, r->row->range.index);
-    bool has_staged =
-        stage_reloaded_rows(loop, is_parallel, r->row->range.index, variance_of(r->row->body, sources), r->p->options);
+    bool has_staged = stage_reloaded_rows(loop, is_parallel, r->row->body, r->row->range.index, r->p->options);
     r->has_staged |= has_staged;
     return has_staged;
 }
@@ -225,6 +210,30 @@ static bool reuse_in(struct stmt *loop, void *context)
     return false;
 }
 
+/* Where each lane walks a row of its own, neighbouring turns load neighbours, which then form interleaved groups. */
+static bool unroll_row_walks(struct stmt *loop, void *context)
+{
+    enum { GROUP_BYTES = 16, MOST_NODES = 80 };
+    struct reuse *r = context;
+    struct dimension range;
+    if (!is_counted_loop(loop, &range) || holds_loop(loop->body))
+        return true;
+    long factor = 1;
+    const struct variance *variance = variance_along(r->row->body, r->row->range.index);
+    LIST_EACH(access, loop->frequency >= 8 && tree_size(loop->body) <= MOST_NODES ? accesses_in_part(r->row->body, loop)
+                                                                                  : (access_list){0})
+        if (!access->is_write && type_size(access->expr->type) >= 4 && access_is_dense(access, range.index) &&
+            !access->is_of_variable && varies_with(variance, access->expr) &&
+            !access_is_dense(access, r->row->range.index))
+            factor = GROUP_BYTES / type_size(access->expr->type) > factor ? GROUP_BYTES / type_size(access->expr->type)
+                                                                          : factor;
+    struct stmt *unrolled = factor > 1 ? unroll(loop, (int)factor) : NULL;
+    if (unrolled)
+        *loop = *unrolled;
+    r->has_unrolled |= unrolled != NULL;
+    return false;
+}
+
 static void try_variant(const struct planner *p, const struct counted_row *variant, struct expr *guard,
                         const char *detail, struct form *best, struct expr **best_guard)
 {
@@ -247,7 +256,7 @@ static struct form best_variant(const struct planner *p, const struct counted_ro
         return best;
     promoted.row.body = clone_stmt(r->row.body);
     if (promote_elements(&r->row.range, promoted.row.body, p->options, &apart))
-        try_variant(p, &promoted, apart, "keeping sums in registers", &best, guard);
+        try_variant(p, &promoted, apart, "keeping elements in registers", &best, guard);
     for (int jams = 0; jams < 2; jams++) {
         struct counted_row variant = promoted;
         variant.row.body = flattened(clone_stmt(promoted.row.body));
@@ -260,6 +269,10 @@ static struct form best_variant(const struct planner *p, const struct counted_ro
                                            : "in register tiles",
                         &best, guard);
     }
+    struct reuse reuse = {p, &promoted.row, .jams = false};
+    visit_stmt(promoted.row.body, &(struct visitor){.stmt = unroll_row_walks, .context = &reuse});
+    if (reuse.has_unrolled)
+        try_variant(p, &promoted, clone_expr(apart), "transposing what it loads", &best, guard);
     return best;
 }
 
@@ -279,7 +292,7 @@ static struct counted_row row_of(const struct planner *p, struct stmt *loop, str
                              .nest_iterations = mark ? mark->value : NULL},
                             expected_turns(loop),
                             count->kind == EXPR_INTEGER};
-    visit_stmt(r.row.body, &(struct visitor){.stmt = fix_frequency});
+
     if (counts_up_plainly(&range)) {
         r.row.next = append_variable(block, "next", as_long(clone_expr(range.first)));
         r.row.range.bound = append_value(block, "end", fold(OP_ADD, use(r.row.next), count));
@@ -311,19 +324,29 @@ struct form vector_form(const struct planner *p, struct stmt *loop, struct indep
     struct expr *is_dense =
         assume_unit_stride(dense.row.body, r.row.range.index, p->kernel->body ? p->kernel->body : p->root);
     struct form unit = is_dense ? best_variant(p, &dense, &dense_guard) : form;
-    struct strips narrow = run_strips(&r.row, narrowest(&r.row), true);
+    struct strips narrow = run_strips(&r.row, (struct widths){.masked = narrowest(&r.row)});
+    form.code = versioned(guard, form.code, narrow.code);
     if (unit.cycles < form.cycles / 2) {
+        unit.code = versioned(build_both(is_dense, dense_guard), unit.code, form.code);
+        /* Around inner loops the stride may well be a row's length, so the axis must pay without this version. */
+        unit.cycles = holds_loop(r.row.body) ? form.cycles : unit.cycles;
         form = unit;
-        guard = build_both(is_dense, dense_guard);
         add_detail(&form, "where its strides are 1");
     }
-    append(block, versioned(guard, form.code, narrow.code));
+    append(block, form.code);
     struct stmt *scalar = clone_stmt(loop);
     approximate_alike(&r.row, &narrow, scalar);
-    form.code = versioned(guard_of(loop, independence), block, scalar);
-    if (independence.guard) {
-        form.cycles += estimate_cycles(new_expression(independence.guard), p->target) / 2;
-        add_detail(&form, "if a test finds that its arrays do not overlap");
+    struct expr *test = guard_of(loop, independence);
+    form.code = new_stmt(STMT_BLOCK, loop->first);
+    if (independence.common_test) {
+        struct symbol *holds = append_variable(form.code, "holds", use(independence.common_test));
+        append(form.code, versioned(use(holds), new_stmt(STMT_BLOCK, loop->first),
+                                    new_expression(build_assign(use(holds), test))));
+        test = use(holds);
     }
+    append(form.code, versioned(test, block, scalar));
+    form.cycles += test ? estimate_cycles(new_expression(test), p->target) / 2 : 0;
+    if (test)
+        add_detail(&form, "if a test finds that its arrays do not overlap");
     return form;
 }

@@ -19,7 +19,7 @@ static struct expr *part_of(const struct strip *s, struct expr *array, int part)
     return build_address(build_index(array, word(s->b, part * lanes_in(s, type_size(array->type->base)))));
 }
 
-static struct expr *spilled(struct strip *s, const struct value *value)
+struct expr *spilled(struct strip *s, const struct value *value)
 {
     struct expr *array = lane_array(s, value->type);
     expr_list registers = registers_of(s, value);
@@ -28,7 +28,7 @@ static struct expr *spilled(struct strip *s, const struct value *value)
     return array;
 }
 
-static const struct value *reloaded(struct strip *s, struct expr *array, const struct type *type)
+const struct value *reloaded(struct strip *s, struct expr *array, const struct type *type)
 {
     long lanes = lanes_in(s, type_size(type));
     expr_list registers = {0};

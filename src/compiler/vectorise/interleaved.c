@@ -74,22 +74,26 @@ static void move_group(struct strip *s, struct scattered **members, int side)
         }
         rows = register_transpose(s->b, rows);
         for (int row = 0; !first->is_store && row < side; row++)
-            emit_assignment(s->b, members[row]->registers.items[part], rows.items[row]);
+            if (!members[row]->is_done)
+                emit_assignment(s->b, members[row]->registers.items[part], rows.items[row]);
         for (int lane = 0; first->is_store && lane < lanes; lane++)
             register_store(s->b, first->type, lane_address(s, first, part * lanes + lane),
                            registers_regrouped(s->b, EXPRS(rows.items[lane % side]), side).items[lane / side], NULL);
     }
 }
 
-static struct scattered *find_neighbour(const struct strip *s, struct scattered *access, long distance)
+/* A load that has been made already may fill a group. */
+static struct scattered *find_neighbour(const struct strip *s, struct scattered *access, long distance,
+                                        bool may_be_done)
 {
-    struct scattered *end = s->memory->scattered.items + s->memory->scattered.count;
-    for (struct scattered *other = access; other < end && other < access + FARTHEST_MEMBER; other++)
-        if (!other->is_done && other->era == access->era && other->scope == access->scope &&
-            other->is_store == access->is_store && other->mask == access->mask &&
-            other->type->kind == access->type->kind && other->address.offset == access->address.offset + distance &&
-            address_is_near(other->address, access->address))
-            return other;
+    struct scattered *all = s->memory->scattered.items;
+    int position = (int)(access - all), first = position > FARTHEST_MEMBER ? position - FARTHEST_MEMBER : 0;
+    for (int i = first; i < s->memory->scattered.count && i < position + FARTHEST_MEMBER; i++)
+        if ((!all[i].is_done || may_be_done) && all[i].era == access->era && all[i].scope == access->scope &&
+            all[i].is_store == access->is_store && all[i].mask == access->mask &&
+            all[i].type->kind == access->type->kind && all[i].address.offset == access->address.offset + distance &&
+            address_is_near(all[i].address, access->address))
+            return &all[i];
     return NULL;
 }
 
@@ -100,9 +104,10 @@ static int find_group(const struct strip *s, struct scattered *access, struct sc
     int side = size < 4 ? 0 : GROUP_BYTES / (int)size;
     bool can_group =
         access->era >= 0 && access->type->kind != TYPE_POINTER && access->registers.items[0]->type->length >= side;
-    for (int position = 0; can_group && position < side; position++) {
+    for (int attempt = 0; can_group && attempt < (access->is_store ? side : 2 * side); attempt++) {
         int found = 0;
-        while (found < side && (members[found] = find_neighbour(s, access, (found - position) * size)))
+        while (found < side &&
+               (members[found] = find_neighbour(s, access, (found - attempt % side) * size, attempt >= side)))
             found++;
         if (found == side)
             return side;
@@ -118,21 +123,22 @@ void finish_memory(struct strip *s)
         if (access->is_done)
             continue;
         int side = find_group(s, access, members);
-        for (int i = 0; i < side; i++) {
-            members[i]->is_done = true;
-            last = members[i] > last ? members[i] : last;
-        }
         /* Loads move up to the first of their group, and stores down to the last. */
-        for (int i = 0; i < side && !access->is_store; i++)
-            LIST_EACH(part, members[i]->registers)
+        for (int i = 0; i < side; i++) {
+            last = members[i] > last ? members[i] : last;
+            LIST_EACH(part, access->is_store || members[i]->is_done ? (expr_list){0} : members[i]->registers)
                 append(access->place, new_declaration((*part)->symbol, NULL));
+        }
         open_scope(s->b);
         if (side > 1)
             move_group(s, members, side);
-        else if (!access->is_store && has_masked_access(s->b, access->type) && (access->address.index || access->mask))
+        else if (!access->is_store && has_masked_access(s->b, access->type) &&
+                 (access->mask || (access->address.index && type_size(access->type) == 4)))
             gather_by_instruction(s, access);
         else
             move_lane_by_lane(s, access);
         append((access->is_store ? last : access)->place, close_scope(s->b));
+        for (int i = 0; i < side; i++)
+            members[i]->is_done = true;
     }
 }

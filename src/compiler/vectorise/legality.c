@@ -4,16 +4,31 @@
 #include "analysis/dependence.h"
 #include "analysis/effects.h"
 #include "analysis/reductions.h"
+#include "analysis/variance.h"
 #include "ir/library.h"
 #include "ir/loop.h"
 #include "ir/private.h"
 #include "ir/tree.h"
+#include "transform/transform.h"
 #include "vectorise/plan.h"
+
+enum { LARGEST_LOOP = 12000 }; /* in nodes; beyond it, compiling is slow */
+
+struct position {
+    struct planner *p;
+    private_list reductions;      /* of the marked loops around */
+    struct stmt *loop, *tests;    /* the counted loop around, and a block that runs before it */
+    const struct position *outer; /* of that loop */
+};
+
+static struct symbol *index_of(struct stmt *loop)
+{
+    return loop->kind == STMT_FOR && loop->children.count == 1 ? loop->children.items[0]->symbol : NULL;
+}
 
 const struct construct *mark_of(const struct planner *p, struct stmt *loop)
 {
-    bool declares = loop->kind == STMT_FOR && loop->children.count == 1 && loop->children.items[0]->symbol;
-    return declares ? symbol_map_find(&p->marks, loop->children.items[0]->symbol) : NULL;
+    return index_of(loop) ? symbol_map_find(&p->marks, index_of(loop)) : NULL;
 }
 
 static void note_obstacle(struct obstacle *obstacle, const char *what, const struct token *at)
@@ -107,12 +122,12 @@ static bool is_lane_reduction(const struct private_item *item)
 }
 
 /* Whether the variable, which every iteration may change, can be given to the lanes. */
-static bool share_variable(const struct planner *p, struct stmt *trial, const struct construct *mark,
+static bool share_variable(const struct position *at, struct stmt *trial, const struct construct *mark,
                            const struct use *used, struct independence *out)
 {
     struct private_item found, *declared = mark ? find_private(mark->privates, used->symbol) : NULL;
     bool may_reorder =
-        find_private(p->reductions, used->symbol) || type_is_integer(used->symbol->type) || p->options->fast_math;
+        find_private(at->reductions, used->symbol) || type_is_integer(used->symbol->type) || at->p->options->fast_math;
     if (declared && is_lane_reduction(declared) && !used->escapes)
         LIST_PUSH(out->reductions, *declared);
     else if (type_is_arithmetic(used->symbol->type) && !used->escapes &&
@@ -126,13 +141,28 @@ static bool share_variable(const struct planner *p, struct stmt *trial, const st
     return true;
 }
 
-struct independence independence_of(const struct planner *p, struct stmt *loop)
+/* A test that covers all turns of the loops around, made before the outermost that allows it; or null. */
+static struct symbol *common_test(const struct position *at, struct stmt *loop)
 {
+    struct symbol *outer = at->loop ? common_test(at->outer, loop) : NULL;
+    if (outer || !at->loop)
+        return outer;
+    struct dependence all = loop_dependence(loop, at->loop, at->p->options);
+    if (all.directions || !all.guard || !is_steady(all.guard, usage_of(at->loop)) || !is_safe_to_test(all.guard))
+        return NULL;
+    return append_variable(at->tests, "are_apart", all.guard);
+}
+
+static struct independence analyse_loop(const struct position *at, struct stmt *loop)
+{
+    const struct planner *p = at->p;
     struct independence out = {.guard = NULL};
     const struct construct *mark = mark_of(p, loop);
     struct dimension range;
-    if (!is_counted_loop(loop, &range) || loop->is_sequential)
-        return (struct independence){.obstacle = {"its count is not known when it starts", loop->first}};
+    is_counted_loop(loop, &range);
+    if (loop->is_sequential || tree_size(loop) > LARGEST_LOOP)
+        return (struct independence){
+            .obstacle = {loop->is_sequential ? "it is sequential" : "it is too large", loop->first}};
     visit_stmt(loop->body, &(struct visitor){find_bad_stmt, find_bad_expr, &out.obstacle});
     struct stmt *trial = new_construct(CONSTRUCT_LOOP, loop->body, loop->first);
     LIST_PUSH(trial->construct->nest, range);
@@ -142,7 +172,7 @@ struct independence independence_of(const struct planner *p, struct stmt *loop)
         bool is_number = !used->is_declared && used->is_written && type_is_scalar(used->symbol->type);
         if (out.obstacle.what || (mark && mark->shares_all) || !(is_scratch(p, used) || (is_number && !mark)))
             continue;
-        if (is_number || mark ? share_variable(p, trial, mark, used, &out) : true)
+        if (is_number || mark ? share_variable(at, trial, mark, used, &out) : true)
             continue;
         note_obstacle(is_number ? &out.obstacle : &needs_proof,
                       arena_format("the iterations share '%s'", used->symbol->name), used->token);
@@ -154,6 +184,49 @@ struct independence independence_of(const struct planner *p, struct stmt *loop)
                              : prove_independent(trial, trial, p->options);
     if (reason)
         note_obstacle(&out.obstacle, mark ? needs_proof.what : reason, needs_proof.at);
-    out.guard = trial->construct->guard;
+    out.guard = reason ? NULL : trial->construct->guard;
+    out.common_test = out.guard ? common_test(at, loop) : NULL;
     return out;
+}
+
+static void analyse(struct stmt *stmt, void *context)
+{
+    const struct position *at = context;
+    if (!is_counted_loop(stmt, NULL)) {
+        each_substatement(stmt, analyse, context);
+        return;
+    }
+    struct independence found = analyse_loop(at, stmt);
+    symbol_map_set(&at->p->independence, index_of(stmt), arena_copy(&found, sizeof found));
+    struct position inside = {at->p, clone_privates(at->reductions), stmt, new_stmt(STMT_BLOCK, stmt->first), at};
+    LIST_EACH(item, mark_of(at->p, stmt) ? mark_of(at->p, stmt)->privates : (private_list){0})
+        LIST_PUSH(inside.reductions, *item);
+    analyse(stmt->body, &inside);
+    symbol_map_set(&at->p->tests, index_of(stmt), inside.tests);
+}
+
+void analyse_nest(struct planner *p, struct stmt *nest)
+{
+    analyse(nest, &(struct position){.p = p});
+}
+
+void put_tests_before(const struct planner *p, struct stmt *loop, struct stmt *code)
+{
+    const struct stmt *tests = index_of(loop) ? symbol_map_find(&p->tests, index_of(loop)) : NULL;
+    struct stmt *block = new_stmt(STMT_BLOCK, loop->first);
+    LIST_EACH(test, tests ? tests->children : (stmt_list){0})
+        if (stmt_mentions(code, (*test)->symbol))
+            append(block, clone_stmt(*test));
+    append(block, moved(code));
+    *loop = block->children.count > 1 ? *block : *code;
+}
+
+struct independence independence_of(const struct planner *p, struct stmt *loop)
+{
+    const struct independence *known =
+        is_counted_loop(loop, NULL) ? symbol_map_find(&p->independence, index_of(loop)) : NULL;
+    struct independence copy =
+        known ? *known : (struct independence){.obstacle = {"its count is not known when it starts", loop->first}};
+    copy.guard = clone_expr(copy.guard);
+    return copy;
 }

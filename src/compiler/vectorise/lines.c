@@ -25,7 +25,7 @@ struct expr *both_hold(struct strip *s, struct expr *left, struct expr *right)
 
 struct line line_of(struct strip *s, const struct value *value)
 {
-    if (value->line.first || value->shape != UNIFORM || !type_is_integer(value->type))
+    if ((value->line.first && !value->line.wraps) || value->shape != UNIFORM || !type_is_integer(value->type))
         return value->line;
     struct expr *zero = word(s->b, 0), *first = as_word(s->b, value->scalar);
     if (first->kind == EXPR_INTEGER && is_small(first->integer))

@@ -113,9 +113,7 @@ static struct stmt *load_into(struct strip *s, expr_list registers, struct acces
     } else {
         value = load(s, access);
     }
-    expr_list loaded = registers_of(s, value);
-    for (int i = 0; i < registers.count; i++)
-        emit_assignment(s->b, registers.items[i], loaded.items[i]);
+    assign_registers(s, registers, value);
     return close_scope(s->b);
 }
 

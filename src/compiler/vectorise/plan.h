@@ -11,7 +11,8 @@ struct planner {
     struct stmt *root;
     struct cpu_target target;
     symbol_map marks;        /* from a loop's index to the construct that marked it */
-    private_list reductions; /* of the marked loops around the one being planned */
+    symbol_map independence; /* likewise, to what analyse_nest found */
+    symbol_map tests;        /* likewise, to what scalar code runs before it, for the guards of loops inside */
     struct symbol *has_streamed;
 };
 
@@ -25,10 +26,16 @@ struct obstacle {
 struct independence {
     private_list reductions;
     symbol_list in_order;
-    struct expr *guard; /* only if this holds; may be null */
+    struct expr *guard;         /* only if this holds; may be null */
+    struct symbol *common_test; /* if set: made ahead of some loop around, and implies the guard */
     struct obstacle obstacle;
 };
 const struct construct *mark_of(const struct planner *p, struct stmt *loop);
+/* Looks at each loop in `nest`. The guards of inner loops may use tests that belong before outer ones. */
+void analyse_nest(struct planner *p, struct stmt *nest);
+/* Replaces `loop` by `code`, which may be itself, after those of its tests that the code uses. */
+void put_tests_before(const struct planner *p, struct stmt *loop, struct stmt *code);
+/* The loop may be a copy of one that was analysed. */
 struct independence independence_of(const struct planner *p, struct stmt *loop);
 
 /* forms.c */

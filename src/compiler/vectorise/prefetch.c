@@ -114,7 +114,7 @@ struct stmt *run_lines(const struct row *row, struct stmt *body, int width, stru
 {
     struct row with_body = *row;
     with_body.body = body;
-    struct strips lines = run_strips(&with_body, width, false);
+    struct strips lines = run_strips(&with_body, (struct widths){.whole = width});
     if (!lines.code)
         return NULL;
     struct stmt *ahead = prefetches(row, streams_of(row, body));

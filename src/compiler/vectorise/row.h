@@ -19,17 +19,21 @@ struct row {
 };
 
 struct strips {
-    struct stmt *code; /* null if there is an obstacle */
-    struct stmt *loop; /* the part of it that has a turn for each strip */
+    struct stmt *code;        /* null if there is an obstacle */
+    struct stmt *loop, *tail; /* the parts of it that have a turn for each strip; the second if there are two */
     const char *obstacle;
     const struct token *obstacle_at;
     LIST(const struct token *) approximated; /* the calls that became calls of the vector math library */
     bool takes_turns;                        /* some operation runs one lane at a time */
 };
 
-/* Runs strips of `width` iterations from `next` on, and leaves there the first that has not run. If `finishes`, the
- * last strip is as short as the row leaves it; otherwise only whole strips run. The body is left as it is. */
-struct strips run_strips(const struct row *row, int width, bool finishes);
+/* Whole strips run while they fit, and then masked ones to the row's end. Either width may be 0, for no such strips;
+ * the first is a multiple of the second. */
+struct widths {
+    int whole, masked;
+};
+/* Runs from `next` on, and leaves there the first iteration that has not run. The body is left as it is. */
+struct strips run_strips(const struct row *row, struct widths widths);
 /* Whether the row has `width` iterations left from `next` on. */
 struct expr *has_room(const struct row *row, int width);
 /* The size of the numbers that the body mostly computes with: 4 or 8. */

@@ -98,7 +98,7 @@ static struct stmt *run_to_line(const struct streamer *s)
     struct row head = *s->row;
     head.range.bound =
         append_value(block, "aligned", fold(OP_ADD, use(head.next), fold(OP_DIVIDE, bytes, build_long(s->size, at))));
-    append(block, run_strips(&head, head.target.vector_bytes / 8, true).code);
+    append(block, run_strips(&head, (struct widths){.masked = head.target.vector_bytes / 8}).code);
     append(block, new_expression(build_assign(use(head.next), clone_expr(head.range.bound))));
     return block;
 }
@@ -108,7 +108,7 @@ static struct expr *is_worth_streaming(const struct streamer *s)
 {
     const struct row *row = s->row;
     struct expr *test =
-        build_both(outgrows_caches(row, s->size * s->outputs.count), has_room(row, LEAST_ROW_BYTES / (int)s->size));
+        build_both(has_room(row, LEAST_ROW_BYTES / (int)s->size), outgrows_caches(row, s->size * s->outputs.count));
     struct expr *skew_of_first =
         fold(OP_REMAINDER, address_at_next(row, s->outputs.items[0].element), build_long(s->size, row->at));
     test = build_both(test, build_unary(OP_NOT, skew_of_first));

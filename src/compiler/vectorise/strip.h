@@ -113,6 +113,7 @@ const struct value *varying_value(struct strip *s, const struct type *type, expr
 struct expr *scalar_of(struct strip *s, const struct value *value);
 expr_list registers_of(struct strip *s, const struct value *value);
 expr_list declare_registers(struct strip *s, const char *name, const struct type *type);
+void assign_registers(struct strip *s, expr_list variables, const struct value *value);
 const struct value *convert_value(struct strip *s, const struct value *value, const struct type *type);
 const struct value *select_value(struct strip *s, const struct value *mask, const struct value *then,
                                  const struct value *otherwise);
@@ -210,6 +211,17 @@ void evaluate_for_effect(struct strip *s, struct expr *expr);
 bool is_addressable(struct expr *place);
 struct lane_address evaluate_address(struct strip *s, struct expr *place);
 
+/* ---- complex.c ---- */
+
+struct complex_value {
+    const struct value *real, *imaginary; /* the second is null for a real number */
+};
+/* Whether it is a complex number that can be computed in registers. */
+bool is_complex_in_lanes(struct expr *expr);
+struct complex_value evaluate_complex(struct strip *s, struct expr *expr);
+/* The value of `expr` if it takes a part of such a number; else null. */
+const struct value *evaluate_from_complex(struct strip *s, struct expr *expr);
+
 /* ---- functions.c ---- */
 
 /* A library function on registers, or null if it has no such form. */
@@ -235,6 +247,9 @@ struct turns {
 };
 struct turns begin_turns(struct strip *s);
 struct expr *value_in_turn(struct strip *s, const struct turns *turns, const struct value *value);
+/* An array with the lanes of a value, and the value that such an array holds. */
+struct expr *spilled(struct strip *s, const struct value *value);
+const struct value *reloaded(struct strip *s, struct expr *array, const struct type *type);
 /* Ends the loop, with `result` computed last in each turn. Returns its values, if it is not null. */
 const struct value *end_turns(struct strip *s, const struct turns *turns, struct expr *result);
 /* Runs scalar code in each lane: `stmt` and then `result`. Either may be null. */

@@ -32,39 +32,52 @@ long usual_lane_bytes(struct stmt *body)
     return balance > 0 ? 8 : 4;
 }
 
-static void start_reduction(struct strip *s, const struct private_item *item)
+/* `earlier` has the accumulators of the strips before, or is empty. */
+static void start_reduction(struct strip *s, const struct private_item *item, expr_list earlier)
 {
     struct symbol *symbol = named_variable(item->item);
     vary_variable(s, symbol);
     struct variable *variable = declare_variable(s, symbol);
     write_variable(s, variable,
-                   evaluate(s, cast_to(symbol->type, reduction_identity(item->op, symbol->type, s->b->at))));
+                   earlier.count
+                       ? varying_value(s, symbol->type, earlier)
+                       : evaluate(s, cast_to(symbol->type, reduction_identity(item->op, symbol->type, s->b->at))));
     variable->value = NULL;
     variable->region = NULL;
 }
 
-/* Folds the registers in pairs down to 16 bytes, and then their lanes into the variable. */
-static void merge_reduction(struct strip *s, const struct private_item *item)
+/* The accumulators, combined until `lanes` are left, `each` to a register. */
+static expr_list folded_reduction(struct strip *s, const struct private_item *item, long lanes, long each)
 {
     static const enum operator folds[] = {
-        [REDUCE_SUM] = OP_ADD,        [REDUCE_PRODUCT] = OP_MULTIPLY, [REDUCE_MAX] = OP_MAX,
-        [REDUCE_MIN] = OP_MIN,        [REDUCE_BIT_AND] = OP_BIT_AND,  [REDUCE_BIT_OR] = OP_BIT_OR,
-        [REDUCE_BIT_XOR] = OP_BIT_XOR};
-    const struct type *type = item->item->type;
-    expr_list registers = registers_of(s, read_variable(s, find_variable(s, named_variable(item->item))));
-    while (item->op <= REDUCE_BIT_XOR && (registers.count > 1 || type_size(registers.items[0]->type) > 16)) {
-        if (registers.count == 1)
-            registers = registers_regrouped(s->b, registers, registers.items[0]->type->length / 2);
-        expr_list folded = {0};
-        for (int i = 0; i < registers.count; i += 2)
-            LIST_PUSH(folded, i + 1 == registers.count
-                                  ? registers.items[i]
-                                  : register_binary(s->b, folds[item->op], registers.items[i], registers.items[i + 1]));
-        registers = folded;
+        [REDUCE_SUM] = OP_ADD,         [REDUCE_PRODUCT] = OP_MULTIPLY, [REDUCE_MAX] = OP_MAX,
+        [REDUCE_MIN] = OP_MIN,         [REDUCE_BIT_AND] = OP_BIT_AND,  [REDUCE_BIT_OR] = OP_BIT_OR,
+        [REDUCE_BIT_XOR] = OP_BIT_XOR, [REDUCE_AND] = OP_BIT_AND,      [REDUCE_OR] = OP_BIT_OR};
+    const struct value *value = read_variable(s, find_variable(s, named_variable(item->item)));
+    bool is_logical = item->op == REDUCE_AND || item->op == REDUCE_OR;
+    if (is_logical)
+        value = convert_value(s, convert_value(s, value, type_basic(TYPE_BOOL)), value->type);
+    expr_list registers = {0};
+    LIST_EACH(part, registers_regrouped(s->b, registers_of(s, value), each))
+        LIST_PUSH(registers, *part);
+    for (int i = (int)(lanes / each); i < registers.count; i++) {
+        struct expr **into = &registers.items[i % (lanes / each)], *part = registers.items[i];
+        struct expr *bits =
+            is_logical ? register_as(s->b, register_like(part, integer_type(type_size(part->type->base), true)), *into)
+                       : *into;
+        *into = register_as(s->b, part->type, register_binary(s->b, folds[item->op], bits, part));
     }
-    LIST_EACH(part, registers)
-        for (int lane = 0; lane < (*part)->type->length; lane++)
-            emit(s->b, reduction_merge(item, item->item, cast_to(type, register_lane(s->b, *part, lane))));
+    registers.count = (int)(lanes / each);
+    return registers;
+}
+
+static void merge_reduction(struct strip *s, const struct private_item *item)
+{
+    long lanes = 16 / type_size(lane_type(item->item->type));
+    lanes = lanes < lanes_in(s, type_size(item->item->type)) ? lanes : lanes_in(s, type_size(item->item->type));
+    struct expr *last = folded_reduction(s, item, lanes, lanes).items[0];
+    for (int lane = 0; lane < lanes; lane++)
+        emit(s->b, reduction_merge(item, item->item, cast_to(item->item->type, register_lane(s->b, last, lane))));
 }
 
 static const struct value *lanes_within_row(struct strip *s)
@@ -92,51 +105,68 @@ static struct stmt *strip_loop(struct strip *s, bool finishes)
     return loop;
 }
 
-static bool find_strip_loop(struct stmt *stmt, void *found)
+static bool find_strip_loop(struct stmt *stmt, void *context)
 {
+    struct strips *strips = context;
     if (stmt->kind == STMT_FOR)
-        *(struct stmt **)found = stmt;
+        *(strips->loop ? &strips->tail : &strips->loop) = stmt;
     return stmt->kind != STMT_FOR;
 }
 
-static struct strips read_row(const struct row *row, int width, bool finishes, struct findings *findings)
+/* `earlier` is the strip before in the row, or null. */
+static void add_strips(struct strip *s, struct strip *earlier, bool finishes)
+{
+    s->storage = emit_placeholder(s->b);
+    s->region = NEW(struct region_of_lanes, NULL);
+    start_memory(s);
+    LIST_EACH(item, s->row->reductions)
+        start_reduction(s, item,
+                        earlier ? folded_reduction(earlier, item, s->width, lanes_in(s, type_size(item->item->type)))
+                                : (expr_list){0});
+    struct stmt *loop = strip_loop(s, finishes);
+    emit(s->b, loop);
+}
+
+static struct strips read_row(const struct row *row, struct widths widths, struct findings *findings)
 {
     struct strips result = {0};
     struct builder b = {.options = row->options, .target = row->target, .at = row->at};
-    struct strip s = {&b,
-                      row,
-                      usage_of(row->body),
-                      width,
-                      usual_lane_bytes(row->body),
-                      NEW(struct region_of_lanes, NULL),
-                      .findings = findings,
-                      .result = &result};
+    struct strip whole = {&b,
+                          row,
+                          usage_of(row->body),
+                          widths.whole,
+                          usual_lane_bytes(row->body),
+                          .findings = findings,
+                          .result = &result};
+    struct strip tail = whole;
+    tail.width = widths.masked;
     open_scope(&b);
-    s.storage = emit_placeholder(&b);
-    start_memory(&s);
-    LIST_EACH(item, row->reductions)
-        start_reduction(&s, item);
-    struct stmt *loop = strip_loop(&s, finishes);
+    if (whole.width)
+        add_strips(&whole, NULL, false);
+    if (tail.width)
+        add_strips(&tail, whole.width ? &whole : NULL, true);
     if (result.obstacle || findings->are_new)
         return result;
-    emit(&b, loop);
     LIST_EACH(item, row->reductions)
-        merge_reduction(&s, item);
+        merge_reduction(tail.width ? &tail : &whole, item);
     struct stmt *block = close_scope(&b);
-    finish_memory(&s);
-    result.code = new_if(clone_expr(loop->expr), finish_code(&b, block), NULL);
+    if (whole.width)
+        finish_memory(&whole);
+    if (tail.width)
+        finish_memory(&tail);
+    result.code = new_if(has_room(row, tail.width ? 1 : whole.width), finish_code(&b, block), NULL);
     result.code->frequency = 1;
-    visit_stmt(result.code, &(struct visitor){.stmt = find_strip_loop, .context = &result.loop});
+    visit_stmt(result.code, &(struct visitor){.stmt = find_strip_loop, .context = &result});
     return result;
 }
 
-struct strips run_strips(const struct row *row, int width, bool finishes)
+struct strips run_strips(const struct row *row, struct widths widths)
 {
     struct findings *findings = NEW(struct findings, .are_new = false);
     struct strips strips;
     do {
         findings->are_new = false;
-        strips = read_row(row, width, finishes, findings);
+        strips = read_row(row, widths, findings);
     } while (findings->are_new && !strips.obstacle);
     return strips;
 }

@@ -88,6 +88,13 @@ expr_list declare_registers(struct strip *s, const char *name, const struct type
     return registers;
 }
 
+void assign_registers(struct strip *s, expr_list variables, const struct value *value)
+{
+    expr_list registers = registers_of(s, value);
+    for (int i = 0; i < variables.count; i++)
+        emit_assignment(s->b, variables.items[i], registers.items[i]);
+}
+
 /* ---- Conversions ---- */
 
 static expr_list converted_registers(struct strip *s, expr_list registers, const struct type *lane)
@@ -141,8 +148,10 @@ const struct value *convert_value(struct strip *s, const struct value *value, co
         return retyped(value, type);
     if (value->shape == UNIFORM) {
         struct value *result = arena_copy(uniform_value(s, cast_to(type, scalar_of(s, value))), sizeof *result);
-        if (type_is_integer(type) && type_is_integer(from) && type_size(type) == 8)
+        if (type_is_integer(type) && type_is_integer(from) && type_size(type) >= 4 && !value->line.wraps) {
             result->line = value->line;
+            result->line.wraps = type_size(type) == 4;
+        }
         return result;
     }
     if (type->kind == TYPE_BOOL)

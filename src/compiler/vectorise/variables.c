@@ -239,9 +239,7 @@ void write_variable(struct strip *s, struct variable *variable, const struct val
         *findings_of(s, variable->symbol) |= FOUND_VARYING;
         s->findings->are_new |= variable->was_read_as_scalar;
     }
-    expr_list registers = registers_of(s, value);
-    for (int i = 0; i < registers.count; i++)
-        emit_assignment(s->b, variable->registers.items[i], registers.items[i]);
+    assign_registers(s, variable->registers, value);
     variable->value = value;
     variable->known_in = s->b->scope;
 }

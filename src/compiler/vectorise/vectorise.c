@@ -9,8 +9,9 @@
 #include "vectorise/cycles.h"
 #include "vectorise/plan.h"
 
-/* Iterations that the model expects of a kernel's row; and the most nodes of a loop, beyond which compiling is slow. */
-enum { USUAL_ROW = 400, LARGEST_LOOP = 12000 };
+/* Iterations that the model expects of a kernel's row. */
+enum { USUAL_ROW = 400 };
+enum { DEEP_NEST = 3, TURNS_IN_DEEP_NEST = 8 };
 /* Vector code must promise this share of the scalar code's time, or less. */
 static const double gain_of_vectors = 0.92;
 
@@ -35,15 +36,21 @@ struct stmt *mark_vector_loop(struct stmt *loop, private_list reductions, struct
     return mark;
 }
 
+/* Loops are known by their indices, so each gets one of its own. */
 static bool take_mark(struct stmt *stmt, void *context)
 {
     struct planner *p = context;
-    if (is_construct(stmt, CONSTRUCT_HINT) && stmt->construct->levels == LEVEL_VECTOR) {
-        struct construct *mark = stmt->construct;
+    struct construct *mark =
+        is_construct(stmt, CONSTRUCT_HINT) && stmt->construct->levels == LEVEL_VECTOR ? stmt->construct : NULL;
+    struct dimension range;
+    if (mark) {
         *stmt = *stmt->body;
-        symbol_map_set(&p->marks, stmt->children.items[0]->symbol, mark);
-        stmt->frequency =
-            mark->value && expected_turns(stmt) < USUAL_ROW && !stmt->frequency ? USUAL_ROW : stmt->frequency;
+        stmt->frequency = mark->value ? USUAL_ROW : 0;
+    }
+    if (p->kernel && is_counted_loop(stmt, &range)) {
+        struct symbol *own = twin_of(range.index);
+        rename_variable(stmt, range.index, own);
+        symbol_map_set(&p->marks, own, mark);
     }
     return true;
 }
@@ -69,20 +76,13 @@ static bool plan_loop(struct stmt *loop, void *context)
     if (!is_plain_loop(loop))
         return true;
     const struct construct *mark = mark_of(p, loop);
-    struct independence independence = tree_size(loop) > LARGEST_LOOP
-                                           ? (struct independence){.obstacle = {"it is too large", loop->first}}
-                                           : independence_of(p, loop);
+    struct independence independence = independence_of(p, loop);
     struct form vector = independence.obstacle.what ? (struct form){.obstacle = independence.obstacle}
                                                     : vector_form(p, loop, independence);
 
     struct planning inner = {p, .flags = 0};
-    private_list reductions = p->reductions;
-    p->reductions = clone_privates(reductions);
-    LIST_EACH(item, mark ? mark->privates : (private_list){0})
-        LIST_PUSH(p->reductions, *item);
-    loop->frequency = (float)expected_turns(loop);
+
     visit_stmt(loop->body, &(struct visitor){.stmt = plan_loop, .context = &inner});
-    p->reductions = reductions;
 
     double cycles = estimate_cycles(loop, p->target);
     if (vector.code &&
@@ -92,7 +92,7 @@ static bool plan_loop(struct stmt *loop, void *context)
                          vector.details, vector.takes_turns ? ", with some operations one lane at a time" : "");
         LIST_PUSH(outer->remarks, (struct remark){loop->first, text});
         outer->flags |= mark && mark->value && vector.cycles < cycles / 2 ? FERRY_KERNEL_VECTORS : 0;
-        *loop = *vector.code;
+        put_tests_before(p, loop, vector.code);
         return false;
     }
     if (mark && !inner.remarks.count)
@@ -103,7 +103,37 @@ static bool plan_loop(struct stmt *loop, void *context)
     LIST_EACH(remark, inner.remarks)
         LIST_PUSH(outer->remarks, *remark);
     outer->flags |= inner.flags;
+    put_tests_before(p, loop, loop);
     return false;
+}
+
+struct expectation {
+    const struct planner *p;
+    bool is_in_iteration, is_deep;
+};
+
+static void find_depth(struct stmt *stmt, void *deepest)
+{
+    int inside = 0;
+    each_substatement(stmt, find_depth, &inside);
+    inside += is_plain_loop(stmt);
+    *(int *)deepest = inside > *(int *)deepest ? inside : *(int *)deepest;
+}
+
+/* The loops of a deep nest inside an iteration are short: they run over a stencil, an element or a filter. */
+static void expect_turns(struct stmt *stmt, void *context)
+{
+    struct expectation at = *(struct expectation *)context;
+    struct dimension range;
+    if (is_plain_loop(stmt) && !stmt->frequency) {
+        int depth = 0;
+        find_depth(stmt, &depth);
+        bool is_constant = is_counted_loop(stmt, &range) && dimension_count(&range)->kind == EXPR_INTEGER;
+        at.is_deep |= at.is_in_iteration && depth >= DEEP_NEST && !mark_of(at.p, stmt);
+        stmt->frequency = at.is_deep && !is_constant ? TURNS_IN_DEEP_NEST : (float)expected_turns(stmt);
+    }
+    at.is_in_iteration |= mark_of(at.p, stmt) != NULL;
+    each_substatement(stmt, expect_turns, &at);
 }
 
 static struct stmt *in_version(int level, struct stmt *code)
@@ -128,6 +158,8 @@ static bool plan_nest(struct stmt *loop, void *context)
     }
     if (!is_plain_loop(loop) || holds_statement(loop, STMT_LABEL) || holds_construct(loop, 1U << CONSTRUCT_WORKSHARE))
         return true;
+    expect_turns(loop, &(struct expectation){.p = p});
+    analyse_nest(p, loop);
     struct stmt *versions = new_stmt(STMT_BLOCK, loop->first);
     bool has_remarked = false;
     for (int level = 0; level < cpu_level_count() && level <= p->kernel->widest_cpu; level++) {
@@ -135,7 +167,7 @@ static bool plan_nest(struct stmt *loop, void *context)
         struct planning planning = {p, .flags = 0};
         p->target = cpu_target(p->options, level);
         if (p->target.vector_bytes)
-            plan_loop(code, &planning);
+            visit_stmt(code, &(struct visitor){.stmt = plan_loop, .context = &planning});
         append(versions, in_version(level, code));
         nests->flags |= planning.flags;
         LIST_EACH(remark, planning.remarks)
@@ -150,10 +182,12 @@ static bool plan_nest(struct stmt *loop, void *context)
 unsigned vectorise_loops(const struct options *options, const struct kernel *kernel, struct stmt *body)
 {
     const struct token *at = body->first;
-    struct planner p = {options, kernel, body, .has_streamed = new_variable("has_streamed", INT_TYPE, at)};
+    bool is_wanted = options->optimization >= 2 && !options->checks_mappings;
+    struct planner p = {options, is_wanted ? kernel : NULL, body,
+                        .has_streamed = new_variable("has_streamed", INT_TYPE, at)};
     struct nests nests = {&p, 0};
     visit_stmt(body, &(struct visitor){.stmt = take_mark, .context = &p});
-    if (kernel && options->optimization >= 2 && !options->checks_mappings)
+    if (p.kernel)
         visit_stmt(body, &(struct visitor){.stmt = plan_nest, .context = &nests});
     if (stmt_mentions(body, p.has_streamed)) {
         struct stmt *block = new_stmt(STMT_BLOCK, at);

@@ -157,3 +157,23 @@ static __inline__ __attribute__((unused)) char *ferry_either(unsigned long bit, 
     unsigned long usual = (unsigned long)then, other = (unsigned long)otherwise;
     return (char *)(other ^ ((usual ^ other) & -(unsigned long)(bit != 0)));
 }
+
+/* Multiplies the numbers in `a` and `b` by those in `c` and `d`, with C's care for infinities. */
+static __attribute__((unused, noinline, cold)) void ferry_multiply_floats(float *a, float *b, const float *c, const float *d, int count)
+{
+    while (count--) {
+        _Complex float product = __builtin_complex(a[count], b[count]) * __builtin_complex(c[count], d[count]);
+        a[count] = __real__ product;
+        b[count] = __imag__ product;
+    }
+}
+
+/* Multiplies the numbers in `a` and `b` by those in `c` and `d`, with C's care for infinities. */
+static __attribute__((unused, noinline, cold)) void ferry_multiply_doubles(double *a, double *b, const double *c, const double *d, int count)
+{
+    while (count--) {
+        _Complex double product = __builtin_complex(a[count], b[count]) * __builtin_complex(c[count], d[count]);
+        a[count] = __real__ product;
+        b[count] = __imag__ product;
+    }
+}
