@@ -10,3 +10,8 @@ endif()
 
 set(python ${Python3_EXECUTABLE} -B)
 add_test(NAME normalise/passes COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/passes.py ${PROJECT_BINARY_DIR})
+foreach(directives Parallel Kernels Spread OpenMP)
+  add_test(NAME normalise/spellings/${directives}
+           COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/spellings.py ${PROJECT_BINARY_DIR} ${directives})
+  set_tests_properties(normalise/spellings/${directives} PROPERTIES LABELS sim TIMEOUT 600)
+endforeach()

@@ -1,6 +1,8 @@
 """Equivalent spellings are analysed and scheduled alike, and are right. Usage: spellings.py BUILD [DIRECTIVES]
 
-The program is the benchmark's. Whatever -Minfo says of a kernel's plain spelling, it must say of each other one.
+The program is the benchmark's. Whatever -Minfo says of a kernel's plain spelling, it must say of each other one: which
+loops are parallel and spread, how they are shared out and tiled, and that they are vectorised. The shape of the vector
+code may differ, as where an unsigned subscript may wrap; the benchmark times that.
 """
 
 import re
@@ -26,7 +28,7 @@ def notes_by_function(messages: str) -> dict[tuple[str, str], set[str]]:
     for line, text in re.findall(rf"{SOURCE.name}:(\d+): (?:note|warning): (.*)", messages):
         if earlier := [start for start in starts if start <= int(line)]:
             text = re.sub(r"'[^abc']'|'\w\w+'", "it", text.replace("loop nest of 2", "loop"))
-            notes[starts[max(earlier)]].add(re.sub(r" \(line \d+\)|, and (stores past|prefetches) .*", "", text))
+            notes[starts[max(earlier)]].add(re.sub(r" \(line \d+\)|(?<=is vectorised) along .*", "", text))
     return notes
 
 
