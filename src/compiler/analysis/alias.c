@@ -179,7 +179,14 @@ static struct expr *inline_test(const struct area *a, const struct area *b)
                         build_binary(OP_LESS_EQUAL, address_in(b, b->end), address_in(a, a->begin)));
 }
 
-/* See ferry_lie_apart in the prelude. */
+static const char test_function[] = "ferry_lie_apart"; /* in the prelude */
+
+bool is_overlap_test(const struct expr *expr)
+{
+    struct symbol *callee = called_function(expr);
+    return callee && facts_of(callee)->spelling == test_function;
+}
+
 static struct expr *test_in_loop(area_list areas)
 {
     const struct token *at = areas.items[0].access->expr->first;
@@ -191,7 +198,7 @@ static struct expr *test_in_loop(area_list areas)
             LIST_PUSH(arguments, address_in(area, area->begin));
             LIST_PUSH(arguments, address_in(area, area->end));
         }
-    return build_external_call("ferry_lie_apart", INT_TYPE, arguments);
+    return build_external_call(test_function, INT_TYPE, arguments);
 }
 
 static bool may_conflict(const struct area *a, const struct area *b, const struct options *options)

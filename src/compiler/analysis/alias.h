@@ -27,6 +27,8 @@ struct overlap_test {
 /* Makes the test that what is written in each array lies apart from what is touched in the others, over all their
  * loops. Returns null, or why there is no such test. */
 const char *test_overlap(array_list arrays, const struct options *options, struct overlap_test *out);
+/* Whether this is the call that such a test may hold. It depends only on its arguments. */
+bool is_overlap_test(const struct expr *expr);
 /* For messages. */
 const char *name_of_access(const struct access *access);
 

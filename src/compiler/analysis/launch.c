@@ -91,7 +91,14 @@ static bool check_expr(struct expr *expr, void *context)
     struct check *check = context;
     struct launch *launch = check->launch;
     bool is_address = (expr->kind == EXPR_ADDRESS || is_decay(expr)) && expr->operands.items[0]->kind == EXPR_NAME;
-    if (is_address) {
+    if (is_overlap_test(expr)) {
+        for (int i = 1; i < expr->operands.count; i++)
+            check->fails |= !known_at_launch(launch, expr->operands.items[i]);
+        return false;
+    }
+    if (is_store(expr) || expr->kind == EXPR_CALL || expr->kind == EXPR_BLOCK || expr->kind == EXPR_VERBATIM) {
+        check->fails = true;
+    } else if (is_address) {
         const struct symbol *variable = expr->operands.items[0]->symbol;
         check->fails |= !symbol_map_find(&launch->captures, variable) || variable->is_register ||
                         (!type_is_scalar(variable->type) && !is_known_variable(launch, variable));
@@ -105,7 +112,7 @@ static bool check_expr(struct expr *expr, void *context)
 
 bool known_at_launch(struct launch *launch, struct expr *value)
 {
-    struct check check = {launch, has_side_effects(value)};
+    struct check check = {launch, false};
     visit_expr(value, &(struct visitor){.expr = check_expr, .context = &check});
     return !check.fails;
 }
