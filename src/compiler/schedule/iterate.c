@@ -1,4 +1,9 @@
-/* iterate.c: how the iterations of a nest, numbered from zero, are dealt out.
+/* iterate.c: static block scheduling, which deals out the iterations of a nest by their numbers.
+ *
+ *     loop gang (i = 0; < n) body
+ * becomes, on a CPU,
+ *     for (i = @share(n, @gang, @gangs); i < @share(n, @gang + 1, @gangs); i++) body
+ *
  * gpu/grid_stride.c has a GPU's loop. A CPU thread takes one block of numbers and walks it row by row, so the innermost
  * loop stays whole and no index needs a division. */
 #include "ir/loop.h"

@@ -1,6 +1,12 @@
-/* levels.c: which loops the gangs share, and which their threads.
+/* levels.c: the mapping of loops onto the levels of parallelism: which the gangs share, and which their threads.
+ *
+ *     loop free (i) { x = f(i); loop free (j) { a[j][i] = x; } }
+ * becomes, on a GPU,
+ *     loop gang thread (i) { x = f(i); for (j) a[j][i] = x; }
+ *
  * On a GPU a gang is a block. A gang loop takes the block's threads too, unless an inner loop would use them better.
- * On a CPU a gang is a thread, and inner loops start threads only where the gangs cannot fill the cores. */
+ * On a CPU a gang is a thread, and inner loops start threads only where the gangs cannot fill the cores.
+ * The pass before this one, `order`, takes away the levels that have one member, or whose members nothing can see. */
 #include "analysis/access.h"
 #include "analysis/analysis.h"
 #include "c/diagnostic.h"

@@ -4,7 +4,8 @@
  *     double *restrict from = data, *to = from + 1;
  *
  * A kernel gets the two as unrelated arguments, so the qualifier would then promise more than the user did. It stays
- * only where the kernel has no pointer of unknown origin. */
+ * only where the kernel has no pointer of unknown origin. An unchanged parameter had its value before the function's
+ * restricted pointers came to be. */
 #include "analysis/analysis.h"
 #include "ir/tree.h"
 #include "schedule/form.h"
@@ -27,9 +28,11 @@ symbol_list restricted_captures(const struct kernel *kernel)
         const struct type *type = capture->symbol->type;
         if (type->kind != TYPE_POINTER)
             continue;
-        if (capture->kind == CAPTURE_REFERENCE || !(type->qualifiers & QUALIFIER_RESTRICT))
+        bool is_restricted = type->qualifiers & QUALIFIER_RESTRICT;
+        if (capture->kind == CAPTURE_REFERENCE || (!is_restricted && !facts_of(capture->symbol)->keeps_argument))
             return none;
-        LIST_PUSH(restricted, capture->symbol);
+        if (is_restricted && !capture->symbol->has_static_storage)
+            LIST_PUSH(restricted, capture->symbol);
     }
     return is_unsafe ? none : restricted;
 }
