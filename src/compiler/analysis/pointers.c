@@ -35,6 +35,7 @@ static bool relates_pointers(const struct expr *expr)
 
 struct directions {
     symbol_list forward, backward, related;
+    symbol_list used; /* other than as a number, or as the target of an assignment */
     bool relates_any;
 };
 
@@ -52,6 +53,14 @@ static bool looks_negative(struct expr *offset)
 static bool note_direction(struct expr *expr, void *context)
 {
     struct directions *found = context;
+    if (expr->kind == EXPR_NAME)
+        symbols_add(&found->used, expr->symbol);
+    if (expr->kind == EXPR_CAST && !is_pointer(expr) && expr->operands.items[0]->kind == EXPR_NAME)
+        return false;
+    if (expr->kind == EXPR_ASSIGN && expr->operands.items[0]->kind == EXPR_NAME) {
+        visit_expr(expr->operands.items[1], &(struct visitor){.expr = note_direction, .context = found});
+        return false;
+    }
     if (relates_pointers(expr)) {
         found->relates_any = true;
         LIST_EACH(operand, expr->operands)
@@ -81,7 +90,7 @@ static void find_directions(struct region *region, usage uses)
             symbols_include(found.related, pointer) || (found.relates_any && !usage_find(uses, pointer).is_followed);
         if (symbols_include(found.backward, pointer))
             capture->direction = POINTS_BACKWARD;
-        else if (symbols_include(found.forward, pointer) && !may_be_related)
+        else if (!symbols_include(found.used, pointer) || (symbols_include(found.forward, pointer) && !may_be_related))
             capture->direction = POINTS_FORWARD;
     }
 }

@@ -151,6 +151,21 @@ static bool sets_traps(const ferry_stream *stream)
     return stream->device->backend->runs_cpu_code && !ferry_checking && !ferry_uses_host_memory(stream->device);
 }
 
+/* The region cannot see the pointer's value, so attaching it in a new copy can only mend the program. */
+static ferry_status attach_followed(pointer_batch *batch, ferry_record *record, uint64_t serial)
+{
+    ferry_present *table = &batch->stream->device->present;
+    uintptr_t place = (uintptr_t)record->item.pointer;
+    const ferry_mapping *holder = find_holder(table, place);
+    if (holder && holder->created_by == serial && !ferry_present_find_attachment(table, place, place + 1) &&
+        ferry_present_find_pointee(table, ferry_host_pointer(place)))
+        return attach_one(batch, table, record, serial);
+    if (sets_traps(batch->stream))
+        return set_trap(batch, record, serial);
+    record->item.pointer = NULL;
+    return FERRY_OK;
+}
+
 ferry_status ferry_attach(ferry_stream *stream, ferry_record *records, size_t count, uint64_t serial)
 {
     pointer_batch batch;
@@ -159,10 +174,8 @@ ferry_status ferry_attach(ferry_stream *stream, ferry_record *records, size_t co
         if (!ferry_record_has(&records[i], FERRY_MAP_FOLLOWED))
             FERRY_TRY(attach_one(&batch, &stream->device->present, &records[i], serial));
     for (size_t i = 0; i < count; i++) {
-        if (ferry_record_has(&records[i], FERRY_MAP_FOLLOWED) && sets_traps(stream))
-            FERRY_TRY(set_trap(&batch, &records[i], serial));
-        else if (ferry_record_has(&records[i], FERRY_MAP_FOLLOWED))
-            records[i].item.pointer = NULL;
+        if (ferry_record_has(&records[i], FERRY_MAP_FOLLOWED))
+            FERRY_TRY(attach_followed(&batch, &records[i], serial));
     }
     return flush_batch(&batch);
 }

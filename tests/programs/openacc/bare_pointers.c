@@ -115,12 +115,15 @@ static void members_without_their_struct(int *p)
 #pragma acc parallel loop copyin(s.v)
     for (int i = 0; i < N; i++)
         s.v[i]++;
+#pragma omp target teams distribute parallel for
+    for (int i = 0; i < N; i++)
+        s.v[i]++;
 #pragma acc enter data copyin(s)
 #pragma acc parallel loop present(s, s.v)
     for (int i = 0; i < N; i++)
         s.v[i]++;
 #pragma acc exit data copyout(s.v) delete (s)
-    CHECK_EACH(i, N, p[i] == 17 + i);
+    CHECK_EACH(i, N, p[i] == 18 + i);
 }
 
 int main(void)

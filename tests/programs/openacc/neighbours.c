@@ -89,6 +89,10 @@ static void absent_neighbour_keeps_its_address(int *a, int *b)
         seen[1] = b;
     }
     CHECK(seen[0] == b && seen[1] == b);
+    unsigned long number = 0;
+#pragma omp target map(to : a [0:N]) map(from : number)
+    number = (unsigned long)b;
+    CHECK(number == (unsigned long)b);
 }
 
 int main(void)
