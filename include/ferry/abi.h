@@ -242,7 +242,8 @@ enum {
     FERRY_KERNEL_SELF_FINISH = 1 << 6,   /* with FINISH: the CUDA text needs no second launch, but a ticket */
     FERRY_KERNEL_VECTORS = 1 << 7,       /* on a CPU, all its work is done in vectors */
     FERRY_KERNEL_EXACT_THREADS = 1 << 8, /* it can tell how many threads a gang has: see ferry_call */
-    FERRY_KERNEL_COSTLY_GANGS = 1 << 9   /* on a GPU, each has results to merge, so few should run */
+    FERRY_KERNEL_COSTLY_GANGS = 1 << 9,  /* on a GPU, each has results to merge, so few should run */
+    FERRY_KERNEL_WAITS = 1 << 10 /* on a CPU, its iterations may wait for each other, so a few get a thread each */
 };
 
 enum { FERRY_MOST_FIXABLE = 32 };

@@ -30,6 +30,7 @@ struct thread_code {
     struct symbol *group;       /* stands for thread[0] / group_size; or null */
     long group_size;
     bool is_vectorised;
+    bool waits;             /* for other threads, perhaps of other blocks */
     stmt_list thread_loops; /* in the form: those over x, whose iterations are independent */
 };
 typedef LIST(struct thread_code *) thread_code_list;

@@ -7,6 +7,7 @@
 
 enum {
     DEALT_GANGS_PER_THREAD = 16,
+    MOST_WAITING_GANGS = 64,
     CACHE_LINE = 64,
     SCRATCH_GRAIN = 16,
 
@@ -81,6 +82,8 @@ ferry_dispatch ferry_shape_cpu(const ferry_kernel *kernel, const ferry_call *cal
     unsigned flags = kernel->cpu_flags;
     bool forks = flags & FERRY_KERNEL_FORKS;
     size_t team = forks || ferry_is_small(kernel, call) ? 1 : (size_t)cores;
+    if ((flags & FERRY_KERNEL_WAITS) && call->cpu_iterations && call->cpu_iterations <= MOST_WAITING_GANGS)
+        team = call->cpu_iterations;
     size_t stride = round_up(call->cpu_gang_bytes, CACHE_LINE);
     size_t gangs = 1;
     if (has_exact_gangs(flags, call)) {

@@ -114,6 +114,7 @@ void schedule_blocks(struct module *module)
                          ? new_if(has_usual_shape(grid), loop_over_blocks(module, grid, &grid->shaped), general)
                          : general);
         grid->kernel.cpu = (struct kernel_form){.body = form, .flags = FERRY_KERNEL_LOOP | FERRY_KERNEL_UNEVEN};
+        grid->kernel.cpu.flags |= grid->codes[GRID_ON_CPU].waits ? FERRY_KERNEL_WAITS : 0;
         grid->kernel.widest_cpu = module->options->optimization < 2 ? FERRY_CPU_BASELINE : FERRY_CPU_AVX2;
     }
 }

@@ -73,6 +73,7 @@ static bool needs_resumable_threads(struct stmt *body)
 /* ---- The transformation ---- */
 
 struct coroutine {
+    struct thread_code *code;
     struct symbol *state, *place, *mask, *stop, *dispatch;
     symbol_list labels; /* passed so far */
     struct stmt *declarations, *cases;
@@ -125,6 +126,9 @@ static void suspend(struct coroutine *c, struct stmt *barrier)
     struct symbol *label = symbol_create(SYMBOL_LABEL, "resume", NULL, at);
     struct stmt *code = new_stmt(STMT_BLOCK, at);
     append(code, going_on_at(c, label, at));
+    c->code->waits |= construct->levels == BARRIER_YIELD;
+    if (construct->levels == BARRIER_YIELD && c->code->target == GRID_ON_CPU) /* blocks may outnumber the cores */
+        append(code, new_expression(build_intrinsic(INTRINSIC_YIELD, at)));
     if (construct->levels != BARRIER_YIELD)
         append(code, setting(c->state, construct->levels == BARRIER_BLOCK ? FERRY_AT_BLOCK : FERRY_AT_WARP, at));
     if (construct->levels == BARRIER_WARP)
@@ -179,12 +183,14 @@ static bool transform(struct stmt *stmt, void *context)
     return true;
 }
 
-static struct stmt *as_resumable_threads(struct module *module, struct stmt *body)
+static struct stmt *as_resumable_threads(struct module *module, struct thread_code *code)
 {
+    struct stmt *body = moved(code->body);
     const struct token *at = body->first;
     struct stmt *all = new_stmt(STMT_BLOCK, at), *own_turn = new_stmt(STMT_BLOCK, at);
     struct stmt *dispatch = new_stmt(STMT_SWITCH, at), *loop = new_stmt(STMT_DO, at);
-    struct coroutine c = {.stop = symbol_create(SYMBOL_LABEL, "stop", NULL, at),
+    struct coroutine c = {.code = code,
+                          .stop = symbol_create(SYMBOL_LABEL, "stop", NULL, at),
                           .dispatch = symbol_create(SYMBOL_LABEL, "dispatch", NULL, at),
                           .declarations = all,
                           .cases = new_stmt(STMT_BLOCK, at)};
@@ -224,7 +230,7 @@ void make_threads_resumable(struct module *module)
     LIST_EACH(code, emulated_codes(module)) {
         struct stmt *body = (*code)->body;
         if (needs_resumable_threads(body)) {
-            *body = *as_resumable_threads(module, moved(body));
+            *body = *as_resumable_threads(module, *code);
             expand_library_calls(module, body, (*code)->target);
         }
         visit_stmt(body, &(struct visitor){.stmt = drop_mask});
