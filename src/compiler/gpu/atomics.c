@@ -55,12 +55,11 @@ static void select_extreme(struct selection *s, struct expr *comparison, bool is
 
 static void select_for_store(struct selection *s, struct expr *store)
 {
-    struct expr *result = store->operands.count > 1 ? without_conversions(store->operands.items[1]) : NULL;
-    struct expr **parts = result ? result->operands.items : NULL;
+    if (store->kind == EXPR_STEP)
+        return;
+    struct expr *result = without_conversions(store->operands.items[1]), **parts = result->operands.items;
     if (store->kind == EXPR_UPDATE)
         select_operation(s, store->op, store->operands.items[1]);
-    else if (store->kind != EXPR_ASSIGN)
-        return;
     else if (!expr_mentions(result, s->value))
         select_instruction(s, ATOMIC_EXCHANGE, store->operands.items[1]);
     else if (result->kind == EXPR_BINARY && (is_value(s, parts[0]) || is_value(s, parts[1])))

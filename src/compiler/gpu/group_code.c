@@ -262,15 +262,15 @@ static void declare(struct group *g, struct stmt *declaration)
 {
     struct symbol *variable = declaration->symbol;
     unsigned kinds = touched_by(g, declaration);
-    g->has_failed |= usage_find(g->inside, variable).escapes ||
-                     ((kinds & WRITES) && !(declaration->initializer && declaration->initializer->value));
+    struct expr *value = declaration->initializer ? declaration->initializer->value : NULL;
+    g->has_failed |= usage_find(g->inside, variable).escapes || ((kinds & WRITES) && !value);
     start_phase(g, kinds);
-    if (g->has_failed || !(kinds & WRITES)) {
+    if (g->has_failed || !value || !(kinds & WRITES)) {
         append(g->out, declaration);
         return;
     }
     append(g->out, new_declaration(variable, NULL));
-    run_in_first_lane(g, new_expression(build_assign(use(variable), declaration->initializer->value)));
+    run_in_first_lane(g, new_expression(build_assign(use(variable), value)));
 }
 
 static void run_in_group(struct group *g, struct stmt *stmt)

@@ -24,6 +24,8 @@ symbol_list restricted_captures(const struct kernel *kernel)
     /* The sequential twin of a guarded loop runs exactly when its pointers do overlap. */
     bool is_unsafe = !holds_construct(kernel->body, 1U << CONSTRUCT_LOOP) || !has_only_pure_calls(kernel->body);
     visit_stmt(kernel->body, &(struct visitor){.expr = find_unknown_pointer, .context = &is_unsafe});
+    LIST_EACH(parameter, kernel->parameters)
+        is_unsafe |= (*parameter)->symbol->type->kind == TYPE_POINTER;
     LIST_EACH(capture, kernel->captures) {
         const struct type *type = capture->symbol->type;
         if (type->kind != TYPE_POINTER)

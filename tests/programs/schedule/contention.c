@@ -88,7 +88,7 @@ static void histograms(int *wide, int length)
         grid[i % BINS / 10][i % 10] += 1L << 33;
         reals[i % BINS] += 1;
     }
-    CHECK_EACH(b, BINS, bins[b] == N / BINS + (b ? 0 : 5 - 2 * N) && reals[b] == N / BINS + (b ? 0 : 0.5));
+    CHECK_EACH(b, BINS, bins[b] == N / BINS + (b ? 0 : 5 - 2 * N) && reals[b] == (double)N / BINS + (b ? 0 : 0.5));
     CHECK_EACH(b, BINS, grid[b / 10][b % 10] == (long)(N / BINS) << 33);
 #pragma omp target teams distribute parallel for reduction(+ : wide [1:length - 1]) map(wide[:length])
     for (int i = 1; i < 2 * length - 1; i++)
