@@ -20,7 +20,7 @@
 // CHECK: loop thread (gang_
 // CHECK: after schedule:
 // CHECK: on a GPU
-// CHECK: fork {
+// CHECK: fork thread {
 // CHECK: ((long)@gang) * ((long)@threads)
 // CHECK: for (long number_
 // CHECK: combine {

@@ -14,7 +14,8 @@ enum {
     WARP = 32,
     GANG_THREADS = 128,
     USUAL_RESIDENT_THREADS = 2048,
-    WAVES = 8, /* of resident gangs: enough that the last, which may be short, matters little */
+    WAVES = 8,                /* of resident gangs: enough that the last, which may be short, matters little */
+    TURNS_BEFORE_MERGING = 8, /* for each thread of a gang that has results to merge */
     EMULATED_LOOP_THREADS = 32,
     EMULATED_GANGS_PER_CORE = 8,
 
@@ -179,6 +180,8 @@ static size_t gpu_gangs(const ferry_gpu_needs *needs, const ferry_call *call, co
         most = least(most, (size_t)call->gangs);
     size_t at_once =
         is_loop ? threads / lanes_on(needs, call, info, threads) * (size_t)(needs->width ? needs->width : 1) : 1;
+    if (flags & FERRY_KERNEL_COSTLY_GANGS)
+        at_once *= TURNS_BEFORE_MERGING;
     return call->gpu_iterations ? least(most, (call->gpu_iterations - 1) / at_once + 1) : most;
 }
 
