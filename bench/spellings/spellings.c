@@ -41,6 +41,8 @@ static inline int offset(struct shape s, int i, int j) { int start = i * s.colum
 #define MATRICES(kernel) \
     KERNEL void kernel##_matrices(int n, int cells, const float a[restrict n][n], const float b[restrict n][n], float c[restrict n][n])
 
+// NOLINTBEGIN(misc-unused-parameters): the directives use them
+
 // c = 2a + b
 
 SPELLING(add, plain, int n)
@@ -410,6 +412,7 @@ MATRICES(product)
             c[i][j] = sum;
         }
 }
+// NOLINTEND(misc-unused-parameters)
 // clang-format on
 
 /* The inputs are small whole numbers, so that every result is exact. */
@@ -445,22 +448,22 @@ static void finish(const struct problem *p, const char *kernel, const char *name
 }
 
 /* A section of a matrix counts rows. */
-#define RUN(kernel, name, size, cells)                                      \
-    do {                                                                    \
-        struct timer timer = {0};                                           \
-        ACC(acc data copyin(a[:n * n], b[:n * n]) copy(c[:n * n]))          \
-        do                                                                  \
-            kernel##_##name(size, cells, (void *)a, (void *)b, (void *)c);  \
-        while (problem.is_timed && timer_again(&timer));                    \
-        finish(&problem, #kernel, #kernel "_" #name, timer.best);           \
+#define RUN(kernel, name, size, cells)                                     \
+    do {                                                                   \
+        struct timer timer = {0};                                          \
+        ACC(acc data copyin(a[:n * n], b[:n * n]) copy(c[:n * n]))         \
+        do                                                                 \
+            kernel##_##name(size, cells, (void *)a, (void *)b, (void *)c); \
+        while (problem.is_timed && timer_again(&timer));                   \
+        finish(&problem, #kernel, #kernel "_" #name, timer.best);          \
     } while (0)
-#define RUN_NESTED(kernel)            \
-    RUN(kernel, plain, n, n *n);      \
-    RUN(kernel, function, n, n *n);   \
-    RUN(kernel, shape, shape, n *n);  \
-    RUN(kernel, size_t, n, n *n);     \
-    RUN(kernel, unsigned, n, n *n);   \
-    RUN(kernel, pointers, n, n *n);   \
+#define RUN_NESTED(kernel)           \
+    RUN(kernel, plain, n, n *n);     \
+    RUN(kernel, function, n, n *n);  \
+    RUN(kernel, shape, shape, n *n); \
+    RUN(kernel, size_t, n, n *n);    \
+    RUN(kernel, unsigned, n, n *n);  \
+    RUN(kernel, pointers, n, n *n);  \
     RUN(kernel, matrices, n, n)
 #define RUN_ALL(kernel) \
     RUN_NESTED(kernel); \

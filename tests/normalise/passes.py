@@ -46,8 +46,8 @@ class Passes(Project):
         self.check(
             "inline",
             "ints[i] = i ? least(ints[0]) : 7;",
-            "int chosen; if (i) { int result; int x = ints[0]; if (x < 0) result = 0; else result = x; chosen = result; }"
-            "else chosen = 7; ints[i] = chosen;",
+            "int chosen; if (i) { int result; int x = ints[0]; if (x < 0) result = 0; else result = x;"
+            "chosen = result; } else chosen = 7; ints[i] = chosen;",
             "static int least(int x) { if (x < 0) return 0; return x; }",
         )
 
@@ -136,7 +136,7 @@ class Passes(Project):
         self.check(
             "hoist",
             loop,
-            "if (i) { int nx = (*g).nx; float *u = 0 < nx ? (*g).u : 0; for (int j = 0; j < nx; j += 1) a[j] += u[j]; }",
+            "if (i) { int nx = (*g).nx; float *u = 0 < nx ? (*g).u : 0;for (int j = 0; j < nx; j += 1) a[j] += u[j]; }",
         )
         kept = "if (i) for (int j = 0; j < (*g).nx; j++) {}[j] += {};"
         self.check("hoist", loop, kept.format("a", "(*g).u[j]"), flags=("-fno-strict-aliasing",))

@@ -240,7 +240,8 @@ class Body:
 
 def callee(random: Random, number: int) -> str:
     body = Body(random, min(number, 2), returns=True).text(2, 2)
-    return f"static unsigned f{number}(int i, int n, const limits *g, const unsigned *in, unsigned *row)\n{{\n{LOCALS}\n{body}\nreturn h;\n}}\n"
+    parameters = "int i, int n, const limits *g, const unsigned *in, unsigned *row"
+    return f"static unsigned f{number}({parameters})\n{{\n{LOCALS}\n{body}\nreturn h;\n}}\n"
 
 
 def region(random: Random, number: int) -> str:

@@ -76,7 +76,9 @@ static struct aggregate *locate(const struct splitter *s, const struct expr *pla
 {
     if (place->kind == EXPR_NAME)
         return symbol_map_find(&s->aggregates, place->symbol);
-    const struct expr *whole = place->operands.count ? place->operands.items[0] : NULL;
+    if (!is_memory_place(place))
+        return NULL;
+    const struct expr *whole = place->operands.items[0];
     if (place->kind == EXPR_MEMBER) {
         struct aggregate *aggregate = locate(s, whole, position);
         for (const struct member *member = whole->type->record->members.items; aggregate && member != place->member;
@@ -236,12 +238,13 @@ static void declare_parts(struct splitter *s, struct stmt *out, struct stmt *dec
     }
 }
 
-static struct initializer *initializer_of(const struct type *type, struct expr ***next_value)
+static struct initializer *initializer_of(const struct type *type, expr_list values, int *next)
 {
-    struct initializer *initializer = NEW(struct initializer, .value = type_is_scalar(type) ? *(*next_value)++ : NULL);
+    struct initializer *initializer =
+        NEW(struct initializer, .value = type_is_scalar(type) && *next < values.count ? values.items[(*next)++] : NULL);
     for (long i = 0; !initializer->value && i < part_count(type); i++) {
         const struct member *member = type->record ? &type->record->members.items[i] : NULL;
-        struct initializer *part = initializer_of(member ? member->type : type->base, next_value);
+        struct initializer *part = initializer_of(member ? member->type : type->base, values, next);
         part->member = member;
         part->index = i;
         LIST_PUSH(initializer->parts, part);
@@ -293,7 +296,7 @@ static void split(struct stmt *out, struct stmt *stmt, void *context)
         declare_parts(s, out, stmt, copy.values);
         probe.has_changed = true;
     } else if (probe.has_changed && stmt->kind == STMT_DECLARATION) {
-        stmt->initializer = initializer_of(stmt->symbol->type, &copy.values.items);
+        stmt->initializer = initializer_of(stmt->symbol->type, copy.values, &(int){0});
         append(out, stmt);
     } else if (probe.has_changed) {
         struct stmt *block = assigning_parts(copy, stmt->first);

@@ -47,7 +47,7 @@ static struct symbol *stored_variable(const struct sweeper *s, struct stmt *stmt
 {
     struct expr *store = stmt->kind == STMT_EXPRESSION && is_store(stmt->expr) ? stmt->expr : NULL;
     struct symbol *variable = store ? named_variable(store->operands.items[0]) : NULL;
-    if (!is_plain_scalar(s->body, variable) || (roles_of(s->body, variable) & ROLE_OUTLIVES))
+    if (!variable || !is_plain_scalar(s->body, variable) || (roles_of(s->body, variable) & ROLE_OUTLIVES))
         return NULL;
     struct expr *value = store->operands.count > 1 ? store->operands.items[1] : NULL;
     bool reads_itself = store->kind != EXPR_ASSIGN || expr_mentions(value, variable);

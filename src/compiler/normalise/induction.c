@@ -30,7 +30,7 @@ struct census {
 
 static bool can_count(const struct body *body, const struct symbol *variable)
 {
-    if (!is_plain_scalar(body, variable) || type_is_variably_modified(variable->type))
+    if (!variable || !is_plain_scalar(body, variable) || type_is_variably_modified(variable->type))
         return false;
     return variable->type->kind == TYPE_POINTER ||
            (type_is_integer(variable->type) &&

@@ -318,9 +318,9 @@ static void expand_block_value(struct inliner *in, struct expr *expr)
     struct stmt *block = expr->block,
                 *last = block->children.count ? block->children.items[block->children.count - 1] : NULL;
     struct symbol *result = expr->type->kind == TYPE_VOID ? NULL : new_variable("result", expr->type, expr->first);
-    while (result && last->kind == STMT_LABEL)
+    while (last && last->kind == STMT_LABEL)
         last = last->body;
-    if (result)
+    if (result && last)
         last->expr = build_assign(use(result), last->expr);
     append(in->out, result ? new_declaration(result, NULL) : NULL);
     expand_stmt(in, block);

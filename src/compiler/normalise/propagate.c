@@ -193,7 +193,7 @@ static const struct expr *known_division(const struct expr *name, void *context)
 /* A `restrict` pointer makes a promise, which its value does not. */
 static bool is_tracked(const struct propagator *p, const struct symbol *variable)
 {
-    return is_plain_scalar(p->body, variable) && !(variable->type->qualifiers & QUALIFIER_RESTRICT) &&
+    return variable && is_plain_scalar(p->body, variable) && !(variable->type->qualifiers & QUALIFIER_RESTRICT) &&
            !type_is_variably_modified(variable->type);
 }
 
@@ -273,10 +273,10 @@ static bool simplifies_to_value(struct propagator *p, struct expr *expr)
 
 static void follow_store(struct propagator *p, struct expr *store)
 {
+    struct expr *target = store->operands.items[0];
     LIST_EACH(operand, store->operands)
         visit_expr(*operand, &(struct visitor){forget_in_stmt, forget_in_expr, p});
     simplify(store, &p->knowledge);
-    struct expr *target = store->operands.items[0];
     struct symbol *variable = target->kind == EXPR_NAME ? target->symbol : NULL;
     if (variable && store->kind != EXPR_ASSIGN && is_index_type(variable->type) && known_value(target, p)) {
         struct expr *value = updated_value(variable, store);
@@ -307,7 +307,8 @@ static void end_lives(struct propagator *p, stmt_list declarations)
 static void follow_branch(struct propagator *p, struct stmt *stmt)
 {
     struct clock *outer = p->branch, *own = p->branch = NEW(struct clock, 0);
-    follow(p, stmt);
+    if (stmt)
+        follow(p, stmt);
     own->time++;
     p->branch = outer;
 }
@@ -337,7 +338,7 @@ static bool convert_to_choice(struct propagator *p, struct stmt *stmt)
     bool stores = first->kind == STMT_EXPRESSION && is_store(first->expr);
     struct symbol *variable = stores ? named_variable(first->expr->operands.items[0]) : NULL;
     struct expr *value =
-        is_tracked(p, variable) && type_is_integer(variable->type) ? value_after(stmt, variable, 0) : NULL;
+        variable && is_tracked(p, variable) && type_is_integer(variable->type) ? value_after(stmt, variable, 0) : NULL;
     if (!value || !simplifies_to_value(p, value) || expr_mentions(value, variable))
         return false;
     const struct token *at = stmt->first;
@@ -423,8 +424,6 @@ static void follow_construct(struct propagator *p, struct stmt *stmt)
 
 static void follow(struct propagator *p, struct stmt *stmt)
 {
-    if (!stmt)
-        return;
     if (stmt->kind == STMT_EXPRESSION && is_store(stmt->expr)) {
         follow_store(p, stmt->expr);
     } else if (stmt->kind == STMT_DECLARATION) {
@@ -447,7 +446,8 @@ static void follow(struct propagator *p, struct stmt *stmt)
         /* Nothing is known at a label. At a case, neither is what the switch has learnt, however deep the case lies. */
         p->labels.time += stmt->body != NULL;
         follow_expr(p, stmt->expr);
-        follow(p, stmt->body);
+        if (stmt->body)
+            follow(p, stmt->body);
     }
 }
 
@@ -460,7 +460,7 @@ static struct expr *find_step(const struct body *body, struct expr *expr, struct
         (expr->kind == EXPR_BINARY && expr->op == OP_COMMA))
         return NULL;
     struct symbol *counter = expr->kind == EXPR_STEP ? named_variable(expr->operands.items[0]) : NULL;
-    if (is_plain_scalar(body, counter) && is_index_type(counter->type) && expr != whole->expr &&
+    if (counter && is_plain_scalar(body, counter) && is_index_type(counter->type) && expr != whole->expr &&
         count_mentions(whole, counter) == 1)
         return expr;
     struct expr *step = NULL;

@@ -5,6 +5,7 @@
 
 #define PRAGMA(text) _Pragma(#text)
 /* The sum is of the indices' low bits, so that each value counts too. */
+// NOLINTBEGIN(bugprone-macro-parentheses): a loop's header cannot stand in parentheses
 #define CHECK(directive, header, index)                                               \
     do {                                                                              \
         long turns = 0, sum = 0, expected_turns = 0, expected_sum = 0;                \
@@ -22,6 +23,7 @@
             failures++;                                                               \
         }                                                                             \
     } while (0)
+// NOLINTEND(bugprone-macro-parentheses)
 #define PARALLEL(header) CHECK(acc parallel loop reduction(+ : turns, sum), header, i)
 #define KERNELS(header) CHECK(acc kernels, header, i)
 

@@ -130,9 +130,9 @@ static int row_sum(int width, const int table[][width], int i)
     return sum;
 }
 
-#define LEAVE(k)     \
-    if (x % 61 == k) \
-        return k;    \
+#define LEAVE(k)       \
+    if (x % 61 == (k)) \
+        return (k);    \
     x += x % 3 == 0;
 #define LEAVE_9(t) \
     LEAVE(t##1) LEAVE(t##2) LEAVE(t##3) LEAVE(t##4) LEAVE(t##5) LEAVE(t##6) LEAVE(t##7) LEAVE(t##8) LEAVE(t##9)
