@@ -20,10 +20,10 @@ struct cpu_target {
     bool is_x86; /* AVX2's instructions may be named, and for 64 bytes AVX-512's; otherwise only GNU C's operators */
 };
 
-/* How many of the FERRY_CPU_* levels this architecture has. */
-int cpu_level_count(void);
-/* For the attribute `target`; null for the baseline. */
-const char *cpu_features(int level);
-struct cpu_target cpu_target(const struct options *options, int level);
+/* Version n is for level n of FERRY_CPU_*, up to `widest`. Under -march=native the only version is for this machine. */
+int cpu_version_count(const struct options *options, int widest);
+struct cpu_target cpu_target(const struct options *options, int version, int widest);
+/* For the attribute `target`; null for the first version. */
+const char *cpu_features(int version);
 
 #endif

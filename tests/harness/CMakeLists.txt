@@ -49,7 +49,7 @@ endforeach()
 # Ferry writes vector code itself, and gcc and clang read it differently.
 find_program(FERRY_CLANG NAMES clang-19 clang)
 if(FERRY_CLANG)
-  foreach(name fast_math lane_hazards shapes)
+  foreach(name fast_math lane_hazards lane_memory shapes vector_math)
     add_test(NAME programs/schedule/${name}/clang COMMAND ${run_program} ${tests}/programs/schedule/${name}.c
              --build --run host)
     set_tests_properties(programs/schedule/${name}/clang PROPERTIES ENVIRONMENT FERRY_CC=${FERRY_CLANG})

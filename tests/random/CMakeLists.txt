@@ -17,7 +17,7 @@ foreach(seed RANGE 1 4)
   endforeach()
 endforeach()
 
-foreach(seed RANGE 1 3)
+foreach(seed RANGE 1 6)
   add_test(NAME random/lanes/${seed}
            COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/run.py ${PROJECT_BINARY_DIR} --seed ${seed} --lanes)
   set_tests_properties(random/lanes/${seed} PROPERTIES LABELS host TIMEOUT 300)

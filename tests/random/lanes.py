@@ -119,6 +119,39 @@ class LaneRegion(Region):
             "steps": [f"int {v} = {a}, {c} = {v}++ < 5 && --{v} > -5;", f"{target} = ({v} + {c}) % 101;"],
             "block": [f"{target} = ({{ int {v} = {a}; {v} > 3 ? {v} - 3 : 0; }});"],
             "do": [f"int {v} = {a};", f"do {v} += 31; while ({v} < 50);", f"{target} = {v} % 101;"],
+            "switch": [
+                f"switch ((int){a} & 3) {{",
+                f"case 0: {target} = {b}; break;",
+                f"case 1: if {test} break; {target} = 7; break;",
+                f"default: {target} = -{target};",
+                "}",
+            ],
+            "row": [
+                f"{self.pick('int', 'short', *REALS)} {v}[40];",
+                f"for (int {c} = 0; {c} < 40; {c}++) {v}[{c}] = {c} < inner ? in_char[i + {c}] : {c};",
+                f"if {test} {v}[{self.pick('inner', 'i % 40', '(in_short[i] & 31)')}] = {a};",
+                f"{target} = (int)({v}[inner] + {v}[i % 37]) % 101;",
+            ],
+            "records": [
+                f"triple {v}[2] = {{{{{a}}}, {{1, {{2, (int){b}}}}}}}, *{c} = &{v}[{self.pick('i & 1', 'inner & 1')}];",
+                f"if {test} {c}->y[1] += 3;",
+                f"{target} = (int)({c}->x + {v}[1].y[1] + {v}[0].y[1]) % 101;",
+            ],
+            "neighbours": [
+                f"const {(kind := self.pick('int', 'long', *REALS))} *{v} = in_{kind} + 4 * "
+                f"{self.pick('i', '(in_short[i] & 255)')};",
+                f"if {test} {target} = (int)({v}[0] - {v}[1] + 2 * {v}[2] - {v}[{self.pick(3, 0)}]) % 101;",
+            ],
+            "complex": [
+                f"{self.pick(*REALS)} _Complex {v} = (int){a} + 2.0fi, {c} = {v} * {v};",
+                f"if {test} {c} -= ~{v} * 2;",
+                f"{target} = (int)(__real__ {c} + __imag__ {c}) % 101;",
+            ],
+            "walk": [
+                f"float {v} = 0;",
+                f"for (int k = 0; k < 3 * inner + 2; k++) {v} += in_float[i * 30 + k] * in_char[k];",
+                f"{target} = (int){v} % 101;",
+            ],
             "panel": [
                 f"int {v} = 0;",
                 f"for (int {c} = 0; {c} < 3; {c}++)",
@@ -152,12 +185,25 @@ class LaneRegion(Region):
         inner = [*lines, f"out[row * 1000 + i] = (int)({self.result(scope)} + {before}) % 101;"]
         return nested(["for (int row = 0; row < 9; row++)", "for (int i = 1; i < 2 * stride + 7; i++)"], inner)
 
+    def product(self) -> list[str]:
+        """A contraction, which gets register tiles and panels."""
+        kind = self.pick("int", *REALS)
+        first = self.pick("row * stride + k", "k * stride + row")
+        second = self.pick("k * 200 + i", "i * stride + k", "k * stride + i * (inner > 0)")
+        term = f"in_{kind}[{first}] * in_{kind}[{second}]"
+        term = self.pick(term, term, f"(i + k > 5 && k != row ? {term} : 1)")
+        inner = [f"{kind} sum = 0;", f"for (int k = 0; k < inner; k++) sum += {term};"]
+        loops = ["for (int row = 0; row < inner + 9; row++)", "for (int i = 0; i < 2 * stride + 3; i++)"]
+        return nested(loops, [*inner, "out[row * 200 + i] = (int)sum % 101;"])
+
     def shape(self) -> tuple[str, list[str]]:
         self.setup.append("int zero = opaque(0), *nothing = (int *)(long)zero;")
         self.gathers = self.chance(0.3)
         directive = "parallel loop" if self.openacc else "target teams distribute parallel for"
         if self.chance(0.12):
             return directive, self.unmarked_rows()
+        if self.chance(0.15):
+            return directive + self.pick("", " collapse(2)", " collapse(2)"), self.product()
         kind = self.pick("int", "int", "int", "long", "unsigned", "size_t")
         head = f"for ({kind} index = 1; index < ({kind})stride * 20 + inner; index++)"
         scope = self.scope.with_index("i")

@@ -169,6 +169,11 @@ static void note_parse_all(struct flag_reader *reader)
     reader->command.options.parse_all = true;
 }
 
+static void note_architecture(struct flag_reader *reader)
+{
+    reader->command.options.is_native = strcmp(reader->argument, "-march=native") == 0;
+}
+
 static void note_exact_math(struct flag_reader *reader)
 {
     reader->command.options.exact_math = strcmp(reader->argument, "-Kieee") == 0;
@@ -256,6 +261,7 @@ static const struct flag flags[] = {
     {"--portable-vectors=16", EXACT, .note = note_portable_vectors},
     {"--portable-vectors=32", EXACT, .note = note_portable_vectors},
     {"--portable-vectors=64", EXACT, .note = note_portable_vectors},
+    {"-march=", JOINED, .step = EVERY_STEP, .note = note_architecture},
     {"-Kieee", EXACT, .note = note_exact_math},
     {"-Knoieee", EXACT, .note = note_exact_math},
     {"--parse-all", EXACT, .note = note_parse_all},

@@ -137,7 +137,7 @@ struct piece print_kernel(struct output *output, const struct kernel *kernel, in
     }
     if (kernel->cpu.finish)
         print_cpu_kernel(&printer, kernel, &kernel->finishes[CPU_LANGUAGE], "_finish", FERRY_CPU_BASELINE);
-    *versions = kernel->widest_cpu < cpu_level_count() ? kernel->widest_cpu + 1 : cpu_level_count();
+    *versions = cpu_version_count(output->module->options, kernel->widest_cpu);
     struct device_function function = kernel->entries[CPU_LANGUAGE];
     struct stmt *unchecked = output->module->options->checks_mappings && kernel->region ? unchecked_body(kernel) : NULL;
     if (unchecked) {

@@ -119,7 +119,7 @@ struct line line_of_operation(struct strip *s, enum operator op, const struct va
              !(factor->integer & (factor->integer + 1)))
         return divided_line(s, OP_REMAINDER, left, word(s->b, factor->integer + 1));
     line.wraps |= left->type->kind == TYPE_UINT;
-    return are_uniform && line.wraps ? (struct line){0} : line;
+    return !line.first || (are_uniform && line.wraps) ? (struct line){0} : line;
 }
 
 struct line line_of_choice(struct strip *s, const struct value *mask, const struct value *then,

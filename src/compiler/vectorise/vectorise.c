@@ -162,10 +162,10 @@ static bool plan_nest(struct stmt *loop, void *context)
     analyse_nest(p, loop);
     struct stmt *versions = new_stmt(STMT_BLOCK, loop->first);
     bool has_remarked = false;
-    for (int level = 0; level < cpu_level_count() && level <= p->kernel->widest_cpu; level++) {
+    for (int level = 0; level < cpu_version_count(p->options, p->kernel->widest_cpu); level++) {
         struct stmt *code = clone_stmt(loop);
         struct planning planning = {p, .flags = 0};
-        p->target = cpu_target(p->options, level);
+        p->target = cpu_target(p->options, level, p->kernel->widest_cpu);
         if (p->target.vector_bytes)
             visit_stmt(code, &(struct visitor){.stmt = plan_loop, .context = &planning});
         append(versions, in_version(level, code));
