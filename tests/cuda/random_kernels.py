@@ -164,7 +164,7 @@ class Kernel:
         )
 
     def pun(self) -> str:
-        """Floats move as int4 around a barrier. Then one element is reached as both, by indices that only prove equal."""
+        """Floats move as int4 around a barrier. Then one element is reached as both a float and an integer."""
         return (
             "{ __align__(16) float reals[4]; __shared__ int4 staged[96]; *(int4 *)reals = ((const int4 *)in)[own]; "
             f"__syncthreads(); for (int j = 0; j < 4; j++) reals[j] += {self.random.randint(1, 9)}; "

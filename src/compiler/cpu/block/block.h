@@ -18,6 +18,9 @@ struct block_facts {
 struct block_facts analyse_block(struct thread_code *code, symbol_list varying);
 /* The variables that fission cannot keep once for the whole block, even if all threads agree on them. */
 symbol_list variables_for_each_thread(struct stmt *body);
+/* Whether it calls a function of another unit. That may take a lock, so a thread must run on alone up to its next
+ * barrier. */
+bool may_hold_unseen_lock(struct stmt *body);
 bool is_uniform(const struct block_facts *facts, struct expr *expr);
 /* The variable that an expression statement sets as a whole, or null. */
 struct symbol *assigned_variable(struct expr *expr);

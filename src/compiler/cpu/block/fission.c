@@ -43,7 +43,7 @@ struct cutter {
     symbol_list outer;
     symbol_map variables;
     int pieces, depth;
-    bool threads_part;
+    bool threads_part, cuts_only_at_barriers;
 };
 
 static void cut(struct cutter *c, struct stmt *stmt, bool is_last);
@@ -138,6 +138,7 @@ static struct stmt *loop_over_x(struct cutter *c, struct expr *first, struct exp
     remove_forward_jumps(body);
     *is_left |= piece.is_left;
     struct stmt *loop = new_counted_loop(c->code->thread[0], first, end, NULL, body);
+    loop->first = at;
     struct stmt *wrapping = clone_stmt(loop);
     struct expr *is_straight = c->code->is_vectorised ? assume_no_wrap_in_run(&c->facts, body) : NULL;
     LIST_PUSH(c->code->thread_loops, loop);
@@ -296,7 +297,7 @@ static bool cut_trimmed(struct cutter *c, struct stmt *stmt)
     struct stmt *then = stmt->body, *otherwise = stmt->otherwise;
     bool is_left = false;
     struct trim trim = whole_run(at);
-    if (!trim_by(&c->facts, stmt->expr, false, &trim) || (otherwise && trim.rest))
+    if (c->cuts_only_at_barriers || !trim_by(&c->facts, stmt->expr, false, &trim) || (otherwise && trim.rest))
         return false;
     for (struct stmt *inner; !otherwise && (inner = sole_statement(then))->kind == STMT_IF && !inner->otherwise;
          then = inner->body)
@@ -696,6 +697,8 @@ struct stmt *loops_over_threads(const struct options *options, struct thread_cod
                        .rank = new_variable("rank", INT_TYPE, at),
                        .gang = gang,
                        .out = new_stmt(STMT_BLOCK, at)};
+    c.cuts_only_at_barriers = may_hold_unseen_lock(code->body);
+    code->is_vectorised &= !c.cuts_only_at_barriers;
     c.facts = analyse_block(code, variables_for_each_thread(code->body));
     if (holds_statement(code->body, STMT_LABEL) && !holds_barrier(code->body))
         add_pending(&c, code->body);

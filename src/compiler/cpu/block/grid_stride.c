@@ -93,7 +93,8 @@ static bool share_stride(struct stmt *stmt, void *context)
 void share_strides(struct thread_code *code)
 {
     struct stmt *body = code->body;
-    if (holds_statement(body, STMT_LABEL) || holds_statement(body, STMT_SWITCH) || !holds_loop(body))
+    if (holds_statement(body, STMT_LABEL) || holds_statement(body, STMT_SWITCH) || !holds_loop(body) ||
+        may_hold_unseen_lock(body))
         return;
     struct sharer s = {analyse_block(code, (symbol_list){0}), build_binary(OP_SUBTRACT, clone_expr(code->extents[0]),
                                                                            build_integer(1, INT_TYPE, body->first))};

@@ -137,7 +137,9 @@ static void mark_thread_loop(struct stmt *loop)
         row = (struct dimension){place, build_integer(0, INT_TYPE, at), build_integer(count, INT_TYPE, at), row.step,
                                  OP_LESS};
     }
-    *loop = *mark_vector_loop(dimension_as_loop(&row, body), (private_list){0}, NULL);
+    struct stmt *plain = dimension_as_loop(&row, body);
+    plain->first = at;
+    *loop = *mark_vector_loop(plain, (private_list){0}, NULL);
     loop->construct->shares_all = true;
 }
 
@@ -165,7 +167,7 @@ struct stmt *schedule_block(const struct options *options, struct thread_code *c
     share_strides(code);
     straighten_subscripts(code);
     struct stmt *loops = loops_over_threads(options, code, gang);
-    LIST_EACH(loop, code->thread_loops)
+    LIST_EACH(loop, code->is_vectorised ? code->thread_loops : (stmt_list){0})
         mark_thread_loop(*loop);
     return loops;
 }

@@ -67,11 +67,28 @@ static void walk_stmt(struct stmt *stmt, void *variables)
     }
 }
 
+static bool find_unseen_call(struct expr *expr, void *found)
+{
+    struct symbol *callee = called_function(expr);
+    *(bool *)found |= callee && facts_of(callee)->code && !facts_of(callee)->code->body;
+    return true;
+}
+
+bool may_hold_unseen_lock(struct stmt *body)
+{
+    bool found = false;
+    visit_stmt(body, &(struct visitor){.expr = find_unseen_call, .context = &found});
+    return found;
+}
+
 symbol_list variables_for_each_thread(struct stmt *body)
 {
     symbol_list written = {0}, own = {0};
     usage uses = usage_of(body);
-    walk_stmt(body, &written);
+    if (may_hold_unseen_lock(body))
+        add_written(&written, body);
+    else
+        walk_stmt(body, &written);
     LIST_EACH(variable, written)
         if (usage_find(uses, *variable).is_declared && !(*variable)->has_static_storage)
             LIST_PUSH(own, *variable);
