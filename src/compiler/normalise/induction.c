@@ -13,7 +13,7 @@
 
 #include <stdlib.h>
 
-enum { LONGEST_STEP = 64 };
+enum { LONGEST_STEP = 64, MOST_AMOUNT_NODES = 100 }; /* an amount grows with each loop of a nest */
 
 struct counter {
     struct symbol *variable, *own;
@@ -42,7 +42,8 @@ static void note_increment(struct census *census, const struct loop_changes *cha
     struct symbol *variable = is_store(store) ? named_variable(store->operands.items[0]) : NULL;
     enum operator op;
     struct expr *amount = can_count(changes->body, variable) ? increment_of(store, variable, &op) : NULL;
-    if (!amount || !keeps_value(changes, amount) || usage_find(changes->uses, variable).is_declared ||
+    if (!amount || tree_size(new_expression(amount)) > MOST_AMOUNT_NODES || !keeps_value(changes, amount) ||
+        usage_find(changes->uses, variable).is_declared ||
         (changes->synchronises && (roles_of(changes->body, variable) & ROLE_SHARED)))
         return;
     struct counter *counter = symbol_map_find(&census->counters, variable);
