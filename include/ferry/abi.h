@@ -73,7 +73,9 @@ enum {
     FERRY_MAP_TOGETHER = 1 << 13,     /* one of several sections with this `base`, which one address must reach */
     FERRY_MAP_FOLLOWED = 1 << 14,     /* with POINTER_ONLY: the region can follow it, but cannot see its value */
     FERRY_MAP_TENTATIVE = 1 << 15,    /* inferred, and may reach past its array: only bytes that change go back */
-    FERRY_MAP_RESULT = 1 << 16        /* a reduction's scalar, which on a GPU only one thread touches */
+    FERRY_MAP_RESULT = 1 << 16,       /* a reduction's scalar, which on a GPU only one thread touches */
+    FERRY_MAP_EXACT = 1 << 17,        /* inferred, and the region touches its first and last bytes */
+    FERRY_MAP_BACKWARD = 1 << 18      /* inferred for a pointer that the region counts back from */
 };
 
 typedef struct ferry_stride {

@@ -236,6 +236,13 @@ class Translated(Case):
         self.cc("-O2", ARITHMETIC)
         self.execute("./a.out")
 
+    def test_a_region_that_reads_errno_sees_it_set(self):
+        region = "#pragma acc serial copyout(e, r)\n{ errno = 0; r = log(-argc); e = errno; }\n"
+        main = f"int main(int argc, char **argv) {{ double r; int e;\n{region}return e != EDOM; }}\n"
+        self.write("a.c", f"#include <errno.h>\n#include <math.h>\n{main}")
+        self.cc("-O2", "a.c")
+        self.execute("./a.out")
+
     def test_a_kernels_square_root_is_one_instruction(self):
         if os.uname().machine != "x86_64":
             self.skipTest("it reads x86-64 assembly")

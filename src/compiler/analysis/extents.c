@@ -232,8 +232,19 @@ static bool has_flexible_member(const struct type *type)
     return last->kind == TYPE_ARRAY ? last->length <= 1 : has_flexible_member(last);
 }
 
-static data_list *inferred_items(struct inference inference, struct symbol *pointer, access_list accesses)
+/* As in `end[i - n]`. In `x[i - 1]`, which starts a constant before it, x is more likely a start. */
+static bool lies_before_pointer(hull pieces)
 {
+    long low;
+    LIST_EACH(piece, pieces)
+        if (poly_sign(piece->high) >= 0 && (poly_sign(piece->low) >= 0 || poly_is_constant(piece->low, &low)))
+            return false;
+    return true;
+}
+
+static data_list *inferred_items(struct inference inference, struct capture *capture, access_list accesses)
+{
+    struct symbol *pointer = capture->symbol;
     inference.pointer = pointer;
     inference.is_in_bytes = has_flexible_member(pointer->type->base);
     LIST_EACH(access, accesses)
@@ -251,6 +262,12 @@ static data_list *inferred_items(struct inference inference, struct symbol *poin
         else
             LIST_PUSH(*items, written);
     }
+    if (lies_before_pointer(inference.touched))
+        capture->direction = POINTS_BACKWARD;
+    bool is_exact = !is_careful && is_tight(inference.touched) && type_is_scalar(pointer->type->base);
+    LIST_EACH(item, *items)
+        item->flags |=
+            (is_exact ? FERRY_MAP_EXACT : 0) | (capture->direction == POINTS_BACKWARD ? FERRY_MAP_BACKWARD : 0);
     if (inference.fails)
         LIST_PUSH(*items, (struct data_item){.expr = build_section(use(pointer), NULL, inference.fails),
                                              .name = pointer->name,
@@ -277,7 +294,7 @@ static void infer_region(struct region *region)
         const struct pointer_uses *uses = uses_of(&survey, pointer);
         if (!uses->accesses.count || uses->is_unknown || (uses->is_copied && survey.has_untraced_use))
             continue;
-        data_list *items = inferred_items(inference, pointer, uses->accesses);
+        data_list *items = inferred_items(inference, capture, uses->accesses);
         if (items) {
             capture->implicit = items;
             capture->rule = FERRY_ADDRESS_POINTER;

@@ -153,6 +153,12 @@ struct expr *precondition_of(const struct expr *value)
     return build_both(all, build_binary(OP_NOT_EQUAL, as_long(clone_expr(nonzero)), build_long(0, value->first)));
 }
 
+struct expr *value_or_zero(struct expr *value)
+{
+    struct expr *precondition = precondition_of(value);
+    return precondition ? build_choice(precondition, value, build_long(0, value->first)) : value;
+}
+
 struct expr *condition_at_launch(struct launch *launch, struct footprint *footprint)
 {
     struct expr *all = NULL;

@@ -15,6 +15,8 @@ bool known_at_launch(struct launch *launch, struct expr *value);
 bool may_overwrite(struct launch *launch, struct expr *value, struct stmt *except, const struct options *options);
 /* A test that computing `value` neither divides by zero nor follows a null pointer. Null if there is no such risk. */
 struct expr *precondition_of(const struct expr *value);
+/* `value` where its precondition holds, and elsewhere 0: for a count or a size that is computed ahead of its guards. */
+struct expr *value_or_zero(struct expr *value);
 /* Those of the footprint's conditions that are known, as one test that is safe to make; null if none is. Leaving one
  * out ends the footprint's tightness. */
 struct expr *condition_at_launch(struct launch *launch, struct footprint *footprint);

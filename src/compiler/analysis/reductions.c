@@ -3,9 +3,9 @@
  *
  *     s += x;    s = s - x;    ok = ok && x;    m = fmax(m, x);    m = x > m ? x : m;    if (x > m) m = x;
  *
- * The result must not depend on the order of the steps, apart from the rounding of real sums and products. That rules
- * out steps that are computed in another type and cut back, operands that a short circuit protects, and
- * maxima that a NaN would restart. */
+ * The result must not depend on the order of the steps, apart from the rounding of real sums. That rules out steps that
+ * are computed in another type and cut back, operands that a short circuit protects, maxima that a NaN would restart,
+ * and real products, parts of which soon overflow or vanish where the whole does not. */
 #include "analysis/reductions.h"
 
 #include "analysis/footprint.h"
@@ -225,7 +225,8 @@ static bool match_stmt(struct stmt *stmt, void *context)
         if (op == NO_STEP)
             return true;
         if (matcher->is_exact) {
-            matcher->has_failed |= !matcher->ignores_nans && may_take_nan(stmt, matcher->variable);
+            bool is_real_product = op == REDUCE_PRODUCT && !type_is_integer(matcher->variable->type);
+            matcher->has_failed |= !matcher->ignores_nans && (is_real_product || may_take_nan(stmt, matcher->variable));
             visit_stmt(stmt, &(struct visitor){.expr = find_lossy_comparison, .context = matcher});
             visit_stmt(stmt, &(struct visitor){.expr = find_protected_operand, .context = matcher});
         }

@@ -1,6 +1,7 @@
 /* traffic.c: an access moves one element for each turn of the loops whose indices it uses. Accesses that differ only
  * by offsets to those indices, as a stencil's do, count once. */
 #include "analysis/access.h"
+#include "analysis/launch.h"
 #include "check/check.h"
 #include "ir/tree.h"
 #include "ir/usage.h"
@@ -48,7 +49,7 @@ static struct expr *bytes_of(const struct access *access, usage uses)
         struct expr *count = turns ? poly_expr(turns, at) : NULL;
         if (!count || !is_invariant(count, uses))
             return NULL;
-        bytes = fold(OP_MULTIPLY, bytes, count);
+        bytes = fold(OP_MULTIPLY, bytes, value_or_zero(count));
     }
     return bytes;
 }

@@ -4,6 +4,23 @@
 
 #include <string.h>
 
+static bool find_errno(struct expr *expr, void *found)
+{
+    *(bool *)found |= called_function(expr) && !strcmp(called_function(expr)->name, "__errno_location");
+    return true;
+}
+
+static bool device_code_reads_errno(const struct module *module)
+{
+    bool found = false;
+    const struct visitor finder = {.expr = find_errno, .context = &found};
+    LIST_EACH(kernel, module->kernels)
+        visit_stmt((*kernel)->body, &finder);
+    LIST_EACH(routine, module->routines)
+        visit_stmt((*routine)->body, &finder);
+    return found;
+}
+
 void begin_device_arithmetic(const struct module *module, struct text *out)
 {
     const struct options *options = module->options;
@@ -12,7 +29,8 @@ void begin_device_arithmetic(const struct module *module, struct text *out)
         return;
     }
     text_add(out, "#pragma GCC push_options\n");
-    text_add(out, options->math_errno ? "" : "#pragma GCC optimize(\"no-math-errno\")\n");
+    text_add(out,
+             options->math_errno || device_code_reads_errno(module) ? "" : "#pragma GCC optimize(\"no-math-errno\")\n");
     text_add(out, options->trapping_math ? "" : "#pragma GCC optimize(\"no-trapping-math\")\n");
     /* Before version 12, gcc forgets such flags of the command line under this pragma. */
     text_add(out, options->no_contract ? "#pragma GCC optimize(\"fp-contract=off\")\n" : "");
@@ -36,23 +54,6 @@ static bool may_set_errno(const char *name)
     int length = (int)strlen(name);
     return strstr(stems, arena_format(" %s ", name)) ||
            (name[length - 1] == 'f' && strstr(stems, arena_format(" %.*s ", length - 1, name)));
-}
-
-static bool find_errno(struct expr *expr, void *found)
-{
-    *(bool *)found |= called_function(expr) && !strcmp(called_function(expr)->name, "__errno_location");
-    return true;
-}
-
-static bool device_code_reads_errno(const struct module *module)
-{
-    bool found = false;
-    const struct visitor finder = {.expr = find_errno, .context = &found};
-    LIST_EACH(kernel, module->kernels)
-        visit_stmt((*kernel)->body, &finder);
-    LIST_EACH(routine, module->routines)
-        visit_stmt((*routine)->body, &finder);
-    return found;
 }
 
 /* Both compilers fix for the whole file whether a builtin sets errno, but let a call be `const`: gcc through the type

@@ -18,6 +18,15 @@ static void print_descriptor(struct printer *printer, const struct kernel *kerne
     put(printer, kernel->cpu.finish ? "}, .cpu_finish = ferry_kernel_$s_finish};\n" : "}};\n", kernel->name);
 }
 
+/* A kernel that is one empty loop follows no pointer, so its arrays may be empty too, and thus absent. */
+static const char *spell_rule(struct printer *printer, const struct kernel *kernel, const struct capture *capture)
+{
+    if (capture->rule != FERRY_ADDRESS_REQUIRED || !(kernel->cpu.flags & FERRY_KERNEL_LOOP) || !kernel->cpu.iterations)
+        return arena_format("%d", capture->rule);
+    return arena_format("(%s) ? %d : %d", spell_expr(printer, kernel->cpu.iterations), FERRY_ADDRESS_REQUIRED,
+                        FERRY_ADDRESS_POINTER);
+}
+
 /* Returns how many addresses the runtime must translate. */
 static long print_arguments(struct printer *printer, const struct kernel *kernel, const int **slots)
 {
@@ -41,8 +50,8 @@ static long print_arguments(struct printer *printer, const struct kernel *kernel
                      printer->construct, printer->construct, capture->symbol, i, capture->symbol);
         if (capture->kind == CAPTURE_VALUE)
             continue;
-        put_line(printer, "if ($s.state) ferry_addresses[$d] = (ferry_address){$s, $d, $d, $s};", printer->construct,
-                 count++, text_quoted(capture->symbol->name), (long)capture->rule, (long)(*slots)[i],
+        put_line(printer, "if ($s.state) ferry_addresses[$d] = (ferry_address){$s, $s, $d, $s};", printer->construct,
+                 count++, text_quoted(capture->symbol->name), spell_rule(printer, kernel, capture), (long)(*slots)[i],
                  spell_anchor(printer, kernel->region, capture));
     }
     printer->region = fetching;

@@ -9,6 +9,7 @@
  * the whole block. This file finds the loops; group_code.c rewrites their bodies. */
 #include "gpu/lane_groups.h"
 
+#include "analysis/launch.h"
 #include "c/diagnostic.h"
 #include "gpu/gpu.h"
 #include "ir/loop.h"
@@ -98,7 +99,7 @@ static struct verdict judge(struct stmt *outer)
 
 static struct expr *for_host(const struct scheduler *scheduler, struct expr *value)
 {
-    return is_argument_value(scheduler->kernel, value) ? value : build_long(0, value->first);
+    return is_argument_value(scheduler->kernel, value) ? value_or_zero(value) : build_long(0, value->first);
 }
 
 struct request_for_lanes {

@@ -266,6 +266,8 @@ struct expr *reduction_identity(enum reduction_op op, const struct type *type, c
     type = type_unqualified(type);
     if (op == REDUCE_MAX || op == REDUCE_MIN)
         return extreme_value(op == REDUCE_MIN, type, at);
+    if (op == REDUCE_SUM && type_is_floating(type))
+        return build_real(-0.0, type, at); /* adding 0.0 would turn -0.0 into 0.0 */
     long value = op == REDUCE_BIT_AND ? -1 : op == REDUCE_PRODUCT || op == REDUCE_AND;
     return build_conversion(build_integer(value, INT_TYPE, at), type);
 }

@@ -1,6 +1,7 @@
 /* rewrite.c: copying trees, and replacing their parts. */
 #include "ir/tree.h"
 
+#include <math.h>
 #include <string.h>
 
 static expr_list clone_exprs(expr_list exprs)
@@ -107,7 +108,7 @@ static bool same_payload(const struct expr *a, const struct expr *b)
     case EXPR_INTEGER:
         return a->integer == b->integer;
     case EXPR_REAL:
-        return a->real == b->real && a->type->kind == b->type->kind;
+        return a->real == b->real && !signbit(a->real) == !signbit(b->real) && a->type->kind == b->type->kind;
     case EXPR_NAME:
         return a->symbol == b->symbol;
     case EXPR_MEMBER:

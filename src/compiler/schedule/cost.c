@@ -1,4 +1,5 @@
 /* cost.c: rough counts of operations, for choosing how many threads a launch deserves. */
+#include "analysis/launch.h"
 #include "ir/library.h"
 #include "ir/loop.h"
 #include "ir/tree.h"
@@ -58,7 +59,7 @@ static bool tally_stmt(struct stmt *stmt, void *context)
     struct expr *each = count && is_invariant(count, tally->changed) ? estimate_work(stmt->body, tally->changed) : NULL;
     tally->is_unknown |= !each;
     if (each)
-        tally->loops = fold(OP_ADD, tally->loops, fold(OP_MULTIPLY, count, each));
+        tally->loops = fold(OP_ADD, tally->loops, fold(OP_MULTIPLY, value_or_zero(count), each));
     return false;
 }
 

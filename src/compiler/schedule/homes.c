@@ -1,5 +1,6 @@
 #include "schedule/homes.h"
 
+#include "analysis/launch.h"
 #include "c/diagnostic.h"
 #include "ir/extents.h"
 #include "ir/grid.h"
@@ -64,6 +65,9 @@ bool place_in_scratch(struct placer *p, struct symbol *variable, enum memory_spa
     visit_expr(length, &(struct visitor){.expr = substitute_definition, .context = p});
     if (!p->kernel || !is_invariant(length, p->uses))
         return false;
+    /* The declaration may not be reached, and then its length can be anything. */
+    if (length->kind != EXPR_INTEGER)
+        length = fold(OP_MAX, value_or_zero(length), build_long(0, at));
     struct expr *bytes = fold(OP_MULTIPLY, length, build_long(type_size(fixed_element(variable->type)), at));
     LIST_PUSH(p->function->homes, slot_for(variable, scratch, bytes));
     return true;
@@ -123,11 +127,13 @@ void each_function(struct module *module, int language, function_pass *run)
     }
     LIST_EACH(grid, module->grids) {
         struct kernel *kernel = &(*grid)->kernel;
-        run(function_of(&kernel->entries, language, for_cpu ? kernel->cpu.body : (*grid)->gpu[language]), kernel, language);
+        run(function_of(&kernel->entries, language, for_cpu ? kernel->cpu.body : (*grid)->gpu[language]), kernel,
+            language);
     }
     LIST_EACH(entry, module->routines) {
         struct routine *routine = *entry;
         if (routine->body)
-            run(function_of(&routine->functions, language, for_cpu ? routine->cpu_body : routine->gpu_body), NULL, language);
+            run(function_of(&routine->functions, language, for_cpu ? routine->cpu_body : routine->gpu_body), NULL,
+                language);
     }
 }

@@ -9,6 +9,7 @@
  * The pass before this one, `order`, takes away the levels that have one member, or whose members nothing can see. */
 #include "analysis/access.h"
 #include "analysis/analysis.h"
+#include "analysis/launch.h"
 #include "c/diagnostic.h"
 #include "ir/loop.h"
 #include "ir/private.h"
@@ -299,7 +300,7 @@ static void count_iterations(struct scheduler *scheduler)
     struct stmt *loop = NULL;
     visit_stmt(scheduler->body, &(struct visitor){.stmt = find_gang_loop, .context = &loop});
     if (loop && is_invariant(nest_count(loop->construct->nest), usage_of(scheduler->body)))
-        scheduler->form->iterations = nest_count(loop->construct->nest);
+        scheduler->form->iterations = value_or_zero(nest_count(loop->construct->nest));
     if (scheduler->whole && (!scheduler->for_gpu || scheduler->whole->forks))
         scheduler->flags |= FERRY_KERNEL_LOOP;
 }

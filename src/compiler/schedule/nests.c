@@ -5,6 +5,7 @@
 #include "analysis/access.h"
 #include "analysis/analysis.h"
 #include "analysis/dependence.h"
+#include "analysis/launch.h"
 #include "ir/loop.h"
 #include "ir/private.h"
 #include "ir/tree.h"
@@ -70,8 +71,9 @@ static bool can_merge(const struct stmt *outer, const struct construct *inner)
     }
     usage changed = usage_of((struct stmt *)outer);
 
+    /* A merged loop is counted even if the outer one is empty. */
     LIST_EACH(dimension, inner->nest)
-        if (!is_invariant(dimension_count(dimension), changed))
+        if (!is_invariant(dimension_count(dimension), changed) || precondition_of(dimension_count(dimension)))
             return false;
     return true;
 }

@@ -1,5 +1,6 @@
 #include "data/address.h"
 
+#include "check/checker.h"
 #include "data/tentative.h"
 #include "device/segments.h"
 
@@ -42,11 +43,13 @@ uintptr_t ferry_address_settle_extent(ferry_device *device, ferry_item *item)
         return 0;
     if (end <= pointer) /* a pointer with this value that counts forward means the next array */
         item->base = item->begin;
-    /* The standards give the pointer its own mapping, unless it is the end of the array before that. */
+    /* The standards give the pointer its own mapping, unless it is the end of the array before that, or the region is
+     * certain to leave it. The checker reports such an access itself. */
+    bool needs_all = !own || ((item->flags & FERRY_MAP_EXACT) && !ferry_checking && !ferry_uses_host_memory(device));
     if (!part)
-        return !own || (end <= pointer && own->host.begin == pointer) ? begin : 0;
+        return needs_all || (end <= pointer && own->host.begin == pointer) ? begin : 0;
     bool has_both_ends = part->host.begin <= begin && ferry_present_find(table, end - 1, end);
-    if (!own && !has_both_ends)
+    if (needs_all && !has_both_ends)
         item->flags &= ~(unsigned)FERRY_MAP_IMPLICIT; /* so that it is refused as partly present */
     bool own_serves = own && own->host.begin < end && begin < own->host.end;
     const ferry_mapping *serving = own_serves ? own : part;

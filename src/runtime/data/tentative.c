@@ -71,8 +71,9 @@ static side side_before(const ferry_present *table, uintptr_t begin, uintptr_t m
     return (side){readable_bytes(middle - 1, middle - (last ? last->host.end : begin), -1), NULL};
 }
 
-/* The pointer may be the start of one array and the end of another. The one with more of the extent is meant. It may
- * also lie outside its array, which is then the first that can be read. */
+/* The pointer may be the start of one array and the end of another. If it points to mapped data, that is meant, unless
+ * the region counts back from it; otherwise the array with more of the extent. The pointer may also lie outside its
+ * array, which is then the first that can be read. */
 bool ferry_tentative_clip(const ferry_present *table, ferry_item *item)
 {
     uintptr_t begin = (uintptr_t)item->begin, end = begin + item->bytes, page = (uintptr_t)sysconf(_SC_PAGESIZE);
@@ -80,7 +81,8 @@ bool ferry_tentative_clip(const ferry_present *table, ferry_item *item)
     side before = side_before(table, begin, middle), after = side_after(table, middle, end);
     for (uintptr_t next = begin; !before.bytes && !after.bytes && next < end; next += page - next % page)
         after = side_after(table, middle = next, end);
-    if (before.mapping != after.mapping && before.bytes > after.bytes)
+    bool keeps_own = after.mapping && !(item->flags & FERRY_MAP_BACKWARD);
+    if (before.mapping != after.mapping && before.bytes > after.bytes && !keeps_own)
         after.bytes = 0;
     else if (before.mapping != after.mapping)
         before.bytes = 0;

@@ -101,6 +101,89 @@ static void beside_present_data(int count)
     free(block);
 }
 
+static void clamp_and_shift(int count, const int *x, int *y, unsigned offset)
+{
+#pragma acc parallel loop
+    for (int i = 0; i < count; i++) {
+        int sum = 0;
+        for (int k = -3; k <= 3; k++) {
+            int j = i + k;
+            j = j < 0 ? 0 : j >= count ? count - 1 : j;
+            sum += x[j];
+        }
+        y[i] = sum;
+    }
+#pragma acc parallel loop
+    for (unsigned i = 0; i < (unsigned)count; i++)
+        if (i + offset < (unsigned)count)
+            y[i] += x[i + offset];
+}
+
+static void scatter(int count, const int *places, int *y)
+{
+#pragma acc parallel loop
+    for (int i = 0; i < count; i++)
+        y[places[i]]++;
+}
+
+// Most of the extent lies before the array, or the array is empty.
+static void short_present_arrays(void)
+{
+    for (int count = 0; count < 9; count++) {
+        int *block = counting(40), *x = block + 20, *y = zeroed(9, sizeof *y), *places = counting(9);
+        for (int i = 0; i < count; i++)
+            x[i] = 1;
+#pragma acc data copyin(x [0:count], places [0:count]) copy(y [0:count])
+        {
+            clamp_and_shift(count, x, y, -5U);
+            scatter(count, places, y);
+        }
+        CHECK_EACH(i, count, y[i] == 8 + (i >= 5));
+        free(block);
+        free(y);
+        free(places);
+    }
+}
+
+// Counts and sizes that the program never computes, since they would divide by zero.
+static void unreached_divisions(int zero, const int *x)
+{
+    int a[64] = {0};
+#pragma acc parallel loop
+    for (int i = 0; i < 64; i++) {
+        if (zero) {
+            for (int j = 0; j < 64 / zero; j++)
+                a[i]++;
+            for (int j = 0; j < 64; j += zero)
+                a[i] += x[j];
+        }
+        a[i]++;
+    }
+#pragma acc parallel loop
+    for (int i = 0; i < 64; i++)
+        if (zero) {
+            int work[64 / zero];
+            work[0] = work[1] = i;
+            a[i] = work[i & 1];
+        }
+#pragma acc kernels
+    for (int i = 0; i < zero; i++)
+        for (int j = 0; j < 64 / zero; j++)
+            a[i * (64 / zero) + j]++;
+#pragma acc parallel
+    if (zero) {
+#pragma acc loop
+        for (int j = 0; j < 64 / zero; j++)
+            a[j]++;
+    }
+#pragma omp target teams distribute parallel for
+    for (int i = 0; i < 64; i++)
+        if (zero)
+            for (int j = 0; j < 64 % zero; j++)
+                a[i]++;
+    CHECK_EACH(i, 64, a[i] == 1);
+}
+
 struct vector {
     int length;
     int data[];
@@ -126,5 +209,7 @@ int main(void)
     turned_off(x, y, 0, NULL);
     backward(x, y, -1, -1);
     beside_present_data(100);
+    short_present_arrays();
+    unreached_divisions(x[0], x);
     flexible_member(1000);
 }

@@ -41,6 +41,29 @@ static void end_before_mapped_data(int *a, int *end)
     CHECK_EACH(i, N, a[i] == 1000 + N - 1 - i && end[i] == N + i);
 }
 
+struct shape {
+    int length;
+};
+
+static void end_with_a_stored_length(int *a, int *end)
+{
+    const struct shape whole = {N}, *shape = &whole;
+#pragma acc data copy(end [0:N])
+#pragma acc parallel loop
+    for (int i = 0; i < shape->length; i++)
+        end[i - shape->length] = -i;
+    CHECK_EACH(i, N, a[i] == -i && end[i] == N + i);
+}
+
+static void between_mapped_sections(int *a, int *b)
+{
+#pragma acc data copy(a [0:10], a [N - 10:10])
+#pragma acc parallel loop
+    for (int i = 0; i < 10; i++)
+        b[i] = a[40 + i]++;
+    CHECK_EACH(i, 10, b[i] == 40 + i && a[40 + i] == 41 + i);
+}
+
 static void true_ends(int *a, int *end)
 {
     int sum = 0;
@@ -97,8 +120,9 @@ static void absent_neighbour_keeps_its_address(int *a, int *b)
 
 int main(void)
 {
-    void (*const tests[])(int *, int *) = {start_after_mapped_data, end_before_mapped_data, true_ends,
-                                           absent_neighbour_keeps_its_address};
+    void (*const tests[])(int *, int *) = {
+        start_after_mapped_data,  end_before_mapped_data,  true_ends,
+        end_with_a_stored_length, between_mapped_sections, absent_neighbour_keeps_its_address};
     for (size_t t = 0; t < sizeof tests / sizeof *tests; t++) {
         int *pool = counting(2 * N);
         tests[t](pool, pool + N);

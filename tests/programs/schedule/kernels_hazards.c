@@ -1,6 +1,7 @@
 // Loops under `kernels` that only look independent or countable, and constants that only look like long double.
 #include <complex.h>
 #include <float.h>
+#include <math.h>
 #include <stddef.h>
 
 enum { N = 30000 };
@@ -116,9 +117,25 @@ static int simd_reads_ahead(double *values)
     return wrong;
 }
 
+static int real_reductions(void)
+{
+    double product = 0, sum = -0.0;
+    for (int i = 0; i < N; i++)
+        data[i] = 1e10;
+#pragma acc kernels
+    for (int i = 0; i < N; i++)
+        product *= data[i];
+    for (int i = 0; i < N; i++)
+        data[i] = -0.0;
+#pragma acc kernels
+    for (int i = 0; i < N; i++)
+        sum += data[i];
+    return product != 0 || sum != 0 || !signbit(sum);
+}
+
 int main(void)
 {
-    if (global_temporaries() || simd_reads_ahead(data))
+    if (real_reductions() || global_temporaries() || simd_reads_ahead(data))
         return 64;
     return wrapping_indices(100) + 2 * derived_from_restrict() + 4 * stride_set_on_device(data) +
            8 * scalar_seen_through_pointer() + 16 * rows_from_a_table(data) + 32 * constants();
