@@ -29,7 +29,8 @@ GENERATORS = {
 def vector_flags(seed: int) -> list[str]:
     """Vector code whatever it costs: in the CPU's own instructions, and in portable ones at each width."""
     portable = [[f"--portable-vectors={size}"] for size in (64, 32, 16)]
-    return ["--force-vectors", "-march=native", *[*portable, [], [], []][seed % 6]]
+    # One seed in six also builds the versions for other CPUs.
+    return ["--force-vectors", *["-march=native"] * (seed % 6 != 5), *[*portable, [], [], []][seed % 6]]
 
 
 def build_both(build: Path, seed: int, text: str, stem: Path, flags: list[str]) -> None:

@@ -278,6 +278,17 @@ static struct form best_variant(const struct planner *p, const struct counted_ro
 
 /* ---- The loop ---- */
 
+/* An index as wide as an address is written in terms of its position, where the analyses see it. */
+static void write_out_index(struct stmt *body)
+{
+    struct stmt *first = body->children.count ? body->children.items[0] : body;
+    if (first->kind != STMT_DECLARATION || !facts_of(first->symbol)->never_wraps || type_size(first->symbol->type) < 8 ||
+        may_change(usage_of(body), first->symbol))
+        return;
+    body->children.items[0] = new_stmt(STMT_EMPTY, first->first);
+    replace_in_stmt(body, use(first->symbol), first->initializer->value);
+}
+
 /* A row counts up by one in a signed type; any other loop becomes one over its positions. */
 static struct counted_row row_of(const struct planner *p, struct stmt *loop, struct independence independence,
                                  struct stmt *block)
@@ -307,6 +318,7 @@ static struct counted_row row_of(const struct planner *p, struct stmt *loop, str
         append(body, r.row.body);
         r.row.body = flattened(body);
     }
+    write_out_index(r.row.body);
     r.row.range.test = OP_LESS;
     r.row.range.first = use(r.row.next);
     return r;

@@ -15,7 +15,7 @@ static struct expr *lane_address(struct strip *s, const struct scattered *access
     struct expr *at = address_start(s, address, 0);
     if (!access->mask)
         return at;
-    struct expr *runs = build_binary(OP_BIT_AND, mask_bits(s, access->mask), word(s->b, 1L << lane));
+    struct expr *runs = build_binary(OP_BIT_AND, mask_bits(s, access->mask), word(s->b, (long)(1UL << lane)));
     return define(s->b, build_external_call("ferry_either", at->type, EXPRS(runs, at, s->memory->nowhere)));
 }
 
