@@ -12,6 +12,8 @@
 /* Iterations that the model expects of a kernel's row. */
 enum { USUAL_ROW = 400 };
 enum { DEEP_NEST = 3, TURNS_IN_DEEP_NEST = 8 };
+/* Planning takes time that grows faster than the depth. */
+enum { DEEPEST_LOOPS = 12, DEEPEST_STATEMENTS = 100 };
 /* Vector code must promise this share of the scalar code's time, or less. */
 static const double gain_of_vectors = 0.92;
 
@@ -112,12 +114,18 @@ struct expectation {
     bool is_in_iteration, is_deep;
 };
 
-static void find_depth(struct stmt *stmt, void *deepest)
+/* How deep loops nest, and how deep all statements do. */
+struct depth {
+    int loops, statements;
+};
+
+static void find_depth(struct stmt *stmt, void *context)
 {
-    int inside = 0;
+    struct depth inside = {0}, *deepest = context;
     each_substatement(stmt, find_depth, &inside);
-    inside += is_plain_loop(stmt);
-    *(int *)deepest = inside > *(int *)deepest ? inside : *(int *)deepest;
+    inside.loops += is_plain_loop(stmt);
+    deepest->loops = inside.loops > deepest->loops ? inside.loops : deepest->loops;
+    deepest->statements = inside.statements >= deepest->statements ? inside.statements + 1 : deepest->statements;
 }
 
 /* The loops of a deep nest inside an iteration are short: they run over a stencil, an element or a filter. */
@@ -126,10 +134,10 @@ static void expect_turns(struct stmt *stmt, void *context)
     struct expectation at = *(struct expectation *)context;
     struct dimension range;
     if (is_plain_loop(stmt) && !stmt->frequency) {
-        int depth = 0;
+        struct depth depth = {0};
         find_depth(stmt, &depth);
         bool is_constant = is_counted_loop(stmt, &range) && dimension_count(&range)->kind == EXPR_INTEGER;
-        at.is_deep |= at.is_in_iteration && depth >= DEEP_NEST && !mark_of(at.p, stmt);
+        at.is_deep |= at.is_in_iteration && depth.loops >= DEEP_NEST && !mark_of(at.p, stmt);
         stmt->frequency = at.is_deep && !is_constant ? TURNS_IN_DEEP_NEST : (float)expected_turns(stmt);
     }
     at.is_in_iteration |= mark_of(at.p, stmt) != NULL;
@@ -158,6 +166,13 @@ static bool plan_nest(struct stmt *loop, void *context)
     }
     if (!is_plain_loop(loop) || holds_statement(loop, STMT_LABEL) || holds_construct(loop, 1U << CONSTRUCT_WORKSHARE))
         return true;
+    struct depth depth = {0};
+    find_depth(loop, &depth);
+    if (depth.loops > DEEPEST_LOOPS || depth.statements > DEEPEST_STATEMENTS) {
+        if (p->options->info)
+            note_at(loop->first, "on a CPU, it is not vectorised: its statements nest too deep");
+        return false;
+    }
     expect_turns(loop, &(struct expectation){.p = p});
     analyse_nest(p, loop);
     struct stmt *versions = new_stmt(STMT_BLOCK, loop->first);
