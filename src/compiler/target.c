@@ -30,7 +30,10 @@ static int native_level(void)
 {
 #ifdef __x86_64__
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2"))
-        return __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw") ? FERRY_CPU_AVX512 : FERRY_CPU_AVX2;
+        return __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
+                       __builtin_cpu_supports("avx512bw")
+                   ? FERRY_CPU_AVX512
+                   : FERRY_CPU_AVX2;
 #endif
     return FERRY_CPU_BASELINE;
 }

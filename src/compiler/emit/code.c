@@ -74,7 +74,8 @@ void unpack_arguments(struct printer *printer, const struct kernel *kernel)
     }
     LIST_EACH(parameter, kernel->parameters) {
         const struct symbol *variable = (*parameter)->symbol;
-        put_line(printer, "$s = $E;", spell_declaration(printer, variable->type, variable_name(printer, variable)), (*parameter)->initializer->value);
+        put_line(printer, "$s = $E;", spell_declaration(printer, variable->type, variable_name(printer, variable)),
+                 (*parameter)->initializer->value);
     }
 }
 

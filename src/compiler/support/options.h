@@ -18,7 +18,7 @@ struct options {
     bool verifies_ir;       /* --verify-ir */
     bool host_is_clang;
     int optimization;          /* the -O level; -Os and -Og are 1, -Ofast is 3 */
-    bool is_native; /* -march=native */
+    bool is_native;            /* -march=native */
     bool exact_math;           /* -Kieee: no vector math library */
     bool forces_vectors;       /* --force-vectors, for tests: whatever the cost model says */
     int portable_vector_bytes; /* --portable-vectors, for tests: GNU C's operators alone, at this size; or 0 */

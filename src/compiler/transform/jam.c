@@ -50,7 +50,7 @@ static bool can_share_loop(const struct jammer *j, struct stmt *loop)
 
 static void jam(struct jammer *j, struct stmt *original, stmt_list copies, struct stmt *block)
 {
-    struct stmt *first = copies.items[0];
+    struct stmt *first = copies.count ? copies.items[0] : original;
     if (original->kind == STMT_BLOCK) {
         for (int i = 0; i < original->children.count; i++)
             jam(j, part_of(original, i), parts_of(copies, i), block);

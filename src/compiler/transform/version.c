@@ -44,7 +44,8 @@ struct expr *assume_unit_stride(struct stmt *body, struct symbol *index, struct 
         poly slope, rest;
         struct search search = {
             poly_split(access_offset(access), use(index), &slope, &rest) ? sole_factor(slope, access) : NULL, false};
-        if (!search.stride || (named_variable(search.stride) && facts_of(search.stride->symbol)->is_extent) || !is_invariant(search.stride, uses) || !is_harmless(new_expression(search.stride)))
+        if (!search.stride || (named_variable(search.stride) && facts_of(search.stride->symbol)->is_extent) ||
+            !is_invariant(search.stride, uses) || !is_harmless(new_expression(search.stride)))
             continue;
         visit_stmt(kernel_body, &(struct visitor){.stmt = find_in_header, .context = &search});
         visit_expr(test, &(struct visitor){.expr = find_stride, .context = &search});

@@ -46,6 +46,11 @@ struct stmt *emit_placeholder(struct builder *b)
     return block;
 }
 
+struct expr *first_of(expr_list list)
+{
+    return list.items[0];
+}
+
 struct expr *new_node(enum expr_kind kind, enum operator op, const struct type *type, expr_list operands)
 {
     const struct token *at = operands.items[0]->first;

@@ -43,6 +43,8 @@ struct expr *as_word(struct builder *b, struct expr *value);
 struct expr *word_binary(struct builder *b, enum operator op, struct expr *left, struct expr *right);
 bool is_word(const struct expr *expr, long value);
 
+/* `list` is not empty. */
+struct expr *first_of(expr_list list);
 /* A node whose operands need no conversions. */
 struct expr *new_node(enum expr_kind kind, enum operator op, const struct type *type, expr_list operands);
 struct expr *cast_to(const struct type *type, struct expr *value);

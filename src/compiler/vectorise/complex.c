@@ -96,6 +96,8 @@ static struct complex_value with_infinities(struct strip *s, struct complex_valu
 static struct complex_value operate(struct strip *s, enum operator op, struct complex_value z, struct complex_value w)
 {
     const struct value *real = combined(s, op, z.real, w.real);
+    if (!z.imaginary && !w.imaginary)
+        return (struct complex_value){real, NULL};
     if (op <= OP_SUBTRACT && z.imaginary && w.imaginary)
         return (struct complex_value){real, combined(s, op, z.imaginary, w.imaginary)};
     if (op <= OP_SUBTRACT)

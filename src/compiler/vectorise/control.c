@@ -123,7 +123,7 @@ static void run_if(struct strip *s, struct stmt *stmt)
     expr_list tests = {0};
     if (!stmt->otherwise) {
         list_conjuncts(stmt->expr, &tests);
-        run_where(s, evaluate(s, tests.items[0]), (expr_list){tests.items + 1, tests.count - 1, 0}, stmt->body,
+        run_where(s, evaluate(s, first_of(tests)), (expr_list){tests.items + 1, tests.count - 1, 0}, stmt->body,
                   stmt->frequency);
         return;
     }
@@ -345,7 +345,7 @@ void run_stmt(struct strip *s, struct stmt *stmt)
         run_if_wanted(s, only(stmt), 0, 0);
     else if (is_plain_loop(stmt))
         run_loop(s, stmt);
-    else if (stmt->kind == STMT_BREAK || stmt->kind == STMT_CONTINUE)
+    else if (s->turn && (stmt->kind == STMT_BREAK || stmt->kind == STMT_CONTINUE))
         run_jump(s, stmt);
     else
         run_in_turn(s, stmt, NULL);

@@ -238,7 +238,7 @@ static void try_variant(const struct planner *p, const struct counted_row *varia
                         const char *detail, struct form *best, struct expr **best_guard)
 {
     struct form form = whole_form(p, variant);
-    if (!(form.cycles < gain_of_variant * best->cycles))
+    if (!(form.cycles < gain_of_width * best->cycles))
         return;
     add_detail(&form, detail);
     *best = form;
@@ -251,7 +251,6 @@ static struct form best_variant(const struct planner *p, const struct counted_ro
     struct form best = whole_form(p, r);
     struct counted_row promoted = *r;
     struct expr *apart = NULL;
-    *guard = NULL;
     if (!best.code || !holds_loop(r->row.body))
         return best;
     promoted.row.body = clone_stmt(r->row.body);
@@ -282,8 +281,8 @@ static struct form best_variant(const struct planner *p, const struct counted_ro
 static void write_out_index(struct stmt *body)
 {
     struct stmt *first = body->children.count ? body->children.items[0] : body;
-    if (first->kind != STMT_DECLARATION || !facts_of(first->symbol)->never_wraps || type_size(first->symbol->type) < 8 ||
-        may_change(usage_of(body), first->symbol))
+    if (first->kind != STMT_DECLARATION || !facts_of(first->symbol)->never_wraps ||
+        type_size(first->symbol->type) < 8 || may_change(usage_of(body), first->symbol))
         return;
     body->children.items[0] = new_stmt(STMT_EMPTY, first->first);
     replace_in_stmt(body, use(first->symbol), first->initializer->value);
@@ -328,7 +327,7 @@ struct form vector_form(const struct planner *p, struct stmt *loop, struct indep
 {
     struct stmt *block = new_stmt(STMT_BLOCK, loop->first);
     struct counted_row r = row_of(p, loop, independence, block), dense = r;
-    struct expr *guard, *dense_guard;
+    struct expr *guard = NULL, *dense_guard = NULL;
     struct form form = best_variant(p, &r, &guard);
     if (!form.code)
         return form;

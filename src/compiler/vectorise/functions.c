@@ -269,8 +269,8 @@ const struct value *call_in_registers(struct strip *s, const struct expr *call, 
     expr_list results = {0};
     int parts = registers_of(s, arguments[0]).count;
     for (int part = 0; part < parts && results.count == part; part++) {
-        struct expr *registers[3] = {0}, *result;
-        for (int i = 0; i < count; i++)
+        struct expr *registers[3] = {registers_of(s, arguments[0]).items[part]}, *result;
+        for (int i = 1; i < count; i++)
             registers[i] = registers_of(s, arguments[i]).items[part];
         if ((result = exact_function(s, call, name, registers)))
             LIST_PUSH(results, result);

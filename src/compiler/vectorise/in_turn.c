@@ -95,8 +95,7 @@ const struct value *run_in_turn(struct strip *s, struct stmt *stmt, struct expr 
     bool has_literal = false, is_uniform = result && !has_side_effects(result);
     visit_stmt(code, &(struct visitor){.expr = find_literal, .context = &has_literal});
     if (has_literal || jumps_from(code, STMT_BREAK) || jumps_from(code, STMT_CONTINUE))
-        refuse(s, stmt ? stmt->first : result->first,
-               "a compound literal or a jump is in code that vectors cannot run");
+        refuse(s, s->b->at, "a compound literal or a jump is in code that vectors cannot run");
     struct turns turns = begin_turns(s);
     LIST(struct variable *) written = {0};
     expr_list arrays = {0};

@@ -365,7 +365,7 @@ expr_list register_transpose(struct builder *b, expr_list rows)
 
 expr_list registers_regrouped(struct builder *b, expr_list registers, long lanes)
 {
-    long now = registers.items[0]->type->length;
+    long now = first_of(registers)->type->length;
     if (now == lanes)
         return registers;
     expr_list regrouped = {0};

@@ -57,9 +57,9 @@ static expr_list folded_reduction(struct strip *s, const struct private_item *it
     bool is_logical = item->op == REDUCE_AND || item->op == REDUCE_OR;
     if (is_logical)
         value = convert_value(s, convert_value(s, value, type_basic(TYPE_BOOL)), value->type);
-    expr_list registers = {0};
-    LIST_EACH(part, registers_regrouped(s->b, registers_of(s, value), each))
-        LIST_PUSH(registers, *part);
+    expr_list registers = registers_regrouped(s->b, registers_of(s, value), each);
+    registers.items = arena_copy(registers.items, sizeof *registers.items * (size_t)registers.count);
+    registers.capacity = registers.count;
     for (int i = (int)(lanes / each); i < registers.count; i++) {
         struct expr **into = &registers.items[i % (lanes / each)], *part = registers.items[i];
         struct expr *bits =

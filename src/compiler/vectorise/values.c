@@ -274,7 +274,7 @@ struct expr *mask_bits(struct strip *s, const struct value *mask)
 static struct expr *bits_of_combined(struct strip *s, const struct value *mask, enum operator op)
 {
     expr_list registers = mask_registers(s, mask, own_bytes(s, mask));
-    struct expr *combined = registers.items[0];
+    struct expr *combined = first_of(registers);
     for (int i = 1; i < registers.count; i++)
         combined = register_binary(s->b, op, combined, registers.items[i]);
     return register_bits(s->b, combined);
