@@ -108,8 +108,8 @@ static void run_where(struct strip *s, const struct value *test, expr_list more_
     else if (scalar->kind != EXPR_INTEGER)
         open_scope(s->b);
     if (more_tests.count)
-        run_where(s, evaluate(s, more_tests.items[0]), (expr_list){more_tests.items + 1, more_tests.count - 1, 0}, body,
-                  probability);
+        run_where(s, evaluate(s, first_of(more_tests)), (expr_list){more_tests.items + 1, more_tests.count - 1, 0},
+                  body, probability);
     else
         run_if_wanted(s, only(body), 0, probability);
     if (!scalar)

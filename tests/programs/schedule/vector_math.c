@@ -24,7 +24,7 @@ static int is_near(long double got, long double exact, long double epsilon)
         for (int i = 0; i < N; i++)                                                               \
             x[i] = i < SPECIAL ? special[i] : (type)(i - 300) / 97;                               \
         for (int start = 0; start < 2; start++) {                                                 \
-            type *out = start ? shifted : y;                                                      \
+            __typeof__(&y[0]) out = start ? shifted : y;                                          \
             _Pragma("acc parallel loop") for (int i = start; i < N; i++) out[i] = function(x[i]); \
         }                                                                                         \
         CHECK_EACH(i, N, is_near(y[i], (type)exact(x[i]), epsilon));                              \
