@@ -133,7 +133,7 @@ static bool unflatten_outermost(struct stmt *stmt, void *context)
 void unflatten_loops(struct body *body)
 {
     struct unflattener u = {.body = body};
-    if (!body->action ||
+    if (!body->action || body->action->region->keeps_outer_loop ||
         !(body->action->region->is_splittable || is_construct(sole_statement(body->tree), CONSTRUCT_LOOP)))
         return;
     find_roles(body);

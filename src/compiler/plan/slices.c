@@ -45,6 +45,7 @@ static void add(struct finder *f, struct slice next)
             same_or_both_null(known->condition, next.condition) && same_or_both_null(known->guard, next.guard) &&
             same_or_both_null(known->reduced, next.reduced))
             return;
+    next.stored = clone_expr(next.stored); /* later passes rewrite the kernel's own */
     LIST_PUSH(*f->out, next);
 }
 

@@ -181,14 +181,27 @@ static bool leads_to(const struct token *pragma, const struct token *directive)
     return pragma == directive;
 }
 
+static bool covers(const struct spread *request, const struct action *action)
+{
+    return request->flags & FERRY_SPREAD_BLOCKS
+               ? action->first <= request->pragma && request->pragma < action->body_last
+               : leads_to(request->pragma, action->first);
+}
+
+void mark_spread_regions(struct module *module)
+{
+    LIST_EACH(request, spread_reader_of(module)->requests)
+        LIST_EACH(action, module->regions)
+            (*action)->region->keeps_outer_loop |= covers(request, *action);
+}
+
 static void serve(struct module *module, const struct spread *request)
 {
     bool is_layout = request->flags & FERRY_SPREAD_BLOCKS, is_served = false;
     const struct token *statement = skip_pragmas(request->pragma, module->options, &is_served);
     LIST_EACH(entry, module->regions) {
         const struct action *action = *entry;
-        bool is_meant = is_layout ? action->first <= request->pragma && request->pragma < action->body_last
-                                  : leads_to(request->pragma, action->first) && is_parallel_loop(action, statement);
+        bool is_meant = covers(request, action) && (is_layout || is_parallel_loop(action, statement));
         if (is_meant && !action->region->spread)
             spread_region(module, action->region, request);
         is_served |= is_meant;
