@@ -71,14 +71,19 @@ def ranks(shop: Workshop) -> None:
 
 
 def require_unaccused(shop: Workshop, *patterns: str) -> None:
-    """Self-checking programs, except those that must stop with an error, or that are not for sim."""
+    """Self-checking programs, except those that must stop with an error, or that are not for sim.
+
+    `// accused: TEXT` gives an error that is due, where a program relies on more than the standards promise.
+    """
     for source in sorted(source for pattern in patterns for source in PROJECT.glob(pattern)):
         devices = [name for name in header_words(source, "devices") or ["sim"] if name.startswith("sim")]
         if devices and not headers(source, "fails"):
             others = [str(source.parent / "support" / name) for name in header_words(source, "with")]
             program = shop.compile(source, CHECK, "-O0", *others, *header_words(source, "flags"))
-            outcome = shop.run(program, FERRY_DEVICES=devices[0], FERRY_CHECK_ACCESSES="1")
-            outcome.require(outcome.status == 0 and ": error: " not in outcome.stderr, f"{source} is accused")
+            outcome = shop.run(program, *header_words(source, "arguments"), FERRY_DEVICES=devices[0], FERRY_CHECK_ACCESSES="1")
+                        errors = re.findall(r": error: (.*)", outcome.stderr)
+            outcome.require(errors == headers(source, "accused"), f"{source} is wrongly accused")
+            outcome.require(outcome.status == 0 or bool(errors), f"{source} fails")
 
 
 def programs(shop: Workshop) -> None:

@@ -119,7 +119,8 @@ static void describe_launch(const struct scheduler *scheduler)
     scheduler->form->iterations = as_hint(kernel, scheduler->form->iterations);
     /* Hints read the host's scalars, which may be stale. */
     if (scheduler->options->checks_mappings) {
-        scheduler->form->iterations = NULL;
+        if (scheduler->form->iterations && !is_argument_value(kernel, scheduler->form->iterations))
+            scheduler->form->iterations = NULL;
     } else if (!scheduler->for_gpu) {
         kernel->work =
             kernel->follows_source ? NULL : as_hint(kernel, estimate_work(kernel->body, usage_of(kernel->body)));

@@ -94,7 +94,7 @@ ferry_status ferry_access_launch(ferry_status (*launch)(ferry_queue *, const fer
         return ferry_fail(FERRY_NO_MEMORY, "out of host memory");
     launch_context *context = memory;
     ferry_repeat repeat = ferry_repeat_begin(dispatch);
-    ferry_search search = repeat.is_known ? FERRY_SEARCH_NONE : ferry_conflicts_begin(dispatch->cpu, &repeat);
+    ferry_search search = repeat.is_known ? FERRY_SEARCH_NONE : ferry_conflicts_begin(dispatch, &repeat);
     *context = (launch_context){.cpu = dispatch->cpu,
                                 .cpu_finish = dispatch->cpu_finish,
                                 .site = *ferry_events_site(),

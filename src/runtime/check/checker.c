@@ -90,6 +90,11 @@ static ferry_status copy(ferry_queue *queue, const ferry_transfer *transfer)
     return FERRY_OK;
 }
 
+void ferry_checker_merged(uintptr_t host, uintptr_t device, size_t bytes)
+{
+    ferry_validity_copy(FERRY_FROM_DEVICE, host, device, bytes);
+}
+
 static ferry_status fill(ferry_queue *queue, void *address, unsigned char value, size_t bytes)
 {
     ferry_validity_copy(FERRY_TO_DEVICE, (uintptr_t)address, 0, bytes);

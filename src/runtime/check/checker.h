@@ -5,6 +5,8 @@
 #include "backends/backend.h"
 #include "base/entry.h"
 
+#include <stdint.h>
+
 struct ferry_block;
 struct ferry_mapping;
 
@@ -25,6 +27,8 @@ void ferry_checker_unmapped(const struct ferry_mapping *mapping);
 /* A global that is always present has come with its module, or has been given its first value on a device. */
 void ferry_checker_declared(const ferry_global *global);
 void ferry_checker_loaded(const struct ferry_mapping *mapping);
+/* The host has been given all that a device changed in this range, without a copy of the whole. */
+void ferry_checker_merged(uintptr_t host, uintptr_t device, size_t bytes);
 /* The calling thread is about to launch, and has translated the call's addresses. */
 void ferry_checker_launching(const ferry_call *call);
 

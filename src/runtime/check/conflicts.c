@@ -119,10 +119,12 @@ static ferry_search share_of(allowance *own)
     return number < SAMPLED_LAUNCHES || number % SAMPLED_LAUNCHES == 0 ? FERRY_SEARCH_FIRST_GANG : FERRY_SEARCH_NONE;
 }
 
-ferry_search ferry_conflicts_begin(ferry_cpu_code *kernel, ferry_repeat *launch)
+ferry_search ferry_conflicts_begin(const ferry_dispatch *dispatch, ferry_repeat *launch)
 {
-    bool is_free = pthread_mutex_trylock(&searcher) == 0;
-    ferry_search search = is_free ? share_of(allowance_of(kernel)) : FERRY_SEARCH_NONE;
+    /* One thread cannot run gangs that wait for each other, and the search does not see the order that waiting makes.
+     */
+    bool is_free = !dispatch->spins && pthread_mutex_trylock(&searcher) == 0;
+    ferry_search search = is_free ? share_of(allowance_of(dispatch->cpu)) : FERRY_SEARCH_NONE;
     if (search == FERRY_SEARCH_NONE) {
         launch->is_inconclusive = true;
         if (is_free)

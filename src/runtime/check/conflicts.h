@@ -10,7 +10,7 @@ typedef enum ferry_search { FERRY_SEARCH_NONE, FERRY_SEARCH_FIRST_GANG, FERRY_SE
 
 /* What to search of this launch; unless that is nothing, end the search afterwards. The launch is inconclusive if it
  * is not searched, and if only its values keep it from a conflict. */
-ferry_search ferry_conflicts_begin(ferry_cpu_code *kernel, ferry_repeat *launch);
+ferry_search ferry_conflicts_begin(const ferry_dispatch *dispatch, ferry_repeat *launch);
 void ferry_conflicts_end(void);
 
 /* Only the searching thread calls these. Its gangs are the iterations of the outermost loop. */

@@ -99,11 +99,10 @@ static ferry_status read_back(ferry_stream *stream, const ferry_record *record, 
     return ferry_stream_wait(stream);
 }
 
-/* The host's bytes would not do: those around the array may change while they are copied. The checker follows whole
- * copies, and would take the bytes that are left out for lost results. */
+/* The host's bytes would not do: those around the array may change while they are copied.  */
 ferry_status ferry_tentative_watch(ferry_stream *stream, ferry_record *record, const ferry_mapping *mapping)
 {
-    if (!ferry_record_has(record, FERRY_MAP_TENTATIVE) || !ferry_record_has(record, FERRY_MAP_FROM) || ferry_checking)
+    if (!ferry_record_has(record, FERRY_MAP_TENTATIVE) || !ferry_record_has(record, FERRY_MAP_FROM))
         return FERRY_OK;
     record->first_contents = ferry_new(record->end - record->begin);
     return read_back(stream, record, mapping, record->first_contents);
@@ -124,6 +123,8 @@ ferry_status ferry_tentative_copy_changes(ferry_stream *stream, const ferry_reco
             if (before[at] != now[at])
                 host[at] = now[at];
     }
+    if (ferry_checking)
+        ferry_checker_merged(record->begin, record->begin + mapping->bias, bytes);
     free(now);
     return status;
 }

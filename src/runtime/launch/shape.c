@@ -106,6 +106,7 @@ ferry_dispatch ferry_shape_cpu(const ferry_kernel *kernel, const ferry_call *cal
     dispatch.cpu = ferry_best_version(kernel);
     dispatch.cpu_finish = kernel->cpu_finish;
     dispatch.threads = (int)least(team, gangs);
+    dispatch.spins = flags & FERRY_KERNEL_WAITS;
     dispatch.deal_gangs = (flags & FERRY_KERNEL_UNEVEN) && gangs > team;
     return dispatch;
 }

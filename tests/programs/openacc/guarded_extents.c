@@ -89,16 +89,17 @@ static void backward(const int *x, int *y, int stride, unsigned minus_one)
 // What the extents take in of a neighbour is neither copied over it, nor taken for part of the array.
 static void beside_present_data(int count)
 {
-    int *block = counting(3 * count), *middle = block + count;
+    int *block = counting(3 * count), *middle = block + count, *marks = counting(count);
 #pragma acc enter data copyin(block [0:count])
     block[count - 1] = block[2 * count] = -5;
 #pragma acc parallel loop
     for (int i = 0; i < count; i++)
-        if (middle[i] == count + 1)
+        if (marks[i] == 1)
             middle[i - 1] = middle[i + 1];
     CHECK(middle[0] == count + 2 && block[count - 1] == -5 && block[2 * count] == -5);
 #pragma acc exit data delete (block [0:count])
     free(block);
+    free(marks);
 }
 
 static void clamp_and_shift(int count, const int *x, int *y, unsigned offset)

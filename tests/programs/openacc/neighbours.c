@@ -55,6 +55,7 @@ static void end_with_a_stored_length(int *a, int *end)
     CHECK_EACH(i, N, a[i] == -i && end[i] == N + i);
 }
 
+// accused: the device reads a[40], outside the mapped section
 static void between_mapped_sections(int *a, int *b)
 {
 #pragma acc data copy(a [0:10], a [N - 10:10])

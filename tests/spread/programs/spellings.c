@@ -1,4 +1,5 @@
 // Loops that reach their data through helpers, or write planes. The argument picks one.
+// arguments: 1
 #include "../../programs/support/check.h"
 
 enum { CELLS = 2000, PLANES = 9 };
