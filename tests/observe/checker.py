@@ -80,8 +80,10 @@ def require_unaccused(shop: Workshop, *patterns: str) -> None:
         if devices and not headers(source, "fails"):
             others = [str(source.parent / "support" / name) for name in header_words(source, "with")]
             program = shop.compile(source, CHECK, "-O0", *others, *header_words(source, "flags"))
-            outcome = shop.run(program, *header_words(source, "arguments"), FERRY_DEVICES=devices[0], FERRY_CHECK_ACCESSES="1")
-                        errors = re.findall(r": error: (.*)", outcome.stderr)
+            outcome = shop.run(
+                program, *header_words(source, "arguments"), FERRY_DEVICES=devices[0], FERRY_CHECK_ACCESSES="1"
+            )
+            errors = re.findall(r": error: (.*)", outcome.stderr)
             outcome.require(errors == headers(source, "accused"), f"{source} is wrongly accused")
             outcome.require(outcome.status == 0 or bool(errors), f"{source} fails")
 
