@@ -86,7 +86,8 @@ static void print_home(struct printer *printer, const struct home *home)
     struct symbol *variable = home->variable;
     const char *aligned = home->alignment ? arena_format(" __attribute__((aligned(%ld)))", home->alignment) : "";
     if (home->space == SPACE_PRIVATE) {
-        put_line(printer, "$s$s;", spell_declaration(printer, variable->type, variable_name(printer, variable)), aligned);
+        put_line(printer, "$s$s;", spell_declaration(printer, variable->type, variable_name(printer, variable)),
+                 aligned);
     } else if (home->space == SPACE_SHARED) { /* the typedef keeps the address space off what a pointer points to */
         put_line(printer, "typedef $s;",
                  spell_declaration(printer, variable->type, arena_format("ferry_type%d", variable->id)));

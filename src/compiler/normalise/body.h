@@ -12,7 +12,7 @@ struct body {
     struct stmt *tree;
     const struct options *options;
     const struct action *action; /* of a region; else null */
-    struct kernel *kernel; /* once that region is planned */
+    struct kernel *kernel;       /* once that region is planned */
     usage *host_uses;            /* of that region's function; filled on need */
     symbol_map roles;
 };
