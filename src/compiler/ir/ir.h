@@ -275,7 +275,7 @@ struct region {
     bool is_serial;         /* one gang of one thread */
     bool has_teams;         /* several gangs may run it redundantly */
     bool is_splittable;     /* each loop nest becomes a kernel, and the code between them runs once */
-    bool keeps_outer_loop;  /* the program deals its iterations to devices */
+    bool keeps_outer_loop;  /* the program says how many of its iterations a device gets */
     bool shape_needs_place; /* `gangs` or `threads` may mention INTRINSIC_DEVICE_KIND */
     symbol_list locals;     /* declared by the host, for the plan and its kernels */
     struct stmt *plan;      /* host code with CONSTRUCT_LAUNCH nodes */

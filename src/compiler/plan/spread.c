@@ -192,7 +192,8 @@ void mark_spread_regions(struct module *module)
 {
     LIST_EACH(request, spread_reader_of(module)->requests)
         LIST_EACH(action, module->regions)
-            (*action)->region->keeps_outer_loop |= covers(request, *action);
+            (*action)->region->keeps_outer_loop |=
+                (request->flags & (FERRY_SPREAD_CHUNK | FERRY_SPREAD_BLOCKS)) && covers(request, *action);
 }
 
 static void serve(struct module *module, const struct spread *request)
