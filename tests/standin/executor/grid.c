@@ -108,17 +108,19 @@ struct standin_counts run_grid(const struct standin_launch *shape, const void *a
 {
     launch = (struct launch){.shape = *shape, .kernel = shape->kernel};
     memcpy(launch.kernel->argument, argument, launch.kernel->facts.argument_bytes);
-    struct block *resident = NULL, *block = NULL, *next = NULL;
+    struct block *resident = NULL, *block = NULL;
     for (size_t started = 0, ended = 0; ended < volume(shape->grid);) {
         if (started < volume(shape->grid) && started - ended < shape->resident_blocks) {
             block = start_block(started++);
-            DL_APPEND(resident, block);
+            LL_APPEND(resident, block);
         }
-        DL_FOREACH_SAFE(resident, block, next)
-        {
-            if (!run_block(block))
+        for (struct block **link = &resident; *link;) {
+            block = *link;
+            if (!run_block(block)) {
+                link = &block->next;
                 continue;
-            DL_DELETE(resident, block);
+            }
+            *link = block->next;
             LL_PREPEND(spare_blocks, block);
             ended++;
         }

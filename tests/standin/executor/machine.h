@@ -57,7 +57,7 @@ struct block {
     struct warp warps[STANDIN_MAX_THREADS / WARP];
     struct barrier barriers[BARRIERS];
     char *shared;
-    struct block *prev, *next;
+    struct block *next;
 };
 
 extern struct launch {
