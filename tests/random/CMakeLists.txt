@@ -17,29 +17,17 @@ foreach(seed RANGE 1 4)
   endforeach()
 endforeach()
 
-foreach(seed RANGE 1 6)
-  add_test(NAME random/lanes/${seed}
-           COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/run.py ${PROJECT_BINARY_DIR} --seed ${seed} --lanes)
-  set_tests_properties(random/lanes/${seed} PROPERTIES LABELS host TIMEOUT 300)
-endforeach()
+# One test for each seed of a generator. The remaining arguments are for run.py.
+function(add_generator_tests generator seeds label)
+  foreach(seed RANGE 1 ${seeds})
+    add_test(NAME random/${generator}/${seed}
+             COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/run.py ${PROJECT_BINARY_DIR}
+                     --seed ${seed} --${generator} ${ARGN})
+    set_tests_properties(random/${generator}/${seed} PROPERTIES LABELS ${label} TIMEOUT 300)
+  endforeach()
+endfunction()
 
-foreach(seed RANGE 1 3)
-  add_test(NAME random/hazards/${seed}
-           COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/run.py ${PROJECT_BINARY_DIR}
-                   --seed ${seed} --hazards --build --run host sim)
-  set_tests_properties(random/hazards/${seed} PROPERTIES LABELS sim TIMEOUT 300)
-endforeach()
-
-foreach(seed RANGE 1 4)
-  add_test(NAME random/mappings/${seed}
-           COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/run.py ${PROJECT_BINARY_DIR}
-                   --seed ${seed} --mappings --build --run sim,sim)
-  set_tests_properties(random/mappings/${seed} PROPERTIES LABELS sim TIMEOUT 300)
-endforeach()
-
-foreach(seed RANGE 1 3)
-  add_test(NAME random/spellings/${seed}
-           COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/run.py ${PROJECT_BINARY_DIR}
-                   --seed ${seed} --spellings --build --run host sim)
-  set_tests_properties(random/spellings/${seed} PROPERTIES LABELS sim TIMEOUT 300)
-endforeach()
+add_generator_tests(lanes 6 host)
+add_generator_tests(hazards 3 sim --build --run host sim)
+add_generator_tests(mappings 4 sim --build --run sim,sim)
+add_generator_tests(spellings 3 sim --build --run host sim)
