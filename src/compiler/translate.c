@@ -66,7 +66,6 @@ static const struct pass {
 
     {"stored", .run = list_stored_pointers},        /* those that sim can trap */
     {"loops", .run = settle_loops},                 /* scalars, reductions and proofs */
-    {"spread-marks", .run = mark_spread_regions},   /* loops whose iterations the program counts */
     {"unflatten", .on_body = unflatten_loops},      /* loops that divide their index */
     {"extents", .run = infer_extents},              /* of pointers without a clause */
     {"fusion", .run = fuse_loops},                  /* of neighbouring loops */

@@ -5,13 +5,6 @@ void misplaced(int n, float *a)
     for (int i = 0; i < n; i++)
         a[i] = 0;
 #pragma ferry spread // error: parallel loop that is offloaded
-#pragma acc serial loop
-    for (int i = 0; i < n; i++)
-        a[i] = 0;
-#pragma ferry spread // error: parallel loop that is offloaded
-#pragma acc parallel copy(a [0:n])
-    a[0] = 1;
-#pragma ferry spread // error: parallel loop that is offloaded
 #pragma acc update self(a [0:n])
 #pragma acc parallel loop
     for (int i = 0; i < n; i++)

@@ -62,6 +62,22 @@ struct expr *defining_value(const struct definitions *definitions, struct expr *
     return found && found->is_repeatable ? found->value : expr;
 }
 
+static bool write_out(struct expr *expr, void *definitions)
+{
+    const struct expr *value = defining_value(definitions, expr);
+    if (value == expr)
+        return true;
+    overwrite(expr, written_out(definitions, value));
+    return false;
+}
+
+struct expr *written_out(const struct definitions *definitions, const struct expr *expr)
+{
+    struct expr *copy = clone_expr(expr);
+    visit_expr(copy, &(struct visitor){.expr = write_out, .context = (void *)definitions});
+    return copy;
+}
+
 static bool is_steady_form(poly p, usage uses)
 {
     LIST_EACH(term, p->terms)
@@ -471,10 +487,10 @@ static bool form_lasts(const struct finder *f, const struct definition *definiti
 
 static bool expr_lasts(const struct finder *f, const struct definition *definition, struct expr *expr)
 {
-    if (expr->kind != EXPR_CAST && expr->kind != EXPR_UNARY && expr->kind != EXPR_BINARY)
+    if (expr->kind != EXPR_CAST && expr->kind != EXPR_UNARY && expr->kind != EXPR_BINARY && expr->kind != EXPR_CHOICE)
         return lasts(f, definition, expr);
     LIST_EACH(operand, expr->operands)
-        if (!expr_lasts(f, definition, *operand))
+        if (*operand && !expr_lasts(f, definition, *operand))
             return false;
     return true;
 }

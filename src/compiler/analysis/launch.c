@@ -117,6 +117,18 @@ bool known_at_launch(struct launch *launch, struct expr *value)
     return !check.fails;
 }
 
+bool is_argument_value(const struct kernel *kernel, struct expr *value)
+{
+    usage needed = {0};
+    usage_add_expr(&needed, value);
+    LIST_EACH(used, needed) {
+        const struct capture *capture = find_capture(kernel->captures, used->symbol);
+        if (!capture || capture->kind != CAPTURE_VALUE || capture->prefers_device)
+            return false;
+    }
+    return is_invariant(value, usage_of(kernel->body));
+}
+
 bool may_overwrite(struct launch *launch, struct expr *value, struct stmt *except, const struct options *options)
 {
     access_list loads = accesses_of(new_expression(value));

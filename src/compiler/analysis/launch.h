@@ -11,6 +11,8 @@ struct launch *launch_of(capture_list captures, struct stmt *body);
 /* Whether the host can compute `value`, reading the device's copies where there are any, and the body leaves it alone.
  * The body may still change a load in it through another pointer; see may_overwrite. */
 bool known_at_launch(struct launch *launch, struct expr *value);
+/* Whether it is known with no copy from the device: it is made only of the kernel's scalar arguments. */
+bool is_argument_value(const struct kernel *kernel, struct expr *value);
 /* Whether the body, outside the part `except`, may write what `value` loads. */
 bool may_overwrite(struct launch *launch, struct expr *value, struct stmt *except, const struct options *options);
 /* A test that computing `value` neither divides by zero nor follows a null pointer. Null if there is no such risk. */

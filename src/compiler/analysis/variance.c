@@ -321,30 +321,3 @@ struct variance *taint_of(struct stmt *body, bool (*is_source)(struct expr *expr
 {
     return propagated(NEW(struct variance, .is_source = is_source, .context = context), body);
 }
-
-struct steadiness {
-    usage uses;
-    bool fails;
-};
-
-static bool find_unsteady(struct expr *expr, void *context)
-{
-    struct steadiness *s = context;
-    struct use used = expr->kind == EXPR_NAME ? usage_find(s->uses, expr->symbol) : (struct use){0};
-    s->fails |= used.is_declared || used.is_written || (used.escapes && type_is_scalar(expr->type)) ||
-                (expr->type->qualifiers & (QUALIFIER_VOLATILE | QUALIFIER_ATOMIC)) || expr->kind == EXPR_COMPOUND;
-    /* Where an array lies does not depend on what it holds. */
-    bool is_address = (expr->kind == EXPR_ADDRESS || is_decay(expr)) && expr->operands.items[0]->kind == EXPR_NAME;
-    if (is_address)
-        s->fails |= usage_find(s->uses, expr->operands.items[0]->symbol).is_declared;
-    const struct symbol *array = is_memory_place(expr) && type_is_scalar(expr->type) ? root_variable(expr) : NULL;
-    s->fails |= array && usage_find(s->uses, array).is_written;
-    return !s->fails && !is_address;
-}
-
-bool is_steady(struct expr *expr, usage uses)
-{
-    struct steadiness s = {uses, has_side_effects(expr)};
-    visit_expr(expr, &(struct visitor){.expr = find_unsteady, .context = &s});
-    return !s.fails;
-}

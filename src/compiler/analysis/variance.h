@@ -16,8 +16,4 @@ struct variance *taint_of(struct stmt *body, bool (*is_source)(struct expr *expr
 bool varies_with(const struct variance *variance, struct expr *expr);
 bool variable_varies(const struct variance *variance, const struct symbol *variable);
 
-/* Loop invariance: whether the code that `uses` describes neither declares nor assigns anything in `expr`. Unlike
- * is_invariant it allows loads, so the caller must rule out writes through pointers. */
-bool is_steady(struct expr *expr, usage uses);
-
 #endif

@@ -173,23 +173,11 @@ static bool tells_identity(struct stmt *stmt, const struct marker *marker)
     return search.found;
 }
 
-/* Whether the source may have given neighbouring iterations to one thread, which runs them in order. */
-static bool may_promise_order(struct stmt *stmt, const struct marker *marker)
-{
-    const struct construct *loop = source_of(stmt, marker);
-    const struct expr *teams = marker->kernel && marker->kernel->region ? marker->kernel->region->gangs[0] : NULL;
-    long count = 1;
-    bool may_have_one_team = teams && (!constant_integer(teams, &count) || count == 1);
-    if (loop->has_thread_order && (loop->chunk || (loop->is_static && loop->value)))
-        return true;
-    return loop->gang_chunk || (may_have_one_team && (loop->has_thread_order || loop->levels == LEVEL_GANG));
-}
-
 /* Iterations that know their thread or gang may use data of its own, and then follow each other there. */
 static bool has_rival_iterations(struct stmt *stmt, const struct marker *marker)
 {
     return is_construct(stmt, CONSTRUCT_LOOP) && !stmt->construct->is_lockstep && !tells_identity(stmt->body, marker) &&
-           !may_promise_order(stmt, marker);
+           !source_of(stmt, marker)->has_known_schedule;
 }
 
 static void mark(struct stmt *stmt, void *context)

@@ -11,10 +11,10 @@
  * get that many threads of the host's OpenMP runtime. */
 #include "cpu/teams.h"
 
+#include "analysis/waits.h"
 #include "c/diagnostic.h"
 #include "cpu/block/blocks.h"
 #include "ir/library.h"
-#include "schedule/waits.h"
 
 #include <string.h>
 

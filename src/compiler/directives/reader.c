@@ -199,6 +199,8 @@ struct module *read_module(const struct source *source, const struct options *op
         return module;
     LIST_EACH(function, reader->functions)
         lower_host_function(reader, *function);
+    if (error_count() == errors)
+        attach_spread_requests(module);
     if (module->actions.count)
         qsort(module->actions.items, (size_t)module->actions.count, sizeof(struct action *), by_position);
     return module;

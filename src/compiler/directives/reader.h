@@ -3,6 +3,7 @@
 #define FERRY_READER_H
 
 #include "directives/directive.h"
+#include "directives/spread.h"
 #include "ir/usage.h"
 
 /* An OpenMP context selector. */
@@ -58,6 +59,7 @@ struct reader {
     bool orders_atomics;
     int open_choices;                  /* metadirectives around this point that choose at run time */
     LIST(struct function *) functions; /* that hold directives */
+    struct spread_reader spread;
     LIST(struct named_reduction) reductions;
     LIST(struct mapper) mappers;
     LIST(struct variant) variants;

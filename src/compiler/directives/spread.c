@@ -1,7 +1,8 @@
-/* spread.c: `#pragma ferry spread`. The loop that it stands before is found later, by position. */
-#include "plan/spread.h"
-#include "c/diagnostic.h"
+/* spread.c: `#pragma ferry spread`. It is matched to its region by position, once the regions are made. */
 #include "directives/spread.h"
+
+#include "c/diagnostic.h"
+#include "directives/reader.h"
 #include "ir/tree.h"
 
 bool is_spread_directive(const struct token *pragma, const struct options *options)
@@ -36,9 +37,9 @@ static struct expr *read_chunk(struct parser *parser)
 }
 
 /* spread: "spread" {[","] ("nohost" | "chunk" "(" expression ")")} */
-static struct spread read_clauses(struct parser *parser, const struct token *pragma)
+static struct spread_request read_clauses(struct parser *parser, const struct token *pragma)
 {
-    struct spread request = {.pragma = pragma};
+    struct spread_request request = {.pragma = pragma};
     if (!parser_accept(parser, "spread"))
         reject_word(parser, "Ferry directive", (const char *const[]){"spread", NULL});
     while (parser_peek(parser)->kind != TOKEN_PRAGMA_END) {
@@ -68,11 +69,62 @@ struct stmt *read_spread_directive(struct module *module, struct parser *parser,
         nothing->last = parser_peek(parser) - 1;
         return place == PRAGMA_AT_FILE_SCOPE ? NULL : nothing;
     }
-    struct spread request = read_clauses(parser, pragma);
+    struct spread_request request = read_clauses(parser, pragma);
     if (place == PRAGMA_AT_FILE_SCOPE || parser_peek(parser)->kind != TOKEN_PRAGMA) {
         error_at(pragma + 2, "'spread' must be followed by an OpenACC or OpenMP parallel loop that is offloaded");
         return place == PRAGMA_AT_FILE_SCOPE ? NULL : new_stmt(STMT_EMPTY, pragma);
     }
-    LIST_PUSH(spread_reader_of(module)->requests, request);
+    LIST_PUSH(module->reader->spread.requests, request);
     return parse_statement(parser);
+}
+
+static const struct token *after_pragma(const struct token *pragma)
+{
+    while (pragma->kind != TOKEN_PRAGMA_END)
+        pragma++;
+    return pragma + 1;
+}
+
+/* The first token after the pragmas that start here. Sets `is_ignored` if one is of a standard that is turned off. */
+static const struct token *skip_pragmas(const struct token *token, const struct options *options, bool *is_ignored)
+{
+    for (; token->kind == TOKEN_PRAGMA; token = after_pragma(token))
+        *is_ignored |=
+            (token_is(token + 1, "acc") && !options->openacc) || (token_is(token + 1, "omp") && !options->openmp);
+    return token;
+}
+
+/* Only another dialect's line for the same loop may come between. */
+static bool leads_to(const struct token *pragma, const struct token *directive)
+{
+    for (pragma = after_pragma(pragma); pragma->kind == TOKEN_PRAGMA && pragma != directive;
+         pragma = after_pragma(pragma))
+        if (pragma[1].name == directive[1].name)
+            return false;
+    return pragma == directive;
+}
+
+static bool covers(const struct spread_request *request, const struct action *action)
+{
+    return request->flags & FERRY_SPREAD_BLOCKS
+               ? action->first <= request->pragma && request->pragma < action->body_last
+               : leads_to(request->pragma, action->first);
+}
+
+void attach_spread_requests(struct module *module)
+{
+    LIST_EACH(request, module->reader->spread.requests) {
+        bool is_served = false;
+        request->statement = skip_pragmas(request->pragma, module->options, &is_served);
+        LIST_EACH(action, module->regions)
+            if (covers(request, *action)) {
+                LIST_PUSH((*action)->region->spread_requests, *request);
+                is_served = true;
+            }
+        if (!is_served)
+            error_at(request->pragma + 2,
+                     request->flags & FERRY_SPREAD_BLOCKS
+                         ? "'layout' is not implemented on a loop outside a compute region"
+                         : "'spread' must be followed by an OpenACC or OpenMP parallel loop that is offloaded");
+    }
 }

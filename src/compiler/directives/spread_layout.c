@@ -2,8 +2,8 @@
  * blocks. Data follows the iterations and halos move when they are read, so the other directives only name devices. */
 #include "c/build.h"
 #include "c/diagnostic.h"
+#include "directives/reader.h"
 #include "directives/spread.h"
-#include "plan/spread.h"
 
 static const struct token *expect_name(struct parser *parser, const char *what)
 {
@@ -55,7 +55,7 @@ static void read_device_set(struct module *module, struct parser *parser)
     struct device_set devices = parser_accept(parser, "=") ? read_subset(parser) : (struct device_set){0, size};
     if (size && size != devices.count)
         error_at(name, "'%s' has %ld devices, but is given %ld", name->name->text, size, devices.count);
-    LIST_PUSH(spread_reader_of(module)->sets, (struct named_devices){name->name, devices});
+    LIST_PUSH(module->reader->spread.sets, (struct named_devices){name->name, devices});
 }
 
 void read_devices_directive(struct module *module, struct parser *parser)
@@ -103,7 +103,7 @@ static const struct device_set *read_on_device(struct module *module, struct par
 {
     if (!enter_clause(parser, pragma, "on_device"))
         return NULL;
-    const struct spread_reader *reader = spread_reader_of(module);
+    const struct spread_reader *reader = &module->reader->spread;
     const struct token *name = expect_name(parser, "a set of devices");
     const struct device_set *devices = find_devices(reader->sets.items, reader->sets.count, name);
     if (!devices)
@@ -149,7 +149,7 @@ static void read_declare(struct module *module, struct parser *parser, const str
         error_at(shadow, "'shadow' needs a 'layout', and one width for each of its axes");
     for (const struct token *token = pragma; axes && token->kind != TOKEN_PRAGMA_END; token++)
         if (token->kind == TOKEN_WORD && (token_is(token - 1, "(") || token_is(token - 1, ",")))
-            LIST_PUSH(spread_reader_of(module)->arrays,
+            LIST_PUSH(module->reader->spread.arrays,
                       (struct named_devices){token->name, devices ? *devices : (struct device_set){0}});
 }
 
@@ -158,14 +158,14 @@ static void read_loop(struct module *module, struct parser *parser, const struct
 {
     if (!enter_clause(parser, pragma, "layout"))
         return;
-    struct spread_reader *reader = spread_reader_of(module);
+    struct spread_reader *reader = &module->reader->spread;
     const struct token *array = expect_variable(parser);
     const struct device_set *own = find_devices(reader->arrays.items, reader->arrays.count, array);
     if (!own)
         parser_fail(parser, array, "no 'declare' gives '%s' a layout", array->name->text);
-    LIST_PUSH(reader->requests, (struct spread){.pragma = pragma,
-                                                .flags = FERRY_SPREAD_NO_HOST | FERRY_SPREAD_BLOCKS,
-                                                .devices = devices ? *devices : *own});
+    LIST_PUSH(reader->requests, (struct spread_request){.pragma = pragma,
+                                                        .flags = FERRY_SPREAD_NO_HOST | FERRY_SPREAD_BLOCKS,
+                                                        .devices = devices ? *devices : *own});
 }
 
 void read_device_clauses(struct module *module, struct parser *parser, const struct token *pragma)

@@ -68,9 +68,9 @@ void print_spread_launch(struct printer *printer, const struct kernel *kernel, c
     const struct region *fetching = printer->region;
     printer->region = NULL;
     put_line(printer, "ferry_spread ferry_loop = {$N, $E, $d, $d, $d, $d, $d, ferry_footprints, 0, &ferry_history};",
-             spread->to, spread->chunk ? as_long(spread->chunk) : build_long(0, kernel->token), (long)spread->flags,
-             spread->devices.first, spread->devices.count, (long)slots[capture_number(kernel, spread->from)],
-             (long)slots[capture_number(kernel, spread->to)]);
+             spread->to, spread->request.chunk ? as_long(spread->request.chunk) : build_long(0, kernel->token),
+             (long)spread->request.flags, spread->request.devices.first, spread->request.devices.count,
+             (long)slots[capture_number(kernel, spread->from)], (long)slots[capture_number(kernel, spread->to)]);
     printer->region = fetching;
     put_open(printer, "if ($s.state && $N > 0)", printer->construct, spread->to);
     LIST_EACH(slice, spread->slices)

@@ -13,11 +13,11 @@
  *
  * Code without barriers stays as it is, in guarded pieces; a jump out of a piece sets @skip. A loop turns as long as
  * any thread is still in it. Needs: the variables have their homes, so that no declaration has a scope. */
+#include "analysis/waits.h"
 #include "gpu/gpu.h"
 #include "ir/private.h"
 #include "ir/tree.h"
 #include "schedule/homes.h"
-#include "schedule/waits.h"
 
 enum { IDLE = -1 };
 

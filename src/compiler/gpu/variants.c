@@ -7,6 +7,7 @@
 #include "gpu/variants.h"
 
 #include "analysis/access.h"
+#include "analysis/launch.h"
 #include "gpu/gpu.h"
 #include "ir/loop.h"
 #include "ir/tree.h"

@@ -129,6 +129,7 @@ struct construct {
     bool is_dynamic, is_ordered;
     bool has_lane_groups;           /* on a GPU, a group of threads runs each iteration */
     bool has_thread_order;          /* the iterations that one thread gets may depend on each other */
+    bool has_known_schedule;        /* and the program can tell which those are */
     bool is_static, is_gang_static; /* the source fixes which thread, or which gang, gets an iteration */
 };
 
@@ -267,6 +268,20 @@ typedef struct data_list {
     int count, capacity;
 } data_list;
 
+/* Some of the accelerators; a count of 0 means all. */
+struct device_set {
+    long first, count;
+};
+
+/* A directive that asks for devices to share a region's loop. */
+struct spread_request {
+    const struct token *pragma;
+    const struct token *statement; /* the first token after it and the pragmas that follow it */
+    unsigned flags;                /* FERRY_SPREAD_* */
+    struct expr *chunk;
+    struct device_set devices;
+};
+
 struct region {
     struct stmt *body;
     private_list privates;
@@ -275,11 +290,11 @@ struct region {
     bool is_serial;         /* one gang of one thread */
     bool has_teams;         /* several gangs may run it redundantly */
     bool is_splittable;     /* each loop nest becomes a kernel, and the code between them runs once */
-    bool keeps_outer_loop;  /* the program says how many of its iterations a device gets */
     bool shape_needs_place; /* `gangs` or `threads` may mention INTRINSIC_DEVICE_KIND */
     symbol_list locals;     /* declared by the host, for the plan and its kernels */
     struct stmt *plan;      /* host code with CONSTRUCT_LAUNCH nodes */
-    struct spread *spread;  /* set if devices share its one loop */
+    LIST(struct spread_request) spread_requests;
+    struct spread *spread; /* set if devices share its one loop */
 };
 
 enum action_kind {
@@ -362,7 +377,6 @@ struct module {
     /* Gives the body of a function as device code. */
     struct stmt *(*lower_function)(struct module *module, struct function *function);
     struct reader *reader;
-    struct spread_reader *spread_reader;
 };
 
 struct symbol_facts *facts_of(struct symbol *symbol);

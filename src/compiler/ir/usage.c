@@ -152,24 +152,46 @@ bool may_change(usage uses, const struct symbol *symbol)
     return found.is_written || found.escapes;
 }
 
+struct steadiness {
+    usage uses;
+    bool fails;
+};
+
+static bool find_unsteady(struct expr *expr, void *context)
+{
+    struct steadiness *s = context;
+    struct use used = expr->kind == EXPR_NAME ? usage_find(s->uses, expr->symbol) : (struct use){0};
+    s->fails |= used.is_declared || used.is_written || (used.escapes && type_is_scalar(expr->type)) ||
+                (expr->type->qualifiers & (QUALIFIER_VOLATILE | QUALIFIER_ATOMIC)) || expr->kind == EXPR_COMPOUND;
+    /* Where an array lies does not depend on what it holds. */
+    bool is_address = (expr->kind == EXPR_ADDRESS || is_decay(expr)) && expr->operands.items[0]->kind == EXPR_NAME;
+    if (is_address)
+        s->fails |= usage_find(s->uses, expr->operands.items[0]->symbol).is_declared;
+    const struct symbol *array = is_memory_place(expr) && type_is_scalar(expr->type) ? root_variable(expr) : NULL;
+    s->fails |= array && usage_find(s->uses, array).is_written;
+    return !s->fails && !is_address;
+}
+
+bool is_steady(struct expr *expr, usage uses)
+{
+    struct steadiness s = {uses, has_side_effects(expr)};
+    visit_expr(expr, &(struct visitor){.expr = find_unsteady, .context = &s});
+    return !s.fails;
+}
+
+static bool is_scalar_arithmetic(struct expr *expr)
+{
+    if (expr->kind == EXPR_NAME)
+        return type_is_scalar(expr->type) && !facts_of(expr->symbol)->spelling;
+    if (expr->kind != EXPR_CAST && expr->kind != EXPR_UNARY && expr->kind != EXPR_BINARY && expr->kind != EXPR_CHOICE)
+        return expr->kind == EXPR_INTEGER || expr->kind == EXPR_REAL;
+    LIST_EACH(operand, expr->operands)
+        if (*operand && !is_scalar_arithmetic(*operand))
+            return false;
+    return true;
+}
+
 bool is_invariant(struct expr *expr, usage uses)
 {
-    switch (expr->kind) {
-    case EXPR_INTEGER:
-    case EXPR_REAL:
-        return true;
-    case EXPR_NAME:
-        return type_is_scalar(expr->type) && !facts_of(expr->symbol)->spelling && !may_change(uses, expr->symbol) &&
-               !usage_find(uses, expr->symbol).is_declared && !(expr->type->qualifiers & QUALIFIER_VOLATILE);
-    case EXPR_CAST:
-    case EXPR_UNARY:
-    case EXPR_BINARY:
-    case EXPR_CHOICE:
-        LIST_EACH(operand, expr->operands)
-            if (*operand && !is_invariant(*operand, uses))
-                return false;
-        return true;
-    default:
-        return false;
-    }
+    return is_scalar_arithmetic(expr) && is_steady(expr, uses);
 }

@@ -28,7 +28,10 @@ void usage_add_privates(usage *uses, private_list privates);
 /* All false if the variable is not used. */
 struct use usage_find(usage uses, const struct symbol *symbol);
 bool may_change(usage uses, const struct symbol *symbol);
-/* Whether `expr` computes only with constants and with scalars that `uses` neither declares nor changes. */
+/* Loop invariance: whether the code that `uses` describes neither declares nor assigns anything in `expr`. It allows
+ * loads, so the caller must rule out writes through pointers. */
+bool is_steady(struct expr *expr, usage uses);
+/* Whether it is steady, and computes only with constants and scalars. */
 bool is_invariant(struct expr *expr, usage uses);
 
 #endif

@@ -48,6 +48,7 @@ struct propagator {
     struct clock memory, threads, labels, *branch;
     const struct fact *facts;
     struct knowledge knowledge;
+    const usage *around_loops; /* of a request's region, while outside its constructs; else null */
 };
 
 static struct variable *state_of(struct propagator *p, const struct symbol *symbol)
@@ -80,7 +81,8 @@ static bool is_index_type(const struct type *type)
 
 static bool is_division(const struct expr *expr)
 {
-    return expr->kind == EXPR_BINARY && (expr->op == OP_DIVIDE || expr->op == OP_REMAINDER);
+    return expr->kind == EXPR_BINARY && (expr->op == OP_DIVIDE || expr->op == OP_REMAINDER) &&
+           type_is_integer(expr->type);
 }
 
 struct reader {
@@ -152,11 +154,26 @@ static bool read_value(struct reader *r, struct expr *expr)
     return is_cheap;
 }
 
+/* Around the loops of a request, a real variable would cost a launch to set. So arithmetic on the region's arguments is
+ * written out there too. */
+static bool is_real_of_arguments(const struct propagator *p, struct expr *expr)
+{
+    if (!p->around_loops || !type_is_floating(expr->type) || !is_invariant(expr, *p->around_loops) ||
+        tree_size(new_expression(expr)) > MOST_COPIED_NODES)
+        return false;
+    usage needed = {0};
+    usage_add_expr(&needed, expr);
+    LIST_EACH(used, needed)
+        if (roles_of(p->body, used->symbol))
+            return false;
+    return true;
+}
+
 /* Void unless it may be written out later. */
 static struct value value_of_expr(struct propagator *p, struct expr *expr, bool allows_loads)
 {
     struct reader r = {.p = p, .allows_loads = allows_loads};
-    if (!read_value(&r, expr))
+    if (!read_value(&r, expr) && !is_real_of_arguments(p, expr))
         return (struct value){0};
     r.value.expr = clone_expr(expr);
     depend(&r.value, &p->labels);
@@ -416,8 +433,11 @@ static void follow_construct(struct propagator *p, struct stmt *stmt)
         simplify(dimension->step, &p->knowledge);
     }
     p->facts = inner;
+    const usage *around_loops = p->around_loops;
+    p->around_loops = NULL;
     if (construct->kind != CONSTRUCT_ATOMIC)
         follow_branch(p, stmt->body);
+    p->around_loops = around_loops;
     p->facts = outer;
     forget_in_stmt(stmt, p);
 }
@@ -506,6 +526,11 @@ void propagate_values(struct body *body)
     rewrite_statements(body->tree, separate_stores, body);
     struct propagator p = {.body = body, .branch = NEW(struct clock, 0)};
     p.knowledge = (struct knowledge){known_value, known_division, &p};
+    usage uses;
+    if (body->action && body->action->request) {
+        uses = usage_of(body->tree);
+        p.around_loops = &uses;
+    }
     follow(&p, body->tree);
     remove_dead_stores(body);
 }

@@ -7,6 +7,7 @@
  *
  * If n and m are both negative the product is not, and the quotients then run from n + 1 to 0. */
 #include "analysis/analysis.h"
+#include "ferry/spread.h"
 #include "ir/tree.h"
 #include "normalise/body.h"
 #include "normalise/normalise.h"
@@ -129,11 +130,20 @@ static bool unflatten_outermost(struct stmt *stmt, void *context)
     return stmt->kind != STMT_CONSTRUCT;
 }
 
+/* Whether the program says how many iterations a device gets. */
+static bool counts_iterations(const struct region *region)
+{
+    LIST_EACH(request, region->spread_requests)
+        if (request->flags & (FERRY_SPREAD_CHUNK | FERRY_SPREAD_BLOCKS))
+            return true;
+    return false;
+}
+
 /* Gangs that run several loops may count on getting the same iterations of each. */
 void unflatten_loops(struct body *body)
 {
     struct unflattener u = {.body = body};
-    if (!body->action || body->action->region->keeps_outer_loop ||
+    if (!body->action || counts_iterations(body->action->region) ||
         !(body->action->region->is_splittable || is_construct(sole_statement(body->tree), CONSTRUCT_LOOP)))
         return;
     find_roles(body);

@@ -13,8 +13,6 @@ void split_requests(struct module *module);
 void plan_regions(struct module *module);
 /* Sets region->spread where the iterations of a loop can be shared among devices. */
 void spread_loops(struct module *module);
-/* Runs before the passes that could change what an iteration of such a loop is. */
-void mark_spread_regions(struct module *module);
 
 /* Whether the host can run the code around the parallel loops of `body`. */
 bool is_plannable(struct stmt *body);

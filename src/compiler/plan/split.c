@@ -122,26 +122,6 @@ static bool is_fixed_view(const struct splitter *s, const struct stmt *declarati
            (array && array->type->kind == TYPE_ARRAY && declaration->symbol->type->kind == TYPE_POINTER);
 }
 
-/* An inlined call's real parameters, which forward substitution leaves, would each cost a launch to set. */
-static bool substitute_fixed_values(struct stmt *block, void *context)
-{
-    const struct splitter *s = context;
-    if (block->kind == STMT_CONSTRUCT || !has_loop(block))
-        return false;
-    stmt_list kept = {0};
-    LIST_EACH(child, block->children) {
-        struct symbol *variable = (*child)->kind == STMT_DECLARATION ? (*child)->symbol : NULL;
-        struct expr *value = variable && (*child)->initializer ? (*child)->initializer->value : NULL;
-        if (value && block->kind == STMT_BLOCK && type_is_floating(variable->type) && !may_change(s->uses, variable) &&
-            is_fixed(s, value))
-            replace_in_stmt(block, use(variable), value);
-        else
-            LIST_PUSH(kept, *child);
-    }
-    block->children = kept;
-    return true;
-}
-
 static void check_device_part(struct splitter *s, usage uses)
 {
     LIST_EACH(pointer, s->pointers)
@@ -206,7 +186,6 @@ static void split_region(const struct module *module, const struct action *actio
     struct splitter s = {.region = region};
     visit_stmt(region->body, &(struct visitor){.stmt = fuse_fork});
     s.uses = usage_of(region->body);
-    visit_stmt(region->body, &(struct visitor){.stmt = substitute_fixed_values, .context = &s});
     region->body = with_declarations_inside(&s, region->body, is_fixed_view);
     if (region->body->kind == STMT_CONSTRUCT)
         return;

@@ -9,20 +9,6 @@
 #include "ir/usage.h"
 #include "plan/plan.h"
 
-struct spread_reader *spread_reader_of(struct module *module)
-{
-    if (!module->spread_reader)
-        module->spread_reader = arena_allocate(sizeof *module->spread_reader);
-    return module->spread_reader;
-}
-
-const struct token *after_pragma(const struct token *pragma)
-{
-    while (pragma->kind != TOKEN_PRAGMA_END)
-        pragma++;
-    return pragma + 1;
-}
-
 static bool only_declares(struct stmt *stmt)
 {
     if (stmt->kind != STMT_DECLARATION)
@@ -128,7 +114,7 @@ static void note_data(const struct spread *spread)
         LIST_EACH(other, spread->slices)
             is_whole |= other->variable == slice->variable && !other->stored == !slice->stored &&
                         is_fixed(other->low_step) && is_fixed(other->high_step);
-        note_at(spread->pragma,
+        note_at(spread->request.pragma,
                 slice->reduced ? "the devices' results for '%s' are merged"
                 : is_whole     ? "what all iterations read of '%s' is copied to each device"
                                : "each device gets only its slices of '%s'",
@@ -136,26 +122,17 @@ static void note_data(const struct spread *spread)
     }
 }
 
-static void spread_region(struct module *module, struct region *region, const struct spread *request)
+static void spread_region(struct module *module, struct region *region, const struct spread_request *request)
 {
-    struct spread *spread = arena_copy(request, sizeof *request);
+    struct spread *spread = NEW(struct spread, .request = *request);
     const char *obstacle = split(region, spread);
     if (obstacle)
-        warning_at(spread->pragma, "this loop runs on one device, because %s", obstacle);
+        warning_at(spread->request.pragma, "this loop runs on one device, because %s", obstacle);
     if (obstacle || !module->options->info)
         return;
-    note_at(spread->pragma, "this loop is spread over the devices%s",
-            spread->flags & FERRY_SPREAD_NO_HOST ? "" : " and the host");
+    note_at(spread->request.pragma, "this loop is spread over the devices%s",
+            spread->request.flags & FERRY_SPREAD_NO_HOST ? "" : " and the host");
     note_data(spread);
-}
-
-/* The first token after the pragmas that start here. Sets `is_ignored` if one is of a standard that is turned off. */
-static const struct token *skip_pragmas(const struct token *token, const struct options *options, bool *is_ignored)
-{
-    for (; token->kind == TOKEN_PRAGMA; token = after_pragma(token))
-        *is_ignored |=
-            (token_is(token + 1, "acc") && !options->openacc) || (token_is(token + 1, "omp") && !options->openmp);
-    return token;
 }
 
 /* A loop that the source leaves for the compiler to prove parallel counts, even if the proof has failed. */
@@ -171,50 +148,13 @@ static bool is_parallel_loop(const struct action *action, const struct token *st
                                                               : only_loop(region->body) != NULL;
 }
 
-/* Only another dialect's line for the same loop may come between. */
-static bool leads_to(const struct token *pragma, const struct token *directive)
-{
-    for (pragma = after_pragma(pragma); pragma->kind == TOKEN_PRAGMA && pragma != directive;
-         pragma = after_pragma(pragma))
-        if (pragma[1].name == directive[1].name)
-            return false;
-    return pragma == directive;
-}
-
-static bool covers(const struct spread *request, const struct action *action)
-{
-    return request->flags & FERRY_SPREAD_BLOCKS
-               ? action->first <= request->pragma && request->pragma < action->body_last
-               : leads_to(request->pragma, action->first);
-}
-
-void mark_spread_regions(struct module *module)
-{
-    LIST_EACH(request, spread_reader_of(module)->requests)
-        LIST_EACH(action, module->regions)
-            (*action)->region->keeps_outer_loop |=
-                (request->flags & (FERRY_SPREAD_CHUNK | FERRY_SPREAD_BLOCKS)) && covers(request, *action);
-}
-
-static void serve(struct module *module, const struct spread *request)
-{
-    bool is_layout = request->flags & FERRY_SPREAD_BLOCKS, is_served = false;
-    const struct token *statement = skip_pragmas(request->pragma, module->options, &is_served);
-    LIST_EACH(entry, module->regions) {
-        const struct action *action = *entry;
-        bool is_meant = covers(request, action) && (is_layout || is_parallel_loop(action, statement));
-        if (is_meant && !action->region->spread)
-            spread_region(module, action->region, request);
-        is_served |= is_meant;
-    }
-    if (!is_served)
-        error_at(request->pragma + 2,
-                 is_layout ? "'layout' is not implemented on a loop outside a compute region"
-                           : "'spread' must be followed by an OpenACC or OpenMP parallel loop that is offloaded");
-}
-
 void spread_loops(struct module *module)
 {
-    LIST_EACH(request, spread_reader_of(module)->requests)
-        serve(module, request);
+    LIST_EACH(action, module->regions)
+        LIST_EACH(request, (*action)->region->spread_requests)
+            if (!(request->flags & FERRY_SPREAD_BLOCKS) && !is_parallel_loop(*action, request->statement))
+                error_at(request->pragma + 2,
+                         "'spread' must be followed by an OpenACC or OpenMP parallel loop that is offloaded");
+            else if (!(*action)->region->spread)
+                spread_region(module, (*action)->region, request);
 }

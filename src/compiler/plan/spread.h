@@ -1,14 +1,9 @@
-/* spread.h: what the directives ask for, and what the analysis adds so that the host can launch a spread loop. */
+/* spread.h: what the host must know to launch a spread loop. */
 #ifndef FERRY_PLAN_SPREAD_H
 #define FERRY_PLAN_SPREAD_H
 
 #include "ferry/spread.h"
 #include "ir/ir.h"
-
-/* Some of the accelerators; a count of 0 means all. */
-struct device_set {
-    long first, count;
-};
 
 /* A ferry_footprint as host expressions. */
 struct slice {
@@ -24,31 +19,12 @@ struct slice {
 typedef LIST(struct slice) slice_list;
 
 struct spread {
-    const struct token *pragma;
-    unsigned flags; /* FERRY_SPREAD_* */
-    struct expr *chunk;
-    struct device_set devices;
-
+    struct spread_request request;
     const struct kernel *kernel; /* the region may have a sequential version too */
     struct expr *count;
     struct symbol *from, *to; /* the kernel runs these iterations of its outermost loop */
     slice_list slices;
 };
-
-/* A set's own name, or an array that is laid out over it. */
-struct named_devices {
-    const struct name *name;
-    struct device_set devices;
-};
-
-struct spread_reader {
-    LIST(struct spread) requests;
-    LIST(struct named_devices) sets, arrays;
-};
-
-struct spread_reader *spread_reader_of(struct module *module);
-/* The token after the pragma's line. */
-const struct token *after_pragma(const struct token *pragma);
 
 /* slices.c. `loop` is all that the kernel does. Returns null, or why the loop cannot be split. */
 struct launch;

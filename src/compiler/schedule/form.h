@@ -24,9 +24,6 @@ struct scheduler {
 /* forms.c: each gang runs the statements of these blocks before and after the body. `after` may be null. */
 void surround_body(struct scheduler *scheduler, struct stmt *before, struct stmt *after);
 
-/* Whether `value` computes only with numbers that the kernel gets as arguments, and leaves alone. */
-bool is_argument_value(const struct kernel *kernel, struct expr *value);
-
 /* nests.c */
 void merge_nests(struct stmt *body);
 bool has_only_reductions(const struct construct *loop);
@@ -40,8 +37,8 @@ int contiguous_dimension(struct stmt *loop);
 bool keeps_state(struct stmt *loop);
 /* Whether the code could tell how many threads of a team run it. Asking for the team's own number does not. */
 bool tells_threads_apart(struct stmt *stmt);
-/* For code with no launch of its own: whether a loop in it names its schedule, or may ask for one thread. */
-bool may_count_on_order(struct stmt *body);
+/* For a routine: marks the loops whose clauses fix their schedules, and returns whether there are any. */
+bool mark_named_schedules(struct stmt *body);
 
 /* levels.c */
 /* Whether a loop that gangs share may take their threads too. */

@@ -1,5 +1,6 @@
 /* forms.c: the first and the last of the passes that schedule device code. The first copies each kernel and routine
  * twice, into a form for CPUs and one for GPUs. The passes after it rewrite one form at a time, in place. */
+#include "analysis/launch.h"
 #include "check/check.h"
 #include "ir/private.h"
 #include "ir/tree.h"
@@ -53,10 +54,11 @@ void start_forms(struct module *module)
         add_kernel(module, *kernel);
     LIST_EACH(entry, module->routines) {
         struct routine *routine = *entry;
+        bool has_named_schedule = mark_named_schedules(routine->body);
         for (int for_gpu = 0; for_gpu < 2 && routine->body; for_gpu++) {
             struct scheduler *scheduler = add_form(module, routine->body, for_gpu);
             scheduler->routine = routine;
-            scheduler->shows_threads = routine->observes_threads || may_count_on_order(routine->body);
+            scheduler->shows_threads = routine->observes_threads || has_named_schedule;
             *(for_gpu ? &routine->gpu_body : &routine->cpu_body) = scheduler->root;
         }
     }
@@ -74,18 +76,6 @@ void surround_body(struct scheduler *scheduler, struct stmt *before, struct stmt
     }
     for (int i = 0; after && i < after->children.count; i++)
         append(scheduler->root, after->children.items[i]);
-}
-
-bool is_argument_value(const struct kernel *kernel, struct expr *value)
-{
-    usage needed = {0};
-    usage_add_expr(&needed, value);
-    LIST_EACH(used, needed) {
-        const struct capture *capture = find_capture(kernel->captures, used->symbol);
-        if (!capture || capture->kind != CAPTURE_VALUE || capture->prefers_device)
-            return false;
-    }
-    return is_invariant(value, usage_of(kernel->body));
 }
 
 void mark_for_checker(struct scheduler *scheduler)

@@ -1,5 +1,6 @@
 #include "schedule/homes.h"
 
+#include "analysis/affine.h"
 #include "analysis/launch.h"
 #include "c/diagnostic.h"
 #include "ir/extents.h"
@@ -34,18 +35,6 @@ static bool find_locals(struct stmt *stmt, void *context)
     return false;
 }
 
-static bool substitute_definition(struct expr *expr, void *context)
-{
-    const struct placer *p = context;
-    const struct local *local = expr->kind == EXPR_NAME ? symbol_map_find(&p->known, expr->symbol) : NULL;
-    const struct stmt *declaration = local ? local->declaration : NULL;
-    if (!declaration || declaration->kind != STMT_DECLARATION || !declaration->initializer ||
-        !declaration->initializer->value || may_change(p->uses, local->variable))
-        return true;
-    *expr = *clone_expr(declaration->initializer->value);
-    return substitute_definition(expr, context);
-}
-
 /* A partial result must lie at the same offset in each gang's scratch. */
 struct home slot_for(struct symbol *variable, enum memory_space space, struct expr *bytes)
 {
@@ -62,7 +51,10 @@ bool place_in_scratch(struct placer *p, struct symbol *variable, enum memory_spa
 {
     const struct token *at = variable->token;
     struct expr *length = flat_length(variable->type, at);
-    visit_expr(length, &(struct visitor){.expr = substitute_definition, .context = p});
+    if (p->kernel && !is_invariant(length, p->uses)) {
+        p->definitions = p->definitions ? p->definitions : definitions_of(p->function->body);
+        length = written_out(p->definitions, length);
+    }
     if (!p->kernel || !is_invariant(length, p->uses))
         return false;
     /* The declaration may not be reached, and then its length can be anything. */

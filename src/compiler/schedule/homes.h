@@ -18,8 +18,9 @@ struct placer {
     struct device_function *function;
     const struct kernel *kernel; /* null in a routine */
     usage uses, used_in_forks;
-    LIST(struct local *) locals; /* that have no home yet */
-    symbol_map known;            /* all locals */
+    LIST(struct local *) locals;     /* that have no home yet */
+    symbol_map known;                /* all locals */
+    struct definitions *definitions; /* found on need */
     bool in_fork;
 };
 

@@ -12,12 +12,12 @@
 #include "analysis/dependence.h"
 #include "analysis/flow.h"
 #include "analysis/launch.h"
+#include "analysis/waits.h"
 #include "c/diagnostic.h"
 #include "ir/library.h"
 #include "ir/private.h"
 #include "ir/tree.h"
 #include "schedule/schedule.h"
-#include "schedule/waits.h"
 
 struct study {
     struct module *module;
@@ -199,13 +199,16 @@ static bool study_loop(struct stmt *stmt, void *context)
 
 static bool find_named_order(struct stmt *stmt, void *found)
 {
-    const struct construct *loop = is_construct(stmt, CONSTRUCT_LOOP) ? stmt->construct : NULL;
-    if (loop && loop->has_thread_order)
-        *(bool *)found |= loop->value || loop->chunk || loop->gang_chunk || loop->is_static || loop->is_gang_static;
+    struct construct *loop = is_construct(stmt, CONSTRUCT_LOOP) ? stmt->construct : NULL;
+    if (loop && loop->has_thread_order) {
+        loop->has_known_schedule =
+            loop->value || loop->chunk || loop->gang_chunk || loop->is_static || loop->is_gang_static;
+        *(bool *)found |= loop->has_known_schedule;
+    }
     return true;
 }
 
-bool may_count_on_order(struct stmt *body)
+bool mark_named_schedules(struct stmt *body)
 {
     bool found = false;
     visit_stmt(body, &(struct visitor){.stmt = find_named_order, .context = &found});
@@ -238,11 +241,19 @@ static bool note_request(struct stmt *stmt, void *context)
     return true;
 }
 
+static bool mark_known_schedule(struct stmt *stmt, void *study)
+{
+    if (is_construct(stmt, CONSTRUCT_LOOP) && stmt->construct->has_thread_order)
+        stmt->construct->has_known_schedule = !is_constant(knows_its_schedule(study, stmt->construct), 0);
+    return true;
+}
+
 static void follow_source(struct study s, struct kernel *kernel)
 {
     s.kernel = kernel;
     kernel->follows_source = true;
     visit_stmt(kernel->body, &(struct visitor){.stmt = note_request, .context = &s});
+    visit_stmt(kernel->body, &(struct visitor){.stmt = mark_known_schedule, .context = &s});
 }
 
 static struct stmt *launch_exact_twin(const struct study *s, const struct stmt *launch)

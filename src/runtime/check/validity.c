@@ -1,15 +1,11 @@
 #include "check/validity.h"
 
+#include "base/least.h"
 #include "check/findings.h"
 #include "data/present.h"
 #include "ferry.h"
 
 #include <string.h>
-
-static uintptr_t least(uintptr_t a, uintptr_t b)
-{
-    return a < b ? a : b;
-}
 
 static bool is_unwritten(const ferry_cause *cause)
 {

@@ -4,6 +4,7 @@
  * not. */
 #include "data/tentative.h"
 
+#include "base/least.h"
 #include "check/checker.h"
 #include "data/replicas.h"
 #include "data/transfer.h"
@@ -18,11 +19,6 @@ enum { PROBES_AT_ONCE = 256, COMPARED_AT_ONCE = 64 };
 /* Present in a program that AddressSanitizer watches. */
 // NOLINTNEXTLINE(bugprone-reserved-identifier)
 __attribute__((weak)) int __asan_address_is_poisoned(const volatile void *address);
-
-static size_t least(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
 
 /* How many of `bytes` can be read, from `start` on in this direction: 1 or -1. The kernel reports what would fault. */
 static size_t readable_bytes(uintptr_t start, size_t bytes, long direction)

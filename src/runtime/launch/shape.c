@@ -1,5 +1,6 @@
 #include "launch/shape.h"
 
+#include "base/least.h"
 #include "ferry/active_set.h"
 
 #include <limits.h>
@@ -23,11 +24,6 @@ enum {
 };
 
 const int ferry_gang_sizes[FERRY_GANG_SIZES] = {256, 128, 64};
-
-static size_t least(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
 
 /* A size that is absurd stays so, and cannot overflow when it is multiplied by a count of threads. */
 static size_t round_up(size_t bytes, size_t grain)

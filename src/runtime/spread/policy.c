@@ -2,6 +2,7 @@
 
 #include "base/entry.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum {
@@ -22,16 +23,6 @@ static const double least_theft_seconds = 2e-3;
 
 #define EACH_WORKER(worker, policy) \
     for (ferry_worker * (worker) = (policy)->workers; (worker) < (policy)->workers + (policy)->count; (worker)++)
-
-static double least(double a, double b)
-{
-    return a < b ? a : b;
-}
-
-static double greatest(double a, double b)
-{
-    return a > b ? a : b;
-}
 
 double ferry_pace_rate(const ferry_pace *pace)
 {
@@ -85,7 +76,7 @@ static ferry_chunk take_back(ferry_chunk *from, long size)
 static double probe_size(const ferry_policy *policy, const ferry_worker *worker)
 {
     double share = (double)policy->total / working_count(policy);
-    return least(greatest((double)worker->grain, share / PROBE_PARTS), share);
+    return fmin(fmax((double)worker->grain, share / PROBE_PARTS), share);
 }
 
 /* `share` is the worker's part of what remains. */
@@ -94,7 +85,7 @@ static double rounded(const ferry_policy *policy, const ferry_worker *worker, do
     long multiple = worker->multiple;
     while (multiple > 1 && ((double)multiple > share / TAPER || multiple > policy->total / ROUNDED_PARTS))
         multiple /= 2;
-    return multiple > 1 ? (double)((long)greatest(size / (double)multiple, 1) * multiple) : size;
+    return multiple > 1 ? (double)((long)fmax(size / (double)multiple, 1) * multiple) : size;
 }
 
 static double measured_size(const ferry_policy *policy, const ferry_worker *worker)
@@ -103,17 +94,17 @@ static double measured_size(const ferry_policy *policy, const ferry_worker *work
     double rate = rate_of(worker);
     double all = summed_rate(policy, rate);
     double share = (double)policy->unclaimed * rate / all;
-    double cautious_rate = least(rate, worker->pace.latest);
-    double largest = total * least(cautious_rate / all, 1.0 / working_count(policy)) / LARGEST_PARTS;
-    double worthwhile = cautious_rate * greatest(worker->least_seconds, total / all / TAIL_PARTS);
+    double cautious_rate = fmin(rate, worker->pace.latest);
+    double largest = total * fmin(cautious_rate / all, 1.0 / working_count(policy)) / LARGEST_PARTS;
+    double worthwhile = cautious_rate * fmax(worker->least_seconds, total / all / TAIL_PARTS);
     double grown = worker->last_size ? (double)worker->last_size * GROWTH : share / LARGEST_PARTS;
     /* On a first run the rates may come from a cheap stretch, which matters little for one that does most of the work.
      */
     if (!policy->is_repeat)
-        worthwhile = least(least(worthwhile, grown), rate > all * dominant_part ? total / DOMINANT_PARTS : largest);
-    worthwhile = least(worthwhile, share + 1);
-    double size = greatest(least(least(share / TAPER, largest), grown), worthwhile);
-    return greatest(rounded(policy, worker, size, share), (double)worker->grain);
+        worthwhile = fmin(fmin(worthwhile, grown), rate > all * dominant_part ? total / DOMINANT_PARTS : largest);
+    worthwhile = fmin(worthwhile, share + 1);
+    double size = fmax(fmin(fmin(share / TAPER, largest), grown), worthwhile);
+    return fmax(rounded(policy, worker, size, share), (double)worker->grain);
 }
 
 static long next_size(const ferry_policy *policy, const ferry_worker *worker)
@@ -123,7 +114,7 @@ static long next_size(const ferry_policy *policy, const ferry_worker *worker)
         return worker->most;
     if (!policy->chunk)
         size = worker->pace.samples ? measured_size(policy, worker) : probe_size(policy, worker);
-    return size >= (double)worker->most ? worker->most : (long)greatest(size, 1);
+    return size >= (double)worker->most ? worker->most : (long)fmax(size, 1);
 }
 
 /* ---- Declining ---- */
@@ -141,11 +132,11 @@ static bool is_outrun(const ferry_policy *policy, const ferry_worker *worker, do
     double finished = 0;
     EACH_WORKER(other, policy)
     {
-        if (!is_working(other) || other == worker || rate_of(other) <= greatest(rate, rate_of(worker)))
+        if (!is_working(other) || other == worker || rate_of(other) <= fmax(rate, rate_of(worker)))
             continue;
         double size = (double)smallest_size(policy, other, left);
         double chunks = (seconds * rate_of(other) - (double)other->running / 2) / size;
-        finished += (double)(long)least(greatest(chunks, 0), (double)left) * size;
+        finished += (double)(long)fmin(fmax(chunks, 0), (double)left) * size;
     }
     return finished >= (double)left;
 }
@@ -190,7 +181,7 @@ static ferry_worker *find_straggler(const ferry_policy *policy)
         const ferry_pace *pace = &worker->pace;
         if (policy->dealing != FERRY_DEAL_BY_DATA || pace->samples < 2 || !worker->done)
             continue;
-        double seconds = seconds_worth_sharing(policy, worker, greatest(pace->latest, pace->previous));
+        double seconds = seconds_worth_sharing(policy, worker, fmax(pace->latest, pace->previous));
         if (seconds > longest) {
             longest = seconds;
             straggler = worker;
@@ -268,7 +259,7 @@ static ferry_chunk take_unowned(ferry_policy *policy, ferry_worker *worker)
         return take_front(&policy->rest, size);
     /* Its rate comes from its own block, where iterations may have been far cheaper. */
     if (!worker->has_helped && !policy->chunk)
-        size = (long)greatest(least((double)size, probe_size(policy, worker)), 1);
+        size = (long)fmax(fmin((double)size, probe_size(policy, worker)), 1);
     worker->has_helped = true;
     return take_back(&straggler->own, size);
 }
@@ -303,7 +294,7 @@ void ferry_policy_done(ferry_policy *policy, int index, ferry_chunk chunk, doubl
     ferry_worker *worker = &policy->workers[index];
     ferry_pace *pace = &worker->pace;
     long size = ferry_chunk_size(chunk);
-    seconds = greatest(seconds, 1e-9);
+    seconds = fmax(seconds, 1e-9);
     worker->running -= size;
     worker->done += size;
     worker->busy_seconds += seconds;
@@ -315,7 +306,7 @@ void ferry_policy_done(ferry_policy *policy, int index, ferry_chunk chunk, doubl
         pace->iterations = pace->seconds = 0;
     pace->iterations += (double)size;
     pace->seconds += seconds;
-    pace->best = greatest(pace->best, pace->latest);
+    pace->best = fmax(pace->best, pace->latest);
     pace->samples += pace->samples < 2;
 }
 

@@ -132,8 +132,18 @@ static void accepting_lasts_until_the_next_write(void)
     }
 }
 
+// One team of one thread would keep the order, but this run has four.
+static void teams_are_counted_at_run_time(int teams)
+{
+    static int a[N];
+#pragma omp target teams distribute num_teams(teams) map(a)
+    for (int i = 1; i < N; i++)
+        a[i] = a[i - 1] + 1; // error: the device reads a[1], and so conflicts with another iteration
+}
+
 int main(void)
 {
+    teams_are_counted_at_run_time(4);
     globals_are_not_updated();
     private_is_missing();
     threads_share_a_teams_variable();

@@ -8,8 +8,6 @@
 /* kernels.c */
 /* The code of each kernel for each device that is not CUDA. */
 thread_code_list emulated_codes(const struct module *module);
-/* Whether an lvalue lies where other threads can reach it. */
-bool is_common_memory(struct expr *place);
 
 /* launches.c */
 void find_usual_block(struct module *module, struct grid *grid);

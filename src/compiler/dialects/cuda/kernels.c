@@ -12,18 +12,6 @@ thread_code_list emulated_codes(const struct module *module)
     return codes;
 }
 
-bool is_common_memory(struct expr *place)
-{
-    if ((place->kind != EXPR_NAME && !is_memory_place(place)) || place->type->kind == TYPE_ARRAY ||
-        place->type->kind == TYPE_FUNCTION)
-        return false;
-    const struct symbol *root = root_variable(place);
-    for (; place->kind != EXPR_NAME && place->operands.count; place = place->operands.items[0])
-        if (place->operands.items[0]->type->kind == TYPE_POINTER && !is_decay(place->operands.items[0]))
-            return true;
-    return root && (root->spaces || root->has_static_storage);
-}
-
 static void capture(struct grid *grid, struct symbol *variable)
 {
     LIST_PUSH(grid->kernel.captures, (struct capture){.symbol = variable, .kind = CAPTURE_VALUE});

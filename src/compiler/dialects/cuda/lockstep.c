@@ -6,6 +6,7 @@
  *     read = v[i + 16]; barrier; v[i] += read; barrier;
  *
  * That does not hold inside a loop that waits, where threads are out of step on a GPU too. */
+#include "analysis/waits.h"
 #include "dialects/cuda/kernel.h"
 
 static bool find_yield(struct stmt *stmt, void *found)

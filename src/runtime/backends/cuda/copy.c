@@ -7,6 +7,7 @@
  * Either way, the host works on one stage while the device works on another. */
 #include "backends/cuda/private.h"
 #include "backends/rows.h"
+#include "base/least.h"
 
 #include <stdlib.h>
 
@@ -14,11 +15,6 @@ enum {
     STAGE_BYTES = FERRY_CUDA_STAGE_BYTES,
     INLINE_BYTES = 64 << 10 /* up to here, a pageable upload returns without waiting for the stream */
 };
-
-static size_t smaller(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
 
 /* ---- Copies that the driver makes ---- */
 
@@ -52,7 +48,7 @@ static CUresult enqueue_rectangle(CUstream stream, const ferry_transfer *transfe
 
 static bool is_rectangle(const ferry_transfer *transfer, size_t max_pitch)
 {
-    return transfer->rows > 1 && transfer->bytes <= smaller(transfer->to_pitch, transfer->from_pitch) &&
+    return transfer->rows > 1 && transfer->bytes <= least(transfer->to_pitch, transfer->from_pitch) &&
            transfer->to_pitch <= max_pitch && transfer->from_pitch <= max_pitch;
 }
 
@@ -93,8 +89,8 @@ static struct legs take_piece(struct pieces *pieces, void *stage)
     ferry_transfer piece = *whole;
     piece.to = (char *)whole->to + pieces->row * whole->to_pitch + pieces->offset;
     piece.from = (const char *)whole->from + pieces->row * whole->from_pitch + pieces->offset;
-    piece.bytes = smaller(whole->bytes - pieces->offset, STAGE_BYTES);
-    piece.rows = whole->bytes > STAGE_BYTES ? 1 : smaller(whole->rows - pieces->row, STAGE_BYTES / whole->bytes);
+    piece.bytes = least(whole->bytes - pieces->offset, STAGE_BYTES);
+    piece.rows = whole->bytes > STAGE_BYTES ? 1 : least(whole->rows - pieces->row, STAGE_BYTES / whole->bytes);
     pieces->offset += piece.bytes;
     if (pieces->offset == whole->bytes) {
         pieces->offset = 0;
