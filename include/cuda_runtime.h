@@ -3,13 +3,45 @@
 #ifndef FERRY_CUDA_RUNTIME_H
 #define FERRY_CUDA_RUNTIME_H
 
+#include <limits.h>
 #include <stddef.h>
 
 #define CUDART_VERSION 12000
 #define CUDARTAPI
 #define CUDART_CB
+#define __CUDART_API_VERSION CUDART_VERSION
 
-#ifdef __CUDACC__
+/* Keeps NVIDIA's headers of these declarations empty, and tells helper_cuda.h and its kin what there is. */
+#define __CUDA_RUNTIME_H__
+#define __CUDA_RUNTIME_API_H__
+#define __CUDA_PROFILER_API_H__
+#define __CHANNEL_DESCRIPTOR_H__
+#define __DEVICE_TYPES_H__
+#define __DRIVER_FUNCTIONS_H__
+#define __DRIVER_TYPES_H__
+#define __HOST_DEFINES_H__
+#define __SURFACE_TYPES_H__
+#define __TEXTURE_TYPES_H__
+#define __VECTOR_FUNCTIONS_H__
+#define __VECTOR_TYPES_H__
+
+/* Host code may share headers with CUDA code. */
+#ifndef __CUDACC__
+#define __host__
+#define __device__
+#define __global__
+#define __constant__
+#define __shared__
+#define __forceinline__ __inline__
+#define __align__(bytes) __attribute__((aligned(bytes)))
+#endif
+#define __builtin_align__(bytes) __align__(bytes)
+#define __device_builtin__
+
+#include "cuda/ferry_cuda_errors.h"
+#include "cuda/ferry_cuda_vector.h"
+
+#if defined __CUDACC__ || defined __cplusplus
 #define FERRY_OR(value) = value
 #else
 #define FERRY_OR(value)
@@ -22,40 +54,6 @@ extern "C" {
 
 /* ---- Errors ---- */
 
-#define FERRY_CUDA_ERRORS(X)                                                         \
-    X(cudaSuccess, 0, "no error")                                                    \
-    X(cudaErrorInvalidValue, 1, "invalid argument")                                  \
-    X(cudaErrorMemoryAllocation, 2, "out of memory")                                 \
-    X(cudaErrorInitializationError, 3, "the device cannot be started")               \
-    X(cudaErrorInvalidConfiguration, 9, "invalid configuration argument")            \
-    X(cudaErrorInvalidPitchValue, 12, "invalid pitch argument")                      \
-    X(cudaErrorInvalidSymbol, 13, "invalid device symbol")                           \
-    X(cudaErrorInvalidDevicePointer, 17, "invalid device pointer")                   \
-    X(cudaErrorInvalidMemcpyDirection, 21, "invalid copy direction")                 \
-    X(cudaErrorInsufficientDriver, 35, "the driver is too old")                      \
-    X(cudaErrorMissingConfiguration, 52, "the launch has no configuration")          \
-    X(cudaErrorInvalidDeviceFunction, 98, "invalid device function")                 \
-    X(cudaErrorNoDevice, 100, "there is no device")                                  \
-    X(cudaErrorInvalidDevice, 101, "invalid device ordinal")                         \
-    X(cudaErrorInvalidKernelImage, 200, "the kernel cannot be built for the device") \
-    X(cudaErrorUnsupportedLimit, 215, "there is no such limit")                      \
-    X(cudaErrorPeerAccessUnsupported, 217, "these devices cannot reach each other")  \
-    X(cudaErrorInvalidResourceHandle, 400, "invalid resource handle")                \
-    X(cudaErrorNotReady, 600, "device not ready")                                    \
-    X(cudaErrorIllegalAddress, 700, "a kernel used an illegal address")              \
-    X(cudaErrorLaunchOutOfResources, 701, "the kernel cannot have so many threads")  \
-    X(cudaErrorPeerAccessAlreadyEnabled, 704, "peer access is enabled already")      \
-    X(cudaErrorAssert, 710, "an assertion failed on the device")                     \
-    X(cudaErrorHostMemoryAlreadyRegistered, 712, "the memory is registered already") \
-    X(cudaErrorHostMemoryNotRegistered, 713, "the memory is not registered")         \
-    X(cudaErrorLaunchFailure, 719, "a kernel failed")                                \
-    X(cudaErrorNotSupported, 801, "operation not supported")                         \
-    X(cudaErrorUnknown, 999, "unknown error")
-
-#define FERRY_ENUMERATOR(name, value, text) name = (value),
-typedef enum cudaError { FERRY_CUDA_ERRORS(FERRY_ENUMERATOR) } cudaError_t;
-#undef FERRY_ENUMERATOR
-
 FERRY_CUDA(cudaGetLastError, void);
 FERRY_CUDA(cudaPeekAtLastError, void);
 const char *cudaGetErrorName(cudaError_t error) __asm__("ferry_cudaGetErrorName");
@@ -66,47 +64,78 @@ const char *cudaGetErrorString(cudaError_t error) __asm__("ferry_cudaGetErrorStr
 typedef struct cudaDeviceProp {
     char name[256];
     size_t totalGlobalMem, totalConstMem, sharedMemPerBlock, sharedMemPerBlockOptin, sharedMemPerMultiprocessor;
-    size_t memPitch, textureAlignment;
+    size_t memPitch, textureAlignment, texturePitchAlignment, surfaceAlignment;
     int major, minor, multiProcessorCount, warpSize, regsPerBlock, regsPerMultiprocessor;
-    int maxThreadsPerBlock, maxThreadsPerMultiProcessor, maxThreadsDim[3], maxGridSize[3];
+    int maxThreadsPerBlock, maxThreadsPerMultiProcessor, maxBlocksPerMultiProcessor, maxThreadsDim[3], maxGridSize[3];
     int clockRate, memoryClockRate, memoryBusWidth, l2CacheSize;
     int asyncEngineCount, deviceOverlap, concurrentKernels, integrated;
     int canMapHostMemory, unifiedAddressing, managedMemory, concurrentManagedAccess, pageableMemoryAccess;
     int pciDomainID, pciBusID, pciDeviceID;
+    int hostRegisterSupported, canUseHostPointerForRegisteredMem, memoryPoolsSupported;
+    int maxTexture1D, maxTexture1DLinear, maxTexture2D[2], maxTexture3D[3];
+    int maxTexture1DLayered[2], maxTexture2DLayered[3];
     /* Always 0. */
-    int computeMode, kernelExecTimeoutEnabled, ECCEnabled, tccDriver, cooperativeLaunch;
-    int maxTexture1D, maxTexture2D[2], maxTexture3D[3], maxTexture1DLayered[2], maxTexture2DLayered[3];
+    int computeMode, kernelExecTimeoutEnabled, ECCEnabled, tccDriver, isMultiGpuBoard, cooperativeLaunch;
+    int cooperativeMultiDeviceLaunch, computePreemptionSupported, streamPrioritiesSupported, hostNativeAtomicSupported;
+    int persistingL2CacheMaxSize, accessPolicyMaxWindowSize;
 } cudaDeviceProp;
 
-#define FERRY_CUDA_ATTRIBUTES(X)                                        \
-    X(MaxThreadsPerBlock, 1, maxThreadsPerBlock)                        \
-    X(MaxBlockDimX, 2, maxThreadsDim[0])                                \
-    X(MaxBlockDimY, 3, maxThreadsDim[1])                                \
-    X(MaxBlockDimZ, 4, maxThreadsDim[2])                                \
-    X(MaxGridDimX, 5, maxGridSize[0])                                   \
-    X(MaxGridDimY, 6, maxGridSize[1])                                   \
-    X(MaxGridDimZ, 7, maxGridSize[2])                                   \
-    X(MaxSharedMemoryPerBlock, 8, sharedMemPerBlock)                    \
-    X(TotalConstantMemory, 9, totalConstMem)                            \
-    X(WarpSize, 10, warpSize)                                           \
-    X(MaxRegistersPerBlock, 12, regsPerBlock)                           \
-    X(ClockRate, 13, clockRate)                                         \
-    X(MultiProcessorCount, 16, multiProcessorCount)                     \
-    X(CanMapHostMemory, 19, canMapHostMemory)                           \
-    X(ConcurrentKernels, 31, concurrentKernels)                         \
-    X(MemoryClockRate, 36, memoryClockRate)                             \
-    X(GlobalMemoryBusWidth, 37, memoryBusWidth)                         \
-    X(L2CacheSize, 38, l2CacheSize)                                     \
-    X(MaxThreadsPerMultiProcessor, 39, maxThreadsPerMultiProcessor)     \
-    X(AsyncEngineCount, 40, asyncEngineCount)                           \
-    X(UnifiedAddressing, 41, unifiedAddressing)                         \
-    X(ComputeCapabilityMajor, 75, major)                                \
-    X(ComputeCapabilityMinor, 76, minor)                                \
-    X(MaxSharedMemoryPerMultiprocessor, 81, sharedMemPerMultiprocessor) \
-    X(ManagedMemory, 83, managedMemory)                                 \
-    X(PageableMemoryAccess, 88, pageableMemoryAccess)                   \
-    X(ConcurrentManagedAccess, 89, concurrentManagedAccess)             \
-    X(MaxSharedMemoryPerBlockOptin, 97, sharedMemPerBlockOptin)
+#define FERRY_CUDA_ATTRIBUTES(X)                                                \
+    X(MaxThreadsPerBlock, 1, maxThreadsPerBlock)                                \
+    X(MaxBlockDimX, 2, maxThreadsDim[0])                                        \
+    X(MaxBlockDimY, 3, maxThreadsDim[1])                                        \
+    X(MaxBlockDimZ, 4, maxThreadsDim[2])                                        \
+    X(MaxGridDimX, 5, maxGridSize[0])                                           \
+    X(MaxGridDimY, 6, maxGridSize[1])                                           \
+    X(MaxGridDimZ, 7, maxGridSize[2])                                           \
+    X(MaxSharedMemoryPerBlock, 8, sharedMemPerBlock)                            \
+    X(TotalConstantMemory, 9, totalConstMem)                                    \
+    X(WarpSize, 10, warpSize)                                                   \
+    X(MaxPitch, 11, memPitch)                                                   \
+    X(MaxRegistersPerBlock, 12, regsPerBlock)                                   \
+    X(ClockRate, 13, clockRate)                                                 \
+    X(TextureAlignment, 14, textureAlignment)                                   \
+    X(GpuOverlap, 15, deviceOverlap)                                            \
+    X(MultiProcessorCount, 16, multiProcessorCount)                             \
+    X(KernelExecTimeout, 17, kernelExecTimeoutEnabled)                          \
+    X(Integrated, 18, integrated)                                               \
+    X(CanMapHostMemory, 19, canMapHostMemory)                                   \
+    X(ComputeMode, 20, computeMode)                                             \
+    X(MaxTexture1DWidth, 21, maxTexture1D)                                      \
+    X(MaxTexture2DWidth, 22, maxTexture2D[0])                                   \
+    X(MaxTexture2DHeight, 23, maxTexture2D[1])                                  \
+    X(ConcurrentKernels, 31, concurrentKernels)                                 \
+    X(EccEnabled, 32, ECCEnabled)                                               \
+    X(PciBusId, 33, pciBusID)                                                   \
+    X(PciDeviceId, 34, pciDeviceID)                                             \
+    X(TccDriver, 35, tccDriver)                                                 \
+    X(MemoryClockRate, 36, memoryClockRate)                                     \
+    X(GlobalMemoryBusWidth, 37, memoryBusWidth)                                 \
+    X(L2CacheSize, 38, l2CacheSize)                                             \
+    X(MaxThreadsPerMultiProcessor, 39, maxThreadsPerMultiProcessor)             \
+    X(AsyncEngineCount, 40, asyncEngineCount)                                   \
+    X(UnifiedAddressing, 41, unifiedAddressing)                                 \
+    X(PciDomainId, 50, pciDomainID)                                             \
+    X(TexturePitchAlignment, 51, texturePitchAlignment)                         \
+    X(MaxTexture1DLinearWidth, 69, maxTexture1DLinear)                          \
+    X(ComputeCapabilityMajor, 75, major)                                        \
+    X(ComputeCapabilityMinor, 76, minor)                                        \
+    X(StreamPrioritiesSupported, 78, streamPrioritiesSupported)                 \
+    X(MaxSharedMemoryPerMultiprocessor, 81, sharedMemPerMultiprocessor)         \
+    X(MaxRegistersPerMultiprocessor, 82, regsPerMultiprocessor)                 \
+    X(ManagedMemory, 83, managedMemory)                                         \
+    X(IsMultiGpuBoard, 84, isMultiGpuBoard)                                     \
+    X(HostNativeAtomicSupported, 86, hostNativeAtomicSupported)                 \
+    X(PageableMemoryAccess, 88, pageableMemoryAccess)                           \
+    X(ConcurrentManagedAccess, 89, concurrentManagedAccess)                     \
+    X(ComputePreemptionSupported, 90, computePreemptionSupported)               \
+    X(CanUseHostPointerForRegisteredMem, 91, canUseHostPointerForRegisteredMem) \
+    X(CooperativeLaunch, 95, cooperativeLaunch)                                 \
+    X(MaxSharedMemoryPerBlockOptin, 97, sharedMemPerBlockOptin)                 \
+    X(HostRegisterSupported, 99, hostRegisterSupported)                         \
+    X(MaxBlocksPerMultiprocessor, 106, maxBlocksPerMultiProcessor)              \
+    X(MaxPersistingL2CacheSize, 108, persistingL2CacheMaxSize)                  \
+    X(MemoryPoolsSupported, 115, memoryPoolsSupported)
 
 #define FERRY_ENUMERATOR(name, value, member) cudaDevAttr##name = (value),
 typedef enum cudaDeviceAttr { FERRY_CUDA_ATTRIBUTES(FERRY_ENUMERATOR) } cudaDeviceAttr;
@@ -117,9 +146,17 @@ enum {
     cudaDeviceScheduleSpin = 1,
     cudaDeviceScheduleYield = 2,
     cudaDeviceScheduleBlockingSync = 4,
-    cudaDeviceMapHost = 8
+    cudaDeviceBlockingSync = 4,
+    cudaDeviceMapHost = 8,
+    cudaDeviceLmemResizeToMax = 16
 };
-enum { cudaCpuDeviceId = -1 };
+enum cudaComputeMode {
+    cudaComputeModeDefault,
+    cudaComputeModeExclusive,
+    cudaComputeModeProhibited,
+    cudaComputeModeExclusiveProcess
+};
+enum { cudaCpuDeviceId = -1, cudaInvalidDeviceId = -2 };
 
 FERRY_CUDA(cudaGetDeviceCount, int *count);
 FERRY_CUDA(cudaGetDevice, int *device);
@@ -129,6 +166,8 @@ FERRY_CUDA(cudaGetDeviceProperties, cudaDeviceProp *properties, int device);
 FERRY_CUDA(cudaDeviceGetAttribute, int *value, cudaDeviceAttr attribute, int device);
 FERRY_CUDA(cudaDeviceCanAccessPeer, int *can, int device, int peer);
 FERRY_CUDA(cudaDeviceEnablePeerAccess, int peer, unsigned flags);
+FERRY_CUDA(cudaDeviceDisablePeerAccess, int peer);
+FERRY_CUDA(cudaDeviceGetPCIBusId, char *text, int room, int device);
 FERRY_CUDA(cudaDeviceSynchronize, void);
 FERRY_CUDA(cudaDeviceReset, void);
 FERRY_CUDA(cudaRuntimeGetVersion, int *version);
@@ -150,6 +189,10 @@ enum { cudaEventDefault = 0, cudaEventBlockingSync = 1, cudaEventDisableTiming =
 
 FERRY_CUDA(cudaStreamCreate, cudaStream_t *stream);
 FERRY_CUDA(cudaStreamCreateWithFlags, cudaStream_t *stream, unsigned flags);
+/* There is one priority, 0, and any other is clamped to it. */
+FERRY_CUDA(cudaDeviceGetStreamPriorityRange, int *least, int *greatest);
+FERRY_CUDA(cudaStreamCreateWithPriority, cudaStream_t *stream, unsigned flags, int priority);
+FERRY_CUDA(cudaStreamGetPriority, cudaStream_t stream, int *priority);
 FERRY_CUDA(cudaStreamDestroy, cudaStream_t stream);
 FERRY_CUDA(cudaStreamSynchronize, cudaStream_t stream);
 FERRY_CUDA(cudaStreamQuery, cudaStream_t stream);
@@ -176,7 +219,23 @@ typedef enum cudaMemcpyKind {
 } cudaMemcpyKind;
 
 enum { cudaHostAllocDefault = 0, cudaHostAllocPortable = 1, cudaHostAllocMapped = 2, cudaHostAllocWriteCombined = 4 };
-enum { cudaMemAttachGlobal = 1, cudaMemAttachHost = 2 };
+enum { cudaMemAttachGlobal = 1, cudaMemAttachHost = 2, cudaMemAttachSingle = 4 };
+enum { cudaHostRegisterDefault = 0, cudaHostRegisterPortable = 1, cudaHostRegisterMapped = 2 };
+
+typedef enum cudaMemoryType {
+    cudaMemoryTypeUnregistered,
+    cudaMemoryTypeHost,
+    cudaMemoryTypeDevice,
+    cudaMemoryTypeManaged
+} cudaMemoryType;
+typedef struct cudaPointerAttributes {
+    cudaMemoryType type;
+    int device;
+    void *devicePointer, *hostPointer;
+} cudaPointerAttributes;
+
+typedef struct CUmemPoolHandle_st *cudaMemPool_t;
+typedef enum cudaMemPoolAttr { cudaMemPoolAttrReleaseThreshold = 4 } cudaMemPoolAttr;
 
 FERRY_CUDA(cudaMalloc, void **pointer, size_t bytes);
 FERRY_CUDA(cudaMallocPitch, void **pointer, size_t *pitch, size_t row_bytes, size_t rows);
@@ -187,6 +246,14 @@ FERRY_CUDA(cudaHostAlloc, void **pointer, size_t bytes, unsigned flags);
 FERRY_CUDA(cudaHostGetDevicePointer, void **device_pointer, void *host_pointer, unsigned flags);
 FERRY_CUDA(cudaFreeHost, void *pointer);
 FERRY_CUDA(cudaMemGetInfo, size_t *free_bytes, size_t *total_bytes);
+FERRY_CUDA(cudaHostRegister, void *pointer, size_t bytes, unsigned flags);
+FERRY_CUDA(cudaHostUnregister, void *pointer);
+FERRY_CUDA(cudaPointerGetAttributes, cudaPointerAttributes *attributes, const void *pointer);
+
+FERRY_CUDA(cudaMallocAsync, void **pointer, size_t bytes, cudaStream_t stream);
+FERRY_CUDA(cudaFreeAsync, void *pointer, cudaStream_t stream);
+FERRY_CUDA(cudaDeviceGetDefaultMemPool, cudaMemPool_t *pool, int device);
+FERRY_CUDA(cudaMemPoolTrimTo, cudaMemPool_t pool, size_t kept_bytes);
 
 FERRY_CUDA(cudaMemcpy, void *to, const void *from, size_t bytes, cudaMemcpyKind kind);
 FERRY_CUDA(cudaMemcpyAsync, void *to, const void *from, size_t bytes, cudaMemcpyKind kind,
@@ -196,9 +263,13 @@ FERRY_CUDA(cudaMemcpy2D, void *to, size_t to_pitch, const void *from, size_t fro
 FERRY_CUDA(cudaMemcpy2DAsync, void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t row_bytes,
            size_t rows, cudaMemcpyKind kind, cudaStream_t stream FERRY_OR(0));
 FERRY_CUDA(cudaMemcpyPeer, void *to, int to_device, const void *from, int from_device, size_t bytes);
+FERRY_CUDA(cudaMemcpyPeerAsync, void *to, int to_device, const void *from, int from_device, size_t bytes,
+           cudaStream_t stream FERRY_OR(0));
 FERRY_CUDA(cudaMemset, void *pointer, int byte, size_t bytes);
 FERRY_CUDA(cudaMemsetAsync, void *pointer, int byte, size_t bytes, cudaStream_t stream FERRY_OR(0));
 FERRY_CUDA(cudaMemset2D, void *pointer, size_t pitch, int byte, size_t row_bytes, size_t rows);
+FERRY_CUDA(cudaMemset2DAsync, void *pointer, size_t pitch, int byte, size_t row_bytes, size_t rows,
+           cudaStream_t stream FERRY_OR(0));
 
 FERRY_CUDA(cudaMemcpyToSymbol, const void *symbol, const void *from, size_t bytes, size_t offset FERRY_OR(0),
            cudaMemcpyKind kind FERRY_OR(cudaMemcpyHostToDevice));
@@ -213,12 +284,21 @@ FERRY_CUDA(cudaGetSymbolSize, size_t *bytes, const void *symbol);
 
 /* ---- Launches ---- */
 
-typedef struct dim3 {
-    unsigned x, y, z;
-} dim3, uint3;
+typedef struct cudaFuncAttributes {
+    size_t sharedSizeBytes, constSizeBytes, localSizeBytes;
+    int maxThreadsPerBlock, maxDynamicSharedSizeBytes, ptxVersion, binaryVersion;
+    int numRegs; /* the most that such a block allows */
+} cudaFuncAttributes;
 
 FERRY_CUDA(cudaLaunchKernel, const void *kernel, dim3 grid, dim3 block, void **arguments,
            size_t shared_bytes FERRY_OR(0), cudaStream_t stream FERRY_OR(0));
+FERRY_CUDA(cudaFuncGetAttributes, cudaFuncAttributes *attributes, const void *kernel);
+FERRY_CUDA(cudaOccupancyMaxActiveBlocksPerMultiprocessor, int *blocks, const void *kernel, int threads,
+           size_t shared_bytes);
+FERRY_CUDA(cudaOccupancyMaxPotentialBlockSize, int *least_blocks, int *threads, const void *kernel,
+           size_t shared_bytes FERRY_OR(0), int most_threads FERRY_OR(0));
+
+#include "cuda/ferry_cuda_arrays.h"
 
 /* ---- Limits, and hints about memory ---- */
 
@@ -228,7 +308,6 @@ typedef enum cudaFuncAttribute {
     cudaFuncAttributePreferredSharedMemoryCarveout = 9
 } cudaFuncAttribute;
 enum { cudaSharedmemCarveoutDefault = -1, cudaSharedmemCarveoutMaxL1 = 0, cudaSharedmemCarveoutMaxShared = 100 };
-enum { cudaHostRegisterDefault = 0, cudaHostRegisterPortable = 1 };
 typedef enum cudaMemoryAdvise {
     cudaMemAdviseSetReadMostly = 1,
     cudaMemAdviseUnsetReadMostly,
@@ -241,8 +320,6 @@ typedef enum cudaMemoryAdvise {
 FERRY_CUDA(cudaDeviceSetLimit, cudaLimit limit, size_t bytes);
 FERRY_CUDA(cudaDeviceGetLimit, size_t *bytes, cudaLimit limit);
 FERRY_CUDA(cudaFuncSetAttribute, const void *kernel, cudaFuncAttribute attribute, int value);
-FERRY_CUDA(cudaHostRegister, void *pointer, size_t bytes, unsigned flags);
-FERRY_CUDA(cudaHostUnregister, void *pointer);
 FERRY_CUDA(cudaMemPrefetchAsync, const void *pointer, size_t bytes, int device, cudaStream_t stream FERRY_OR(0));
 FERRY_CUDA(cudaMemAdvise, const void *pointer, size_t bytes, cudaMemoryAdvise advice, int device);
 
@@ -260,12 +337,18 @@ typedef enum cudaSharedMemConfig {
     cudaSharedMemBankSizeEightByte
 } cudaSharedMemConfig;
 FERRY_CUDA(cudaDeviceGetSharedMemConfig, cudaSharedMemConfig *banks);
-
-cudaError_t ferry_cuda_advice(int unused, ...);
-#define cudaSetDeviceFlags(flags) ferry_cuda_advice(0, flags)
-#define cudaDeviceSetCacheConfig(preference) ferry_cuda_advice(0, preference)
-#define cudaFuncSetCacheConfig(kernel, preference) ferry_cuda_advice(0, kernel, preference)
-#define cudaDeviceSetSharedMemConfig(banks) ferry_cuda_advice(0, banks)
+FERRY_CUDA(cudaDeviceSetSharedMemConfig, cudaSharedMemConfig banks);
+FERRY_CUDA(cudaDeviceSetCacheConfig, cudaFuncCache preference);
+FERRY_CUDA(cudaFuncSetCacheConfig, const void *kernel, cudaFuncCache preference);
+FERRY_CUDA(cudaFuncSetSharedMemConfig, const void *kernel, cudaSharedMemConfig banks);
+FERRY_CUDA(cudaSetDeviceFlags, unsigned flags);
+FERRY_CUDA(cudaMemPoolSetAttribute, cudaMemPool_t pool, cudaMemPoolAttr attribute, void *value);
+FERRY_CUDA(cudaStreamAttachMemAsync, cudaStream_t stream, void *pointer, size_t bytes FERRY_OR(0),
+           unsigned flags FERRY_OR(cudaMemAttachSingle));
+/* Ferry's profile covers the whole run. */
+FERRY_CUDA(cudaProfilerStart, void);
+FERRY_CUDA(cudaProfilerStop, void);
+#define cudaThreadSetCacheConfig cudaDeviceSetCacheConfig
 
 #ifdef __cplusplus
 }
@@ -273,21 +356,23 @@ cudaError_t ferry_cuda_advice(int unused, ...);
 #undef FERRY_CUDA
 #undef FERRY_OR
 
-/* C has no default arguments. */
-#ifndef __CUDACC__
-#define FERRY_PREFETCH(pointer, bytes, device, stream, ...) cudaMemPrefetchAsync(pointer, bytes, device, stream)
-#define cudaMemPrefetchAsync(...) FERRY_PREFETCH(__VA_ARGS__, 0, 0)
-#endif
-
-/* In a .cu file, a symbol is named without `&`, and a kernel without a cast. */
-#ifdef __CUDACC__
+#if defined __cplusplus
+#include "cuda/ferry_cuda_templates.h"
+#elif defined __CUDACC__
+/* CUDA C names a symbol without `&`, and a kernel without a cast. */
 #define cudaMemcpyToSymbol(symbol, ...) cudaMemcpyToSymbol((const void *)&(symbol), __VA_ARGS__)
 #define cudaMemcpyToSymbolAsync(symbol, ...) cudaMemcpyToSymbolAsync((const void *)&(symbol), __VA_ARGS__)
 #define cudaMemcpyFromSymbol(to, symbol, ...) cudaMemcpyFromSymbol(to, (const void *)&(symbol), __VA_ARGS__)
 #define cudaMemcpyFromSymbolAsync(to, symbol, ...) cudaMemcpyFromSymbolAsync(to, (const void *)&(symbol), __VA_ARGS__)
 #define cudaGetSymbolAddress(pointer, symbol) cudaGetSymbolAddress(pointer, (const void *)&(symbol))
-#define cudaFuncSetAttribute(kernel, ...) cudaFuncSetAttribute((const void *)(kernel), __VA_ARGS__)
 #define cudaGetSymbolSize(bytes, symbol) cudaGetSymbolSize(bytes, (const void *)&(symbol))
+#define cudaFuncSetAttribute(kernel, ...) cudaFuncSetAttribute((const void *)(kernel), __VA_ARGS__)
+#define FERRY_PINNED(pointer, bytes, flags, ...) cudaHostAlloc(pointer, bytes, flags)
+#define cudaMallocHost(...) FERRY_PINNED(__VA_ARGS__, cudaHostAllocDefault, 0)
+#else
+/* C has no default arguments. */
+#define FERRY_PREFETCH(pointer, bytes, device, stream, ...) cudaMemPrefetchAsync(pointer, bytes, device, stream)
+#define cudaMemPrefetchAsync(...) FERRY_PREFETCH(__VA_ARGS__, 0, 0)
 #endif
 
 #endif

@@ -16,9 +16,6 @@
 #define true ((_Bool) + 1)
 #define false ((_Bool) + 0)
 
-#include "../cuda_runtime.h"
-#include "../ferry/grid.h"
-
 /* Only ferrycc reads these attributes. */
 #pragma GCC diagnostic ignored "-Wattributes"
 #define __global__ __attribute__((ferry_space(1)))
@@ -36,6 +33,9 @@
 #define static_assert _Static_assert
 #endif
 
+#include "../cuda_runtime.h"
+#include "../ferry/grid.h"
+
 /* A function that ferrycc inlines, and one that it inlines unless CUDA has it. */
 #define FERRY_COMMON static __inline__ __host__ __device__
 #define FERRY_DEVICE static __inline__ __device__
@@ -49,7 +49,6 @@ enum { warpSize = 32, ferry_in_device_code = 0 };
 #include "ferry_cuda_arithmetic.h"
 #include "ferry_cuda_atomic.h"
 #include "ferry_cuda_math.h"
-#include "ferry_cuda_vector.h"
 #include "ferry_cuda_warp.h"
 
 #undef FERRY_COMMON

@@ -13,6 +13,7 @@ typedef enum claim { SAYS_HOST, SAYS_DEVICE, SAYS_NOTHING } claim;
 
 typedef struct place {
     ferry_device *device; /* the host, for all that the host can address */
+    char *address;        /* the host's, for registered memory */
     bool is_pinned, is_shared;
 } place;
 
@@ -39,8 +40,10 @@ static cudaError_t locate(ferry_device *current, const void *pointer, size_t byt
     ferry_cudart_object known = ferry_cudart_find(pointer);
     ferry_device *host = ferry_machine_get()->host;
     CUDA_REQUIRE(pointer && (!known.kind || bytes <= known.begin + known.bytes - address), cudaErrorInvalidValue);
-    *out = (place){host, known.kind == FERRY_CUDART_PINNED, ferry_shared_holds(pointer)};
-    if (out->is_pinned || out->is_shared)
+    char *registered = known.kind ? NULL : ferry_cudart_registered_host(pointer);
+    *out = (place){host, registered ? registered : (char *)pointer, known.kind == FERRY_CUDART_PINNED, false};
+    out->is_shared = ferry_shared_holds(out->address);
+    if (out->is_pinned || out->is_shared || registered)
         return cudaSuccess;
     CUDA_REQUIRE(known.kind || !ferry_pool_find_idle(&current->pinned, address), cudaErrorInvalidValue);
     ferry_device *owner = known.kind ? known.device : lender_of(address);
@@ -63,6 +66,8 @@ static size_t span(size_t pitch, size_t row_bytes, size_t rows)
 static ferry_status enqueue(ferry_stream *stream, place to, place from, ferry_transfer transfer, bool waits)
 {
     ferry_device *device = stream->device;
+    transfer.to = to.address;
+    transfer.from = from.address;
     bool is_here = (to.device == device && (from.device == device || from.device->is_host)) ||
                    (from.device == device && to.device->is_host);
     if (!is_here || device->is_host || to.is_shared || from.is_shared) {
@@ -137,6 +142,13 @@ FERRY_API cudaError_t cudaMemcpyPeer(void *to, int to_device, const void *from, 
     return cudaMemcpy(to, from, bytes, cudaMemcpyDeviceToDevice);
 }
 
+FERRY_API cudaError_t cudaMemcpyPeerAsync(void *to, int to_device, const void *from, int from_device, size_t bytes,
+                                          cudaStream_t stream)
+{
+    CUDA_REQUIRE(ferry_cudart_device(to_device) && ferry_cudart_device(from_device), cudaErrorInvalidDevice);
+    return cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, stream);
+}
+
 /* ---- Fills ---- */
 
 FERRY_API cudaError_t cudaMemsetAsync(void *pointer, int byte, size_t bytes, cudaStream_t stream)
@@ -150,7 +162,7 @@ FERRY_API cudaError_t cudaMemsetAsync(void *pointer, int byte, size_t bytes, cud
     CUDA_TRY(locate(entered->device, pointer, bytes, SAYS_DEVICE, &at));
     if (at.device->is_host) {
         CUDA_TRY(ferry_cudart_finish(entered->device));
-        memset(pointer, byte, bytes);
+        memset(at.address, byte, bytes);
         return cudaSuccess;
     }
     if (at.device != entered->device)
@@ -163,12 +175,18 @@ FERRY_API cudaError_t cudaMemset(void *pointer, int byte, size_t bytes)
     return cudaMemsetAsync(pointer, byte, bytes, NULL);
 }
 
-FERRY_API cudaError_t cudaMemset2D(void *pointer, size_t pitch, int byte, size_t row_bytes, size_t rows)
+FERRY_API cudaError_t cudaMemset2DAsync(void *pointer, size_t pitch, int byte, size_t row_bytes, size_t rows,
+                                        cudaStream_t stream)
 {
     CUDA_REQUIRE(row_bytes <= pitch, cudaErrorInvalidValue);
     for (size_t row = 0; row < rows; row++)
-        CUDA_TRY(cudaMemset((char *)pointer + row * pitch, byte, row_bytes));
+        CUDA_TRY(cudaMemsetAsync((char *)pointer + row * pitch, byte, row_bytes, stream));
     return cudaSuccess;
+}
+
+FERRY_API cudaError_t cudaMemset2D(void *pointer, size_t pitch, int byte, size_t row_bytes, size_t rows)
+{
+    return cudaMemset2DAsync(pointer, pitch, byte, row_bytes, rows, NULL);
 }
 
 /* ---- Symbols ---- */

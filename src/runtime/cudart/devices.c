@@ -8,6 +8,9 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
+
+enum { NANOSECONDS_PER_MILLISECOND = 1000000 };
 
 ferry_device *ferry_cudart_device(int number)
 {
@@ -34,6 +37,7 @@ static void describe_limits(const ferry_device *device, cudaDeviceProp *out)
         MOST_SHARED_BYTES = 227 << 10,
         CONSTANT_BYTES = 64 << 10,
         REGISTERS = 64 << 10,
+        CUDA_CORE_BLOCKS = 16, /* every GPU holds so many */
         DEPTH = 64,
         GRID_HEIGHT = 65535
     };
@@ -43,6 +47,7 @@ static void describe_limits(const ferry_device *device, cudaDeviceProp *out)
     out->warpSize = 32;
     out->maxThreadsPerBlock = is_narrow ? info->max_threads : FERRY_MOST_BLOCK_THREADS;
     out->maxThreadsPerMultiProcessor = or_else(info->core_threads, out->maxThreadsPerBlock);
+    out->maxBlocksPerMultiProcessor = is_cuda ? CUDA_CORE_BLOCKS : 1;
     for (int axis = 0; axis < 3; axis++) {
         out->maxThreadsDim[axis] = is_cuda ? info->max_block[axis] : axis < 2 ? out->maxThreadsPerBlock : DEPTH;
         out->maxGridSize[axis] = is_cuda ? info->max_grid[axis] : axis ? GRID_HEIGHT : INT_MAX;
@@ -58,12 +63,21 @@ static void describe_limits(const ferry_device *device, cudaDeviceProp *out)
 
 cudaDeviceProp ferry_cudart_properties(const ferry_device *device)
 {
+    enum { TEXELS = 1 << 16 }; /* along an axis: a float coordinate then has the 8 bits that filtering needs */
     const ferry_device_info *info = &device->info;
     cudaDeviceProp out = {.totalGlobalMem = info->memory_bytes,
                           .memPitch = INT_MAX,
                           .textureAlignment = 64,
+                          .texturePitchAlignment = 32,
+                          .surfaceAlignment = 64,
+                          .maxTexture1D = TEXELS,
+                          .maxTexture1DLinear = INT_MAX,
+                          .maxTexture2D = {TEXELS, TEXELS},
+                          .maxTexture3D = {TEXELS, TEXELS, TEXELS},
+                          .maxTexture1DLayered = {TEXELS, TEXELS},
+                          .maxTexture2DLayered = {TEXELS, TEXELS, TEXELS},
                           .multiProcessorCount = info->cores,
-                          .clockRate = info->clock_khz,
+                          .clockRate = or_else(info->clock_khz, NANOSECONDS_PER_MILLISECOND),
                           .memoryClockRate = info->memory_clock_khz,
                           .memoryBusWidth = info->memory_bus_bits,
                           .l2CacheSize = info->cache_bytes,
@@ -72,6 +86,9 @@ cudaDeviceProp ferry_cudart_properties(const ferry_device *device)
                           .concurrentKernels = !device->is_host,
                           .integrated = device->is_host,
                           .canMapHostMemory = 1,
+                          .hostRegisterSupported = 1,
+                          .canUseHostPointerForRegisteredMem = ferry_cudart_reaches_registered(device),
+                          .memoryPoolsSupported = 1,
                           .unifiedAddressing = 1,
                           .managedMemory = 1,
                           .concurrentManagedAccess = device->is_host || info->shares_concurrently,
@@ -167,6 +184,29 @@ FERRY_API cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned flags)
     return cudaSuccess;
 }
 
+/* Devices that are connected stay so. */
+FERRY_API cudaError_t cudaDeviceDisablePeerAccess(int peer)
+{
+    CUDA_REQUIRE(ferry_cudart_device(peer), cudaErrorInvalidDevice);
+    return cudaSuccess;
+}
+
+FERRY_API cudaError_t cudaDeviceGetPCIBusId(char *text, int room, int device)
+{
+    cudaDeviceProp known;
+    CUDA_REQUIRE(text && room > 0, cudaErrorInvalidValue);
+    CUDA_TRY(cudaGetDeviceProperties(&known, device));
+    snprintf(text, (size_t)room, "%04x:%02x:%02x.0", known.pciDomainID, known.pciBusID, known.pciDeviceID);
+    return cudaSuccess;
+}
+
+FERRY_API long ferry_grid_clock(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000 * NANOSECONDS_PER_MILLISECOND + now.tv_nsec;
+}
+
 FERRY_API cudaError_t cudaDeviceSynchronize(void)
 {
     return ferry_cudart_finish(ferry_cudart_current());
@@ -181,13 +221,6 @@ FERRY_API cudaError_t cudaDeviceReset(void)
     ferry_cudart_forget_fault(device);
     cudaGetLastError();
     return ferry_cudart_outcome(device, ferry_device_reset(device));
-}
-
-FERRY_API cudaError_t cudaDeviceGetSharedMemConfig(cudaSharedMemConfig *banks)
-{
-    CUDA_REQUIRE(banks, cudaErrorInvalidValue);
-    *banks = cudaSharedMemBankSizeFourByte;
-    return cudaSuccess;
 }
 
 FERRY_API cudaError_t cudaRuntimeGetVersion(int *version)

@@ -94,12 +94,6 @@ FERRY_API const char *cudaGetErrorString(cudaError_t error)
     return description_of(error).text;
 }
 
-FERRY_API cudaError_t ferry_cuda_advice(int unused, ...)
-{
-    (void)unused;
-    return cudaSuccess;
-}
-
 /* ---- Failures of code on a CPU ---- */
 
 FERRY_API void ferry_grid_assertion(int device, const char *test, const char *file, unsigned line, const char *function)

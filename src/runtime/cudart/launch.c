@@ -5,6 +5,7 @@
 #include "cudart/private.h"
 #include "ferry/grid.h"
 #include "launch/variant.h"
+#include "services/lifecycle.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -24,6 +25,21 @@ typedef struct configuration {
 static _Thread_local configuration configurations[MOST_NESTED_LAUNCHES];
 static _Thread_local int configuration_count;
 
+cudaError_t ferry_cudart_kernel(const void *function, ferry_grid_kernel **out)
+{
+    ferry_cudart_object known = ferry_cudart_find(function);
+    CUDA_REQUIRE(known.kind == FERRY_CUDART_KERNEL, cudaErrorInvalidDeviceFunction);
+    *out = known.data;
+    return cudaSuccess;
+}
+
+size_t ferry_cudart_dynamic_shared_limit(const cudaDeviceProp *limits, const ferry_grid_kernel *kernel)
+{
+    size_t usual = limits->sharedMemPerBlock - kernel->shared_bytes;
+    size_t granted = __atomic_load_n(&kernel->granted_shared_bytes, __ATOMIC_RELAXED);
+    return granted > usual ? granted : usual;
+}
+
 static cudaError_t check_geometry(const ferry_device *device, const ferry_grid_kernel *kernel,
                                   const ferry_geometry *geometry)
 {
@@ -37,9 +53,7 @@ static cudaError_t check_geometry(const ferry_device *device, const ferry_grid_k
     size_t threads = ferry_volume(geometry->block);
     CUDA_REQUIRE(threads <= (size_t)limits.maxThreadsPerBlock, cudaErrorInvalidConfiguration);
     CUDA_REQUIRE(!kernel->most_threads || threads <= (size_t)kernel->most_threads, cudaErrorLaunchOutOfResources);
-    CUDA_REQUIRE(geometry->shared_bytes <= limits.sharedMemPerBlock - kernel->shared_bytes ||
-                     geometry->shared_bytes <= __atomic_load_n(&kernel->granted_shared_bytes, __ATOMIC_RELAXED),
-                 cudaErrorInvalidValue);
+    CUDA_REQUIRE(geometry->shared_bytes <= ferry_cudart_dynamic_shared_limit(&limits, kernel), cudaErrorInvalidValue);
     return cudaSuccess;
 }
 
@@ -132,15 +146,22 @@ static ferry_status run_batches(launch *work, const ferry_gpu_needs *needs)
     return FERRY_OK;
 }
 
+cudaError_t ferry_cudart_gpu_code(ferry_device *device, ferry_grid_kernel *kernel, const ferry_variant **out)
+{
+    ferry_plan *plan = NULL;
+    *out = NULL;
+    if (device->is_host)
+        return cudaSuccess;
+    CUDA_TRY(ferry_cudart_outcome(device, ferry_device_prepare(device)));
+    CUDA_TRY(ferry_cudart_outcome(device, ferry_plan_get(device, &kernel->kernel, &plan)));
+    return plan->is_gpu_text ? ferry_cudart_outcome(device, ferry_variant_general(plan, out)) : cudaSuccess;
+}
+
 static cudaError_t run(launch *work)
 {
     ferry_device *device = work->stream->device;
-    ferry_plan *plan = NULL;
-    if (!device->is_host)
-        CUDA_TRY(ferry_cudart_outcome(device, ferry_plan_get(device, &work->kernel->kernel, &plan)));
     const ferry_variant *code = NULL;
-    if (plan && plan->is_gpu_text)
-        CUDA_TRY(ferry_cudart_outcome(device, ferry_variant_general(plan, &code)));
+    CUDA_TRY(ferry_cudart_gpu_code(device, work->kernel, &code));
     bool is_emulated = code && device->backend->emulates_grids;
     bool fits = !code || ferry_volume(work->geometry->block) <= (size_t)code->needs.max_threads;
     CUDA_REQUIRE(fits || is_emulated, cudaErrorLaunchOutOfResources);
@@ -171,8 +192,11 @@ cudaError_t ferry_cudart_launch(ferry_stream *stream, ferry_grid_kernel *kernel,
         if (each->is_pointer)
             addresses[work.call.address_count++] =
                 (ferry_address){.name = each->name, .rule = FERRY_ADDRESS_DEVICE, .slot = each->slot};
+    CUDA_TRY(ferry_cudart_update_textures());
     ferry_events_at(&kernel->site);
-    return run(&work);
+    bool has_mirrors = ferry_cudart_fill_mirrors(stream->device);
+    cudaError_t error = run(&work), later = has_mirrors ? ferry_cudart_drain_mirrors(stream->device) : cudaSuccess;
+    return error != cudaSuccess ? error : later;
 }
 
 FERRY_API void ferry_grid_configure(dim3 grid, dim3 block, unsigned long shared_bytes, cudaStream_t stream)
@@ -198,20 +222,31 @@ FERRY_API void ferry_grid_start(ferry_grid_kernel *kernel, void **values)
     start(kernel, values);
 }
 
+FERRY_API void ferry_grid_start_function(const void *function, void **values)
+{
+    ferry_grid_kernel *kernel = NULL;
+    ferry_cudart_kernel(function, &kernel);
+    start(kernel, values);
+}
+
 FERRY_API cudaError_t cudaLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **arguments, size_t shared_bytes,
                                        cudaStream_t stream)
 {
-    ferry_cudart_object known = ferry_cudart_find(kernel);
+    ferry_grid_kernel *known = NULL;
+    CUDA_TRY(ferry_cudart_kernel(kernel, &known));
     ferry_grid_configure(grid, block, shared_bytes, stream);
-    return start(known.kind == FERRY_CUDART_KERNEL ? known.data : NULL, arguments);
+    return start(known, arguments);
 }
 
+/* Several units may hold one instance of a template. The first to register serves them all. */
 FERRY_API void ferry_grid_register(ferry_grid_kernel *kernel)
 {
-    ferry_cudart_remember((ferry_cudart_object){FERRY_CUDART_KERNEL, (uintptr_t)kernel->function, 1, NULL, kernel});
+    if (!ferry_cudart_find((const void *)kernel->function).kind)
+        ferry_cudart_remember((ferry_cudart_object){FERRY_CUDART_KERNEL, (uintptr_t)kernel->function, 1, NULL, kernel});
 }
 
 FERRY_API void ferry_grid_unregister(ferry_grid_kernel *kernel)
 {
-    ferry_cudart_forget((const void *)kernel->function, 1U << FERRY_CUDART_KERNEL);
+    if (ferry_cudart_find((const void *)kernel->function).data == kernel)
+        ferry_cudart_forget((const void *)kernel->function, 1U << FERRY_CUDART_KERNEL);
 }

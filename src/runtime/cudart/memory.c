@@ -98,10 +98,31 @@ FERRY_API cudaError_t cudaMallocHost(void **pointer, size_t bytes)
 
 FERRY_API cudaError_t cudaHostGetDevicePointer(void **device_pointer, void *host_pointer, unsigned flags)
 {
-    ferry_cudart_kind kind = ferry_cudart_find(host_pointer).kind;
-    CUDA_REQUIRE(device_pointer && !flags && (kind == FERRY_CUDART_MAPPED || kind == FERRY_CUDART_PINNED),
-                 cudaErrorInvalidValue);
-    *device_pointer = host_pointer;
+    cudaPointerAttributes known;
+    CUDA_TRY(cudaPointerGetAttributes(&known, host_pointer));
+    CUDA_REQUIRE(device_pointer && !flags && known.hostPointer, cudaErrorInvalidValue);
+    CUDA_REQUIRE(known.devicePointer, cudaErrorMemoryAllocation);
+    *device_pointer = known.devicePointer;
+    return cudaSuccess;
+}
+
+FERRY_API cudaError_t cudaPointerGetAttributes(cudaPointerAttributes *attributes, const void *pointer)
+{
+    CUDA_REQUIRE(attributes, cudaErrorInvalidValue);
+    ferry_cudart_object known = ferry_cudart_find(pointer);
+    int device = (known.device ? known.device : ferry_cudart_current())->omp_number;
+    void *same = (void *)pointer, *registered = ferry_cudart_registered_host(pointer);
+    if (registered)
+        *attributes =
+            (cudaPointerAttributes){cudaMemoryTypeHost, device, ferry_cudart_map_registered(registered), registered};
+    else if (known.kind == FERRY_CUDART_DEVICE_MEMORY)
+        *attributes = (cudaPointerAttributes){cudaMemoryTypeDevice, device, same, NULL};
+    else if (known.kind == FERRY_CUDART_PINNED || known.kind == FERRY_CUDART_MAPPED)
+        *attributes = (cudaPointerAttributes){cudaMemoryTypeHost, device, same, same};
+    else if (ferry_shared_holds(pointer))
+        *attributes = (cudaPointerAttributes){cudaMemoryTypeManaged, device, same, same};
+    else
+        *attributes = (cudaPointerAttributes){cudaMemoryTypeUnregistered, cudaInvalidDeviceId, NULL, NULL};
     return cudaSuccess;
 }
 
@@ -118,4 +139,41 @@ FERRY_API cudaError_t cudaMemGetInfo(size_t *free_bytes, size_t *total_bytes)
     *total_bytes = device->info.memory_bytes;
     *free_bytes = ferry_pool_room(&device->memory);
     return cudaSuccess;
+}
+
+/* ---- In a stream's order. A pool hands out no block that enqueued work could still see, so nothing waits. ---- */
+
+FERRY_API cudaError_t cudaMallocAsync(void **pointer, size_t bytes, cudaStream_t stream)
+{
+    ferry_stream *entered = NULL;
+    CUDA_TRY(ferry_cudart_enter(stream, &entered));
+    return ferry_cudart_allocate(entered->device, bytes, pointer);
+}
+
+FERRY_API cudaError_t cudaFreeAsync(void *pointer, cudaStream_t stream)
+{
+    ferry_stream *entered = NULL;
+    CUDA_TRY(ferry_cudart_enter(stream, &entered));
+    ferry_cudart_object memory = ferry_cudart_forget(pointer, 1U << FERRY_CUDART_DEVICE_MEMORY);
+    CUDA_REQUIRE(memory.kind || !pointer, cudaErrorInvalidValue);
+    ferry_block_release(memory.data);
+    return cudaSuccess;
+}
+
+FERRY_API cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t *pool, int device)
+{
+    CUDA_REQUIRE(pool, cudaErrorInvalidValue);
+    CUDA_REQUIRE(ferry_cudart_device(device), cudaErrorInvalidDevice);
+    *pool = (cudaMemPool_t)&ferry_cudart_device(device)->memory;
+    return cudaSuccess;
+}
+
+FERRY_API cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t kept_bytes)
+{
+    ferry_pool *memory = (ferry_pool *)pool;
+    CUDA_REQUIRE(memory, cudaErrorInvalidValue);
+    if (kept_bytes > memory->held_bytes)
+        return cudaSuccess;
+    CUDA_TRY(ferry_cudart_outcome(memory->device, ferry_device_prepare(memory->device)));
+    return ferry_cudart_outcome(memory->device, ferry_pool_give_back(memory));
 }

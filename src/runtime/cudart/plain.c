@@ -41,10 +41,10 @@ FERRY_API int ferry_device_copy(void *to, const void *from, size_t bytes)
 FERRY_API int ferry_device_launch(int device, ferry_kernel_function kernel, const ferry_grid_shape *shape,
                                   void **arguments)
 {
-    ferry_cudart_object known = ferry_cudart_find((const void *)kernel);
+    ferry_grid_kernel *known = NULL;
     ferry_stream *stream = NULL;
     CUDA_REQUIRE(ferry_cudart_device(device), cudaErrorInvalidDevice);
-    CUDA_REQUIRE(known.kind == FERRY_CUDART_KERNEL, cudaErrorInvalidDeviceFunction);
+    CUDA_TRY(ferry_cudart_kernel((const void *)kernel, &known));
     CUDA_REQUIRE(shape, cudaErrorInvalidValue);
     ferry_geometry geometry = {.shared_bytes = shape->shared_bytes};
     for (int axis = 0; axis < 3; axis++) {
@@ -52,7 +52,7 @@ FERRY_API int ferry_device_launch(int device, ferry_kernel_function kernel, cons
         geometry.block[axis] = shape->threads[axis] || !axis ? shape->threads[axis] : 1;
     }
     CUDA_TRY(ferry_cudart_enter_default(ferry_cudart_device(device), &stream));
-    return (int)ferry_cudart_launch(stream, known.data, &geometry, arguments);
+    return (int)ferry_cudart_launch(stream, known, &geometry, arguments);
 }
 
 FERRY_API int ferry_device_wait(int device)

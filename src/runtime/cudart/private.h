@@ -40,6 +40,7 @@ typedef enum ferry_cudart_kind {
     FERRY_CUDART_PINNED,
     FERRY_CUDART_MAPPED,
     FERRY_CUDART_MANAGED,
+    FERRY_CUDART_ARRAY,
     FERRY_CUDART_EVENT,
     FERRY_CUDART_KERNEL
 } ferry_cudart_kind;
@@ -67,7 +68,30 @@ cudaError_t ferry_cudart_finish(ferry_device *device);
 /* memory.c */
 cudaError_t ferry_cudart_allocate(ferry_device *device, size_t bytes, void **out);
 
+/* registered.c */
+bool ferry_cudart_reaches_registered(const ferry_device *device);
+/* The current device's address for registered memory, or null. */
+void *ferry_cudart_map_registered(const void *host);
+/* The host's address for registered memory that either side's address names, or null. */
+void *ferry_cudart_registered_host(const void *pointer);
+/* If the first gives true, the second must follow the launch. */
+bool ferry_cudart_fill_mirrors(const ferry_device *device);
+cudaError_t ferry_cudart_drain_mirrors(ferry_device *device);
+
+/* arrays.c */
+/* Dense texels, with no address yet. An extent of 0 along y or z means 1. */
+cudaError_t ferry_cudart_lay_out(const cudaChannelFormatDesc *format, cudaExtent extent, ferry_texture *out);
+cudaError_t ferry_cudart_array_layout(cudaArray_const_t array, ferry_texture *out);
+
+/* textures.c: sends the settings that the program has changed since it bound its texture references. */
+cudaError_t ferry_cudart_update_textures(void);
+
 /* launch.c */
+struct ferry_variant;
+cudaError_t ferry_cudart_kernel(const void *function, ferry_grid_kernel **out);
+/* Builds it for the device. Gives null where the kernel runs as CPU code. */
+cudaError_t ferry_cudart_gpu_code(ferry_device *device, ferry_grid_kernel *kernel, const struct ferry_variant **out);
+size_t ferry_cudart_dynamic_shared_limit(const cudaDeviceProp *limits, const ferry_grid_kernel *kernel);
 cudaError_t ferry_cudart_launch(ferry_stream *stream, ferry_grid_kernel *kernel, const ferry_geometry *geometry,
                                 void **values);
 

@@ -111,6 +111,28 @@ FERRY_API cudaError_t cudaStreamCreate(cudaStream_t *stream)
     return cudaStreamCreateWithFlags(stream, cudaStreamDefault);
 }
 
+FERRY_API cudaError_t cudaDeviceGetStreamPriorityRange(int *least, int *greatest)
+{
+    if (least)
+        *least = 0;
+    if (greatest)
+        *greatest = 0;
+    return cudaSuccess;
+}
+
+FERRY_API cudaError_t cudaStreamCreateWithPriority(cudaStream_t *stream, unsigned flags, int priority)
+{
+    (void)priority;
+    return cudaStreamCreateWithFlags(stream, flags);
+}
+
+FERRY_API cudaError_t cudaStreamGetPriority(cudaStream_t stream, int *priority)
+{
+    CUDA_REQUIRE(priority, cudaErrorInvalidValue);
+    CUDA_REQUIRE(is_default(stream) || find_stream(stream), cudaErrorInvalidResourceHandle);
+    return cudaDeviceGetStreamPriorityRange(priority, NULL);
+}
+
 FERRY_API cudaError_t cudaStreamDestroy(cudaStream_t stream)
 {
     pthread_mutex_lock(&lock);

@@ -42,51 +42,18 @@ FERRY_API cudaError_t cudaDeviceGetLimit(size_t *bytes, cudaLimit limit)
 
 FERRY_API cudaError_t cudaFuncSetAttribute(const void *kernel, cudaFuncAttribute attribute, int value)
 {
-    ferry_cudart_object known = ferry_cudart_find(kernel);
-    CUDA_REQUIRE(known.kind == FERRY_CUDART_KERNEL, cudaErrorInvalidDeviceFunction);
+    ferry_grid_kernel *grid = NULL;
+    CUDA_TRY(ferry_cudart_kernel(kernel, &grid));
     if (attribute == cudaFuncAttributePreferredSharedMemoryCarveout) {
         CUDA_REQUIRE(value >= cudaSharedmemCarveoutDefault && value <= cudaSharedmemCarveoutMaxShared,
                      cudaErrorInvalidValue);
         return cudaSuccess;
     }
-    ferry_grid_kernel *grid = known.data;
     size_t most = ferry_cudart_properties(ferry_cudart_current()).sharedMemPerBlockOptin - grid->shared_bytes;
     CUDA_REQUIRE(attribute == cudaFuncAttributeMaxDynamicSharedMemorySize && value >= 0 && (size_t)value <= most,
                  cudaErrorInvalidValue);
     __atomic_store_n(&grid->granted_shared_bytes, (size_t)value, __ATOMIC_RELAXED);
     return cudaSuccess;
-}
-
-/* ---- Pinning ---- */
-
-/* Under -fmanaged the program's own memory is the driver's already. */
-static bool pins(const ferry_device *device, const void *pointer)
-{
-    return device->backend->pin && !ferry_shared_holds(pointer);
-}
-
-FERRY_API cudaError_t cudaHostRegister(void *pointer, size_t bytes, unsigned flags)
-{
-    ferry_device *device = ferry_cudart_current();
-    CUDA_REQUIRE(pointer && bytes && flags <= cudaHostRegisterPortable, cudaErrorInvalidValue);
-    if (!pins(device, pointer))
-        return cudaSuccess;
-    CUDA_TRY(ferry_cudart_outcome(device, ferry_device_prepare(device)));
-    ferry_status status = device->backend->pin(device->driver, pointer, bytes);
-    CUDA_REQUIRE(status != FERRY_INVALID, cudaErrorHostMemoryAlreadyRegistered);
-    return ferry_cudart_outcome(device, status);
-}
-
-FERRY_API cudaError_t cudaHostUnregister(void *pointer)
-{
-    ferry_device *device = ferry_cudart_current();
-    if (!pins(device, pointer))
-        return cudaSuccess;
-    CUDA_TRY(ferry_cudart_outcome(device, ferry_device_prepare(device)));
-    CUDA_TRY(ferry_cudart_finish(device));
-    ferry_status status = device->backend->unpin(device->driver, pointer);
-    CUDA_REQUIRE(status != FERRY_INVALID, cudaErrorHostMemoryNotRegistered);
-    return ferry_cudart_outcome(device, status);
 }
 
 /* ---- Managed memory ---- */
@@ -128,4 +95,67 @@ FERRY_API cudaError_t cudaMemAdvise(const void *pointer, size_t bytes, cudaMemor
     CUDA_TRY(ferry_cudart_outcome(device, ferry_device_prepare(device)));
     return ferry_cudart_outcome(
         device, device->backend->advise(device->driver, pointer, bytes, (int)advice, number == cudaCpuDeviceId));
+}
+
+/* ---- Preferences that change no result, and that Ferry ignores ---- */
+
+static cudaError_t ignore_if(bool is_valid)
+{
+    return ferry_cudart_note(is_valid ? cudaSuccess : cudaErrorInvalidValue);
+}
+
+FERRY_API cudaError_t cudaDeviceGetSharedMemConfig(cudaSharedMemConfig *banks)
+{
+    CUDA_REQUIRE(banks, cudaErrorInvalidValue);
+    *banks = cudaSharedMemBankSizeFourByte;
+    return cudaSuccess;
+}
+
+FERRY_API cudaError_t cudaDeviceSetSharedMemConfig(cudaSharedMemConfig banks)
+{
+    return ignore_if((unsigned)banks <= cudaSharedMemBankSizeEightByte);
+}
+
+FERRY_API cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache preference)
+{
+    return ignore_if((unsigned)preference <= cudaFuncCachePreferEqual);
+}
+
+FERRY_API cudaError_t cudaFuncSetSharedMemConfig(const void *kernel, cudaSharedMemConfig banks)
+{
+    CUDA_REQUIRE(kernel, cudaErrorInvalidDeviceFunction);
+    return cudaDeviceSetSharedMemConfig(banks);
+}
+
+FERRY_API cudaError_t cudaFuncSetCacheConfig(const void *kernel, cudaFuncCache preference)
+{
+    CUDA_REQUIRE(kernel, cudaErrorInvalidDeviceFunction);
+    return cudaDeviceSetCacheConfig(preference);
+}
+
+FERRY_API cudaError_t cudaSetDeviceFlags(unsigned flags)
+{
+    return ignore_if(flags < 2 * cudaDeviceLmemResizeToMax);
+}
+
+FERRY_API cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr attribute, void *value)
+{
+    return ignore_if(pool && value && attribute == cudaMemPoolAttrReleaseThreshold);
+}
+
+FERRY_API cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void *pointer, size_t bytes, unsigned flags)
+{
+    ferry_stream *entered = NULL;
+    CUDA_TRY(ferry_cudart_enter(stream, &entered));
+    return ignore_if(is_managed(pointer, bytes ? bytes : 1) && flags <= cudaMemAttachSingle);
+}
+
+FERRY_API cudaError_t cudaProfilerStart(void)
+{
+    return cudaSuccess;
+}
+
+FERRY_API cudaError_t cudaProfilerStop(void)
+{
+    return cudaSuccess;
 }
