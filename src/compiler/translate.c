@@ -73,7 +73,9 @@ static const struct pass {
     {"plan", .run = plan_regions},                  /* regions into kernels */
     {"spread", .run = spread_loops},                /* slices of spread loops */
     {"hoist", .on_body = hoist_invariant_loads},    /* invariant loads out of loops */
+    {"grid-entries", .run = hoist_grid_entries},    /* what depends only on the arguments */
     {"grid-strides", .run = share_grid_strides},    /* all threads take each turn together */
+    {"grid-nests", .run = nest_grids},              /* threads that never meet as a parallel loop */
     {"gpu-blocks", .run = schedule_grids_for_gpus}, /* a block as one fork */
     {"cpu-blocks", .run = schedule_blocks},         /* a block as loops over its threads */
     {"block-vectors", .run = vectorise_blocks},     /* those loops in vectors */
@@ -97,6 +99,7 @@ static const struct pass {
     {"vectorise", .cpu = vectorise_form, .routines = true},
 
     {"launches", .run = describe_launches},  /* what the runtime must know */
+    {"grid-forms", .run = join_grid_nests},  /* a grid's loop, or else its blocks */
     {"results", .run = mark_results},        /* scalars that only a finish touches */
     {"placement", .run = place_variables},   /* in the memories of each device */
     {"barriers", .run = predicate_barriers}, /* control flow around those of a GPU */

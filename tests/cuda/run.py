@@ -2,6 +2,7 @@
 """Checks of CUDA C that need more than one build.
 
 random: random kernels give the same results on the host, which splits them at barriers, as on CUDA, which does not.
+grids: likewise kernels without barriers, which the host runs as loop nests.
 nvcc: nvcc compiles the CUDA form, and its objects link beside Ferry's.
 """
 
@@ -10,12 +11,14 @@ import shutil
 import sys
 from pathlib import Path
 
-from random_kernels import generate
+import random_grids
+import random_kernels
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "harness"))
 from testing import Outcome, Unavailable, execute, fell_back, finish, require_launches, run_on  # noqa: E402
 
 HERE = Path(__file__).resolve().parent
+GENERATORS = {"random": random_kernels.generate, "grids": random_grids.generate}
 
 
 def succeed(*command: str | Path) -> None:
@@ -30,9 +33,9 @@ def results(build: Path, program: Path, device: str) -> Outcome:
     return outcome
 
 
-def check_random(build: Path, seed: int, device: str) -> None:
-    source = build / "cuda" / f"seed{seed}.cu"
-    source.write_text(generate(seed))
+def check_random(build: Path, kind: str, seed: int, device: str) -> None:
+    source = build / "cuda" / f"{kind}{seed}.cu"
+    source.write_text(GENERATORS[kind](seed))
     succeed(build / "bin/ferrycc", source, "-o", source.with_suffix(""))
     expected, got = (results(build, source.with_suffix(""), each) for each in ("cuda", device))
     got.require(got.stdout == expected.stdout, f"{source} differs on {device} from\n{expected.stdout}")
@@ -53,7 +56,7 @@ def check_nvcc(build: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path, metavar="BUILD", help="the build folder")
-    parser.add_argument("check", choices=("random", "nvcc"))
+    parser.add_argument("check", choices=(*GENERATORS, "nvcc"))
     parser.add_argument("--seeds", type=int, nargs="+", default=[1], help="of the random programs")
     parser.add_argument("--device", default="host", help="to compare with CUDA")
     arguments = parser.parse_args()
@@ -63,7 +66,7 @@ def main() -> None:
         check_nvcc(build)
         return
     for seed in arguments.seeds:
-        check_random(build, seed, arguments.device)
+        check_random(build, arguments.check, seed, arguments.device)
 
 
 if __name__ == "__main__":

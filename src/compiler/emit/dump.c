@@ -107,6 +107,8 @@ static void dump_grid(struct printer *printer, struct grid *grid)
                   arena_format("each thread on %s%s", targets[(*code)->target],
                                *code == &grid->shaped ? ", in the usual block" : ""),
                   (*code)->body);
+    if (grid->nest)
+        dump_tree(printer, "as a loop on a CPU", grid->nest->cpu.body ? grid->nest->cpu.body : grid->nest->body);
     dump_forms(printer, "", kernel->cpu.body, grid->gpu[FERRY_OPENCL], kernel->entries);
 }
 

@@ -27,6 +27,8 @@ struct thread_code {
 
     /* On a CPU. */
     struct expr *extents[AXES]; /* the block's, as ints */
+    struct stmt *entry;         /* a block that declares what depends only on the arguments */
+    struct expr *assumed;       /* of those and the launch; null for the general version */
     struct symbol *group;       /* stands for thread[0] / group_size; or null */
     long group_size;
     bool is_vectorised;
@@ -43,6 +45,7 @@ struct grid {
     struct thread_code codes[GRID_TARGETS];
     long usual_block[AXES];    /* the extents that all launches in the unit give; the first is 0 if there are none */
     struct thread_code shaped; /* the CPU's code for those; its body may be null */
+    struct kernel *nest;       /* that code as a parallel loop, until its form has joined the kernel's; or null */
     /* For each GPU language, the declarations of the shared variables and then a CONSTRUCT_FORK. */
     struct stmt *gpu[FERRY_GPU_LANGUAGES];
     long shared_bytes; /* that the source declares */

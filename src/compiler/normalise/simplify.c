@@ -8,7 +8,6 @@
  * Floating-point arithmetic is never reordered, and is narrowed only where the result is the same. */
 #include "normalise/simplify.h"
 
-#include "analysis/polynomial.h"
 #include "ir/library.h"
 #include "ir/tree.h"
 
@@ -115,8 +114,7 @@ static struct expr *product_of(const struct term *term, long factor, const struc
     return factor == 1 ? product : build_binary(OP_MULTIPLY, product, build_integer(factor, type, at));
 }
 
-/* What is added comes first, then what is subtracted, and the constant last. */
-static struct expr *sum_of(poly p, const struct type *type, const struct token *at)
+struct expr *sum_of(poly p, const struct type *type, const struct token *at)
 {
     struct expr *sum = NULL;
     for (int round = 0; round < 3; round++)

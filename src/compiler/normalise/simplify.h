@@ -2,7 +2,7 @@
 #ifndef FERRY_SIMPLIFY_H
 #define FERRY_SIMPLIFY_H
 
-#include "ir/ir.h"
+#include "analysis/polynomial.h"
 
 /* What a client knows at the place of the expression. Each function gives null if it knows nothing. */
 struct knowledge {
@@ -16,5 +16,7 @@ struct knowledge {
 /* In place. `known` may be null. Statement expressions and the lengths in types stay as they are. */
 void simplify(struct expr *expr, const struct knowledge *known);
 void simplify_initializer(struct initializer *initializer, const struct knowledge *known);
+/* The polynomial, computed in `type`. What is added comes first, then what is subtracted, and the constant last. */
+struct expr *sum_of(poly p, const struct type *type, const struct token *at);
 
 #endif

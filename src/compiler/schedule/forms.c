@@ -2,6 +2,7 @@
  * twice, into a form for CPUs and one for GPUs. The passes after it rewrite one form at a time, in place. */
 #include "analysis/launch.h"
 #include "check/check.h"
+#include "ir/grid.h"
 #include "ir/private.h"
 #include "ir/tree.h"
 #include "schedule/form.h"
@@ -32,13 +33,13 @@ static bool check_privates(struct stmt *stmt, void *context)
     return true;
 }
 
-static void add_kernel(struct module *module, struct kernel *kernel)
+static void add_kernel(struct module *module, struct kernel *kernel, bool runs_on_gpus)
 {
     check_private_parts(kernel->privates, kernel->body);
     visit_stmt(kernel->body, &(struct visitor){.stmt = check_privates});
     kernel->restricted = restricted_captures(kernel);
     kernel->widest_cpu = module->options->optimization < 2 ? FERRY_CPU_BASELINE : widest_useful_cpu(kernel->body);
-    for (int for_gpu = 0; for_gpu < 2; for_gpu++) {
+    for (int for_gpu = 0; for_gpu <= runs_on_gpus; for_gpu++) {
         struct scheduler *scheduler = add_form(module, kernel->body, for_gpu);
         scheduler->kernel = kernel;
         scheduler->shows_threads = kernel->follows_source;
@@ -51,7 +52,10 @@ void start_forms(struct module *module)
 {
     module->forms_have_loops = true;
     LIST_EACH(kernel, module->kernels)
-        add_kernel(module, *kernel);
+        add_kernel(module, *kernel, true);
+    LIST_EACH(grid, module->grids)
+        if ((*grid)->nest)
+            add_kernel(module, (*grid)->nest, false);
     LIST_EACH(entry, module->routines) {
         struct routine *routine = *entry;
         bool has_named_schedule = mark_named_schedules(routine->body);

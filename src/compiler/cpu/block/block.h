@@ -43,8 +43,23 @@ struct trim {
 };
 /* `trim` starts as the whole run. False if the condition says nothing about it. */
 bool trim_by(const struct block_facts *facts, struct expr *condition, bool is_negated, struct trim *trim);
+/* A long to which 1 can be added. */
+struct expr *bound_as_long(struct expr *bound);
 /* An int between the two. */
 struct expr *clamped(struct expr *value, struct expr *least, struct expr *most);
+
+/* entry.c */
+void hoist_to_entry(const struct options *options, const struct grid *grid, struct thread_code *code);
+bool is_known_on_entry(const struct grid *grid, const struct thread_code *code, struct expr *value);
+void assume_on_entry(struct thread_code *code, struct expr *test);
+/* That no division by an argument is by 0, and that no shift by one is too far. */
+void assume_usual_operands(const struct grid *grid, struct thread_code *code);
+
+/* indices.c */
+/* An index of a nest stays below the first, so that it fits an int even with the second added. */
+enum { MOST_INDICES = 0x7ff00000, INDEX_MARGIN = 0x80000 };
+/* Rewrites the code in terms of the dimensions that it returns, whose bounds are longs. */
+dimension_list indices_of_grid(const struct grid *grid, struct thread_code *code);
 
 /* groups.c */
 void split_thread_index(struct thread_code *code);

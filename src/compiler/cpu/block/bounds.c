@@ -43,8 +43,7 @@ struct expr *clamped(struct expr *value, struct expr *least, struct expr *most)
     return build_conversion(fold(OP_MIN, fold(OP_MAX, value, least), most), INT_TYPE);
 }
 
-/* A long to which 1 can be added. */
-static struct expr *bound_as_long(struct expr *bound)
+struct expr *bound_as_long(struct expr *bound)
 {
     if (type_size(bound->type) < (long)sizeof(long))
         return as_long(clone_expr(bound));

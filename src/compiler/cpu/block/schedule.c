@@ -26,6 +26,15 @@ void split_thread_indices(struct module *module)
     in_each_version(module, split_thread_index);
 }
 
+void hoist_grid_entries(struct module *module)
+{
+    LIST_EACH(grid, module->grids) {
+        hoist_to_entry(module->options, *grid, &(*grid)->codes[GRID_ON_CPU]);
+        if ((*grid)->shaped.body)
+            hoist_to_entry(module->options, *grid, &(*grid)->shaped);
+    }
+}
+
 void share_grid_strides(struct module *module)
 {
     in_each_version(module, share_strides);
@@ -89,33 +98,52 @@ static struct stmt *loop_over_blocks(struct module *module, struct grid *grid, s
     return gang;
 }
 
-static struct expr *has_usual_shape(const struct grid *grid)
+/* The usual version comes first, if what it assumes holds. */
+static struct stmt *either_version(const struct thread_code *usual, struct stmt *its_form, struct stmt *general)
 {
-    struct expr *test = NULL;
-    for (int axis = 0; axis < AXES; axis++)
-        test = build_both(test, build_binary(OP_EQUAL, grid_argument(grid, FERRY_BLOCK_EXTENTS + axis),
-                                             build_integer(grid->usual_block[axis], INT_TYPE, grid->function->token)));
-    return test;
+    struct stmt *form = block_from(usual->entry, 0);
+    append(form, new_if(usual->assumed, its_form, general));
+    return form;
 }
 
 void schedule_blocks(struct module *module)
 {
     LIST_EACH(entry, module->grids) {
         struct grid *grid = *entry;
-        struct stmt *form = new_stmt(STMT_BLOCK, grid->function->token);
-        /* Where a kernel has a version for its usual block, the other is seldom run, and is not worth the compile time.
-         */
-        grid->shaped.is_vectorised = grid->shaped.body;
-        grid->codes[GRID_ON_CPU].is_vectorised = !grid->shaped.body && !module->options->checks_mappings;
-        struct stmt *general = loop_over_blocks(module, grid, &grid->codes[GRID_ON_CPU]);
-        LIST_EACH(shared, grid->codes[GRID_ON_CPU].shared)
+        struct thread_code *usual = &grid->shaped, *general = &grid->codes[GRID_ON_CPU];
+        /* Where a kernel has a usual version, the other is seldom run, and is not worth the compile time. */
+        usual->is_vectorised = usual->body && !grid->nest;
+        general->is_vectorised = !usual->body && !module->options->checks_mappings;
+        struct stmt *form = new_stmt(STMT_BLOCK, grid->function->token), *blocks = block_from(general->entry, 0);
+        append(blocks, loop_over_blocks(module, grid, general));
+        if (usual->is_vectorised) {
+            assume_usual_operands(grid, usual);
+            blocks = either_version(usual, loop_over_blocks(module, grid, usual), blocks);
+        }
+        LIST_EACH(shared, general->shared)
             append(form, new_declaration(*shared, NULL));
-        append(form, grid->shaped.body
-                         ? new_if(has_usual_shape(grid), loop_over_blocks(module, grid, &grid->shaped), general)
-                         : general);
+        append(form, blocks);
         grid->kernel.cpu = (struct kernel_form){.body = form, .flags = FERRY_KERNEL_LOOP | FERRY_KERNEL_UNEVEN};
-        grid->kernel.cpu.flags |= grid->codes[GRID_ON_CPU].waits ? FERRY_KERNEL_WAITS : 0;
+        grid->kernel.cpu.flags |= general->waits ? FERRY_KERNEL_WAITS : 0;
         grid->kernel.widest_cpu = module->options->optimization < 2 ? FERRY_CPU_BASELINE : FERRY_CPU_AVX2;
+    }
+}
+
+void join_grid_nests(struct module *module)
+{
+    LIST_EACH(entry, module->grids) {
+        struct grid *grid = *entry;
+        const struct kernel *nest = grid->nest;
+        if (!nest)
+            continue;
+        struct stmt *form = new_stmt(STMT_BLOCK, nest->token);
+        LIST_EACH(parameter, nest->parameters)
+            append(form, *parameter);
+        append(form, nest->cpu.body);
+        grid->kernel.cpu.body = either_version(&grid->shaped, form, grid->kernel.cpu.body);
+        grid->kernel.cpu.flags = FERRY_KERNEL_LOOP | (nest->cpu.flags & FERRY_KERNEL_UNEVEN);
+        grid->kernel.widest_cpu = nest->widest_cpu;
+        grid->nest = NULL;
     }
 }
 

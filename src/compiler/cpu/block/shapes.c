@@ -22,6 +22,8 @@ void specialise_block_shapes(struct module *module)
             code->extents[axis] = build_integer(grid->usual_block[axis], INT_TYPE, at);
             replace_in_stmt(code->body, grid_argument(grid, FERRY_BLOCK_EXTENTS + axis),
                             build_integer(grid->usual_block[axis], type_basic(TYPE_UINT), at));
+            assume_on_entry(code, build_binary(OP_EQUAL, grid_argument(grid, FERRY_BLOCK_EXTENTS + axis),
+                                               clone_expr(code->extents[axis])));
             if (grid->usual_block[axis] == 1)
                 replace_in_stmt(code->body, use(code->thread[axis]), build_integer(0, INT_TYPE, at));
         }
