@@ -57,6 +57,7 @@ struct target {
     bool is_left;    /* some instances leave it early */
     bool is_skipped; /* some skip the rest of a turn */
     int start;
+    symbol_map *labels; /* inside it; found on need */
     struct target *outer;
 };
 
@@ -213,16 +214,20 @@ static void walk_branch(struct walk *walk, struct stmt *stmt)
     walk->targets = target->outer;
 }
 
-struct label_search {
-    const struct symbol *label;
-    bool found;
-};
-
-static bool find_label(struct stmt *stmt, void *context)
+static bool note_label(struct stmt *stmt, void *labels)
 {
-    struct label_search *search = context;
-    search->found |= stmt->kind == STMT_LABEL && stmt->symbol == search->label;
-    return !search->found;
+    if (stmt->kind == STMT_LABEL)
+        symbol_map_set(labels, stmt->symbol, stmt);
+    return true;
+}
+
+static bool holds_label(struct target *target, const struct symbol *label)
+{
+    if (!target->labels) {
+        target->labels = NEW(symbol_map, 0);
+        visit_stmt(target->stmt, &(struct visitor){.stmt = note_label, .context = target->labels});
+    }
+    return symbol_map_find(target->labels, label);
 }
 
 static void walk_goto(struct walk *walk, const struct symbol *label)
@@ -235,13 +240,8 @@ static void walk_goto(struct walk *walk, const struct symbol *label)
         walk->open_jumps++;
     }
     walk->last_jump = ++walk->time;
-    for (struct target *target = walk->targets; target; target = target->outer) {
-        struct label_search search = {label, false};
-        visit_stmt(target->stmt, &(struct visitor){.stmt = find_label, .context = &search});
-        if (search.found)
-            break;
+    for (struct target *target = walk->targets; target && !holds_label(target, label); target = target->outer)
         mark(walk, &target->is_left);
-    }
 }
 
 static void walk_label(struct walk *walk, const struct symbol *label)

@@ -4,6 +4,7 @@
 #include "directives/reader.h"
 #include "ir/extents.h"
 #include "ir/private.h"
+#include "ir/symbol_map.h"
 #include "ir/tree.h"
 #include "support/text.h"
 
@@ -143,35 +144,30 @@ static void make_visible(struct host_scope *scope, const struct directive *direc
 }
 
 struct exit_check {
-    struct stmt *body;
     const char *name;
-    struct symbol *label;
-    bool is_inside;
+    symbol_map labels; /* inside the region */
 };
 
-static bool find_label(struct stmt *stmt, void *context)
+static bool note_label(struct stmt *stmt, void *context)
 {
     struct exit_check *check = context;
-    check->is_inside |= stmt->kind == STMT_LABEL && stmt->symbol == check->label;
+    if (stmt->kind == STMT_LABEL)
+        symbol_map_set(&check->labels, stmt->symbol, stmt);
     return true;
 }
 
 static bool reject_exit(struct stmt *stmt, void *context)
 {
     struct exit_check *check = context;
-    if (stmt->kind == STMT_GOTO) {
-        check->label = stmt->symbol;
-        check->is_inside = false;
-        visit_stmt(check->body, &(struct visitor){.stmt = find_label, .context = check});
-    }
-    if (stmt->kind == STMT_RETURN || (stmt->kind == STMT_GOTO && !check->is_inside))
+    if (stmt->kind == STMT_RETURN || (stmt->kind == STMT_GOTO && !symbol_map_find(&check->labels, stmt->symbol)))
         error_at(stmt->first, "'%s' cannot leave the region of '%s'", token_string(stmt->first), check->name);
     return true;
 }
 
 static void check_exits(const struct directive *directive, struct stmt *body)
 {
-    struct exit_check check = {.body = body, .name = directive->name};
+    struct exit_check check = {.name = directive->name};
+    visit_stmt(body, &(struct visitor){.stmt = note_label, .context = &check});
     visit_stmt(body, &(struct visitor){.stmt = reject_exit, .context = &check});
     if (jumps_from(body, STMT_BREAK) || jumps_from(body, STMT_CONTINUE))
         error_at(directive->words, "a 'break' or 'continue' cannot leave the region of '%s'", directive->name);
