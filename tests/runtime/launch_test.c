@@ -2,6 +2,8 @@
 #include "launch/shape.h"
 #include "support.h"
 
+#include <stdlib.h>
+
 static long counter = 100;
 static long loose = 5;
 
@@ -161,6 +163,18 @@ static void cpu_shapes(void)
     CHECK(frame.gangs == 5 && frame.threads == 4);
 }
 
+static void middling_launches_follow_the_data(void)
+{
+    const unsigned flags = FERRY_KERNEL_LOOP | FERRY_KERNEL_VECTORS;
+    const ferry_call middling = {.arguments = &frame, .work = 50000};
+    CHECK(on_cpu(flags, (ferry_call){.work = 1 << 20}).threads == 8 && on_cpu(flags, middling).threads == 8);
+    for (int launch = 0; launch < 20; launch++)
+        on_cpu(flags, middling);
+    CHECK(on_cpu(flags, middling).gangs == 1);
+    ferry_kernel reduction = {.cpu_flags = flags, .cpu_finish = (ferry_cpu_code *)abort};
+    CHECK(ferry_shape_cpu(&reduction, &middling, 8, 1 << 20).threads == 1 && frame.gangs == 8);
+}
+
 static ferry_dispatch on_gpu(unsigned flags, bool is_gpu, ferry_call call)
 {
     call.arguments = &frame;
@@ -190,6 +204,7 @@ int main(void)
         CASE(a_snapshot_is_taken_at_the_launch),
         CASE(an_unmapped_pointer_global_leads_to_mapped_data),
         CASE(cpu_shapes),
+        CASE(middling_launches_follow_the_data),
         CASE(gpu_shapes),
     };
     return RUN_CASES(cases);

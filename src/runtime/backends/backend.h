@@ -74,7 +74,7 @@ typedef struct ferry_dispatch {
     size_t argument_bytes;
     int gangs;
     int threads;     /* GPU text: in each gang. CPU code: how many run gangs at once; 1 starts no team */
-    bool deal_gangs; /* CPU code: a free thread takes the next gang, instead of a fixed share */
+    bool deal_gangs; /* CPU code: a thread that has finished its share helps with the others' */
     bool spins;      /* CPU code: its threads may wait for each other in loops */
 
     const ferry_site *site; /* CPU code: if not null, a crash on an accelerator is reported with it */

@@ -74,13 +74,28 @@ ferry_cpu_code *ferry_best_version(const ferry_kernel *kernel)
     return kernel->cpu[FERRY_CPU_BASELINE];
 }
 
+/* Vector code of middling size is fastest on one thread, unless a team has just left the data in its cores' caches. */
+static bool stays_on_one_thread(unsigned flags, const ferry_call *call)
+{
+    enum { MIDDLING_WORK = 12 * FERRY_SMALL_WORK, LAUNCHES_WHILE_SPREAD = 16 };
+    static _Thread_local int launches_left;
+    if (call->work && call->work < FERRY_SMALL_WORK)
+        return true;
+    bool is_middling = call->work && call->work < MIDDLING_WORK && (flags & FERRY_KERNEL_VECTORS);
+    launches_left = is_middling ? launches_left - (launches_left > 0) : LAUNCHES_WHILE_SPREAD;
+    return !launches_left;
+}
+
 ferry_dispatch ferry_shape_cpu(const ferry_kernel *kernel, const ferry_call *call, int cores, size_t memory_bytes)
 {
     unsigned flags = kernel->cpu_flags;
     bool forks = flags & FERRY_KERNEL_FORKS;
-    size_t team = forks || ferry_is_small(kernel, call) ? 1 : (size_t)cores;
+    bool is_alone = forks || stays_on_one_thread(flags, call);
+    /* A reduction's gangs, and so its rounding, must not depend on earlier launches. */
+    bool keeps_gangs = kernel->cpu_finish && !forks && call->work >= FERRY_SMALL_WORK;
+    size_t team = is_alone && !keeps_gangs ? 1 : (size_t)cores, awake = is_alone ? 1 : team;
     if ((flags & FERRY_KERNEL_WAITS) && call->cpu_iterations && call->cpu_iterations <= MOST_WAITING_GANGS)
-        team = call->cpu_iterations;
+        team = awake = call->cpu_iterations;
     size_t stride = round_up(call->cpu_gang_bytes, CACHE_LINE);
     size_t gangs = 1;
     if (has_exact_gangs(flags, call)) {
@@ -101,7 +116,7 @@ ferry_dispatch ferry_shape_cpu(const ferry_kernel *kernel, const ferry_call *cal
     ferry_dispatch dispatch = fill_frame(call, gangs, gang_threads);
     dispatch.cpu = ferry_best_version(kernel);
     dispatch.cpu_finish = kernel->cpu_finish;
-    dispatch.threads = (int)least(team, gangs);
+    dispatch.threads = (int)least(awake, gangs);
     dispatch.spins = flags & FERRY_KERNEL_WAITS;
     dispatch.deal_gangs = (flags & FERRY_KERNEL_UNEVEN) && gangs > team;
     return dispatch;

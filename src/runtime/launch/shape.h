@@ -4,12 +4,8 @@
 
 #include "backends/backend.h"
 
-/* Whether it takes less time than waking a team. */
-static inline bool ferry_is_small(const ferry_kernel *kernel, const ferry_call *call)
-{
-    enum { SMALL_WORK = 20000, SMALL_VECTOR_WORK = 12 * SMALL_WORK };
-    return call->work && call->work < (kernel->cpu_flags & FERRY_KERNEL_VECTORS ? SMALL_VECTOR_WORK : SMALL_WORK);
-}
+/* A launch with less work takes less time than waking a team. */
+enum { FERRY_SMALL_WORK = 20000 };
 
 ferry_cpu_code *ferry_best_version(const ferry_kernel *kernel);
 

@@ -209,14 +209,11 @@ FERRY_API void ferry_find_shortcut(const ferry_construct *construct, const ferry
     if (construct->state || __atomic_load_n(&shortcut->most_work, __ATOMIC_ACQUIRE) ||
         (kernel->cpu_flags & (FERRY_KERNEL_LOOP | FERRY_KERNEL_FORKS)) != FERRY_KERNEL_LOOP)
         return;
-    ferry_size most_work = 0;
-    for (ferry_size bit = 1UL << 31; bit; bit /= 2)
-        most_work |= ferry_is_small(kernel, &(ferry_call){.work = most_work | bit}) ? bit : 0;
     pthread_mutex_lock(&lock);
     if (!shortcut->code) {
         shortcut->code = ferry_best_version(kernel);
         shortcut->device = construct->device->omp_number;
-        __atomic_store_n(&shortcut->most_work, most_work, __ATOMIC_RELEASE);
+        __atomic_store_n(&shortcut->most_work, FERRY_SMALL_WORK - 1, __ATOMIC_RELEASE);
     }
     pthread_mutex_unlock(&lock);
 }

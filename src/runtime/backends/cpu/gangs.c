@@ -53,22 +53,36 @@ static void run_share(const ferry_dispatch *dispatch, long thread, long threads)
         run_gang(dispatch->cpu, dispatch, (int)gang);
 }
 
-static void run_dealt(const ferry_dispatch *dispatch, atomic_long *next)
+/* The next gang of one thread's share, on a cache line of its own. */
+struct share {
+    _Alignas(64) atomic_long next;
+    long end;
+};
+
+/* Work stealing. A thread starts with its own share, whose data an earlier launch may have left in its caches. */
+static void run_stealing(const ferry_dispatch *dispatch, struct share *shares, int thread)
 {
-    for (long gang = (*next)++; gang < dispatch->gangs; gang = (*next)++)
-        run_gang(dispatch->cpu, dispatch, (int)gang);
+    for (int i = 0; i < dispatch->threads; i++) {
+        struct share *share = &shares[(thread + i) % dispatch->threads];
+        for (long gang; share->next < share->end && (gang = share->next++) < share->end;)
+            run_gang(dispatch->cpu, dispatch, (int)gang);
+    }
 }
 
 /* The team may be smaller than asked for, as it is inside a parallel region of the program. */
 static void run_team(const ferry_dispatch *dispatch)
 {
-    atomic_long next = 0;
+    struct share shares[dispatch->deal_gangs ? dispatch->threads : 1];
+    for (long i = 0; dispatch->deal_gangs && i < dispatch->threads; i++) {
+        atomic_init(&shares[i].next, dispatch->gangs * i / dispatch->threads);
+        shares[i].end = dispatch->gangs * (i + 1) / dispatch->threads;
+    }
     ferry_thread_state launcher = ferry_thread_state_get();
 #pragma omp parallel num_threads(dispatch->threads)
     {
         ferry_thread_state own = ferry_thread_state_swap(launcher);
         if (dispatch->deal_gangs)
-            run_dealt(dispatch, &next);
+            run_stealing(dispatch, shares, omp_get_thread_num());
         else
             run_share(dispatch, omp_get_thread_num(), omp_get_num_threads());
         ferry_thread_state_swap(own);
