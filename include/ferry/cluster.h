@@ -25,7 +25,7 @@ typedef struct ferry_nodes ferry_nodes;
 typedef struct ferry_template ferry_template;
 typedef struct ferry_array ferry_array;
 
-/* Gives up a descriptor, or null, and an array's storage unless it was adopted. The order does not matter.
+/* Gives up a descriptor, or null, and an array's hold on its storage. The order does not matter.
  * It takes the variable's address, so that it can serve as a `cleanup` attribute. */
 void ferry_descriptor_release(void *variable);
 
@@ -125,13 +125,21 @@ typedef struct ferry_layout {
     ferry_axis_layout axes[FERRY_MAX_AXES];
 } ferry_layout;
 
-/* Describes an array; one of the next two calls gives it storage. Neither communicates, unless it is exposed. */
+/* Describes an array; one of the next three calls gives it storage. None communicates, unless it is exposed. */
 ferry_array *ferry_array_create(const ferry_site *site, const char *name, ferry_template *with, int rank,
                                 const ferry_alignment *axes, ferry_size element_bytes, int type);
-/* Cleared storage. `extents` is null, or xmp_malloc's `count` leading extents. The layout lives as long as `self`. */
+/* Cleared storage. `extents` is null, or the `count` leading extents. The layout lives as long as `self`. */
 const ferry_layout *ferry_array_allocate(const ferry_site *site, ferry_array *self, int count, const long *extents);
-/* For a parameter, or an array of another unit: `storage` is the value of the bare name there. */
-const ferry_layout *ferry_array_adopt(const ferry_site *site, ferry_array *self, void *storage);
+/* For a parameter: `storage` is the value of the argument's bare name. */
+const ferry_layout *ferry_array_adopt(const ferry_site *site, ferry_array *self, const void *storage);
+/* For a pointer: `storage` is its new value, which is null or the start of an array with the same mapping. */
+const ferry_layout *ferry_array_point(const ferry_site *site, ferry_array *self, const void *storage);
+/* Cleared storage that is mapped as `like` says, and lasts until xmp_free. */
+void *ferry_array_malloc(const ferry_site *site, const ferry_array *like, int count, const long *extents);
+/* A pointer in a struct has no descriptor, and these find that of its storage, or its layout. `like` has the member's
+ * mapping and no storage, and is the result if there is none. Any thread may call them. */
+ferry_array *ferry_array_at(const ferry_site *site, ferry_array *like, const void *storage);
+const ferry_layout *ferry_layout_at(const ferry_site *site, ferry_array *like, const void *storage);
 /* Lets `gmove in` and `gmove out` reach the array. Collective, and so is any later change of its storage. */
 void ferry_array_expose(ferry_array *self);
 

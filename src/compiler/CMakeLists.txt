@@ -31,3 +31,7 @@ include(dialects/cuda/headers.cmake)
 add_executable(ferrycc driver/main.c)
 target_link_libraries(ferrycc PRIVATE ferry_compiler)
 install(TARGETS ferrycc DESTINATION bin)
+# The name by which makefiles for XcalableMP know their compiler.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+file(CREATE_LINK ferrycc ${PROJECT_BINARY_DIR}/bin/xmpcc SYMBOLIC)
+install(FILES ${PROJECT_BINARY_DIR}/bin/xmpcc DESTINATION bin)

@@ -35,6 +35,12 @@ double f(double *pointer, double x)
 #pragma xmp loop on t[i]
 #pragma acc parallel loop default(none) // error: 'a' needs a data clause, because of default(none)
     for (int i = 0; i < 8; i++) a[i] = 0;
+    double *moving, **holder;
+#pragma xmp align moving[i] with t[i]
+    moving++; // error: 'moving' must stay at the start of an aligned array
+    holder = &moving; // error: the address of the aligned pointer 'moving' may only be an argument of a call
+#pragma acc serial
+    moving = pointer; // error: the aligned pointer 'moving' must keep its value in a compute region
     plain[0:4] = plain[0:5]; // error: this section has 5 elements, but the target has 4
     plain[:] = square[:][:]; // error: this has 2 sections, but the other operand has 1
     pointer[:] = 0; // error: this section needs a count

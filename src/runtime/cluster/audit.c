@@ -69,7 +69,7 @@ void ferry_audit_add(const ferry_site *site, const ferry_array *array)
 void ferry_audit_remove(const ferry_storage *storage)
 {
     if (storage->allocation)
-        ferry_checker_forget_array(storage->layout.storage, storage->bytes);
+        ferry_checker_forget_array(storage->whole.layout.storage, storage->bytes);
     audited *old = NULL;
     DL_SEARCH_SCALAR(arrays, old, storage, storage);
     if (!old)

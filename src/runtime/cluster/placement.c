@@ -3,6 +3,7 @@
 #include "cluster/geometry/affinity.h"
 #include "cluster/job.h"
 #include "device/first_device.h"
+#include "services/bridge.h"
 
 #include <omp.h>
 
@@ -122,6 +123,7 @@ static void take_cpus(bool is_crowded)
 
 bool ferry_placement_start(void)
 {
+    ferry_bridge_wrap_device_numbers();
     meet_the_node();
     if (node_size == 1)
         return false;

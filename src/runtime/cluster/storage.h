@@ -6,16 +6,19 @@
 #include "cluster/geometry/mapping.h"
 #include "cluster/location.h"
 
+#include <uthash.h>
+
 typedef struct ferry_storage {
     int holders;
     void *allocation;    /* null for memory that the program brought */
     size_t mapped_bytes; /* 0 if it is from malloc */
     size_t bytes;
-    ferry_layout layout;
+    bool awaits_free;  /* it is from xmp_malloc, which counts as a holder */
+    ferry_array whole; /* the array that it was made for; it lasts as long as the storage, and is no holder */
     struct ferry_window *window;
     struct ferry_exchange *exchanges;
     struct ferry_exchange *prepared[2]; /* by reflect_init, for the host and the device */
-    struct ferry_storage *prev, *next;
+    UT_hash_handle hh;                  /* by address, if it has an allocation */
 } ferry_storage;
 
 /* Fails if the array has none yet. */

@@ -6,6 +6,8 @@
 #include "backends/backend.h"
 #include "base/entry.h"
 
+/* From now on, an OpenACC device number past the last wraps around: programs for Omni count devices from 1. */
+FERRY_API void ferry_bridge_wrap_device_numbers(void);
 /* The current OpenACC device, ready for use, also by a GPU-aware MPI on the calling thread. */
 FERRY_API struct ferry_device *ferry_bridge_device(const ferry_site *site);
 /* The name of its back end. */

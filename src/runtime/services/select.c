@@ -4,6 +4,7 @@
 #include "base/settings.h"
 #include "code/module.h"
 #include "device/first_device.h"
+#include "services/bridge.h"
 
 #include <limits.h>
 #include <omp.h>
@@ -75,12 +76,34 @@ static int count_of_type(int type)
     return count;
 }
 
+static bool wraps_numbers;
+
+void ferry_bridge_wrap_device_numbers(void)
+{
+    wraps_numbers = true;
+}
+
+static int wrapped(int type, int number)
+{
+    static bool has_warned;
+    int count = count_of_type(type);
+    if (number < count || !count)
+        return number;
+    if (!__atomic_exchange_n(&has_warned, true, __ATOMIC_RELAXED)) {
+        ferry_fail(FERRY_UNAVAILABLE, "there is no OpenACC device %d, so device %d is used: numbers start at 0", number,
+                   number % count);
+        ferry_print_warning(NULL, NULL);
+    }
+    return number % count;
+}
+
 static ferry_status find_of_type(int type, int number, ferry_device **out)
 {
     const ferry_machine *machine = ferry_machine_get();
     *out = machine->host;
     if (type == acc_device_host || machine->accelerators == 0)
         return FERRY_OK;
+    number = wraps_numbers ? wrapped(type, number) : number;
     for (int i = 0, seen = 0; i < machine->accelerators; i++) {
         if (is_of_type(machine->devices[i], type) && seen++ == number) {
             *out = machine->devices[i];

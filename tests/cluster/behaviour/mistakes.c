@@ -86,6 +86,21 @@ static void cyclic(int x[12])
 #pragma xmp align x[i] with s[i] // cyclic: 'x' is not mapped like the array that it stands for
 }
 
+static void pointer(void)
+{
+    int *x;
+#pragma xmp align x[i] with t[i]
+    x = b;
+    x = a; // pointer: 'x' points to 'a', which is mapped otherwise
+}
+
+static void middle(void)
+{
+    int *x;
+#pragma xmp align x[i] with t[i]
+    x = &b[0] + 1; // middle: the aligned pointer 'x' must get null, or the start of an aligned array
+}
+
 int main(int argc, char **argv)
 {
     if (strcmp(argv[1], "count") == 0)
@@ -108,4 +123,8 @@ int main(int argc, char **argv)
         shadowless(a);
     if (strcmp(argv[1], "cyclic") == 0)
         cyclic(b);
+    if (strcmp(argv[1], "pointer") == 0)
+        pointer();
+    if (strcmp(argv[1], "middle") == 0)
+        middle();
 }

@@ -1,6 +1,7 @@
 /* arrays.c: references to aligned arrays. A global index becomes a local one by subtracting the axis's origin.
  * Around the outermost loop or region that allows it, an array gets a view: constants for its origins, and a pointer
  * with its local shape. So a loop loads no descriptor, and later passes see ordinary subscripts. */
+#include "analysis/analysis.h"
 #include "dialects/xcalable/spell.h"
 
 #include <string.h>
@@ -13,6 +14,26 @@ struct mapped_array *find_array(const struct expander *x, const struct symbol *s
     return NULL;
 }
 
+static const char *spell_element(const struct mapped_array *array)
+{
+    const char *element = array->name;
+    LIST_EACH(axis, array->axes)
+        element = arena_format("*%s", element);
+    return arena_format("__typeof__(%s)", element);
+}
+
+static const char *spell_path(struct expr *expr)
+{
+    if (expr->kind != EXPR_MEMBER)
+        return named_variable(expr)->name;
+    struct expr *holder = expr->operands.items[0];
+    while (holder->kind == EXPR_MEMBER && !holder->member->name)
+        holder = holder->operands.items[0];
+    return holder->kind == EXPR_DEREFERENCE
+               ? arena_format("%s->%s", spell_path(holder->operands.items[0]), expr->member->name)
+               : arena_format("%s.%s", spell_path(holder), expr->member->name);
+}
+
 /* Units that declare the same external array share its variables, by name. */
 void name_array(struct expander *x, struct mapped_array *array)
 {
@@ -23,10 +44,45 @@ void name_array(struct expander *x, struct mapped_array *array)
         stem = arena_format("%d_%s", ++x->name_count, stem);
     array->descriptor = arena_format("ferry_xmp_array_%s", stem);
     array->layout = arena_format("ferry_xmp_layout_%s", stem);
-    const char *element = array->name;
-    LIST_EACH(axis, array->axes)
-        element = arena_format("*%s", element);
-    array->element_spelling = arena_format("__typeof__(%s)", element);
+    array->element_spelling = spell_element(array);
+}
+
+/* The variable from which a member is reached as in s.a.b or p->a.b, or null. */
+static struct symbol *start_of_path(struct expr *member, bool *is_pointer)
+{
+    while (member->kind == EXPR_MEMBER)
+        member = member->operands.items[0];
+    *is_pointer = member->kind == EXPR_DEREFERENCE;
+    return named_variable(*is_pointer ? member->operands.items[0] : member);
+}
+
+/* A struct may be copied and changed anywhere, so only the pointer's value says which storage is meant. A view is
+ * declared before the loop that uses it, and so before a test of the struct's address in that loop. */
+static struct mapped_array *pointer_member(struct expander *x, const struct mapped_array *pattern, struct expr *expr)
+{
+    LIST_EACH(known, x->arrays)
+        if ((*known)->path && expr_equal((*known)->path, expr))
+            return *known;
+    bool is_pointer;
+    struct symbol *start = start_of_path(expr, &is_pointer);
+    if (!start) {
+        error_at(expr->last, "the aligned member '%s' must be reached from a variable, as in s.%s or p->%s",
+                 pattern->name, pattern->name, pattern->name);
+        return NULL;
+    }
+    struct mapped_array *array = arena_copy(pattern, sizeof *pattern);
+    array->symbol = start;
+    array->path = expr;
+    array->name = spell_path(expr);
+    const char *found = arena_format("(%s, %s, %s)", site_at(x, expr->first), pattern->descriptor,
+                                     is_pointer && start->type->kind == TYPE_POINTER
+                                         ? arena_format("(ferry_size)%s ? %s : 0", start->name, array->name)
+                                         : array->name);
+    array->descriptor = arena_format("ferry_array_at%s", found);
+    array->layout = arena_format("(*ferry_layout_at%s)", found);
+    array->element_spelling = spell_element(array);
+    LIST_PUSH(x->arrays, array);
+    return array;
 }
 
 static struct mapped_array *member_array(struct expander *x, struct expr *expr)
@@ -34,6 +90,8 @@ static struct mapped_array *member_array(struct expander *x, struct expr *expr)
     const struct mapped_array *pattern = find_array(x, NULL, expr->member);
     if (!pattern)
         return NULL;
+    if (pattern->is_dynamic)
+        return pointer_member(x, pattern, expr);
     struct symbol *holder = named_variable(expr->operands.items[0]);
     if (!holder || !holder->at_file_scope) {
         error_at(expr->last, "the aligned member '%s' can be used only through a variable of file scope",
@@ -89,9 +147,19 @@ enum format_kind axis_format(const struct mapped_array *array, const struct axis
     return axis->dimension == COLLAPSED ? FORMAT_WHOLE : array->with->formats.items[axis->dimension].kind;
 }
 
+bool precedes_alignment(const struct expander *x, const struct mapped_array *array, const struct token *at)
+{
+    return array->ready->function == x->function && array->ready->first > at && !array->ready->is_moved;
+}
+
+bool is_aligned_pointer(const struct mapped_array *array)
+{
+    return array->is_dynamic || (array->symbol->is_parameter && !array->member);
+}
+
 bool is_distinct_array(const struct mapped_array *array)
 {
-    return !array->symbol->is_parameter || (array->symbol->type->qualifiers & QUALIFIER_RESTRICT);
+    return !is_aligned_pointer(array) || (!array->member && (array->symbol->type->qualifiers & QUALIFIER_RESTRICT));
 }
 
 /* ---- Views ---- */
@@ -108,13 +176,15 @@ static const char *axis_field(const struct mapped_array *array, const char *view
                 : arena_format("%s.axes[%d].%s", array->layout, axis, field);
 }
 
-/* The brackets of the local array's type, from one axis on. */
-static const char *spell_shape(const struct mapped_array *array, int first)
+/* The brackets of the local array's type, from one axis on. Where the program sees that type, a length that differs
+ * from the declared one is variable, so that the two types are compatible. */
+static const char *spell_shape(const struct mapped_array *array, int first, bool is_for_view)
 {
     struct text shape = {0};
     for (int i = first; i < array->axes.count; i++) {
-        long stored = known_axis(array, &array->axes.items[i]).stored;
-        if (stored >= 0)
+        const struct axis *axis = &array->axes.items[i];
+        long stored = known_axis(array, axis).stored;
+        if (stored >= 0 && (is_for_view || stored == axis->type->length))
             text_format(&shape, "[%ld]", stored);
         else
             text_format(&shape, "[%s]", axis_field(array, NULL, i, "stored"));
@@ -137,7 +207,7 @@ static const char *declare_view(struct expander *x, struct scope *scope, const s
     }
     text_add(&scope->prologue, generated(scope->first, "%s (*const %s %s)%s " UNUSED " = %s.storage;%s",
                                          array->element_spelling, is_distinct_array(array) ? "__restrict" : "", view,
-                                         spell_shape(array, 1), array->layout, text_string(&constants)));
+                                         spell_shape(array, 1, true), array->layout, text_string(&constants)));
     LIST_PUSH(scope->views, (struct view){array, view});
     return view;
 }
@@ -157,20 +227,68 @@ static bool may_be_entered_midway(struct stmt *stmt)
            (holds_statement(stmt, STMT_CASE) && !holds_statement(stmt, STMT_SWITCH));
 }
 
+static bool find_store_of_pointer(struct expr *expr, void *found)
+{
+    struct expr *target = is_store(expr) ? expr->operands.items[0] : NULL;
+    *(bool *)found |= (target && target->kind != EXPR_NAME && !type_is_arithmetic(target->type)) ||
+                      (expr->kind == EXPR_CALL && !has_only_pure_calls(new_expression(expr)));
+    return true;
+}
+
+struct store_search {
+    struct expr *path;
+    bool is_found;
+};
+
+static bool find_store_on_path(struct expr *expr, void *context)
+{
+    struct store_search *search = context;
+    for (struct expr *part = search->path; is_store(expr); part = without_conversions(part->operands.items[0])) {
+        search->is_found |= expr_equal(part, expr->operands.items[0]);
+        if (!part->operands.count)
+            break;
+    }
+    return true;
+}
+
+/* Whether the statement assigns the member, or something on the way to it. */
+static bool is_stored_to(struct stmt *stmt, struct expr *path)
+{
+    struct store_search search = {.path = path};
+    visit_stmt(stmt, &(struct visitor){.expr = find_store_on_path, .context = &search});
+    return search.is_found;
+}
+
+/* Whether a pointer may get other storage in the scope. No function is taken to do that while a loop shares work. */
+static bool may_be_assigned(struct scope *scope, const struct mapped_array *array, bool is_work)
+{
+    usage uses = scope_facts(scope)->uses;
+    struct use used = usage_find(uses, array->symbol);
+    if (!array->path)
+        return used.is_written || used.escapes;
+    bool stores_pointer = false;
+    if (!is_work)
+        visit_stmt(scope->stmt, &(struct visitor){.expr = find_store_of_pointer, .context = &stores_pointer});
+    return stores_pointer || used.is_declared || is_stored_to(scope->stmt, array->path);
+}
+
 bool can_hold_view(struct expander *x, struct scope *scope, const struct mapped_array *array)
 {
     const struct xmp_directive *ready = array->ready;
     if (ready->function == x->function && ready->first >= scope->first)
         return false;
+    bool is_named = names_array(x, scope->foreign, array);
+    if (is_named && aliasing_scope(x, array->symbol) == scope)
+        return true;
     bool is_work = scope->xmp
                        ? scope->xmp->spec->spell == spell_loop || scope->xmp->spec->spell == spell_array_directive
                        : scope_has_leaves(scope, ACC_COMPUTE | ACC_LOOP | OMP_TARGET | OMP_LOOPS);
-    if (is_work || names_array(x, scope->foreign, array))
-        return true;
-    if (scope->xmp || scope->foreign || may_be_entered_midway(scope->stmt) ||
-        (scope->stmt->kind == STMT_EXPRESSION && !rank_of(scope->stmt->expr)))
+    if (is_aligned_pointer(array) && may_be_assigned(scope, array, is_work))
         return false;
-    if (array->is_dynamic && may_change(scope_facts(scope)->uses, array->symbol))
+    if (is_work || (is_named && !array->is_dynamic))
+        return true;
+    if (!is_named && (scope->xmp || scope->foreign || may_be_entered_midway(scope->stmt) ||
+                      (scope->stmt->kind == STMT_EXPRESSION && !rank_of(scope->stmt->expr))))
         return false;
     bool is_set_elsewhere = array->symbol->at_file_scope && (array->is_dynamic || ready->function);
     return !is_set_elsewhere || !scope_facts(scope)->calls_out;
@@ -197,6 +315,10 @@ static const char *find_view(struct expander *x, struct mapped_array *array, str
     }
     for (struct scope *scope = x->scope; scope && !known; scope = scope->outer)
         holder = can_hold_view(x, scope, array) ? scope : holder;
+    if (!known && x->scope && x->scope->is_on_device && is_aligned_pointer(array) &&
+        (!holder || !can_hold_view(x, holder, array) || (holder->outer && holder->outer->is_on_device)))
+        error_at(x->scope->stmt->first, "the aligned pointer '%s' must keep its value in a compute region",
+                 array->name);
     return known ? known : holder ? declare_view(x, holder, array) : NULL;
 }
 
@@ -288,13 +410,16 @@ static bool takes_row_pointer(struct expander *x, const struct chain *chain)
     return !is_ruled_out;
 }
 
-static const char *spell_bare_name(struct expander *x, struct mapped_array *array)
+static const char *spell_bare_name(struct expander *x, struct mapped_array *array, const struct token *at)
 {
     if (x->scope && (x->scope->is_on_device || aliasing_scope(x, array->symbol)))
         return require_view(x, array);
-    if (array->is_dynamic || array->symbol->is_parameter)
-        return arena_format("((%s (*)%s)%s)", array->element_spelling, spell_shape(array, 1), array->name);
-    return arena_format("(*(%s (*)%s)%s.storage)", array->element_spelling, spell_shape(array, 0), array->layout);
+    if (array->path || (is_aligned_pointer(array) && precedes_alignment(x, array, at)))
+        return NULL;
+    if (is_aligned_pointer(array))
+        return arena_format("((%s (*)%s)%s)", array->element_spelling, spell_shape(array, 1, false), array->name);
+    return arena_format("(*(%s (*)%s)%s.storage)", array->element_spelling, spell_shape(array, 0, false),
+                        array->layout);
 }
 
 const char *spell_subscripted(struct expander *x, const struct mark *mark)
@@ -306,11 +431,11 @@ const char *spell_subscripted(struct expander *x, const struct mark *mark)
     if (!array)
         return NULL;
     if (!chain.subscripts.count)
-        return spell_bare_name(x, array);
+        return spell_bare_name(x, array, mark->first);
     const char *view = find_view(x, array, NULL);
-    const char *place =
-        view ? view
-             : arena_format("((%s (*)%s)%s.storage)", array->element_spelling, spell_shape(array, 1), array->layout);
+    const char *place = view ? view
+                             : arena_format("((%s (*)%s)%s.storage)", array->element_spelling,
+                                            spell_shape(array, 1, true), array->layout);
     for (int axis = 0; axis < chain.subscripts.count; axis++) {
         if (view && axis == array->axes.count - 1 && takes_row_pointer(x, &chain)) {
             const char *start = arena_format("%s + (%s)", place, spell_position(array, view, axis, "0", false));

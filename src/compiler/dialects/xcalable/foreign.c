@@ -29,8 +29,9 @@ static const char *spell_laid_out(struct expander *x, const struct mark *mark)
 
 static bool may_be_aligned(const struct expander *x, const struct symbol *variable)
 {
+    const struct type *pointee = variable->type->base;
     LIST_EACH(array, x->arrays)
-        if ((*array)->symbol == variable || ((*array)->member && variable->type->record))
+        if ((*array)->symbol == variable || ((*array)->member && (pointee ? pointee : variable->type)->record))
             return true;
     return false;
 }

@@ -152,7 +152,7 @@ const char *spell_declarative(struct expander *x, const struct xmp_directive *di
         if ((*space)->ready == directive)
             text_add(&text, spell_space_creation(x, *space));
     LIST_EACH(array, x->arrays)
-        if ((*array)->ready == directive && (*array)->symbol)
+        if ((*array)->ready == directive && (*array)->descriptor && !(*array)->path)
             text_add(&text, spell_array_creation(x, *array));
     return text_string(&text);
 }

@@ -64,7 +64,7 @@ struct axis {
     struct width shadow;
 };
 
-/* An aligned array. The alignment of a struct's member is a pattern without a symbol; each variable gets a copy. */
+/* An aligned array. The alignment of a struct's member is a pattern without a symbol; each way to it gets a copy. */
 struct mapped_array {
     const char *name;
     struct symbol *symbol;
@@ -73,9 +73,10 @@ struct mapped_array {
     struct index_space *with;
     LIST(struct axis) axes;
     const struct xmp_directive *ready;
-    const char *descriptor, *layout; /* variables */
+    const char *descriptor, *layout; /* variables; for a pointer in a struct, calls that find them */
+    struct expr *path;               /* to such a pointer, from `symbol` */
     const char *element_spelling;
-    bool is_dynamic;         /* it gets its storage from xmp_malloc */
+    bool is_dynamic;         /* it is a pointer, and no parameter */
     bool is_used_by_routine; /* a function that device code calls names it */
 };
 

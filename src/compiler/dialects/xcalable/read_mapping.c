@@ -187,10 +187,12 @@ static struct mapped_array read_subject(struct parser *parser, const struct toke
     const char *member = token_string(parser_expect_identifier(parser));
     for (int i = 0; record && i < record->members.count; i++) {
         const struct member *found = &record->members.items[i];
-        if (found->name && token_is(parser->previous, found->name) && found->type->kind == TYPE_ARRAY)
-            return with_axes((struct mapped_array){.name = member, .member = found}, found->type);
+        bool is_pointer = found->type->kind == TYPE_POINTER;
+        if (found->name && token_is(parser->previous, found->name) && (is_pointer || found->type->kind == TYPE_ARRAY))
+            return with_axes((struct mapped_array){.name = member, .member = found, .is_dynamic = is_pointer},
+                             found->type);
     }
-    parser_fail(parser, name, "'%s' is not a struct with an array '%s'", token_string(name), member);
+    parser_fail(parser, name, "'%s' is not a struct with an array or a pointer '%s'", token_string(name), member);
 }
 
 /* The first axis that this dummy or colon names, and that has no dimension yet. */
@@ -254,6 +256,8 @@ void read_align(struct expander *x, struct parser *parser, struct xmp_directive 
     array.ready = directive;
     if (array.symbol)
         name_array(x, &array);
+    else if (array.is_dynamic)
+        array.descriptor = fresh_name(x, "member");
     LIST_PUSH(x->arrays, arena_copy(&array, sizeof array));
 }
 

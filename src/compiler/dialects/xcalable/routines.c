@@ -22,7 +22,7 @@ static bool find_in_routines(struct expr *expr, void *context)
 {
     struct routine_search *search = context;
     struct mapped_array *array = search->depth ? array_named(search->x, expr) : NULL;
-    if (array && !array->symbol->at_file_scope) {
+    if (array && (array->path || !array->symbol->at_file_scope)) {
         error_at(expr->first, "a function that device code calls can use only aligned arrays of file scope");
     } else if (array) {
         require_view(search->x, array);
@@ -46,7 +46,7 @@ const char *spell_routine_clauses(struct expander *x, struct scope *region)
     visit_stmt(region->stmt, &(struct visitor){.expr = find_in_routines, .context = &search});
     /* Another unit's function may name any external array that is present. */
     LIST_EACH(array, x->arrays)
-        if (search.leaves_unit && (*array)->symbol && (*array)->symbol->linkage == LINKAGE_EXTERNAL)
+        if (search.leaves_unit && (*array)->symbol && !(*array)->path && (*array)->symbol->linkage == LINKAGE_EXTERNAL)
             add_array(&search, *array);
     struct text clauses = {0};
     bool is_openmp = scope_has_leaves(region, OMP_TARGET);

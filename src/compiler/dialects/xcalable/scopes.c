@@ -151,7 +151,7 @@ static bool mark_stmt(struct stmt *stmt, void *context)
     return true;
 }
 
-static bool mark_expr(struct expr *expr, void *x)
+bool mark_expr(struct expr *expr, void *x)
 {
     mark_remote_access(x, expr);
     return mark_allocation(x, expr);

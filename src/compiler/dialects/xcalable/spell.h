@@ -72,6 +72,8 @@ struct scope {
 
 /* Gives marks to the statements and assignments of a function. */
 void mark_function(struct expander *x, struct function *function);
+/* A visitor that gives marks to one expression. */
+bool mark_expr(struct expr *expr, void *x);
 /* Whether it is a call of a function outside the C library. */
 bool is_outside_call(const struct expr *expr);
 /* Fills in `uses`, and `calls_out` if it has such a call. */
@@ -101,6 +103,10 @@ struct mapped_array *find_array(const struct expander *x, const struct symbol *s
 struct mapped_array *array_named(struct expander *x, struct expr *expr);
 void name_array(struct expander *x, struct mapped_array *array);
 enum format_kind axis_format(const struct mapped_array *array, const struct axis *axis);
+/* Whether the array's variables are not yet declared at this token. */
+bool precedes_alignment(const struct expander *x, const struct mapped_array *array, const struct token *at);
+/* Whether it can be assigned: it is a pointer or a parameter. */
+bool is_aligned_pointer(const struct mapped_array *array);
 /* Whether no other name leads to its storage. */
 bool is_distinct_array(const struct mapped_array *array);
 /* The element of an aligned array that holds this lvalue, or null. */
@@ -161,7 +167,8 @@ const char *spell_setup(struct expander *x);
 /* Turns the declarations of aligned arrays into those of pointers. */
 void rewrite_declarators(struct expander *x);
 const char *spell_array_creation(struct expander *x, const struct mapped_array *array);
-/* Marks the expression if it allocates or frees an aligned array. Returns whether its operands need a look. */
+/* Marks the expression if it allocates, assigns or frees an aligned pointer. Returns whether its operands need a look.
+ */
 bool mark_allocation(struct expander *x, struct expr *expr);
 
 /* ---- loops.c, loop_clauses.c and hints.c ---- */

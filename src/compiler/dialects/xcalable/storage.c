@@ -82,13 +82,25 @@ static const char *spell_axes(struct expander *x, const struct mapped_array *arr
     return text_string(&axes);
 }
 
-static const char *spell_storage(const struct mapped_array *array, const char *site)
+/* Gives the descriptor and the layout the storage at this address, which is also the value. */
+static const char *spell_pointing(const struct mapped_array *array, const char *site, const char *address)
 {
-    if (array->is_dynamic)
+    return arena_format("ferry_xmp_assign(&%s, ferry_array_%s(%s, %s, (const void *)%s))", array->layout,
+                        array->is_dynamic ? "point" : "adopt", site, array->descriptor, address);
+}
+
+static bool has_initializer(const struct expander *x, const struct mapped_array *array)
+{
+    const struct token *end = place_at(x, array->symbol->token)->declarator_last;
+    return end && token_is(end + 1, "=");
+}
+
+static const char *spell_storage(const struct expander *x, const struct mapped_array *array, const char *site)
+{
+    if (!array->symbol || (array->is_dynamic && !has_initializer(x, array)))
         return "";
-    if (array->symbol->is_parameter)
-        return arena_format("%s = *ferry_array_adopt(%s, %s, (void *)%s);", array->layout, site, array->descriptor,
-                            array->name);
+    if (is_aligned_pointer(array))
+        return arena_format("%s;", spell_pointing(array, site, array->name));
     const char *allocate =
         arena_format("%s = *ferry_array_allocate(%s, %s, 0, 0);", array->layout, site, array->descriptor);
     return array->member
@@ -99,6 +111,10 @@ static const char *spell_storage(const struct mapped_array *array, const char *s
 /* Declares the array's variables. Returns the part of that which stands at the directive. */
 static const char *declare_variables(struct expander *x, const struct mapped_array *array)
 {
+    if (!array->symbol) {
+        text_format(&x->globals, "static ferry_array *%s;\n", array->descriptor);
+        return "";
+    }
     if (!array->symbol->has_static_storage)
         return arena_format("ferry_array *%s __attribute__((cleanup(ferry_descriptor_release))) = 0; "
                             "ferry_layout %s " UNUSED " = {0};",
@@ -116,17 +132,19 @@ const char *spell_array_creation(struct expander *x, const struct mapped_array *
 {
     const struct token *at = array->ready->first;
     const char *site = site_at(x, at);
-    bool is_exposed = x->has_one_sided_gmove && array->symbol->at_file_scope;
+    bool is_exposed = x->has_one_sided_gmove && (!array->symbol || array->symbol->at_file_scope);
+    const char *bytes = array->symbol ? arena_format("sizeof(%s)", array->element_spelling)
+                                      : arena_format("%ld", type_size(array->element));
     return generated(at,
-                     "%s if (!%s) { %s = ferry_array_create(%s, %s, %s, %d, (const ferry_alignment[]){%s}, sizeof(%s), "
+                     "%s if (!%s) { %s = ferry_array_create(%s, %s, %s, %d, (const ferry_alignment[]){%s}, %s, "
                      "%s); %s } %s",
                      declare_variables(x, array), array->descriptor, array->descriptor, site, text_quoted(array->name),
-                     array->with->variable, array->axes.count, spell_axes(x, array), array->element_spelling,
-                     spell_type_code(array->element), spell_storage(array, site),
+                     array->with->variable, array->axes.count, spell_axes(x, array), bytes,
+                     spell_type_code(array->element), spell_storage(x, array, site),
                      is_exposed ? arena_format("ferry_array_expose(%s);", array->descriptor) : "");
 }
 
-/* ---- xmp_malloc and free ---- */
+/* ---- Pointers: xmp_malloc, assignments and free ---- */
 
 static struct expr *without_casts(struct expr *expr)
 {
@@ -142,52 +160,97 @@ static bool calls(const struct expr *expr, const char *name)
 
 static const char *spell_allocation(struct expander *x, const struct mark *mark)
 {
-    const struct mapped_array *array = array_named(x, mark->expr->operands.items[0]);
-    expr_list operands = without_casts(mark->expr->operands.items[1])->operands;
-    int count = operands.count - 2;
-    if (count < 1 || count > array->axes.count) {
-        error_at(mark->first, "xmp_malloc takes a descriptor and the %d extent%s of '%s'", array->axes.count,
-                 array->axes.count == 1 ? "" : "s", array->name);
-        return "";
-    }
-    if (array->ready->function == x->function && array->ready->first > mark->first && !array->ready->is_moved)
-        error_at(mark->first, "'%s' must be aligned before it is allocated", array->name);
+    expr_list operands = mark->expr->operands;
     struct text extents = {0};
-    for (int i = 0; i < count; i++)
-        add_entry(&extents, "%s", spell_long(x, operands.items[2 + i], NULL));
-    const struct token *descriptor = operands.items[1]->first;
-    if (token_is(descriptor, "xmp_desc_of") && !token_is(descriptor + 2, array->name))
-        error_at(descriptor + 2, "the descriptor must be that of '%s', which gets the result", array->name);
-    return arena_format("(%s = *ferry_array_allocate(%s, %s, %d, (const long[]){%s}), %s = %s.storage)", array->layout,
-                        site_at(x, mark->first), spell(x, operands.items[1]), count, text_string(&extents), array->name,
-                        array->layout);
+    for (int i = 2; i < operands.count; i++)
+        add_entry(&extents, "%s", spell_long(x, operands.items[i], NULL));
+    if (!extents.length) {
+        error_at(mark->first, "xmp_malloc takes a descriptor and an extent for each axis");
+        return "0";
+    }
+    return arena_format("ferry_array_malloc(%s, %s, %d, (const long[]){%s})", site_at(x, mark->first),
+                        spell(x, operands.items[1]), operands.count - 2, extents.data);
 }
 
-/* An array's descriptor would not follow its pointer to other storage. */
-static bool mark_store(struct expander *x, struct expr *store, const struct mapped_array *array)
+static const char *spell_store(struct expander *x, const struct mark *mark)
 {
-    struct expr *value = store->kind == EXPR_ASSIGN ? without_casts(store->operands.items[1]) : NULL;
-    long constant;
-    if (value && array->is_dynamic && calls(value, "xmp_malloc"))
-        add_mark(x,
-                 (struct mark){.first = store->first, .last = store->last, .spell = spell_allocation, .expr = store});
-    else if (value && array->is_dynamic && constant_integer(value, &constant) && constant == 0)
-        substitute(x, store, arena_format("(%s = 0)", array->name));
-    else
-        error_at(store->first, "the aligned array '%s' can be assigned only the result of xmp_malloc", array->name);
-    return false;
+    const struct mapped_array *array = array_named(x, mark->expr->operands.items[0]);
+    if (!is_aligned_pointer(array) || mark->expr->kind != EXPR_ASSIGN) {
+        error_at(mark->first, "'%s' must stay at the start of an aligned array", array->name);
+        return "0";
+    }
+    if (precedes_alignment(x, array, mark->first))
+        error_at(mark->first, "'%s' must be aligned before it is assigned", array->name);
+    if (x->scope && x->scope->is_on_device)
+        error_at(mark->first, "the aligned pointer '%s' must keep its value in a compute region", array->name);
+    const char *value = spell(x, mark->expr->operands.items[1]);
+    return arena_format("(%s = %s)", array->name,
+                        array->path ? value : spell_pointing(array, site_at(x, mark->first), value));
+}
+
+/* The aligned pointer with a descriptor of its own whose address this is, or null. */
+static const struct mapped_array *addressed_pointer(struct expander *x, struct expr *expr)
+{
+    expr = without_casts(expr);
+    const struct mapped_array *array = expr->kind == EXPR_ADDRESS ? array_named(x, expr->operands.items[0]) : NULL;
+    return array && is_aligned_pointer(array) && !array->path ? array : NULL;
+}
+
+static const char *reject_address(struct expander *x, const struct mark *mark)
+{
+    error_at(mark->first, "the address of the aligned pointer '%s' may only be an argument of a call",
+             addressed_pointer(x, mark->expr)->name);
+    return "0";
+}
+
+/* After swap(&u, &v), the descriptors follow their pointers. */
+static const char *spell_call_that_assigns(struct expander *x, const struct mark *mark)
+{
+    struct text updates = {0};
+    LIST_EACH(argument, mark->expr->operands) {
+        const struct mapped_array *array = addressed_pointer(x, *argument);
+        if (array)
+            text_format(&updates, " %s;", spell_pointing(array, site_at(x, mark->first), array->name));
+    }
+    const char *call = spell(x, mark->expr);
+    return mark->expr->type->kind == TYPE_VOID
+               ? arena_format("__extension__({ %s;%s })", call, updates.data)
+               : arena_format("__extension__({ __auto_type ferry_result = %s;%s ferry_result; })", call, updates.data);
+}
+
+static void mark_call(struct expander *x, struct expr *call)
+{
+    struct mark mark = {.first = call->first, .last = call->last, .expr = call};
+    LIST_EACH(argument, call->operands) {
+        const struct mapped_array *array = addressed_pointer(x, *argument);
+        if (array) {
+            substitute(x, without_casts(*argument), arena_format("&%s", array->name));
+            mark.spell = spell_call_that_assigns;
+        } else {
+            visit_expr(*argument, &(struct visitor){.expr = mark_expr, .context = x});
+        }
+    }
+    const struct mapped_array *freed = calls(call, "free") && call->operands.count == 2
+                                           ? array_named(x, without_casts(call->operands.items[1]))
+                                           : NULL;
+    if (freed && is_aligned_pointer(freed))
+        mark.text = arena_format("(%s ? ferry_xmp_free(%s) : (void)0)", freed->name, freed->descriptor);
+    if (calls(call, "xmp_malloc"))
+        mark.spell = spell_allocation;
+    if (mark.spell || mark.text)
+        add_mark(x, mark);
 }
 
 bool mark_allocation(struct expander *x, struct expr *expr)
 {
-    const struct mapped_array *array = is_store(expr) ? array_named(x, expr->operands.items[0]) : NULL;
-    if (array)
-        return mark_store(x, expr, array);
-    if (calls(expr, "xmp_malloc"))
-        error_at(expr->first, "the result of xmp_malloc must be assigned to its aligned pointer");
-    array = calls(expr, "free") && expr->operands.count == 2 ? array_named(x, without_casts(expr->operands.items[1]))
-                                                             : NULL;
-    if (array && array->is_dynamic)
-        substitute(x, expr, arena_format("(%s ? ferry_xmp_free(%s) : (void)0)", array->name, array->descriptor));
-    return true;
+    struct mark mark = {.first = expr->first, .last = expr->last, .expr = expr};
+    if (is_store(expr) && array_named(x, expr->operands.items[0]))
+        mark.spell = spell_store;
+    if (expr->kind == EXPR_ADDRESS && addressed_pointer(x, expr))
+        mark.spell = reject_address;
+    if (mark.spell)
+        add_mark(x, mark);
+    if (expr->kind == EXPR_CALL)
+        mark_call(x, expr);
+    return expr->kind != EXPR_CALL;
 }

@@ -120,6 +120,31 @@ void ferry_array_lay_out(const ferry_site *site, ferry_array *self, int count, c
         ferry_job_fail(site, "one node's part of '%s' is too large", self->is.name);
 }
 
+static bool is_same_cut(const ferry_dimension *a, const ferry_dimension *b)
+{
+    return a->lower == b->lower && a->upper == b->upper && a->format == b->format && a->node_axis == b->node_axis &&
+           a->parts == b->parts && a->width == b->width &&
+           (a->starts == b->starts || !memcmp(a->starts, b->starts, (size_t)a->parts * sizeof *a->starts));
+}
+
+bool ferry_array_is_mapped_like(const ferry_array *self, const ferry_array *like)
+{
+    const ferry_template *with = like->with;
+    bool is_alike = self->is.rank == like->is.rank && self->element_bytes == like->element_bytes &&
+                    (with == self->with ||
+                     (ferry_template_is_fixed(with) && with->nodes && with->nodes->group == self->with->nodes->group));
+    for (int i = 0; is_alike && i < self->is.rank; i++) {
+        const ferry_axis *own = &self->axes[i];
+        ferry_axis other = settle_axis(like, &like->declared[i], &own->extent);
+        /* The compiler takes the length of a row that is not split from its type. */
+        long length = i > 0 && other.cut.node_axis < 0 ? like->declared[i].extent : 0;
+        is_alike = own->below == other.below && own->above == other.above && own->is_full == other.is_full &&
+                   own->shift == other.shift && is_same_cut(&own->cut, &other.cut) &&
+                   (!length || length == own->extent);
+    }
+    return is_alike;
+}
+
 void ferry_array_place(ferry_array *self, void *storage)
 {
     long bias = 0;

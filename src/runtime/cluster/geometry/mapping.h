@@ -107,6 +107,8 @@ ferry_group *ferry_reference_loop_group(const ferry_site *site, const ferry_refe
 
 /* Settles the extents, and fills in `axes` and all of `layout` but its addresses. */
 void ferry_array_lay_out(const ferry_site *site, ferry_array *self, int count, const long *extents);
+/* Whether an array that has been laid out lies as `like` would with its extents. */
+bool ferry_array_is_mapped_like(const ferry_array *self, const ferry_array *like);
 /* Fills in the layout's addresses. */
 void ferry_array_place(ferry_array *self, void *storage);
 /* The axes as another node stores them. Returns the count of its elements. */

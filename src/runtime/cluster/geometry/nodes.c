@@ -25,19 +25,32 @@ bool ferry_nodes_place_of(const ferry_nodes *nodes, int rank, ferry_coordinates 
     return true;
 }
 
-/* Where several extents are '*', XMP_NODE_SIZE0 and so on give them in round order. The slowest needs none. */
-static long extent_from_environment(const ferry_site *site, const ferry_nodes *self, int axis, bool is_needed)
+/* Where several extents are '*', XMP_NODE_SIZE0 and so on may give them, in round order. */
+static long extent_from_environment(const ferry_site *site, const ferry_nodes *self, int axis)
 {
     char variable[32];
     snprintf(variable, sizeof variable, "XMP_NODE_SIZE%d", self->is.rank - 1 - axis);
     const char *text = getenv(variable);
-    if (!text && !is_needed)
+    if (!text)
         return FERRY_EXTENT_FREE;
     char *rest = "";
-    long extent = text ? strtol(text, &rest, 10) : 0;
+    long extent = strtol(text, &rest, 10);
     if (*rest || extent < 1)
         ferry_job_fail(site, "'%s' has several '*' extents, so %s must be a positive number", self->is.name, variable);
     return extent;
+}
+
+/* Writes `count` falling factors of `size`, each as small as it can be. False if the first would exceed `limit`. */
+static bool balance(long size, int count, long limit, long *const *factors)
+{
+    if (!count)
+        return size == 1;
+    for (long first = count == 1 ? size : 1; first <= ferry_least(size, limit); first++)
+        if (size % first == 0 && balance(size / first, count - 1, first, factors + 1)) {
+            **factors = first;
+            return true;
+        }
+    return false;
 }
 
 static void settle_extents(const ferry_site *site, const ferry_nodes *self, long *extents)
@@ -45,13 +58,14 @@ static void settle_extents(const ferry_site *site, const ferry_nodes *self, long
     int free_count = 0;
     for (int axis = 0; axis < self->is.rank; axis++)
         free_count += extents[axis] == FERRY_EXTENT_FREE;
-    long *open = NULL;
+    long *open[FERRY_MAX_AXES];
+    int open_count = 0;
     long product = 1;
     for (int axis = 0; axis < self->is.rank; axis++) {
         if (extents[axis] == FERRY_EXTENT_FREE && free_count > 1)
-            extents[axis] = extent_from_environment(site, self, axis, axis > 0);
+            extents[axis] = extent_from_environment(site, self, axis);
         if (extents[axis] == FERRY_EXTENT_FREE)
-            open = &extents[axis];
+            open[open_count++] = &extents[axis];
         else if (extents[axis] < 1 || extents[axis] > INT_MAX / product)
             ferry_job_fail(site, "'%s' cannot have an extent of %ld nodes", self->is.name, extents[axis]);
         else
@@ -59,11 +73,9 @@ static void settle_extents(const ferry_site *site, const ferry_nodes *self, long
     }
     int size = self->group->size;
     const char *whose = self->source == FERRY_NODES_ENTIRE ? "the job" : "its node set";
-    if (open ? size % product != 0 || size == 0 : size != product)
-        ferry_job_fail(site, "'%s' needs %s%ld ranks, but %s has %d", self->is.name, open ? "a multiple of " : "",
+    if (size == 0 || size % product != 0 || !balance(size / product, open_count, size, open))
+        ferry_job_fail(site, "'%s' needs %s%ld ranks, but %s has %d", self->is.name, open_count ? "a multiple of " : "",
                        product, whose, size);
-    if (open)
-        *open = size / product;
 }
 
 static void note_parent(const ferry_site *site, ferry_nodes *self, const ferry_reference *subset)

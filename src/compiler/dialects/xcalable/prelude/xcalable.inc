@@ -8,6 +8,12 @@ int ferry_xmp_print(int, const char *, ...) __asm__("dprintf");
 /* Devices know this one by its own name. */
 __attribute__((__noreturn__)) void __assert_fail(const char *, const char *, unsigned, const char *);
 
+static __inline__ void *ferry_xmp_assign(ferry_layout *variable, const ferry_layout *layout)
+{
+    *variable = *layout;
+    return layout->storage;
+}
+
 static __inline__ long ferry_xmp_lower_bound(void *descriptor, int round_dimension)
 {
     int bound = 0;
