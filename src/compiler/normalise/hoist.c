@@ -6,7 +6,8 @@
  *     nx = p->nx;  u = 0 < nx ? g->u : 0;  for (j = 0; j < nx; j++) sum += u[j];
  *
  * Where a kernel is one parallel loop, such loads become its parameters: each thread makes them on entry, and later
- * passes take them for arguments. A load moves only if the loop would certainly have made it, so nothing new can fault.
+ * passes take them for arguments. A load through a pointer moves only if the loop would certainly have made it, so
+ * nothing new can fault.
  */
 #include "ir/loop.h"
 #include "ir/tree.h"
@@ -205,6 +206,20 @@ static bool declares_extent(usage uses)
     return false;
 }
 
+/* A member of a variable can be loaded wherever the source reads it. */
+static bool hoist_member(struct expr *expr, void *context)
+{
+    struct hoister *h = context;
+    struct expr *whole = expr;
+    while (whole->kind == EXPR_MEMBER)
+        whole = whole->operands.items[0];
+    if (whole == expr || whole->kind != EXPR_NAME)
+        return expr->kind != EXPR_VERBATIM && expr->kind != EXPR_ADDRESS;
+    if (find_capture(h->changes.body->kernel->captures, whole->symbol))
+        hoist_from(h, expr, true);
+    return false;
+}
+
 static void make_parameters(struct body *body)
 {
     struct stmt *loop = sole_statement(body->tree);
@@ -214,8 +229,10 @@ static void make_parameters(struct body *body)
                         .scope = loop,
                         .before = new_stmt(STMT_BLOCK, loop->first),
                         .makes_parameters = true};
-    if (!declares_extent(h.changes.uses))
-        hoist_from_nest(&h, loop);
+    if (declares_extent(h.changes.uses))
+        return;
+    visit_stmt(loop->body, &(struct visitor){.expr = hoist_member, .context = &h});
+    hoist_from_nest(&h, loop);
     body->kernel->parameters = h.before->children;
     if (h.before->children.count)
         propagate_values(body);
