@@ -90,11 +90,13 @@ def kind_of(devices: str) -> str:
 def run_on(build: Path, program: Path, devices: str, arguments: Sequence[str] = ()) -> tuple[Outcome, list[dict]]:
     """Runs the program with FERRY_DEVICES=devices. Returns the outcome and the report's devices.
 
-    `opencl-gpu` is OpenCL's CPU device posing as a GPU, which gets the GPU form of the kernels.
+    `opencl-gpu` is OpenCL's CPU device posing as a GPU, which gets the GPU form of the kernels. PoCL does not
+    optimise that form, which takes it a third less time; the runs on `cuda` show what an optimiser makes of it.
     """
     environment = {name: value for name, value in os.environ.items() if name not in DEVICE_SETTINGS}
     if devices == "opencl-gpu":
-        devices, environment["STANDIN_OPENCL_GPU"] = "opencl", "1"
+        devices = "opencl"
+        environment |= {"STANDIN_OPENCL_GPU": "1", "POCL_EXTRA_BUILD_FLAGS": "-cl-opt-disable"}
     if needs_standin(build, kind_of(devices)):
         paths = [str(build / "standin"), environment.get("LD_LIBRARY_PATH")]
         environment |= {"LD_LIBRARY_PATH": ":".join(filter(None, paths)), "STANDIN_STRICT": "1"}

@@ -26,11 +26,15 @@ GENERATORS = {
 }
 
 
+def cpu_flags(seed: int) -> list[str]:
+    """One seed in six also builds the versions for other CPUs, which this one does not run."""
+    return [] if seed % 6 == 1 else ["-march=native"]
+
+
 def vector_flags(seed: int) -> list[str]:
     """Vector code whatever it costs: in the CPU's own instructions, and in portable ones at each width."""
     portable = [[f"--portable-vectors={size}"] for size in (64, 32, 16)]
-    # One seed in six also builds the versions for other CPUs.
-    return ["--force-vectors", *["-march=native"] * (seed % 6 != 5), *[*portable, [], [], []][seed % 6]]
+    return ["--force-vectors", *cpu_flags(seed + 2), *[*portable, [], [], []][seed % 6]]
 
 
 def build_both(build: Path, seed: int, text: str, stem: Path, flags: list[str]) -> None:
@@ -77,7 +81,9 @@ def main() -> None:
         name = next((name for name in GENERATORS if name != "seed" and getattr(arguments, name)), "seed")
         stem = build / "random" / f"{name}{seed}"
         if arguments.build:
-            build_both(build, seed, GENERATORS[name](seed), stem, vector_flags(seed) if arguments.lanes else [])
+            build_both(
+                build, seed, GENERATORS[name](seed), stem, vector_flags(seed) if arguments.lanes else cpu_flags(seed)
+            )
         for devices in arguments.run:
             compare(build, stem, devices)
         print(f"seed {seed}: {'passed' if arguments.run else 'built'}", flush=True)
