@@ -1,4 +1,5 @@
-/* ferry_cuda_atomic.h: atomics and fences. A name like atomicAdd__int is one version of an overloaded function. */
+/* ferry_cuda_atomic.h: atomics, fences, and loads and stores with hints. A name like atomicAdd__int is one version of
+ * an overloaded function. */
 
 /* The GPUs' preludes have these too. A version "alone" is for shared variables, which one CPU thread has to itself. */
 #define FERRY_PRIMITIVES(size, bits, real)                                                         \
@@ -100,6 +101,45 @@ FERRY_DEVICE double atomicAdd__double(double *at, double x)
     return ferry_add_real_8(at, x);
 }
 
+/* Only CUDA has a scope beyond the device. */
+#define FERRY_SYSTEM(name, suffix, type) \
+    FERRY_FORMULA(FERRY_NATIVE, type, name##_system__##suffix, name##__##suffix(at, x), type *at, type x)
+#define FERRY_SYSTEM_ATOMICS(suffix, type)                                                                             \
+    FERRY_FORMULA(FERRY_NATIVE, type, atomicCAS_system__##suffix, atomicCAS__##suffix(at, old, x), type *at, type old, \
+                  type x)                                                                                              \
+    FERRY_SYSTEM(atomicAdd, suffix, type)                                                                              \
+    FERRY_FORMULA(FERRY_DEVICE, type, atomicSub_system__##suffix, atomicAdd_system__##suffix(at, -x), type *at,        \
+                  type x)                                                                                              \
+    FERRY_SYSTEM(atomicExch, suffix, type)                                                                             \
+    FERRY_SYSTEM(atomicMin, suffix, type)                                                                              \
+    FERRY_SYSTEM(atomicMax, suffix, type)                                                                              \
+    FERRY_SYSTEM(atomicAnd, suffix, type)                                                                              \
+    FERRY_SYSTEM(atomicOr, suffix, type)                                                                               \
+    FERRY_SYSTEM(atomicXor, suffix, type)
+FERRY_SYSTEM_ATOMICS(int, int)
+FERRY_SYSTEM_ATOMICS(uint, unsigned)
+FERRY_SYSTEM_ATOMICS(ullong, unsigned long long)
+FERRY_SYSTEM(atomicAdd, float, float)
+FERRY_SYSTEM(atomicAdd, double, double)
+FERRY_SYSTEM(atomicExch, float, float)
+FERRY_SYSTEM(atomicInc, uint, unsigned)
+FERRY_SYSTEM(atomicDec, uint, unsigned)
+#undef FERRY_SYSTEM_ATOMICS
+#undef FERRY_SYSTEM
+
+/* The device's scope includes the block's. */
+#define atomicAdd_block atomicAdd
+#define atomicSub_block atomicSub
+#define atomicExch_block atomicExch
+#define atomicMin_block atomicMin
+#define atomicMax_block atomicMax
+#define atomicInc_block atomicInc
+#define atomicDec_block atomicDec
+#define atomicCAS_block atomicCAS
+#define atomicAnd_block atomicAnd
+#define atomicOr_block atomicOr
+#define atomicXor_block atomicXor
+
 #define FERRY_FENCE(name)        \
     FERRY_NATIVE void name(void) \
     {                            \
@@ -109,3 +149,17 @@ FERRY_FENCE(__threadfence)
 FERRY_FENCE(__threadfence_block)
 FERRY_FENCE(__threadfence_system)
 #undef FERRY_FENCE
+
+/* Hints about caches are dropped. But programs use __ldcv and __ldcg to see what other blocks write. */
+#ifndef __cplusplus
+#define __ldcv(pointer) (*(volatile __typeof__(*(pointer)) *)(pointer))
+#define __ldg(pointer) (*(pointer))
+#define __stwb(pointer, value) ((void)(*(pointer) = (value)))
+#endif
+#define __ldcg __ldcv
+#define __ldca __ldg
+#define __ldcs __ldg
+#define __ldlu __ldg
+#define __stcg __stwb
+#define __stcs __stwb
+#define __stwt __stwb

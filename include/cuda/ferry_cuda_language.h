@@ -46,10 +46,7 @@ extern const uint3 threadIdx, blockIdx;
 extern const dim3 blockDim, gridDim;
 enum { warpSize = 32, ferry_in_device_code = 0 };
 
-#include "ferry_cuda_arithmetic.h"
-#include "ferry_cuda_atomic.h"
-#include "ferry_cuda_math.h"
-#include "ferry_cuda_warp.h"
+#include "ferry_cuda_library.h"
 
 #undef FERRY_COMMON
 #undef FERRY_DEVICE

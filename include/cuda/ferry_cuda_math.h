@@ -1,11 +1,5 @@
 /* ferry_cuda_math.h: what CUDA adds to <math.h>. Away from CUDA, a fast function is the accurate one. */
 
-#define FERRY_FORMULA(kind, type, name, value, ...) \
-    kind type name(__VA_ARGS__)                     \
-    {                                               \
-        return value;                               \
-    }
-
 #define FERRY_EXTREMES(suffix, type, least, greatest)                       \
     FERRY_FORMULA(FERRY_COMMON, type, min__##suffix, least, type a, type b) \
     FERRY_FORMULA(FERRY_COMMON, type, max__##suffix, greatest, type a, type b)
@@ -20,6 +14,12 @@ FERRY_EXTREMES(float, float, fminf(a, b), fmaxf(a, b))
 FERRY_EXTREMES(double, double, fmin(a, b), fmax(a, b))
 #undef FERRY_INTEGER_EXTREMES
 #undef FERRY_EXTREMES
+FERRY_FORMULA(FERRY_COMMON, unsigned, umin, min__uint(a, b), unsigned a, unsigned b)
+FERRY_FORMULA(FERRY_COMMON, unsigned, umax, max__uint(a, b), unsigned a, unsigned b)
+FERRY_FORMULA(FERRY_COMMON, long long, llmin, min__llong(a, b), long long a, long long b)
+FERRY_FORMULA(FERRY_COMMON, long long, llmax, max__llong(a, b), long long a, long long b)
+FERRY_FORMULA(FERRY_COMMON, unsigned long long, ullmin, min__ullong(a, b), unsigned long long a, unsigned long long b)
+FERRY_FORMULA(FERRY_COMMON, unsigned long long, ullmax, max__ullong(a, b), unsigned long long a, unsigned long long b)
 
 FERRY_FORMULA(FERRY_COMMON, int, abs__int, x < 0 ? -x : x, int x)
 FERRY_FORMULA(FERRY_COMMON, long, abs__long, x < 0 ? -x : x, long x)
@@ -30,6 +30,8 @@ FERRY_FORMULA(FERRY_COMMON, double, abs__double, fabs(x), double x)
 FERRY_FORMULA(FERRY_NATIVE __host__, float, rsqrtf, 1 / sqrtf(x), float x)
 FERRY_FORMULA(FERRY_NATIVE __host__, double, rsqrt, 1 / sqrt(x), double x)
 FERRY_FORMULA(FERRY_NATIVE, float, __fdividef, a / b, float a, float b)
+FERRY_FORMULA(FERRY_NATIVE, float, fdividef, a / b, float a, float b)
+FERRY_FORMULA(FERRY_NATIVE, float, __frsqrt_rn, 1 / sqrtf(x), float x)
 FERRY_FORMULA(FERRY_NATIVE, float, __saturatef, x > 0 ? (x < 1 ? x : 1) : 0, float x)
 
 /* glibc declares these names for itself, so they are macros for versions. */
@@ -55,68 +57,72 @@ FERRY_FORMULA(FERRY_NATIVE, float, __powf__float, powf(a, b), float a, float b)
 #define __powf __powf__float
 #define __sincosf sincosf
 
-FERRY_FORMULA(FERRY_DEVICE, float, __fmaf_rn, fmaf(a, b, c), float a, float b, float c)
-FERRY_FORMULA(FERRY_DEVICE, double, __fma_rn, fma(a, b, c), double a, double b, double c)
-FERRY_FORMULA(FERRY_DEVICE, float, __fdiv_rn, a / b, float a, float b)
-FERRY_FORMULA(FERRY_DEVICE, float, __frcp_rn, 1 / x, float x)
-FERRY_FORMULA(FERRY_DEVICE, float, __fsqrt_rn, sqrtf(x), float x)
-FERRY_FORMULA(FERRY_DEVICE, double, __dsqrt_rn, sqrt(x), double x)
-FERRY_FORMULA(FERRY_DEVICE, float, __int2float_rn, (float)x, int x)
-FERRY_FORMULA(FERRY_DEVICE, int, __float2int_rz, (int)x, float x)
-FERRY_FORMULA(FERRY_DEVICE, int, __float2int_rn, __float2int_rz(rintf(x)), float x)
-FERRY_FORMULA(FERRY_DEVICE, int, __float2int_rd, __float2int_rz(floorf(x)), float x)
-FERRY_FORMULA(FERRY_DEVICE, int, __float2int_ru, __float2int_rz(ceilf(x)), float x)
+/* Newer versions of glibc declare these. */
+#define sinpi ferry_sinpi
+#define sinpif ferry_sinpif
+#define cospi ferry_cospi
+#define cospif ferry_cospif
 
-FERRY_FORMULA(FERRY_DEVICE, int, __popc, __builtin_popcount(x), unsigned x)
-FERRY_FORMULA(FERRY_DEVICE, int, __popcll, __builtin_popcountll(x), unsigned long long x)
-FERRY_FORMULA(FERRY_DEVICE, int, __ffs, __builtin_ffs(x), int x)
-FERRY_FORMULA(FERRY_DEVICE, int, __ffsll, __builtin_ffsll(x), long long x)
-FERRY_FORMULA(FERRY_DEVICE, int, __clz, x ? __builtin_clz((unsigned)x) : 32, int x)
-FERRY_FORMULA(FERRY_DEVICE, int, __clzll, x ? __builtin_clzll((unsigned long long)x) : 64, long long x)
-FERRY_FORMULA(FERRY_NATIVE, int, __mulhi, (int)((long)a *b >> 32), int a, int b)
-FERRY_FORMULA(FERRY_NATIVE, unsigned, __umulhi, (unsigned)((unsigned long)a *b >> 32), unsigned a, unsigned b)
-FERRY_FORMULA(FERRY_NATIVE, unsigned, __umul24, (a & 0xffffff) * (b & 0xffffff), unsigned a, unsigned b)
-FERRY_FORMULA(FERRY_NATIVE, int, __mul24, (int)((long)((int)((unsigned)a << 8) >> 8) * ((int)((unsigned)b << 8) >> 8)),
-              int a, int b)
-#undef FERRY_FORMULA
+#define FERRY_SPECIAL(real, name, value, ...) FERRY_FORMULA(FERRY_NATIVE __host__, real, name, value, __VA_ARGS__)
+#define FERRY_HALF_ROOT_PI 0.88622692545275801365
 
-FERRY_NATIVE unsigned __brev(unsigned x)
-{
-    x = (x & 0x55555555) << 1 | (x >> 1 & 0x55555555);
-    x = (x & 0x33333333) << 2 | (x >> 2 & 0x33333333);
-    return __builtin_bswap32((x & 0x0f0f0f0f) << 4 | (x >> 4 & 0x0f0f0f0f));
-}
-
-/* Never fused with another operation. */
-#define FERRY_ROUNDED(name, type, value)   \
-    FERRY_DEVICE type name(type a, type b) \
-    {                                      \
-        volatile type kept = a;            \
-        kept = (value);                    \
-        return kept;                       \
-    }
-FERRY_ROUNDED(__fadd_rn, float, kept + b)
-FERRY_ROUNDED(__fmul_rn, float, (kept)*b)
-FERRY_ROUNDED(__dadd_rn, double, kept + b)
-FERRY_ROUNDED(__dmul_rn, double, (kept)*b)
-#undef FERRY_ROUNDED
-
-#define FERRY_SAME_BITS(name, to, from) \
-    FERRY_DEVICE to name(from x)        \
-    {                                   \
-        union {                         \
-            from given;                 \
-            to wanted;                  \
-        } both;                         \
-        both.given = x;                 \
-        return both.wanted;             \
-    }
-FERRY_SAME_BITS(__float_as_int, int, float)
-FERRY_SAME_BITS(__float_as_uint, unsigned, float)
-FERRY_SAME_BITS(__int_as_float, float, int)
-FERRY_SAME_BITS(__uint_as_float, float, unsigned)
-FERRY_SAME_BITS(__double_as_longlong, long long, double)
-FERRY_SAME_BITS(__longlong_as_double, double, long long)
-#undef FERRY_SAME_BITS
-
-#define __ldg(pointer) (*(pointer))
+/* `f` is the suffix of the type's functions. The inverses take steps of Newton's method, whose number is `steps`. */
+#define FERRY_SPECIAL_FUNCTIONS(real, f, steps)                                                                    \
+    FERRY_COMMON real ferry_sinpi##f(real x)                                                                       \
+    {                                                                                                              \
+        real turn = x - 2 * rint##f(x / 2), size = fabs##f(turn);                                                  \
+        real sine = sin##f((real)M_PI * fmin##f(size, 1 - size));                                                  \
+        return copysign##f(sine, sine == 0 ? x : turn);                                                            \
+    }                                                                                                              \
+    FERRY_COMMON real ferry_cospi##f(real x)                                                                       \
+    {                                                                                                              \
+        real size = fabs##f(x - 2 * rint##f(x / 2));                                                               \
+        return sin##f((real)M_PI * ((real)0.5 - size));                                                            \
+    }                                                                                                              \
+    FERRY_COMMON void sincospi##f(real x, real *sine, real *cosine)                                                \
+    {                                                                                                              \
+        *sine = ferry_sinpi##f(x);                                                                                 \
+        *cosine = ferry_cospi##f(x);                                                                               \
+    }                                                                                                              \
+    /* Laplace's continued fraction, where erfc would underflow. */                                                \
+    FERRY_NATIVE __host__ real erfcx##f(real x)                                                                    \
+    {                                                                                                              \
+        real square = x * x, fraction = x;                                                                         \
+        if (x < 8)                                                                                                 \
+            return x < -27 ? (real)INFINITY : exp##f(square) * erfc##f(x) * (1 + fma##f(x, x, -square));           \
+        for (int k = 14; k > 0; k--)                                                                               \
+            fraction = x + (real)k / 2 / fraction;                                                                 \
+        return (real)(0.5 / FERRY_HALF_ROOT_PI) / fraction;                                                        \
+    }                                                                                                              \
+    /* The x whose erf is `y`, and whose erfc is `rest` by size. The tails start from Winitzki's approximation. */ \
+    FERRY_COMMON real ferry_invert_erf##f(real y, real rest)                                                       \
+    {                                                                                                              \
+        real slope = (real)FERRY_HALF_ROOT_PI, x = slope * y * (1 + y * y * (real)(M_PI / 12));                    \
+        if (rest >= (real)0.5) {                                                                                   \
+            for (int step = 0; step < steps; step++)                                                               \
+                x -= (erf##f(x) - y) * slope * exp##f(x * x);                                                      \
+            return y == 0 ? y : x;                                                                                 \
+        }                                                                                                          \
+        real wanted = log##f(rest), w = wanted + log##f(2 - rest), t = (real)(2 / M_PI / 0.147) + w / 2;           \
+        x = sqrt##f(sqrt##f(t * t - w / (real)0.147) - t);                                                         \
+        for (int step = 0; step < steps; step++) {                                                                 \
+            real scaled = erfcx##f(x);                                                                             \
+            x += (log##f(scaled) - fma##f(x, x, wanted)) * scaled * slope;                                         \
+        }                                                                                                          \
+        return copysign##f(rest == 0 ? (real)INFINITY : x, y);                                                     \
+    }                                                                                                              \
+    FERRY_SPECIAL(real, erfinv##f, ferry_invert_erf##f(y, 1 - fabs##f(y)), real y)                                 \
+    FERRY_SPECIAL(real, erfcinv##f, ferry_invert_erf##f(1 - y, fmin##f(y, 2 - y)), real y)                         \
+    FERRY_SPECIAL(real, normcdf##f, erfc##f(x *(real)-M_SQRT1_2) / 2, real x)                                      \
+    FERRY_SPECIAL(real, normcdfinv##f, (real)-M_SQRT2 *erfcinv##f(2 * p), real p)                                  \
+    FERRY_SPECIAL(real, rcbrt##f, 1 / cbrt##f(x), real x)                                                          \
+    FERRY_SPECIAL(real, rhypot##f, 1 / hypot##f(x, y), real x, real y)                                             \
+    FERRY_SPECIAL(real, norm3d##f, hypot##f(hypot##f(x, y), z), real x, real y, real z)                            \
+    FERRY_SPECIAL(real, rnorm3d##f, 1 / norm3d##f(x, y, z), real x, real y, real z)                                \
+    FERRY_SPECIAL(real, norm4d##f, hypot##f(hypot##f(x, y), hypot##f(z, w)), real x, real y, real z, real w)       \
+    FERRY_SPECIAL(real, rnorm4d##f, 1 / norm4d##f(x, y, z, w), real x, real y, real z, real w)
+FERRY_SPECIAL_FUNCTIONS(float, f, 2)
+FERRY_SPECIAL_FUNCTIONS(double, , 3)
+#undef FERRY_SPECIAL_FUNCTIONS
+#undef FERRY_HALF_ROOT_PI
+#undef FERRY_SPECIAL

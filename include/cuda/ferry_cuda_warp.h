@@ -14,6 +14,18 @@ FERRY_DEVICE void __trap(void)
     __builtin_trap();
 }
 
+/* OpenCL's prelude has its own. In a kernel, clock() is clock64(). */
+FERRY_PRIMITIVE long ferry_clock(void)
+{
+    return ferry_grid_clock();
+}
+FERRY_FORMULA(FERRY_NATIVE, long long, clock64, ferry_clock(), void)
+
+/* The pause may be of any length up to twice the one asked for. */
+FERRY_NATIVE void __nanosleep(unsigned nanoseconds)
+{
+}
+
 FERRY_DEVICE int ferry_rank(void)
 {
     return (int)((threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x);
@@ -109,6 +121,56 @@ FERRY_NATIVE unsigned __activemask(void)
     return ferry_vote(0, 1);
 }
 
+/* Starts from `first`, and folds in the value, `other`, of each lane of the mask. */
+#define FERRY_FOLD(name, type, result_type, first, next)  \
+    FERRY_NATIVE result_type name(unsigned mask, type x)  \
+    {                                                     \
+        __shared__ type room[FERRY_MOST_BLOCK_THREADS];   \
+        int rank = ferry_rank();                          \
+        __syncwarp(mask);                                 \
+        room[rank] = x;                                   \
+        __syncwarp(mask);                                 \
+        result_type so_far = first;                       \
+        for (int lane = 0; lane < warpSize; lane++) {     \
+            type other = room[(rank & -warpSize) + lane]; \
+            so_far = mask >> lane & 1 ? next : so_far;    \
+        }                                                 \
+        return so_far;                                    \
+    }
+#define FERRY_REDUCTIONS(suffix, type)                                                       \
+    FERRY_FOLD(__reduce_add_sync__##suffix, type, type, 0, (type)((unsigned)so_far + other)) \
+    FERRY_FOLD(__reduce_min_sync__##suffix, type, type, x, min__##suffix(so_far, other))     \
+    FERRY_FOLD(__reduce_max_sync__##suffix, type, type, x, max__##suffix(so_far, other))
+FERRY_REDUCTIONS(int, int)
+FERRY_REDUCTIONS(uint, unsigned)
+FERRY_FOLD(__reduce_and_sync, unsigned, unsigned, x, (so_far & other))
+FERRY_FOLD(__reduce_or_sync, unsigned, unsigned, 0, so_far | other)
+FERRY_FOLD(__reduce_xor_sync, unsigned, unsigned, 0, so_far ^ other)
+FERRY_FOLD(__match_any_sync__ullong, unsigned long long, unsigned, 0, so_far | (unsigned)(other == x) << lane)
+#undef FERRY_REDUCTIONS
+#undef FERRY_FOLD
+
+#define FERRY_MATCHES(suffix, type)                                                         \
+    FERRY_DEVICE unsigned __match_all_sync__##suffix(unsigned mask, type x, int *are_equal) \
+    {                                                                                       \
+        *are_equal = __match_any_sync__##suffix(mask, x) == mask;                           \
+        return *are_equal ? mask : 0;                                                       \
+    }
+#define FERRY_MATCH(suffix, type, bits)                                                                     \
+    FERRY_FORMULA(FERRY_NATIVE, unsigned, __match_any_sync__##suffix, __match_any_sync__ullong(mask, bits), \
+                  unsigned mask, type x)                                                                    \
+    FERRY_MATCHES(suffix, type)
+FERRY_MATCHES(ullong, unsigned long long)
+FERRY_MATCH(int, int, x)
+FERRY_MATCH(uint, unsigned, x)
+FERRY_MATCH(long, long, x)
+FERRY_MATCH(ulong, unsigned long, x)
+FERRY_MATCH(llong, long long, x)
+FERRY_MATCH(float, float, __float_as_uint(x))
+FERRY_MATCH(double, double, __double_as_longlong(x))
+#undef FERRY_MATCH
+#undef FERRY_MATCHES
+
 /* Each lane puts its value in `room`, and `from` points at its own. `result` may use that, and `own`, the lane's number
  * among `width`. It reads whole ranges of neighbours, which a CPU does with vectors, and only then chooses. */
 #define FERRY_SHUFFLE(name, suffix, type, amount, result)                                          \
@@ -150,6 +212,6 @@ FERRY_SHUFFLES(double, double)
 #undef FERRY_SHUFFLES
 #undef FERRY_SHUFFLE
 
-#define __ballot(holds) __ballot_sync(__activemask(), holds)
-#define __any(holds) __any_sync(__activemask(), holds)
-#define __all(holds) __all_sync(__activemask(), holds)
+FERRY_FORMULA(FERRY_DEVICE, unsigned, __ballot, __ballot_sync(__activemask(), holds), int holds)
+FERRY_FORMULA(FERRY_DEVICE, int, __any, __any_sync(__activemask(), holds), int holds)
+FERRY_FORMULA(FERRY_DEVICE, int, __all, __all_sync(__activemask(), holds), int holds)

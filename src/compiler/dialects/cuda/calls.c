@@ -79,7 +79,7 @@ static bool has_versions(const struct parser *parser, const char *name)
     return version_for(parser, name, INT_TYPE) || version_for(parser, name, type_basic(TYPE_UINT));
 }
 
-/* What an atomic's pointer points to, what a shuffle moves, or else the arguments' common type. */
+/* What an atomic's pointer points to, what a warp exchanges, or else the arguments' common type. */
 static const struct type *deciding_type(const char *name, expr_list arguments)
 {
     const struct type *first = type_decayed(arguments.items[0]->type);
@@ -88,7 +88,9 @@ static const struct type *deciding_type(const char *name, expr_list arguments)
         return first->base;
     if (!type_is_arithmetic(first) || !type_is_arithmetic(second))
         return first;
-    return strstr(name, "shfl") ? type_promoted(strstr(name, "_sync") ? second : first) : type_common(first, second);
+    if (strstr(name, "_sync"))
+        return type_promoted(second);
+    return strstr(name, "shfl") ? type_promoted(first) : type_common(first, second);
 }
 
 /* The version for floats, if no argument that could be one is anything else. */

@@ -90,14 +90,26 @@ static void respell_callee(struct expr *call, const char *spelling)
     call->operands.items[0] = build_external(spelling, call->operands.items[0]->type, call->first);
 }
 
+/* Kernels are printed with `long` for every 64-bit integer, but CUDA's atomics take pointers to `long long`. */
+static void call_native(struct expr *call, const struct symbol *callee)
+{
+    struct expr **first = &call->operands.items[1];
+    if (call->operands.count > 1 && (*first)->type->kind == TYPE_POINTER && (*first)->type->base->kind == TYPE_ULLONG)
+        *first = build_external_call("(unsigned long long *)", (*first)->type, EXPRS(*first));
+    respell_callee(call, native_name(callee->name));
+}
+
 static bool adapt_call(struct expr *call, void *context)
 {
     const struct expander *x = context;
     const struct symbol *callee = called_function(call);
     if (!callee)
         return true;
-    if (is_native(x, callee))
-        respell_callee(call, native_name(callee->name));
+    if (!strcmp(callee->name, "clock") && is_library_symbol(callee))
+        *call =
+            *build_conversion(call_of_header_function(x->module, "clock64", (expr_list){0}, call->first), call->type);
+    else if (is_native(x, callee))
+        call_native(call, callee);
     else if (callee->spaces & IS_PRIMITIVE)
         respell_callee(call, arena_format("%s%s", callee->name, is_alone(x) ? "_alone" : ""));
     else if (is_barrier(callee) && x->users_call)

@@ -53,6 +53,16 @@ FERRY_FUNCTION void ferry_fence(void) { __asm__ volatile("membar.gl;" ::: "memor
 void ferry_fence(void) __attribute__((unavailable("this device cannot order memory between work-groups")));
 #endif
 
+#if defined FERRY_DEVICE_TAKES_PTX
+FERRY_FUNCTION long ferry_clock(void) { long now; __asm__ volatile("mov.u64 %0, %%clock64;" : "=l"(now)); return now; }
+#elif defined __opencl_c_kernel_clock_scope_device
+#define ferry_clock() ((long)clock_read_device())
+#elif defined __clang__ && (defined __x86_64__ || defined __AMDGCN__)
+#define ferry_clock() ((long)__builtin_readcyclecounter())
+#else
+long ferry_clock(void) __attribute__((unavailable("this device's kernels have no clock")));
+#endif
+
 #define FERRY_ADD_REAL(size, real, bits)                                                    \
     FERRY_FUNCTION real ferry_add_real_##size(__global real *at, real x)                    \
     {                                                                                       \
