@@ -98,6 +98,39 @@ class Plain(Case):
         }.items():
             self.assertEqual(self.cc("-E", "-P", "a.c", *flags.split()).stdout.strip(), expected, flags)
 
+    def test_other_compilers_flags(self):
+        self.write("a.c", MAIN)
+        for flags, expected in {
+            "-tp=zen3 -tp px -Mvect=simd:256 -Munroll -gpu=cc80,nofma -cuda": "-ffp-contract=off",
+            "-tp host -Mfcon -Mnoframe -KPIC": "-march=native -fsingle-precision-constant -fPIC",
+            "-xCORE-AVX512 -ipo -qopt-zmm-usage=high -diag-disable 161,2423 -fp-model fast=2 -w3 -wd981": "",
+            "-fp-model consistent -no-ansi-alias -xAVX -fopenmp-simd": "-ffp-contract=off -fno-strict-aliasing -mavx "
+            "-fopenmp-simd",
+            "--generate-code arch=compute_80,code=sm_80 --expt-relaxed-constexpr -t 2 --fmad false": "-ffp-contract=off",
+            "-Xcompiler -Wall,-g -use_fast_math --fmad=true --cuda-path=/x -Xoffload-linker-nvptx64 -v": "-Wall -g",
+        }.items():
+            link = self.commands("a.c", *flags.split())[-1]
+            self.assertEqual(" ".join(link[1 : [word.endswith(".o") for word in link].index(True)]), expected, flags)
+        for flag in ("-gpu=cc80,autocompare", "-Ktrap=fp", "-Munheard", "-qunheard"):
+            self.assertRegex(self.cc("-c", "a.c", flag).stderr, "warning: '-.*' is ignored")
+
+    def test_libraries_of_the_toolkit(self):
+        os.makedirs("kit/lib64")
+        os.mkdir("kit/include")
+        self.environment["CUDA_HOME"] = os.path.abspath("kit")
+        self.write("kit/include/cublas.h", "int answer(void);\n")
+        self.cc("-shared", "-fPIC", self.write("b.c", "int answer(void) { return 7; }\n"), "-okit/lib64/libcublas.so")
+        self.cc(
+            "-c", "-cudalib=cublas", self.write("a.c", "#include <cublas.h>\nint main(void) { return answer(); }\n")
+        )
+        self.cc("-dlink", "a.o", "-o", "linked.o")
+        self.assertRegex(self.cc("-V", "-cudalib=cublas", "a.o", "linked.o").stderr, r"^ferrycc [\d.]+\n$")
+        self.execute("./a.out", status=7)
+
+    def test_the_manual_lists_the_flags(self):
+        manual = (ARITHMETIC.parents[2] / "docs/flags.md").read_text()
+        self.assertTrue(manual.endswith(self.cc("--help=flags").stdout), "add the output of --help=flags to flags.md")
+
     def test_refusals(self):
         self.write("a.c", MAIN)
         self.assertIn("did you mean 'cuda'", self.cc("--emit=cdua", "a.c", status=1).stderr)
@@ -191,6 +224,15 @@ class Translated(Case):
     def require_sum(self, *arguments, **options):
         self.assertEqual(self.cc(*arguments, **options).stderr, "")
         self.assertEqual(self.execute("./a.out").stdout, "4950\n")
+
+    def test_offloading_turned_off(self):
+        text = "int main(void)\n{\n    int x = 0;\n#pragma offload target(mic) in(x)\n    x = 5;\n    return x;\n}\n"
+        self.environment["FERRY_DEVICES"] = "sim"
+        self.cc("-qoffload=none", self.write("a.c", text))
+        self.execute("./a.out", status=5)
+        self.environment["FERRY_DEVICES"] = "host"
+        self.cc("-qoffload=mandatory", "a.c")
+        self.assertIn("mandatory", self.execute("./a.out", status=1).stderr)
 
     def test_unclean_files(self):
         text = b"\xef\xbb\xbf// caf\xe9\r\n" + REGION.replace("\n", "\r\n").encode()

@@ -229,6 +229,8 @@ static void lower_device_action(struct host_scope *scope, struct stmt *stmt, str
         lower_request(scope->reader, stmt, action);
     else
         lower_standard_clauses(scope, directive, action);
+    if (scope->reader->module->options->keeps_to_host)
+        action->condition = build_long(0, directive->first);
     group_sections(&action->data);
     LIST_EACH(item, action->data) {
         /* A pointer that is itself mapped follows its data to the device. */

@@ -299,7 +299,9 @@ void lower_request(const struct reader *reader, struct stmt *stmt, struct action
     struct request *request = action->request =
         NEW(struct request, .status = status_of(directive), .signal = clause_value(directive, CLAUSE_SIGNAL),
             .stream = clause_value(directive, CLAUSE_STREAM), .spawned = clause_value(directive, CLAUSE_SPAWN));
-    request->flags = (find_clause(directive, CLAUSE_MANDATORY) ? FERRY_REQUEST_MANDATORY : 0) |
+    bool is_mandatory = find_clause(directive, CLAUSE_MANDATORY) ||
+                        (reader->module->options->must_offload && !find_clause(directive, CLAUSE_OPTIONAL));
+    request->flags = (is_mandatory ? FERRY_REQUEST_MANDATORY : 0) |
                      (directive->leaves & OFFLOAD_RUN ? FERRY_REQUEST_COMPUTES : 0) |
                      (directive->leaves & OFFLOAD_WAIT ? FERRY_REQUEST_ONLY_WAITS : 0) |
                      (request->signal ? FERRY_REQUEST_SIGNALS : 0) | (request->stream ? FERRY_REQUEST_IN_STREAM : 0);
@@ -316,5 +318,3 @@ void lower_request(const struct reader *reader, struct stmt *stmt, struct action
             lower_move(reader, clause, clause->arguments.items[i].expr, stmt->body, action);
     }
 }
-
-/* ---- The C library in offloaded code ---- */

@@ -1,10 +1,12 @@
 #include "driver/flags.h"
 
 #include "c/diagnostic.h"
+#include "driver/foreign_flags.h"
 #include "driver/nvcc.h"
 
 #include <ctype.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,7 +15,8 @@ enum shape {
     JOINED,   /* -O2: anything may follow the name */
     OPTIONAL, /* -acc or -acc=gpu */
     VALUED,   /* -I dir or -Idir */
-    SEPARATE  /* -Xlinker arg */
+    SEPARATE, /* -Xlinker arg */
+    FOLLOWED  /* like JOINED, and then another argument */
 };
 
 enum step { NO_STEP, EVERY_STEP, PREPROCESSOR, LISTING, DEPENDENCIES, ASSEMBLER, LINKER };
@@ -21,8 +24,7 @@ enum step { NO_STEP, EVERY_STEP, PREPROCESSOR, LISTING, DEPENDENCIES, ASSEMBLER,
 struct flag {
     const char *name;
     enum shape shape;
-    enum step step;          /* where the host compiler gets it */
-    const char *replacement; /* what it gets instead */
+    enum step step; /* where the host compiler gets it */
     enum goal goal;
     void (*note)(struct flag_reader *reader);
 };
@@ -49,26 +51,48 @@ static void note_managed(struct flag_reader *reader)
     reader->command.options.managed = true;
 }
 
-static void note_gpu(struct flag_reader *reader)
+static void note_preference(struct flag_reader *reader)
 {
-    if (value_has(reader, "managed") || value_has(reader, "unified"))
-        note_managed(reader);
+    reader->command.options.prefers_host = strcmp(reader->argument, "-fprefer-host") == 0;
 }
 
-static void note_target(struct flag_reader *reader)
+static void note_no_offload(struct flag_reader *reader)
 {
-    note_gpu(reader);
-    bool names_gpu = value_has(reader, "gpu") || value_has(reader, "tesla") || value_has(reader, "nvidia");
-    if (*reader->value)
-        reader->command.options.prefers_host =
-            !names_gpu && (value_has(reader, "multicore") || value_has(reader, "host"));
+    reader->command.options.keeps_to_host = true;
+    LIST_PUSH(reader->command.preprocessor_flags, "-U__INTEL_OFFLOAD");
+}
+
+static void note_mandatory_offload(struct flag_reader *reader)
+{
+    reader->command.options.must_offload = true;
+}
+
+static void note_help(struct flag_reader *reader)
+{
+    (void)reader;
+    print_foreign_flags();
+    exit(0);
+}
+
+/* Other compilers go on with their work. */
+static void note_banner(struct flag_reader *reader)
+{
+    fprintf(stderr, "ferrycc %s\n", FERRY_VERSION);
+    reader->command.has_answered = true;
+}
+
+/* Objects register their own device code, so the result of this step is empty. */
+static void note_device_link(struct flag_reader *reader)
+{
+    LIST_PUSH(reader->command.sources,
+              (struct input){.path = "/dev/null", .language = LANGUAGE_OTHER, .named_language = "assembler"});
+    LIST_PUSH(reader->command.assembler_flags, "-Wa,--noexecstack");
 }
 
 static void note_openacc(struct flag_reader *reader)
 {
     reader->names_openacc = true;
     reader->refuses_openacc = false;
-    note_target(reader);
 }
 
 static void note_openmp(struct flag_reader *reader)
@@ -126,7 +150,7 @@ static void note_optimization(struct flag_reader *reader)
 
 static void note_fast_math(struct flag_reader *reader)
 {
-    reader->command.options.fast_math = strcmp(reader->argument, "-ffast-math") == 0;
+    reader->command.options.fast_math = strcmp(reader->argument, "-fno-fast-math") != 0;
 }
 
 static void note_contraction(struct flag_reader *reader)
@@ -239,19 +263,12 @@ static void note_foreign_abi(struct flag_reader *reader)
     reader->command.foreign_abi_flag = reader->argument;
 }
 
-/* nvcc's -Xcompiler takes a list of the host compiler's flags. */
-static void note_host_flags(struct flag_reader *reader)
-{
-    string_list words = {0};
-    for (const char *at = reader->value; *(at += strspn(at, ", ")); at += strcspn(at, ", "))
-        LIST_PUSH(words, arena_string(at, strcspn(at, ", ")));
-    for (int i = 0; i < words.count; i++)
-        i += read_flag(reader, words.items[i], i + 1 < words.count ? words.items[i + 1] : NULL);
-}
-
-/* The first row that matches counts. A flag that matches none goes to every step. */
+/* The first row that matches counts. A flag that matches none goes to every step. Other compilers' flags come after
+ * Ferry's own, and before cc's. */
 static const struct flag flags[] = {
     /* Ferry's own */
+    {"--help=flags", EXACT, .note = note_help},
+    {"-V", EXACT, .note = note_banner},
     {"--help", EXACT, .goal = GOAL_HELP},
     {"--version", EXACT, .goal = GOAL_VERSION},
     {"--emit", OPTIONAL, .goal = GOAL_EMIT, .note = note_emit},
@@ -267,80 +284,24 @@ static const struct flag flags[] = {
     {"--parse-all", EXACT, .note = note_parse_all},
     {"-Minfo", OPTIONAL, .note = note_info},
     {"-fopenacc", EXACT, .note = note_openacc},
-    {"-fopenmp", OPTIONAL, .note = note_openmp},
+    {"-fopenmp", EXACT, .note = note_openmp},
     {"-fno-openacc", EXACT, .note = note_no_openacc},
     {"-fno-openmp", EXACT, .note = note_no_openmp},
     {"-fmanaged", EXACT, .note = note_managed},
     {"-fxmp-local-subscripts", EXACT, .note = note_local_subscripts},
     {"-fsanitize=", JOINED, .note = note_sanitizers},
-
-    /* nvc's and pgcc's */
-    {"-acc", OPTIONAL, .note = note_openacc},
-    {"-ta=", JOINED, .note = note_openacc},
-    {"-noacc", EXACT, .note = note_no_openacc},
-    {"-mp", OPTIONAL, .note = note_openmp},
-    {"-nomp", EXACT, .note = note_no_openmp},
-    {"-gpu=", JOINED, .note = note_gpu},
-    {"-target=", JOINED, .note = note_target},
     {"-Msafeptr", OPTIONAL, .note = note_safe_pointers},
-    {"-fast", EXACT, .replacement = "-O3"},
-    {"-c89", EXACT, .replacement = "-std=gnu89"},
-    {"-c99", EXACT, .replacement = "-std=gnu99"},
-    {"-c11", EXACT, .replacement = "-std=gnu11"},
-    {"-c17", EXACT, .replacement = "-std=gnu17"},
-    {"-c18", EXACT, .replacement = "-std=gnu17"},
-    {"-Mnofma", EXACT, .replacement = "-ffp-contract=off"},
-    {"-Mneginfo", OPTIONAL, .note = note_info},
-    {"-Minline", OPTIONAL, .step = NO_STEP},
-    {"-Mlarge_arrays", EXACT, .step = NO_STEP},
-
-    /* nvcc's */
-    {"-arch", SEPARATE, .step = NO_STEP},
-    {"-code", SEPARATE, .step = NO_STEP},
-    {"-gencode", SEPARATE, .step = NO_STEP},
-    {"--gpu-architecture", SEPARATE, .step = NO_STEP},
-    {"-Xptxas", SEPARATE, .step = NO_STEP},
-    {"--ptxas-options", SEPARATE, .step = NO_STEP},
-    {"-maxrregcount", SEPARATE, .step = NO_STEP},
-    {"-ccbin", SEPARATE, .step = NO_STEP},
-    {"-rdc", SEPARATE, .step = NO_STEP},
-    {"-lineinfo", EXACT, .step = NO_STEP},
-    {"-G", EXACT, .step = NO_STEP},
-    {"-dc", EXACT, .replacement = "-c"},
-    {"-Xcompiler", SEPARATE, .note = note_host_flags},
-    {"-use_fast_math", EXACT, .replacement = "-ffast-math"},
-    {"--use_fast_math", EXACT, .replacement = "-ffast-math"},
-
-    /* icc's */
-    {"-openmp", EXACT, .note = note_openmp},
-    {"-xHost", EXACT, .replacement = "-march=native"},
-    {"-xhost", EXACT, .replacement = "-march=native"},
-    {"-vec-report", JOINED, .step = NO_STEP},
-    {"-opt-report", JOINED, .step = NO_STEP},
-    {"-qopt-report", JOINED, .step = NO_STEP},
-    {"-offload-", JOINED, .step = NO_STEP},
-    {"-offload", OPTIONAL, .step = NO_STEP},
-    {"-qoffload", JOINED, .step = NO_STEP},
-
-    /* Omni's */
-    {"-xacc", EXACT, .note = note_openacc},
-    {"-xmp", EXACT, .step = NO_STEP},
-    {"-omp", EXACT, .note = note_openmp},
-    {"--openmp", EXACT, .note = note_openmp},
-    {"--device=", JOINED, .step = NO_STEP},
-
-    /* Other compilers' offloading; Ferry picks the device at run time */
-    {"-qopenmp", EXACT, .note = note_openmp},
-    {"-fiopenmp", EXACT, .note = note_openmp},
-    {"-fopenmp-targets=", JOINED, .step = NO_STEP},
-    {"-fopenmp-version=", JOINED, .step = NO_STEP},
-    {"-fopenmp-cuda-mode", EXACT, .step = NO_STEP},
-    {"-fopenmp-force-usm", EXACT, .note = note_managed},
-    {"-Xopenmp-target", SEPARATE, .step = NO_STEP},
+    {"-fprefer-host", EXACT, .note = note_preference},
+    {"-fno-prefer-host", EXACT, .note = note_preference},
+    {"-fno-offload", EXACT, .note = note_no_offload},
+    {"-fmandatory-offload", EXACT, .note = note_mandatory_offload},
+    {"-fdevice-fast-math", EXACT, .note = note_fast_math},
     {"--offload-arch=", JOINED, .note = note_architectures},
-    {"-foffload-memory=", JOINED, .note = note_gpu},
-    {"-foffload", JOINED, .step = NO_STEP},
-    {"-fopenacc-dim=", JOINED, .step = NO_STEP},
+    {"--device-link", EXACT, .goal = GOAL_OBJECT, .note = note_device_link},
+
+    /* clang's for a device's tools, whose names may end in a target */
+    {"-Xopenmp-target", FOLLOWED, .step = NO_STEP},
+    {"-Xoffload-linker", FOLLOWED, .step = NO_STEP},
 
     /* cc's, where Ferry must know them too */
     {"-c", EXACT, .goal = GOAL_OBJECT},
@@ -449,7 +410,8 @@ static const struct flag *find_flag(const char *argument, const char **rest)
             continue;
         bool has_equals = argument[length] == '=' && (flag->shape == OPTIONAL || flag->shape == SEPARATE);
         *rest = argument + length + has_equals;
-        if (!argument[length] || has_equals || flag->shape == JOINED || flag->shape == VALUED)
+        if (!argument[length] || has_equals || flag->shape == JOINED || flag->shape == VALUED ||
+            flag->shape == FOLLOWED)
             return flag;
     }
 }
@@ -464,12 +426,18 @@ static string_list *step_flags(struct command *command, enum step step)
 
 bool read_flag(struct flag_reader *reader, const char *argument, const char *next)
 {
+    if (*argument != '-')
+        fatal("'%s' is not a flag", argument);
     const struct flag *flag = find_flag(argument, &reader->value);
-    if (flag->replacement)
-        return read_flag(reader, flag->replacement, next);
-    /* -Xopenmp-target=TRIPLE is the one flag with both a joined and a separate value. */
-    bool takes_next = (flag->shape == VALUED || flag->shape == SEPARATE) &&
-                      (!*reader->value || strncmp(argument, "-Xopenmp", strlen("-Xopenmp")) == 0);
+    bool is_ferrys = flag->step == NO_STEP && flag->shape != VALUED;
+    string_list meaning = {0};
+    int count = is_ferrys ? 0 : translate_foreign_flag(argument, next, &meaning);
+    for (int i = 0; i < meaning.count; i++)
+        i += read_flag(reader, meaning.items[i], i + 1 < meaning.count ? meaning.items[i + 1] : NULL);
+    if (count)
+        return count > 1;
+    bool takes_next =
+        flag->shape == FOLLOWED || ((flag->shape == VALUED || flag->shape == SEPARATE) && !*reader->value);
     if (takes_next && !next)
         fatal("'%s' needs an argument", argument);
     reader->argument = argument;

@@ -23,6 +23,7 @@ static const char help[] =
     "  --dump-after=PASS              print the IR after a pass\n"
     "  --verify-ir                    check the IR after each pass\n"
     "  --parse-all                    parse every function body, needed or not\n"
+    "  --help=flags                   list the flags of nvc, icc, nvcc and clang that are understood\n"
     "  --help, --version\n"
     "  @FILE                          read more arguments from FILE\n"
     "\n"
@@ -109,6 +110,8 @@ int main(int argc, char **argv)
         strings_add(&command.common_flags, "--version", NULL);
     } else if (command.sources.count || (command.linker_inputs && command.goal == GOAL_LINK)) {
         return !build(&command);
+    } else if (command.has_answered) {
+        return 0;
     } else if (command.goal == GOAL_EMIT) {
         fatal("--emit needs a source whose name ends in .c, .cu or .i");
     } else if (!command.common_flags.count && !command.link_flags.count) {

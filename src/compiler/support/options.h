@@ -27,6 +27,8 @@ struct options {
     bool safe_pointers;             /* -Msafeptr: distinct pointers do not overlap */
     bool loose_aliasing;            /* -fno-strict-aliasing */
     bool prefers_host;              /* -ta=multicore */
+    bool keeps_to_host;             /* -fno-offload */
+    bool must_offload;              /* -fmandatory-offload */
     bool managed;                   /* -fmanaged: the program's heap is shared memory */
     bool local_subscripts;          /* -fxmp-local-subscripts */
     bool checks_mappings;           /* -fsanitize=offload */
