@@ -84,6 +84,7 @@ static const struct pass {
 
     {"order", .cpu = keep_order, .gpu = keep_order},
     {"collapse", .cpu = collapse_nests, .gpu = collapse_nests},
+    {"exact-reductions", .cpu = make_reductions_exact, .gpu = make_reductions_exact},
     {"tiles", .cpu = tile_for_cpu},
     {"cache", .gpu = stage_cached_sections},
     {"lane-groups", .gpu = form_lane_groups},

@@ -242,6 +242,21 @@ static bool lies_before_pointer(hull pieces)
     return true;
 }
 
+/* Of a row or a struct at either end, the region may need only a part. The item moves nothing: it only has the runtime
+ * check those very bytes. A lone struct may be present member by member. */
+static void add_exact_bytes(struct inference inference, access_list accesses, unsigned flags, data_list *items)
+{
+    if (inference.touched.count == 1 && poly_equal(inference.touched.items->low, inference.touched.items->high))
+        return;
+    inference.is_in_bytes = true;
+    inference.touched = inference.written = (hull){0};
+    LIST_EACH(access, accesses)
+        if (!add_access(&inference, *access))
+            return;
+    if (is_tight(inference.touched))
+        LIST_PUSH(*items, item_of(&inference, inference.touched, flags | FERRY_MAP_EXACT));
+}
+
 static data_list *inferred_items(struct inference inference, struct capture *capture, access_list accesses)
 {
     struct symbol *pointer = capture->symbol;
@@ -264,10 +279,12 @@ static data_list *inferred_items(struct inference inference, struct capture *cap
     }
     if (lies_before_pointer(inference.touched))
         capture->direction = POINTS_BACKWARD;
-    bool is_exact = !is_careful && is_tight(inference.touched) && type_is_scalar(pointer->type->base);
+    bool is_exact = !is_careful && is_tight(inference.touched), has_scalars = type_is_scalar(pointer->type->base);
+    unsigned direction = capture->direction == POINTS_BACKWARD ? FERRY_MAP_BACKWARD : 0;
     LIST_EACH(item, *items)
-        item->flags |=
-            (is_exact ? FERRY_MAP_EXACT : 0) | (capture->direction == POINTS_BACKWARD ? FERRY_MAP_BACKWARD : 0);
+        item->flags |= (is_exact && has_scalars ? FERRY_MAP_EXACT : 0) | direction;
+    if (is_exact && !has_scalars && !inference.is_in_bytes)
+        add_exact_bytes(inference, accesses, direction, items);
     if (inference.fails)
         LIST_PUSH(*items, (struct data_item){.expr = build_section(use(pointer), NULL, inference.fails),
                                              .name = pointer->name,

@@ -168,13 +168,14 @@ static bool sees_pointer_values(struct stmt *body, const struct function *functi
     return sight.sees_values;
 }
 
-/* The place as the host can name it without reading memory, or null. A subscript that is not constant becomes 0. */
+/* The place as the host can name it, or null. A subscript that is not constant becomes 0. */
 static struct expr *first_instance(struct expr *place)
 {
     if (place->kind == EXPR_NAME)
         return clone_expr(place);
     struct expr *base = is_memory_place(place) ? section_base(place) : NULL;
-    if (!base || (is_pointer(base) && base->kind != EXPR_NAME) || !(base = first_instance(base)))
+    if (!base || (type_has_variable_size(place->type) && named_variable(base) == NULL) ||
+        !(base = first_instance(base)))
         return NULL;
     long index = 0;
     if (place->kind == EXPR_INDEX && !constant_integer(place->operands.items[1], &index))

@@ -5,7 +5,8 @@
  *
  * The result must not depend on the order of the steps, apart from the rounding of real sums. That rules out steps that
  * are computed in another type and cut back, operands that a short circuit protects, maxima that a NaN would restart,
- * and real products, parts of which soon overflow or vanish where the whole does not. */
+ * and real products, parts of which soon overflow or vanish where the whole does not.
+ * schedule/exact_reductions.c sees to the range of sums and the signs of zeros. */
 #include "analysis/reductions.h"
 
 #include "analysis/footprint.h"
@@ -22,7 +23,7 @@ struct matcher {
     struct stmt *loop;
     struct symbol *variable;
     struct private_item found;
-    bool is_exact, has_failed;
+    bool is_exact, wins_ties, has_failed;
 };
 
 static int operator_step(enum operator op)
@@ -212,6 +213,28 @@ static bool may_take_nan(struct stmt *step, const struct symbol *variable)
     return value && value->kind == EXPR_CHOICE && !type_is_integer(without_conversions(value->operands.items[2])->type);
 }
 
+struct expr *offered_extreme(struct stmt *step, const struct symbol *variable, bool *wins_ties)
+{
+    struct expr *store = step->kind == STMT_IF ? sole_statement(step->body)->expr : step->expr;
+    struct expr *value = store->kind == EXPR_ASSIGN ? without_conversions(store->operands.items[1]) : NULL;
+    if (step->kind != STMT_IF && (!value || value->kind != EXPR_CHOICE))
+        return NULL;
+    struct expr *test = without_conversions(step->kind == STMT_IF ? step->expr : value->operands.items[0]);
+    bool is_taken_if_true = step->kind == STMT_IF || named_variable(value->operands.items[2]) == variable;
+    *wins_ties = is_taken_if_true == (test->op == OP_LESS_EQUAL || test->op == OP_GREATER_EQUAL);
+    return step->kind == STMT_IF ? value : value->operands.items[is_taken_if_true ? 1 : 2];
+}
+
+/* Steps that disagree on ties leave no rule for the sign of a zero. */
+static void check_ties(struct matcher *matcher, struct stmt *step)
+{
+    bool wins_ties = false;
+    if (!type_is_floating(matcher->variable->type) || !offered_extreme(step, matcher->variable, &wins_ties))
+        return;
+    matcher->has_failed |= !matcher->ignores_nans && matcher->found.item && matcher->wins_ties != wins_ties;
+    matcher->wins_ties = wins_ties;
+}
+
 static bool match_stmt(struct stmt *stmt, void *context)
 {
     struct matcher *matcher = context;
@@ -227,6 +250,7 @@ static bool match_stmt(struct stmt *stmt, void *context)
         if (matcher->is_exact) {
             bool is_real_product = op == REDUCE_PRODUCT && !type_is_integer(matcher->variable->type);
             matcher->has_failed |= !matcher->ignores_nans && (is_real_product || may_take_nan(stmt, matcher->variable));
+            check_ties(matcher, stmt);
             visit_stmt(stmt, &(struct visitor){.expr = find_lossy_comparison, .context = matcher});
             visit_stmt(stmt, &(struct visitor){.expr = find_protected_operand, .context = matcher});
         }
@@ -258,6 +282,30 @@ bool find_reduction(struct stmt *loop, struct symbol *variable, bool ignores_nan
     out->item = clone_expr(out->item);
     out->flags = PRIVATE_REDUCTION | PRIVATE_INFERRED;
     return out->item && !matcher.has_failed;
+}
+
+struct step_search {
+    struct symbol *variable;
+    stmt_list steps;
+    bool has_other_use;
+};
+
+static bool gather_step(struct stmt *stmt, void *context)
+{
+    struct step_search *search = context;
+    if (statement_step(stmt, search->variable) == NO_STEP) {
+        search->has_other_use |= stmt->expr && expr_mentions(stmt->expr, search->variable);
+        return true;
+    }
+    LIST_PUSH(search->steps, stmt);
+    return false;
+}
+
+stmt_list reduction_steps(struct stmt *body, struct symbol *variable)
+{
+    struct step_search search = {.variable = variable};
+    visit_stmt(body, &(struct visitor){.stmt = gather_step, .context = &search});
+    return search.has_other_use ? (stmt_list){0} : search.steps;
 }
 
 bool needs_truth_value(const struct private_item *item)

@@ -2,9 +2,9 @@
  *
  *     t = x[i]; y[i] = t * t;         written before it is read, and dead afterwards: a variable of each iteration
  *     the same, but live afterwards   lastprivate
- *     if (x[i]) { t = i; y[t] = 0; }  live, and not always written: private, and copied out by the iterations that
- * write it s += x[i];                      a reduction; see reductions.c anything else                   shared, which
- * keeps a loop that needs proof sequential
+ *     if (x[i]) { t = i; y[t] = 0; }  live, and not always written: private, and copied out where it is written
+ *     s += x[i];                      a reduction; see reductions.c
+ *     anything else                   shared, which keeps a loop that needs proof sequential
  */
 #include "analysis/scalars.h"
 
@@ -127,6 +127,16 @@ static bool is_read(struct stmt *body, const struct symbol *variable)
     return count_mentions(body, variable) > count_stores(body, variable, true);
 }
 
+/* A gang runs its share of such a loop in order, and may pass its own variables from one iteration to the next. */
+static bool stays_with_gang(const struct surroundings *around, const struct construct *loop, struct symbol *variable)
+{
+    const struct capture *capture = around->action ? find_capture(around->action->region->captures, variable) : NULL;
+    bool is_gangs = capture ? (capture->kind != CAPTURE_REFERENCE && !capture->shares_when_reduced) ||
+                                  capture->rule == FERRY_ADDRESS_SNAPSHOT
+                            : !variable->has_static_storage;
+    return is_gangs && loop->is_gang_static && loop->levels == LEVEL_GANG;
+}
+
 const struct symbol *settle_scalars(const struct surroundings *around, struct stmt *loop)
 {
     struct construct *construct = loop->construct;
@@ -151,6 +161,8 @@ const struct symbol *settle_scalars(const struct surroundings *around, struct st
             around->options->checks_mappings && !construct->infers_reductions && (construct->levels & LEVEL_THREAD);
         if (is_fresh && !is_checked && !is_live_after(around, loop, variable)) {
             LIST_PUSH(copies, use(variable));
+        } else if (stays_with_gang(around, construct, variable)) {
+            continue;
         } else if ((is_temporary || (is_fresh && construct->needs_proof)) && always_writes(loop->body, variable)) {
             LIST_PUSH(construct->privates,
                       (struct private_item){.item = use(variable), .flags = PRIVATE_LAST | PRIVATE_INFERRED});

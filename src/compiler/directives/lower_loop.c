@@ -26,6 +26,10 @@ static void choose_acc_levels(struct device_scope scope, const struct directive 
     for (int i = 0; gang && i < gang->arguments.count; i++) {
         const struct argument *argument = &gang->arguments.items[i];
         long axis = 0;
+        if (argument->key && !strcmp(argument->key, "static") && !loop->needs_proof) {
+            loop->gang_chunk = clone_expr(argument->expr);
+            loop->is_gang_static = loop->has_thread_order = true;
+        }
         if (!argument->key || strcmp(argument->key, "dim") != 0)
             continue;
         if (!argument->expr || !constant_integer(argument->expr, &axis) || axis < 1 || axis > 3)

@@ -102,12 +102,38 @@ static bool may_be_attached(struct expr *pointer)
     return !variable->is_register && (variable->has_static_storage || facts_of(variable)->is_mapped);
 }
 
+/* The host may not be able to follow the pointers on the way to a stored one, so the runtime does. */
+static void print_path(struct printer *printer, struct expr *place)
+{
+    struct text hops = {0};
+    long count = 0, offset = 0;
+    for (struct expr *part = place; part->kind != EXPR_NAME; part = section_base(part)) {
+        offset +=
+            part->kind == EXPR_MEMBER ? part->member->offset : section_lower(part)->integer * type_size(part->type);
+        struct expr *base = section_base(part);
+        if (base->type->kind != TYPE_POINTER || base->kind == EXPR_NAME)
+            continue;
+        const char *later = text_string(&hops);
+        hops = (struct text){0};
+        text_format(&hops, "{1, %ld}, %s", offset, later);
+        place = base;
+        offset = 0;
+        count++;
+    }
+    put(printer, ", .pointer = (const void *)&$E", place);
+    if (count)
+        put(printer, ", .rank = $d, .strides = (const ferry_stride[]){$s}", count, text_string(&hops));
+}
+
 static void print_fields(struct printer *printer, const struct data_item *item)
 {
     struct origin origin = origin_of(item->expr);
     if (item->flags & FERRY_MAP_POINTER_ONLY) {
-        put(printer, ".name = $s, .flags = $d, .pointer = (const void *)&$E", text_quoted(item->name),
-            (long)item->flags, origin.pointer);
+        put(printer, ".name = $s, .flags = $d", text_quoted(item->name), (long)item->flags);
+        if (item->flags & FERRY_MAP_FOLLOWED)
+            print_path(printer, origin.pointer);
+        else
+            put(printer, ", .pointer = (const void *)&$E", origin.pointer);
         return;
     }
     put(printer, ".name = $s, .flags = $d, .begin = $s, .bytes = $s", text_quoted(item->name), (long)item->flags,

@@ -100,3 +100,15 @@ bool library_lookup(const struct symbol *function, struct library_function *out)
     }
     return math_stem(prelude_math, name) || has(prelude_pure, name);
 }
+
+struct expr *build_builtin_call(const char *name, expr_list arguments)
+{
+    struct type *type = NEW(struct type, .kind = TYPE_FUNCTION, .base = type_unqualified(arguments.items[0]->type),
+                            .has_prototype = true);
+    LIST_EACH(argument, arguments)
+        LIST_PUSH(type->parameters, type->base);
+    struct symbol *function =
+        symbol_create(SYMBOL_FUNCTION, arena_format("__builtin_%s", name), type, arguments.items[0]->first);
+    function->is_implicit = true;
+    return build_call(use(function), arguments);
+}

@@ -14,6 +14,8 @@ struct scheduler {
     const struct routine *routine; /* or null */
     struct stmt *body;             /* the form's copy of the source; passes overwrite this node */
     struct stmt *root;             /* a block: the body, with what each gang does before and after it */
+    struct stmt *finish_start;     /* if not null, runs before the gangs' results are combined */
+    struct stmt *finish_end;       /* likewise, after */
     bool shows_threads;            /* the code can tell which threads and gangs run it */
     const struct construct *whole; /* the loop that is the whole kernel, or null */
     unsigned flags;                /* FERRY_KERNEL_*, gathered on the way */

@@ -161,8 +161,10 @@ void make_gang_copies(struct scheduler *scheduler)
     if (!a.finish->children.count)
         return;
     scheduler->form->finish = clone_stmt(a.declarations);
-    LIST_EACH(stmt, a.finish->children)
-        append(scheduler->form->finish, *stmt);
+    struct stmt *parts[] = {scheduler->finish_start, a.finish, scheduler->finish_end};
+    for (int i = 0; i < COUNT_OF(parts); i++)
+        for (int j = 0; parts[i] && j < parts[i]->children.count; j++)
+            append(scheduler->form->finish, parts[i]->children.items[j]);
     if (scheduler->for_gpu)
         scheduler->flags |= FERRY_KERNEL_FINISH | (a.finish_is_long ? 0 : FERRY_KERNEL_SELF_FINISH);
 }

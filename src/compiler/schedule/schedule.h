@@ -17,6 +17,8 @@ void start_forms(struct module *module);
 void keep_order(struct scheduler *scheduler);
 /* Makes one loop of each perfect nest of parallel loops. */
 void collapse_nests(struct scheduler *scheduler);
+/* Keeps the range of sums, and the signs of zeros, that the program computes in order. */
+void make_reductions_exact(struct scheduler *scheduler);
 void tile_for_cpu(struct scheduler *scheduler);
 /* Afterwards each loop's `levels` are final, and a loop `forks` only if it really starts threads. */
 void choose_levels(struct scheduler *scheduler);

@@ -171,7 +171,7 @@ ferry_status ferry_mappings_allocate(ferry_device *device, ferry_record *records
 
 /* ---- Joining ---- */
 
-static bool can_move(const ferry_present *table, const ferry_block *block)
+bool ferry_block_can_move(const ferry_present *table, const ferry_block *block)
 {
     if (!block || block->is_pinned || !block->host_end)
         return false;
@@ -212,7 +212,7 @@ ferry_status ferry_mappings_join(ferry_stream *stream, const ferry_mapping *firs
     ferry_device *device = stream->device;
     if (first->bias == second->bias)
         return FERRY_OK;
-    if (!can_move(&device->present, first->block) || !can_move(&device->present, second->block))
+    if (!ferry_block_can_move(&device->present, first->block) || !ferry_block_can_move(&device->present, second->block))
         return ferry_fail(FERRY_PARTIAL,
                           "'%s' needs parts of one array or struct that were mapped apart, and the program has their "
                           "device addresses: map them with one directive",

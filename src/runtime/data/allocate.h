@@ -10,6 +10,8 @@
  * `user` is as for ferry_pool_allocate. */
 ferry_status ferry_mappings_allocate(ferry_device *device, ferry_record *records, size_t count, uint64_t serial,
                                      const ferry_stream *user);
+/* False for null, and if the program may hold an address in it. */
+bool ferry_block_can_move(const ferry_present *table, const ferry_block *block);
 /* Moves the blocks of two mappings into one, unless they already lie on the device as they do on the host. Attached
  * pointers follow. Fails, naming `name`, if the program may hold an address in either. What `serial` created has no
  * contents yet. */

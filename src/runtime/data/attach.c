@@ -156,6 +156,9 @@ static ferry_status attach_followed(pointer_batch *batch, ferry_record *record, 
 {
     ferry_present *table = &batch->stream->device->present;
     uintptr_t place = (uintptr_t)record->item.pointer;
+    for (int hop = 0; hop < record->item.rank; hop++)
+        place = find_holder(table, place) ? ferry_host_pointer(place) + (uintptr_t)record->item.strides[hop].bytes : 0;
+    record->item.pointer = (const void *)place;
     const ferry_mapping *holder = find_holder(table, place);
     if (holder && holder->created_by == serial && !ferry_present_find_attachment(table, place, place + 1) &&
         ferry_present_find_pointee(table, ferry_host_pointer(place)))

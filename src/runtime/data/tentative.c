@@ -6,6 +6,7 @@
 
 #include "base/least.h"
 #include "check/checker.h"
+#include "data/allocate.h"
 #include "data/replicas.h"
 #include "data/transfer.h"
 
@@ -67,10 +68,16 @@ static side side_before(const ferry_present *table, uintptr_t begin, uintptr_t m
     return (side){readable_bytes(middle - 1, middle - (last ? last->host.end : begin), -1), NULL};
 }
 
+static void narrow(ferry_item *item, uintptr_t begin, size_t bytes)
+{
+    item->begin = (const void *)begin;
+    item->bytes = bytes;
+}
+
 /* The pointer may be the start of one array and the end of another. If it points to mapped data, that is meant, unless
- * the region counts back from it; otherwise the array with more of the extent. The pointer may also lie outside its
- * array, which is then the first that can be read. */
-bool ferry_tentative_clip(const ferry_present *table, ferry_item *item)
+ * the region counts back from it; otherwise the array with more of the extent is the likelier. The pointer may also lie
+ * outside its array, which is then the first that can be read. `other` gets the side that loses. */
+static void clip(const ferry_present *table, ferry_item *item, ferry_item *other)
 {
     uintptr_t begin = (uintptr_t)item->begin, end = begin + item->bytes, page = (uintptr_t)sysconf(_SC_PAGESIZE);
     uintptr_t middle = (uintptr_t)item->base < begin ? begin : least((uintptr_t)item->base, end);
@@ -78,13 +85,59 @@ bool ferry_tentative_clip(const ferry_present *table, ferry_item *item)
     for (uintptr_t next = begin; !before.bytes && !after.bytes && next < end; next += page - next % page)
         after = side_after(table, middle = next, end);
     bool keeps_own = after.mapping && !(item->flags & FERRY_MAP_BACKWARD);
-    if (before.mapping != after.mapping && before.bytes > after.bytes && !keeps_own)
-        after.bytes = 0;
-    else if (before.mapping != after.mapping)
-        before.bytes = 0;
-    item->begin = (const void *)(middle - before.bytes);
-    item->bytes = before.bytes + after.bytes;
+    bool is_before = before.bytes > after.bytes && !keeps_own;
+    narrow(other, 0, 0);
+    if (before.mapping == after.mapping) {
+        narrow(item, middle - before.bytes, before.bytes + after.bytes);
+        return;
+    }
+    narrow(is_before ? item : other, middle - before.bytes, keeps_own ? 0 : before.bytes);
+    narrow(is_before ? other : item, middle, after.bytes);
+}
+
+bool ferry_tentative_clip(const ferry_present *table, ferry_item *item)
+{
+    clip(table, item, &(ferry_item){0});
     return item->bytes;
+}
+
+static bool can_join(const ferry_present *table, const ferry_item *part)
+{
+    uintptr_t begin = (uintptr_t)part->begin;
+    const ferry_mapping *mapping = ferry_present_find(table, begin, begin + part->bytes);
+    return part->bytes && (!mapping || ferry_block_can_move(table, mapping->block));
+}
+
+/* A pointer such as `a - 1` lies apart from its array, which then has more of the extent than what is around it. */
+static ferry_item distant_part(const ferry_present *table, const ferry_item *whole, const ferry_item *near)
+{
+    uintptr_t begin = (uintptr_t)whole->begin, end = begin + whole->bytes;
+    ferry_item part = *whole;
+    size_t most = near->bytes;
+    part.bytes = 0;
+    FERRY_EACH_MAPPING(mapping, table, begin, end) {
+        uintptr_t from = mapping->host.begin > begin ? mapping->host.begin : begin;
+        if (least(mapping->host.end, end) - from > most)
+            narrow(&part, from, most = least(mapping->host.end, end) - from);
+    }
+    return part;
+}
+
+size_t ferry_tentative_split(const ferry_present *table, const ferry_item *item, ferry_item parts[FERRY_MOST_PARTS])
+{
+    const ferry_mapping *own = ferry_present_find_pointee(table, (uintptr_t)item->base);
+    if (!item->base || !(item->flags & FERRY_MAP_TENTATIVE) || (own && !(item->flags & FERRY_MAP_BACKWARD)))
+        return 0;
+    parts[0] = parts[1] = *item;
+    clip(table, &parts[0], &parts[1]);
+    if (!can_join(table, &parts[0]))
+        return 0;
+    size_t count = 1 + can_join(table, &parts[1]);
+    parts[count] = distant_part(table, item, &parts[0]);
+    count += !own && can_join(table, &parts[count]);
+    for (size_t i = 0; i < count; i++)
+        parts[i].flags |= FERRY_MAP_TOGETHER;
+    return count > 1 ? count : 0;
 }
 
 static ferry_status read_back(ferry_stream *stream, const ferry_record *record, const ferry_mapping *mapping, char *to)

@@ -40,7 +40,6 @@ typedef struct ferry_device {
     ferry_present present;
     struct ferry_replicas *replicas; /* of its mapped blocks */
     atomic_bool addresses_escaped;   /* the user has seen one of its addresses, and may have stored it anywhere */
-    atomic_long fallback_lineage;    /* of the region that has fallen back and holds `lock`, or 0 */
 
     atomic_size_t totals[FERRY_EVENT_KINDS]; /* the report's */
 } ferry_device;

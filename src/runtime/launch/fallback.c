@@ -1,5 +1,4 @@
 /* fallback.c: runs a region that its GPU cannot, as CPU code on a staged copy of the device's data. */
-#include "backends/cpu/threads.h"
 #include "base/entry.h"
 #include "data/address.h"
 #include "device/segments.h"
@@ -39,16 +38,28 @@ static ferry_status stage_global(ferry_stage *stage, const ferry_global *global,
     return ferry_stage_add(stage, mapping->device.begin, entry);
 }
 
-static ferry_status run_staged(ferry_stage *stage, const ferry_plan *plan, const ferry_call *call, uintptr_t *globals)
+static ferry_status stage_all(ferry_stage *stage, const ferry_plan *plan, const ferry_call *call, uintptr_t *globals)
 {
     FERRY_TRY(ferry_streams_wait(plan->device));
     for (int i = 0; i < call->address_count; i++)
         FERRY_TRY(stage_argument(stage, call, &call->addresses[i]));
     for (size_t i = 0; i < plan->global_count; i++)
         FERRY_TRY(stage_global(stage, &plan->globals[i].global, &globals[plan->globals[i].slot]));
-    FERRY_TRY(ferry_stage_follow_attached(stage));
+    return ferry_stage_follow_attached(stage);
+}
+
+/* The region may wait for another thread that uses the device, so it runs without the device's lock. */
+static ferry_status run_staged(ferry_stage *stage, const ferry_plan *plan, const ferry_call *call, uintptr_t *globals)
+{
+    pthread_mutex_lock(&plan->device->lock);
+    ferry_status status = stage_all(stage, plan, call, globals);
+    pthread_mutex_unlock(&plan->device->lock);
+    FERRY_TRY(status);
     FERRY_TRY(ferry_launch_on_host(plan->device, plan->kernel, call, globals));
-    return ferry_stage_write_back(stage);
+    pthread_mutex_lock(&plan->device->lock);
+    status = ferry_stage_write_back(stage);
+    pthread_mutex_unlock(&plan->device->lock);
+    return status;
 }
 
 static ferry_status fall_back(ferry_plan *plan, const ferry_site *site, const ferry_call *call, const char *obstacle)
@@ -67,14 +78,7 @@ static ferry_status fall_back(ferry_plan *plan, const ferry_site *site, const fe
 
     ferry_stage stage = {.stream = ferry_stream_of(device, FERRY_QUEUE_SYNC)};
     uintptr_t *globals = ferry_new(plan->slot_count * sizeof *globals);
-    pthread_mutex_lock(&device->lock);
-    long lineage = 0;
-    ferry_thread_state earlier = ferry_lineage_begin(&lineage);
-    device->fallback_lineage = lineage;
     ferry_status status = run_staged(&stage, plan, call, globals);
-    device->fallback_lineage = 0;
-    ferry_thread_state_swap(earlier);
-    pthread_mutex_unlock(&device->lock);
     ferry_stage_destroy(&stage);
     free(globals);
     return status;

@@ -11,8 +11,10 @@ enum { ALIGNMENT = 64 };
 
 typedef struct ferry_staged {
     ferry_range device, copy;
+    ferry_block *block; /* held; or null */
     void *storage;
     char *original; /* the copy as the kernel got it */
+    bool is_mapped;
 } ferry_staged;
 
 static size_t size_of(const ferry_staged *part)
@@ -41,12 +43,14 @@ ferry_status ferry_stage_add(ferry_stage *stage, uintptr_t anchor, uintptr_t *va
     ferry_staged *part =
         FERRY_OWNER(ferry_range_map_overlap(&stage->by_device, anchor, anchor + 1), ferry_staged, device);
     if (!part) {
-        const ferry_block *block = ferry_pool_find(&device->memory, anchor);
+        ferry_block *block = ferry_pool_find(&device->memory, anchor);
         const ferry_mapping *mapping = ferry_present_find_on_device(&device->present, anchor, anchor + 1);
         if (!block && !mapping)
             return ferry_fail(FERRY_ABSENT, "it uses device memory that Ferry did not allocate");
         const ferry_range *range = block ? &block->range : &mapping->device;
         FERRY_TRY(fetch_part(stage, range->begin, range->end, &part));
+        part->block = block ? ferry_block_retain(block) : NULL;
+        part->is_mapped = mapping != NULL;
     }
     *value += part->copy.begin - part->device.begin;
     return FERRY_OK;
@@ -138,6 +142,35 @@ static bool has_new_address_of_copy(const ferry_stage *stage, const ferry_staged
     return false;
 }
 
+/* Other threads may have changed other bytes meanwhile. */
+static ferry_status send_changes(ferry_stage *stage, const ferry_staged *part)
+{
+    ferry_device *device = stage->stream->device;
+    if (part->is_mapped && !ferry_present_find_on_device(&device->present, part->device.begin, part->device.end))
+        return ferry_fail(FERRY_ABSENT, "another thread has removed or moved its data");
+    const char *changed = (const char *)part->copy.begin;
+    size_t begin = 0, end = size_of(part);
+    while (changed[begin] == part->original[begin])
+        begin++;
+    while (changed[end - 1] == part->original[end - 1])
+        end--;
+    FERRY_TRY(ferry_streams_wait(device));
+    char *now = ferry_new(end - begin);
+    ferry_status status =
+        ferry_copy(stage->stream, FERRY_FROM_DEVICE, (uintptr_t)now, part->device.begin + begin, end - begin);
+    if (status == FERRY_OK)
+        status = ferry_stream_wait(stage->stream);
+    for (size_t at = begin; at < end; at++)
+        if (changed[at] != part->original[at])
+            now[at - begin] = changed[at];
+    if (status == FERRY_OK)
+        status = ferry_copy(stage->stream, FERRY_TO_DEVICE, part->device.begin + begin, (uintptr_t)now, end - begin);
+    if (status == FERRY_OK)
+        status = ferry_stream_wait(stage->stream);
+    free(now);
+    return status;
+}
+
 ferry_status ferry_stage_write_back(ferry_stage *stage)
 {
     for (size_t i = 0; i < stage->count; i++) {
@@ -147,14 +180,15 @@ ferry_status ferry_stage_write_back(ferry_stage *stage)
             continue;
         if (has_new_address_of_copy(stage, part))
             return ferry_fail(FERRY_INVALID, "it stores a pointer in the device's data");
-        FERRY_TRY(ferry_copy(stage->stream, FERRY_TO_DEVICE, part->device.begin, part->copy.begin, size_of(part)));
+        FERRY_TRY(send_changes(stage, part));
     }
-    return ferry_stream_wait(stage->stream);
+    return FERRY_OK;
 }
 
 void ferry_stage_destroy(ferry_stage *stage)
 {
     for (size_t i = 0; i < stage->count; i++) {
+        ferry_block_release(stage->parts[i]->block);
         free(stage->parts[i]->original);
         free(stage->parts[i]->storage);
         free(stage->parts[i]);

@@ -1,5 +1,5 @@
 /* stage.h: a copy on the host of the device memory that a kernel can reach, for CPU code to work on.
- * The device is idle, and the caller holds its lock from the first call to the last. */
+ * The caller holds the device's lock, and while data is added the device is idle. */
 #ifndef FERRY_STAGE_H
 #define FERRY_STAGE_H
 

@@ -6,6 +6,7 @@
 #include "data/data.h"
 #include "data/replicas.h"
 #include "data/shared_mappings.h"
+#include "data/tentative.h"
 #include "data/transfer.h"
 #include "ferry/shortcut.h"
 #include "launch/launch.h"
@@ -61,8 +62,6 @@ static void note_sole_device(void)
 FERRY_API int ferry_begin(ferry_construct *construct, const ferry_site *site, int device, int queue)
 {
     *construct = (ferry_construct){.site = site, .device = find_device(site, device)};
-    if (construct->device->fallback_lineage && ferry_device_awaits_caller(construct->device))
-        construct->device = ferry_machine_get()->host;
     if (construct->device->is_host) {
         note_sole_device();
         return 0;
@@ -172,12 +171,21 @@ FERRY_API int ferry_knows_pointer(ferry_construct *construct, const void *pointe
 
 FERRY_API const void *ferry_add_inferred(ferry_construct *construct, const ferry_item *item)
 {
-    ferry_item settled = *item;
-    pthread_mutex_lock(&construct->device->lock);
-    uintptr_t anchor = ferry_address_settle_extent(construct->device, &settled);
-    pthread_mutex_unlock(&construct->device->lock);
-    if (anchor)
-        ferry_add(construct, &settled);
+    ferry_device *device = construct->device;
+    ferry_item parts[FERRY_MOST_PARTS];
+    pthread_mutex_lock(&device->lock);
+    size_t count = ferry_address_is_on_device(device, (uintptr_t)item->base)
+                       ? 0
+                       : ferry_tentative_split(&device->present, item, parts);
+    uintptr_t anchor = count ? (uintptr_t)parts[0].begin : 0;
+    if (!count) {
+        parts[0] = *item;
+        anchor = ferry_address_settle_extent(device, parts);
+        count = anchor != 0;
+    }
+    pthread_mutex_unlock(&device->lock);
+    for (size_t i = 0; i < count; i++)
+        ferry_add(construct, &parts[i]);
     return (const void *)anchor;
 }
 

@@ -1,7 +1,6 @@
 /* lifecycle.c: devices opening and resetting, modules coming and going, and the program's exit. */
 #include "services/lifecycle.h"
 #include "backends/cpu/cpu.h"
-#include "backends/cpu/threads.h"
 #include "base/entry.h"
 #include "code/cache.h"
 #include "code/program.h"
@@ -117,17 +116,11 @@ static ferry_status open_once(ferry_device *device)
     return status;
 }
 
-bool ferry_device_awaits_caller(const ferry_device *device)
-{
-    long lineage = device->fallback_lineage;
-    return lineage && !ferry_cpu_device_frame() && ferry_lineage_has_caller(lineage);
-}
-
-/* A region that falls back holds its device's lock, and has the only current copy of the data. */
+/* A region that falls back has the only current copy of its data. */
 static ferry_status check_caller(const ferry_device *device)
 {
     const ferry_frame *frame = device->backend->runs_cpu_code ? NULL : ferry_cpu_device_frame();
-    if ((!frame || frame->device != device->omp_number) && !ferry_device_awaits_caller(device))
+    if (!frame || frame->device != device->omp_number)
         return FERRY_OK;
     return ferry_fail(FERRY_UNAVAILABLE, "a region that has fallen back to the host cannot itself use its device");
 }

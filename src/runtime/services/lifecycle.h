@@ -4,8 +4,6 @@
 
 #include "device/device.h"
 
-/* Whether a region that has fallen back from the device, and still holds it, started the calling thread. */
-bool ferry_device_awaits_caller(const ferry_device *device);
 /* Opens the device if need be, and gives it the resident globals of every module now loaded. */
 ferry_status ferry_device_prepare(ferry_device *device);
 /* The program is about to see an address of this open device, which it may give to the vendor's libraries. */

@@ -12,7 +12,7 @@ struct numbers {
 
     int ints[COUNT], of_doubles[COUNT], added[COUNT];
     unsigned naturals[COUNT];
-    long long longs[COUNT];
+    long long longs[COUNT], nearest[COUNT], rounded[COUNT];
     unsigned long long wide_naturals[COUNT];
     unsigned char bytes[COUNT];
     int left[COUNT], right[COUNT], quotients[COUNT], remainders[COUNT];
@@ -26,6 +26,8 @@ __global__ void convert(numbers *n)
     n->ints[i] = (int)n->reals[i];
     n->naturals[i] = n->reals[i];
     n->longs[i] = (long long)n->reals[i];
+    n->nearest[i] = llrintf(n->reals[i]);
+    n->rounded[i] = lround(n->wide_reals[i]);
     n->bytes[i] = (unsigned char)n->reals[i];
     n->of_doubles[i] = (int)n->wide_reals[i];
     n->wide_naturals[i] = (unsigned long long)n->wide_reals[i];
@@ -78,6 +80,8 @@ static void check_conversions(numbers *n)
     CHECK_EACH(i, COUNT, n->ints[i] == ints[i] && n->added[i] == ints[i]);
     CHECK_EACH(i, COUNT, n->naturals[i] == naturals[i] && n->bytes[i] == (naturals[i] & 255));
     CHECK_EACH(i, COUNT, n->longs[i] == longs[i] && n->wide_naturals[i] == wide[i]);
+    CHECK(n->nearest[0] == -4 && n->nearest[7] == 0 && n->rounded[1] == 301 && n->rounded[7] == -1);
+    CHECK_EACH(i, COUNT, i < 2 || i > 6 || (n->nearest[i] == longs[i] && n->rounded[i] == longs[i]));
     CHECK_EACH(i, COUNT, n->of_doubles[i] == (i == 4 ? INT_MIN : ints[i]));
 }
 

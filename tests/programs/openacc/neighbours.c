@@ -119,11 +119,40 @@ static void absent_neighbour_keeps_its_address(int *a, int *b)
     CHECK(number == (unsigned long)b);
 }
 
+/* Only the data says which of the two arrays the loop uses. */
+static void either_neighbour(int *a, int *b)
+{
+    for (int back = 0; back < 2; back++) {
+        const int goes_back[] = {back};
+#pragma acc data copy(a [0:N])
+#pragma acc parallel loop
+        for (int i = 0; i < N; i++)
+            if (goes_back[0] && i < 10)
+                b[i - 10] = -1;
+            else if (!goes_back[0])
+                b[i] = -2;
+    }
+    CHECK_EACH(i, N, a[i] == (i < N - 10 ? i : -1) && b[i] == -2);
+}
+
+static void counted_from_one(int *a, int *b)
+{
+    const int is_edge[N + 1] = {[1] = 1};
+    int *from_one = b - 1, sum = 0;
+    (void)a;
+#pragma acc data copy(b [0:N])
+#pragma acc parallel loop reduction(+ : sum)
+    for (int i = 1; i <= N; i++)
+        sum += is_edge[i] ? 0 : from_one[i] - from_one[i - 1];
+    CHECK(sum == N - 1);
+}
+
 int main(void)
 {
     void (*const tests[])(int *, int *) = {
         start_after_mapped_data,  end_before_mapped_data,  true_ends,
-        end_with_a_stored_length, between_mapped_sections, absent_neighbour_keeps_its_address};
+        end_with_a_stored_length, between_mapped_sections, absent_neighbour_keeps_its_address,
+        either_neighbour,         counted_from_one};
     for (size_t t = 0; t < sizeof tests / sizeof *tests; t++) {
         int *pool = counting(2 * N);
         tests[t](pool, pool + N);

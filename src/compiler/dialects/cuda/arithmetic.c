@@ -9,6 +9,7 @@
 #include "c/parse.h"
 #include "c/typing.h"
 #include "dialects/cuda/kernel.h"
+#include "ir/library.h"
 #include "normalise/inline.h"
 
 #include <string.h>
@@ -100,9 +101,22 @@ static void spell_out_update(const struct rewrite *r, struct expr *update)
     *update = *(finding ? build_binary(OP_COMMA, finding, store) : store);
 }
 
+/* lrint and its kin round, and then convert. Null for any other call. */
+static struct expr *rounded_value(const struct expr *call)
+{
+    struct library_function known;
+    if (!called_function(call) || !library_lookup(called_function(call), &known) || !is_machine_integer(call->type))
+        return NULL;
+    const char *rounding = known.name + strspn(known.name, "l");
+    bool rounds = !strncmp(rounding, "rint", strlen("rint")) || !strncmp(rounding, "round", strlen("round"));
+    return rounds ? build_builtin_call(rounding, EXPRS(call->operands.items[1])) : NULL;
+}
+
 static bool rewrite_operator(struct expr *expr, void *context)
 {
     struct rewrite *r = context;
+    if (rounded_value(expr))
+        *expr = *build_conversion(rounded_value(expr), expr->type);
     struct expr **operands = expr->operands.items;
     if (expr->kind == EXPR_UPDATE) {
         bool is_shift = expr->op == OP_SHIFT_LEFT || expr->op == OP_SHIFT_RIGHT;

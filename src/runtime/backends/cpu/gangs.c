@@ -1,6 +1,5 @@
 /* gangs.c: runs a kernel's gangs on threads of the host's OpenMP runtime. */
 #include "backends/cpu/cpu.h"
-#include "backends/cpu/threads.h"
 
 #include <omp.h>
 #include <stdatomic.h>
@@ -77,15 +76,15 @@ static void run_team(const ferry_dispatch *dispatch)
         atomic_init(&shares[i].next, dispatch->gangs * i / dispatch->threads);
         shares[i].end = dispatch->gangs * (i + 1) / dispatch->threads;
     }
-    ferry_thread_state launcher = ferry_thread_state_get();
+    ferry_size launchers_mode = ferry_float_mode();
 #pragma omp parallel num_threads(dispatch->threads)
     {
-        ferry_thread_state own = ferry_thread_state_swap(launcher);
+        ferry_size own_mode = ferry_swap_float_mode(launchers_mode);
         if (dispatch->deal_gangs)
             run_stealing(dispatch, shares, omp_get_thread_num());
         else
             run_share(dispatch, omp_get_thread_num(), omp_get_num_threads());
-        ferry_thread_state_swap(own);
+        ferry_swap_float_mode(own_mode);
     }
 }
 

@@ -1,14 +1,11 @@
-#include "backends/cpu/threads.h"
-
+/* threads.c: what the threads that run CPU code need: their launcher's floating-point modes, and all the cores. */
 #include "base/entry.h"
 
 #include <dlfcn.h>
 #include <fenv.h>
 #include <omp.h>
 #include <sched.h>
-#include <stdatomic.h>
 #include <string.h>
-#include <sys/prctl.h>
 
 /* ---- Floating-point modes ---- */
 
@@ -30,47 +27,6 @@ FERRY_API ferry_size ferry_swap_float_mode(ferry_size mode)
     memcpy(&modes, &mode, sizeof modes);
     if (mode != earlier)
         fesetmode(&modes);
-    return earlier;
-}
-
-/* ---- Lineages ----
- * A new thread does not know its creator, but inherits its timer slack, whose exact value matters to nobody. */
-
-enum { USUAL_SLACK_NANOSECONDS = 50000, LINEAGES = 4093 };
-static _Thread_local long own_lineage, own_slack;
-
-static void join_lineage(long lineage)
-{
-    if (!own_lineage)
-        own_slack = prctl(PR_GET_TIMERSLACK);
-    prctl(PR_SET_TIMERSLACK, lineage ? lineage : own_slack);
-    own_lineage = lineage;
-}
-
-ferry_thread_state ferry_lineage_begin(long *lineage)
-{
-    static atomic_ulong count;
-    ferry_thread_state earlier = ferry_thread_state_get();
-    *lineage = USUAL_SLACK_NANOSECONDS + 1 + (long)(count++ % LINEAGES);
-    join_lineage(*lineage);
-    return earlier;
-}
-
-int ferry_lineage_has_caller(long lineage)
-{
-    return prctl(PR_GET_TIMERSLACK) == lineage;
-}
-
-ferry_thread_state ferry_thread_state_get(void)
-{
-    return (ferry_thread_state){ferry_float_mode(), own_lineage};
-}
-
-ferry_thread_state ferry_thread_state_swap(ferry_thread_state state)
-{
-    ferry_thread_state earlier = {ferry_swap_float_mode(state.float_mode), own_lineage};
-    if (state.lineage != own_lineage)
-        join_lineage(state.lineage);
     return earlier;
 }
 
