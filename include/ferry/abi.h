@@ -170,7 +170,8 @@ enum {
     FERRY_CODE_PRINTS = 1 << 1,         /* needs the output buffer */
     FERRY_CODE_LOADS_POINTERS = 1 << 2, /* follows pointers that it reads from memory */
     FERRY_CODE_FORKS = 1 << 3, /* a function with a parallel construct, which on a GPU gets only its caller's thread */
-    FERRY_CODE_USES_DOUBLES = 1 << 4
+    FERRY_CODE_USES_DOUBLES = 1 << 4,
+    FERRY_CODE_STORES_POINTERS = 1 << 5 /* perhaps over attached ones */
 };
 
 /* One kernel or device function. */
@@ -217,7 +218,8 @@ typedef struct ferry_frame {
     ferry_size globals;    /* table of device addresses, valid for what this kernel reaches */
     ferry_size output;     /* see ferry_output */
     ferry_size scratch, gang_stride, gang_bytes, thread_stride;
-    ferry_size ticket;  /* an unsigned that is zero at the launch, and that the kernel leaves zero */
+    ferry_size
+        ticket; /* an unsigned that is zero at the launch, and that the kernel leaves zero; 0 if the host finishes */
     int gangs, threads; /* the shape of the main launch; on a CPU, `threads` is how many a gang may start */
     int device;         /* OpenMP's number for it */
     int device_type;    /* an acc_device_t; 0 where code runs as the host */
@@ -256,15 +258,36 @@ typedef struct ferry_fixable {
     ferry_size bytes;
 } ferry_fixable;
 
+/* A pointer that a kernel loads on entry, from `offset` bytes past another: the argument at `slot`, or if that is
+ * negative, the earlier stored pointer number ~slot. */
+typedef struct ferry_entry_pointer {
+    int slot, is_read_only, is_aligned;
+    ferry_size offset;
+} ferry_entry_pointer;
+
+/* How a variant may cut a nest into tiles. Along an axis that `grows`, each thread has `side` iterations, a power of
+ * two. A tile with one thread is a strip, and gangs of any size run those. */
+typedef struct ferry_tiling {
+    int least_side, most_side; /* 0 if there is no such variant */
+    struct {
+        int threads, grows;
+    } axes[2];    /* the rows, then the columns */
+    int depth;    /* turns of the inner loop that are staged at once; 0 if there is none */
+    int is_exact; /* the call's `gpu_extents` are more than hints */
+} ferry_tiling;
+
 /* What a variant of a GPU kernel may assume, where a launch bears it out. A set has a bit for each slot. */
 typedef struct ferry_variant_options {
     ferry_size parted; /* that these pointers overlap no other, unless both are in `read_only` */
     ferry_size read_only;
-    ferry_size aligned; /* that these are multiples of 16, and the iterations a multiple of `width` */
-    int width;
-    int is_counted; /* that the iterations are few: `gpu_iterations` is exact */
+    ferry_size aligned; /* that these are multiples of 16 */
+    int width;          /* that the iterations are a multiple of this, too */
+    int is_counted;     /* that the iterations are few: `gpu_iterations` is exact */
     int fixable_count;
     const ferry_fixable *fixables;
+    int stored_count; /* these are parted too, and the kernel loads no other pointers */
+    const ferry_entry_pointer *stored;
+    ferry_tiling tiling;
 } ferry_variant_options;
 
 typedef struct ferry_kernel {
@@ -274,6 +297,7 @@ typedef struct ferry_kernel {
     ferry_cpu_code *cpu[FERRY_CPU_LEVELS]; /* null above the baseline where there is no such version */
     ferry_cpu_code *cpu_finish;            /* null, or called once after all gangs */
     const ferry_variant_options *variants; /* or null */
+    ferry_size results; /* if not 0, `cpu_finish` can finish a launch on a GPU too, and reaches only these slots */
     struct ferry_kernel_state *state;
 } ferry_kernel;
 
@@ -299,8 +323,9 @@ typedef struct ferry_call {
     long lanes;        /* on a GPU: what ferry_choose_lanes gave; 0 if the kernel has no groups of lanes */
     /* How many pieces gangs (in a loop kernel on a GPU, threads) can share; 0 if unknown. */
     ferry_size cpu_iterations, gpu_iterations;
-    ferry_size work;    /* rough count of operations in the whole launch; 0 if unknown */
-    ferry_size traffic; /* estimated bytes that it reads and writes; 0 if unknown */
+    ferry_size gpu_extents[3]; /* the rows, columns and depth of a ferry_tiling; 0 if unknown */
+    ferry_size work;           /* rough count of operations in the whole launch; 0 if unknown */
+    ferry_size traffic;        /* estimated bytes that it reads and writes; 0 if unknown */
     ferry_size cpu_gang_bytes;
     ferry_scratch gpu[FERRY_GPU_LANGUAGES];
     const ferry_geometry *geometry; /* or null */

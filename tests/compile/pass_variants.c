@@ -1,11 +1,11 @@
 // In a kernel that reduces, a variant may read its inputs through the read-only cache.
-// flags: -O2 --dump-after=levels,variants
+// flags: -O2 --dump-after=levels,schedule
 // CHECK: after levels:
 // CHECK: on a GPU
 // CHECK: sum += a[i];
-// CHECK: after variants:
+// CHECK: after schedule:
 // CHECK: on a GPU
-// CHECK: sum += (@read_only_load(a[i]));
+// CHECK: += (@read_only_load(a[i]));
 float total(int n, const float *a)
 {
     float sum = 0;

@@ -185,7 +185,8 @@ static ferry_dispatch on_gpu(unsigned flags, bool is_gpu, ferry_call call)
 
 static void gpu_shapes(void)
 {
-    CHECK(on_gpu(FERRY_KERNEL_LOOP, true, (ferry_call){.gpu_iterations = 257}).gangs == 2 && frame.threads == 256);
+    CHECK(on_gpu(FERRY_KERNEL_LOOP, true, (ferry_call){.gpu_iterations = 257}).gangs == 5 && frame.threads == 64);
+    CHECK(on_gpu(FERRY_KERNEL_LOOP, true, (ferry_call){.gpu_iterations = 2561}).gangs == 11 && frame.threads == 256);
     CHECK(on_gpu(FERRY_KERNEL_LOOP, true, (ferry_call){.gpu_iterations = 1UL << 40}).gangs == 640);
     CHECK(on_gpu(FERRY_KERNEL_LOOP | FERRY_KERNEL_FINISH, true, (ferry_call){0}).gangs == 80);
     CHECK(on_gpu(FERRY_KERNEL_LOOP, false, (ferry_call){.gpu_iterations = 1 << 20}).gangs == 80 && frame.threads == 32);

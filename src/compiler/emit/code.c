@@ -2,6 +2,7 @@
 #include "check/check.h"
 #include "emit/printer.h"
 #include "emit/variants.h"
+#include "gpu/escape.h"
 #include "ir/tree.h"
 #include "target.h"
 
@@ -72,11 +73,16 @@ void unpack_arguments(struct printer *printer, const struct kernel *kernel)
         put(printer, type->kind == TYPE_POINTER ? "($T)" : is_passed_as_bytes(printer, type) ? "*($T *)" : "", type);
         put(printer, "$s;\n", spell_argument_value(printer, kernel, i));
     }
-    LIST_EACH(parameter, kernel->parameters) {
-        const struct symbol *variable = (*parameter)->symbol;
-        put_line(printer, "$s = $E;", spell_declaration(printer, variable->type, variable_name(printer, variable)),
-                 (*parameter)->initializer->value);
-    }
+}
+
+/* They load through the device's pointers, which a finish on the host must not do without need. */
+static void load_parameters(struct printer *printer, const struct kernel *kernel, struct stmt *body)
+{
+    bool are_needed = false;
+    LIST_EACH(parameter, kernel->parameters)
+        are_needed = are_needed || stmt_mentions(body, (*parameter)->symbol);
+    for (int i = 0; are_needed && i < kernel->parameters.count; i++)
+        print_parameter(printer, kernel, kernel->parameters.items[i]);
 }
 
 static void print_cpu_kernel(struct printer *printer, const struct kernel *kernel,
@@ -96,6 +102,7 @@ static void print_cpu_kernel(struct printer *printer, const struct kernel *kerne
     put_line(printer,
              "char *ferry_gang_scratch = (char *)ferry.frame->scratch + ferry_gang * ferry.frame->gang_stride;");
     unpack_arguments(printer, kernel);
+    load_parameters(printer, kernel, function->body);
     print_homes(printer, function);
     print_contents(printer, function->body);
     put_close(printer);
@@ -116,6 +123,7 @@ static void print_gpu_kernel(struct printer *printer, const struct kernel *kerne
     put_open(printer, "");
     put_line(printer, "FERRY_ENTER(struct ferry_arguments_$s, $s);", kernel->name, is_finish ? "0" : "FERRY_GANG");
     unpack_arguments(printer, kernel);
+    load_parameters(printer, kernel, function->body);
     print_homes(printer, function);
     print_contents(printer, function->body);
     if (joins && !is_finish)
@@ -131,6 +139,7 @@ struct piece print_kernel(struct output *output, const struct kernel *kernel, in
         .output = output, .language = output->language, .piece = &piece, .text = &piece.text, .at = kernel->token};
     print_argument_struct(&printer, kernel);
     if (is_gpu(&printer)) {
+        piece.flags |= may_store_pointers(kernel->gpu.body) ? FERRY_CODE_STORES_POINTERS : 0;
         if (kernel->gpu.finish)
             print_gpu_kernel(&printer, kernel, true);
         print_gpu_kernel(&printer, kernel, false);
@@ -184,6 +193,7 @@ struct piece print_routine(struct output *output, const struct routine *routine)
     text_format(&output->prototypes, "%s;\n", signature);
     if (!routine->body)
         return piece;
+    piece.flags |= is_gpu(&printer) && may_store_pointers(routine->gpu_body) ? FERRY_CODE_STORES_POINTERS : 0;
     put_line(&printer, "$s", signature);
     put_open(&printer, "");
     if (!is_gpu(&printer))

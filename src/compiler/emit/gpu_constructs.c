@@ -168,6 +168,11 @@ void print_gpu_construct(struct printer *printer, struct stmt *stmt)
         print_stmt(printer, stmt->body);
         close_lock(printer);
         break;
+    case CONSTRUCT_HINT:
+        if (construct->text)
+            put_line(printer, "#pragma $s", construct->text);
+        print_stmt(printer, stmt->body);
+        break;
     default: /* a task runs at once */
         if (stmt->body)
             print_stmt(printer, stmt->body);

@@ -2,6 +2,7 @@
 #include "emit/host.h"
 #include "emit/host_spread.h"
 #include "emit/variants.h"
+#include "gpu/variants.h"
 #include "ir/tree.h"
 #include "plan/spread.h"
 
@@ -11,8 +12,8 @@ static void print_descriptor(struct printer *printer, const struct kernel *kerne
     put_indent(printer);
     put(printer,
         "static ferry_kernel ferry_code = {.module = &ferry_this_module, .code = $d, .cpu_flags = $d, .gpu_flags = $d, "
-        ".variants = &ferry_variants, .cpu = {",
-        (long)kernel->number, (long)kernel->cpu.flags, (long)kernel->gpu.flags);
+        ".variants = &ferry_variants, .results = $s, .cpu = {",
+        (long)kernel->number, (long)kernel->cpu.flags, (long)kernel->gpu.flags, spell_results(printer, kernel));
     for (int level = 0; level < kernel->compiled->versions; level++)
         put(printer, "ferry_kernel_$s_$d, ", kernel->name, (long)level);
     put(printer, kernel->cpu.finish ? "}, .cpu_finish = ferry_kernel_$s_finish};\n" : "}};\n", kernel->name);
@@ -128,6 +129,8 @@ void print_launch(struct printer *printer, struct kernel *kernel)
     print_hint(printer, ".lanes", kernel->gpu.lanes ? use(kernel->gpu.lanes) : NULL);
     print_hint(printer, ".cpu_iterations", kernel->cpu.iterations);
     print_hint(printer, ".gpu_iterations", kernel->gpu.iterations);
+    for (int axis = 0; axis < TILE_AXES; axis++)
+        print_hint(printer, arena_format(".gpu_extents[%d]", axis), variant_options_of(kernel)->extents[axis]);
     print_hint(printer, ".work", kernel->work);
     print_hint(printer, ".traffic", kernel->traffic);
     print_sum(printer, ".cpu_gang_bytes", pieces[LANGUAGE_CPU].gang_scratch);

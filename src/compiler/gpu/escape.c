@@ -88,6 +88,13 @@ static void search_in(struct search *search, struct stmt *stmt)
     search->own = outer;
 }
 
+bool may_store_pointers(struct stmt *body)
+{
+    struct search search = {0};
+    search_in(&search, body);
+    return search.stores_pointer;
+}
+
 bool may_publish_addresses(struct stmt *body)
 {
     struct search search = {0};

@@ -6,5 +6,7 @@
 
 /* `body` is a kernel's or a routine's GPU form. */
 bool may_publish_addresses(struct stmt *body);
+/* Whether it may store a pointer outside the thread's own variables. */
+bool may_store_pointers(struct stmt *body);
 
 #endif

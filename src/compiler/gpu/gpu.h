@@ -8,7 +8,7 @@
 void stage_cached_sections(struct scheduler *scheduler);
 /* Likewise. An outer loop whose inner loops go to its lanes `has_lane_groups`. */
 void form_lane_groups(struct scheduler *scheduler);
-/* Runs after the levels are chosen. Some loads are marked as read-only. */
+/* Runs after the levels are chosen. */
 void find_variants(struct scheduler *scheduler);
 /* Runs before the gangs' copies are made. */
 void privatise_histograms(struct scheduler *scheduler);
@@ -17,7 +17,7 @@ void select_atomics(struct scheduler *scheduler);
 /* Replaces parallel loops, and the private items of all constructs, by plain C. */
 void expand_for_gpu(struct scheduler *scheduler);
 
-/* Sets FERRY_MAP_RESULT on data items. The forms are final. */
+/* Sets FERRY_MAP_RESULT on data items, and the `results` of kernels. The forms are final. */
 void mark_results(struct module *module);
 /* Gives each kernel and routine its device_function in each GPU language. */
 void place_for_gpu(struct module *module);

@@ -10,6 +10,7 @@
  * One text serves three uses, through the constants in prelude/variant.inc. A turn runs one iteration; or a few
  * adjacent ones, in a variant with 16-byte accesses; or, under a driver for CPUs, a row of the thread's own block. */
 #include "gpu/gpu.h"
+#include "gpu/tiles.h"
 #include "ir/loop.h"
 #include "ir/tree.h"
 #include "schedule/walk.h"
@@ -155,7 +156,7 @@ static struct stmt *run_strided(const struct walk *w, struct expr *first, struct
                        .last = w->loop->nest.count - 1,
                        .number = new_variable("number", LONG_TYPE, w->at),
                        .run = new_variable("run", INT_TYPE, w->at)};
-    s.is_whole = s.may_run_rows && w->loop == w->scheduler->whole && (w->loop->levels & LEVEL_GANG);
+    s.is_whole = s.may_run_rows && w->scheduler->whole && (w->loop->levels & LEVEL_GANG);
     if (s.is_whole)
         first = build_intrinsic_call(INTRINSIC_RANGE_START, LONG_TYPE, EXPRS(first));
     struct expr *span = build_long(1, w->at);
@@ -206,7 +207,7 @@ static struct stmt *run_in_gang(const struct walk *w, struct expr *first, struct
                                                 : run_strided(w, first, end, thread, threads);
 }
 
-static struct stmt *run_on_gpu(const struct walk *w, struct expr *first, struct expr *end)
+static struct stmt *run_in_grid(const struct walk *w, struct expr *first, struct expr *end)
 {
     const struct construct *loop = w->loop;
     if (!(loop->levels & LEVEL_GANG))
@@ -223,7 +224,25 @@ static struct stmt *run_on_gpu(const struct walk *w, struct expr *first, struct 
     return run_strided(w, first, end, number, count);
 }
 
+static struct stmt *run_on_gpu(const struct walk *w, struct expr *first, struct expr *end)
+{
+    const struct scheduler *scheduler = w->scheduler;
+    if (w->loop != scheduler->whole)
+        return run_in_grid(w, first, end);
+    const struct variant_options *options = scheduler->form->variants;
+    struct stmt *tiled = tiled_version(w, run_in_grid), *code = run_in_grid(w, first, end);
+    if (tiled) {
+        tiled->otherwise = code;
+        code = tiled;
+    }
+    if (options->panels || (scheduler->flags & (FERRY_KERNEL_FINISH | FERRY_KERNEL_COSTLY_GANGS)))
+        mark_read_only_loads(options, code);
+    return code;
+}
+
 void expand_for_gpu(struct scheduler *scheduler)
 {
     expand_constructs(scheduler, run_on_gpu);
+    if (scheduler->kernel && scheduler->form->variants->panels)
+        surround_body(scheduler, scheduler->form->variants->panels, NULL);
 }

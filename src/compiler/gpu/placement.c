@@ -13,7 +13,7 @@
 #include "ir/grid.h"
 #include "schedule/homes.h"
 
-enum { LARGEST_SHARED = 16 << 10, ALL_SHARED = 20 << 10, LARGEST_PRIVATE = 2 << 10 };
+enum { ALL_SHARED = 20 << 10, LARGEST_PRIVATE = 2 << 10 };
 
 struct gpu_placer {
     struct placer common;
@@ -31,6 +31,39 @@ static bool is_shared_by_threads(const struct placer *p, const struct local *loc
     return p->kernel && !local->in_fork &&
            (usage_find(p->used_in_forks, local->variable).symbol ||
             (usage_find(p->uses, local->variable).escapes && p->used_in_forks.count));
+}
+
+struct tree_search {
+    const struct symbol *variable;
+    bool in_fork, is_seen_by_others;
+};
+
+static bool find_mention(struct expr *expr, void *context)
+{
+    struct tree_search *search = context;
+    search->is_seen_by_others |= search->in_fork && expr->kind == EXPR_NAME && expr->symbol == search->variable;
+    return true;
+}
+
+static bool skip_trees(struct stmt *stmt, void *context)
+{
+    struct tree_search *search = context;
+    if (!is_construct(stmt, CONSTRUCT_FORK) || search->in_fork)
+        return !is_construct(stmt, CONSTRUCT_COMBINE) || !stmt->construct->operands.count;
+    search->in_fork = true;
+    visit_parts(stmt, &(struct visitor){skip_trees, find_mention, search});
+    search->in_fork = false;
+    return false;
+}
+
+/* The first thread adds the result of a tree to the gang's variable, which no other thread then needs. */
+static bool is_only_combined(const struct placer *p, const struct symbol *variable)
+{
+    struct tree_search search = {.variable = variable};
+    if (!type_is_scalar(variable->type) || usage_find(p->uses, variable).escapes)
+        return false;
+    visit_stmt(p->function->body, &(struct visitor){skip_trees, find_mention, &search});
+    return !search.is_seen_by_others;
 }
 
 static void place_in_any_scratch(struct placer *p, const struct local *local)
@@ -58,8 +91,8 @@ static void place_local(struct gpu_placer *gpu, const struct local *local)
     struct symbol *variable = local->variable;
     long size = type_size(variable->type);
     bool needs_global = gpu->pointers_are_global && usage_find(p->uses, variable).escapes;
-    bool is_gangs = is_shared_by_threads(p, local), is_large = size > LARGEST_PRIVATE;
-    if (is_gangs && !needs_global && size && size <= LARGEST_SHARED && gpu->shared_bytes + size <= ALL_SHARED) {
+    bool is_gangs = is_shared_by_threads(p, local) && !is_only_combined(p, variable), is_large = size > LARGEST_PRIVATE;
+    if (is_gangs && !needs_global && size && gpu->shared_bytes + size <= ALL_SHARED) {
         gpu->shared_bytes += size + SLOT_ALIGNMENT;
         add_home(p, variable, SPACE_SHARED);
     } else if (is_gangs || type_has_variable_size(variable->type) || (p->kernel && is_large)) {

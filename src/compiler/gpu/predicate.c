@@ -40,6 +40,7 @@ struct predicator {
     bool in_fork;
     bool may_skip;      /* thread 0 may have a nonzero @skip */
     bool needs_barrier; /* something has run since the last one */
+    bool all_take_part; /* no thread has a nonzero @skip, so a piece needs no guard */
 };
 
 static struct expr *number(long value, const struct token *at)
@@ -122,6 +123,7 @@ static void leave_piece(struct predicator *p, struct stmt *jump, long place)
     append(jump, skip_to(place, at));
     append(jump, out);
     p->may_skip = true;
+    p->all_take_part = false;
 }
 
 struct jump_scope {
@@ -156,6 +158,7 @@ static void flush(struct predicator *p)
     struct stmt *piece = p->piece;
     if (!piece)
         return;
+    bool is_guarded = !p->all_take_part;
     visit_stmt(piece, &(struct visitor){.stmt = claim_label, .context = p});
     redirect_jumps(piece, &(struct jump_scope){.predicator = p});
     visit_stmt(piece, &(struct visitor){.stmt = pass_label, .context = p});
@@ -165,7 +168,7 @@ static void flush(struct predicator *p)
         end->body = new_stmt(STMT_EMPTY, piece->first);
         append(piece, end);
     }
-    append(p->out, new_if(takes_part(piece->first), piece, NULL));
+    append(p->out, is_guarded ? new_if(takes_part(piece->first), piece, NULL) : piece);
     p->piece = NULL;
     p->piece_end = NULL;
     p->needs_barrier = true;
@@ -193,6 +196,7 @@ static void skip_unless(struct predicator *p, struct expr *condition, long place
         for_all(p, new_if(build_both(takes_part(condition->first), build_unary(OP_NOT, condition)),
                           skip_to(place, condition->first), NULL));
     p->may_skip = p->needs_barrier = true;
+    p->all_take_part = false;
 }
 
 static void barrier(struct predicator *p, const struct token *at)
@@ -208,8 +212,18 @@ static void barrier_if_needed(struct predicator *p, const struct token *at)
         barrier(p, at);
 }
 
+static bool is_tiled_version(const struct stmt *branch)
+{
+    struct expr *test = branch->expr;
+    while (test->kind == EXPR_BINARY && test->op == OP_AND)
+        test = test->operands.items[0];
+    return intrinsic_of(test) == INTRINSIC_IN_TILES;
+}
+
 static bool find_block_wide(struct stmt *stmt, void *found)
 {
+    if (stmt->kind == STMT_IF && is_tiled_version(stmt))
+        return false;
     bool is_fork = is_construct(stmt, CONSTRUCT_FORK);
     *(bool *)found |= (is_fork && stmt->construct->forks) || is_construct(stmt, CONSTRUCT_BARRIER) ||
                       is_construct(stmt, CONSTRUCT_COMBINE);
@@ -306,12 +320,13 @@ static void predicate_fork(struct predicator *p, struct stmt *stmt)
     for_all(p, new_expression(build_assign(use(outer), build_intrinsic(INTRINSIC_SKIP, at))));
     start_threads(p, stmt->construct->value, at);
     p->in_fork = true;
+    p->all_take_part = !may_skip && !stmt->construct->value;
     predicate(p, stmt->body);
     for_all(p, set(INTRINSIC_THREAD, number(0, at)));
     for_all(p, set(INTRINSIC_THREADS, number(1, at)));
     for_all(p, set(INTRINSIC_FORK_DEPTH, number(0, at)));
     for_all(p, set(INTRINSIC_SKIP, use(outer)));
-    p->in_fork = false;
+    p->in_fork = p->all_take_part = false;
     p->may_skip = may_skip;
     barrier(p, at);
 }
@@ -398,6 +413,49 @@ static void predicate(struct predicator *p, struct stmt *stmt)
     }
 }
 
+/* ---- Barriers that order nothing ---- */
+
+struct privacy {
+    const struct device_function *function;
+    usage uses;
+    bool is_private;
+};
+
+/* A gang's partial result is written by its first thread alone. */
+static bool check_expr(struct expr *expr, void *context)
+{
+    struct privacy *privacy = context;
+    if (expr->kind != EXPR_NAME || expr->symbol->kind != SYMBOL_VARIABLE || facts_of(expr->symbol)->spelling)
+        return true;
+    bool is_private = facts_of(expr->symbol)->is_partial;
+    LIST_EACH(home, privacy->function->homes)
+        is_private |= home->variable == expr->symbol && home->space == SPACE_PRIVATE;
+    privacy->is_private &= is_private && type_is_scalar(expr->type) && !usage_find(privacy->uses, expr->symbol).escapes;
+    return true;
+}
+
+static bool is_private_work(const struct privacy *known, struct stmt *stmt)
+{
+    struct privacy privacy = *known;
+    visit_stmt(stmt, &(struct visitor){.expr = check_expr, .context = &privacy});
+    return privacy.is_private && is_harmless(stmt) && !holds_construct(stmt, ~0U) && !holds_loop(stmt);
+}
+
+/* A barrier is idle if only private work precedes it, or follows it. */
+static void remove_idle_barriers(const struct device_function *function)
+{
+    stmt_list all = function->body->children;
+    const struct privacy known = {function, usage_of(function->body), true};
+    for (int backwards = 0; backwards < 2; backwards++)
+        for (int i = 0; i < all.count; i++) {
+            struct stmt *stmt = all.items[backwards ? all.count - 1 - i : i];
+            if (is_construct(stmt, CONSTRUCT_BARRIER))
+                *stmt = *new_stmt(STMT_EMPTY, stmt->first);
+            else if (!is_private_work(&known, stmt))
+                break;
+        }
+}
+
 /* Only some threads may call a routine, or run a fork within a fork. */
 static bool refuse_barrier(struct stmt *stmt, void *function)
 {
@@ -428,8 +486,7 @@ static void predicate_function(struct device_function *function, const struct ke
         append(p.out, set(INTRINSIC_SKIP, build_choice(thread, number(IDLE, at), number(0, at))));
         predicate(&p, body);
         flush(&p);
-        if (is_construct(p.out->children.items[p.out->children.count - 1], CONSTRUCT_BARRIER))
-            p.out->children.count--; /* the kernel's end is one */
+        remove_idle_barriers(function);
     }
 }
 

@@ -3,8 +3,11 @@
  *
  *     #pragma acc parallel loop reduction(+ : sum)      copy(sum)
  * becomes
- *     #pragma acc parallel loop reduction(+ : sum)      copy(sum), with FERRY_MAP_RESULT */
+ *     #pragma acc parallel loop reduction(+ : sum)      copy(sum), with FERRY_MAP_RESULT
+ *
+ * If all that a kernel reduces lies there, the gangs' partial results can too, and the host runs the CPU's finish. */
 #include "gpu/gpu.h"
+#include "gpu/variants.h"
 #include "ir/tree.h"
 #include "ir/usage.h"
 
@@ -22,8 +25,41 @@ static bool is_only_finished(const struct module *module, const struct region *r
     return is_finished;
 }
 
+static symbol_list partials_of(struct stmt *finish)
+{
+    symbol_list partials = {0};
+    LIST_EACH(used, usage_of(finish))
+        if (facts_of(used->symbol)->is_partial)
+            LIST_PUSH(partials, used->symbol);
+    return partials;
+}
+
+/* Both forms list their reductions in one order, but either may have added or dropped some. */
+static symbol_list results_of(const struct kernel *kernel)
+{
+    symbol_list results = {0}, none = {0};
+    if (!(kernel->gpu.flags & FERRY_KERNEL_SELF_FINISH) || !kernel->cpu.finish || !has_few_words(kernel->captures))
+        return none;
+    LIST_EACH(used, usage_of(kernel->gpu.finish))
+        if (!used->is_declared)
+            LIST_PUSH(results, used->symbol);
+    int matched = 0;
+    LIST_EACH(used, usage_of(kernel->cpu.finish)) {
+        const struct capture *capture = find_capture(kernel->captures, used->symbol);
+        if (!used->is_declared && (matched == results.count || results.items[matched++] != used->symbol || !capture ||
+                                   capture->kind != CAPTURE_REFERENCE || !type_is_arithmetic(used->symbol->type)))
+            return none;
+    }
+    bool has_one_each =
+        partials_of(kernel->gpu.finish).count == matched && partials_of(kernel->cpu.finish).count == matched;
+    return matched == results.count && has_one_each ? results : none;
+}
+
 void mark_results(struct module *module)
 {
+    LIST_EACH(kernel, module->kernels)
+        if ((*kernel)->gpu.variants)
+            (*kernel)->gpu.variants->results = results_of(*kernel);
     LIST_EACH(entry, module->regions) {
         struct action *action = *entry;
         if (action->request || action->region->spread)

@@ -1,6 +1,6 @@
 /* variants.c: run-time specialisation. This finds what a variant of a kernel could assume: that its pointers do not
  * overlap or are aligned, that its iterations are few, and the values of its sizes. A large launch tests those and
- * compiles the same text behind the macros of prelude/variant.inc. In a kernel that reduces,
+ * compiles the same text behind the macros of prelude/variant.inc. In a kernel that reduces or has tiles,
  *
  *     sum += a[i];    becomes    sum += @read_only_load(a[i]);
  */
@@ -21,7 +21,7 @@ struct study {
     struct stmt *whole; /* the loop that is the kernel, if every thread of every gang shares it; else null */
     usage bounds;       /* of the loops, but for the outermost */
     symbol_list copied; /* variables with private copies, which may be combined or copied back */
-    bool hides_accesses, passes_pointers, reduces;
+    bool hides_accesses, passes_pointers;
 };
 
 static const struct capture *capture_of(const struct study *s, const struct symbol *variable)
@@ -31,11 +31,9 @@ static const struct capture *capture_of(const struct study *s, const struct symb
 
 static void note_copies(struct study *s, private_list privates)
 {
-    LIST_EACH(item, privates) {
-        s->reduces |= (item->flags & PRIVATE_REDUCTION) != 0;
+    LIST_EACH(item, privates)
         if (root_variable(item->item))
             symbols_add(&s->copied, root_variable(item->item));
-    }
 }
 
 static bool survey_stmt(struct stmt *stmt, void *context)
@@ -73,8 +71,7 @@ static bool survey_expr(struct expr *expr, void *context)
 
 /* ---- No overlap ---- */
 
-/* The runtime's sets of arguments have a bit for each of 64 words. */
-static bool has_few_words(capture_list captures)
+bool has_few_words(capture_list captures)
 {
     long bytes = sizeof(ferry_frame) + sizeof(long);
     LIST_EACH(capture, captures) {
@@ -96,6 +93,8 @@ static void find_parted(struct study *s)
         if (capture->kind != CAPTURE_VALUE && is_steady && !symbols_include(s->copied, capture->symbol))
             symbols_add(&s->options->parted, capture->symbol);
     }
+    LIST_EACH(stored, s->options->stored)
+        symbols_add(&s->options->parted, stored->variable);
 }
 
 static void find_read_only(struct study *s, access_list accesses)
@@ -105,13 +104,13 @@ static void find_read_only(struct study *s, access_list accesses)
         struct symbol *base = access->base ? named_variable(access->base) : NULL;
         if (!access->is_write && !access->is_atomic)
             continue;
-        if (!capture_of(s, base))
+        bool is_known = capture_of(s, base) || symbols_include(s->options->parted, base);
+        if (!is_known && !(base && access->is_of_variable && base->has_static_storage))
             return;
         symbols_add(&written, base);
     }
     LIST_EACH(variable, s->options->parted) {
-        bool is_assigned =
-            capture_of(s, *variable)->kind == CAPTURE_REFERENCE && usage_find(s->uses, *variable).is_written;
+        bool is_assigned = usage_find(s->uses, *variable).is_written;
         if (!s->passes_pointers && !is_assigned && !symbols_include(written, *variable))
             symbols_add(&s->options->read_only, *variable);
     }
@@ -130,11 +129,11 @@ static bool is_aligned_number(const struct access *access)
 }
 
 /* NVRTC finds the read-only loads by itself, but not in a kernel with a reduction's atomics and barriers. */
-static void mark_read_only_loads(const struct study *s, access_list accesses)
+void mark_read_only_loads(const struct variant_options *options, struct stmt *code)
 {
-    LIST_EACH(access, accesses) {
+    LIST_EACH(access, accesses_of(code)) {
         struct symbol *base = access->base ? named_variable(access->base) : NULL;
-        if (!symbols_include(s->options->read_only, base) || symbols_include(s->options->fixable, base) ||
+        if (!symbols_include(options->read_only, base) || symbols_include(options->fixable, base) ||
             !is_aligned_number(access))
             continue;
         struct expr *load = NEW(struct expr, .kind = EXPR_INTEGER);
@@ -160,7 +159,7 @@ static long walking_size(const struct dimension *dimension, const struct access 
                                                                                                               : -1;
 }
 
-/* For a short loop that walks through arrays whose elements all have 4 bytes, or all 8. */
+/* For a short loop that walks through arrays whose elements all have one size, and perhaps scatters sums. */
 static void find_width(struct study *s, access_list accesses)
 {
     const struct dimension *dimension = s->whole->construct->nest.items;
@@ -171,7 +170,8 @@ static void find_width(struct study *s, access_list accesses)
     symbol_list aligned = {0};
     LIST_EACH(access, accesses) {
         long bytes = walking_size(dimension, access);
-        if (bytes == 0)
+        if (bytes == 0 || access->is_atomic ||
+            (access->base && symbols_include(s->copied, named_variable(access->base))))
             continue;
         struct symbol *base = bytes > 0 ? named_variable(access->base) : NULL;
         if (!base || !symbols_include(s->options->parted, base) || (size && bytes != size))
@@ -179,9 +179,19 @@ static void find_width(struct study *s, access_list accesses)
         size = bytes;
         symbols_add(&aligned, base);
     }
-    if (size == 4 || size == 8) {
+    if (size && size < WIDEST_ACCESS && WIDEST_ACCESS % size == 0) {
         s->options->width = (int)(WIDEST_ACCESS / size);
         s->options->aligned = aligned;
+    }
+}
+
+/* Neighbouring members of an aligned struct are loaded and stored together. */
+static void find_aligned_records(struct study *s)
+{
+    LIST_EACH(variable, s->options->parted) {
+        const struct type *element = (*variable)->type->base;
+        if (element && element->kind == TYPE_RECORD && type_size(element) % (WIDEST_ACCESS / 2) == 0)
+            symbols_add(&s->options->aligned, *variable);
     }
 }
 
@@ -236,6 +246,7 @@ static void find_fixable(struct study *s, access_list accesses)
 void find_variants(struct scheduler *scheduler)
 {
     struct stmt *body = scheduler->body;
+    const struct kernel *kernel = scheduler->kernel;
     struct kernel_form *form = scheduler->form;
     struct study s = {
         .scheduler = scheduler, .options = NEW(struct variant_options, .width = 1), .uses = usage_of(body)};
@@ -244,16 +255,27 @@ void find_variants(struct scheduler *scheduler)
     s.hides_accesses |= scheduler->lanes_communicate;
     access_list accesses = {0};
     if (s.whole && !scheduler->shows_threads) {
+        dimension_list nest = clone_stmt(s.whole)->construct->nest;
+        bool knows_pointers = find_stored_pointers(scheduler, &s.options->stored);
         accesses = accesses_of(s.whole);
-        s.options->is_counted = form->iterations && is_argument_value(scheduler->kernel, form->iterations);
-        if (!s.hides_accesses && has_few_words(scheduler->kernel->captures))
+        s.options->nest = nest;
+        s.options->is_counted = form->iterations && is_argument_value(kernel, form->iterations);
+        if (form->iterations && kernel->parameters.count && !s.options->is_counted)
+            form->iterations = host_estimate(kernel, form->iterations);
+        if (knows_pointers && !s.hides_accesses && has_few_words(kernel->captures))
             find_parted(&s);
         find_read_only(&s, accesses);
         if (s.options->is_counted)
             find_width(&s, accesses);
+        if (s.options->width == 1)
+            find_aligned_records(&s);
     }
     find_fixable(&s, accesses);
-    if (s.reduces)
-        mark_read_only_loads(&s, accesses);
     form->variants = s.options;
+}
+
+const struct variant_options *variant_options_of(const struct kernel *kernel)
+{
+    static const struct variant_options none = {.width = 1};
+    return kernel->gpu.variants ? kernel->gpu.variants : &none;
 }

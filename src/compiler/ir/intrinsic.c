@@ -53,6 +53,9 @@ static const struct {
 
     [INTRINSIC_IN_BLOCKS] = {"in_blocks", TYPE_INT, .gpu = "ferry_in_blocks"},
     [INTRINSIC_WIDTH] = {"width", TYPE_LONG, .gpu = "ferry_width"},
+    [INTRINSIC_IN_TILES] = {"in_tiles", TYPE_INT, .gpu = "ferry_in_tiles"},
+    [INTRINSIC_TILE_SIDE] = {"tile_side", TYPE_INT, .gpu = "ferry_tile_side"},
+    [INTRINSIC_WHOLE_TILES] = {"whole_tiles", TYPE_INT, .gpu = "ferry_whole_tiles"},
     [INTRINSIC_NARROWED] = {"narrowed", .gpu = "ferry_narrowed"},
     [INTRINSIC_RANGE_START] = {"range_start", .gpu = "ferry_range_start"},
     [INTRINSIC_BLOCK_LENGTH] = {"block_length", .gpu = "ferry_block_length"},

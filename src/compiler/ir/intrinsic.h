@@ -52,6 +52,9 @@ enum intrinsic {
     /* What differs among the variants of a GPU kernel: see variant.inc. */
     INTRINSIC_IN_BLOCKS,
     INTRINSIC_WIDTH,
+    INTRINSIC_IN_TILES, /* it guards code whose barriers all threads reach together */
+    INTRINSIC_TILE_SIDE,
+    INTRINSIC_WHOLE_TILES,
     INTRINSIC_NARROWED,       /* (number) */
     INTRINSIC_RANGE_START,    /* (first) */
     INTRINSIC_BLOCK_LENGTH,   /* (size, members) */

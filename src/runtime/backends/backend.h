@@ -104,7 +104,7 @@ typedef struct ferry_backend {
     bool allows_recursion;
     bool finishes_in_one_launch; /* see FERRY_KERNEL_SELF_FINISH */
     bool has_warps;              /* its text can share an iteration among a warp's threads */
-    bool specialises_pointers;   /* its variants gain from knowing that pointers are apart, aligned or constant */
+    bool specialises_pointers;   /* its variants gain from knowing that pointers are aligned or constant */
     bool loads_images;           /* those that ferrycc embeds */
     bool emulates_grids;         /* a hand-written kernel's blocks need not fit its own */
     bool reaches_pinned_memory;  /* kernels may follow pointers into FERRY_MEMORY_PINNED */

@@ -18,7 +18,7 @@
 #include <omp.h>
 #include <stdlib.h>
 
-enum { SCRATCH_ALIGNMENT = 64, STACK_SCRATCH = 16384 };
+enum { SCRATCH_ALIGNMENT = 64, STACK_SCRATCH = 16384, PARTIAL_BYTES = 16 };
 
 static ferry_frame *start_frame(const ferry_call *call, const ferry_device *device)
 {
@@ -62,6 +62,7 @@ typedef struct launch {
     const ferry_call *call;
     ferry_frame *frame;
     ferry_block *snapshots, *table, *scratch;
+    bool host_finishes;
 } launch;
 
 /* Takes back from other devices what the kernel reaches other than through its arguments. */
@@ -148,7 +149,9 @@ static ferry_status allocate_scratch(launch *work)
     size_t bytes = ferry_scratch_bytes(work->frame);
     if (!bytes)
         return FERRY_OK;
-    ferry_status status = ferry_pool_allocate(&work->stream->device->memory, bytes, work->stream, &work->scratch);
+    ferry_device *device = work->stream->device;
+    ferry_status status = ferry_pool_allocate(work->host_finishes ? &device->pinned : &device->memory, bytes,
+                                              work->stream, &work->scratch);
     if (status != FERRY_OK)
         return ferry_fail(status, "no room for the region's private data: %s", ferry_failure());
     work->frame->scratch = work->scratch->address;
@@ -174,7 +177,7 @@ static ferry_status enqueue_gpu_entries(const launch *work, ferry_dispatch *disp
     const ferry_plan *plan = work->plan;
     if (plan->code_flags & FERRY_CODE_PRINTS)
         FERRY_TRY(ferry_output_buffer(work->stream, &work->frame->output));
-    if ((plan->kernel->gpu_flags & FERRY_KERNEL_FINISH) && !work->variant->finish)
+    if ((plan->kernel->gpu_flags & FERRY_KERNEL_FINISH) && !work->variant->finish && !work->host_finishes)
         FERRY_TRY(provide_ticket(work->stream, work->frame));
     dispatch->entry = work->variant->entry;
     FERRY_TRY(ferry_stream_launch(work->stream, dispatch));
@@ -185,10 +188,27 @@ static ferry_status enqueue_gpu_entries(const launch *work, ferry_dispatch *disp
     return ferry_stream_launch(work->stream, dispatch);
 }
 
+/* Where the host waits for the results anyway, gangs write their parts straight to pinned memory. That saves them a
+ * fence and an atomic, and the last one a second pass. Nothing else may be in the scratch. */
+static bool can_finish_on_host(const launch *work)
+{
+    ferry_size results = work->plan->kernel->results;
+    ferry_device *device = work->stream->device;
+    const ferry_call *call = work->call;
+    if (!results || !work->stream->synchronous || work->variant->finish ||
+        work->frame->gang_stride > (ferry_size)__builtin_popcountl(results) * PARTIAL_BYTES)
+        return false;
+    for (const ferry_address *address = call->addresses; address < call->addresses + call->address_count; address++)
+        if ((results >> address->slot & 1) && ferry_pool_find(&device->pinned, ferry_call_word(call, address)))
+            results ^= (ferry_size)1 << address->slot;
+    return !results;
+}
+
 static ferry_status enqueue_gpu_text(launch *work)
 {
     const ferry_device *device = work->stream->device;
     ferry_dispatch dispatch = ferry_shape_gpu(&work->variant->needs, work->call, &device->info);
+    work->host_finishes = can_finish_on_host(work);
     FERRY_TRY(allocate_scratch(work));
     pthread_mutex_lock(&work->stream->buffers_lock);
     ferry_status status = enqueue_gpu_entries(work, &dispatch);
@@ -210,6 +230,8 @@ static ferry_status enqueue_kernel(launch *work)
     ferry_span span = ferry_span_start(work->stream);
     ferry_status status = work->variant ? enqueue_gpu_text(work) : enqueue_cpu_code(work);
     FERRY_FINISH(&span, .kind = FERRY_EVENT_LAUNCH, .bytes = work->call->traffic);
+    if (status == FERRY_OK && work->host_finishes && (status = ferry_stream_wait(work->stream)) == FERRY_OK)
+        work->plan->kernel->cpu_finish(work->frame, 0);
     ferry_block_release(work->scratch);
     return status;
 }

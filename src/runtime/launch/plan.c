@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+atomic_bool ferry_plans_store_pointers;
+
 static ferry_plan *find_current(const ferry_device *device, ferry_kernel *kernel)
 {
     ferry_plan *plan = __atomic_load_n(&kernel->state, __ATOMIC_ACQUIRE);
@@ -35,6 +37,8 @@ static void study_calls(ferry_plan *plan)
     ferry_symbol *root = &plan->kernel->module->state->symbols[plan->kernel->code];
     ferry_reach reach = ferry_reach_from(&root, 1, plan->device);
     plan->code_flags = reach.flags;
+    if ((reach.flags & FERRY_CODE_STORES_POINTERS) || !plan->kernel->variants) /* or it is written by hand */
+        ferry_plans_store_pointers = true;
     plan->recurses = reach.recurses;
     plan->arena_bytes = reach.arena_bytes;
     if (*reach.obstacle)

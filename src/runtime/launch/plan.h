@@ -31,6 +31,9 @@ typedef struct ferry_kernel_state {
     uintptr_t *table_addresses; /* what that holds */
 } ferry_plan;
 
+/* Set once a kernel has a plan that may overwrite a pointer in device memory. */
+extern atomic_bool ferry_plans_store_pointers;
+
 /* It compiles nothing. Any thread may call. */
 ferry_status ferry_plan_get(ferry_device *device, ferry_kernel *kernel, ferry_plan **out);
 /* Whether the device has built the program that holds this kernel. Any thread may call. */

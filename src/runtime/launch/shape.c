@@ -2,6 +2,7 @@
 
 #include "base/least.h"
 #include "ferry/active_set.h"
+#include "launch/tiles.h"
 
 #include <limits.h>
 #include <string.h>
@@ -147,7 +148,6 @@ size_t ferry_exact_threads(unsigned flags, const ferry_call *call)
     return (flags & FERRY_KERNEL_EXACT_THREADS) && asked > 0 ? least((size_t)asked, FERRY_MOST_BLOCK_THREADS) : 0;
 }
 
-/* It does not depend on the iterations, because a driver for CPUs compiles again for each size. */
 static size_t gpu_threads(const ferry_gpu_needs *needs, const ferry_call *call, const ferry_device_info *info)
 {
     size_t threads = 1;
@@ -157,6 +157,19 @@ static size_t gpu_threads(const ferry_gpu_needs *needs, const ferry_call *call, 
         threads = call->fork_threads < 0 ? FERRY_MOST_BLOCK_THREADS : GANG_THREADS;
     threads = least(threads, (size_t)needs->max_threads);
     return call->threads > 0 && !call->lanes ? least(threads, (size_t)call->threads) : threads;
+}
+
+/* A short loop reaches more cores in smaller gangs. Not so under a driver for CPUs, which compiles again for each size. */
+static size_t spread_over_cores(const ferry_gpu_needs *needs, const ferry_call *call, const ferry_device_info *info,
+                                size_t threads)
+{
+    size_t wanted = call->gpu_iterations * (size_t)(call->lanes ? call->lanes : 1) / (size_t)(needs->width ? needs->width : 1);
+    if (!info->is_gpu || !call->gpu_iterations || call->gangs > 0 ||
+        (needs->kernel_flags & (FERRY_KERNEL_LOOP | FERRY_KERNEL_COSTLY_GANGS)) != FERRY_KERNEL_LOOP)
+        return threads;
+    while (threads / 2 >= (size_t)ferry_gang_sizes[FERRY_GANG_SIZES - 1] && wanted < threads * (size_t)info->cores)
+        threads /= 2;
+    return threads;
 }
 
 /* OpenCL has no warps: there a group is one thread, or on a GPU the whole gang. */
@@ -194,7 +207,12 @@ static size_t gpu_gangs(const ferry_gpu_needs *needs, const ferry_call *call, co
         is_loop ? threads / lanes_on(needs, call, info, threads) * (size_t)(needs->width ? needs->width : 1) : 1;
     if (flags & FERRY_KERNEL_COSTLY_GANGS)
         at_once *= TURNS_BEFORE_MERGING;
-    return call->gpu_iterations ? least(most, (call->gpu_iterations - 1) / at_once + 1) : most;
+    size_t pieces = call->gpu_iterations;
+    if (needs->tiling) {
+        pieces = ferry_tiles_count(needs->tiling, needs->tile_side, call);
+        at_once /= (size_t)ferry_tile_threads(needs->tiling);
+    }
+    return pieces ? least(most, (pieces - 1) / at_once + 1) : most;
 }
 
 static size_t volume(const unsigned *extents)
@@ -225,14 +243,16 @@ ferry_dispatch ferry_shape_gpu(const ferry_gpu_needs *needs, const ferry_call *c
 
     bool exact = has_exact_gangs(needs->kernel_flags, call);
     size_t budget = scratch_budget(info->memory_bytes);
-    size_t threads =
-        fitting(gpu_threads(needs, call, info), frame->thread_stride, exact ? budget / (size_t)call->gangs : budget);
+    size_t threads = spread_over_cores(needs, call, info, gpu_threads(needs, call, info));
+    threads = fitting(threads, frame->thread_stride, exact ? budget / (size_t)call->gangs : budget);
     if (threads > WARP)
         threads -= threads % WARP;
     if (threads < ferry_exact_threads(needs->kernel_flags, call))
         threads = ferry_exact_threads(needs->kernel_flags, call);
     if (call->lanes)
         threads = fit_groups(needs, call, threads);
+    if (needs->tiling && ferry_tile_threads(needs->tiling) > 1)
+        threads = (size_t)ferry_tile_threads(needs->tiling);
     frame->gang_stride = frame->gang_bytes + threads * frame->thread_stride;
     if (exact)
         return fill_frame(call, (size_t)call->gangs, threads);

@@ -23,6 +23,8 @@ typedef struct ferry_gpu_needs {
     bool has_warps;
     ferry_size arena_bytes;
     int width;                            /* a thread runs this many iterations at a time; 0 means 1 */
+    const ferry_tiling *tiling; /* null unless it runs in tiles */
+    int tile_side;
     int resident_gangs[FERRY_GANG_SIZES]; /* how many of each size a core holds; 0 if unknown */
 } ferry_gpu_needs;
 

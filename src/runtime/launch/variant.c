@@ -3,8 +3,8 @@
 #include "base/entry.h"
 #include "base/settings.h"
 #include "code/program.h"
-#include "data/address.h"
 #include "launch/stacks.h"
+#include "launch/tiles.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,16 +12,10 @@
 
 enum {
     LARGE_WORK = 1 << 20, /* below this a launch's own latency hides what a variant could gain */
-    UNCOUNTED_WORK = 16,  /* in an iteration whose loops end on their data */
     MOST_VARIANTS = 4,
-    MOST_WITH_SIZES = 2, /* sizes that have changed twice will change again */
-    LARGEST_FIXED_SIZE = 1 << 16,
-    MOST_NARROW_ITERATIONS = 1 << 30,
-    WIDE_ALIGNMENT = 16
+    MOST_WITH_SIZES = 2 /* sizes that have changed twice will change again */
 };
 #define NEVER ((ferry_size)-1)
-
-/* ---- What is true of a launch ---- */
 
 static ferry_size least_work;
 
@@ -35,93 +29,12 @@ static void read_setting(void)
     }
 }
 
-static bool is_worth_a_variant(const ferry_plan *plan, const ferry_call *call)
+static bool may_have_variants(const ferry_plan *plan)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, read_setting);
-    ferry_size work = call->work ? call->work : call->gpu_iterations * UNCOUNTED_WORK;
     return plan->kernel->variants && !plan->device->info.lacks_compiler && plan->device->info.is_gpu &&
-           work >= least_work && least_work != NEVER;
-}
-
-struct pointers {
-    bool are_apart, are_aligned;
-};
-
-static bool is_in(ferry_size slots, const ferry_address *address)
-{
-    return slots >> address->slot & 1;
-}
-
-static bool may_overlap(const ferry_variant_options *options, const ferry_address *a, const ferry_address *b)
-{
-    return (is_in(options->read_only, a) && is_in(options->read_only, b)) ||
-           (!is_in(options->parted, a) && !is_in(options->parted, b));
-}
-
-/* A pointer stays within the block that its mapping has, so pointers to different blocks do not overlap. */
-static struct pointers examine_pointers(const ferry_plan *plan, const ferry_call *call)
-{
-    struct pointers found = {!(plan->code_flags & FERRY_CODE_LOADS_POINTERS) && !plan->global_count, true};
-    const ferry_variant_options *options = plan->kernel->variants;
-    const ferry_block *blocks[call->address_count + 1];
-    pthread_mutex_lock(&plan->device->lock);
-    for (int i = 0; i < call->address_count && found.are_apart; i++) {
-        const ferry_address *address = &call->addresses[i];
-        uintptr_t value = ferry_call_word(call, address);
-        ferry_mapping *mapping = NULL;
-        bool stands_alone = address->rule == FERRY_ADDRESS_SNAPSHOT || !value; /* a snapshot keeps its alignment */
-        if (!stands_alone)
-            ferry_address_translate(plan->device, address, &value, &mapping);
-        blocks[i] = mapping ? mapping->block : NULL;
-        found.are_apart = stands_alone || blocks[i];
-        for (int earlier = 0; earlier < i && blocks[i]; earlier++)
-            found.are_apart &= blocks[earlier] != blocks[i] || may_overlap(options, &call->addresses[earlier], address);
-        if (is_in(options->aligned, address))
-            found.are_aligned &= value % WIDE_ALIGNMENT == 0;
-    }
-    pthread_mutex_unlock(&plan->device->lock);
-    return found;
-}
-
-static void fix_values(const ferry_plan *plan, const ferry_call *call, bool with_sizes, ferry_assumptions *assumes)
-{
-    const ferry_variant_options *options = plan->kernel->variants;
-    for (int i = 0; i < options->fixable_count; i++) {
-        const ferry_fixable *fixable = &options->fixables[i];
-        const char *word = (const char *)call->arguments + (size_t)fixable->slot * sizeof(ferry_size);
-        unsigned short_value = 0;
-        unsigned long value = 0;
-        if (!fixable->is_table && fixable->bytes == sizeof short_value)
-            value = *(unsigned *)memcpy(&short_value, word, sizeof short_value);
-        else
-            memcpy(&value, word, sizeof value);
-        if (fixable->is_table ? plan->device->backend->specialises_pointers
-                              : with_sizes && value <= LARGEST_FIXED_SIZE) {
-            assumes->fixed |= 1U << i;
-            assumes->values[i] = value;
-        }
-    }
-}
-
-static ferry_assumptions assumptions_about(const ferry_plan *plan, const ferry_call *call)
-{
-    const ferry_variant_options *options = plan->kernel->variants;
-    bool examines = options->parted && plan->device->backend->specialises_pointers;
-    struct pointers pointers = examines ? examine_pointers(plan, call) : (struct pointers){0};
-    ferry_assumptions assumes = {.apart = pointers.are_apart,
-                                 .narrow = options->is_counted && call->gpu_iterations > 0 &&
-                                           call->gpu_iterations <= MOST_NARROW_ITERATIONS,
-                                 .width = 1};
-    if (assumes.apart && assumes.narrow && pointers.are_aligned && call->gpu_iterations % (size_t)options->width == 0)
-        assumes.width = options->width;
-    return assumes;
-}
-
-static bool are_same(const ferry_assumptions *a, const ferry_assumptions *b)
-{
-    return a->apart == b->apart && a->narrow == b->narrow && a->width == b->width && a->fixed == b->fixed &&
-           memcmp(a->values, b->values, sizeof a->values) == 0;
+           least_work != NEVER;
 }
 
 static bool fixes_sizes(const ferry_variant_options *options, const ferry_assumptions *assumes)
@@ -147,6 +60,10 @@ static void write_definitions(FILE *text, const ferry_variant_options *options, 
 {
     fputs(assumes->apart ? "#define FERRY_VARIANT_APART\n" : "", text);
     fputs(assumes->narrow ? "#define FERRY_VARIANT_NARROW\n" : "", text);
+    fputs(assumes->aligned ? "#define FERRY_VARIANT_ALIGNED\n" : "", text);
+    fputs(assumes->whole_tiles ? "#define FERRY_VARIANT_WHOLE\n" : "", text);
+    if (assumes->tile_side)
+        fprintf(text, "#define FERRY_VARIANT_TILE %d\n", assumes->tile_side);
     if (assumes->width > 1)
         fprintf(text, "#define FERRY_VARIANT_WIDTH %d\n", assumes->width);
     fputs("#define FERRY_VARIANT_FIXED(number, argument) FERRY_FIXED_##number(argument)\n", text);
@@ -162,7 +79,8 @@ static void write_definitions(FILE *text, const ferry_variant_options *options, 
     }
 }
 
-static ferry_gpu_needs needs_of(const ferry_plan *plan, ferry_entry *entry, int max_threads, int width)
+static ferry_gpu_needs needs_of(const ferry_plan *plan, ferry_entry *entry, int max_threads,
+                                const ferry_assumptions *assumes)
 {
     const ferry_device *device = plan->device;
     ferry_gpu_needs needs = {.kernel_flags = plan->kernel->gpu_flags,
@@ -170,7 +88,9 @@ static ferry_gpu_needs needs_of(const ferry_plan *plan, ferry_entry *entry, int 
                              .has_warps = device->backend->has_warps,
                              .max_threads = max_threads,
                              .arena_bytes = plan->arena_bytes,
-                             .width = width};
+                             .width = assumes->width,
+                             .tiling = assumes->tile_side ? &plan->kernel->variants->tiling : NULL,
+                             .tile_side = assumes->tile_side};
     for (int i = 0; device->backend->occupancy && i < FERRY_GANG_SIZES; i++)
         if (ferry_gang_sizes[i] <= needs.max_threads)
             needs.resident_gangs[i] = device->backend->occupancy(device->driver, entry, ferry_gang_sizes[i]);
@@ -203,7 +123,7 @@ static ferry_status load(const ferry_plan *plan, ferry_program *program, ferry_v
     FERRY_TRY(find_entry(plan, program, "", &entry, &max_threads));
     if ((flags & FERRY_KERNEL_FINISH) && !((flags & FERRY_KERNEL_SELF_FINISH) && backend->finishes_in_one_launch))
         FERRY_TRY(find_entry(plan, program, "_finish", &variant->finish, &max_threads));
-    variant->needs = needs_of(plan, entry, max_threads, variant->assumes.width);
+    variant->needs = needs_of(plan, entry, max_threads, &variant->assumes);
     variant->entry = entry;
     return FERRY_OK;
 }
@@ -249,7 +169,7 @@ static struct search search(ferry_plan *plan, const ferry_assumptions *assumes)
     struct search result = {0};
     for (ferry_variant *variant = __atomic_load_n(&plan->variants, __ATOMIC_ACQUIRE); variant;
          variant = variant->next) {
-        if (are_same(&variant->assumes, assumes))
+        if (ferry_assumptions_equal(&variant->assumes, assumes))
             result.found = variant;
         result.variants++;
         result.with_sizes += fixes_sizes(plan->kernel->variants, &variant->assumes);
@@ -290,19 +210,32 @@ static const ferry_variant *find_or_build(ferry_plan *plan, const ferry_site *si
     return variant;
 }
 
-/* Null if the launch gets the general form. */
-static const ferry_variant *specialise(ferry_plan *plan, const ferry_site *site, const ferry_call *call)
+static const ferry_variant *find_with_fixed_values(ferry_plan *plan, const ferry_site *site, const ferry_call *call,
+                                                   const ferry_assumptions *common)
 {
-    ferry_assumptions common = assumptions_about(plan, call);
     const ferry_variant *variant = NULL;
     for (int with_sizes = 1; !variant && with_sizes >= 0; with_sizes--) {
-        ferry_assumptions assumes = common;
-        fix_values(plan, call, with_sizes, &assumes);
-        if (are_same(&assumes, &(ferry_assumptions){.width = 1}))
+        ferry_assumptions assumes = *common;
+        ferry_assumptions_fix(plan, call, with_sizes, &assumes);
+        if (ferry_assumptions_equal(&assumes, &(ferry_assumptions){.width = 1}))
             return NULL;
         variant = find_or_build(plan, site, &assumes);
     }
     return variant && variant->entry ? variant : NULL;
+}
+
+/* Null if the launch gets the general form. Only the compiler knows whether a tile's threads fit in one gang. */
+static const ferry_variant *specialise(ferry_plan *plan, const ferry_site *site, const ferry_call *call)
+{
+    ferry_assumptions common;
+    if (!ferry_assumptions_find(plan, call, least_work, &common))
+        return NULL;
+    const ferry_variant *variant = find_with_fixed_values(plan, site, call, &common);
+    if (!common.tile_side || (variant && variant->needs.max_threads >= ferry_tile_threads(variant->needs.tiling)))
+        return variant;
+    common.tile_side = 0;
+    common.whole_tiles = false;
+    return find_with_fixed_values(plan, site, call, &common);
 }
 
 ferry_status ferry_variant_general(ferry_plan *plan, const ferry_variant **out)
@@ -320,7 +253,7 @@ ferry_status ferry_variant_general(ferry_plan *plan, const ferry_variant **out)
 ferry_status ferry_variant_choose(ferry_plan *plan, const ferry_site *site, const ferry_call *call,
                                   const ferry_variant **out)
 {
-    *out = is_worth_a_variant(plan, call) ? specialise(plan, site, call) : NULL;
+    *out = may_have_variants(plan) ? specialise(plan, site, call) : NULL;
     return *out ? FERRY_OK : ferry_variant_general(plan, out);
 }
 

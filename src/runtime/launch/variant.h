@@ -4,15 +4,8 @@
 #ifndef FERRY_VARIANT_H
 #define FERRY_VARIANT_H
 
-#include "launch/plan.h"
+#include "launch/assumptions.h"
 #include "launch/shape.h"
-
-typedef struct ferry_assumptions {
-    bool apart, narrow;
-    int width;
-    unsigned fixed;                           /* a bit for each of the kernel's fixables */
-    unsigned long values[FERRY_MOST_FIXABLE]; /* of a table, its address on the host */
-} ferry_assumptions;
 
 typedef struct ferry_variant {
     struct ferry_variant *next;

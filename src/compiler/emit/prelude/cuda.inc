@@ -23,7 +23,7 @@
 #define ferry_popcountl(x) __popcll(x)
 #define ferry_clzl(x) __clzll(x)
 #define FERRY_ANY(x) __syncthreads_or(x)
-#define FERRY_EXCHANGE_WORDS 32
+#define FERRY_EXCHANGE_WORDS 64
 
 // Atomic instructions do not reach a thread's local memory, where nobody else can interfere.
 #define FERRY_ATOMIC(name, operation, plain, ...)                     \
@@ -81,6 +81,11 @@ FERRY_FUNCTION void ferry_acquire(unsigned *lock)
                                ((threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x) * ferry_all.frame.thread_stride, \
                            0, 1, 0, 1, 0, ferry_all.frame.device, ferry_all.frame.device_type}
 
+// Exchanges among warps use the two halves of ferry_exchange in turn, so each needs one barrier: whoever writes a half
+// again has passed the next exchange's barrier, and so has every reader.
+#define FERRY_NEXT_EXCHANGE() (ferry_half ^= FERRY_EXCHANGE_WORDS / 2)
+#define FERRY_EXCHANGED(type, warp) (*(type *)&ferry_exchange[ferry_half + (warp)])
+
 // Leaves in thread 0's ferry_left the whole block's, combined: by shuffles within each warp, then among the warps.
 #define FERRY_REDUCE_WARP(combined, lanes, mask)                          \
     for (int ferry_gap = 16; ferry_gap; ferry_gap /= 2) {                 \
@@ -93,24 +98,29 @@ FERRY_FUNCTION void ferry_acquire(unsigned *lock)
         int ferry_count = FERRY_BLOCK_THREADS - FERRY_THREAD / 32 * 32;                                  \
         unsigned ferry_mask = ferry_count >= 32 ? ~0U : (1U << ferry_count) - 1;                         \
         FERRY_REDUCE_WARP(combined, ferry_count < 32 ? ferry_count : 32, ferry_mask)                     \
+        FERRY_NEXT_EXCHANGE();                                                                           \
         if (FERRY_THREAD % 32 == 0)                                                                      \
-            *(type *)&ferry_exchange[FERRY_THREAD / 32] = ferry_left;                                    \
+            FERRY_EXCHANGED(type, FERRY_THREAD / 32) = ferry_left;                                       \
         ferry_barrier();                                                                                 \
         if (FERRY_THREAD < (FERRY_BLOCK_THREADS + 31) / 32)                                              \
-            ferry_left = *(type *)&ferry_exchange[FERRY_THREAD];                                         \
-        ferry_barrier();                                                                                 \
+            ferry_left = FERRY_EXCHANGED(type, FERRY_THREAD);                                            \
         if (FERRY_THREAD < 32)                                                                           \
             FERRY_REDUCE_WARP(combined, (FERRY_BLOCK_THREADS + 31) / 32, ferry_mask)                     \
     } while (0)
 
-// True in all threads of the block that ends last, which then sees what the others wrote. The ticket wraps to zero.
+// True in all threads of the block that ends last, which then sees what the first thread of each other one wrote.
+// The ticket wraps to zero. Without one, the host finishes.
 FERRY_INLINE bool ferry_is_last_gang(unsigned long ticket)
 {
-    __threadfence();
-    __syncthreads();
-    bool is_last = __syncthreads_or(threadIdx.x == 0 && atomicInc((unsigned *)ticket, gridDim.x - 1) == gridDim.x - 1);
-    __threadfence();
-    return is_last;
+    if (!ticket)
+        return false;
+    bool is_last = false;
+    if (threadIdx.x == 0) {
+        __threadfence();
+        is_last = atomicInc((unsigned *)ticket, gridDim.x - 1) == gridDim.x - 1;
+        __threadfence();
+    }
+    return __syncthreads_or(is_last);
 }
 
 // A group of lanes is part of a warp, or else the whole block. See lane_groups.c.
@@ -122,11 +132,11 @@ FERRY_INLINE bool ferry_is_last_gang(unsigned long ticket)
         ferry_left = __shfl_sync(FERRY_LANE_MASK(asked), ferry_left, 0, asked); \
         __syncwarp(FERRY_LANE_MASK(asked));                                 \
     } else {                                                                \
+        FERRY_NEXT_EXCHANGE();                                              \
         if (!FERRY_THREAD)                                                  \
-            *(type *)ferry_exchange = ferry_left;                           \
+            FERRY_EXCHANGED(type, 0) = ferry_left;                          \
         __syncthreads();                                                    \
-        ferry_left = *(type *)ferry_exchange;                               \
-        __syncthreads();                                                    \
+        ferry_left = FERRY_EXCHANGED(type, 0);                              \
     }
 #define FERRY_REDUCE_LANES(asked, type, combined)                                                         \
     const int ferry_width_in_warp = (asked) < 32 ? (asked) : 32;                                          \
@@ -137,13 +147,13 @@ FERRY_INLINE bool ferry_is_last_gang(unsigned long ticket)
     if ((asked) <= 32) {                                                                                  \
         FERRY_BROADCAST_LANES(asked, type)                                                                \
     } else {                                                                                              \
+        FERRY_NEXT_EXCHANGE();                                                                            \
         if (FERRY_THREAD % 32 == 0)                                                                       \
-            *(type *)&ferry_exchange[FERRY_THREAD / 32] = ferry_left;                                     \
+            FERRY_EXCHANGED(type, FERRY_THREAD / 32) = ferry_left;                                        \
         __syncthreads();                                                                                  \
-        ferry_left = *(type *)ferry_exchange;                                                             \
+        ferry_left = FERRY_EXCHANGED(type, 0);                                                            \
         for (int ferry_warp = 1; ferry_warp < (asked) / 32; ferry_warp++) {                               \
-            ferry_right = *(type *)&ferry_exchange[ferry_warp];                                           \
+            ferry_right = FERRY_EXCHANGED(type, ferry_warp);                                              \
             ferry_left = (combined);                                                                      \
         }                                                                                                 \
-        __syncthreads();                                                                                  \
     }

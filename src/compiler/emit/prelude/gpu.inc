@@ -14,6 +14,7 @@ typedef struct {
 #define FERRY_ENTER(arguments_type, gang_number)                                                                   \
     FERRY_SHARED long ferry_exchange[FERRY_EXCHANGE_WORDS];                                                        \
     FERRY_PER_THREAD int ferry_skip;                                                                               \
+    int ferry_half = 0;                                                                                            \
     const arguments_type *ferry_arguments = &ferry_all;                                                            \
     FERRY_GLOBAL char *ferry_gang_scratch =                                                                        \
         (FERRY_GLOBAL char *)(ferry_all.frame.scratch + (gang_number) * ferry_all.frame.gang_stride);              \

@@ -13,19 +13,37 @@
 #define ferry_range_start(first) (first)
 #endif
 
-#ifdef FERRY_VARIANT_WIDTH // the iterations are a multiple of it, and the pointers of 16
+#ifdef FERRY_VARIANT_WIDTH // the iterations are a multiple of it
 #define ferry_width ((long)FERRY_VARIANT_WIDTH)
-#define FERRY_ALIGNED(address) __builtin_assume_aligned((void *)(address), 16)
 #else
 #define ferry_width 1L
+#endif
+
+#ifdef FERRY_VARIANT_ALIGNED // some pointers are multiples of 16
+#define FERRY_ALIGNED(address) __builtin_assume_aligned((void *)(address), 16)
+#else
 #define FERRY_ALIGNED(address) (address)
 #endif
 
 // NVRTC would not merge such loads into wide ones.
-#if defined FERRY_VARIANT_APART && !defined FERRY_VARIANT_WIDTH
+#if defined FERRY_VARIANT_APART && !defined FERRY_VARIANT_ALIGNED && defined __CUDACC__
 #define FERRY_READ(place) __ldg(&(place))
 #else
 #define FERRY_READ(place) (place)
+#endif
+
+#ifdef FERRY_VARIANT_TILE // how many iterations a thread has along each axis of a tile
+#define ferry_in_tiles 1
+#define ferry_tile_side FERRY_VARIANT_TILE
+#else
+#define ferry_in_tiles 0
+#define ferry_tile_side 1
+#endif
+
+#ifdef FERRY_VARIANT_WHOLE // no tile reaches past an edge
+#define ferry_whole_tiles 1
+#else
+#define ferry_whole_tiles 0
 #endif
 
 #ifndef FERRY_VARIANT_FIXED // gives the values of some arguments
