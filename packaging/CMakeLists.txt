@@ -7,6 +7,7 @@ install(FILES ${CMAKE_CURRENT_BINARY_DIR}/ferry.pc DESTINATION lib/pkgconfig)
 install(DIRECTORY ../docs/man/ DESTINATION share/man/man1)
 install(FILES ../README.md DESTINATION share/doc/ferry)
 install(DIRECTORY ../docs ../examples DESTINATION share/doc/ferry PATTERN man EXCLUDE)
+include(cuda_folder.cmake)
 
 set(CPACK_PACKAGE_NAME ferry)
 set(CPACK_PACKAGE_CONTACT "The Ferry developers")

@@ -1,10 +1,12 @@
 /* main.c: the `ferry` command. */
 #include "commands.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 static const struct command {
     const char *name, *arguments, *help;
@@ -13,6 +15,9 @@ static const struct command {
     {"run", " [-n RANKS] [FLAG...] FILE... [-- ARG...]",
      "Compile with ferrycc -O2 and the flags, unless FILE is a program, then run; with -n, on that many MPI ranks",
      command_run},
+    {"cuda", " [COMMAND...]",
+     "Run a build, such as make or cmake, with Ferry as its CUDA toolkit; or print that toolkit's folder",
+     command_cuda},
     {"devices", "", "List the devices that were found, and why any is unusable", command_devices},
     {"config", "", "List the settings and their values", command_config},
     {"cache", " [clear]", "Show or remove the compiled kernels", command_cache},
@@ -28,6 +33,16 @@ int complain(int status, const char *format, ...)
     fputc('\n', stderr);
     va_end(arguments);
     return status;
+}
+
+int find_beside(const char *name, char path[PATH_MAX])
+{
+    ssize_t length = readlink("/proc/self/exe", path, PATH_MAX);
+    char *slash = length > 0 ? memrchr(path, '/', (size_t)length) : NULL;
+    if (!slash)
+        return complain(1, "cannot find the folder of this command: %s", strerror(errno));
+    snprintf(slash, (size_t)(path + PATH_MAX - slash), "/%s", name);
+    return 0;
 }
 
 static int print_usage(FILE *file, int status)

@@ -20,17 +20,6 @@
 
 enum { EXIT_SIGNAL_BASE = 128 };
 
-/* `name` is relative to the folder of this command. */
-static int find_beside(const char *name, char path[PATH_MAX])
-{
-    ssize_t length = readlink("/proc/self/exe", path, PATH_MAX);
-    char *slash = length > 0 ? memrchr(path, '/', (size_t)length) : NULL;
-    if (!slash)
-        return complain(1, "cannot find the folder of this command: %s", strerror(errno));
-    snprintf(slash, (size_t)(path + PATH_MAX - slash), "/%s", name);
-    return 0;
-}
-
 /* The one that belongs to the MPI that ferrycc links. */
 static int find_launcher(char path[PATH_MAX])
 {

@@ -32,6 +32,14 @@ MPI_CALLER = """#include <mpi.h>
 int offloaded(int n);
 int main(void) { MPI_Init(NULL, NULL); printf("%d\\n", offloaded(21)); MPI_Finalize(); }
 """
+CUDA_LIBRARY = """__global__ void twice(int *p) { *p *= 2; }
+extern "C" void launch(int *p) { twice<<<1, 1>>>(p); }
+"""
+CUDA_CALLER = """#include <cuda_runtime.h>
+#include <stdio.h>
+extern "C" void launch(int *p);
+int main() { int *p; cudaMallocManaged(&p, 4); *p = 21; launch(p); cudaDeviceSynchronize(); printf("%d\\n", *p); }
+"""
 
 
 class Sources(Project):
@@ -156,6 +164,35 @@ class BuildSystems(Sources):
             target_link_libraries(user library MPI::MPI_C)""",
         )
         self.output_of("cmake", "-S.", "-Bbuild", CC=FERRYCC)
+        self.output_of("cmake", "--build", "build")
+        self.check("build/user")
+
+    def write_cuda_program(self):
+        self.need("g++")
+        self.write("kernel.cu", CUDA_LIBRARY)
+        self.write("caller.cpp", CUDA_CALLER)
+
+    def test_a_makefile_for_nvcc(self):
+        self.write_cuda_program()
+        steps = "nvcc --std c++17 -arch=sm_60 --expt-relaxed-constexpr -c kernel.cu; g++ caller.cpp kernel.o -lcudart"
+        self.write("Makefile", f"a.out:\n\t{steps}\n")
+        self.output_of(BUILD / "bin/ferry", "cuda", "make")
+        self.check("./a.out")
+
+    def test_the_cuda_language_of_cmake(self):
+        self.write_cuda_program()
+        self.write(
+            "CMakeLists.txt",
+            """cmake_minimum_required(VERSION 3.21)
+            project(User CXX CUDA)
+            find_package(CUDAToolkit REQUIRED)
+            add_library(kernel STATIC kernel.cu)
+            target_compile_features(kernel PRIVATE cuda_std_20)
+            set_target_properties(kernel PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
+            add_executable(user caller.cpp)
+            target_link_libraries(user kernel CUDA::cudart)""",
+        )
+        self.output_of(BUILD / "bin/ferry", "cuda", "cmake", "-S.", "-Bbuild")
         self.output_of("cmake", "--build", "build")
         self.check("build/user")
 
