@@ -71,11 +71,11 @@ typedef struct cudaDeviceProp {
     int asyncEngineCount, deviceOverlap, concurrentKernels, integrated;
     int canMapHostMemory, unifiedAddressing, managedMemory, concurrentManagedAccess, pageableMemoryAccess;
     int pciDomainID, pciBusID, pciDeviceID;
-    int hostRegisterSupported, canUseHostPointerForRegisteredMem, memoryPoolsSupported;
+    int hostRegisterSupported, canUseHostPointerForRegisteredMem, memoryPoolsSupported, cooperativeLaunch;
     int maxTexture1D, maxTexture1DLinear, maxTexture2D[2], maxTexture3D[3];
     int maxTexture1DLayered[2], maxTexture2DLayered[3];
     /* Always 0. */
-    int computeMode, kernelExecTimeoutEnabled, ECCEnabled, tccDriver, isMultiGpuBoard, cooperativeLaunch;
+    int computeMode, kernelExecTimeoutEnabled, ECCEnabled, tccDriver, isMultiGpuBoard;
     int cooperativeMultiDeviceLaunch, computePreemptionSupported, streamPrioritiesSupported, hostNativeAtomicSupported;
     int persistingL2CacheMaxSize, accessPolicyMaxWindowSize;
 } cudaDeviceProp;
@@ -291,6 +291,9 @@ typedef struct cudaFuncAttributes {
 } cudaFuncAttributes;
 
 FERRY_CUDA(cudaLaunchKernel, const void *kernel, dim3 grid, dim3 block, void **arguments,
+           size_t shared_bytes FERRY_OR(0), cudaStream_t stream FERRY_OR(0));
+/* Its blocks run at once, so they may wait for each other. */
+FERRY_CUDA(cudaLaunchCooperativeKernel, const void *kernel, dim3 grid, dim3 block, void **arguments,
            size_t shared_bytes FERRY_OR(0), cudaStream_t stream FERRY_OR(0));
 FERRY_CUDA(cudaFuncGetAttributes, cudaFuncAttributes *attributes, const void *kernel);
 FERRY_CUDA(cudaOccupancyMaxActiveBlocksPerMultiprocessor, int *blocks, const void *kernel, int threads,

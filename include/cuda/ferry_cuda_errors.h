@@ -31,6 +31,7 @@
     X(cudaErrorHostMemoryAlreadyRegistered, 712, "the memory is registered already")       \
     X(cudaErrorHostMemoryNotRegistered, 713, "the memory is not registered")               \
     X(cudaErrorLaunchFailure, 719, "a kernel failed")                                      \
+    X(cudaErrorCooperativeLaunchTooLarge, 720, "so many blocks cannot run at once")        \
     X(cudaErrorNotSupported, 801, "operation not supported")                               \
     X(cudaErrorUnknown, 999, "unknown error")
 
@@ -86,7 +87,6 @@ typedef enum cudaError {
     cudaErrorMisalignedAddress = 716,
     cudaErrorInvalidAddressSpace = 717,
     cudaErrorInvalidPc = 718,
-    cudaErrorCooperativeLaunchTooLarge = 720,
     cudaErrorNotPermitted = 800,
     cudaErrorApiFailureBase = 10000
 } cudaError_t;

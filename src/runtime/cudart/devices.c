@@ -89,6 +89,7 @@ cudaDeviceProp ferry_cudart_properties(const ferry_device *device)
                           .hostRegisterSupported = 1,
                           .canUseHostPointerForRegisteredMem = ferry_cudart_reaches_registered(device),
                           .memoryPoolsSupported = 1,
+                          .cooperativeLaunch = !device->backend->emulates_grids,
                           .unifiedAddressing = 1,
                           .managedMemory = 1,
                           .concurrentManagedAccess = device->is_host || info->shares_concurrently,

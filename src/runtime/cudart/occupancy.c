@@ -1,7 +1,10 @@
 /* occupancy.c: what a kernel may ask of a device, and how many of its blocks a multiprocessor holds at once.
  * Only CUDA's driver tells the latter. Any other core runs one block at a time. */
 #include "cudart/private.h"
+#include "launch/launch.h"
 #include "launch/variant.h"
+
+enum { MOST_CPU_BLOCKS = 64 }; /* that run at once, in a kernel that waits */
 
 typedef struct fit {
     const ferry_device *device;
@@ -87,4 +90,26 @@ FERRY_API cudaError_t cudaOccupancyMaxPotentialBlockSize(int *least_blocks, int 
     }
     *least_blocks = best * f.limits.multiProcessorCount;
     return cudaSuccess;
+}
+
+/* The grids of a file share one barrier, so each runs alone. */
+FERRY_API cudaError_t cudaLaunchCooperativeKernel(const void *kernel, dim3 grid, dim3 block, void **arguments,
+                                                  size_t shared_bytes, cudaStream_t stream)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    fit f;
+    CUDA_TRY(fit_of(kernel, &f));
+    CUDA_REQUIRE(f.limits.cooperativeLaunch, cudaErrorNotSupported);
+    size_t threads = ferry_volume((unsigned[]){block.x, block.y, block.z});
+    CUDA_REQUIRE(threads && threads <= (size_t)f.most_threads, cudaErrorInvalidConfiguration);
+    int most =
+        f.code ? resident_blocks(&f, (int)threads, shared_bytes) * f.limits.multiProcessorCount : MOST_CPU_BLOCKS;
+    CUDA_REQUIRE(ferry_volume((unsigned[]){grid.x, grid.y, grid.z}) <= (size_t)most,
+                 cudaErrorCooperativeLaunchTooLarge);
+    pthread_mutex_lock(&lock);
+    cudaError_t error = cudaDeviceSynchronize();
+    if (error == cudaSuccess)
+        error = cudaLaunchKernel(kernel, grid, block, arguments, shared_bytes, stream);
+    pthread_mutex_unlock(&lock);
+    return error;
 }
