@@ -52,7 +52,7 @@ static const struct pass {
     {"orphans", .run = check_orphaned_loops},         /* loops that no device runs */
     {"offloaded", .run = find_offloaded_code},        /* what Intel's regions call */
     {"gpu-arithmetic", .run = follow_gpu_arithmetic}, /* where C leaves results undefined */
-    {"block-shapes", .run = specialise_block_shapes}, /* a version for a constant block */
+    {"usual-grids", .run = start_usual_versions},     /* a copy for the usual launches */
     {"thread-groups", .run = split_thread_indices},   /* threadIdx.x / 16 and % 16 */
     {"shared", .run = redirect_shared_variables},     /* shared globals, through pointers */
     {"directions", .run = find_pointer_directions},   /* which pointers may be ends */

@@ -105,7 +105,7 @@ static void dump_grid(struct printer *printer, struct grid *grid)
     LIST_EACH(code, unscheduled_codes(grid))
         dump_tree(printer,
                   arena_format("each thread on %s%s", targets[(*code)->target],
-                               *code == &grid->shaped ? ", in the usual block" : ""),
+                               *code == &grid->usual ? ", in its usual launches" : ""),
                   (*code)->body);
     if (grid->nest)
         dump_tree(printer, "as a loop on a CPU", grid->nest->cpu.body ? grid->nest->cpu.body : grid->nest->body);

@@ -61,7 +61,7 @@ thread_code_list unscheduled_codes(struct grid *grid)
     for (int target = 0; target < GRID_TARGETS; target++)
         if (grid->codes[target].body && !(target == GRID_ON_CPU ? grid->kernel.cpu.body : grid->gpu[target]))
             LIST_PUSH(codes, &grid->codes[target]);
-    if (grid->shaped.body && !grid->kernel.cpu.body)
-        LIST_PUSH(codes, &grid->shaped);
+    if (grid->usual.body && !grid->kernel.cpu.body)
+        LIST_PUSH(codes, &grid->usual);
     return codes;
 }

@@ -43,9 +43,9 @@ struct grid {
      * to a form. */
     struct kernel kernel;
     struct thread_code codes[GRID_TARGETS];
-    long usual_block[AXES];    /* the extents that all launches in the unit give; the first is 0 if there are none */
-    struct thread_code shaped; /* the CPU's code for those; its body may be null */
-    struct kernel *nest;       /* that code as a parallel loop, until its form has joined the kernel's; or null */
+    long usual_block[AXES];   /* the extents that all launches in the unit give; the first is 0 if there are none */
+    struct thread_code usual; /* the CPU's code for the usual launches; its body may be null */
+    struct kernel *nest;      /* that code as a parallel loop, until its form has joined the kernel's; or null */
     /* For each GPU language, the declarations of the shared variables and then a CONSTRUCT_FORK. */
     struct stmt *gpu[FERRY_GPU_LANGUAGES];
     long shared_bytes; /* that the source declares */

@@ -48,6 +48,9 @@ struct expr *bound_as_long(struct expr *bound);
 /* An int between the two. */
 struct expr *clamped(struct expr *value, struct expr *least, struct expr *most);
 
+/* usual.c: puts `form` before the general one, to run if what it assumes holds. */
+void add_usual_form(const struct options *options, struct grid *grid, struct stmt *form);
+
 /* entry.c */
 void hoist_to_entry(const struct options *options, const struct grid *grid, struct thread_code *code);
 bool is_known_on_entry(const struct grid *grid, const struct thread_code *code, struct expr *value);
@@ -60,6 +63,8 @@ void assume_usual_operands(const struct grid *grid, struct thread_code *code);
 enum { MOST_INDICES = 0x7ff00000, INDEX_MARGIN = 0x80000 };
 /* Rewrites the code in terms of the dimensions that it returns, whose bounds are longs. */
 dimension_list indices_of_grid(const struct grid *grid, struct thread_code *code);
+/* For code that stays in blocks: only makes the sums of indices signed. */
+void assume_signed_indices(const struct grid *grid, struct thread_code *code);
 
 /* groups.c */
 void split_thread_index(struct thread_code *code);

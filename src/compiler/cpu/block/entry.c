@@ -77,6 +77,9 @@ void hoist_to_entry(const struct options *options, const struct grid *grid, stru
 void assume_on_entry(struct thread_code *code, struct expr *test)
 {
     struct expr *rest = code->assumed;
+    long holds = 0;
+    if (constant_integer(test, &holds) && holds)
+        return;
     for (; rest && rest->kind == EXPR_BINARY && rest->op == OP_AND; rest = rest->operands.items[0])
         if (expr_equal(rest->operands.items[1], test))
             return;

@@ -1,4 +1,4 @@
-/* indices.c: the indices of a grid that runs as a loop nest. Where a thread's and a block's index only ever appear in
+/* indices.c: a grid's indices. In a loop nest, where a thread's and a block's index only ever appear in
  * their usual sum, that sum is one index (loop coalescing). Sums of indices are unsigned, and may wrap around; they
  * become signed ones, which the analyses can follow, where a test on entry shows that none does.
  *
@@ -66,12 +66,23 @@ static bool coalesce(struct expr *expr, void *context)
 static void add_dimension(struct thread_code *code, dimension_list *nest, struct symbol *index, struct expr *count)
 {
     const struct token *at = index->token;
-    if (!stmt_mentions(code->body, index)) {
-        assume_on_entry(code, build_binary(OP_EQUAL, count, build_long(1, at)));
-        return;
-    }
     assume_on_entry(code, build_binary(OP_LESS, clone_expr(count), build_long(MOST_INDICES, at)));
     LIST_PUSH(*nest, (struct dimension){index, build_integer(0, INT_TYPE, at), count, build_long(1, at), OP_LESS});
+}
+
+static void add_used_dimension(struct thread_code *code, dimension_list *nest, struct symbol *index, struct expr *count)
+{
+    if (stmt_mentions(code->body, index))
+        add_dimension(code, nest, index, count);
+    else
+        assume_on_entry(code, build_binary(OP_EQUAL, count, build_long(1, index->token)));
+}
+
+static void make_block_index_signed(struct thread_code *code, int axis)
+{
+    struct symbol *block = code->block[axis];
+    code->block[axis] = new_variable(block->name, INT_TYPE, block->token);
+    replace_in_stmt(code->body, use(block), build_conversion(use(code->block[axis]), block->type));
 }
 
 static void add_axis(const struct grid *grid, struct thread_code *code, dimension_list *nest, int axis)
@@ -83,13 +94,12 @@ static void add_axis(const struct grid *grid, struct thread_code *code, dimensio
     visit_stmt(trial, &(struct visitor){.expr = coalesce, .context = &c});
     if (!stmt_mentions(trial, block) && !stmt_mentions(trial, thread)) {
         *code->body = *trial;
-        add_dimension(code, nest, c.index, fold(OP_MULTIPLY, blocks, clone_expr(code->extents[axis])));
+        add_used_dimension(code, nest, c.index, fold(OP_MULTIPLY, blocks, clone_expr(code->extents[axis])));
         return;
     }
-    struct symbol *as_int = new_variable(block->name, INT_TYPE, block->token);
-    replace_in_stmt(code->body, use(block), build_conversion(use(as_int), block->type));
-    add_dimension(code, nest, as_int, blocks);
-    add_dimension(code, nest, thread, as_long(clone_expr(code->extents[axis])));
+    make_block_index_signed(code, axis);
+    add_used_dimension(code, nest, code->block[axis], blocks);
+    add_used_dimension(code, nest, thread, as_long(clone_expr(code->extents[axis])));
 }
 
 /* ---- Signed sums ---- */
@@ -180,4 +190,17 @@ dimension_list indices_of_grid(const struct grid *grid, struct thread_code *code
         add_axis(grid, code, &s.nest, axis);
     visit_stmt(code->body, &(struct visitor){.expr = straighten_subscript, .context = &s});
     return s.nest;
+}
+
+void assume_signed_indices(const struct grid *grid, struct thread_code *code)
+{
+    struct straightener s = {.grid = grid, .code = code};
+    for (int axis = 0; axis < AXES; axis++) {
+        make_block_index_signed(code, axis);
+        add_dimension(code, &s.nest, code->block[axis], as_long(grid_argument(grid, FERRY_GRID_EXTENTS + axis)));
+        add_dimension(code, &s.nest, code->thread[axis], as_long(clone_expr(code->extents[axis])));
+    }
+    if (code->group)
+        add_dimension(code, &s.nest, code->group, as_long(clone_expr(code->extents[0])));
+    visit_stmt(code->body, &(struct visitor){.expr = straighten_subscript, .context = &s});
 }

@@ -174,14 +174,14 @@ void nest_grids(struct module *module)
 {
     LIST_EACH(entry, module->grids) {
         struct grid *grid = *entry;
-        struct thread_code code = grid->shaped.body ? grid->shaped : grid->codes[GRID_ON_CPU];
-        if (module->options->optimization < 2 || module->options->checks_mappings || !has_lone_threads(&code))
+        struct thread_code code = grid->usual;
+        if (!code.body || !has_lone_threads(&code))
             continue;
         code.body = clone_apart(code.body);
         code.entry = clone_stmt(code.entry);
         code.assumed = clone_expr(code.assumed);
         grid->nest = nest_of(module->options, grid, &code);
         if (grid->nest)
-            grid->shaped = code;
+            grid->usual = code;
     }
 }

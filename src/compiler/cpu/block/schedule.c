@@ -16,8 +16,8 @@ static void in_each_version(struct module *module, void (*step)(struct thread_co
 {
     LIST_EACH(grid, module->grids) {
         step(&(*grid)->codes[GRID_ON_CPU]);
-        if ((*grid)->shaped.body)
-            step(&(*grid)->shaped);
+        if ((*grid)->usual.body)
+            step(&(*grid)->usual);
     }
 }
 
@@ -30,8 +30,8 @@ void hoist_grid_entries(struct module *module)
 {
     LIST_EACH(grid, module->grids) {
         hoist_to_entry(module->options, *grid, &(*grid)->codes[GRID_ON_CPU]);
-        if ((*grid)->shaped.body)
-            hoist_to_entry(module->options, *grid, &(*grid)->shaped);
+        if ((*grid)->usual.body)
+            hoist_to_entry(module->options, *grid, &(*grid)->usual);
     }
 }
 
@@ -98,34 +98,26 @@ static struct stmt *loop_over_blocks(struct module *module, struct grid *grid, s
     return gang;
 }
 
-/* The usual version comes first, if what it assumes holds. */
-static struct stmt *either_version(const struct thread_code *usual, struct stmt *its_form, struct stmt *general)
-{
-    struct stmt *form = block_from(usual->entry, 0);
-    append(form, new_if(usual->assumed, its_form, general));
-    return form;
-}
-
 void schedule_blocks(struct module *module)
 {
     LIST_EACH(entry, module->grids) {
         struct grid *grid = *entry;
-        struct thread_code *usual = &grid->shaped, *general = &grid->codes[GRID_ON_CPU];
-        /* Where a kernel has a usual version, the other is seldom run, and is not worth the compile time. */
+        struct thread_code *usual = &grid->usual, *general = &grid->codes[GRID_ON_CPU];
         usual->is_vectorised = usual->body && !grid->nest;
         general->is_vectorised = !usual->body && !module->options->checks_mappings;
         struct stmt *form = new_stmt(STMT_BLOCK, grid->function->token), *blocks = block_from(general->entry, 0);
         append(blocks, loop_over_blocks(module, grid, general));
-        if (usual->is_vectorised) {
-            assume_usual_operands(grid, usual);
-            blocks = either_version(usual, loop_over_blocks(module, grid, usual), blocks);
-        }
         LIST_EACH(shared, general->shared)
             append(form, new_declaration(*shared, NULL));
         append(form, blocks);
         grid->kernel.cpu = (struct kernel_form){.body = form, .flags = FERRY_KERNEL_LOOP | FERRY_KERNEL_UNEVEN};
         grid->kernel.cpu.flags |= general->waits ? FERRY_KERNEL_WAITS : 0;
         grid->kernel.widest_cpu = module->options->optimization < 2 ? FERRY_CPU_BASELINE : FERRY_CPU_AVX2;
+        if (!usual->is_vectorised)
+            continue;
+        assume_usual_operands(grid, usual);
+        assume_signed_indices(grid, usual);
+        add_usual_form(module->options, grid, loop_over_blocks(module, grid, usual));
     }
 }
 
@@ -140,9 +132,9 @@ void join_grid_nests(struct module *module)
         LIST_EACH(parameter, nest->parameters)
             append(form, *parameter);
         append(form, nest->cpu.body);
-        grid->kernel.cpu.body = either_version(&grid->shaped, form, grid->kernel.cpu.body);
         grid->kernel.cpu.flags = FERRY_KERNEL_LOOP | (nest->cpu.flags & FERRY_KERNEL_UNEVEN);
         grid->kernel.widest_cpu = nest->widest_cpu;
+        add_usual_form(module->options, grid, form);
         grid->nest = NULL;
     }
 }
@@ -174,7 +166,7 @@ static void mark_thread_loop(struct stmt *loop)
 void vectorise_blocks(struct module *module)
 {
     LIST_EACH(grid, module->grids) {
-        const struct thread_code *code = (*grid)->shaped.body ? &(*grid)->shaped : &(*grid)->codes[GRID_ON_CPU];
+        const struct thread_code *code = (*grid)->usual.body ? &(*grid)->usual : &(*grid)->codes[GRID_ON_CPU];
         LIST_EACH(loop, code->is_vectorised ? code->thread_loops : (stmt_list){0}) {
             mark_thread_loop(*loop);
             vectorise_loops(module->options, &(*grid)->kernel, *loop);
