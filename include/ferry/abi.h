@@ -329,6 +329,7 @@ typedef struct ferry_call {
     ferry_size cpu_gang_bytes;
     ferry_scratch gpu[FERRY_GPU_LANGUAGES];
     const ferry_geometry *geometry; /* or null */
+    const ferry_site *crash_site;   /* if not null, a crash on the host is reported with it */
 } ferry_call;
 
 /* How many threads of a GPU share each of `rows` inner loops of about this length: a power of two. Either number is 0

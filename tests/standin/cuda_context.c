@@ -199,6 +199,7 @@ CUresult cuDeviceGetAttribute(int *out, CUdevice_attribute attribute, CUdevice d
         {CU_DEVICE_ATTRIBUTE_PCI_BUS_ID, device + 1},
         {CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID, 0},
         {CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, 0},
+        {CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM, 0},
         {CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, standin_shares_concurrently()},
     };
     for (size_t i = 0; i < sizeof attributes / sizeof *attributes; i++) {

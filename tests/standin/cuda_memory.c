@@ -219,7 +219,7 @@ bool standin_is_registered(const void *address)
 CUresult cuMemHostRegister_v2(void *address, size_t bytes, unsigned flags)
 {
     STANDIN_ENTER();
-    if (!bytes || flags > CU_MEMHOSTREGISTER_PORTABLE || standin_block_at(address))
+    if (!bytes || flags > (CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP) || standin_block_at(address))
         return CUDA_ERROR_INVALID_VALUE;
     if (registration_within(address, bytes))
         return CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED;

@@ -28,8 +28,9 @@ typedef struct ferry_device_info {
     bool lacks_compiler;  /* it can only `load` */
     bool compiles_lazily; /* it finishes a kernel at its first launch, so one program may as well hold many */
     bool lacks_doubles;
-    bool addresses_host;      /* kernels may follow pointers into any host memory, pageable too */
-    bool shares_concurrently; /* the host may use shared memory while kernels do */
+    bool addresses_host;       /* kernels may follow pointers into any host memory, pageable too */
+    bool addresses_registered; /* or at least into what `pin` has pinned */
+    bool shares_concurrently;  /* the host may use shared memory while kernels do */
 
     /* What a hand-written kernel may ask for. Only CUDA fills these. */
     int max_block[3], max_grid[3];
@@ -77,7 +78,7 @@ typedef struct ferry_dispatch {
     bool deal_gangs; /* CPU code: a thread that has finished its share helps with the others' */
     bool spins;      /* CPU code: its threads may wait for each other in loops */
 
-    const ferry_site *site; /* CPU code: if not null, a crash on an accelerator is reported with it */
+    const ferry_site *site; /* CPU code: if not null, a crash is reported with it */
 
     /* CUDA text: if grid[0] is not 0, these replace `gangs` and `threads`, and no extent is 0. */
     unsigned grid[3], block[3];

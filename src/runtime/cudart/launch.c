@@ -187,7 +187,8 @@ cudaError_t ferry_cudart_launch(ferry_stream *stream, ferry_grid_kernel *kernel,
                             .addresses = addresses,
                             .cpu_gang_bytes = kernel->cpu_gang_bytes + geometry->shared_bytes,
                             .gpu = {kernel->gpu[FERRY_CUDA], kernel->gpu[FERRY_OPENCL]},
-                            .geometry = geometry}};
+                            .geometry = geometry,
+                            .crash_site = &kernel->site}};
     for (const ferry_parameter *each = kernel->parameters; each < kernel->parameters + kernel->parameter_count; each++)
         if (each->is_pointer)
             addresses[work.call.address_count++] =

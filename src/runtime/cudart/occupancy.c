@@ -4,8 +4,6 @@
 #include "launch/launch.h"
 #include "launch/variant.h"
 
-enum { MOST_CPU_BLOCKS = 64 }; /* that run at once, in a kernel that waits */
-
 typedef struct fit {
     const ferry_device *device;
     cudaDeviceProp limits;
@@ -102,8 +100,8 @@ FERRY_API cudaError_t cudaLaunchCooperativeKernel(const void *kernel, dim3 grid,
     CUDA_REQUIRE(f.limits.cooperativeLaunch, cudaErrorNotSupported);
     size_t threads = ferry_volume((unsigned[]){block.x, block.y, block.z});
     CUDA_REQUIRE(threads && threads <= (size_t)f.most_threads, cudaErrorInvalidConfiguration);
-    int most =
-        f.code ? resident_blocks(&f, (int)threads, shared_bytes) * f.limits.multiProcessorCount : MOST_CPU_BLOCKS;
+    int most = f.code ? resident_blocks(&f, (int)threads, shared_bytes) * f.limits.multiProcessorCount
+                      : FERRY_MOST_WAITING_GANGS;
     CUDA_REQUIRE(ferry_volume((unsigned[]){grid.x, grid.y, grid.z}) <= (size_t)most,
                  cudaErrorCooperativeLaunchTooLarge);
     pthread_mutex_lock(&lock);

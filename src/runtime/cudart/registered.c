@@ -92,7 +92,7 @@ static bool provide_mirror(registration *memory)
 
 bool ferry_cudart_reaches_registered(const ferry_device *device)
 {
-    return device->info.addresses_host;
+    return device->info.addresses_host || device->info.addresses_registered;
 }
 
 void *ferry_cudart_map_registered(const void *host)

@@ -35,6 +35,7 @@ ferry_status ferry_launch_on_host(const ferry_device *seen_as, const ferry_kerne
     ferry_device *host = ferry_machine_get()->host;
     ferry_frame *frame = start_frame(call, seen_as);
     ferry_dispatch dispatch = ferry_shape_cpu(kernel, call, omp_get_max_threads(), host->info.memory_bytes);
+    dispatch.site = call->crash_site;
 
     _Alignas(SCRATCH_ALIGNMENT) char stack_scratch[STACK_SCRATCH];
     void *heap_scratch = NULL;

@@ -9,7 +9,6 @@
 
 enum {
     DEALT_GANGS_PER_THREAD = 16,
-    MOST_WAITING_GANGS = 64,
     CACHE_LINE = 64,
     SCRATCH_GRAIN = 16,
 
@@ -95,7 +94,7 @@ ferry_dispatch ferry_shape_cpu(const ferry_kernel *kernel, const ferry_call *cal
     /* A reduction's gangs, and so its rounding, must not depend on earlier launches. */
     bool keeps_gangs = kernel->cpu_finish && !forks && call->work >= FERRY_SMALL_WORK;
     size_t team = is_alone && !keeps_gangs ? 1 : (size_t)cores, awake = is_alone ? 1 : team;
-    if ((flags & FERRY_KERNEL_WAITS) && call->cpu_iterations && call->cpu_iterations <= MOST_WAITING_GANGS)
+    if ((flags & FERRY_KERNEL_WAITS) && call->cpu_iterations && call->cpu_iterations <= FERRY_MOST_WAITING_GANGS)
         team = awake = call->cpu_iterations;
     size_t stride = round_up(call->cpu_gang_bytes, CACHE_LINE);
     size_t gangs = 1;
@@ -159,11 +158,13 @@ static size_t gpu_threads(const ferry_gpu_needs *needs, const ferry_call *call, 
     return call->threads > 0 && !call->lanes ? least(threads, (size_t)call->threads) : threads;
 }
 
-/* A short loop reaches more cores in smaller gangs. Not so under a driver for CPUs, which compiles again for each size. */
+/* A short loop reaches more cores in smaller gangs. Not so under a driver for CPUs, which compiles again for each size.
+ */
 static size_t spread_over_cores(const ferry_gpu_needs *needs, const ferry_call *call, const ferry_device_info *info,
                                 size_t threads)
 {
-    size_t wanted = call->gpu_iterations * (size_t)(call->lanes ? call->lanes : 1) / (size_t)(needs->width ? needs->width : 1);
+    size_t wanted =
+        call->gpu_iterations * (size_t)(call->lanes ? call->lanes : 1) / (size_t)(needs->width ? needs->width : 1);
     if (!info->is_gpu || !call->gpu_iterations || call->gangs > 0 ||
         (needs->kernel_flags & (FERRY_KERNEL_LOOP | FERRY_KERNEL_COSTLY_GANGS)) != FERRY_KERNEL_LOOP)
         return threads;

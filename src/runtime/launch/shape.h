@@ -6,6 +6,8 @@
 
 /* A launch with less work takes less time than waking a team. */
 enum { FERRY_SMALL_WORK = 20000 };
+/* So many gangs of a CPU kernel that waits run at once, whatever the cores. */
+enum { FERRY_MOST_WAITING_GANGS = 64 };
 
 ferry_cpu_code *ferry_best_version(const ferry_kernel *kernel);
 
@@ -22,7 +24,7 @@ typedef struct ferry_gpu_needs {
     int language, max_threads;
     bool has_warps;
     ferry_size arena_bytes;
-    int width;                            /* a thread runs this many iterations at a time; 0 means 1 */
+    int width;                  /* a thread runs this many iterations at a time; 0 means 1 */
     const ferry_tiling *tiling; /* null unless it runs in tiles */
     int tile_side;
     int resident_gangs[FERRY_GANG_SIZES]; /* how many of each size a core holds; 0 if unknown */

@@ -25,7 +25,7 @@ struct ferry_driver {
 void ferry_cpu_run(const ferry_dispatch *dispatch);
 /* The frame of the gang that this thread runs for an accelerator, or null where code runs as the host. */
 const ferry_frame *ferry_cpu_device_frame(void);
-/* The site of the dispatch that this thread works on for an accelerator, or null. A signal handler may call it. */
+/* The site of the dispatch that this thread works on, or null. A signal handler may call it. */
 const ferry_site *ferry_cpu_running_site(void);
 /* From now on, a crash of the calling thread names that site. */
 void ferry_cpu_watch_for_crashes(void);

@@ -1,4 +1,5 @@
-/* crash.c: names the region in which a simulated device crashed. The signal then takes its usual course. */
+/* crash.c: names the region or the CUDA kernel in which a CPU device crashed. The signal then takes its usual course.
+ */
 #include "backends/cpu/cpu.h"
 
 #include <pthread.h>
@@ -61,6 +62,9 @@ static void explain(const ferry_site *site, const struct fault *fault, const voi
                  "ferry: %s:%d: error: the region follows '%s', which points to host memory: its data is not present "
                  "on the device, or the pointer is not attached\n",
                  site->file, site->line, pointer);
+    else if (site->function && !site->directive)
+        snprintf(text, sizeof text, "ferry: %s:%d: error: the kernel '%s' crashed: %s%s\n", site->file, site->line,
+                 site->function, fault->cause, where);
     else
         snprintf(text, sizeof text, "ferry: %s:%d: error: the region crashed on the sim device: %s%s\n", site->file,
                  site->line, fault->cause, where);

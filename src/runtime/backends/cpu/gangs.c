@@ -4,13 +4,14 @@
 #include <omp.h>
 #include <stdatomic.h>
 
-static _Thread_local const ferry_dispatch *running; /* for an accelerator */
+static _Thread_local const ferry_dispatch *running; /* for an accelerator, or with a site */
 /* Of a running kernel that starts threads of its own, which have no `running`. */
 static _Atomic(const ferry_site *) forking_site;
 
 const ferry_frame *ferry_cpu_device_frame(void)
 {
-    return running ? running->arguments : NULL;
+    const ferry_frame *frame = running ? running->arguments : NULL;
+    return frame && frame->device_type ? frame : NULL;
 }
 
 const ferry_site *ferry_cpu_running_site(void)
@@ -20,7 +21,7 @@ const ferry_site *ferry_cpu_running_site(void)
     return omp_in_parallel() ? forking_site : NULL;
 }
 
-static void run_for_accelerator(ferry_cpu_code *code, const ferry_dispatch *dispatch, int gang)
+static void run_watched(ferry_cpu_code *code, const ferry_dispatch *dispatch, int gang)
 {
     const ferry_frame *frame = dispatch->arguments;
     const ferry_dispatch *outer = running;
@@ -39,8 +40,8 @@ static void run_for_accelerator(ferry_cpu_code *code, const ferry_dispatch *disp
 static void run_gang(ferry_cpu_code *code, const ferry_dispatch *dispatch, int gang)
 {
     const ferry_frame *frame = dispatch->arguments;
-    if (frame->device_type)
-        run_for_accelerator(code, dispatch, gang);
+    if (frame->device_type || dispatch->site)
+        run_watched(code, dispatch, gang);
     else
         code(frame, gang);
 }

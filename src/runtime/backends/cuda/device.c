@@ -9,7 +9,7 @@ enum { MAX_ARGUMENT_BYTES = 4096 };
 struct properties {
     CUdevice handle;
     int compute_mode, max_pitch, shared_bytes, most_shared_bytes, core_shared_bytes, addresses_host,
-        shares_concurrently;
+        addresses_registered, shares_concurrently;
     ferry_cuda_target target;
     ferry_device_info info;
 };
@@ -61,6 +61,7 @@ static CUresult query_properties(int ordinal, struct properties *out)
         {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, &out->most_shared_bytes},
         {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, &out->core_shared_bytes},
         {CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, &out->addresses_host},
+        {CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM, &out->addresses_registered},
         {CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, &out->shares_concurrently},
     };
     FERRY_CUDA_TRY(ferry_cuda.cuDeviceGet(&out->handle, ordinal));
@@ -70,6 +71,7 @@ static CUresult query_properties(int ordinal, struct properties *out)
     out->info.most_block_shared_bytes = (size_t)out->most_shared_bytes;
     out->info.core_shared_bytes = (size_t)out->core_shared_bytes;
     out->info.addresses_host = out->addresses_host;
+    out->info.addresses_registered = out->addresses_registered;
     out->info.shares_concurrently = out->shares_concurrently;
     FERRY_CUDA_TRY(ferry_cuda.cuDeviceGetName(out->info.name, sizeof out->info.name, out->handle));
     return ferry_cuda.cuDeviceTotalMem_v2(&out->info.memory_bytes, out->handle);

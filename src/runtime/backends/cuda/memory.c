@@ -43,7 +43,8 @@ ferry_status ferry_cuda_pin(ferry_driver *driver, void *address, size_t bytes)
 {
     return ferry_cuda_check(
         FERRY_IN_CONTEXT((ferry_cuda_device *)driver,
-                         ferry_cuda.cuMemHostRegister_v2(address, bytes, CU_MEMHOSTREGISTER_PORTABLE)),
+                         ferry_cuda.cuMemHostRegister_v2(address, bytes,
+                                                         CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP)),
         "pin memory");
 }
 
