@@ -144,8 +144,14 @@ enum {
     FERRY_GLOBAL_DEFINED = 1 << 1,  /* this module defines it */
     FERRY_GLOBAL_ZEROED = 1 << 2,   /* defined without an initialiser; else devices start from its value at load */
     FERRY_GLOBAL_CONSTANT = 1 << 3,
-    FERRY_GLOBAL_POINTER = 1 << 4
+    FERRY_GLOBAL_POINTER = 1 << 4,
+    FERRY_GLOBAL_HEAP = 1 << 5 /* on a GPU, its entry in the table leads to the device's ferry_gpu_heap instead */
 };
+
+/* The start of the memory from which a GPU's malloc takes. The counts are of bytes from there. */
+typedef struct ferry_gpu_heap {
+    ferry_size used, size, free_lists[62];
+} ferry_gpu_heap;
 
 /* A global's initialiser puts the address `target + addend` at `offset`. */
 typedef struct ferry_relocation {
@@ -231,7 +237,12 @@ typedef struct ferry_frame {
 typedef struct ferry_output {
     unsigned used, capacity, lost, unused;
 } ferry_output;
-enum { FERRY_OUTPUT_STDOUT = 1, FERRY_OUTPUT_STDERR, FERRY_OUTPUT_ABORT /* to stderr, then stop */ };
+enum {
+    FERRY_OUTPUT_STDOUT = 1,
+    FERRY_OUTPUT_STDERR,
+    FERRY_OUTPUT_ABORT, /* to stderr, then stop */
+    FERRY_OUTPUT_EXIT   /* its last word is the status */
+};
 
 /* Runs one gang, or combines all gangs' partial results. `arguments` starts with the frame. */
 typedef void ferry_cpu_code(const void *arguments, int gang);

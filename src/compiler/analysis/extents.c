@@ -155,6 +155,8 @@ struct inference {
     const struct definitions *definitions;
     struct bounds *bounds;
     struct symbol *pointer;
+    struct expr *row;        /* what is indexed, if not the pointer itself */
+    iterator_list iterators; /* over those rows */
     bool is_in_bytes;
     hull touched, written;
     struct expr *fails; /* if this holds, the hulls mean nothing */
@@ -210,7 +212,7 @@ static bool add_access(struct inference *inference, struct access access)
 static struct data_item item_of(const struct inference *inference, hull pieces, unsigned flags)
 {
     const struct token *at = inference->pointer->token;
-    struct expr *base = use(inference->pointer);
+    struct expr *base = inference->row ? clone_expr(inference->row) : use(inference->pointer);
     if (inference->is_in_bytes)
         base = build_conversion(base, type_pointer(type_basic(TYPE_CHAR)));
     struct expr *low = end_of(pieces, OP_MIN, at), *high = end_of(pieces, OP_MAX, at);
@@ -220,7 +222,8 @@ static struct data_item item_of(const struct inference *inference, hull pieces, 
     return (struct data_item){.expr = build_section(base, low, length),
                               .name = inference->pointer->name,
                               .flags = flags | FERRY_MAP_IMPLICIT,
-                              .only_if_unknown = true};
+                              .only_if_unknown = true,
+                              .iterators = inference->iterators};
 }
 
 /* Old code gives such a member the length 0 or 1. */
@@ -257,6 +260,24 @@ static void add_exact_bytes(struct inference inference, access_list accesses, un
         LIST_PUSH(*items, item_of(&inference, inference.touched, flags | FERRY_MAP_EXACT));
 }
 
+/* Returns whether they are exact. */
+static bool add_transfers(const struct inference *inference, bool is_careful, data_list *items)
+{
+    is_careful |= !is_tight(inference->written);
+    bool is_exact = !is_careful && is_tight(inference->touched);
+    struct data_item all = item_of(inference, inference->touched, FERRY_MAP_TO | (is_exact ? 0 : FERRY_MAP_TENTATIVE));
+    if (!inference->written.count) {
+        LIST_PUSH(*items, all);
+        return is_exact;
+    }
+    struct data_item written = item_of(inference, inference->written, FERRY_MAP_FROM);
+    all.flags |= is_careful || (is_exact && expr_equal(written.expr, all.expr)) ? FERRY_MAP_FROM : 0;
+    LIST_PUSH(*items, all);
+    if (!(all.flags & FERRY_MAP_FROM))
+        LIST_PUSH(*items, written);
+    return is_exact;
+}
+
 static data_list *inferred_items(struct inference inference, struct capture *capture, access_list accesses)
 {
     struct symbol *pointer = capture->symbol;
@@ -266,20 +287,9 @@ static data_list *inferred_items(struct inference inference, struct capture *cap
         if (!add_access(&inference, *access))
             return NULL;
     data_list *items = NEW(data_list, 0);
-    bool is_careful = !is_tight(inference.written);
-    LIST_PUSH(*items, item_of(&inference, inference.touched,
-                              FERRY_MAP_TO | (is_careful ? FERRY_MAP_FROM : 0) |
-                                  (is_careful || !is_tight(inference.touched) ? FERRY_MAP_TENTATIVE : 0)));
-    if (inference.written.count && !is_careful) {
-        struct data_item written = item_of(&inference, inference.written, FERRY_MAP_FROM);
-        if (is_tight(inference.touched) && expr_equal(written.expr, items->items[0].expr))
-            items->items[0].flags |= FERRY_MAP_FROM;
-        else
-            LIST_PUSH(*items, written);
-    }
+    bool is_exact = add_transfers(&inference, false, items), has_scalars = type_is_scalar(pointer->type->base);
     if (lies_before_pointer(inference.touched))
         capture->direction = POINTS_BACKWARD;
-    bool is_exact = !is_careful && is_tight(inference.touched), has_scalars = type_is_scalar(pointer->type->base);
     unsigned direction = capture->direction == POINTS_BACKWARD ? FERRY_MAP_BACKWARD : 0;
     LIST_EACH(item, *items)
         item->flags |= (is_exact && has_scalars ? FERRY_MAP_EXACT : 0) | direction;
@@ -293,6 +303,102 @@ static data_list *inferred_items(struct inference inference, struct capture *cap
     return items;
 }
 
+/* ---- Tables of rows: m[i][j], where each m[i] is a pointer ---- */
+
+/* How many subscripts of pointers lead from the variable to this place; 0 if it is reached in another way. */
+static int depth_below(struct expr *place, const struct symbol *table)
+{
+    if (place->kind != EXPR_INDEX || is_decay(place->operands.items[0]))
+        return 0;
+    struct expr *base = place->operands.items[0];
+    int above = depth_below(base, table);
+    return above || (base->kind == EXPR_NAME && base->symbol == table) ? above + 1 : 0;
+}
+
+struct table_search {
+    const struct symbol *table;
+    bool has_other_use;
+};
+
+static bool find_other_use(struct expr *expr, void *context)
+{
+    struct table_search *search = context;
+    if (expr->type->kind == TYPE_POINTER || !depth_below(expr, search->table)) {
+        search->has_other_use |=
+            (expr->kind == EXPR_NAME || expr->kind == EXPR_ADDRESS) && root_variable(expr) == search->table;
+        return true;
+    }
+    for (; expr->kind == EXPR_INDEX; expr = expr->operands.items[0])
+        visit_expr(expr->operands.items[1], &(struct visitor){.expr = find_other_use, .context = search});
+    return false;
+}
+
+/* Whether the access takes the same elements of every row. */
+static bool is_rectangular(const struct access *access, struct expr *element)
+{
+    for (const struct span *span = access->spans; span; span = span->outer) {
+        if (expr_mentions(element->operands.items[0], span->index) &&
+            expr_mentions(element->operands.items[1], span->index))
+            return false;
+        for (const struct span *outer = span->outer; outer; outer = outer->outer)
+            if (poly_mentions(span->low, outer->index) || poly_mentions(span->high, outer->index))
+                return false;
+    }
+    return !access->conditions;
+}
+
+/* Returns false if a footprint is unknown. `is_ragged` tells whether some rows may be shorter than the hull. */
+static bool add_level(struct inference *inference, access_list accesses, int depth, bool *is_ragged)
+{
+    inference->touched = inference->written = (hull){0};
+    LIST_EACH(access, accesses) {
+        struct expr *element = access->expr;
+        while (element->kind == EXPR_MEMBER)
+            element = element->operands.items[0];
+        if (depth_below(element, inference->pointer) != depth)
+            continue;
+        struct access in_row = *access;
+        in_row.subscripts = affine_address(inference->definitions, access->expr).subscripts;
+        *is_ragged |= depth > 1 && !is_rectangular(access, element);
+        if (!add_access(inference, in_row))
+            return false;
+    }
+    return inference->touched.count && !inference->fails;
+}
+
+/* The host walks the tables, so their extents must be certain. */
+static data_list *items_of_rows(struct inference inference, struct symbol *table, struct stmt *body)
+{
+    struct table_search search = {table, false};
+    visit_stmt(body, &(struct visitor){.expr = find_other_use, .context = &search});
+    access_list accesses = accesses_of(body);
+    data_list *items = NEW(data_list, 0);
+    inference.pointer = table;
+    const struct type *element = table->type->base;
+    for (int depth = 1;; depth++, element = element->base) {
+        bool is_ragged = false, is_table = element->kind == TYPE_POINTER;
+        if (search.has_other_use || !type_is_complete(element) || element->kind == TYPE_ARRAY ||
+            element->kind == TYPE_FUNCTION || !add_level(&inference, accesses, depth, &is_ragged) ||
+            (!add_transfers(&inference, is_ragged, items) && is_table))
+            return NULL;
+        if (inference.row) /* it may be present already */
+            LIST_PUSH(*items, (struct data_item){
+                                  .expr = build_section(clone_expr(inference.row), NULL, build_long(0, table->token)),
+                                  .name = table->name,
+                                  .flags = FERRY_MAP_POINTER_ONLY | FERRY_MAP_IMPLICIT,
+                                  .iterators = inference.iterators});
+        if (!is_table)
+            return items;
+        struct expr *pointers = item_of(&inference, inference.touched, 0).expr;
+        struct iterator each = {new_variable("row", LONG_TYPE, table->token), section_lower(pointers),
+                                fold(OP_ADD, section_lower(pointers), section_length(pointers)),
+                                build_long(1, table->token)};
+        inference.iterators.capacity = inference.iterators.count; /* so that the push copies the list */
+        LIST_PUSH(inference.iterators, each);
+        inference.row = build_index(section_base(pointers), use(each.symbol));
+    }
+}
+
 static void infer_region(struct region *region)
 {
     struct inference inference = {0};
@@ -300,7 +406,8 @@ static void infer_region(struct region *region)
     LIST_EACH(capture, region->captures) {
         struct symbol *pointer = capture->symbol;
         if (!capture->infers_extent || !type_is_complete(pointer->type->base) ||
-            innermost_element(pointer->type->base)->kind == TYPE_POINTER)
+            pointer->type->base->kind == TYPE_FUNCTION ||
+            (pointer->type->base->kind == TYPE_ARRAY && innermost_element(pointer->type->base)->kind == TYPE_POINTER))
             continue;
         if (!inference.launch) {
             survey = survey_of(region->body);
@@ -309,9 +416,10 @@ static void infer_region(struct region *region)
             inference.bounds = bounds_in(region->body, survey.definitions);
         }
         const struct pointer_uses *uses = uses_of(&survey, pointer);
-        if (!uses->accesses.count || uses->is_unknown || (uses->is_copied && survey.has_untraced_use))
-            continue;
-        data_list *items = inferred_items(inference, capture, uses->accesses);
+        bool is_traced = uses->accesses.count && !uses->is_unknown && !(uses->is_copied && survey.has_untraced_use);
+        data_list *items = pointer->type->base->kind == TYPE_POINTER ? items_of_rows(inference, pointer, region->body)
+                           : is_traced ? inferred_items(inference, capture, uses->accesses)
+                                       : NULL;
         if (items) {
             capture->implicit = items;
             capture->rule = FERRY_ADDRESS_POINTER;

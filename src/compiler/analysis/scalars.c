@@ -9,7 +9,9 @@
 #include "analysis/scalars.h"
 
 #include "analysis/alias.h"
+#include "analysis/analysis.h"
 #include "analysis/reductions.h"
+#include "analysis/scratch.h"
 #include "c/diagnostic.h"
 #include "ir/private.h"
 #include "ir/tree.h"
@@ -95,7 +97,7 @@ struct watch {
 static bool watch_store(struct expr *expr, void *context)
 {
     const struct watch *watch = context;
-    if (!is_store(expr) || named_variable(expr->operands.items[0]) != watch->scalar)
+    if (!is_store(expr) || !is_part_of(expr->operands.items[0], watch->scalar))
         return true;
     struct expr *sets = build_assign(use(watch->is_written), build_integer(1, INT_TYPE, expr->first));
     *expr = *build_binary(OP_COMMA, sets, arena_copy(expr, sizeof *expr));
@@ -109,6 +111,8 @@ static struct stmt *with_copy_written_back(struct symbol *scalar, struct stmt *b
     struct watch watch = {scalar, append_variable(block, "is_written", build_integer(0, INT_TYPE, body->first))};
     visit_stmt(body, &(struct visitor){.expr = watch_store, .context = &watch});
     struct private_copy copy = private_create(use(scalar), block, body);
+    if (!type_is_scalar(scalar->type)) /* some parts may stay as they are */
+        append(block, copy_statement(copy.copy, copy.original));
     append(block, absorb_continues(body));
     append(block, new_if(use(watch.is_written), copy_statement(copy.original, copy.copy), NULL));
     return block;
@@ -137,6 +141,49 @@ static bool stays_with_gang(const struct surroundings *around, const struct cons
     return is_gangs && loop->is_gang_static && loop->levels == LEVEL_GANG;
 }
 
+static bool is_any_part_live(const struct surroundings *around, struct stmt *loop, struct symbol *variable)
+{
+    const struct action *action = around->action;
+    if (is_exposed(around, variable) || facts_of(variable)->is_mapped ||
+        (action && (find_private(action->region->privates, variable) ||
+                    has_part_read_later(action->function, action->first, variable))))
+        return true;
+    return count_mentions(around->body, variable) > count_mentions(loop, variable);
+}
+
+/* A struct or a short array that serves each iteration as scratch is treated as a scalar would be. */
+static void settle_scratch(const struct surroundings *around, struct stmt *loop, struct symbol *variable,
+                           expr_list *copies)
+{
+    struct scratch_use how = scratch_use_of(loop->body, variable);
+    if (!how.is_fresh)
+        return;
+    if (!is_any_part_live(around, loop, variable))
+        LIST_PUSH(*copies, use(variable));
+    else if (how.is_always_written && (how.is_read || loop->construct->needs_proof))
+        LIST_PUSH(loop->construct->privates,
+                  (struct private_item){.item = use(variable), .flags = PRIVATE_LAST | PRIVATE_INFERRED});
+    else if (!loop->construct->needs_proof && how.is_read)
+        loop->body = with_copy_written_back(variable, loop->body);
+}
+
+/* As in `y[i] += a[i][j]`, with j as the index. Its iterations cannot be independent, whatever the directive says. */
+static bool updates_one_element(struct stmt *loop)
+{
+    access_list accesses = accesses_of(loop);
+    LIST_EACH(store, accesses) {
+        bool is_fixed = store->is_write && !store->is_atomic && store->base && access_offset(store) &&
+                        !type_is_arithmetic(store->base->type) &&
+                        !find_private(loop->construct->privates, root_variable(store->base));
+        LIST_EACH(dimension, loop->construct->nest)
+            is_fixed = is_fixed && !poly_mentions(access_offset(store), dimension->index);
+        LIST_EACH(load, accesses)
+            if (is_fixed && load->is_read && expr_equal(load->expr, store->expr))
+                return true;
+    }
+    return false;
+}
+
 const struct symbol *settle_scalars(const struct surroundings *around, struct stmt *loop)
 {
     struct construct *construct = loop->construct;
@@ -149,6 +196,11 @@ const struct symbol *settle_scalars(const struct surroundings *around, struct st
         if (used->is_declared && variable->has_static_storage && type_is_scalar(variable->type) && used->is_written)
             shared = variable;
         if (used->is_declared || !used->is_written || find_private(construct->privates, variable))
+            continue;
+        if (!type_is_scalar(variable->type) && construct->infers_reductions && !used->escapes &&
+            !stays_with_gang(around, construct, variable))
+            settle_scratch(around, loop, variable, &copies);
+        if (find_private(construct->privates, variable))
             continue;
         bool is_scalar = type_is_scalar(variable->type) && !used->escapes &&
                          !(construct->needs_proof && (variable->type->qualifiers & QUALIFIER_VOLATILE));
@@ -182,5 +234,13 @@ const struct symbol *settle_scalars(const struct surroundings *around, struct st
         }
     }
     loop->body = with_private_copies(copies, loop->body);
+    bool is_inner = loop != around->outermost && is_construct(around->outermost, CONSTRUCT_LOOP) &&
+                    !(construct->levels & LEVEL_GANG);
+    if (is_inner && construct->infers_reductions && !construct->needs_proof && !around->options->checks_mappings &&
+        updates_one_element(loop)) {
+        if (around->options->info)
+            note_at(loop->first, "loop stays sequential: its iterations update one element");
+        make_sequential(loop);
+    }
     return shared;
 }

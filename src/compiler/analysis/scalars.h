@@ -18,7 +18,8 @@ struct surroundings {
 
 /* Whether the value that the loop leaves in the scalar may be read. */
 bool is_live_after(const struct surroundings *around, const struct stmt *loop, struct symbol *scalar);
-/* Gives a CONSTRUCT_LOOP its own copy of each scalar that allows it. Returns one that does not, or null. */
+/* Gives a CONSTRUCT_LOOP its own copy of each scalar that allows it. Returns one that does not, or null. An inner loop
+ * that a directive wrongly calls independent may become sequential. */
 const struct symbol *settle_scalars(const struct surroundings *around, struct stmt *loop);
 /* Adds to `guard` the tests that no pointer of the loop leads to a scalar that it changes. Returns a scalar for which
  * there is no such test, or null. */

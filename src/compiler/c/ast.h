@@ -130,7 +130,7 @@ struct expr {
     const struct type *type;
     const struct token *first, *last;
     expr_list operands;
-    bool is_implicit; /* a cast that the user did not write */
+    bool is_implicit; /* a cast that the user did not write; a call through a pointer that is not expected to run */
     bool is_postfix;
     int height; /* of the tree as it was built; the parser bounds it */
     union {

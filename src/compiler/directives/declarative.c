@@ -109,6 +109,8 @@ static void mark_routine(struct reader *reader, struct symbol *function, const s
     const struct clause *type = find_clause(directive, CLAUSE_DEVICE_TYPE);
     if (!type || strcmp(type->word, "host") != 0)
         LIST_PUSH(reader->module->exports, function);
+    if (find_clause(directive, CLAUSE_INDIRECT))
+        LIST_PUSH(reader->indirect_functions, function);
 }
 
 static void mark_variable(struct reader *reader, struct symbol *variable, bool is_linked, const struct token *at)
@@ -118,6 +120,7 @@ static void mark_variable(struct reader *reader, struct symbol *variable, bool i
         return;
     }
     *(is_linked ? &facts_of(variable)->is_linked : &facts_of(variable)->is_resident) = true;
+    mark_addressed_functions(NULL, variable->initializer);
     if (!is_linked && variable->at_file_scope)
         symbols_add(&reader->module->globals, variable);
 }

@@ -364,6 +364,7 @@ static bool lower_expr(struct expr *expr, void *context)
     LIST_EACH(operand, expr->operands)
         visit_expr(*operand, &(struct visitor){lower_stmt, lower_expr, context});
     select_variant(scope->reader, expr, scope->enclosing);
+    resolve_indirect_call(scope->reader, expr);
     return false;
 }
 

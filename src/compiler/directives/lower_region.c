@@ -25,6 +25,7 @@ void lower_region(struct reader *reader, struct stmt *stmt, struct action *actio
     const struct directive *directive = stmt->directive;
     struct region *region = action->region = NEW(struct region, .body = clone_stmt(stmt->body));
     name_extents(region->body);
+    mark_addressed_functions(region->body, NULL);
     if (directive->leaves & ACC_ANY)
         lower_acc_shape(directive, region);
     else

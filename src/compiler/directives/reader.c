@@ -175,6 +175,7 @@ static struct stmt *lower_function(struct module *module, struct function *funct
     reader->open_choices = 0;
     struct stmt *body = name_function_extents(function, clone_stmt(parse_function_body(module->unit, function)));
     reader->reads_device_function = false;
+    mark_addressed_functions(body, NULL);
     lower_device_code((struct device_scope){.reader = reader}, body);
     return body;
 }

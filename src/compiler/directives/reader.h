@@ -64,6 +64,7 @@ struct reader {
     LIST(struct mapper) mappers;
     LIST(struct variant) variants;
     LIST(struct marking) markings;
+    symbol_list indirect_functions; /* that a directive says are called through pointers */
     LIST(struct orphaned_loop) orphaned_loops;
 };
 
@@ -101,6 +102,12 @@ void read_declare_variant(struct reader *reader, struct parser *parser, struct d
 struct stmt *read_metadirective(struct reader *reader, struct parser *parser, struct directive *directive);
 /* Makes a call in device code pick the variant that its context and device select. */
 void select_variant(const struct reader *reader, struct expr *call, leaf_set enclosing);
+
+/* indirect_calls.c */
+/* A function whose address is taken in device code, or in the initializer of a device's variable, is a device function.
+ * Either argument may be null. */
+void mark_addressed_functions(struct stmt *code, struct initializer *initializer);
+void resolve_indirect_call(const struct reader *reader, struct expr *call);
 
 /* lower_host.c */
 void lower_host_function(struct reader *reader, struct function *function);

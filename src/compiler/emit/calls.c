@@ -128,11 +128,18 @@ static expr_list operands_from(const struct expr *call, int first)
     return (expr_list){call->operands.items + first, call->operands.count - first, 0};
 }
 
+static void print_to_stream(struct printer *printer, struct expr *file, struct expr *format, expr_list arguments)
+{
+    const char *name = named_variable(file) ? named_variable(file)->name : "";
+    if (!strcmp(name, "stderr") || !strcmp(name, "stdout"))
+        print_record(printer, strcmp(name, "stdout") ? FERRY_OUTPUT_STDERR : FERRY_OUTPUT_STDOUT, format, arguments);
+    else
+        note_obstacle(printer, file->first, "output to a file");
+}
+
 static void print_output(struct printer *printer, const struct expr *call, const char *name)
 {
     struct expr **operands = call->operands.items;
-    const struct symbol *stream = call->operands.count > 1 ? named_variable(operands[1]) : NULL;
-    bool to_stderr = stream && !strcmp(stream->name, "stderr");
     if (!strcmp(name, "printf"))
         print_record(printer, FERRY_OUTPUT_STDOUT, operands[1], operands_from(call, 2));
     else if (!strcmp(name, "puts") || !strcmp(name, "putchar"))
@@ -143,14 +150,16 @@ static void print_output(struct printer *printer, const struct expr *call, const
     else if (!strcmp(name, "__assert_fail"))
         print_record(printer, FERRY_OUTPUT_ABORT, build_text("%s:%u: %s: Assertion `%s' failed.\n", call->first),
                      EXPRS(operands[2], operands[3], operands[4], operands[1]));
-    else if (strcmp(name, "fprintf") != 0)
+    else if (strstr(name, "xit"))
+        print_record(printer, FERRY_OUTPUT_EXIT, build_text("", call->first), operands_from(call, 1));
+    else if (!strcmp(name, "fputs") || !strcmp(name, "fputc"))
+        print_to_stream(printer, operands[2], build_text(name[4] == 's' ? "%s" : "%c", call->first),
+                        EXPRS(operands[1]));
+    else if (!strcmp(name, "fprintf"))
+        print_to_stream(printer, operands[1], operands[2], operands_from(call, 3));
+    else
         print_record(printer, FERRY_OUTPUT_ABORT,
                      build_text(arena_format("device code called %s\n", name), call->first), (expr_list){0});
-    else if (to_stderr || (stream && !strcmp(stream->name, "stdout")))
-        print_record(printer, to_stderr ? FERRY_OUTPUT_STDERR : FERRY_OUTPUT_STDOUT, operands[2],
-                     operands_from(call, 3));
-    else
-        note_obstacle(printer, call->first, "output to a file");
 }
 
 static bool print_library_call(struct printer *printer, const struct expr *call, const struct symbol *callee)
@@ -204,6 +213,34 @@ static const char *users_name(const struct symbol *function)
     return function->name + (is_redirected ? sizeof prefix - 1 : 0);
 }
 
+/* See directives/indirect_calls.c. */
+static void print_missed_call(struct printer *printer, const struct expr *call)
+{
+    put(printer, "(");
+    print_record(printer, FERRY_OUTPUT_ABORT,
+                 build_text("%s:%d: this pointer leads to no device function that its file declares\n", call->first),
+                 EXPRS(build_text(call->first->file->name, call->first),
+                       build_integer(call->first->line, INT_TYPE, call->first)));
+    put(printer, type_is_scalar(call->type) || call->type->kind == TYPE_VOID ? ", $E)" : ", *$E)",
+        type_is_scalar(call->type) || call->type->kind == TYPE_VOID
+            ? build_conversion(build_integer(0, INT_TYPE, call->first), call->type)
+            : build_conversion(build_external("ferry.output", LONG_TYPE, call->first), type_pointer(call->type)));
+}
+
+static void print_unknown_call(struct printer *printer, const struct expr *call, const struct symbol *callee)
+{
+    if (!is_gpu(printer)) {
+        print_operand(printer, call->operands.items[0]);
+        print_arguments(printer, call);
+    } else if (!callee && call->is_implicit) {
+        print_missed_call(printer, call);
+    } else if (!callee || !print_gpu_library_call(printer, call, callee)) {
+        note_obstacle(printer, call->first,
+                      callee ? arena_format("a call of '%s', which has no device version,", users_name(callee))
+                             : "a call through a pointer");
+    }
+}
+
 void print_call(struct printer *printer, const struct expr *call)
 {
     struct symbol *callee = called_function(call);
@@ -216,10 +253,6 @@ void print_call(struct printer *printer, const struct expr *call)
     } else if (callee && is_device_code && facts_of(callee)->code) {
         print_routine_call(printer, call, callee);
     } else if (!callee || !is_device_code || !print_library_call(printer, call, callee)) {
-        note_obstacle(printer, call->first,
-                      callee ? arena_format("a call of '%s', which has no device version,", users_name(callee))
-                             : "a call through a pointer");
-        print_operand(printer, call->operands.items[0]);
-        print_arguments(printer, call);
+        print_unknown_call(printer, call, callee);
     }
 }

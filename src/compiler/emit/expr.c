@@ -20,6 +20,11 @@ static bool is_flattened(const struct printer *printer, const struct type *type)
     return !is_host(printer) && type->kind == TYPE_ARRAY && type_has_variable_size(type);
 }
 
+static bool is_own_address(const struct printer *printer, const struct type *type)
+{
+    return is_flattened(printer, type) || (is_gpu(printer) && type->kind == TYPE_FUNCTION);
+}
+
 static bool is_gpu_complex(const struct printer *printer, const struct type *type)
 {
     return is_gpu(printer) && type->kind == TYPE_COMPLEX;
@@ -80,11 +85,25 @@ static void print_variable(struct printer *printer, const struct expr *name)
     put(printer, is_indirect(printer, variable) && !is_flattened(printer, variable->type) ? "(*$N)" : "$N", variable);
 }
 
+/* A constant that gives a GPU the host's address of a function. */
+static struct symbol *address_global(struct module *module, const struct expr *function)
+{
+    const struct type *address = type_pointer(type_basic(TYPE_VOID));
+    struct symbol *global = program_global(module, arena_format("ferry_address_%s", function->symbol->name),
+                                           type_qualified(address, QUALIFIER_CONST), function->first);
+    global->linkage = LINKAGE_NONE;
+    global->initializer = NEW(struct initializer, .value = build_conversion(clone_expr(function), address));
+    return global;
+}
+
 static void print_function_name(struct printer *printer, const struct expr *name)
 {
     const char *renamed = renamed_routine(&(struct token){.kind = TOKEN_WORD, .name = name_intern(name->symbol->name)});
-    note_obstacle(printer, name->first, "a pointer to a function");
-    put(printer, "$s", renamed ? renamed : name->symbol->name);
+    if (is_gpu(printer))
+        put(printer, "(*(FERRY_GLOBAL void *FERRY_GLOBAL *)$s)",
+            spell_global(printer, address_global(printer->output->module, name)));
+    else
+        put(printer, "$s", renamed ? renamed : name->symbol->name);
 }
 
 static void print_integer(struct printer *printer, const struct expr *expr)
@@ -105,6 +124,8 @@ static const char *spell_real(struct printer *printer, long double value, const 
     if (isinf(value))
         return arena_format("(%s(%s)%s)", value < 0 ? "-" : "", cast,
                             is_gpu(printer) ? "ferry_inff()" : "__builtin_inf()");
+    if (type->kind == TYPE_FLOAT16)
+        return arena_format("((%s)%s)", cast, spell_real(printer, value, type_basic(TYPE_DOUBLE)));
     if (type->kind != TYPE_FLOAT && type->kind != TYPE_DOUBLE)
         return arena_format("((%s)%LaL)", cast, value);
     const char *digits = arena_format(type->kind == TYPE_FLOAT ? "%.9g" : "%.17g", (double)value);
@@ -315,8 +336,6 @@ static void print_member(struct printer *printer, const struct expr *expr)
 {
     const struct expr *object = expr->operands.items[0];
     const struct member *member = expr->member;
-    if (member->is_bit_field)
-        note_obstacle(printer, expr->first, "a bit-field");
     const char *name = spell_member(printer, object->type->record, member);
     if (is_gpu(printer) && !type_size(member->type))
         put(printer, "(*($T)(($T)&$E + $d))", type_pointer(member->type), type_pointer(type_basic(TYPE_CHAR)), object,
@@ -329,7 +348,7 @@ static void print_subscript(struct printer *printer, const struct expr *expr)
 {
     const struct expr *base = expr->operands.items[0],
                       *index = expr->kind == EXPR_INDEX ? expr->operands.items[1] : NULL;
-    if (!is_flattened(printer, expr->type))
+    if (!is_own_address(printer, expr->type))
         put(printer, index ? "$E[$E]" : "(*$E)", base, index);
     else if (index)
         put(printer, "($E + $E)", base, scaled(printer, base->type, index));
@@ -458,7 +477,7 @@ static void print_node(struct printer *printer, const struct expr *expr)
     else if (expr->kind == EXPR_ASSIGN)
         put(printer, "$E = $E", expr->operands.items[0], expr->operands.items[1]);
     else if (expr->kind == EXPR_ADDRESS)
-        put(printer, is_flattened(printer, expr->operands.items[0]->type) ? "$E" : "&$E", expr->operands.items[0]);
+        put(printer, is_own_address(printer, expr->operands.items[0]->type) ? "$E" : "&$E", expr->operands.items[0]);
     else
         printers[expr->kind](printer, expr);
 }

@@ -4,6 +4,8 @@
 #include "ir/static_data.h"
 #include "ir/tree.h"
 
+#include <string.h>
+
 typedef LIST(const char *) row_list;
 
 static struct symbol *literal_global(struct module *module, struct expr *literal)
@@ -63,6 +65,7 @@ static void print_entry(struct printer *printer, struct symbol *global, row_list
         (facts_of(global)->is_resident ? FERRY_GLOBAL_RESIDENT : 0) | (global->is_defined ? FERRY_GLOBAL_DEFINED : 0) |
         (global->is_defined && !global->initializer ? FERRY_GLOBAL_ZEROED : 0) |
         (is_constant ? FERRY_GLOBAL_CONSTANT : 0) | (global->type->kind == TYPE_POINTER ? FERRY_GLOBAL_POINTER : 0);
+    flags |= strcmp(global->name, HEAP_GLOBAL) ? 0 : FERRY_GLOBAL_HEAP;
     put(printer, "    {$s, (const void *)&$s, $d, $d", text_quoted(global->name), global_name(global),
         variable_size(global), flags);
     put(printer, relocations.count ? ", $d, (const ferry_relocation[]){" : "", (long)relocations.count);

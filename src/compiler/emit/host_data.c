@@ -222,7 +222,10 @@ static const struct data_item *open_inferred_item(struct printer *printer, const
     struct symbol *pointer = root_variable(item->expr);
     struct expr *base = section_base(item->expr);
     const struct token *at = base->first;
-    put_open(printer, always_needs_extent(region, item) ? "" : "if (!ferry_knows_pointer(&$s, (const void *)$N))",
+    put_open(printer,
+             item->iterators.count || always_needs_extent(region, item)
+                 ? ""
+                 : "if (!ferry_knows_pointer(&$s, (const void *)$N))",
              printer->construct, pointer);
     if (base->kind == EXPR_CAST) {
         put_line(printer, "const char *ferry_bytes = (const char *)$N;", pointer);
@@ -241,14 +244,19 @@ static const struct data_item *open_inferred_item(struct printer *printer, const
 
 void print_data_item(struct printer *printer, const struct region *region, const struct data_item *item)
 {
+    const struct capture *owner = region ? find_capture(region->captures, root_variable(item->expr)) : NULL;
+    if (item->iterators.count && has_inferred_item(owner)) {
+        put_line(printer, "if (ferry_anchor$d)", (long)owner->symbol->id); /* the region maps their table */
+        printer->region = region;
+    }
     LIST_EACH(each, item->iterators) {
         facts_of(each->symbol)->is_generated = true;
         put_line(printer, "for ($T $N = $E; $E > 0 ? $N < $E : $N > $E; $N += $E)", each->symbol->type, each->symbol,
                  each->first, each->step, each->symbol, each->bound, each->symbol, each->bound, each->symbol,
                  each->step);
     }
-    const struct capture *inferred =
-        item->only_if_unknown ? find_capture(region->captures, root_variable(item->expr)) : NULL;
+    printer->region = NULL;
+    const struct capture *inferred = item->only_if_unknown ? owner : NULL;
     bool gives_anchor = inferred && item->expr == inferred->implicit->items[0].expr;
     if (inferred)
         item = open_inferred_item(printer, region, item);

@@ -93,6 +93,15 @@ void print_call(struct printer *printer, const struct expr *call);
 const char *routine_name(const struct printer *printer, const struct symbol *function);
 const char *spell_signature(struct printer *printer, const struct symbol *function, const char *name);
 
+/* gpu_library.c */
+#define HEAP_GLOBAL "ferry_heap" /* see FERRY_GLOBAL_HEAP */
+/* A zeroed variable on each device, which all units share. */
+struct symbol *program_global(struct module *module, const char *name, const struct type *type, const struct token *at);
+/* Appends the text to a part of the output, once. */
+void add_gpu_helper(struct output *output, struct text *part, const char *text);
+/* False if this GPU language has no such function. */
+bool print_gpu_library_call(struct printer *printer, const struct expr *call, const struct symbol *callee);
+
 /* stmt.c */
 void print_stmt(struct printer *printer, struct stmt *stmt);
 /* Prints a block's statements without its braces. */

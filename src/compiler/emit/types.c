@@ -1,17 +1,22 @@
 /* types.c: types, spelled from their structure. GPU text defines each struct anew, padded to the host's layout; CPU
  * code uses the user's own struct wherever it has a name at file scope. */
 #include "emit/printer.h"
+#include "gpu/bit_fields.h"
 #include "ir/tree.h"
 
 #include <string.h>
 #include <uthash.h>
 
-static bool gpu_has(const struct type *type)
+extern const char embedded_half_inc[];
+
+static bool gpu_has(const struct printer *printer, const struct type *type)
 {
+    if (type->kind == TYPE_FLOAT16)
+        return printer->language == LANGUAGE_CUDA;
     if (type->kind == TYPE_COMPLEX)
         return type->base->kind == TYPE_FLOAT || type->base->kind == TYPE_DOUBLE;
     if (type->kind == TYPE_ARRAY)
-        return gpu_has(type->base);
+        return gpu_has(printer, type->base);
     return type->kind <= TYPE_ULLONG || type->kind == TYPE_FLOAT || type->kind == TYPE_DOUBLE ||
            type->kind == TYPE_POINTER || type->kind == TYPE_RECORD;
 }
@@ -39,7 +44,7 @@ static void describe_structure(const struct type *type, int depth, struct text *
     if (type->kind == TYPE_RECORD) {
         text_add(out, type->record->tag ? type->record->tag : "");
         LIST_EACH(member, type->record->members) {
-            text_format(out, "%s@%ld", member->name ? member->name : "", member->offset);
+            text_format(out, "%s@%ld:%d", member->name ? member->name : "", member->offset, member->bit_width);
             if (depth < 3)
                 describe_structure(member->type, depth, out);
         }
@@ -59,13 +64,31 @@ static const char *gpu_record_name(const struct type *type)
                         type->record->tag ? type->record->tag : "record", hash);
 }
 
+typedef LIST(const struct member *) member_list;
+
+/* Neighbouring bit-fields may share a byte. */
+static member_list gpu_members(const struct printer *printer, const struct record *record)
+{
+    member_list members = {0};
+    long next_byte = 0;
+    LIST_EACH(member, record->members) {
+        if (!member->is_bit_field && gpu_has(printer, member->type))
+            LIST_PUSH(members, member);
+        for (long at = member->offset; member->is_bit_field && at < member->offset + bit_field_bytes(member); at++)
+            if (at >= next_byte && member->name) {
+                LIST_PUSH(members, bit_field_storage(record, at));
+                next_byte = record->is_union ? record->size : at + 1;
+            }
+    }
+    return members;
+}
+
 static void define_gpu_record(struct printer *printer, const struct record *record, const char *spelling)
 {
     struct text body = {0};
     long end = 0;
-    LIST_EACH(member, record->members) {
-        if (member->is_bit_field || !gpu_has(member->type))
-            continue;
+    LIST_EACH(entry, gpu_members(printer, record)) {
+        const struct member *member = *entry;
         if (member->offset > end && !record->is_union)
             text_format(&body, "    char padding%ld[%ld];\n", end, member->offset - end);
         if (!type_size(member->type))
@@ -194,7 +217,7 @@ void define_remaining_records(struct output *output)
 
 static const char *spell_gpu_scalar(struct printer *printer, const struct type *type, bool is_pointee)
 {
-    if (!gpu_has(type)) {
+    if (!gpu_has(printer, type)) {
         if (!is_pointee && printer->at)
             note_obstacle(printer, printer->at, arena_format("the type '%s'", type_describe(type_unqualified(type))));
         return "char";
@@ -215,6 +238,9 @@ static const char *spell_gpu_scalar(struct printer *printer, const struct type *
         return "long";
     case TYPE_ULLONG:
         return "unsigned long";
+    case TYPE_FLOAT16:
+        add_gpu_helper(printer->output, &printer->output->types, embedded_half_inc);
+        return "ferry_float16";
     case TYPE_COMPLEX:
         return type->base->kind == TYPE_FLOAT ? "ferry_complexf" : "ferry_complex";
     default:

@@ -8,6 +8,7 @@
  * scratch, if the host can compute their size before the launch. OpenCL 1.2 has no generic pointers, so there whatever
  * has its address taken lives in global memory: the gang's scratch, or the thread's arena. CUDA does the same if the
  * address may reach another thread, for which it would name that thread's own memory. */
+#include "gpu/bit_fields.h"
 #include "gpu/escape.h"
 #include "gpu/gpu.h"
 #include "ir/grid.h"
@@ -118,6 +119,7 @@ static int most_threads(const struct kernel *kernel)
 static void place(struct device_function *function, const struct kernel *kernel, int language)
 {
     simplify_for_gpu(function->body);
+    expand_bit_fields(function->body);
     struct gpu_placer gpu = {.common = start_placing(function, kernel)};
     if (kernel && (kernel->gpu.flags & FERRY_KERNEL_EXACT_THREADS))
         function->most_threads = most_threads(kernel);

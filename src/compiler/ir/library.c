@@ -20,7 +20,8 @@ static const char prelude_pure[] =
     " clzl clzll ctz ctzl ctzll ffs ffsl ffsll bswap32 bswap64 ";
 static const char prelude_memory[] =
     " memcpy memmove memset memcmp strlen strcmp strncmp strcpy sincos sincosf prefetch ";
-static const char output[] = " printf fprintf puts putchar fflush __assert_fail abort trap ";
+static const char output[] =
+    " printf fprintf puts putchar fputs fputc fflush __assert_fail abort trap exit _exit _Exit ";
 
 static const struct {
     const char *name;
@@ -36,6 +37,7 @@ static const struct {
     {"omp_get_thread_limit", LIBRARY_WHO, "FERRY_BLOCK_THREADS", "ferry.thread_limit"},
     {"omp_get_teams_thread_limit", LIBRARY_WHO, "FERRY_BLOCK_THREADS", "ferry.thread_limit"},
     {"omp_get_max_threads", LIBRARY_WHO, "FERRY_BLOCK_THREADS", "ferry_team_size(ferry, 0)"},
+    {"omp_get_max_teams", LIBRARY_WHO, "ferry.gangs", "ferry.gangs"},
     {"omp_get_num_procs", LIBRARY_QUERY, "FERRY_BLOCK_THREADS", NULL},
 };
 

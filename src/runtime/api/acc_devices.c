@@ -93,7 +93,7 @@ int ferry_acc_get_num_devices(acc_device_t type)
 
 acc_device_t ferry_acc_get_device_type(void)
 {
-    return (acc_device_t)ferry_acc_current()->acc_type;
+    return (acc_device_t)ferry_acc_type_of(ferry_acc_current());
 }
 
 int ferry_acc_get_device_num(acc_device_t type)

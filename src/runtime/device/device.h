@@ -39,6 +39,7 @@ typedef struct ferry_device {
     pthread_mutex_t lock; /* guards `present` and `replicas` */
     ferry_present present;
     struct ferry_replicas *replicas; /* of its mapped blocks */
+    ferry_block *heap;               /* of its kernels' malloc, or null; `lock` guards it too */
     atomic_bool addresses_escaped;   /* the user has seen one of its addresses, and may have stored it anywhere */
 
     atomic_size_t totals[FERRY_EVENT_KINDS]; /* the report's */

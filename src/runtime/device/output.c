@@ -4,6 +4,7 @@
 #include "device/device.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { CAPACITY_WORDS = 1 << 17, KIND_BITS = 8 };
 
@@ -49,6 +50,10 @@ static ferry_status print_records(const uint64_t *words, size_t count)
         uint64_t kind = words[at] & ((1U << KIND_BITS) - 1);
         if (length == 0 || length > count - at)
             break;
+        if (kind == FERRY_OUTPUT_EXIT) { /* exit handlers would wait for this queue */
+            fflush(NULL);
+            _exit((int)words[at + length - 1]);
+        }
         if (kind == FERRY_OUTPUT_ABORT)
             fflush(stdout);
         ferry_output_format(kind == FERRY_OUTPUT_STDOUT ? stdout : stderr, words + at + 1, length - 1);

@@ -1,6 +1,7 @@
 #include "launch/globals.h"
 
 #include "base/entry.h"
+#include "base/least.h"
 #include "check/checker.h"
 #include "code/module.h"
 #include "data/allocate.h"
@@ -111,8 +112,24 @@ static bool points_to_mapped_data(const ferry_device *device, const ferry_global
     return ferry_present_find_pointer(&device->present, value) != NULL;
 }
 
-static ferry_status add_global(const ferry_device *device, const ferry_global *global, ferry_items *items)
+/* Kernels may store its addresses anywhere. */
+static ferry_status create_heap(ferry_device *device)
 {
+    enum { SHARE_OF_MEMORY = 16, MOST_BYTES = 1 << 30 };
+    ferry_stream *stream = ferry_stream_of(device, FERRY_QUEUE_SYNC);
+    ferry_gpu_heap empty = {.used = sizeof empty,
+                            .size = least(device->info.memory_bytes / SHARE_OF_MEMORY, MOST_BYTES)};
+    if (ferry_pool_allocate(&device->memory, empty.size, NULL, &device->heap) != FERRY_OK)
+        return ferry_fail(FERRY_NO_MEMORY, "there is no room for the heap of kernels: %s", ferry_failure());
+    device->addresses_escaped = true;
+    FERRY_TRY(ferry_upload(stream, device->heap->address, &empty, sizeof empty));
+    return ferry_stream_wait(stream);
+}
+
+static ferry_status add_global(ferry_device *device, const ferry_global *global, ferry_items *items)
+{
+    if (global->flags & FERRY_GLOBAL_HEAP)
+        return device->heap || device->backend->runs_cpu_code ? FERRY_OK : create_heap(device);
     if (ferry_uses_host_memory(device) && !ferry_globals_find(device, global))
         return FERRY_OK;
     unsigned back = global->flags & FERRY_GLOBAL_CONSTANT ? 0 : FERRY_MAP_FROM;
@@ -153,6 +170,8 @@ static bool refresh_addresses(ferry_plan *plan)
         const ferry_used_global *used = &plan->globals[i];
         const ferry_mapping *mapping = ferry_globals_find(plan->device, &used->global);
         uintptr_t address = (uintptr_t)used->global.address + (mapping ? mapping->bias : 0);
+        if ((used->global.flags & FERRY_GLOBAL_HEAP) && plan->device->heap)
+            address = plan->device->heap->address;
         changed |= plan->table_addresses[used->slot] != address;
         plan->table_addresses[used->slot] = address;
     }

@@ -17,14 +17,16 @@ static const struct type_name {
     const char *name;
     acc_device_t type;
 } type_names[] = {
-    {"host", acc_device_host},    {"multicore", acc_device_host}, {"default", acc_device_default},
-    {"*", acc_device_default},    {"nvidia", acc_device_nvidia},  {"cuda", acc_device_nvidia},
-    {"tesla", acc_device_nvidia}, {"radeon", acc_device_radeon},  {"not_host", acc_device_not_host},
-    {"gpu", acc_device_not_host}, {"sim", acc_device_not_host},   {"opencl", acc_device_not_host},
+    {"host", acc_device_host},       {"multicore", acc_device_host}, {"default", acc_device_default},
+    {"*", acc_device_default},       {"nvidia", acc_device_nvidia},  {"cuda", acc_device_nvidia},
+    {"tesla", acc_device_nvidia},    {"radeon", acc_device_radeon},  {"not_host", acc_device_not_host},
+    {"gpu", acc_device_not_host},    {"sim", acc_device_not_host},   {"cpu", acc_device_not_host},
+    {"opencl", acc_device_not_host},
 };
 
 static ferry_device *initial_device; /* what the settings ask for */
 static _Atomic(ferry_device *) first_thread_device;
+static atomic_bool is_nvidia_asked_for;
 static _Thread_local ferry_device *chosen_device, *last_accelerator;
 static _Thread_local int default_queue;
 
@@ -163,6 +165,12 @@ void ferry_acc_choose(ferry_device *device)
         first_thread_device = device;
 }
 
+static void note_type(int type)
+{
+    if (type == acc_device_nvidia)
+        is_nvidia_asked_for = true;
+}
+
 static int concrete_type(int type)
 {
     if (type == acc_device_default)
@@ -170,13 +178,20 @@ static int concrete_type(int type)
     return type == acc_device_current ? ferry_acc_current()->acc_type : type;
 }
 
+int ferry_acc_type_of(const ferry_device *device)
+{
+    return is_nvidia_asked_for && is_of_type(device, acc_device_nvidia) ? acc_device_nvidia : device->acc_type;
+}
+
 int ferry_acc_count(int type)
 {
+    note_type(type);
     return count_of_type(concrete_type(type));
 }
 
 ferry_status ferry_acc_device(int type, int number, ferry_device **out)
 {
+    note_type(type);
     type = concrete_type(type);
     if (number != FERRY_ACC_LAST_USED)
         return find_of_type(type, number, out);
