@@ -72,6 +72,11 @@ void ferry_cluster_defer(void);
 
 void xmp_free(xmp_desc_t);
 
+/* Ferry's own, and collective: the host's copy of an aligned array, to or from the file with this name, which holds
+ * only the elements in global order. A failure ends the job. */
+void ferry_write_array(xmp_desc_t, const char *);
+void ferry_read_array(xmp_desc_t, const char *);
+
 /* Collective operations on whole arrays. The result comes first, except in the two that sort. */
 void xmp_transpose(xmp_desc_t, xmp_desc_t, int);
 void xmp_matmul(xmp_desc_t, xmp_desc_t, xmp_desc_t);

@@ -185,11 +185,39 @@ enum {
     FERRY_REFLECT_REDUCE = 1 << 2 /* reduce_shadow */
 };
 
-/* `widths` has an entry for each axis, or is null for the declared shadow. */
-void ferry_reflect(const ferry_site *site, ferry_array *array, const ferry_width *widths, unsigned flags,
-                   const int *async);
-void ferry_reflect_init(const ferry_site *site, ferry_array *array, const ferry_width *widths, unsigned flags);
-void ferry_reflect_do(const ferry_site *site, ferry_array *array, unsigned flags, const int *async);
+/* One array of a directive. `widths` has an entry for each axis, or is null for the declared shadow. */
+typedef struct ferry_shadows {
+    const ferry_site *site;
+    ferry_array *array;
+    const ferry_width *widths;
+    unsigned flags;
+} ferry_shadows;
+
+/* Exchanges them in turn, or where that gives the same result, in one message to each neighbour. All have the same
+ * FERRY_REFLECT_DEVICE and FERRY_REFLECT_REDUCE. */
+void ferry_reflect(const ferry_shadows *list, int count, const int *async);
+void ferry_reflect_init(const ferry_shadows *shadows);
+void ferry_reflect_do(const ferry_shadows *shadows, const int *async);
+
+/* Along `axis` of a stencil's array number `array`, the subscripts lie from `least` to `most` past the index of the
+ * split loop number `loop`. */
+typedef struct ferry_reach {
+    int array, axis, loop;
+    long least, most;
+} ferry_reach;
+
+typedef struct ferry_stencil {
+    ferry_array *const *arrays; /* all that a nest uses, and then null */
+    const ferry_reach *reaches; /* of each shadow that is being filled, and then one whose `array` is -1 */
+} ferry_stencil;
+
+/* Starts a reflect before a nest of `rank` split loops, and says which of the iterations in `own` read none of its
+ * shadows. Where an overlap would not pay or not be safe, it completes the reflect, gives all of them, and returns
+ * null.
+ */
+void *ferry_reflect_start(const ferry_shadows *list, int count, const ferry_stencil *stencil, int rank,
+                          const ferry_extent *own, ferry_extent *inner);
+void ferry_reflect_finish(void *started);
 
 enum {
     FERRY_COMBINE_SUM,

@@ -1,13 +1,26 @@
 """How whole jobs behave. usage: behaviour.py BUILD TOPIC"""
 
+import array
+import json
 import os
 import re
 import sys
 import tempfile
+import time
 from pathlib import Path
 
-from launch import TIME_LIMIT, Job, compile_for, launcher, own_folder, run_job, run_to_success
-from testing import Failure, Unavailable, execute, finish
+from launch import (
+    TIME_LIMIT,
+    TIMED_OUT,
+    Job,
+    compile_for,
+    environment_of,
+    launcher,
+    own_folder,
+    run_job,
+    run_to_success,
+)
+from testing import SKIPPED, Failure, Outcome, Unavailable, execute, finish
 
 BUILD = Path(sys.argv[1]).resolve()
 SOURCES = Path(__file__).resolve().with_name("behaviour")
@@ -134,6 +147,74 @@ def vendors() -> None:
         outcome.require("windows: the site's" in outcome.stdout, "the site's configuration is overridden")
 
 
+def heat(mpi: str) -> Path:
+    return compile_for(BUILD, mpi, sorted(HIMENO.with_name("heat").glob("*.c")), BUILD / f"programs/cluster/heat-{mpi}")
+
+
+def require_heat(file: Path, rows: int, columns: int, steps: int) -> None:
+    now = [100.0] * columns + [0.0] * (rows - 1) * columns
+    inside = [i * columns + j for i in range(1, rows - 1) for j in range(1, columns - 1)]
+    for _ in range(steps):
+        old = list(now)
+        for at in inside:
+            now[at] = (old[at - columns] + old[at + columns] + old[at - 1] + old[at + 1]) / 4
+    if file.read_bytes() != array.array("d", now).tobytes():
+        raise Failure(f"{file.name} is not the plate after {steps} steps")
+
+
+def checkpoints() -> None:
+    """The example goes on at another count of ranks."""
+    for mpi in each_mpi():
+        program = heat(mpi)
+        with tempfile.TemporaryDirectory() as scratch:
+            first, second, missing = (Path(scratch, name) for name in ("first", "second", "missing"))
+            run_to_success(BUILD, program, Job(4, "sim", mpi, {"FERRY_MESSAGE_BYTES": "64"}, ("9", "7", "5", first)))
+            run_to_success(BUILD, program, Job(3, "host", mpi, arguments=("9", "7", "6", second, first)))
+            require_heat(second, 9, 7, 11)
+            for files, text in (
+                ((second, missing), f"cannot open '{missing}'"),
+                ((second, first), f"'{first}' has 504 bytes, but 'now' needs 576"),
+            ):
+                outcome, _ = run_job(BUILD, program, Job(2, "host", mpi, arguments=("9", "8", "1", *files)))
+                outcome.require(outcome.status > 0 and outcome.stderr.count(text) == 1, f"{mpi}: not once: {text}")
+
+
+def on_two_hosts(scratch: str, *command: object) -> Outcome:
+    environment = environment_of(BUILD, Job(2, "sim", "openmpi"), Path(scratch))
+    script = SOURCES.with_name("two_hosts")
+    outcome = execute(["timeout", TIME_LIMIT, script, launcher(BUILD, "openmpi"), *command], environment)
+    if outcome.status == SKIPPED:
+        raise Unavailable(outcome.stderr.strip())
+    outcome.require(outcome.status != TIMED_OUT, "the job hangs")
+    return outcome
+
+
+def processes_of(program: Path) -> list[str]:
+    return execute(["pidof", program]).stdout.split()
+
+
+def network() -> None:
+    """Halos cross a cable by TCP, during the loop after them. A killed rank takes the other host's with it."""
+    rows, columns, steps = 8, 3000, 12
+    with own_folder() as scratch:
+        file = Path(scratch, "plate")
+        outcome = on_two_hosts(scratch, heat("openmpi"), str(rows), str(columns), str(steps), file)
+        outcome.require(outcome.status == 0, "the solver fails")
+        require_heat(file, rows, columns, steps)
+        sent = int(re.findall(r"bytes on the cable: (\d+)", outcome.stdout)[0])
+        outcome.require(sent > steps * columns * 8, "the halos went another way")
+        report = json.dumps(json.loads(Path(scratch, "1.json").read_text()))
+        outcome.require("persistent" in report and "end of reflect" in report, f"no overlap: {report}")
+
+        program = compile_for(BUILD, "openmpi", [SOURCES / "death.c"], Path(scratch, "death"))
+        outcome = on_two_hosts(scratch, program, "killed", Path(scratch, "notes"))
+        outcome.require(outcome.status > 0 and "signal 9" in outcome.stderr + outcome.stdout, "the job survived")
+        deadline = time.monotonic() + 10
+        while processes_of(program) and time.monotonic() < deadline:
+            time.sleep(0.1)
+        outcome.require(not processes_of(program), "a rank outlived its job")
+
+
 if __name__ == "__main__":
-    tests = (mistakes, death, memory, sharing, linking, launching, peers, vendors)
+    tests = (mistakes, death, memory, sharing, linking, launching, peers, vendors, checkpoints, network)
     finish({test.__name__: test for test in tests}[sys.argv[2]])

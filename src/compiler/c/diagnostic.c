@@ -22,6 +22,29 @@ static struct printed_message *printed;
 static int errors;
 static token_list *trial_errors; /* null outside a trial */
 
+/* 0 if the text does not start with a view. */
+static size_t view_prefix_length(const char *text)
+{
+    size_t length = strlen(VIEW_PREFIX);
+    if (strncmp(text, VIEW_PREFIX, length) != 0)
+        return 0;
+    length += strspn(text + length, "0123456789");
+    return text[length] == '_' ? length + 1 : 0;
+}
+
+bool is_view_name(const char *name)
+{
+    return view_prefix_length(name) > 0;
+}
+
+const char *with_users_names(const char *text)
+{
+    char *result = arena_allocate(strlen(text) + 1);
+    for (char *out = result; *(text += view_prefix_length(text));)
+        *out++ = *text++;
+    return result;
+}
+
 static bool is_repeat(const struct token *token, const char *message)
 {
     const char *key = arena_format("%p %s:%d %s", (const void *)token, token->file->name, token->line, message);
@@ -55,7 +78,9 @@ static bool follows_on_line(const struct token *token)
 
 static bool is_spelled(const struct token *token, const char *text, long length)
 {
-    return token->length == length && memcmp(token->text, text, (size_t)length) == 0;
+    long skipped = (long)view_prefix_length(token->text), other = (long)view_prefix_length(text);
+    return token->length - skipped == length - other &&
+           memcmp(token->text + skipped, text + other, (size_t)(length - other)) == 0;
 }
 
 /* If `token` is the n-th of its spelling on the preprocessed line, the n-th on the user's; null if there is none. */
@@ -136,6 +161,7 @@ static bool format_message(char message[MESSAGE_BYTES], const struct token *toke
                            va_list arguments)
 {
     vsnprintf(message, MESSAGE_BYTES, format, arguments);
+    snprintf(message, MESSAGE_BYTES, "%s", with_users_names(message));
     return !trial_errors && !is_repeat(token, message);
 }
 

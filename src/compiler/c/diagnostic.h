@@ -12,6 +12,13 @@ void warning_at(const struct token *token, const char *format, ...) __attribute_
 void note_at(const struct token *token, const char *format, ...) __attribute__((format(printf, 2, 3)));
 int error_count(void);
 
+/* A view is a pointer that a dialect declares in place of a user's array. Its name is this, a number, an underscore and
+ * the array's name. */
+#define VIEW_PREFIX "ferry_view"
+bool is_view_name(const char *name);
+/* The text with each view named as its array. Messages are printed so. */
+const char *with_users_names(const char *text);
+
 /* Runs a trial, whose errors are neither printed nor counted afterwards. Returns the tokens at which they stood. */
 typedef LIST(const struct token *) token_list;
 token_list errors_of_trial(void (*trial)(void *context), void *context);

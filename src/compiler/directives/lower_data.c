@@ -226,11 +226,7 @@ static bool has_known_size(struct expr *expr, const char *name)
 /* For messages: the user's name of an array, if `text` is an operand that stands for one; else `text`. */
 static const char *users_name(const char *text)
 {
-    if (strncmp(text, VIEW_PREFIX, strlen(VIEW_PREFIX)) != 0)
-        return text;
-    const char *name = text + strlen(VIEW_PREFIX);
-    name += strspn(name, "0123456789");
-    return *name == '_' ? arena_string(name + 1, strcspn(name + 1, "[ ")) : text;
+    return is_view_name(text) ? with_users_names(arena_string(text, strcspn(text, "[ "))) : text;
 }
 
 void lower_data_item(const struct reader *reader, struct expr *expr, unsigned flags, const struct clause *clause,

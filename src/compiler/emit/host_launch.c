@@ -1,4 +1,5 @@
 /* host_launch.c: the host code that launches one kernel. */
+#include "c/diagnostic.h"
 #include "emit/host.h"
 #include "emit/host_spread.h"
 #include "emit/variants.h"
@@ -52,8 +53,8 @@ static long print_arguments(struct printer *printer, const struct kernel *kernel
         if (capture->kind == CAPTURE_VALUE)
             continue;
         put_line(printer, "if ($s.state) ferry_addresses[$d] = (ferry_address){$s, $s, $d, $s};", printer->construct,
-                 count++, text_quoted(capture->symbol->name), spell_rule(printer, kernel, capture), (long)(*slots)[i],
-                 spell_anchor(printer, kernel->region, capture));
+                 count++, text_quoted(with_users_names(capture->symbol->name)), spell_rule(printer, kernel, capture),
+                 (long)(*slots)[i], spell_anchor(printer, kernel->region, capture));
     }
     printer->region = fetching;
     return count;

@@ -113,7 +113,8 @@ void each_function(struct module *module, int language, function_pass *run)
     LIST_EACH(entry, module->kernels) {
         struct kernel *kernel = *entry;
         const struct kernel_form *form = for_cpu ? &kernel->cpu : &kernel->gpu;
-        run(function_of(&kernel->entries, language, form->body), kernel, language);
+        if (form->body)
+            run(function_of(&kernel->entries, language, form->body), kernel, language);
         if (form->finish)
             run(function_of(&kernel->finishes, language, form->finish), kernel, language);
     }

@@ -13,6 +13,7 @@ typedef struct ferry_link ferry_link;
 typedef struct ferry_path {
     const char *name;
     bool is_between_devices; /* what it brings to a device does not pass through the host */
+    bool sends_messages;
     /* Where this round's faces are to be packed. It may wait for room. A null address means that none need be. */
     ferry_location (*outbox)(ferry_exchange *exchange, ferry_link *link);
     /* Null, or enqueues what must follow the packing. */
@@ -33,27 +34,41 @@ struct ferry_link {
     bool is_awaited;
 };
 
-struct ferry_exchange {
-    ferry_operation operation;
+/* One of the arrays whose faces travel together. */
+typedef struct ferry_exchange_part {
+    struct ferry_storage *storage;
     ferry_width widths[FERRY_MAX_AXES];
     unsigned flags;
-    struct ferry_device *device;
+    ferry_extent hull; /* of all its faces */
+
+    /* Of the round that is under way. */
+    const ferry_site *site;
     ferry_data data;
-    int type;
+    ferry_location location;
+} ferry_exchange_part;
+
+struct ferry_exchange {
+    ferry_operation operation;
+    FERRY_LIST(ferry_exchange_part) parts;
+    bool adds; /* it is a reduce_shadow */
+    struct ferry_device *device;
     ferry_halo halo;
-    ferry_extent hull; /* of all the faces */
     FERRY_LIST(ferry_link) links;
     struct ferry_mailbox *mailbox; /* of the direct path */
-    ferry_exchange *next;
 
     /* Of the round that is under way. */
     unsigned long round; /* from 1 */
     const ferry_site *site;
-    ferry_location array;
 };
 
-/* Takes a list, or null. */
-void ferry_exchanges_destroy(ferry_exchange *first);
+/* ---- exchange.c ---- */
+
+/* Plans it at its first use. The arrays have different storage. */
+ferry_exchange *ferry_exchange_find(const ferry_shadows *list, int count);
+/* One round, for the list that it was found by. */
+void ferry_exchange_run(ferry_exchange *self, const ferry_shadows *list, const int *async);
+/* Those that the storage takes part in. */
+void ferry_exchanges_destroy(struct ferry_storage *storage);
 
 /* ---- path_direct.c ---- */
 

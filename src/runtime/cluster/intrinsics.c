@@ -15,12 +15,9 @@ struct whole {
 
 static ferry_array *array_of(const ferry_site *site, xmp_desc_t descriptor, int rank)
 {
-    ferry_array *array = descriptor;
-    if (!array || array->is.kind != FERRY_IS_ARRAY)
-        ferry_job_fail(site, "an argument is not the descriptor of an array");
+    ferry_array *array = ferry_array_of(site, descriptor);
     if (rank && array->is.rank != rank)
         ferry_job_fail(site, "'%s' must have %d dimensions", array->is.name, rank);
-    ferry_storage_of(site, array);
     return array;
 }
 

@@ -70,6 +70,7 @@ static void message_close(ferry_exchange *exchange, ferry_link *link)
 }
 
 static const ferry_path persistent_path = {.name = "persistent",
+                                           .sends_messages = true,
                                            .is_between_devices = true,
                                            .outbox = message_outbox,
                                            .send = message_send,
@@ -77,6 +78,7 @@ static const ferry_path persistent_path = {.name = "persistent",
                                            .close = message_close};
 
 static const ferry_path staged_path = {.name = "staged",
+                                       .sends_messages = true,
                                        .outbox = message_outbox,
                                        .packed = stage_out,
                                        .send = message_send,
@@ -118,8 +120,8 @@ static char *prepare_way(ferry_exchange *exchange, struct way *way, const ferry_
 {
     way->bytes = faces->bytes;
     const ferry_box *box = faces->boxes.items;
-    if (!exchange->device && !(exchange->flags & FERRY_REFLECT_REDUCE) && faces->boxes.count == 1 && !box->rank)
-        return (char *)exchange->data.host + box->offset[array_side];
+    if (!exchange->device && !exchange->adds && faces->boxes.count == 1 && !box->rank)
+        return (char *)exchange->parts.items[faces->arrays.items[0]].data.host + box->offset[array_side];
     way->buffer = ferry_bridge_allocate(exchange->site, exchange->device, FERRY_MEMORY_DEVICE, (size_t)way->bytes);
     if (is_staged)
         way->pinned = ferry_bridge_allocate(exchange->site, exchange->device, FERRY_MEMORY_PINNED, (size_t)way->bytes);

@@ -50,7 +50,7 @@ static void release(ferry_storage *storage)
     if (!storage || --storage->holders)
         return;
     ferry_operations_finish_with(storage);
-    ferry_exchanges_destroy(storage->exchanges);
+    ferry_exchanges_destroy(storage);
     ferry_window_destroy(storage->window);
     if (ferry_checking)
         ferry_audit_remove(storage);
@@ -222,6 +222,15 @@ ferry_storage *ferry_storage_of(const ferry_site *site, const ferry_array *array
     if (!array->storage)
         ferry_job_fail(site, "'%s' is used before xmp_malloc", array->is.name);
     return array->storage;
+}
+
+ferry_array *ferry_array_of(const ferry_site *site, void *descriptor)
+{
+    ferry_array *array = descriptor;
+    if (!array || array->is.kind != FERRY_IS_ARRAY)
+        ferry_job_fail(site, "an argument is not the descriptor of an array");
+    ferry_storage_of(site, array);
+    return array;
 }
 
 void xmp_free(xmp_desc_t descriptor)

@@ -16,12 +16,14 @@ typedef struct ferry_storage {
     bool awaits_free;  /* it is from xmp_malloc, which counts as a holder */
     ferry_array whole; /* the array that it was made for; it lasts as long as the storage, and is no holder */
     struct ferry_window *window;
-    struct ferry_exchange *exchanges;
-    struct ferry_exchange *prepared[2]; /* by reflect_init, for the host and the device */
-    UT_hash_handle hh;                  /* by address, if it has an allocation */
+    FERRY_LIST(struct ferry_exchange *) exchanges; /* that it takes part in */
+    struct ferry_exchange *prepared[2];            /* by reflect_init, for the host and the device */
+    UT_hash_handle hh;                             /* by address, if it has an allocation */
 } ferry_storage;
 
 /* Fails if the array has none yet. */
 ferry_storage *ferry_storage_of(const ferry_site *site, const ferry_array *array);
+/* A routine's argument. Fails unless it describes an array that has storage. */
+ferry_array *ferry_array_of(const ferry_site *site, void *descriptor);
 
 #endif

@@ -169,6 +169,38 @@ static void same_type(void)
     EXPECT(last_of(a));
 }
 
+// A file from one mapping is read into another: cyclic chunks into replicas with a full shadow, and back.
+static void through_a_file(void)
+{
+    enum { ROWS = 5, COLUMNS = 3 };
+#pragma xmp template dealt[ROWS][COLUMNS]
+#pragma xmp distribute dealt[cyclic(2)][cyclic] onto p
+#pragma xmp template cut[ROWS][COLUMNS]
+#pragma xmp distribute cut[block][block] onto p
+    short a[ROWS][COLUMNS], b[ROWS][COLUMNS];
+#pragma xmp align a[i][j] with dealt[i][j]
+#pragma xmp align b[*][j] with cut[*][j]
+#pragma xmp shadow b[1][*]
+    char path[4096];
+    snprintf(path, sizeof path, "%s.array", getenv("FERRY_REPORT"));
+#pragma xmp loop on dealt[i][j]
+    for (int i = 0; i < ROWS; i++)
+        for (int j = 0; j < COLUMNS; j++)
+            a[i][j] = (short)(10 * i + j);
+    ferry_write_array(xmp_desc_of(a), path);
+    ferry_read_array(xmp_desc_of(b), path);
+#pragma xmp loop(j) on cut[*][j]
+    for (int i = 0; i < ROWS; i++)
+        for (int j = 0; j < COLUMNS; j++)
+            b[i][j] += 100;
+    ferry_write_array(xmp_desc_of(b), path);
+    ferry_read_array(xmp_desc_of(a), path);
+#pragma xmp loop on dealt[i][j]
+    for (int i = 0; i < ROWS; i++)
+        for (int j = 0; j < COLUMNS; j++)
+            EXPECT(a[i][j] == 100 + 10 * i + j);
+}
+
 int main(int argc, char **argv)
 {
     (void)argv;
@@ -184,4 +216,5 @@ int main(int argc, char **argv)
     as_parameters(n, m, fresh(n, m), fresh(n, m));
     aliased(n, m);
     same_type();
+    through_a_file();
 }

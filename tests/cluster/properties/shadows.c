@@ -38,11 +38,12 @@ static void exchange(const struct trial *trial, unsigned flags)
     const int *async = draw(0, 1) ? &id : NULL;
     static const ferry_site site = {.file = __FILE__, .line = __LINE__};
     hand_to_device(model->layout.storage, model->layout.elements);
+    const ferry_shadows shadows = {&site, model->array, widths, flags};
     if (draw(0, 1) || flags & FERRY_REFLECT_REDUCE) {
-        ferry_reflect(&site, model->array, widths, flags, async);
+        ferry_reflect(&shadows, 1, async);
     } else {
-        ferry_reflect_init(&site, model->array, widths, flags);
-        ferry_reflect_do(&site, model->array, flags, async);
+        ferry_reflect_init(&shadows);
+        ferry_reflect_do(&shadows, async);
     }
     ferry_wait_async(HERE, id, NULL);
     take_from_device(model->layout.storage, model->layout.elements);

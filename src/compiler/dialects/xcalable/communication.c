@@ -49,39 +49,97 @@ static const char *spell_widths(struct expander *x, const struct xmp_directive *
     return list.length ? arena_format("(const ferry_width[]){%s}", list.data) : "0";
 }
 
-static const char *spell_exchange(struct expander *x, const struct xmp_directive *directive,
-                                  const struct mapped_array *array)
+static const char *spell_flags(const struct xmp_directive *directive)
 {
-    const char *name = directive->spec->name;
-    const char *subject = arena_format("%s, %s", site_at(x, directive->first), array->descriptor);
-    const char *flags =
-        arena_format("0%s%s%s", directive->clauses & XMP_ORTHOGONAL ? " | FERRY_REFLECT_ORTHOGONAL" : "",
-                     directive->clauses & XMP_ACC ? " | FERRY_REFLECT_DEVICE" : "",
-                     !strcmp(name, "reduce_shadow") ? " | FERRY_REFLECT_REDUCE" : "");
-    if (!strcmp(name, "reflect_init"))
-        return arena_format("ferry_reflect_init(%s, %s, %s);", subject, spell_widths(x, directive), flags);
-    if (!strcmp(name, "reflect_do"))
-        return arena_format("ferry_reflect_do(%s, %s, %s);", subject, flags, spell_async(x, directive));
-    return arena_format("ferry_reflect(%s, %s, %s, %s);", subject, spell_widths(x, directive), flags,
-                        spell_async(x, directive));
+    return arena_format("0%s%s%s", directive->clauses & XMP_ORTHOGONAL ? " | FERRY_REFLECT_ORTHOGONAL" : "",
+                        directive->clauses & XMP_ACC ? " | FERRY_REFLECT_DEVICE" : "",
+                        !strcmp(directive->spec->name, "reduce_shadow") ? " | FERRY_REFLECT_REDUCE" : "");
+}
+
+/* The members of a ferry_shadows. Null after an error. */
+static const char *spell_shadows(struct expander *x, const struct xmp_directive *directive, struct expr *item)
+{
+    struct mapped_array *array = array_named(x, item);
+    if (!array) {
+        error_at(item->first, "'%s' is not an aligned array", tokens_string(item->first, item->last));
+        return NULL;
+    }
+    if (directive->widths.count && directive->widths.count != array->axes.count) {
+        error_at(item->first, "'width' needs one entry for each of the %d axes of '%s'", array->axes.count,
+                 array->name);
+        return NULL;
+    }
+    prepare_device_copy(x, array, directive->clauses & XMP_ACC);
+    return arena_format("%s, %s, %s, %s", site_at(x, directive->first), array->descriptor, spell_widths(x, directive),
+                        spell_flags(directive));
+}
+
+/* reflect_init and reflect_do */
+const char *spell_reflect_stage(struct expander *x, const struct xmp_directive *directive)
+{
+    struct text text = {0};
+    bool is_init = !strcmp(directive->spec->name, "reflect_init");
+    LIST_EACH(item, directive->items) {
+        const char *shadows = spell_shadows(x, directive, *item);
+        if (shadows && is_init)
+            text_add(&text, generated(directive->first, "ferry_reflect_init(&(const ferry_shadows){%s});", shadows));
+        else if (shadows)
+            text_add(&text, generated(directive->first, "ferry_reflect_do(&(const ferry_shadows){%s}, %s);", shadows,
+                                      spell_async(x, directive)));
+    }
+    return text_string(&text);
+}
+
+/* Whether it is a `reflect` that ends where it stands, and whose widths no exchange or loop can change. */
+static bool is_plain_reflect(const struct xmp_directive *directive)
+{
+    bool is_plain = directive && !strcmp(directive->spec->name, "reflect") && !directive->async;
+    for (int i = 0; is_plain && i < directive->widths.count; i++)
+        is_plain = is_invariant(directive->widths.items[i].below, (usage){0}) &&
+                   is_invariant(directive->widths.items[i].above, (usage){0});
+    return is_plain;
+}
+
+/* The directive, and the reflects after it that can travel with it. */
+static xmp_list neighbouring_reflects(struct expander *x, const struct xmp_directive *directive)
+{
+    xmp_list reflects = {0};
+    LIST_PUSH(reflects, directive);
+    while (is_plain_reflect(directive) && directive->next && directive->next->first == directive->last + 1) {
+        struct xmp_directive *next = place_at(x, directive->next->first)->xmp;
+        if (!is_plain_reflect(next) || ((next->clauses ^ directive->clauses) & XMP_ACC))
+            break;
+        next->is_moved = true;
+        LIST_PUSH(reflects, directive = next);
+    }
+    return reflects;
 }
 
 const char *spell_reflect(struct expander *x, const struct xmp_directive *directive)
 {
-    struct text text = {0};
-    LIST_EACH(item, directive->items) {
-        struct mapped_array *array = array_named(x, *item);
-        if (!array) {
-            error_at((*item)->first, "'%s' is not an aligned array", tokens_string((*item)->first, (*item)->last));
-        } else if (directive->widths.count && directive->widths.count != array->axes.count) {
-            error_at((*item)->first, "'width' needs one entry for each of the %d axes of '%s'", array->axes.count,
-                     array->name);
-        } else {
-            prepare_device_copy(x, array, directive->clauses & XMP_ACC);
-            text_add(&text, generated(directive->first, "%s", spell_exchange(x, directive, array)));
+    xmp_list reflects = neighbouring_reflects(x, directive);
+    struct text list = {0};
+    int count = 0;
+    bool is_wrong = false;
+    LIST_EACH(reflect, reflects)
+        LIST_EACH(item, (*reflect)->items) {
+            const char *shadows = spell_shadows(x, *reflect, *item);
+            add_entry(&list, "{%s}", shadows ? shadows : "");
+            is_wrong |= !shadows;
+            count++;
         }
-    }
-    return text_string(&text);
+    if (is_wrong)
+        return "";
+    const char *all = arena_format("(const ferry_shadows[]){%s}, %d", text_string(&list), count);
+    struct stmt *next = reflects.items[reflects.count - 1]->next;
+    struct xmp_directive *loop;
+    const char *stencil = is_plain_reflect(directive) && next ? describe_overlap(x, reflects, next, &loop) : NULL;
+    if (!stencil)
+        return generated(directive->first, "ferry_reflect(%s, %s);", all, spell_async(x, directive));
+    if (x->options->info)
+        note_at(directive->first, "where it sends messages, this 'reflect' overlaps the loop after it");
+    loop->overlap = arena_format("%s, %s", all, stencil);
+    return "";
 }
 
 /* ---- Reductions and broadcasts ---- */

@@ -147,9 +147,43 @@ void add_loop_reductions(struct expander *x, struct scope *scope, const struct x
 
 /* ---- Widths ---- */
 
+/* Runs the loop for each box that lies in only one of `inner` and `outer`. With `wait`, it first runs for what they
+ * have in common, and then that statement does. Returns the name of the box. */
+static const char *run_margins(struct expander *x, struct scope *scope, int count, const char *inner, const char *outer,
+                               const char *wait)
+{
+    const char *box = fresh_name(x, "box"), *pass = fresh_name(x, "pass");
+    scope_enclose(scope,
+                  generated(x->scope->stmt->first,
+                            "for (int %s = %d; %s < 4 * %d; %s++) { ferry_extent %s[%d]; if (%s == 0) { %s } "
+                            "if (!ferry_xmp_margin(%d, %s, %s, %s, %s)) continue;",
+                            pass, wait ? -1 : 0, pass, count, pass, box, count, pass, wait ? wait : "", count, inner,
+                            outer, pass, box),
+                  "}");
+    return box;
+}
+
+static const char *add_overlap(struct expander *x, struct scope *scope, const struct xmp_directive *directive,
+                               const char *owns, int count)
+{
+    const char *own = fresh_name(x, "own"), *inner = fresh_name(x, "inner"), *exchange = fresh_name(x, "exchange");
+    text_add(&scope->prologue,
+             generated(
+                 directive->first,
+                 "const ferry_extent %s[] = {%s}; ferry_extent %s[%d]; void *%s = ferry_reflect_start(%s, %d, %s, %s);",
+                 own, owns, inner, count, exchange, directive->overlap, count, own, inner));
+    return run_margins(x, scope, count, inner, own,
+                       arena_format("if (!%s) break; ferry_reflect_finish(%s);", exchange, exchange));
+}
+
 const char *add_loop_widths(struct expander *x, struct scope *scope, const struct xmp_directive *directive,
                             const char *(*ranges)[2], int count)
 {
+    struct text owns = {0}, wides = {0};
+    for (int i = 0; i < count; i++)
+        add_entry(&owns, "ferry_xmp_common((ferry_extent)%s, (ferry_extent)%s)", ranges[i][0], ranges[i][1]);
+    if (directive->overlap)
+        return add_overlap(x, scope, directive, owns.data, count);
     const struct token *at = directive->first;
     const struct reference *on = &directive->on;
     if (directive->widths.count != on->subscripts.count) {
@@ -157,13 +191,11 @@ const char *add_loop_widths(struct expander *x, struct scope *scope, const struc
         return "";
     }
     const char *own = fresh_name(x, "own"), *wide = fresh_name(x, "wide");
-    struct text owns = {0}, wides = {0};
     for (int dimension = 0, i = 0; dimension < on->subscripts.count; dimension++) {
         const struct width *width =
             &directive->widths.items[on->is_round ? on->subscripts.count - 1 - dimension : dimension];
         if (on->subscripts.items[dimension].kind != SUBSCRIPT_LOOP)
             continue;
-        add_entry(&owns, "ferry_xmp_common((ferry_extent)%s, (ferry_extent)%s)", ranges[i][0], ranges[i][1]);
         const char *widened = arena_format("ferry_xmp_widened(%s[%d], %s, %s)", own, i,
                                            spell_long(x, width->below, NULL), spell_long(x, width->above, NULL));
         add_entry(&wides, "%s",
@@ -175,16 +207,8 @@ const char *add_loop_widths(struct expander *x, struct scope *scope, const struc
              generated(at, "const ferry_extent %s[] = {%s}, %s[] = {%s};", own, owns.data, wide, wides.data));
     if (directive->clauses & XMP_EXPAND)
         return wide;
-    const char *box = fresh_name(x, "box"), *pass = fresh_name(x, "pass");
-    const char *wait = !directive->async ? ""
-                                         : arena_format("if (%s == 0) ferry_wait_async(%s, %s, 0);", pass,
-                                                        site_at(x, at), spell(x, directive->async));
-    scope_enclose(scope,
-                  generated(at,
-                            "for (int %s = %d; %s < 4 * %d; %s++) { ferry_extent %s[%d]; %s "
-                            "if (!ferry_xmp_margin(%d, %s, %s, %s, %s)) continue;",
-                            pass, directive->async ? -1 : 0, pass, count, pass, box, count, wait, count, own, wide,
-                            pass, box),
-                  "}");
-    return box;
+    return run_margins(x, scope, count, own, wide,
+                       directive->async
+                           ? arena_format("ferry_wait_async(%s, %s, 0);", site_at(x, at), spell(x, directive->async))
+                           : NULL);
 }

@@ -429,14 +429,15 @@ const char *spell_loop(struct expander *x, const struct xmp_directive *directive
             !add_split_loops(&nest, dimension, &loops))
             return "";
     add_shadow_audit(x, nest.anchor);
+    bool runs_in_boxes = directive->widths.count || directive->overlap;
     struct stmt *innermost = nest.outermost;
     LIST_EACH(loop, loops) {
         innermost = loop->stmt->first > innermost->first ? loop->stmt : innermost;
-        if (!directive->widths.count && !loop->is_all_owned)
+        if (!runs_in_boxes && !loop->is_all_owned)
             narrow_loop(&nest, loop);
     }
     add_loop_reductions(x, nest.anchor, directive, innermost);
-    if (directive->widths.count)
+    if (runs_in_boxes)
         widen_loops(&nest, loops.items, loops.count);
     add_executing_set(x, nest.anchor, directive, nest.is_annotated);
     x->scope->anchor = nest.anchor;

@@ -110,7 +110,9 @@ struct xmp_directive {
     const struct token *first, *last; /* the pragma's line */
     const struct function *function;  /* null at file scope */
     struct stmt *body;
-    bool is_moved; /* it was spelled before an earlier statement */
+    bool is_moved;       /* it was spelled before an earlier statement, or with one */
+    struct stmt *next;   /* the statement after it in its block, or null */
+    const char *overlap; /* of a `loop` that takes over a `reflect`: the first arguments of ferry_reflect_start */
     unsigned clauses;
     expr_list items, device_items;
     struct reference on, from;
@@ -119,6 +121,8 @@ struct xmp_directive {
     LIST(struct reduced_item) reductions;
     format_list formats; /* template_fix */
 };
+
+typedef LIST(const struct xmp_directive *) xmp_list;
 
 /* A variable in a clause of an OpenACC or OpenMP directive. */
 struct clause_item {

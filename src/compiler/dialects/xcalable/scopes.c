@@ -141,6 +141,9 @@ static const struct token *with_unread_pragmas(const struct expander *x, const s
 static bool mark_stmt(struct stmt *stmt, void *context)
 {
     struct expander *x = context;
+    for (int i = 0; stmt->kind == STMT_BLOCK && i + 1 < stmt->children.count; i++)
+        if (stmt->children.items[i]->kind == STMT_DIRECTIVE && place_at(x, stmt->children.items[i]->first)->xmp)
+            place_at(x, stmt->children.items[i]->first)->xmp->next = stmt->children.items[i + 1];
     bool is_loop = stmt->kind == STMT_FOR || stmt->kind == STMT_WHILE || stmt->kind == STMT_DO;
     if (is_loop || stmt->kind == STMT_DIRECTIVE || stmt->kind == STMT_EXPRESSION)
         add_mark(

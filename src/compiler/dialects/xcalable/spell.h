@@ -200,8 +200,8 @@ void add_loop_reductions(struct expander *x, struct scope *scope, const struct x
 /* Makes the owners of an iteration the executing set, unless threads or a device run the loop. */
 void add_executing_set(struct expander *x, struct scope *scope, const struct xmp_directive *directive,
                        bool is_parallel);
-/* Applies `expand`, `margin` or `peel_and_wait`. `ranges` has two ferry_extents for each of the `count` split loops:
- * the node's iterations, and the loop's. Returns the name of an array of the extents to run. */
+/* Applies `expand`, `margin`, `peel_and_wait` or an overlap. `ranges` has two ferry_extents for each of the `count`
+ * split loops: the node's iterations, and the loop's. Returns the name of an array of the extents to run. */
 const char *add_loop_widths(struct expander *x, struct scope *scope, const struct xmp_directive *directive,
                             const char *(*ranges)[2], int count);
 /* Whether this innermost loop names aligned arrays, and no iteration depends on another through memory. */
@@ -230,6 +230,12 @@ const char *row_pointer(struct expander *x, const char *start);
 /* `text` is the row's loop. */
 const char *spell_strips(struct expander *x, const struct row *row, const char *text);
 
+/* ---- overlap.c ---- */
+
+/* If `next` is a nest that may run while the reflects are under way: a pointer to its ferry_stencil, and its `loop`.
+ * Else null. */
+const char *describe_overlap(struct expander *x, xmp_list reflects, struct stmt *next, struct xmp_directive **loop);
+
 /* ---- communication.c ---- */
 
 const char *spell_reduced_item(struct expander *x, const struct reduced_item *item, bool on_device, const char *order,
@@ -238,6 +244,7 @@ const char *spell_reduced_item(struct expander *x, const struct reduced_item *it
  * A variable whose address the runtime has seen would stay in memory in every loop. */
 const char *spell_on_copy(struct expander *x, const struct xmp_directive *directive, struct expr *variable,
                           const char *call);
+const char *spell_reflect_stage(struct expander *x, const struct xmp_directive *directive);
 const char *spell_reflect(struct expander *x, const struct xmp_directive *directive);
 const char *spell_reduction(struct expander *x, const struct xmp_directive *directive);
 const char *spell_bcast(struct expander *x, const struct xmp_directive *directive);

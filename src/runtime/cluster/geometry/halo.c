@@ -201,11 +201,43 @@ ferry_halo ferry_halo_plan(const ferry_array *array, const ferry_width *widths, 
     return halo;
 }
 
+static void join_faces(ferry_faces *faces, const ferry_faces *added, int buffer_side, int array)
+{
+    enum { ALIGNMENT = 16 };
+    if (added->bytes)
+        faces->bytes = (faces->bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    FERRY_EACH(box, added->boxes) {
+        FERRY_PUSH(faces->boxes, *box);
+        FERRY_PUSH(faces->arrays, array);
+        faces->boxes.items[faces->boxes.count - 1].offset[buffer_side] += faces->bytes;
+    }
+    faces->bytes += added->bytes;
+}
+
+void ferry_halo_join(ferry_halo *halo, ferry_halo *added, int array)
+{
+    int at = 0;
+    FERRY_EACH(neighbour, *added) {
+        while (at < halo->count && halo->items[at].rank < neighbour->rank)
+            at++;
+        if (at == halo->count || halo->items[at].rank != neighbour->rank) {
+            FERRY_PUSH(*halo, *neighbour);
+            memmove(&halo->items[at + 1], &halo->items[at], (size_t)(halo->count - 1 - at) * sizeof *neighbour);
+            halo->items[at] = (ferry_neighbour){.rank = neighbour->rank};
+        }
+        join_faces(&halo->items[at].in, &neighbour->in, FERRY_FROM, array);
+        join_faces(&halo->items[at].out, &neighbour->out, FERRY_TO, array);
+    }
+    ferry_halo_destroy(added);
+}
+
 void ferry_halo_destroy(ferry_halo *halo)
 {
     FERRY_EACH(neighbour, *halo) {
         free(neighbour->in.boxes.items);
         free(neighbour->out.boxes.items);
+        free(neighbour->in.arrays.items);
+        free(neighbour->out.arrays.items);
     }
     free(halo->items);
 }

@@ -10,6 +10,7 @@
 /* One message: copies between the array's storage and a dense buffer. */
 typedef struct ferry_faces {
     FERRY_LIST(ferry_box) boxes;
+    FERRY_LIST(int) arrays; /* after ferry_halo_join: for each box, whose it is */
     long bytes;
 } ferry_faces;
 
@@ -25,6 +26,8 @@ typedef FERRY_LIST(ferry_neighbour) ferry_halo; /* by rank */
 void ferry_halo_widths(const ferry_site *site, const ferry_array *array, const ferry_width *given, ferry_width *out);
 /* With FERRY_REFLECT_REDUCE in `flags`, shadows go out and owned elements come in. */
 ferry_halo ferry_halo_plan(const ferry_array *array, const ferry_width *widths, unsigned flags);
+/* Appends the faces of array number `array` to the messages in `halo`, and destroys `added`. */
+void ferry_halo_join(ferry_halo *halo, ferry_halo *added, int array);
 void ferry_halo_destroy(ferry_halo *halo);
 
 #endif
