@@ -23,7 +23,7 @@ function(add_generator_tests generator seeds label)
     add_test(NAME random/${generator}/${seed}
              COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/run.py ${PROJECT_BINARY_DIR}
                      --seed ${seed} --${generator} ${ARGN})
-    set_tests_properties(random/${generator}/${seed} PROPERTIES LABELS ${label} TIMEOUT 300)
+    set_tests_properties(random/${generator}/${seed} PROPERTIES LABELS ${label} SKIP_RETURN_CODE 77 TIMEOUT 300)
   endforeach()
 endfunction()
 
@@ -31,3 +31,4 @@ add_generator_tests(lanes 6 host)
 add_generator_tests(hazards 3 sim --build --run host sim)
 add_generator_tests(mappings 4 sim --build --run sim,sim)
 add_generator_tests(spellings 3 sim --build --run host sim)
+add_generator_tests(tiles 2 cuda --build --run cuda opencl-gpu)

@@ -13,6 +13,7 @@ from hazards import generate_hazards
 from lanes import LaneRegion
 from mappings import generate_mappings
 from spellings import generate_spellings
+from tiles import generate_tiles
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "harness"))
 from testing import Failure, execute, fell_back, finish, require_launches, run_on  # noqa: E402
@@ -23,6 +24,7 @@ GENERATORS = {
     "hazards": generate_hazards,
     "mappings": generate_mappings,
     "spellings": generate_spellings,
+    "tiles": generate_tiles,
 }
 
 
@@ -71,6 +73,7 @@ def main() -> None:
     parser.add_argument("--hazards", action="store_true", help="programs that tempt the analyses into false proofs")
     parser.add_argument("--mappings", action="store_true", help="programs that map neighbouring arrays and sections")
     parser.add_argument("--spellings", action="store_true", help="programs for the normalising passes")
+    parser.add_argument("--tiles", action="store_true", help="programs for the variants of a GPU kernel")
     parser.add_argument("--build", action="store_true", help="generate and compile")
     parser.add_argument("--run", nargs="+", default=[], metavar="DEVICES", help="run and compare")
     arguments = parser.parse_args()

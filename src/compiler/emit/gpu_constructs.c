@@ -169,8 +169,8 @@ void print_gpu_construct(struct printer *printer, struct stmt *stmt)
         close_lock(printer);
         break;
     case CONSTRUCT_HINT:
-        if (construct->text)
-            put_line(printer, "#pragma $s", construct->text);
+        if (construct->text) /* a macro of the prelude, or else a pragma */
+            put_line(printer, strncmp(construct->text, "FERRY_", 6) ? "#pragma $s" : "$s", construct->text);
         print_stmt(printer, stmt->body);
         break;
     default: /* a task runs at once */

@@ -70,7 +70,8 @@ static void start_axis(struct tiler *t, struct stmt *block, int axis, struct exp
 {
     position = append_value(block, "position", position);
     struct expr *rest = fold(OP_MIN, fold(OP_SUBTRACT, clone_expr(count), clone_expr(position)), extent_of(t, axis));
-    t->origins[axis] = append_variable(block, "origin", dimension_value(t->dimensions[axis], position));
+    t->origins[axis] = axis == DEPTH ? twin_of(t->dimensions[axis]->index) : t->tiles->origins[axis];
+    append(block, new_declaration(t->origins[axis], dimension_value(t->dimensions[axis], position)));
     t->left[axis] = append_variable(block, "left",
                                     unless_whole(t, extent_of(t, axis), build_conversion(rest, type_basic(TYPE_UINT))));
 }
@@ -83,6 +84,8 @@ static void declare_index(const struct tiler *t, struct stmt *block, int axis, s
         offset =
             unless_whole(t, clone_expr(offset),
                          build_binary(OP_MIN, offset, build_binary(OP_SUBTRACT, use(t->left[axis]), number(t, 1))));
+    if (axis != DEPTH)
+        append(block, new_declaration(t->tiles->offsets[axis], clone_expr(offset)));
     struct expr *index = build_binary(OP_ADD, use(t->origins[axis]), build_conversion(offset, INT_TYPE));
     append(block, new_declaration(t->dimensions[axis]->index, index));
 }
@@ -112,7 +115,8 @@ static struct expr *shared_element(const struct tiler *t, int which, struct expr
                        slot_of(t, panel, panel->minor, minor));
 }
 
-/* A thread's share of one panel: from memory to its registers, or else from those to shared memory. */
+/* A thread's share of one panel: from memory to its registers, or else from those to shared memory. The
+ * length of the dense axis divides the number of threads. */
 static struct stmt *move_panel(const struct tiler *t, int which, bool loads)
 {
     const struct panel *panel = &t->tiles->panels.items[which];
@@ -122,8 +126,9 @@ static struct stmt *move_panel(const struct tiler *t, int which, bool loads)
     struct symbol *element =
         append_variable(turn, "element", sum_of_product(use(t->thread), use(part), number(t, TILE_THREADS)));
     struct expr *run = extent_of(t, panel->is_dense_along_major ? panel->major : panel->minor);
-    struct expr *along = build_binary(OP_REMAINDER, use(element), clone_expr(run));
-    struct expr *across = build_binary(OP_DIVIDE, use(element), run);
+    struct expr *along = build_binary(OP_REMAINDER, use(t->thread), clone_expr(run));
+    struct expr *across = sum_of_product(build_binary(OP_DIVIDE, use(t->thread), clone_expr(run)), use(part),
+                                         build_binary(OP_DIVIDE, number(t, TILE_THREADS), run));
     struct expr *major = panel->is_dense_along_major ? along : across,
                 *minor = panel->is_dense_along_major ? across : along;
     struct expr *own = build_index(use(t->loaded.items[which]), use(part));

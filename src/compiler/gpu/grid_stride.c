@@ -111,6 +111,21 @@ static struct expr *advance(const struct stride *s, struct stmt *block)
     return all;
 }
 
+static void pack_loads(const struct walk *w, struct stmt *turn, struct expr *start, struct symbol *offset)
+{
+    const struct type *word = type_basic(TYPE_ULONG);
+    LIST_EACH(load, w->scheduler->form->variants->packed) {
+        struct expr *first = build_address(clone_expr(*load));
+        replace_in_expr(first, use(w->loop->nest.items[0].index), start);
+        struct symbol *low = append_variable(turn, "low", build_integer(0, word, w->at));
+        struct symbol *high = append_variable(turn, "high", build_integer(0, word, w->at));
+        append(turn, new_expression(build_external_call("FERRY_LOAD_PACKED", type_basic(TYPE_VOID),
+                                                        EXPRS(clone_expr(first), use(low), use(high)))));
+        overwrite(*load, build_external_call("FERRY_PACKED", type_unqualified((*load)->type),
+                                             EXPRS(first, use(offset), use(low), use(high))));
+    }
+}
+
 /* The `run` iterations of the innermost dimension from the current one on. */
 static struct stmt *run_adjacent(const struct stride *s, struct stmt *turn)
 {
@@ -123,11 +138,12 @@ static struct stmt *run_adjacent(const struct stride *s, struct stmt *turn)
     append(turn, new_expression(build_assign(use(s->run), run)));
 
     struct symbol *offset = new_variable("offset", INT_TYPE, w->at);
-    struct expr *index =
-        counts_up_plainly(inner)
-            ? build_binary(OP_ADD, append_value(turn, "start", dimension_value(inner, position_in(s, s->last))),
-                           use(offset))
-            : dimension_value(inner, fold(OP_ADD, position_in(s, s->last), use(offset)));
+    struct expr *start =
+        counts_up_plainly(inner) ? append_value(turn, "start", dimension_value(inner, position_in(s, s->last))) : NULL;
+    struct expr *index = start ? build_binary(OP_ADD, start, use(offset))
+                               : dimension_value(inner, fold(OP_ADD, position_in(s, s->last), use(offset)));
+    if (w->loop == w->scheduler->whole)
+        pack_loads(w, turn, start ? start : dimension_value(inner, position_in(s, s->last)), offset);
     struct stmt *body = new_stmt(STMT_BLOCK, w->at);
     append(body, new_declaration(inner->index, index));
     append(body, with_bookkeeping(w, fold(OP_ADD, use(s->number), use(offset))));
@@ -179,7 +195,8 @@ static struct stmt *run_strided(const struct walk *w, struct expr *first, struct
     }
     struct stmt *loop = new_counted_loop(s.number, start, clone_expr(s.end), NULL, one_turn(&s));
     loop->step = advance(&s, block);
-    append(block, loop);
+    /* Unrolling would cost each thread a division, and most take one turn. */
+    append(block, s.is_whole ? new_hint("unroll 1", loop, w->at) : loop);
     return block;
 }
 

@@ -24,9 +24,10 @@ struct group {
     const struct construct *loop;
     usage inside;
     struct symbol *asked, *lane, *lanes;
-    struct stmt *out;
+    struct stmt *start, *top, *out; /* blocks: before all else, for the outermost statements, and the current one */
+    struct rows *rows;
     unsigned pending; /* what the lanes have done to memory since they last synchronised */
-    bool communicates, has_failed;
+    bool is_inferred, communicates, has_failed;
 };
 
 bool is_lane_loop(struct stmt *stmt)
@@ -154,13 +155,32 @@ static bool joins_outer_reduction(const struct group *g, const struct private_it
     return outer && (outer->flags & PRIVATE_REDUCTION) && outer->op == item->op && expr_equal(outer->item, item->item);
 }
 
-static struct stmt *strided_over_lanes(const struct group *g, struct stmt *loop)
+/* The lanes take turns at a reduction that must keep its order. `own` is a lane's part of one turn of the loop. */
+static struct stmt *with_replay(const struct group *g, struct stmt *own, const struct ordered_step *ordered)
+{
+    const struct token *at = own->first;
+    struct stmt *block = new_stmt(STMT_BLOCK, at), *replay = new_stmt(STMT_BLOCK, at);
+    struct symbol *term = append_variable(block, "term", ordered->neutral), *lane = new_variable("lane", INT_TYPE, at);
+    *ordered->step = *new_expression(build_assign(use(term), ordered->term));
+    append(block, own);
+    append(replay, new_declaration(ordered->theirs, build_external_call("FERRY_OF_LANE", term->type,
+                                                                        EXPRS(use(g->asked), use(term), use(lane)))));
+    append(replay, ordered->replay);
+    append(block, new_counted_loop(lane, build_integer(0, INT_TYPE, at), use(g->lanes), NULL, replay));
+    return block;
+}
+
+/* `ordered` may be null. Where the loop's guard fails, the first lane runs it alone. */
+static struct stmt *strided_over_lanes(const struct group *g, struct stmt *loop, const struct ordered_step *ordered)
 {
     dimension_list nest = loop->construct->nest;
     const struct token *at = loop->first;
+    struct expr *guard = g->is_inferred ? loop->construct->guard : NULL;
     struct stmt *turn = new_stmt(STMT_BLOCK, at);
     struct symbol *number = new_variable("number", LONG_TYPE, at);
     struct expr *rest = use(number), *total = build_long(1, at);
+    bool is_same_for_all = is_invariant(nest_count(nest), g->inside);
+    struct dimension range = nest.items[0];
     for (int i = nest.count - 1; i >= 0; i--) {
         struct dimension *dimension = &nest.items[i];
         dimension->first = append_value(g->out, "first", dimension->first);
@@ -176,20 +196,45 @@ static struct stmt *strided_over_lanes(const struct group *g, struct stmt *loop)
         }
         append(turn, new_declaration(dimension->index, dimension_value(dimension, position)));
     }
-    append(turn, loop->body);
-    return new_counted_loop(number, use(g->lane), append_value(g->out, "total", total), use(g->lanes), turn);
+    append(turn, ordered ? absorb_continues(loop->body) : loop->body);
+    total = append_value(g->out, "total", total);
+    if (!is_same_for_all && !ordered && !guard)
+        return new_counted_loop(number, use(g->lane), total, use(g->lanes), turn);
+
+    /* All lanes take the same number of turns. Where a variant fixes the sizes, such a loop unrolls with no tests. */
+    struct symbol *active =
+        guard ? append_variable(g->out, "active", build_choice(guard, use(g->lanes), build_integer(1, INT_TYPE, at)))
+              : g->lanes;
+    struct symbol *round = new_variable("turn", LONG_TYPE, at);
+    struct stmt *own = new_stmt(STMT_BLOCK, at);
+    append(own, new_declaration(number, fold(OP_ADD, fold(OP_MULTIPLY, use(round), use(active)), use(g->lane))));
+    struct expr *is_active = guard ? build_binary(OP_LESS, use(g->lane), use(active)) : NULL;
+    append(own, new_if(build_both(is_active, build_binary(OP_LESS, use(number), clone_expr(total))), turn, NULL));
+    struct expr *rounded = fold(OP_ADD, total, fold(OP_SUBTRACT, use(active), build_long(1, at)));
+    struct expr *turns = append_value(
+        g->out, "turns", build_intrinsic_call(INTRINSIC_QUOTIENT, LONG_TYPE, EXPRS(rounded, as_long(use(active)))));
+    struct stmt *code =
+        new_counted_loop(round, build_long(0, at), turns, NULL, ordered ? with_replay(g, own, ordered) : own);
+    if (g->rows && nest.count == 1 && !guard && !ordered)
+        keep_rows(g->rows, (struct lane_loop){range, g->lanes, round, code, loop->body}, g->out == g->top, g->start);
+    return code;
 }
 
 static void share_among_lanes(struct group *g, struct stmt *loop)
 {
     struct stmt *merges = new_stmt(STMT_BLOCK, loop->first);
     private_list reductions = {0};
+    struct ordered_step ordered = {0};
     start_phase(g, touched_by(g, loop));
     LIST_EACH(item, loop->construct->privates) {
         g->has_failed |= !is_plain_reduction(item) || item->item->kind != EXPR_NAME;
         if (g->has_failed || joins_outer_reduction(g, item))
             continue;
         g->has_failed |= !is_replicated(g, item->item->symbol);
+        if (g->is_inferred && loop->construct->is_ordered && type_is_floating(item->item->type)) {
+            g->has_failed |= !split_step(loop->body, item, &ordered);
+            continue;
+        }
         struct private_copy copy = private_create(clone_expr(item->item), g->out, loop->body);
         append(g->out, reduction_start(item, copy.copy, copy.original));
         append(merges, reduction_merge(item, copy.original, copy.copy));
@@ -197,8 +242,9 @@ static void share_among_lanes(struct group *g, struct stmt *loop)
     }
     loop->construct->privates = (private_list){0};
     LIST_EACH(used, usage_of(loop))
-        g->has_failed |= used->is_written && !used->is_declared && is_replicated(g, used->symbol);
-    append(g->out, strided_over_lanes(g, loop));
+        g->has_failed |= used->is_written && !used->is_declared && is_replicated(g, used->symbol) &&
+                         !(ordered.step && stmt_mentions(ordered.replay, used->symbol));
+    append(g->out, strided_over_lanes(g, loop, ordered.step ? &ordered : NULL));
     LIST_EACH(item, reductions)
         exchange(g, CONSTRUCT_REDUCE, item->item->symbol)->op = item->op;
     append(g->out, merges);
@@ -300,14 +346,20 @@ static void run_in_group(struct group *g, struct stmt *stmt)
     }
 }
 
-struct stmt *as_group_code(struct stmt *loop, struct symbol *lanes, bool *communicates)
+struct stmt *as_group_code(const struct kernel *kernel, struct stmt *loop, bool is_inferred, struct symbol *lanes,
+                           bool *communicates)
 {
     const struct token *at = loop->first;
-    struct stmt *body = clone_stmt(loop->body);
+    struct stmt *copy = clone_stmt(loop), *body = copy->body;
     if (holds_statement(body, STMT_LABEL) || !has_only_reductions(loop->construct))
         return NULL;
     struct group g = {
         .loop = loop->construct, .inside = usage_of(loop), .asked = lanes, .out = new_stmt(STMT_BLOCK, at)};
+    g.is_inferred = is_inferred;
+    g.top = g.out;
+    g.start = new_stmt(STMT_BLOCK, at);
+    g.rows = start_rows(kernel, copy);
+    append(g.out, g.start);
     g.lanes = append_variable(g.out, "lanes", build_intrinsic_call(INTRINSIC_LANES, INT_TYPE, EXPRS(use(lanes))));
     struct expr *last = build_binary(OP_SUBTRACT, use(g.lanes), build_integer(1, INT_TYPE, at));
     g.lane = append_variable(g.out, "lane", build_binary(OP_BIT_AND, build_intrinsic(INTRINSIC_GPU_THREAD, at), last));

@@ -16,7 +16,7 @@
 #include "ir/private.h"
 #include "ir/tree.h"
 
-enum { NEAR_BYTES = 32, SHORTEST_ROW = 4 };
+enum { NEAR_BYTES = 32, SHORTEST_ROW = 4, FEW_ROWS = 8192, WARP = 32, SMALL_GROUP = 8 };
 
 /* ---- Whether lanes pay ---- */
 
@@ -39,6 +39,7 @@ struct verdict {
     usage changed; /* in its body */
     struct symbol *fastest;
     int gain;            /* accesses that lanes coalesce and threads do not, less the reverse */
+    bool keeps_order;    /* an inner loop's lanes take turns at a sum */
     bool is_asked_for;   /* an inner loop names its level */
     struct stmt *row;    /* the first inner loop */
     struct expr *walked; /* an array through which it walks from a loaded start */
@@ -68,6 +69,7 @@ static bool judge_inner_loop(struct stmt *inner, void *context)
     if (constant_integer(nest_count(loop->nest), &count) && count < SHORTEST_ROW)
         return false;
     v->row = v->row ? v->row : inner;
+    v->keeps_order |= loop->is_ordered;
     v->is_asked_for |= !loop->is_free && !loop->is_lockstep;
     LIST_EACH(access, accesses_of(inner)) {
         enum spacing lanes = spacing_along(access, last->index);
@@ -81,7 +83,7 @@ static bool judge_inner_loop(struct stmt *inner, void *context)
     return false;
 }
 
-static struct verdict judge(struct stmt *outer)
+static struct verdict judge(struct stmt *outer, bool is_inferred)
 {
     dimension_list nest = outer->construct->nest;
     int contiguous = contiguous_dimension(outer);
@@ -90,7 +92,7 @@ static struct verdict judge(struct stmt *outer)
                         .fastest = nest.items[contiguous < 0 ? nest.count - 1 : contiguous].index};
     visit_stmt(outer->body, &(struct visitor){.stmt = judge_inner_loop, .context = &v});
     /* Threads that take the outer loop alone would not coalesce either, or the source asks for the lanes. */
-    if (v.row && !v.gain && (v.is_asked_for || contiguous < 0))
+    if (v.row && !v.gain && !is_inferred && (v.is_asked_for || contiguous < 0))
         v.gain = 1;
     return v;
 }
@@ -121,11 +123,10 @@ static bool choose_before_launch(struct stmt *stmt, void *context)
 
 /* The size is one more argument, which a variant may build in. Only groups that share a whole kernel's loop may span
  * warps: the others stand among the block's own barriers. */
-static void pass_size(struct scheduler *scheduler, const struct verdict *v, struct symbol *lanes)
+static void pass_size(struct scheduler *scheduler, const struct verdict *v, struct symbol *lanes, bool is_whole)
 {
     struct kernel *kernel = scheduler->kernel;
     const struct token *at = kernel->token;
-    bool is_whole = v->outer == scheduler->body;
     struct expr *rows = is_whole ? for_host(scheduler, nest_count(v->outer->construct->nest)) : build_long(0, at);
     const struct capture *array = v->walked ? find_capture(kernel->captures, named_variable(v->walked)) : NULL;
     struct expr *walked =
@@ -133,8 +134,15 @@ static void pass_size(struct scheduler *scheduler, const struct verdict *v, stru
     expr_list arguments =
         EXPRS(build_intrinsic(INTRINSIC_CONSTRUCT, at), rows, for_host(scheduler, nest_count(v->row->construct->nest)),
               build_conversion(walked, type_pointer(type_basic(TYPE_VOID))), build_long(v->element_bytes, at),
-              build_integer(is_whole, INT_TYPE, at));
-    struct stmt *choice = new_declaration(lanes, build_intrinsic_call(INTRINSIC_CHOOSE_LANES, INT_TYPE, arguments));
+              build_integer(is_whole && !v->keeps_order, INT_TYPE, at));
+    struct expr *size = build_intrinsic_call(INTRINSIC_CHOOSE_LANES, INT_TYPE, arguments);
+    /* Each lane repeats a sum that keeps its order. So groups stay small, unless there are too few to fill the GPU. */
+    if (v->keeps_order) {
+        struct expr *are_few =
+            build_both(clone_expr(rows), build_binary(OP_LESS, clone_expr(rows), build_long(FEW_ROWS, at)));
+        size = build_binary(OP_MIN, size, build_choice(are_few, build_long(WARP, at), build_long(SMALL_GROUP, at)));
+    }
+    struct stmt *choice = new_declaration(lanes, size);
     visit_stmt(kernel->region->plan,
                &(struct visitor){.stmt = choose_before_launch, .context = &(struct request_for_lanes){kernel, choice}});
     capture_list captures = {0};
@@ -153,14 +161,17 @@ static bool try_groups(struct scheduler *scheduler, struct stmt *stmt)
     if ((loop->levels & LEVEL_VECTOR) || (!loop->forks && (loop->levels & LEVEL_THREAD)) ||
         !may_take_threads(scheduler, stmt))
         return false;
-    struct verdict v = judge(stmt);
+    bool is_whole = stmt == scheduler->body;
+    struct stmt *inferred = is_whole ? with_inferred_lanes(stmt, scheduler->options) : NULL;
+    struct verdict v = judge(inferred ? inferred : stmt, inferred);
     struct symbol *lanes =
         scheduler->form->lanes ? scheduler->form->lanes : new_variable("lanes", INT_TYPE, stmt->first);
-    struct stmt *code = v.gain > 0 ? as_group_code(stmt, lanes, &scheduler->lanes_communicate) : NULL;
+    struct stmt *code =
+        v.gain > 0 ? as_group_code(scheduler->kernel, v.outer, inferred, lanes, &scheduler->lanes_communicate) : NULL;
     if (!code)
         return false;
     if (!scheduler->form->lanes)
-        pass_size(scheduler, &v, lanes);
+        pass_size(scheduler, &v, lanes, is_whole);
     if (scheduler->options->info)
         note_at(v.row->first,
                 "on a GPU, this loop is shared among the lanes that run one iteration of the loop at line %d",

@@ -135,7 +135,7 @@ static struct symbol *panel_for(struct block_tiles *tiles, struct panel wanted)
     LIST_EACH(panel, tiles->panels)
         if (expr_equal(panel->load, wanted.load))
             return panel->value;
-    wanted.value = new_variable(root_variable(wanted.load)->name, wanted.load->type, wanted.load->first);
+    wanted.value = new_variable("staged", wanted.load->type, wanted.load->first);
     LIST_PUSH(tiles->panels, wanted);
     return wanted.value;
 }
@@ -150,19 +150,52 @@ static bool stores_along(const struct nest *nest, struct symbol *index)
     return false;
 }
 
+/* The place by its distance from the tile's corner, which a thread can then keep from tile to tile. */
+static struct expr *from_corner(const struct finder *f, const struct access *access)
+{
+    struct expr *corner = affine_place(f->nest, access);
+    poly distance = poly_constant(0);
+    for (int axis = 0; corner && axis < DEPTH; axis++) {
+        poly stride = stride_along(access, f->indices[axis]);
+        if (!stride || poly_mentions(stride, f->indices[!axis]))
+            return NULL;
+        distance = poly_add(distance, poly_multiply(stride, poly_atom(use(f->tiles->offsets[axis]))));
+        replace_in_expr(corner, use(f->indices[axis]), use(f->tiles->origins[axis]));
+    }
+    return corner ? displaced(corner, distance) : NULL;
+}
+
+static void name_axes(struct finder *f)
+{
+    for (int axis = 0; axis < DEPTH; axis++)
+        if (f->indices[axis]) {
+            f->tiles->origins[axis] = new_variable("origin", f->indices[axis]->type, f->indices[axis]->token);
+            f->tiles->offsets[axis] = new_variable("offset", type_basic(TYPE_UINT), f->indices[axis]->token);
+        }
+}
+
 static void stage_columns(struct finder *f)
 {
     struct block_tiles *tiles = f->tiles;
+    name_axes(f);
     LIST_EACH(access, f->nest->accesses) {
         struct expr *load = access->conditions ? NULL : movable_place(f, access->expr);
         if (!load || !is_read_only(f->nest, load) || !access_is_dense(access, f->indices[ROWS]) ||
             access_is_dense(access, f->indices[COLUMNS]) || !moves_along(f, load, COLUMNS))
             continue;
-        struct symbol *value = panel_for(tiles, (struct panel){load, .major = COLUMNS, .minor = ROWS});
+        load = from_corner(f, access) ? from_corner(f, access) : load;
+        struct symbol *value =
+            panel_for(tiles, (struct panel){load, root_variable(access->expr), .major = COLUMNS, .minor = ROWS});
         if (panels_fit(tiles))
             overwrite(access->expr, use(value));
         else
             tiles->panels.count--;
+    }
+    for (int i = 0; tiles->panels.count && i < f->nest->accesses.count; i++) {
+        const struct access *access = &f->nest->accesses.items[i];
+        struct expr *place = access->conditions ? NULL : from_corner(f, access);
+        if (place)
+            overwrite(access->expr, place);
     }
 }
 
@@ -199,7 +232,10 @@ static bool stage_in_turn(struct expr *expr, void *context)
     f->streams |= moves && is_own;
     if ((moves && is_own) || !is_certain(f, access, load))
         return true;
-    struct panel panel = {load, .major = DEPTH, .minor = by_row ? ROWS : by_column ? COLUMNS : NO_AXIS};
+    struct panel panel = {load, root_variable(load), .major = DEPTH,
+                          .minor = by_row      ? ROWS
+                                   : by_column ? COLUMNS
+                                               : NO_AXIS};
     panel.is_dense_along_major = panel.minor == NO_AXIS || !access_is_dense(access, f->indices[panel.minor]);
     overwrite(expr, use(moves ? panel_for(f->tiles, panel) : append_variable(f->tiles->before, "element", load)));
     return false;
@@ -332,6 +368,7 @@ bool plan_contraction(struct nest *nest, struct block_tiles *out)
 
     struct finder f = {nest, out, .indices[DEPTH] = out->inner.index};
     choose_axes(&f);
+    name_axes(&f);
     LIST_EACH(access, nest->accesses)
         if (access->is_write && span_around(access, out->inner.index))
             promote(&f, access);

@@ -348,7 +348,10 @@ static void combine_by_tree(struct predicator *p, struct stmt *stmt)
     const struct construct *combine = stmt->construct;
     struct expr *own = combine->operands.items[1];
     struct symbol *total = add_variable(p, "total", type_promoted(own->type), SPACE_PRIVATE);
-    struct expr *share = build_choice(takes_part(at), clone_expr(own), reduction_identity(combine->op, own->type, at));
+    flush(p);
+    struct expr *share = clone_expr(own);
+    if (!p->all_take_part)
+        share = build_choice(takes_part(at), share, reduction_identity(combine->op, own->type, at));
     for_all(p, new_expression(build_assign(use(total), share)));
     struct stmt *tree = new_construct(CONSTRUCT_REDUCE, NULL, at);
     tree->construct->op = combine->op;

@@ -19,7 +19,8 @@ struct nest {
 
 /* A load that a block makes once for a whole tile, into shared memory. */
 struct panel {
-    struct expr *load;    /* it mentions no variable of the body, but for the inner loop's index */
+    struct expr *load; /* it mentions no variable of the body, but for the inner loop's index */
+    struct symbol *array;
     struct symbol *value; /* stands for it in the body */
     int major, minor;     /* the axes of the copy; `minor` may be NO_AXIS */
     bool is_dense_along_major;
@@ -33,6 +34,7 @@ struct block_tiles {
     struct dimension inner; /* its index is null if there is none */
     struct stmt *before, *turn, *after;
     LIST(struct panel) panels;
+    struct symbol *origins[DEPTH], *offsets[DEPTH]; /* each index is their sum; null for an axis that is absent */
     bool may_repeat; /* running `before` and `turn` twice for one iteration does no harm */
 };
 
@@ -41,6 +43,18 @@ struct block_tiles {
 struct stmt *tiled_version(const struct walk *w, range_runner *deal);
 /* for (index = 0; index < bound; index += step), unrolled so many times, or fully if that is 0. */
 struct stmt *new_unrolled_loop(struct symbol *index, struct expr *bound, int step, int copies, struct stmt *body);
+
+/* In bytes; null if the access does not move evenly. */
+poly stride_along(const struct access *access, struct symbol *index);
+bool mentions_an_index(const struct nest *nest, poly p);
+/* The number that an access names, in terms of the indices alone. Null unless its address is a polynomial in them. */
+struct expr *affine_place(const struct nest *nest, const struct access *access);
+/* The number that lies `bytes` past such a place. A GPU's compiler misses most of this strength reduction. */
+struct expr *displaced(const struct expr *place, poly bytes);
+
+/* strips.c: for a nest with no inner loop. Returns the length of a strip along `dimension`, or 0. */
+int plan_thread_strips(const struct nest *nest, int *dimension);
+struct stmt *run_thread_strips(const struct nest *nest, int dimension, int length, range_runner *deal);
 
 /* panels.c: each may change the nest's copy, even if it fails. */
 bool plan_transposition(struct nest *nest, struct block_tiles *out);

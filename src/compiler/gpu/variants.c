@@ -11,13 +11,15 @@
 #include "gpu/gpu.h"
 #include "ir/loop.h"
 #include "ir/tree.h"
+#include "transform/transform.h"
 
-enum { WIDEST_ACCESS = 16, LARGEST_TABLE = 4096 };
+enum { WIDEST_ACCESS = 16, MOST_MERGED = 4 /* accesses, by a GPU's compiler */, LARGEST_TABLE = 4096 };
 
 struct study {
     const struct scheduler *scheduler;
     struct variant_options *options;
     usage uses;
+    stmt_list declarations;
     struct stmt *whole; /* the loop that is the kernel, if every thread of every gang shares it; else null */
     usage bounds;       /* of the loops, but for the outermost */
     symbol_list copied; /* variables with private copies, which may be combined or copied back */
@@ -42,6 +44,8 @@ static bool survey_stmt(struct stmt *stmt, void *context)
     struct dimension header;
     if (stmt->kind == STMT_FOR && !loop_read_header(stmt, &header))
         usage_add_expr(&s->bounds, dimension_count(&header));
+    if (stmt->kind == STMT_DECLARATION && stmt->initializer && facts_of(stmt->symbol)->is_generated)
+        LIST_PUSH(s->declarations, stmt);
     if (stmt->kind != STMT_CONSTRUCT)
         return true;
     const struct construct *construct = stmt->construct;
@@ -168,21 +172,32 @@ static void find_width(struct study *s, access_list accesses)
         !constant_integer(dimension->step, &step) || step != 1)
         return;
     symbol_list aligned = {0};
+    expr_list loads = {0};
+    bool scatters = false, only_loads = true;
+    usage own = usage_of(s->whole->body);
     LIST_EACH(access, accesses) {
         long bytes = walking_size(dimension, access);
-        if (bytes == 0 || access->is_atomic ||
-            (access->base && symbols_include(s->copied, named_variable(access->base))))
+        bool is_sum = access->is_atomic || (access->base && symbols_include(s->copied, named_variable(access->base)));
+        scatters |= is_sum && bytes != 0;
+        if (bytes == 0 || is_sum)
             continue;
         struct symbol *base = bytes > 0 ? named_variable(access->base) : NULL;
         if (!base || !symbols_include(s->options->parted, base) || (size && bytes != size))
             return;
         size = bytes;
         symbols_add(&aligned, base);
+        only_loads &= symbols_include(s->options->read_only, base) && !access->conditions && is_quiet(access->expr) &&
+                      access->expr->kind == EXPR_INDEX &&
+                      (type_is_integer(access->expr->type) || type_is_floating(access->expr->type)) &&
+                      !needs_variable_of(access->expr, own);
+        LIST_PUSH(loads, access->expr);
     }
-    if (size && size < WIDEST_ACCESS && WIDEST_ACCESS % size == 0) {
-        s->options->width = (int)(WIDEST_ACCESS / size);
-        s->options->aligned = aligned;
-    }
+    if (!size || size >= WIDEST_ACCESS || WIDEST_ACCESS % size || (scatters && !only_loads))
+        return;
+    bool packs = only_loads && (scatters || size < WIDEST_ACCESS / MOST_MERGED);
+    s->options->width = (int)(packs || size * MOST_MERGED >= WIDEST_ACCESS ? WIDEST_ACCESS / size : MOST_MERGED);
+    s->options->aligned = aligned;
+    s->options->packed = packs ? loads : (expr_list){0};
 }
 
 /* Neighbouring members of an aligned struct are loaded and stored together. */
@@ -229,8 +244,12 @@ static bool is_size(const struct study *s, struct symbol *variable)
             usage_find(s->bounds, variable).symbol);
 }
 
+/* Earlier passes have put some bounds in variables of their own. */
 static void find_fixable(struct study *s, access_list accesses)
 {
+    for (int i = s->declarations.count - 1; i >= 0; i--)
+        if (usage_find(s->bounds, s->declarations.items[i]->symbol).symbol)
+            usage_add_stmt(&s->bounds, s->declarations.items[i]);
     LIST_EACH(capture, s->scheduler->kernel->captures) {
         struct symbol *variable = capture->symbol;
         bool is_fixable = capture->kind == CAPTURE_VALUE

@@ -22,6 +22,7 @@ struct variant_options {
     stored_list stored;
     bool is_counted;
     int width;
+    expr_list packed; /* loads of a wide turn that a GPU's compiler would not merge by itself */
 
     ferry_tiling tiling;
     struct expr *extents[TILE_AXES]; /* for the host; each may be null */

@@ -71,7 +71,9 @@ static void add_stored(struct survey *survey, const ferry_present *table, const 
     while (stored->slot >= 0 && call->addresses[holder].slot != stored->slot)
         holder++;
     const struct reach *from = &survey->reaches[holder];
-    const ferry_attachment *attachment = from->block ? attachment_at(table, from->value + stored->offset) : NULL;
+    /* A kernel, or a user who has the holder's address, may have overwritten what was attached. */
+    bool is_known = from->block && !from->block->is_pinned && !ferry_plans_store_pointers;
+    const ferry_attachment *attachment = is_known ? attachment_at(table, from->value + stored->offset) : NULL;
     const ferry_mapping *target =
         attachment ? ferry_present_find_on_device(table, attachment->target, attachment->target + 1) : NULL;
     survey->are_apart &= target && target->block;
@@ -83,9 +85,7 @@ static void survey_pointers(const ferry_plan *plan, const ferry_call *call, stru
 {
     const ferry_variant_options *options = plan->kernel->variants;
     ferry_device *device = plan->device;
-    /* Otherwise a pointer on the device may no longer be the one that was attached. */
-    survey->are_apart = !options->stored_count || !(device->addresses_escaped || ferry_plans_store_pointers);
-    survey->are_aligned = true;
+    survey->are_apart = survey->are_aligned = true;
     pthread_mutex_lock(&device->lock);
     for (int i = 0; i < call->address_count; i++)
         add_argument(survey, plan, call, &call->addresses[i]);

@@ -64,8 +64,12 @@ static void write_definitions(FILE *text, const ferry_variant_options *options, 
     fputs(assumes->whole_tiles ? "#define FERRY_VARIANT_WHOLE\n" : "", text);
     if (assumes->tile_side)
         fprintf(text, "#define FERRY_VARIANT_TILE %d\n", assumes->tile_side);
+    if (assumes->tile_side && options->tiling.depth)
+        fprintf(text, "#define FERRY_VARIANT_THREADS %d\n", ferry_tile_threads(&options->tiling));
     if (assumes->width > 1)
         fprintf(text, "#define FERRY_VARIANT_WIDTH %d\n", assumes->width);
+    fputs(__builtin_popcount(assumes->fixed) == options->fixable_count ? "#define FERRY_VARIANT_ALL_FIXED\n" : "",
+          text);
     fputs("#define FERRY_VARIANT_FIXED(number, argument) FERRY_FIXED_##number(argument)\n", text);
     for (int i = 0; i < options->fixable_count; i++) {
         if (!(assumes->fixed >> i & 1)) {

@@ -1,5 +1,5 @@
 // What CUDA spells in its own way.
-#pragma nv_diag_suppress 177, 550 // unused
+#pragma nv_diag_suppress 174, 177, 550 // unused
 #pragma nv_diag_suppress 68, 186 // constants converted to, or compared with, unsigned values
 #pragma nv_diag_suppress 170 // the origin of a section lies before its storage
 #define FERRY_KERNEL extern "C" __global__ void
@@ -87,25 +87,30 @@ FERRY_FUNCTION void ferry_acquire(unsigned *lock)
 #define FERRY_EXCHANGED(type, warp) (*(type *)&ferry_exchange[ferry_half + (warp)])
 
 // Leaves in thread 0's ferry_left the whole block's, combined: by shuffles within each warp, then among the warps.
+#define FERRY_LANE (threadIdx.x % 32)
 #define FERRY_REDUCE_WARP(combined, lanes, mask)                          \
-    for (int ferry_gap = 16; ferry_gap; ferry_gap /= 2) {                 \
+    for (unsigned ferry_gap = 16; ferry_gap; ferry_gap /= 2) {            \
         ferry_right = __shfl_down_sync(mask, ferry_left, ferry_gap);      \
-        if (FERRY_THREAD % 32 + ferry_gap < (lanes))                      \
+        if ((lanes) == 32 || FERRY_LANE + ferry_gap < (lanes))            \
             ferry_left = (combined);                                      \
     }
 #define FERRY_REDUCE(type, combined)                                                                     \
     do {                                                                                                 \
-        int ferry_count = FERRY_BLOCK_THREADS - FERRY_THREAD / 32 * 32;                                  \
-        unsigned ferry_mask = ferry_count >= 32 ? ~0U : (1U << ferry_count) - 1;                         \
-        FERRY_REDUCE_WARP(combined, ferry_count < 32 ? ferry_count : 32, ferry_mask)                     \
+        const unsigned ferry_count = blockDim.x - (threadIdx.x - FERRY_LANE), ferry_warps = (blockDim.x + 31) / 32; \
+        const unsigned ferry_mask = ferry_count >= 32 ? ~0U : (1U << ferry_count) - 1;                   \
+        if (ferry_count >= 32) {                                                                         \
+            FERRY_REDUCE_WARP(combined, 32, ~0U)                                                         \
+        } else {                                                                                         \
+            FERRY_REDUCE_WARP(combined, ferry_count, ferry_mask)                                         \
+        }                                                                                                \
         FERRY_NEXT_EXCHANGE();                                                                           \
-        if (FERRY_THREAD % 32 == 0)                                                                      \
-            FERRY_EXCHANGED(type, FERRY_THREAD / 32) = ferry_left;                                       \
+        if (FERRY_LANE == 0)                                                                             \
+            FERRY_EXCHANGED(type, threadIdx.x / 32) = ferry_left;                                        \
         ferry_barrier();                                                                                 \
-        if (FERRY_THREAD < (FERRY_BLOCK_THREADS + 31) / 32)                                              \
-            ferry_left = FERRY_EXCHANGED(type, FERRY_THREAD);                                            \
-        if (FERRY_THREAD < 32)                                                                           \
-            FERRY_REDUCE_WARP(combined, (FERRY_BLOCK_THREADS + 31) / 32, ferry_mask)                     \
+        if (threadIdx.x < ferry_warps)                                                                   \
+            ferry_left = FERRY_EXCHANGED(type, threadIdx.x);                                             \
+        if (threadIdx.x < 32 && ferry_warps > 1)                                                         \
+            FERRY_REDUCE_WARP(combined, ferry_warps, ~0U)                                                \
     } while (0)
 
 // True in all threads of the block that ends last, which then sees what the first thread of each other one wrote.
@@ -127,6 +132,7 @@ FERRY_INLINE bool ferry_is_last_gang(unsigned long ticket)
 #define ferry_lanes(asked) (asked)
 #define FERRY_LANE_MASK(lanes) ((lanes) >= 32 ? ~0U : ((1U << (lanes)) - 1) << (FERRY_THREAD & 31 & -(lanes)))
 #define ferry_sync_lanes(asked) ((asked) > 32 ? __syncthreads() : __syncwarp(FERRY_LANE_MASK(asked)))
+#define FERRY_OF_LANE(asked, value, lane) __shfl_sync(FERRY_LANE_MASK(asked), value, lane, asked)
 #define FERRY_BROADCAST_LANES(asked, type)                                  \
     if ((asked) <= 32) {                                                    \
         ferry_left = __shfl_sync(FERRY_LANE_MASK(asked), ferry_left, 0, asked); \

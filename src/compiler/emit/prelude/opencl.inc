@@ -116,6 +116,7 @@ FERRY_FUNCTION int ferry_any(__local volatile long *flag, int holds)
     }
 
 // There are no warps, so a group of lanes is one thread, or else the whole block. See lane_groups.c.
+#define FERRY_OF_LANE(asked, value, lane) (value) // only groups within a warp take turns
 #if defined FERRY_DEVICE_IS_CPU || defined FERRY_DEVICE_IS_POCL // which fails on a barrier in a branch
 #define ferry_lanes(asked) 1
 #define ferry_sync_lanes(asked) ((void)0)

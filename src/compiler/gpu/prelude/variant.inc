@@ -15,8 +15,25 @@
 
 #ifdef FERRY_VARIANT_WIDTH // the iterations are a multiple of it
 #define ferry_width ((long)FERRY_VARIANT_WIDTH)
+// One load of 16 bytes gives the elements from `first` on, as two words.
+#define FERRY_LOAD_PACKED(first, low, high) ferry_load_packed(first, low, high)
+#define FERRY_PACKED(first, offset, low, high) ferry_unpack(first, offset, low, high)
+FERRY_INLINE void ferry_load_packed(const void *first, unsigned long &low, unsigned long &high)
+{
+    const ulonglong2 words = __ldg((const ulonglong2 *)first);
+    low = words.x, high = words.y;
+}
+template <class T> FERRY_INLINE T ferry_unpack(const T *, int offset, unsigned long low, unsigned long high)
+{
+    const unsigned long bits = (offset * sizeof(T) < 8 ? low : high) >> offset * sizeof(T) % 8 * 8;
+    T value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
 #else
 #define ferry_width 1L
+#define FERRY_LOAD_PACKED(first, low, high) ((void)0)
+#define FERRY_PACKED(first, offset, low, high) (first)[offset]
 #endif
 
 #ifdef FERRY_VARIANT_ALIGNED // some pointers are multiples of 16
@@ -40,10 +57,23 @@
 #define ferry_tile_side 1
 #endif
 
+#if defined FERRY_VARIANT_THREADS && defined __CUDACC__ // a second block works while the first waits at a barrier
+#undef FERRY_KERNEL
+#define FERRY_KERNEL extern "C" __global__ void __launch_bounds__(FERRY_VARIANT_THREADS, 2)
+#endif
+
 #ifdef FERRY_VARIANT_WHOLE // no tile reaches past an edge
 #define ferry_whole_tiles 1
 #else
 #define ferry_whole_tiles 0
+#endif
+
+#if defined FERRY_VARIANT_APART && defined FERRY_VARIANT_ALL_FIXED && defined __CUDACC__ // see kept_rows.c
+#define ferry_keeps_rows 1
+#define FERRY_UNROLL_ROW _Pragma("unroll 16")
+#else
+#define ferry_keeps_rows 0
+#define FERRY_UNROLL_ROW
 #endif
 
 #ifndef FERRY_VARIANT_FIXED // gives the values of some arguments
