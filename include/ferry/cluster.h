@@ -163,6 +163,8 @@ void ferry_audit_shadows(const ferry_site *site);
 /* Ends the job, because a loop uses an element that is stored elsewhere. Any thread may call it. */
 __attribute__((__noreturn__)) void ferry_stray_element(const ferry_site *site, const char *element, long index,
                                                        const char *advice);
+/* Returns the index, if the caller stores it along this axis; else it ends the job likewise. */
+long ferry_stored_index(const ferry_site *site, const ferry_array *array, int axis, long index, const char *element);
 /* Nonzero if the caller is one of those nodes. */
 int ferry_is_member(const ferry_site *site, const ferry_reference *on);
 /* If the caller is one of those nodes, makes them the executing set and returns nonzero. It does not communicate. */

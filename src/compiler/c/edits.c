@@ -2,8 +2,19 @@
 
 #include "support/arena.h"
 
+#include <string.h>
+
+struct lazy_edit {
+    const struct token *last;
+    const char *(*spell)(void *context);
+    void *context;
+    bool is_active;
+    struct lazy_edit *next;
+};
+
 struct edit {
     const char *before, *text, *after; /* each may be null */
+    struct lazy_edit *lazy;
 };
 
 struct editor {
@@ -48,27 +59,52 @@ void edit_after(struct editor *editor, const struct token *token, const char *te
     edit->after = arena_format("%s%s", or_empty(edit->after), text);
 }
 
+void edit_lazily(struct editor *editor, const struct token *first, const struct token *last,
+                 const char *(*spell)(void *context), void *context)
+{
+    struct lazy_edit **link = &edit_of(editor, first)->lazy;
+    while (*link && (*link)->last > last)
+        link = &(*link)->next;
+    *link = NEW(struct lazy_edit, last, spell, context, false, *link);
+}
+
 const char *replacement_of(const struct editor *editor, const struct token *token)
 {
     return edit_of(editor, token)->text;
 }
 
-static void add_token(const struct editor *editor, const struct token *token, struct text *out)
+/* Adds the token, or a range that starts with it and ends by `last`. Returns the last token that it has used up. */
+static const struct token *add_token(const struct editor *editor, const struct token *token, const struct token *last,
+                                     struct text *out)
 {
     const struct edit *edit = edit_of(editor, token);
+    for (struct lazy_edit *lazy = edit->lazy; lazy; lazy = lazy->next) {
+        if (lazy->last > last || lazy->is_active)
+            continue;
+        lazy->is_active = true;
+        const char *text = lazy->spell(lazy->context);
+        lazy->is_active = false;
+        if (!text)
+            continue;
+        text_format(out, " %s", text);
+        if (strchr(text, '\n') || memchr(token->text, '\n', (size_t)(lazy->last->text - token->text)))
+            put_marker(out, lazy->last, false);
+        return lazy->last;
+    }
     text_add(out, or_empty(edit->before));
     if (edit->text)
         text_format(out, "%s ", edit->text);
     else
         text_append(out, token->text, (size_t)token->length);
     text_add(out, or_empty(edit->after));
+    return token;
 }
 
 const char *edited_tokens(const struct editor *editor, const struct token *first, const struct token *last)
 {
     struct text text = {0};
     for (const struct token *token = first; token <= last; token++) {
-        add_token(editor, token, &text);
+        token = add_token(editor, token, last, &text);
         text_add(&text, " ");
     }
     return text_string(&text);
@@ -77,8 +113,8 @@ const char *edited_tokens(const struct editor *editor, const struct token *first
 void add_edited_text(const struct editor *editor, const struct token *first, const struct token *last, struct text *out)
 {
     for (const struct token *token = first; token <= last; token++) {
+        token = add_token(editor, token, last, out);
         const char *end = token->text + token->length;
-        add_token(editor, token, out);
         if (token < last)
             text_append(out, end, (size_t)(token[1].text - end));
     }

@@ -14,6 +14,12 @@ void edit_replace(struct editor *editor, const struct token *first, const struct
 void edit_before(struct editor *editor, const struct token *token, const char *text);
 void edit_after(struct editor *editor, const struct token *token, const char *text);
 
+/* A replacement that is computed each time the text is made, so it may depend on what encloses it. Of those that start
+ * at a token and fit in the range being made, the longest comes first, and then the newest. `spell` returns null to
+ * leave the tokens to the next. It may ask for the text of its own range, which then lacks this edit. */
+void edit_lazily(struct editor *editor, const struct token *first, const struct token *last,
+                 const char *(*spell)(void *context), void *context);
+
 /* What edit_replace has put in place of the token, or null. */
 const char *replacement_of(const struct editor *editor, const struct token *token);
 /* These tokens with their edits: on one line, or with what lies between them. */

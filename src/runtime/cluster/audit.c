@@ -151,6 +151,21 @@ static bool compare_faces(const audited *array, const ferry_neighbour *neighbour
     return is_in_step;
 }
 
+long ferry_stored_index(const ferry_site *site, const ferry_array *array, int axis, long index, const char *element)
+{
+    ferry_storage_of(site, array);
+    const ferry_axis *along = &array->axes[axis];
+    const ferry_axis_layout *layout = &array->layout.axes[axis];
+    bool is_stored = index >= layout->origin && index < layout->origin + layout->stored;
+    if (along->cut.format == FERRY_FORMAT_CYCLIC)
+        is_stored =
+            layout->stored && index >= 0 && index < along->extent &&
+            ferry_dimension_owner(&along->cut, index + along->shift) == ferry_axis_part(along, &array->with->nodes->me);
+    if (!is_stored)
+        ferry_stray_element(site, element, index, "; fetch it with 'gmove'");
+    return index;
+}
+
 void ferry_audit_shadows(const ferry_site *site)
 {
     if (!ferry_checking || has_given_up || !runs_on_all_nodes())

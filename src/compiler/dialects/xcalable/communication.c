@@ -228,9 +228,10 @@ const char *spell_on_copy(struct expander *x, const struct xmp_directive *direct
 
 static void check_reducible(const struct reduced_item *item, const struct type *type)
 {
-    bool compares = strstr(item->combine, "MAX") || strstr(item->combine, "MIN");
-    if (!strcmp(spell_type_code(type), "FERRY_TYPE_OTHER") ||
-        (strstr(item->combine, "BIT") && !type_is_integer(type)) || (compares && type->kind == TYPE_COMPLEX))
+    bool compares = item->combine >= FERRY_COMBINE_MAX;
+    bool is_bitwise = item->combine >= FERRY_COMBINE_BIT_AND && item->combine <= FERRY_COMBINE_BIT_XOR;
+    if (!strcmp(spell_type_code(type), "FERRY_TYPE_OTHER") || (is_bitwise && !type_is_integer(type)) ||
+        (compares && type->kind == TYPE_COMPLEX))
         error_at(item->variable->first, "this reduction cannot combine values of type '%s'", type_describe(type));
     if (item->locations.count && !compares)
         error_at(item->locations.items[0]->first, "only a maximum or a minimum has locations");
@@ -244,7 +245,7 @@ const char *spell_reduced_item(struct expander *x, const struct reduced_item *it
     struct text locations = {0};
     LIST_EACH(location, item->locations)
         add_entry(&locations, "%s", spell_variable(*location, storage_of(x, *location, on_device), on_device));
-    return arena_format("&(const ferry_reduction){%s, %s, %s, %d, %s, %d}",
+    return arena_format("&(const ferry_reduction){%s, %d, %s, %d, %s, %d}",
                         spell_variable(item->variable, storage, on_device), item->combine,
                         locations.length ? arena_format("(const ferry_variable[]){%s}", locations.data) : "0",
                         item->locations.count, order, order_count);

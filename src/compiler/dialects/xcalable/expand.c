@@ -1,4 +1,5 @@
 /* expand.c: the stage from start to end. */
+#include "c/edits.h"
 #include "dialects/xcalable/read.h"
 #include "dialects/xcalable/spell.h"
 #include "dialects/xcalable/xcalable.h"
@@ -163,6 +164,7 @@ const struct source *expand_xcalable(const struct source *source, const struct o
         end++;
     struct expander x = {.source = source,
                          .options = options,
+                         .editor = editor_create(source),
                          .places = arena_allocate((size_t)(end - source->tokens + 1) * sizeof(struct place)),
                          .offloads = has_token(source->tokens, NULL, is_offload_syntax),
                          .uses_cluster = has_token(source->tokens, NULL, is_cluster_syntax)};

@@ -4,12 +4,16 @@
 
 #include <string.h>
 
-static const char mapping_clauses[] =
-    "copy copyin copyout create pcopy pcopyin pcopyout pcreate present_or_copy present_or_copyin present_or_copyout "
-    "present_or_create present no_create delete device_resident link map reduction use_device_addr has_device_addr";
-static const char moving_clauses[] = "self host device to from";
-static const char address_clauses[] = "use_device use_device_ptr deviceptr is_device_ptr";
-static const char private_clauses[] = "private firstprivate lastprivate";
+static bool holds_storage(const struct foreign_directive *directive, enum clause_id id)
+{
+    return (id == CLAUSE_DATA && !(directive->leaves & (ACC_UPDATE | OMP_UPDATE))) || id == CLAUSE_LINK ||
+           id == CLAUSE_REDUCTION || id == CLAUSE_USE_DEVICE_ADDRESS || id == CLAUSE_DEVICE_ADDRESS;
+}
+
+static bool takes_address(enum clause_id id)
+{
+    return id == CLAUSE_USE_DEVICE || id == CLAUSE_DEVICE_POINTER;
+}
 
 /* XcalableACC's, for several devices in a node. They name an array as its `declare` does. */
 static const char layout_clauses[] = "layout on_device reflect";
@@ -34,6 +38,31 @@ static bool may_be_aligned(const struct expander *x, const struct symbol *variab
         if ((*array)->symbol == variable || ((*array)->member && (pointee ? pointee : variable->type)->record))
             return true;
     return false;
+}
+
+static void read_clause_names(const struct dialect *dialect, const struct token *token,
+                              struct foreign_directive *directive)
+{
+    for (; token < directive->last; token++) {
+        const struct clause_spec *spec = dialect->clauses;
+        while (spec->name && !(token_is(token, spec->name) && (spec->on & directive->leaves)))
+            spec++;
+        if (token->kind == TOKEN_WORD)
+            LIST_PUSH(directive->clauses, (struct foreign_clause){token, spec->name ? spec : NULL});
+        for (int depth = token_is(token, "("); depth > 0 && token + 1 < directive->last;) {
+            token++;
+            depth += token_is(token, "(") - token_is(token, ")");
+        }
+    }
+}
+
+/* `attach` and `detach` move no storage, and so do not count as data clauses here. */
+static enum clause_id id_of(const struct foreign_directive *directive, const struct token *name)
+{
+    LIST_EACH(clause, directive->clauses)
+        if (clause->name == name && clause->spec)
+            return clause->spec->map & FERRY_MAP_POINTER_ONLY ? CLAUSE_HINT : clause->spec->id;
+    return CLAUSE_UNSUPPORTED;
 }
 
 /* Only what concerns this stage is parsed, so the clauses need no grammar here. */
@@ -65,7 +94,7 @@ static void read_items(struct expander *x, struct parser *parser, struct foreign
         bool is_bare = !may_be_aligned(x, variable) && !is_global;
         struct expr *expr = is_bare ? build_name((struct symbol *)variable, parser_next(parser)) : parse_cast(parser);
         if (is_item)
-            LIST_PUSH(directive->items, (struct clause_item){clause, expr});
+            LIST_PUSH(directive->items, (struct clause_item){id_of(directive, clause), expr});
         token = parser->previous;
     }
 }
@@ -93,9 +122,10 @@ struct stmt *read_foreign_directive(struct expander *x, struct parser *parser, e
     const struct token *first = parser_peek(parser), *last = pragma_end(first);
     struct directive parsed = {0};
     parser_seek(parser, first + 2);
-    const struct directive_spec *spec =
-        parse_directive_name(parser, token_is(first + 1, "acc") ? &openacc_dialect : &openmp_dialect, &parsed);
-    struct foreign_directive *directive = NEW(struct foreign_directive, first, last, parsed.leaves, {0});
+    const struct dialect *dialect = token_is(first + 1, "acc") ? &openacc_dialect : &openmp_dialect;
+    const struct directive_spec *spec = parse_directive_name(parser, dialect, &parsed);
+    struct foreign_directive *directive = NEW(struct foreign_directive, first, last, .leaves = parsed.leaves);
+    read_clause_names(dialect, parser_peek(parser), directive);
     place_at(x, first)->foreign = directive;
     x->has_routines |= (parsed.leaves & (ACC_ROUTINE | OMP_DECLARE_TARGET)) && !first->file->is_system;
     if (place != PRAGMA_AT_FILE_SCOPE || (parsed.leaves & (ACC_DECLARE | OMP_DECLARE_TARGET)))
@@ -114,12 +144,12 @@ struct stmt *read_foreign_directive(struct expander *x, struct parser *parser, e
     return stmt;
 }
 
-bool foreign_has_word(const struct foreign_directive *directive, const char *word)
+const struct foreign_clause *find_foreign_clause(const struct foreign_directive *directive, enum clause_id id)
 {
-    for (const struct token *token = directive->first; token < directive->last; token++)
-        if (token_is(token, word))
-            return true;
-    return false;
+    LIST_EACH(clause, directive->clauses)
+        if (clause->spec && clause->spec->id == id)
+            return clause;
+    return NULL;
 }
 
 struct scope *aliasing_scope(const struct expander *x, const struct symbol *variable)
@@ -127,7 +157,7 @@ struct scope *aliasing_scope(const struct expander *x, const struct symbol *vari
     for (struct scope *scope = x->scope; scope; scope = scope->outer)
         for (int i = 0; scope->foreign && i < scope->foreign->items.count; i++) {
             const struct clause_item *item = &scope->foreign->items.items[i];
-            if (!strncmp(item->clause->name->text, "use_device", strlen("use_device")) &&
+            if ((item->clause == CLAUSE_USE_DEVICE || item->clause == CLAUSE_USE_DEVICE_ADDRESS) &&
                 root_variable(item->expr) == variable)
                 return scope;
         }
@@ -158,16 +188,16 @@ static const char *spell_share(struct expander *x, const struct chain *chain, bo
 static void rewrite_item(struct expander *x, const struct clause_item *item)
 {
     struct chain chain = chain_of(x, item->expr);
-    const char *clause = item->clause->name->text;
-    bool is_mapping = word_listed(mapping_clauses, clause);
+    enum clause_id clause = item->clause;
+    bool is_mapping = holds_storage(x->scope->foreign, clause);
     if (!chain.array)
         return;
-    if (word_listed(private_clauses, clause)) {
+    if (clause == CLAUSE_PRIVATE || clause == CLAUSE_FIRSTPRIVATE || clause == CLAUSE_LASTPRIVATE) {
         error_at(item->expr->first, "the aligned array '%s' cannot be private", chain.array->name);
-    } else if (word_listed(address_clauses, clause)) {
+    } else if (takes_address(clause)) {
         spell_whole_item(x, chain.array);
         substitute(x, item->expr, require_view(x, chain.array));
-    } else if (is_mapping || word_listed(moving_clauses, clause)) {
+    } else if (is_mapping || clause == CLAUSE_DATA) {
         substitute(x, item->expr, spell_share(x, &chain, is_mapping));
     } else if (!chain.subscripts.count) {
         substitute(x, item->expr, chain.array->name);
@@ -178,22 +208,20 @@ static void rewrite_item(struct expander *x, const struct clause_item *item)
 
 static bool lists(struct expander *x, const struct foreign_directive *directive, const struct mapped_array *array)
 {
-    LIST_EACH(item, directive->items) {
-        const char *clause = item->clause->name->text;
+    LIST_EACH(item, directive->items)
         if (chain_of(x, item->expr).array == array &&
-            (word_listed(mapping_clauses, clause) || word_listed(address_clauses, clause)))
+            (holds_storage(directive, item->clause) || takes_address(item->clause)))
             return true;
-    }
     return false;
 }
 
 /* The word in this directive's `default` or `defaultmap`, or null. */
 static const struct token *default_word(const struct foreign_directive *directive)
 {
-    for (const struct token *token = directive->first; token < directive->last; token++)
-        if ((token_is(token, "default") || token_is(token, "defaultmap")) && token_is(token + 1, "(") &&
-            token_is(token + 3, ")"))
-            return token + 2;
+    LIST_EACH(clause, directive->clauses)
+        if (clause->spec && (clause->spec->id == CLAUSE_DEFAULT || clause->spec->id == CLAUSE_DEFAULTMAP) &&
+            clause->name + 3 < directive->last && token_is(clause->name + 3, ")"))
+            return clause->name + 2;
     return NULL;
 }
 
@@ -217,6 +245,37 @@ static const char *implicit_clause(struct expander *x, const struct scope *regio
     return arena_format(" %s(%s)", rule && token_is(rule, "present") ? "present" : "copy", whole);
 }
 
+struct expansion_search {
+    struct expander *x;
+    bool is_found;
+};
+
+static bool find_expanded_stmt(struct stmt *stmt, void *context)
+{
+    struct expansion_search *search = context;
+    const struct place *place = place_at(search->x, stmt->first);
+    search->is_found |= place->xmp != NULL;
+    for (int i = 0; place->foreign && i < place->foreign->items.count; i++)
+        search->is_found |= chain_of(search->x, place->foreign->items.items[i].expr).array != NULL;
+    return true;
+}
+
+static bool find_expanded_expr(struct expr *expr, void *context)
+{
+    struct expansion_search *search = context;
+    search->is_found |= array_named(search->x, expr) || expr->kind == EXPR_SECTION || is_remote(expr) ||
+                        token_is(expr->first, "xmp_desc_of");
+    return true;
+}
+
+/* Whether the statement will name variables that this stage declares. The bounds of a split loop are such. */
+static bool names_own_variables(struct expander *x, const struct scope *scope)
+{
+    struct expansion_search search = {x, is_in_split_loop(x)};
+    visit_stmt(scope->stmt->body, &(struct visitor){find_expanded_stmt, find_expanded_expr, &search});
+    return search.is_found;
+}
+
 const char *spell_foreign(struct expander *x, struct scope *scope)
 {
     const struct foreign_directive *directive = scope->foreign;
@@ -233,7 +292,7 @@ const char *spell_foreign(struct expander *x, struct scope *scope)
         text_add(&clauses, implicit_clause(x, scope, *array));
     /* The user cannot list the variables that this stage declares. */
     const struct token *rule = default_word(directive);
-    if (rule && token_is(rule, "none") && strstr(body, "ferry_"))
+    if (rule && token_is(rule, "none") && names_own_variables(x, scope))
         replace_tokens(x, token_is(rule - 3, ",") ? rule - 3 : rule - 2, rule + 1, "");
     const char *line = copy_lines(x, scope->first, directive->last);
     return arena_format("%.*s%s%s\n%s", (int)strlen(line) - 1, line, text_string(&clauses), attachments, body);

@@ -19,7 +19,7 @@ static bool is_taken(const struct scope *scope)
         return true;
     for (; outer; outer = outer->outer)
         if (outer->foreign &&
-            (foreign_has_word(outer->foreign, "collapse") || (outer->foreign->leaves & OMP_TRANSFORM)))
+            (find_foreign_clause(outer->foreign, CLAUSE_COLLAPSE) || (outer->foreign->leaves & OMP_TRANSFORM)))
             return true;
     return false;
 }

@@ -1,7 +1,7 @@
 /* loop_clauses.c: a loop's executing set, its reductions, and the widths of `expand`, `margin` and `peel_and_wait`. */
 #include "dialects/xcalable/spell.h"
 
-static bool is_in_split_loop(const struct expander *x)
+bool is_in_split_loop(const struct expander *x)
 {
     for (const struct scope *scope = x->scope->outer; scope; scope = scope->outer)
         if (scope->xmp && scope->xmp->spec->spell == spell_loop)

@@ -293,7 +293,8 @@ static void widen_loops(const struct nest *nest, struct split_loop *loops, int c
 static void note_annotation(struct nest *nest, const struct foreign_directive *directive)
 {
     nest->is_annotated |= directive != NULL;
-    nest->is_collapsed |= directive && (foreign_has_word(directive, "collapse") || foreign_has_word(directive, "tile"));
+    nest->is_collapsed |=
+        directive && (find_foreign_clause(directive, CLAUSE_COLLAPSE) || find_foreign_clause(directive, CLAUSE_TILE));
 }
 
 static bool find_annotation(struct stmt *stmt, void *context)

@@ -3,6 +3,7 @@
 #define FERRY_XCALABLE_MODEL_H
 
 #include "directives/directive.h"
+#include "ferry/cluster.h"
 #include "support/text.h"
 
 enum { MOST_AXES = 8, COLLAPSED = -1 };
@@ -81,7 +82,7 @@ struct mapped_array {
 };
 
 struct reduced_item {
-    const char *combine; /* a FERRY_COMBINE constant */
+    int combine; /* FERRY_COMBINE_* */
     struct expr *variable;
     expr_list locations;
 };
@@ -124,15 +125,23 @@ struct xmp_directive {
 
 typedef LIST(const struct xmp_directive *) xmp_list;
 
-/* A variable in a clause of an OpenACC or OpenMP directive. */
+/* A clause of an OpenACC or OpenMP directive. The next stage reads its arguments, and rejects one that has no `spec`.
+ */
+struct foreign_clause {
+    const struct token *name;
+    const struct clause_spec *spec;
+};
+
+/* A variable in such a clause. */
 struct clause_item {
-    const struct token *clause;
+    enum clause_id clause;
     struct expr *expr;
 };
 
 struct foreign_directive {
     const struct token *first, *last;
     leaf_set leaves;
+    LIST(struct foreign_clause) clauses;
     LIST(struct clause_item) items;
 };
 
@@ -144,7 +153,6 @@ struct coarray {
 
 /* What is known at one token. */
 struct place {
-    struct mark *marks;
     struct xmp_directive *xmp;
     struct foreign_directive *foreign;
     const struct token *declarator_last; /* if the token is a declarator's name */
@@ -160,6 +168,7 @@ struct expander {
     const struct source *source;
     const struct options *options;
     struct unit *unit;
+    struct editor *editor;
     struct place *places; /* by token */
     bool uses_cluster;    /* it has more than sections */
     bool has_one_sided_gmove;
@@ -169,6 +178,7 @@ struct expander {
     LIST(struct mapped_array *) arrays;
     LIST(struct coarray) coarrays;
     symbol_list declared_on_device; /* by `acc declare` at file scope */
+    symbol_list device_functions;   /* that this unit's regions call */
     LIST(struct xmp_directive *) file_directives;
     LIST(struct section_index) section_indices;
     const struct function *function; /* the one being spelled */

@@ -41,21 +41,26 @@ struct overlap_search {
 /* Whether the directive means the same when it runs once for each part of the iterations. */
 static bool may_repeat(struct overlap_search *search, const struct foreign_directive *directive)
 {
-    static const char words[] =
-        "parallel kernels loop collapse gang worker vector seq independent auto tile present copy copyin default "
-        "private reduction num_gangs num_workers vector_length target teams distribute for simd schedule shared "
-        "num_threads num_teams thread_limit";
-    for (const struct token *word = directive->first + 2; word < directive->last; word++) {
-        if (word->kind == TOKEN_WORD && !word_listed(words, word->name->text))
+    static const enum clause_id harmless[] = {
+        CLAUSE_DATA, CLAUSE_PRIVATE,      CLAUSE_REDUCTION,    CLAUSE_SHARED, CLAUSE_DEFAULT,     CLAUSE_GANG_COUNT,
+        CLAUSE_GANG, CLAUSE_THREAD_LIMIT, CLAUSE_THREAD_COUNT, CLAUSE_WORKER, CLAUSE_VECTOR,      CLAUSE_SEQ,
+        CLAUSE_AUTO, CLAUSE_COLLAPSE,     CLAUSE_TILE,         CLAUSE_HINT,   CLAUSE_INDEPENDENT, CLAUSE_SCHEDULE};
+    const leaf_set loops = ACC_COMPUTE | ACC_LOOP | OMP_TARGET | OMP_TEAMS | OMP_PARALLEL | OMP_LOOPS;
+    LIST_EACH(clause, directive->clauses) {
+        const struct clause_spec *spec = clause->spec;
+        bool is_harmless = false;
+        for (int i = 0; spec && i < COUNT_OF(harmless); i++)
+            is_harmless |= spec->id == harmless[i];
+        /* What is not copied to the device would be lost between the parts. */
+        if (!is_harmless || (spec->id == CLAUSE_DATA && !(spec->map & (FERRY_MAP_TO | FERRY_MAP_PRESENT))))
             return false;
-        const struct token *end = token_is(word + 1, "(") ? after_brackets(word + 1) : word + 1;
-        for (const struct token *item = word + 1; token_is(word, "reduction") && item < end; item++)
+        const struct token *end = spec->id == CLAUSE_REDUCTION ? after_brackets(clause->name + 1) : clause->name;
+        for (const struct token *item = clause->name + 1; item < end; item++)
             LIST_EACH(used, scope_facts(&search->nest)->uses)
                 if (token_is(item, used->symbol->name))
                     symbols_add(&search->reduced, used->symbol);
-        word = end - 1;
     }
-    return true;
+    return directive->leaves && !(directive->leaves & ~loops);
 }
 
 /* One `loop`, and directives of OpenACC or OpenMP, may stand on the nest. Returns its outermost `for`, or null. */

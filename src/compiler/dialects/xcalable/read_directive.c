@@ -29,25 +29,26 @@ static void read_ids(struct expander *x, struct parser *parser, struct xmp_direc
     directive->items = read_list(parser, read_integer);
 }
 
-static const char *read_operator(struct parser *parser, bool is_clause)
+static int read_operator(struct parser *parser, bool is_clause)
 {
     static const struct {
-        const char *spelling, *combine;
+        const char *spelling;
+        int combine;
         bool needs_loop;
-    } operators[] = {{"+", "SUM", false},
-                     {"-", "SUM", true},
-                     {"*", "PRODUCT", false},
-                     {"&", "BIT_AND", false},
-                     {"|", "BIT_OR", false},
-                     {"^", "BIT_XOR", false},
-                     {"&&", "AND", false},
-                     {"||", "OR", false},
-                     {"max", "MAX", false},
-                     {"min", "MIN", false},
-                     {"firstmax", "FIRST_MAX", true},
-                     {"firstmin", "FIRST_MIN", true},
-                     {"lastmax", "LAST_MAX", true},
-                     {"lastmin", "LAST_MIN", true}};
+    } operators[] = {{"+", FERRY_COMBINE_SUM, false},
+                     {"-", FERRY_COMBINE_SUM, true},
+                     {"*", FERRY_COMBINE_PRODUCT, false},
+                     {"&", FERRY_COMBINE_BIT_AND, false},
+                     {"|", FERRY_COMBINE_BIT_OR, false},
+                     {"^", FERRY_COMBINE_BIT_XOR, false},
+                     {"&&", FERRY_COMBINE_AND, false},
+                     {"||", FERRY_COMBINE_OR, false},
+                     {"max", FERRY_COMBINE_MAX, false},
+                     {"min", FERRY_COMBINE_MIN, false},
+                     {"firstmax", FERRY_COMBINE_FIRST_MAX, true},
+                     {"firstmin", FERRY_COMBINE_FIRST_MIN, true},
+                     {"lastmax", FERRY_COMBINE_LAST_MAX, true},
+                     {"lastmin", FERRY_COMBINE_LAST_MIN, true}};
     const struct token *token = parser_peek(parser);
     struct spelling spelling = {.wrong = token_string(token)};
     for (int i = 0; i < COUNT_OF(operators); i++) {
@@ -57,7 +58,7 @@ static const char *read_operator(struct parser *parser, bool is_clause)
         if (operators[i].needs_loop && !is_clause)
             parser_fail(parser, token, "'%s' is allowed only in a loop's reduction", spelling.wrong);
         parser_next(parser);
-        return arena_format("FERRY_COMBINE_%s", operators[i].combine);
+        return operators[i].combine;
     }
     parser_fail(parser, token, "unknown reduction '%s'%s", spelling.wrong, spelling_hint(&spelling));
 }
@@ -67,7 +68,7 @@ static void read_reduction(struct expander *x, struct parser *parser, struct xmp
 {
     (void)x;
     parser_expect(parser, "(");
-    const char *combine = read_operator(parser, directive->body);
+    int combine = read_operator(parser, directive->body);
     parser_expect(parser, ":");
     do {
         struct reduced_item item = {.combine = combine, .variable = parse_cast(parser)};

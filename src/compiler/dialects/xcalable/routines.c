@@ -40,6 +40,34 @@ static bool find_in_routines(struct expr *expr, void *context)
     return true;
 }
 
+static bool add_callees(struct expr *expr, void *context)
+{
+    symbol_list *callees = context;
+    struct symbol *callee = called_function(expr);
+    if (callee && callee->function && !symbols_include(*callees, callee)) {
+        symbols_add(callees, callee);
+        visit_stmt(callee->function->body, &(struct visitor){.expr = add_callees, .context = callees});
+    }
+    return true;
+}
+
+bool note_device_functions(struct stmt *stmt, void *context)
+{
+    struct expander *x = context;
+    const struct foreign_directive *directive = place_at(x, stmt->first)->foreign;
+    if (directive && (directive->leaves & (ACC_COMPUTE | OMP_TARGET)))
+        visit_stmt(stmt, &(struct visitor){.expr = add_callees, .context = &x->device_functions});
+    return true;
+}
+
+bool is_in_host_function(struct expander *x)
+{
+    for (const struct token *token = x->function->open_brace; token < x->function->last; token++)
+        if (place_at(x, token)->xmp)
+            return true;
+    return !x->has_routines && !x->offloads && !symbols_include(x->device_functions, x->function->symbol);
+}
+
 const char *spell_routine_clauses(struct expander *x, struct scope *region)
 {
     struct routine_search search = {.x = x};

@@ -207,6 +207,7 @@ void mark_function(struct expander *x, struct function *function)
 {
     visit_stmt(function->body, &(struct visitor){mark_stmt, mark_expr, x});
     visit_stmt(function->body, &(struct visitor){.stmt = mark_early_allocation, .context = x});
+    visit_stmt(function->body, &(struct visitor){.stmt = note_device_functions, .context = x});
     add_mark(x, (struct mark){.first = function->open_brace,
                               .last = function->last,
                               .spell = spell_function,

@@ -11,18 +11,16 @@
 #define UNUSED "__attribute__((unused))"
 #define PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
 
-/* ---- copy.c ---- */
+/* ---- spell.c ---- */
 
-/* Of the marks at a token that fit the range being copied, the longest comes first, and then the newest. */
+/* A lazy edit: see c/edits.h. */
 struct mark {
     const struct token *first, *last;
-    /* Returns null to leave the tokens to the next mark. It may copy its own range. If null, `text` is the result. */
-    const char *(*spell)(struct expander *x, const struct mark *mark);
+    const char *(*spell)(struct expander *x, const struct mark *mark); /* if null, `text` is the result */
     struct expr *expr;
     struct stmt *stmt;
     const char *text;
-    bool is_active;
-    struct mark *next;
+    struct expander *x;
 };
 
 struct place *place_at(const struct expander *x, const struct token *token);
@@ -174,6 +172,8 @@ bool mark_allocation(struct expander *x, struct expr *expr);
 /* ---- loops.c, loop_clauses.c and hints.c ---- */
 
 const char *spell_loop(struct expander *x, const struct xmp_directive *directive);
+/* Whether a `loop` encloses the current scope. */
+bool is_in_split_loop(const struct expander *x);
 /* For the checker: before work starts, notes which shadows are out of date. */
 void add_shadow_audit(struct expander *x, struct scope *scope);
 /* The outermost loops in `stmt` whose index has this name. */
@@ -290,12 +290,16 @@ const char *spell_lock(struct expander *x, const struct xmp_directive *directive
 
 /* ---- foreign.c and routines.c ---- */
 
+/* A visitor that fills in `device_functions`. */
+bool note_device_functions(struct stmt *stmt, void *x);
+/* Whether no device runs the function that is being spelled. */
+bool is_in_host_function(struct expander *x);
 /* What a compute region needs so that the functions that it calls find aligned arrays. */
 const char *spell_routine_clauses(struct expander *x, struct scope *region);
 
 const char *spell_foreign(struct expander *x, struct scope *scope);
-/* Whether the line has this word. */
-bool foreign_has_word(const struct foreign_directive *directive, const char *word);
+/* Its first clause of this kind, or null. */
+const struct foreign_clause *find_foreign_clause(const struct foreign_directive *directive, enum clause_id id);
 /* The `host_data` around the current statement that lists the variable, or null. */
 struct scope *aliasing_scope(const struct expander *x, const struct symbol *variable);
 

@@ -1,7 +1,8 @@
 /* subscripts.c: in a `loop`, the subscripts of a split axis that lack the index by which that axis is split.
  * They are global like any other. But Omni leaves them local, and a program that counts on that would silently use the
  * wrong memory. So such a loop gets a second version, which checks that the node stores each of these elements. It runs
- * on the first pass, the second, the fourth and so on, and so costs next to nothing. */
+ * on the first pass, the second, the fourth and so on, and so costs next to nothing.
+ * Under -fsanitize=offload, the host checks every subscript of a split axis outside such loops too. */
 #include "dialects/xcalable/spell.h"
 
 #include <string.h>
@@ -89,7 +90,7 @@ static bool find_use(struct expr *expr, void *context)
 static bool is_accessed(struct expander *x, const struct chain *chain)
 {
     struct use_search use = {.x = x, .element = chain->subscripts.items[chain->subscripts.count - 1]};
-    visit_stmt(x->scope->stmt, &(struct visitor){.expr = find_use, .context = &use});
+    visit_stmt(x->scope ? x->scope->stmt : x->function->body, &(struct visitor){.expr = find_use, .context = &use});
     return use.is_access;
 }
 
@@ -116,12 +117,23 @@ static const char *check_switch(const struct scope *anchor)
     return arena_format("ferry_checks%d", depth);
 }
 
+static bool is_checked_outside_loops(struct expander *x, const struct chain *chain, int axis)
+{
+    const struct axis *along = &chain->array->axes.items[axis];
+    return chain->subscripts.items[axis]->kind == EXPR_INDEX && axis_format(chain->array, along) != FORMAT_WHOLE &&
+           !(along->has_shadow && !along->shadow.below) && x->function && !(x->scope && x->scope->is_on_device) &&
+           is_in_host_function(x) && is_accessed(x, chain);
+}
+
 const char *with_check(struct expander *x, const struct chain *chain, int axis, const char *index)
 {
     const struct mapped_array *array = chain->array;
     struct expr *subscript = chain->subscripts.items[axis];
     struct loop_indices indices = find_indices(x, array, &array->axes.items[axis], subscript);
     struct scope *anchor = indices.anchor;
+    if (x->options->checks_mappings && !indices.is_in_loop && is_checked_outside_loops(x, chain, axis))
+        return arena_format("ferry_stored_index(%s, %s, %d, %s, %s)", site_at(x, subscript->first), array->descriptor,
+                            axis, index, text_quoted(tokens_string(subscript->first, subscript->last)));
     if (!anchor || indices.has_own || has_side_effects(subscript->operands.items[1]) || strlen(index) > LONGEST_INDEX ||
         anchor->checks == MOST_CHECKS || !allows_checks(x, anchor) || !can_hold_view(x, anchor, array) ||
         !is_accessed(x, chain))

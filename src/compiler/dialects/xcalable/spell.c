@@ -1,22 +1,24 @@
-/* copy.c: copying the user's tokens with their marks, and the small pieces of generated text. */
-#include "c/edits.h"
+/* spell.c: the user's tokens as the editor gives them, and the small pieces of generated text. */
 #include "dialects/xcalable/spell.h"
+#include "c/edits.h"
 
 #include <stdarg.h>
-#include <string.h>
 
 struct place *place_at(const struct expander *x, const struct token *token)
 {
     return &x->places[token - x->source->tokens];
 }
 
+static const char *spell_mark(void *context)
+{
+    const struct mark *mark = context;
+    return mark->spell ? mark->spell(mark->x, mark) : mark->text;
+}
+
 void add_mark(struct expander *x, struct mark mark)
 {
-    struct mark **link = &place_at(x, mark.first)->marks;
-    while (*link && (*link)->last > mark.last)
-        link = &(*link)->next;
-    mark.next = *link;
-    *link = arena_copy(&mark, sizeof mark);
+    mark.x = x;
+    edit_lazily(x->editor, mark.first, mark.last, spell_mark, arena_copy(&mark, sizeof mark));
 }
 
 void replace_tokens(struct expander *x, const struct token *first, const struct token *last, const char *text)
@@ -29,39 +31,10 @@ void substitute(struct expander *x, const struct expr *expr, const char *text)
     replace_tokens(x, expr->first, expr->last, text);
 }
 
-/* Returns the mark that spelled the tokens from `first`, up to `last` at most; null if none did. */
-static const struct mark *add_marked(struct expander *x, const struct token *first, const struct token *last,
-                                     struct text *out)
-{
-    for (struct mark *mark = place_at(x, first)->marks; mark; mark = mark->next) {
-        if (mark->last > last || mark->is_active)
-            continue;
-        mark->is_active = true;
-        const char *text = mark->spell ? mark->spell(x, mark) : mark->text;
-        mark->is_active = false;
-        if (!text)
-            continue;
-        text_format(out, " %s", text);
-        if (strchr(text, '\n') || memchr(first->text, '\n', (size_t)(mark->last->text - first->text)))
-            put_marker(out, mark->last, false);
-        return mark;
-    }
-    return NULL;
-}
-
 const char *copy_tokens(struct expander *x, const struct token *first, const struct token *last)
 {
     struct text out = {0};
-    for (const struct token *token = first; token <= last; token++) {
-        const struct mark *mark = add_marked(x, token, last, &out);
-        if (mark)
-            token = mark->last;
-        else
-            text_append(&out, token->text, (size_t)token->length);
-        const char *end = token->text + token->length;
-        if (token < last)
-            text_append(&out, end, (size_t)(token[1].text - end));
-    }
+    add_edited_text(x->editor, first, last, &out);
     return text_string(&out);
 }
 
