@@ -59,7 +59,8 @@ void resolve_indirect_call(const struct reader *reader, struct expr *call)
         if (declaration->name != function->token || !may_be_called(function, pointer->type->base))
             continue;
         bool is_named = is_named_as_value(function);
-        bool is_for_devices = facts_of(function)->routine || facts_of(function)->is_offloaded;
+        bool is_for_devices = facts_of(function)->routine || facts_of(function)->is_offloaded ||
+                              ((function->spaces & FOR_DEVICE) && !function->token->file->is_system);
         has_others |= is_named && !is_for_devices;
         if (!is_for_devices || !(is_named || (function->function && !function->is_inline) ||
                                  symbols_include(reader->indirect_functions, function)))
