@@ -1,10 +1,10 @@
-#pragma ferry spread // error: must be followed by an OpenACC or OpenMP parallel loop
+#pragma ferry spread // error: must be followed by a parallel loop
 
 #pragma acc devices d[2] = nvidia[0 : 3] // error: 'd' has 2 devices, but is given 3
 
 void wrong(int n, float *a)
 {
-#pragma ferry spread // error: must be followed by an OpenACC or OpenMP parallel loop
+#pragma ferry spread // error: must be followed by a parallel loop
     for (int i = 0; i < n; i++)
         a[i] = 0;
 #pragma ferry spread chunk(0) // error: 'chunk' must be at least 1, but is 0

@@ -46,12 +46,12 @@ void loops(int n, int m, float *a, const float *x, const int *order)
     for (int i = 0; i < n; i++)
         for (int j = 0; j < m; j++)
             a[j * n + i] = 0;
-// CHECK: one device, because it accesses 'a' atomically
+// CHECK: one device, because its atomic access to 'a' is not a plain count, sum or store
 #pragma ferry spread
 #pragma acc parallel loop copy(a [0:n])
     for (int i = 0; i < n; i++)
 #pragma acc atomic
-        a[i / 2]++;
+        a[i / 2] *= 2;
 // CHECK: one device, because 'counted' may write 'calls'
 #pragma ferry spread
 #pragma acc parallel loop
@@ -62,18 +62,20 @@ void loops(int n, int m, float *a, const float *x, const int *order)
 #pragma acc parallel loop copy(a [0:n * m])
     for (int i = 0; i < n; i++)
         clear(a + i * m, m);
-// CHECK: one device, because its iterations all write 'found'
+// CHECK: one device, because its iterations all write 'found', and read it
 #pragma ferry spread
 #pragma acc parallel loop copy(found)
     for (int i = 0; i < n; i++)
-        if (x[i] < 0)
-            found = 1;
-// CHECK: one device, because its iterations may all write 'found', atomically or through its address
+        if (x[i] < found)
+            found = i;
+// CHECK: one device, because its iterations all write 'found', and use it in other ways too
 #pragma ferry spread
 #pragma acc parallel loop copy(found)
-    for (int i = 0; i < n; i++)
+    for (int i = 0; i < n; i++) {
 #pragma acc atomic
         found += x[i] < 0;
+        a[i] = found;
+    }
 // CHECK: one device, because 'tallied' may write 'calls'
 #pragma ferry spread
 #pragma acc parallel loop

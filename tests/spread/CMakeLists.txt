@@ -15,7 +15,7 @@ function(add_spread_test case)
   set_tests_properties(spread/${case} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
 endfunction()
 
-foreach(case shapes spellings resident halos streaming loss unsplit farm layout)
+foreach(case shapes spellings resident halos large streaming loss unsplit farm layout)
   add_spread_test(${case})
 endforeach()
 foreach(kind opencl cuda)

@@ -64,8 +64,8 @@ def shapes() -> None:
 
 def spellings() -> None:
     program = build("spellings")
-    for loop in "01234":
-        outcome, report = run(program, "sim,sim", loop)
+    for loop in range(12):
+        outcome, report = run(program, "sim,sim", str(loop))
         outcome.require(total(report, "launches") >= 4, f"loop {loop} was not split: {report}")
 
 
@@ -89,6 +89,23 @@ def halos() -> None:
     fail(program, "sim:fail_after=2", "lost with the only copy of '", "40")
     run(program, "sim,sim:fail_after=0", warning="run elsewhere")
     run(program, "sim,sim:memory=16K", warning="does not fit its memory")
+
+
+def large() -> None:
+    """The two grids have 1.6 times the memory of one device."""
+    program = build("large")
+    rows, row, small = 512, 256 * 8, "sim:memory=1280K"
+    _, short = run(program, f"{small},{small}", "4")
+    outcome, long = run(program, f"{small},{small}", "14")
+    moved = {field: total(long, field) - total(short, field) for field in ("bytes_to", "bytes_from", "bytes_peer")}
+    halos = 10 * 2 * (row - 16)
+    outcome.require(moved == {"bytes_to": 0, "bytes_from": 0, "bytes_peer": halos}, f"ten steps moved {moved}")
+    outcome.require(long[-1]["launches"] == 0, "the host took part")
+    outcome.require(total(short, "bytes_to") < 2.1 * rows * row, f"more than the grids went in: {short}")
+    for habit in ("members", "ordinary"):
+        run(program, f"{small},{small},sim:memory=400K", "4", habit)
+    run(program, small, "4", warning="the host runs part of this loop")
+    fail(program, f"{small},{small}", "only a spread loop can use 'u", "4", "whole")
 
 
 def streaming() -> None:
@@ -155,12 +172,13 @@ def races() -> None:
     if "unexpected memory mapping" in outcome.stderr:
         raise Unavailable("ThreadSanitizer does not support this kernel's address layout")
     for name in ("shapes", "resident", "farm"):
-        run(programs[name], "sim,sim", "1")
+        run(programs[name], "sim,sim")
     run(programs["stencil"], "sim,sim,sim", "8")
     run(programs["streamed"], "sim:memory=1M,sim:fail_after=3", "50000", warning="run elsewhere")
 
 
 CASES: dict[str, Callable[[], None]] = {
-    case.__name__: case for case in (shapes, spellings, resident, halos, streaming, loss, unsplit, farm, layout, races)
+    case.__name__: case
+    for case in (shapes, spellings, resident, halos, large, streaming, loss, unsplit, farm, layout, races)
 }
 finish(CASES.get(CASE) or (lambda: gpus(CASE)))

@@ -373,7 +373,8 @@ static bool collect_stmt(struct stmt *stmt, void *context)
             add_access(c, (struct access){.expr = build_dereference(clone_expr(stmt->construct->value)),
                                           .is_write = true,
                                           .is_read = true,
-                                          .is_atomic = true});
+                                          .is_atomic = true,
+                                          .atomic = stmt});
         visit_parts(stmt, &(struct visitor){collect_stmt, collect_expr, c});
     }
     c->conditions = outer;

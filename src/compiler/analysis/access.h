@@ -40,7 +40,8 @@ struct access {
     bool is_of_variable, may_leave_row, is_in_union; /* see struct address */
     bool is_write, is_read;
     bool is_atomic;
-    bool is_fenced_off; /* a test that varies may keep it from happening */
+    struct stmt *atomic; /* then its construct */
+    bool is_fenced_off;  /* a test that varies may keep it from happening */
 };
 typedef LIST(struct access) access_list;
 

@@ -62,6 +62,13 @@ struct expr *defining_value(const struct definitions *definitions, struct expr *
     return found && found->is_repeatable ? found->value : expr;
 }
 
+struct expr *only_value(const struct definitions *definitions, struct expr *expr)
+{
+    const struct definition *found =
+        expr->kind == EXPR_NAME ? symbol_map_find(&definitions->by_variable, expr->symbol) : NULL;
+    return found && found->value && !found->has_other_value ? found->value : expr;
+}
+
 static bool write_out(struct expr *expr, void *definitions)
 {
     const struct expr *value = defining_value(definitions, expr);

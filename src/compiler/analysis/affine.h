@@ -23,6 +23,8 @@ struct definitions *definitions_with_steady_atoms(struct stmt *root);
 /* The value of the local that `expr` names, if all its variables still have the values that they had then; else `expr`.
  */
 struct expr *defining_value(const struct definitions *definitions, struct expr *expr);
+/* The value of the local that `expr` names, as it was computed, if it has only one; else `expr`. */
+struct expr *only_value(const struct definitions *definitions, struct expr *expr);
 /* A copy of `expr` in which each such local has given way to its value. */
 struct expr *written_out(const struct definitions *definitions, const struct expr *expr);
 

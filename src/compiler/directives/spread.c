@@ -70,12 +70,15 @@ struct stmt *read_spread_directive(struct module *module, struct parser *parser,
         return place == PRAGMA_AT_FILE_SCOPE ? NULL : nothing;
     }
     struct spread_request request = read_clauses(parser, pragma);
-    if (place == PRAGMA_AT_FILE_SCOPE || parser_peek(parser)->kind != TOKEN_PRAGMA) {
-        error_at(pragma + 2, "'spread' must be followed by an OpenACC or OpenMP parallel loop that is offloaded");
+    if (place == PRAGMA_AT_FILE_SCOPE ||
+        (parser_peek(parser)->kind != TOKEN_PRAGMA && !(module->reader->enclosing & (ACC_KERNELS | OFFLOAD_RUN)))) {
+        error_at(pragma + 2, "'spread' must be followed by a parallel loop that is offloaded");
         return place == PRAGMA_AT_FILE_SCOPE ? NULL : new_stmt(STMT_EMPTY, pragma);
     }
+    struct stmt *governed = parse_statement(parser);
+    request.last = parser_peek(parser) - 1;
     LIST_PUSH(module->reader->spread.requests, request);
-    return parse_statement(parser);
+    return governed;
 }
 
 static const struct token *after_pragma(const struct token *pragma)
@@ -104,11 +107,13 @@ static bool leads_to(const struct token *pragma, const struct token *directive)
     return pragma == directive;
 }
 
+/* A request may stand inside a region that gives each loop a kernel. */
 static bool covers(const struct spread_request *request, const struct action *action)
 {
-    return request->flags & FERRY_SPREAD_BLOCKS
-               ? action->first <= request->pragma && request->pragma < action->body_last
-               : leads_to(request->pragma, action->first);
+    bool is_inside = action->first <= request->pragma && request->pragma < action->body_last;
+    if (request->flags & FERRY_SPREAD_BLOCKS)
+        return is_inside;
+    return is_inside ? action->region->is_splittable || action->request : leads_to(request->pragma, action->first);
 }
 
 void attach_spread_requests(struct module *module)
@@ -122,9 +127,8 @@ void attach_spread_requests(struct module *module)
                 is_served = true;
             }
         if (!is_served)
-            error_at(request->pragma + 2,
-                     request->flags & FERRY_SPREAD_BLOCKS
-                         ? "'layout' is not implemented on a loop outside a compute region"
-                         : "'spread' must be followed by an OpenACC or OpenMP parallel loop that is offloaded");
+            error_at(request->pragma + 2, request->flags & FERRY_SPREAD_BLOCKS
+                                              ? "'layout' is not implemented on a loop outside a compute region"
+                                              : "'spread' must be followed by a parallel loop that is offloaded");
     }
 }

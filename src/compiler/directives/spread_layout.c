@@ -164,6 +164,7 @@ static void read_loop(struct module *module, struct parser *parser, const struct
     if (!own)
         parser_fail(parser, array, "no 'declare' gives '%s' a layout", array->name->text);
     LIST_PUSH(reader->requests, (struct spread_request){.pragma = pragma,
+                                                        .last = pragma,
                                                         .flags = FERRY_SPREAD_NO_HOST | FERRY_SPREAD_BLOCKS,
                                                         .devices = devices ? *devices : *own});
 }

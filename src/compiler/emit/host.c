@@ -202,12 +202,10 @@ static void print_region(struct printer *printer, const struct action *action)
     put_open(printer, "");
     declare_anchors(printer, action);
     print_begin(printer, action);
-    print_data(printer, action, region->spread ? NULL : "ferry_hold"); /* a spread launch maps the items itself */
+    print_data(printer, action, region->defers_data ? NULL : "ferry_hold"); /* a spread launch maps the items itself */
     if (region->shape_needs_place)
         put_line(printer, "const int ferry_running_on __attribute__((unused)) = ferry_construct_place(&$s);",
                  printer->construct);
-    if (action->request && region->spread)
-        error_at(action->first, "an offload pragma cannot be spread");
     if (action->request && !region->threads)
         put_line(printer, "const long $s_threads = ferry_request_threads(&$s_request);", printer->construct,
                  printer->construct);

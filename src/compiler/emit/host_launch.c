@@ -109,10 +109,10 @@ void print_launch(struct printer *printer, struct kernel *kernel)
     printer->at = kernel->token;
     put_open(printer, "");
     print_descriptor(printer, kernel);
-    bool is_spread = region->spread && region->spread->kernel == kernel;
+    bool is_spread = kernel->spread;
     if (is_spread)
-        print_spread_range(printer, region->spread);
-    else if (region->spread) /* the sequential version of a spread loop, whose items still wait */
+        print_spread_range(printer, kernel->spread);
+    else if (region->defers_data) /* the sequential version of a spread loop, whose items still wait */
         put_line(printer, "ferry_hold(&$s);", printer->construct);
     const int *slots;
     long addresses = print_arguments(printer, kernel, &slots);

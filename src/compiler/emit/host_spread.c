@@ -27,8 +27,7 @@ static void print_reduced(struct printer *printer, const struct kernel *kernel, 
     printer->region = NULL;
     const char *low = arena_format("(long)((ferry_size)%s - ferry_values.a%ld)",
                                    spell_item_begin(printer, slice->reduced), capture_number(kernel, slice->variable));
-    put(printer, "FERRY_USE_REDUCE, $s, 0, $s + (long)($s), 0, $d, $d, $d", low, low,
-        spell_item_bytes(printer, slice->reduced), (long)slice->merge, (long)slice->number, (long)slice->number_bytes);
+    put(printer, "FERRY_USE_REDUCE, $s, 0, $s + (long)($s), 0", low, low, spell_item_bytes(printer, slice->reduced));
     printer->region = fetching;
 }
 
@@ -49,27 +48,31 @@ static void print_slice(struct printer *printer, const struct kernel *kernel, co
     put(printer, slice->condition ? "if ($E) " : "", slice->condition);
     put(printer, "ferry_footprints[ferry_loop.footprint_count++] = (ferry_footprint){$d, ",
         address_number(kernel, slice->variable));
-    if (slice->stored && slice->stored->kind == EXPR_NAME)
-        put(printer, "(const void *)&$N, ", slice->variable);
+    if (slice->row)
+        put(printer, "(const void *)(ferry_values.a$d + $E), $E, ", capture_number(kernel, slice->variable), slice->row,
+            slice->row_step);
+    else if (slice->stored && slice->stored->kind == EXPR_NAME)
+        put(printer, "(const void *)&$N, 0, ", slice->variable);
     else
-        put(printer, slice->stored ? "(const void *)&$E, " : "0, ", slice->stored);
+        put(printer, slice->stored ? "(const void *)&$E, 0, " : "0, 0, ", slice->stored);
     if (slice->reduced)
         print_reduced(printer, kernel, slice);
     else
         print_bounds(printer, slice);
-    put(printer, "};\n");
+    put(printer, ", $d, $d, $d};\n", (long)slice->merge, (long)slice->number, (long)slice->number_bytes);
 }
 
 void print_spread_launch(struct printer *printer, const struct kernel *kernel, const int *slots)
 {
-    const struct spread *spread = kernel->region->spread;
+    const struct spread *spread = kernel->spread;
     put_line(printer, "static struct ferry_spread_history *ferry_history;");
     put_line(printer, "ferry_footprint ferry_footprints[$d];", spread->slices.count + 1L);
     const struct region *fetching = printer->region;
     printer->region = NULL;
     put_line(printer, "ferry_spread ferry_loop = {$N, $E, $d, $d, $d, $d, $d, ferry_footprints, 0, &ferry_history};",
              spread->to, spread->request.chunk ? as_long(spread->request.chunk) : build_long(0, kernel->token),
-             (long)spread->request.flags, spread->request.devices.first, spread->request.devices.count,
+             (long)spread->request.flags | (kernel->region->defers_data ? 0 : FERRY_SPREAD_HELD),
+             spread->request.devices.first, spread->request.devices.count,
              (long)slots[capture_number(kernel, spread->from)], (long)slots[capture_number(kernel, spread->to)]);
     printer->region = fetching;
     put_open(printer, "if ($s.state && $N > 0)", printer->construct, spread->to);

@@ -157,6 +157,14 @@ static void print_code_entry(struct printer *printer, const struct code *code)
     put(printer, "-1}, {$d, $d}},\n", pieces[LANGUAGE_CUDA].arena_bytes, pieces[LANGUAGE_OPENCL].arena_bytes);
 }
 
+static bool spreads_a_loop(const struct module *module)
+{
+    LIST_EACH(action, module->regions)
+        if ((*action)->region->spread)
+            return true;
+    return false;
+}
+
 static void print_registration(struct assembler *a, struct printer *printer)
 {
     const struct module *module = a->module;
@@ -175,8 +183,9 @@ static void print_registration(struct assembler *a, struct printer *printer)
         put(printer, "    $s,\n", text_quoted(declarations(&a->outputs[language])));
     put(printer, "    }, ferry_codes, $d, ferry_globals, $d};\n", (long)a->codes.count, (long)module->globals.count);
     put(printer,
-        "__attribute__((constructor(101))) static void ferry_load(void) { ferry_register(&ferry_this_module); }\n"
-        "__attribute__((destructor(101))) static void ferry_unload(void) { ferry_unregister(&ferry_this_module); }\n");
+        "__attribute__((constructor(101))) static void ferry_load(void) { $sferry_register(&ferry_this_module); }\n"
+        "__attribute__((destructor(101))) static void ferry_unload(void) { ferry_unregister(&ferry_this_module); }\n",
+        spreads_a_loop(module) ? "ferry_expect_spread(); " : "");
 }
 
 static void add_without_directives(struct text *out, const char *text)
@@ -187,14 +196,6 @@ static void add_without_directives(struct text *out, const char *text)
             text_format(out, "%.*s\n", (int)length, text);
         text += length + (text[length] == '\n');
     }
-}
-
-static bool spreads_a_loop(const struct module *module)
-{
-    LIST_EACH(action, module->regions)
-        if ((*action)->region->spread)
-            return true;
-    return false;
 }
 
 static void emit_preamble(struct assembler *a, struct text *out)

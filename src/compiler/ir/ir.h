@@ -230,7 +230,8 @@ struct kernel {
     bool follows_source;       /* it must have the very gangs, threads and schedules that the source asks for */
     struct expr *fork_threads; /* the most that a fork asks for, for the host; negative if unknown; null if none does */
     struct expr *work;
-    struct expr *traffic; /* estimated bytes read and written, for the profile; may be null */
+    struct expr *traffic;  /* estimated bytes read and written, for the profile; may be null */
+    struct spread *spread; /* set if devices share its loop */
     struct kernel_form cpu, gpu;
     struct device_function *entries, *finishes; /* made from the forms, for each language */
     int widest_cpu;                             /* the highest FERRY_CPU_* level that is worth a version */
@@ -277,6 +278,7 @@ struct device_set {
 struct spread_request {
     const struct token *pragma;
     const struct token *statement; /* the first token after it and the pragmas that follow it */
+    const struct token *last;      /* of that statement */
     unsigned flags;                /* FERRY_SPREAD_* */
     struct expr *chunk;
     struct device_set devices;
@@ -294,7 +296,8 @@ struct region {
     symbol_list locals;     /* declared by the host, for the plan and its kernels */
     struct stmt *plan;      /* host code with CONSTRUCT_LAUNCH nodes */
     LIST(struct spread_request) spread_requests;
-    struct spread *spread; /* set if devices share its one loop */
+    bool spread;      /* devices share the loop of one of its kernels */
+    bool defers_data; /* it is one spread loop, whose launch maps or streams the data */
 };
 
 enum action_kind {

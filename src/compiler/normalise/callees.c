@@ -18,6 +18,7 @@ enum {
     ROUTINE_ROOM = 400,
     GROWTH = 4,
     PARALLEL_ROOM = 200000,
+    SPREAD_ROOM = 40000, /* a spread loop must see where its callees write */
     MOST_NESTED_CALLS = 200
 };
 
@@ -112,6 +113,11 @@ static bool may_run_on_host(const struct caller *caller, const struct call_site 
            (action->request || (action->region->is_splittable && !site->is_in_loop));
 }
 
+static bool is_spread(const struct action *action)
+{
+    return action && action->region->spread_requests.count;
+}
+
 static enum call_fate choose_fate(const struct call_site *site, void *context)
 {
     const struct caller *caller = context;
@@ -120,7 +126,8 @@ static enum call_fate choose_fate(const struct call_site *site, void *context)
         return CALL_STAYS;
     if (callee->is_parallel)
         return caller->action && callee->own_size <= caller->parallel_room ? CALL_INLINED : CALL_STAYS;
-    if (callee->must_stay || callee->size > LARGEST_CALLEE || callee->size > caller->room)
+    if (callee->must_stay || (callee->size > LARGEST_CALLEE && !is_spread(caller->action)) ||
+        callee->size > caller->room)
         return CALL_STAYS;
     LIST_EACH(variable, callee->statics)
         if (!sees_same_instance(caller, *variable))
@@ -211,7 +218,10 @@ static void inline_into(struct reach *r, struct stmt *body, const struct action 
 {
     struct caller caller = {.callees = r->callees,
                             .action = action,
-                            .room = (action ? REGION_ROOM : ROUTINE_ROOM) + GROWTH * tree_size(body),
+                            .room = (is_spread(action) ? SPREAD_ROOM
+                                     : action          ? REGION_ROOM
+                                                       : ROUTINE_ROOM) +
+                                    GROWTH * tree_size(body),
                             .parallel_room = PARALLEL_ROOM};
     visit_stmt(body, &(struct visitor){.stmt = note_privates, .context = &caller});
     if (action)

@@ -11,7 +11,7 @@ void find_offloaded_code(struct module *module);
 void split_requests(struct module *module);
 /* Cuts each region into kernels and a plan that launches them, and completes its data. */
 void plan_regions(struct module *module);
-/* Sets region->spread where the iterations of a loop can be shared among devices. */
+/* Sets kernel->spread where the iterations of a loop can be shared among devices. */
 void spread_loops(struct module *module);
 
 /* Whether the host can run the code around the parallel loops of `body`. */

@@ -38,15 +38,6 @@ static struct kernel *launched_by(struct stmt *plan)
     return plan && is_construct(plan, CONSTRUCT_LAUNCH) ? plan->construct->kernel : NULL;
 }
 
-/* The region's one kernel. If a proof has a guard, the one that runs when that holds.
- */
-static struct kernel *only_kernel(const struct region *region)
-{
-    struct stmt *plan = sole_statement(region->plan);
-    bool is_guarded = plan->kind == STMT_IF && only_loop(region->body) && launched_by(plan->otherwise);
-    return launched_by(is_guarded ? plan->body : plan);
-}
-
 static struct symbol *new_bound(struct region *region, struct kernel *kernel, const char *name)
 {
     struct symbol *bound = new_variable(name, LONG_TYPE, kernel->token);
@@ -83,10 +74,9 @@ static const char *obstacle_in_loop(const struct kernel *kernel, struct launch *
     return known_at_launch(launch, dimension_count(outer)) ? NULL : "the host cannot compute its bounds";
 }
 
-static const char *split(struct region *region, struct spread *spread)
+static const char *split(struct region *region, struct kernel *kernel, struct spread *spread)
 {
-    struct kernel *kernel = only_kernel(region);
-    struct stmt *loop = kernel ? only_loop(kernel->body) : NULL;
+    struct stmt *loop = only_loop(kernel->body);
     if (!loop)
         return "it is not one loop that is known to be parallel";
     struct launch *launch = launch_of(kernel->captures, kernel->body);
@@ -97,8 +87,8 @@ static const char *split(struct region *region, struct spread *spread)
     spread->from = new_bound(region, kernel, "from");
     spread->to = new_bound(region, kernel, "to");
     narrow(loop, spread);
-    spread->kernel = kernel;
-    region->spread = spread;
+    kernel->spread = spread;
+    region->spread = true;
     return NULL;
 }
 
@@ -107,54 +97,110 @@ static bool is_fixed(const struct expr *step)
     return !step || (step->kind == EXPR_INTEGER && step->integer == 0);
 }
 
-static void note_data(const struct spread *spread)
+static void note_data(const struct spread *spread, const struct token *at)
 {
     LIST_EACH(slice, spread->slices) {
         bool is_whole = false;
         LIST_EACH(other, spread->slices)
-            is_whole |= other->variable == slice->variable && !other->stored == !slice->stored &&
-                        is_fixed(other->low_step) && is_fixed(other->high_step);
-        note_at(spread->request.pragma,
-                slice->reduced ? "the devices' results for '%s' are merged"
-                : is_whole     ? "what all iterations read of '%s' is copied to each device"
-                               : "each device gets only its slices of '%s'",
+            is_whole |=
+                other->variable == slice->variable && !other->stored == !slice->stored && !other->row == !slice->row &&
+                (!other->row || (other->row_step->kind == EXPR_INTEGER && other->row_step->integer == FERRY_ANY_ROW)) &&
+                is_fixed(other->low_step) && is_fixed(other->high_step);
+        note_at(at,
+                slice->use >= FERRY_USE_REDUCE ? "the devices' results for '%s' are merged"
+                : is_whole                     ? "what all iterations read of '%s' is copied to each device"
+                                               : "each device gets only its slices of '%s'",
                 slice->variable->name);
     }
 }
 
-static void spread_region(struct module *module, struct region *region, const struct spread_request *request)
+struct spreader {
+    const struct module *module;
+    struct region *region;
+    const struct spread_request *request;
+    const struct kernel *only_kernel; /* if the region is one loop */
+    bool has_loop;
+};
+
+static bool find_token(struct expr *expr, void *context)
 {
-    struct spread *spread = NEW(struct spread, .request = *request);
-    const char *obstacle = split(region, spread);
-    if (obstacle)
-        warning_at(spread->request.pragma, "this loop runs on one device, because %s", obstacle);
-    if (obstacle || !module->options->info)
+    struct spreader *s = context;
+    s->has_loop |= expr->first >= s->request->statement && expr->first <= s->request->last;
+    return !s->has_loop;
+}
+
+/* Whether the kernel has a loop, and code of the statement that the request stands before. */
+static bool is_meant(struct spreader s, const struct kernel *kernel)
+{
+    if (kernel == s.only_kernel)
+        return true;
+    s.has_loop = s.request->flags & FERRY_SPREAD_BLOCKS;
+    visit_stmt(kernel->body, &(struct visitor){.expr = find_token, .context = &s});
+    return s.has_loop && (holds_loop(kernel->body) || holds_construct(kernel->body, 1U << CONSTRUCT_LOOP));
+}
+
+static void spread_kernel(struct spreader *s, struct kernel *kernel)
+{
+    if (!is_meant(*s, kernel))
         return;
-    note_at(spread->request.pragma, "this loop is spread over the devices%s",
-            spread->request.flags & FERRY_SPREAD_NO_HOST ? "" : " and the host");
-    note_data(spread);
+    s->has_loop = true;
+    if (kernel->spread)
+        return;
+    struct spread *spread = NEW(struct spread, .request = *s->request);
+    const struct token *at = s->only_kernel ? s->request->pragma : kernel->token;
+    const char *obstacle = split(s->region, kernel, spread);
+    if (obstacle)
+        warning_at(at, "this loop runs on one device, because %s", obstacle);
+    if (obstacle || !s->module->options->info)
+        return;
+    note_at(at, "this loop is spread over the devices%s",
+            s->request->flags & FERRY_SPREAD_NO_HOST ? "" : " and the host");
+    note_data(spread, at);
+}
+
+/* Where a proof has a guard, the kernel that runs when that holds; else that of a plain launch, or null. */
+static struct kernel *hopeful_kernel(struct stmt *plan)
+{
+    plan = sole_statement(plan);
+    bool is_guarded = plan->kind == STMT_IF && plan->otherwise && is_construct(plan->otherwise, CONSTRUCT_LAUNCH);
+    return launched_by(is_guarded ? plan->body : plan);
+}
+
+static bool spread_in_plan(struct stmt *stmt, void *spreader)
+{
+    struct kernel *kernel = hopeful_kernel(stmt);
+    if (kernel)
+        spread_kernel(spreader, kernel);
+    return !kernel;
 }
 
 /* A loop that the source leaves for the compiler to prove parallel counts, even if the proof has failed. */
-static bool is_parallel_loop(const struct action *action, const struct token *statement)
+static bool has_parallel_loop(const struct action *action, const struct token *statement)
 {
     const struct region *region = action->region;
-    bool is_left_to_proof = region->is_splittable;
+    bool is_left_to_proof = false;
     for (const struct token *token = action->first; token < statement; token++)
         is_left_to_proof |= token_is(token, "auto");
     if (region->is_serial)
         return false;
-    return is_left_to_proof || observes_threads(region->body) ? token_is(statement, "for")
-                                                              : only_loop(region->body) != NULL;
+    return region->is_splittable || holds_construct(region->body, 1U << CONSTRUCT_LOOP) ||
+           ((is_left_to_proof || observes_threads(region->body)) && token_is(statement, "for"));
+}
+
+static void serve(const struct module *module, const struct action *action, const struct spread_request *request)
+{
+    struct region *region = action->region;
+    struct spreader s = {module, region, request, hopeful_kernel(region->plan), false};
+    if ((request->flags & FERRY_SPREAD_BLOCKS) || has_parallel_loop(action, request->statement))
+        visit_stmt(region->plan, &(struct visitor){.stmt = spread_in_plan, .context = &s});
+    if (!s.has_loop)
+        error_at(request->pragma + 2, "'spread' must be followed by a parallel loop that is offloaded");
+    region->defers_data = s.only_kernel && s.only_kernel->spread && !action->request;
 }
 
 void spread_loops(struct module *module)
 {
     LIST_EACH(action, module->regions)
         LIST_EACH(request, (*action)->region->spread_requests)
-            if (!(request->flags & FERRY_SPREAD_BLOCKS) && !is_parallel_loop(*action, request->statement))
-                error_at(request->pragma + 2,
-                         "'spread' must be followed by an OpenACC or OpenMP parallel loop that is offloaded");
-            else if (!(*action)->region->spread)
-                spread_region(module, (*action)->region, request);
+            serve(module, *action, request);
 }

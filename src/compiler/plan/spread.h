@@ -7,9 +7,10 @@
 
 /* A ferry_footprint as host expressions. */
 struct slice {
-    struct symbol *variable; /* a capture */
-    struct expr *stored;     /* if set, the bounds count from this pointer, which lies in that variable's data */
-    int use;                 /* FERRY_USE_* */
+    struct symbol *variable;     /* a capture */
+    struct expr *stored;         /* if set, the bounds count from this pointer, which lies in that variable's data */
+    struct expr *row, *row_step; /* or from the pointer at this offset there, which moves; or FERRY_ANY_ROW */
+    int use;                     /* FERRY_USE_* */
     struct expr *low, *low_step, *high, *high_step;
     struct expr *condition; /* if false, nothing is touched; may be null */
     struct expr *guard;     /* if false, the bounds mean nothing; may be null */
@@ -20,7 +21,6 @@ typedef LIST(struct slice) slice_list;
 
 struct spread {
     struct spread_request request;
-    const struct kernel *kernel; /* the region may have a sequential version too */
     struct expr *count;
     struct symbol *from, *to; /* the kernel runs these iterations of its outermost loop */
     slice_list slices;

@@ -277,7 +277,7 @@ static bool study_launch(struct stmt *launch, void *context)
     struct kernel *kernel = launch->construct->kernel;
     struct study s = {.module = context, .kernel = kernel, .launch = launch_of(kernel->captures, kernel->body)};
     s.condition = truth(&s, observes_threads(kernel->body));
-    if (is_constant(s.condition, 0) && !kernel->region->spread)
+    if (is_constant(s.condition, 0) && !kernel->spread)
         visit_stmt(kernel->body, &(struct visitor){.stmt = study_loop, .context = &s});
     if (is_constant(s.condition, 1)) {
         follow_source(s, kernel);

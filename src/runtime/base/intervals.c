@@ -79,6 +79,13 @@ void ferry_intervals_remove_all(ferry_intervals *set, const ferry_intervals *les
         ferry_intervals_remove(set, *run);
 }
 
+void ferry_intervals_add_common(ferry_intervals *set, const ferry_intervals *a, const ferry_intervals *b)
+{
+    FERRY_EACH_INTERVAL(run, a)
+        for (size_t i = first_reaching(b, run->begin); i < b->count && b->runs[i].begin < run->end; i++)
+            ferry_intervals_add(set, ferry_interval_common(*run, b->runs[i]));
+}
+
 void ferry_intervals_clear(ferry_intervals *set)
 {
     free(set->runs);

@@ -27,6 +27,11 @@ static inline ferry_interval ferry_interval_common(ferry_interval a, ferry_inter
     return (ferry_interval){a.begin > b.begin ? a.begin : b.begin, a.end < b.end ? a.end : b.end};
 }
 
+static inline bool ferry_interval_holds(ferry_interval outer, ferry_interval inner)
+{
+    return ferry_interval_bytes(ferry_interval_common(outer, inner)) == ferry_interval_bytes(inner);
+}
+
 /* The least interval that holds both. */
 ferry_interval ferry_interval_hull(ferry_interval a, ferry_interval b);
 
@@ -34,6 +39,8 @@ void ferry_intervals_add(ferry_intervals *set, ferry_interval run);
 void ferry_intervals_remove(ferry_intervals *set, ferry_interval run);
 void ferry_intervals_add_all(ferry_intervals *set, const ferry_intervals *more);
 void ferry_intervals_remove_all(ferry_intervals *set, const ferry_intervals *less);
+/* Adds what `a` and `b` both hold. */
+void ferry_intervals_add_common(ferry_intervals *set, const ferry_intervals *a, const ferry_intervals *b);
 /* Frees it and leaves it empty. */
 void ferry_intervals_clear(ferry_intervals *set);
 

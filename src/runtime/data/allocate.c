@@ -3,6 +3,7 @@
 #include "check/checker.h"
 #include "data/attach.h"
 #include "data/replicas.h"
+#include "data/spill.h"
 #include "data/transfer.h"
 
 enum { LEAST_ALIGNMENT = 16, MOST_ALIGNMENT = 64 };
@@ -105,14 +106,17 @@ static bool belongs_in_pinned_memory(const group *joined, const ferry_stream *us
            !backend->runs_cpu_code;
 }
 
+/* `spiller` is the operation that may spill data to make room, or 0. */
 static ferry_status allocate_room(ferry_device *device, const group *joined, const char *name, const ferry_stream *user,
-                                  ferry_block **block, uintptr_t *bias)
+                                  uint64_t spiller, ferry_block **block, uintptr_t *bias)
 {
     uintptr_t origin = joined->room_begin / joined->alignment * joined->alignment;
     size_t bytes = joined->room_end - origin;
     ferry_status status = belongs_in_pinned_memory(joined, user)
                               ? ferry_pool_allocate(&device->pinned, bytes, NULL, block)
                               : ferry_pool_allocate(&device->memory, bytes, user, block);
+    if (status == FERRY_NO_MEMORY && spiller)
+        status = ferry_spill_allocate(device, bytes, spiller, block);
     if (status != FERRY_OK) {
         ferry_fail(status, "cannot map '%s': %s", name, ferry_failure());
         return status;
@@ -127,10 +131,12 @@ static ferry_status place_group(ferry_device *device, const group *joined, uint6
 {
     ferry_block *block = NULL;
     uintptr_t bias = 0;
-    FERRY_TRY(allocate_room(device, joined, joined->first->item.name, user, &block, &bias));
+    FERRY_TRY(allocate_room(device, joined, joined->first->item.name, user, serial, &block, &bias));
     for (const ferry_record *record = joined->first; record < joined->stop; record++)
         if (needs_mapping(&device->present, record))
             add_mapping(&device->present, record, joined->stop, block, bias, serial);
+    ferry_spill_adopt(device, ferry_present_find(&device->present, joined->first->begin, joined->first->end),
+                      joined->first->item.name);
     ferry_block_release(block);
     return FERRY_OK;
 }
@@ -212,6 +218,8 @@ ferry_status ferry_mappings_join(ferry_stream *stream, const ferry_mapping *firs
     ferry_device *device = stream->device;
     if (first->bias == second->bias)
         return FERRY_OK;
+    FERRY_TRY(ferry_spill_restore(first));
+    FERRY_TRY(ferry_spill_restore(second));
     if (!ferry_block_can_move(&device->present, first->block) || !ferry_block_can_move(&device->present, second->block))
         return ferry_fail(FERRY_PARTIAL,
                           "'%s' needs parts of one array or struct that were mapped apart, and the program has their "
@@ -223,7 +231,7 @@ ferry_status ferry_mappings_join(ferry_stream *stream, const ferry_mapping *firs
     ferry_block *block = NULL;
     uintptr_t bias = 0;
     FERRY_TRY(ferry_streams_wait(device));
-    FERRY_TRY(allocate_room(device, &both, name, NULL, &block, &bias));
+    FERRY_TRY(allocate_room(device, &both, name, NULL, 0, &block, &bias));
     ferry_status status = move_block(stream, first, block, bias, serial);
     if (status == FERRY_OK)
         status = move_block(stream, second, block, bias, serial);

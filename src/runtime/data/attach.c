@@ -35,6 +35,9 @@ static ferry_status flush_batch(pointer_batch *batch)
 static ferry_status set_device_pointer(pointer_batch *batch, const ferry_mapping *holder, uintptr_t place,
                                        uintptr_t value)
 {
+    if (ferry_mapping_is_spilled(holder))
+        return ferry_fail(FERRY_NO_MEMORY, "a pointer cannot be attached in '%s', which does not fit the device",
+                          holder->block->replicas->name);
     bool continues = batch->count && batch->count < BATCH_POINTERS && holder == batch->holder &&
                      place == batch->first_place + batch->count * sizeof value;
     if (!continues) {

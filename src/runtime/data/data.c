@@ -7,6 +7,8 @@
 #include "data/tentative.h"
 #include "data/transfer.h"
 
+#include <string.h>
+
 /* One action on some records, under the device's lock. */
 typedef struct operation {
     ferry_stream *stream;
@@ -131,7 +133,10 @@ static ferry_status clear_new(const operation *op)
         if (!mapping || !is_new(op, mapping))
             continue;
         ferry_replicas_overwrite(mapping, (ferry_interval){record->begin, record->end});
-        FERRY_TRY(ferry_stream_clear(op->stream, record->begin + mapping->bias, record->end - record->begin));
+        if (ferry_mapping_is_spilled(mapping))
+            memset((void *)(record->begin + mapping->bias), 0, record->end - record->begin);
+        else
+            FERRY_TRY(ferry_stream_clear(op->stream, record->begin + mapping->bias, record->end - record->begin));
     }
     return FERRY_OK;
 }

@@ -1,10 +1,12 @@
 #include "data/replicas.h"
 
 #include "base/entry.h"
+#include "data/spill.h"
 #include "data/transfer.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <utlist.h>
 
 static int copy_count(void)
 {
@@ -18,26 +20,25 @@ static ferry_interval whole_of(const ferry_replicas *replicas)
 
 ferry_replicas *ferry_replicas_of(ferry_device *home, const ferry_mapping *mapping, const char *name)
 {
-    if (mapping->block->replicas)
-        return mapping->block->replicas;
-    ferry_replicas *replicas = ferry_new(sizeof *replicas + (size_t)copy_count() * sizeof(ferry_replica));
-    replicas->next = home->replicas;
-    replicas->home = home;
-    replicas->original = mapping->block;
-    snprintf(replicas->name, sizeof replicas->name, "%s", name);
-    ferry_replica *own = &replicas->on[ferry_device_index(home)];
-    own->bias = mapping->bias;
-    ferry_intervals_add(&own->valid, whole_of(replicas));
-    home->replicas = mapping->block->replicas = replicas;
+    ferry_replicas *replicas = mapping->block->replicas;
+    if (!replicas) {
+        replicas = mapping->block->replicas =
+            ferry_new(sizeof *replicas + (size_t)copy_count() * sizeof(ferry_replica));
+        replicas->home = home;
+        replicas->original = mapping->block;
+        replicas->keeper = ferry_device_index(mapping->block->pool->device);
+        replicas->on[replicas->keeper] = (ferry_replica){.room = whole_of(replicas), .bias = mapping->bias};
+        ferry_intervals_add(&replicas->on[replicas->keeper].valid, whole_of(replicas));
+        DL_PREPEND(home->replicas, replicas);
+    }
+    if (!*replicas->name)
+        snprintf(replicas->name, sizeof replicas->name, "%s", name);
     return replicas;
 }
 
 void ferry_replicas_destroy(ferry_replicas *replicas)
 {
-    ferry_replicas **link = &replicas->home->replicas;
-    while (*link != replicas)
-        link = &(*link)->next;
-    *link = replicas->next;
+    DL_DELETE(replicas->home->replicas, replicas);
     replicas->original->replicas = NULL;
     for (int i = 0; i < copy_count(); i++) {
         ferry_block_release(replicas->on[i].block);
@@ -117,6 +118,7 @@ static ferry_status gather(ferry_replicas *replicas, ferry_interval run)
 
 ferry_status ferry_replicas_gather(const ferry_mapping *mapping, ferry_interval run)
 {
+    FERRY_TRY(ferry_spill_restore(mapping));
     ferry_replicas *replicas = ferry_mapping_replicas(mapping);
     return replicas ? gather(replicas, run) : FERRY_OK;
 }
@@ -128,8 +130,18 @@ ferry_status ferry_replicas_take_back(const ferry_mapping *mapping, ferry_interv
     return FERRY_OK;
 }
 
+static const ferry_mapping *any_mapping(const ferry_replicas *replicas)
+{
+    FERRY_EACH_MAPPING(mapping, &replicas->home->present, whole_of(replicas).begin, whole_of(replicas).end)
+        if (mapping->block == replicas->original)
+            return mapping;
+    return NULL;
+}
+
 ferry_status ferry_replicas_recall(ferry_replicas *replicas)
 {
+    if (ferry_block_is_spilled(replicas->original))
+        return ferry_spill_restore(any_mapping(replicas));
     FERRY_TRY(gather(replicas, whole_of(replicas)));
     ferry_replicas_written(replicas, ferry_device_index(replicas->home), whole_of(replicas));
     return FERRY_OK;
@@ -137,8 +149,9 @@ ferry_status ferry_replicas_recall(ferry_replicas *replicas)
 
 ferry_status ferry_replicas_recall_all(ferry_device *home)
 {
-    for (ferry_replicas *replicas = home->replicas; replicas; replicas = replicas->next)
-        FERRY_TRY(ferry_replicas_recall(replicas));
+    ferry_replicas *replicas = NULL, *next = NULL;
+    DL_FOREACH_SAFE(home->replicas, replicas, next)
+    FERRY_TRY(ferry_replicas_recall(replicas));
     return FERRY_OK;
 }
 
@@ -146,6 +159,7 @@ ferry_status ferry_replicas_pin(const ferry_mapping *mapping)
 {
     if (!mapping || !mapping->block)
         return FERRY_OK;
+    FERRY_TRY(ferry_spill_restore(mapping));
     mapping->block->is_pinned = true;
     return mapping->block->replicas ? ferry_replicas_recall(mapping->block->replicas) : FERRY_OK;
 }

@@ -155,6 +155,11 @@ ferry_status ferry_copier_flush(ferry_copier *copier)
         ferry_replicas_overwrite(mapping, run);
     else if (ferry_mapping_replicas(mapping))
         return copy_out_replicated(copier, mapping->block->replicas, run);
+    if (ferry_mapping_is_spilled(mapping)) {
+        FERRY_TRY(ferry_stream_wait(copier->stream));
+        memcpy((void *)(run.begin + mapping->bias), (void *)run.begin, ferry_interval_bytes(run));
+        return FERRY_OK;
+    }
     if (mapping->block && mapping->block->pool->kind == FERRY_MEMORY_PINNED && copier->stream->synchronous)
         return copy_by_host(copier, run, mapping->bias);
     return copy_mapped(copier, run.begin, mapping->bias, run.end - run.begin, (ferry_stride){.count = 1}, copier->name);

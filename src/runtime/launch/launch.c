@@ -5,7 +5,7 @@
 #include "check/checker.h"
 #include "data/address.h"
 #include "data/data.h"
-#include "data/replicas.h"
+#include "data/spill.h"
 #include "data/tentative.h"
 #include "data/transfer.h"
 #include "device/output.h"
@@ -93,8 +93,10 @@ static ferry_status await_contents(const ferry_stream *stream, ferry_mapping *ma
 static ferry_status translate_addresses(const launch *work)
 {
     const ferry_call *call = work->call;
-    if (work->stream->device->replicas)
+    if (work->stream->device->replicas) {
+        FERRY_TRY(ferry_spill_restore_call(work->stream->device, call));
         FERRY_TRY(recall_unnamed(work->plan));
+    }
     for (const ferry_address *address = call->addresses; address < call->addresses + call->address_count; address++) {
         uintptr_t value = ferry_call_word(call, address);
         ferry_mapping *mapping = NULL;

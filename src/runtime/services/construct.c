@@ -142,8 +142,10 @@ static ferry_status translate(ferry_device *device, const ferry_address *address
     ferry_mapping *mapping = NULL;
     pthread_mutex_lock(&device->lock);
     ferry_status status = ferry_address_translate(device, address, value, &mapping);
+    uintptr_t old_bias = mapping ? mapping->bias : 0;
     if (status == FERRY_OK)
         status = ferry_replicas_pin(mapping);
+    *value += mapping ? mapping->bias - old_bias : 0;
     pthread_mutex_unlock(&device->lock);
     return status;
 }
@@ -199,9 +201,15 @@ FERRY_API void ferry_read_if_present(ferry_construct *construct, const void *var
     ferry_events_at(construct->site);
     pthread_mutex_lock(&device->lock);
     const ferry_mapping *mapping = ferry_present_find_whole(&device->present, begin, begin + bytes);
-    check(construct, ferry_replicas_gather(mapping, (ferry_interval){begin, begin + bytes}));
-    if (mapping)
+    if (ferry_mapping_is_spilled(mapping)) {
+        ferry_intervals wanted = {0};
+        ferry_intervals_add(&wanted, (ferry_interval){begin, begin + bytes});
+        check(construct, ferry_replicas_read(mapping->block->replicas->on, mapping->block->replicas->name, NULL,
+                                             (uintptr_t)out - begin, &wanted));
+    } else if (mapping) {
+        check(construct, ferry_replicas_gather(mapping, (ferry_interval){begin, begin + bytes}));
         check(construct, ferry_copy(stream, FERRY_FROM_DEVICE, (uintptr_t)out, begin + mapping->bias, bytes));
+    }
     pthread_mutex_unlock(&device->lock);
     bool is_in_place = !mapping && ferry_uses_host_memory(device);
     if (mapping || is_in_place)

@@ -5,6 +5,7 @@
 #include "code/cache.h"
 #include "code/program.h"
 #include "data/shared_mappings.h"
+#include "data/spill.h"
 #include "launch/globals.h"
 
 #include <omp.h>
@@ -133,6 +134,8 @@ ferry_status ferry_device_prepare(ferry_device *device)
     if (device->generation == ferry_modules_generation)
         return FERRY_OK;
     FERRY_TRY(open_once(device));
+    if (ferry_spill_is_allowed)
+        FERRY_TRY(open_once(ferry_machine_get()->host));
     pthread_mutex_lock(&ferry_modules_lock);
     ferry_status status = device->is_host ? FERRY_OK : ferry_globals_load(device);
     if (status == FERRY_OK)

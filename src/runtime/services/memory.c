@@ -113,10 +113,10 @@ static void *look_up(const ferry_site *site, ferry_device *device, const void *h
     ferry_interval run = {(uintptr_t)host, (uintptr_t)host + (bytes ? bytes : 1)};
     pthread_mutex_lock(&device->lock);
     const ferry_mapping *mapping = ferry_present_find_whole(&device->present, run.begin, run.end);
-    uintptr_t address = mapping ? run.begin + mapping->bias : 0;
     if (wanted != IN_PRESENCE)
         ferry_check(site, device,
                     wanted == IN_ADDRESS ? ferry_replicas_pin(mapping) : ferry_replicas_take_back(mapping, run));
+    uintptr_t address = mapping ? run.begin + mapping->bias : 0;
     pthread_mutex_unlock(&device->lock);
     return (void *)address;
 }

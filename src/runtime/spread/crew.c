@@ -188,6 +188,13 @@ static void invite_host(ferry_loop *loop)
     call_roll(loop);
 }
 
+void ferry_crew_invite_host(ferry_loop *loop)
+{
+    pthread_mutex_lock(&crew.lock);
+    invite_host(loop);
+    pthread_mutex_unlock(&crew.lock);
+}
+
 void ferry_crew_gather(ferry_loop *loop)
 {
     pthread_mutex_lock(&crew.lock);

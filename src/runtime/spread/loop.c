@@ -5,6 +5,7 @@
 #include "base/entry.h"
 #include "check/checker.h"
 #include "data/data.h"
+#include "data/spill.h"
 #include "launch/launch.h"
 #include "services/construct.h"
 #include "spread/balance.h"
@@ -67,17 +68,38 @@ static void invite(ferry_loop *loop, int index)
     }
 }
 
+/* What an ordinary region has brought back to the home would take the room of its shards. */
+static void spill_the_rest(const ferry_loop *loop)
+{
+    pthread_mutex_lock(&loop->home->lock);
+    ferry_status status = ferry_spill_all(loop->home, 0);
+    pthread_mutex_unlock(&loop->home->lock);
+    ferry_check(loop->site, loop->home, status);
+}
+
+static void weigh_by_memory(ferry_loop *loop)
+{
+    if (ferry_shards_weigh(loop))
+        return;
+    ferry_fail(FERRY_NO_MEMORY, "its data does not fit the devices' memories");
+    warn_once(loop, NULL, "the host runs part of this loop");
+    ferry_crew_invite_host(loop);
+}
+
 static void share_out(ferry_loop *loop)
 {
     ferry_policy *policy = &loop->policy;
+    bool has_shards = ferry_shards_are_needed(&loop->operands);
+    if (has_shards)
+        spill_the_rest(loop);
     policy->count = ferry_machine_get()->accelerators + 1;
     policy->workers = ferry_new((size_t)policy->count * sizeof *policy->workers);
     policy->iteration_bytes = ferry_operands_resident_bytes(&loop->operands);
     policy->is_even = loop->call->work && !(loop->kernel->cpu_flags & FERRY_KERNEL_UNEVEN);
     policy->is_repeat = loop->history->has_run;
-    policy->dealing = loop->spread->flags & FERRY_SPREAD_BLOCKS ? FERRY_DEAL_BLOCKS
-                      : policy->iteration_bytes > 0             ? FERRY_DEAL_BY_DATA
-                                                                : FERRY_DEAL_FREELY;
+    policy->dealing = has_shards || (loop->spread->flags & FERRY_SPREAD_BLOCKS) ? FERRY_DEAL_BLOCKS
+                      : policy->iteration_bytes > 0                             ? FERRY_DEAL_BY_DATA
+                                                                                : FERRY_DEAL_FREELY;
     loop->members = ferry_new((size_t)policy->count * sizeof *loop->members);
     for (int i = 0; i < policy->count; i++)
         invite(loop, i);
@@ -87,7 +109,11 @@ static void share_out(ferry_loop *loop)
         ferry_balance_weigh(&balance, policy, loop->home->replicas != NULL);
         pthread_mutex_unlock(&loop->home->lock);
     }
+    if (has_shards)
+        weigh_by_memory(loop);
     ferry_policy_start(policy);
+    if (has_shards)
+        ferry_check(loop->site, loop->home, ferry_shards_place(loop));
 }
 
 static void run_on_all(ferry_loop *loop)
@@ -123,6 +149,8 @@ static bool is_home_enough(const ferry_loop *loop)
     for (size_t i = 0; i < streamed->count; i++)
         bytes += streamed->records[i].end - streamed->records[i].begin;
     size_t room = loop->home->info.memory_bytes;
+    if (ferry_shards_are_needed(&loop->operands))
+        return false;
     return !streamed->count || (!loop->policy.chunk && bytes < room - room / 8);
 }
 
@@ -174,7 +202,7 @@ static ferry_status find_operands(ferry_loop *loop, ferry_construct_state *state
     loop->global_slots = plan->slot_count;
     /* A pointer is attached only to data that is mapped. */
     ferry_check(loop->site, loop->home,
-                plan->code_flags & FERRY_CODE_LOADS_POINTERS
+                (plan->code_flags & FERRY_CODE_LOADS_POINTERS) || (loop->spread->flags & FERRY_SPREAD_HELD)
                     ? ferry_data_hold(state->stream, &state->items)
                     : ferry_operands_hold(&loop->operands, state->stream, &state->items));
     return ferry_operands_find(&loop->operands, loop->home, plan, loop->call, loop->spread);
@@ -204,6 +232,11 @@ static bool has_crew(void)
     return true;
 }
 
+FERRY_API void ferry_expect_spread(void)
+{
+    ferry_spill_is_allowed = true;
+}
+
 FERRY_API void ferry_launch_spread(ferry_construct *construct, ferry_kernel *kernel, ferry_call *call,
                                    const ferry_spread *spread)
 {
@@ -223,10 +256,12 @@ FERRY_API void ferry_launch_spread(ferry_construct *construct, ferry_kernel *ker
                        .spread = spread,
                        .history = history_of(spread),
                        .policy = {.total = spread->count, .chunk = spread->chunk},
+                       .rims_lock = PTHREAD_MUTEX_INITIALIZER,
                        .totals_lock = PTHREAD_MUTEX_INITIALIZER};
     ferry_events_at(loop.site);
     if (spread->count <= 0) {
-        ferry_check(loop.site, loop.home, ferry_operands_hold(&loop.operands, state->stream, &state->items));
+        if (!(spread->flags & FERRY_SPREAD_HELD))
+            ferry_check(loop.site, loop.home, ferry_operands_hold(&loop.operands, state->stream, &state->items));
     } else if (find_operands(&loop, state) != FERRY_OK) {
         warn_once(&loop, NULL, "this loop runs on one device");
         ferry_check(loop.site, loop.home, run_on_home(&loop, state));

@@ -5,13 +5,11 @@
 #include "services/lifecycle.h"
 #include "spread/clock.h"
 #include "spread/loop.h"
-#include "spread/merge.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    ALIGNMENT = 64,           /* a copy keeps the original's, up to this */
     PIPELINE_BYTES = 1 << 25, /* larger slices would only delay the first kernel and the last copy */
     OVERLAPPED_PARTS = 32     /* copies that take less of a kernel's time are not worth a second feeder */
 };
@@ -28,20 +26,10 @@ typedef struct task {
 
 /* ---- Memory ---- */
 
-static size_t room_for(ferry_interval run)
-{
-    return ferry_interval_bytes(run) ? (ferry_interval_bytes(run) / ALIGNMENT + 2) * ALIGNMENT : 0;
-}
-
-static uintptr_t bias_for(uintptr_t room, ferry_interval run)
-{
-    return room + run.begin % ALIGNMENT - run.begin;
-}
-
-/* What the loop writes but does not copy out, the host must not change either. */
+/* What the loop writes but does not copy out, the host must not change either. Contested data changes under it. */
 static bool is_in_place(const ferry_member *member, const ferry_operand *operand)
 {
-    return member->device->is_host && !operand->mapping && !operand->reduction &&
+    return member->device->is_host && !operand->mapping && !operand->reduction && !operand->is_contested &&
            (!operand->is_written || (operand->flags & FERRY_MAP_FROM));
 }
 
@@ -59,7 +47,8 @@ static ferry_interval kept_range(const ferry_loop *loop, const ferry_member *mem
     if (!operand->mapping)
         return ferry_operand_hull(&loop->operands, index, (ferry_chunk){0, loop->operands.iterations}, false);
     const ferry_replicas *replicas = ferry_mapping_replicas(operand->mapping);
-    bool has_one = member->device == loop->home || (replicas && replicas->on[ferry_device_index(member->device)].block);
+    bool has_one = member->device == loop->home || ferry_mapping_is_spilled(operand->mapping) ||
+                   (replicas && replicas->on[ferry_device_index(member->device)].block);
     return has_one ? (ferry_interval){0} : operand->extent;
 }
 
@@ -67,7 +56,8 @@ static size_t window_bytes(const ferry_operands *operands, const ferry_member *m
 {
     size_t bytes = 0;
     for (size_t i = 0; i < operands->count; i++)
-        bytes += is_windowed(member, &operands->all[i]) ? room_for(ferry_operand_hull(operands, i, chunk, false)) : 0;
+        bytes +=
+            is_windowed(member, &operands->all[i]) ? ferry_room_for(ferry_operand_hull(operands, i, chunk, false)) : 0;
     return bytes;
 }
 
@@ -92,7 +82,7 @@ long ferry_member_capacity(const ferry_loop *loop, const ferry_member *member, l
     size_t used = member->device->memory.held_bytes;
     pthread_mutex_lock(&loop->home->lock);
     for (size_t i = 0; i < operands->count; i++)
-        used += room_for(kept_range(loop, member, i));
+        used += ferry_room_for(kept_range(loop, member, i));
     pthread_mutex_unlock(&loop->home->lock);
     if (used > member->device->info.memory_bytes)
         return 0;
@@ -111,7 +101,7 @@ static ferry_status provide(ferry_pool *pool, size_t bytes, const ferry_stream *
         return FERRY_OK;
     ferry_block_release(*block);
     *block = NULL;
-    size_t rounded = ALIGNMENT;
+    size_t rounded = FERRY_COPY_ALIGNMENT;
     while (rounded < bytes)
         rounded *= 2;
     return ferry_pool_allocate(pool, rounded, user, block);
@@ -127,8 +117,8 @@ static ferry_status keep_operand(ferry_loop *loop, ferry_member *member, size_t 
     ferry_interval range = kept_range(loop, member, index);
     ferry_block **block = replica ? &replica->block : &holding->block;
     if (ferry_interval_bytes(range) && !*block) {
-        FERRY_TRY(ferry_pool_allocate(&member->device->memory, room_for(range), NULL, block));
-        *(replica ? &replica->bias : &holding->bias) = bias_for((*block)->address, range);
+        FERRY_TRY(ferry_pool_allocate(&member->device->memory, ferry_room_for(range), NULL, block));
+        *(replica ? &replica->bias : &holding->bias) = ferry_bias_for((*block)->address, range);
     }
     if (replica) {
         holding->bias = replica->bias;
@@ -181,9 +171,14 @@ static ferry_status settle(const task *work)
     return work->feeder->stream ? ferry_stream_wait(work->feeder->stream) : FERRY_OK;
 }
 
-static ferry_status send_slices(const task *work, size_t index, uintptr_t bias, const ferry_intervals *slices)
+/* It uses up `slices`. */
+static ferry_status send_slices(const task *work, size_t index, uintptr_t bias, ferry_intervals *slices)
 {
     const ferry_operand *operand = &work->operands->all[index];
+    const ferry_replica *sources = work->loop->sources[index];
+    FERRY_TRY(ferry_rims_send(work->loop, index, work->feeder->stream, bias, slices));
+    if (sources)
+        return ferry_replicas_read(sources, operand->name, work->feeder->stream, bias, slices);
     if (operand->flags & FERRY_MAP_TO)
         FERRY_EACH_INTERVAL(run, slices)
             FERRY_TRY(ferry_copy_between(work->feeder->stream, run->begin + bias, ferry_machine_get()->host, run->begin,
@@ -195,18 +190,12 @@ static ferry_status send_slices(const task *work, size_t index, uintptr_t bias, 
 static ferry_status fetch_kept(const task *work, size_t index)
 {
     ferry_holding *holding = &work->member->holdings[index];
-    const ferry_replica *sources = work->loop->sources[index];
     ferry_intervals missing = {0};
     ferry_operand_slices(work->operands, index, work->chunk, false, &missing);
     ferry_intervals_remove_all(&missing, &holding->have);
     ferry_intervals wanted = {0};
     ferry_intervals_add_all(&wanted, &missing);
-    ferry_status status = FERRY_OK;
-    if (missing.count && sources)
-        status =
-            ferry_replicas_read(sources, work->operands->all[index].name, work->feeder->stream, holding->bias, &wanted);
-    else if (missing.count)
-        status = send_slices(work, index, holding->bias, &missing);
+    ferry_status status = missing.count ? send_slices(work, index, holding->bias, &wanted) : FERRY_OK;
     if (status == FERRY_OK) {
         ferry_intervals_add_all(&holding->have, &missing);
         ferry_intervals_add_all(&holding->fetched, &missing);
@@ -220,22 +209,29 @@ static ferry_status fetch_kept(const task *work, size_t index)
 static ferry_status set_links(const task *work)
 {
     ferry_member *member = work->member;
-    for (size_t i = 0; i < work->operands->link_count && !member->has_links && member->device != work->loop->home;
-         i++) {
-        const ferry_stored_pointer *link = &work->operands->links[i];
-        uintptr_t place = link->place + member->holdings[link->holder].bias;
-        uintptr_t value = link->value + member->holdings[link->target].bias;
-        if (work->feeder->stream)
-            FERRY_TRY(ferry_upload(work->feeder->stream, place, &value, sizeof value));
-        else
-            memcpy((void *)place, &value, sizeof value);
-    }
+    if (!member->has_links && member->device != work->loop->home)
+        FERRY_TRY(ferry_results_set_links(work->loop, member->device, work->feeder->stream, false));
     member->has_links = true;
     return settle(work);
 }
 
+/* A chunk that another device has left may lie outside this one's shards. */
+static ferry_status check_shards(const task *work)
+{
+    for (size_t i = 0; i < work->operands->count; i++) {
+        if (!work->loop->sources[i] || !ferry_mapping_is_spilled(work->operands->all[i].mapping))
+            continue;
+        ferry_interval room = work->loop->sources[i][ferry_device_index(work->member->device)].room;
+        if (!ferry_interval_holds(room, ferry_operand_hull(work->operands, i, work->chunk, false)))
+            return ferry_fail(FERRY_NO_MEMORY, "it has no room for more of '%s'", work->operands->all[i].name);
+    }
+    return FERRY_OK;
+}
+
 static ferry_status fetch_all_kept(const task *work)
 {
+    FERRY_TRY(check_shards(work));
+    FERRY_TRY(ferry_rims_save(work->loop, work->chunk));
     for (size_t i = 0; i < work->operands->count; i++)
         if (work->operands->all[i].is_kept && !is_in_place(work->member, &work->operands->all[i]))
             FERRY_TRY(fetch_kept(work, i));
@@ -260,14 +256,14 @@ static ferry_status lay_out(const task *work, ferry_interval (*range_of)(const t
 {
     size_t bytes = 0;
     for (size_t i = 0; i < work->operands->count; i++)
-        bytes += room_for(range_of(work, i));
+        bytes += ferry_room_for(range_of(work, i));
     FERRY_TRY(provide(pool, bytes, work->feeder->stream, block));
     uintptr_t room = bytes ? (*block)->address : 0;
     for (size_t i = 0; i < work->operands->count; i++) {
         ferry_interval range = range_of(work, i);
         if (ferry_interval_bytes(range))
-            biases[i] = bias_for(room, range);
-        room += room_for(range);
+            biases[i] = ferry_bias_for(room, range);
+        room += ferry_room_for(range);
     }
     return FERRY_OK;
 }
@@ -278,11 +274,15 @@ static ferry_interval window_range(const task *work, size_t index)
     return is_wanted ? ferry_operand_hull(work->operands, index, work->chunk, false) : (ferry_interval){0};
 }
 
-/* Where the host has a chunk's partial result of a reduction. */
+/* Where the host finds a chunk's results. */
+static uintptr_t host_bias(const task *work, size_t index)
+{
+    return (work->feeder->stream ? work->feeder->staging_biases : work->feeder->biases)[index];
+}
+
 static void *partial_of(const task *work, size_t index)
 {
-    const uintptr_t *biases = work->feeder->stream ? work->feeder->staging_biases : work->feeder->biases;
-    return (void *)(work->operands->all[index].extent.begin + biases[index]);
+    return (void *)(work->operands->all[index].extent.begin + host_bias(work, index));
 }
 
 static ferry_status fill_window(const task *work, size_t index)
@@ -291,7 +291,7 @@ static ferry_status fill_window(const task *work, size_t index)
     const ferry_feeder *feeder = work->feeder;
     if (operand->reduction) {
         size_t bytes = ferry_interval_bytes(operand->extent);
-        ferry_merge_start(operand->reduction, partial_of(work, index), bytes);
+        ferry_results_seed(work->loop, index, partial_of(work, index));
         return feeder->stream
                    ? ferry_copy_named(feeder->stream, FERRY_TO_DEVICE, operand->extent.begin + feeder->biases[index],
                                       (uintptr_t)partial_of(work, index), bytes, operand->name)
@@ -409,17 +409,14 @@ static void deliver(const task *work, size_t index)
 {
     const ferry_operand *operand = &work->operands->all[index];
     if (operand->reduction) {
-        pthread_mutex_lock(&work->loop->totals_lock);
-        ferry_merge(operand->reduction, work->loop->totals[index], partial_of(work, index),
-                    ferry_interval_bytes(operand->extent));
-        pthread_mutex_unlock(&work->loop->totals_lock);
+        ferry_results_merge(work->loop, index, partial_of(work, index));
     } else if (operand->mapping) {
         ferry_operand_slices(work->operands, index, work->chunk, true, &work->member->holdings[index].written);
-    } else if (ferry_interval_bytes(staged_range(work, index))) {
+    } else if (work->feeder->stream ? ferry_interval_bytes(staged_range(work, index))
+                                    : !is_in_place(work->member, operand)) {
         ferry_intervals results = results_of(work, index);
         FERRY_EACH_INTERVAL(run, &results)
-            memcpy((void *)run->begin, (void *)(run->begin + work->feeder->staging_biases[index]),
-                   ferry_interval_bytes(*run));
+            memcpy((void *)run->begin, (void *)(run->begin + host_bias(work, index)), ferry_interval_bytes(*run));
         ferry_intervals_clear(&results);
     }
 }

@@ -7,9 +7,9 @@
 #include "launch/globals.h"
 
 #include <limits.h>
+#include <search.h>
 #include <stdlib.h>
-
-enum { KEPT_PARTS = 8 }; /* streamed data is kept if one iteration reads such a part of all that the loop does */
+#include <string.h>
 
 /* ---- Items ---- */
 
@@ -55,18 +55,43 @@ ferry_status ferry_operands_hold(ferry_operands *operands, ferry_stream *stream,
 
 /* ---- Operands ---- */
 
-static size_t add_operand(ferry_operands *operands, ferry_operand operand)
+typedef struct block_entry {
+    const ferry_block *block;
+    size_t operand;
+} block_entry;
+
+static int compare_blocks(const void *a, const void *b)
 {
-    for (size_t i = 0; i < operands->count && !operand.reduction; i++) {
+    return memcmp(a, b, sizeof(const ferry_block *));
+}
+
+/* The operand's number, or their count if it is new. A matrix may have a resident operand for each row. */
+static size_t number_of(ferry_operands *operands, const ferry_operand *operand)
+{
+    if (operand->mapping) {
+        block_entry *entry = ferry_duplicate(&(block_entry){operand->mapping->block, operands->count}, sizeof *entry);
+        const block_entry *known = *(block_entry **)tsearch(entry, &operands->by_block, compare_blocks);
+        if (known != entry)
+            free(entry);
+        return known->operand;
+    }
+    for (size_t i = 0; i < operands->count; i++) {
         const ferry_operand *known = &operands->all[i];
-        if (!known->reduction && known->extent.begin == operand.extent.begin &&
-            known->extent.end == operand.extent.end && known->flags == operand.flags &&
-            !known->mapping == !operand.mapping)
+        if (!known->reduction && !known->mapping && known->extent.begin == operand->extent.begin &&
+            known->extent.end == operand->extent.end && known->flags == operand->flags)
             return i;
     }
-    operands->all = ferry_grow(operands->all, operands->count, sizeof operand);
-    operands->all[operands->count] = operand;
-    return operands->count++;
+    return operands->count;
+}
+
+static size_t add_operand(ferry_operands *operands, ferry_operand operand)
+{
+    size_t number = operand.reduction ? operands->count : number_of(operands, &operand);
+    if (number == operands->count) {
+        operands->all = ferry_grow(operands->all, operands->count, sizeof operand);
+        operands->all[operands->count++] = operand;
+    }
+    return number;
 }
 
 /* Where some data is, before it is known how the loop uses it. */
@@ -99,9 +124,10 @@ static ferry_status resident_place(ferry_mapping *mapping, const char *name, pla
 {
     if (!mapping)
         return ferry_fail(FERRY_ABSENT, "no data clause gives the extent of '%s'", name);
-    if (!mapping->block)
+    if (!mapping->block || !mapping->block->host_end)
         return ferry_fail(FERRY_INVALID, "'%s' lies in %s", name,
                           mapping->origin == FERRY_ORIGIN_SHARED ? "shared memory"
+                          : mapping->block                       ? "a block that 'align' or 'targetptr' has placed"
                                                                  : "device memory that the program supplied");
     *out = (place){.operand = {.extent = {mapping->block->host_begin, mapping->block->host_end},
                                .mapping = mapping,
@@ -147,7 +173,10 @@ static void add_touch(ferry_operands *operands, ferry_touch touch)
 
 static void read_all(ferry_operands *operands, size_t operand, ferry_interval object)
 {
-    add_touch(operands, (ferry_touch){.operand = operand, .low = (intptr_t)object.begin, .high = (intptr_t)object.end});
+    add_touch(operands, (ferry_touch){.operand = operand,
+                                      .iterations = {0, operands->iterations},
+                                      .low = (intptr_t)object.begin,
+                                      .high = (intptr_t)object.end});
 }
 
 static void add_binding(ferry_operands *operands, ferry_binding binding)
@@ -159,9 +188,10 @@ static void add_binding(ferry_operands *operands, ferry_binding binding)
     operands->bindings[operands->binding_count++] = binding;
 }
 
-static ferry_touch touch_at(uintptr_t value, const ferry_footprint *footprint)
+static ferry_touch touch_at(uintptr_t value, const ferry_footprint *footprint, ferry_chunk iterations)
 {
     return (ferry_touch){.writes = footprint->use == FERRY_USE_WRITE,
+                         .iterations = iterations,
                          .low = (intptr_t)value + footprint->low,
                          .low_step = footprint->low_step,
                          .high = (intptr_t)value + footprint->high,
@@ -169,72 +199,164 @@ static ferry_touch touch_at(uintptr_t value, const ferry_footprint *footprint)
 }
 
 /* Bounds are computed in long. If they lie this far from the data, a subscript has wrapped in a narrower type. */
-static bool is_astray(const ferry_touch *touch, ferry_interval data, long iterations)
+static bool is_astray(const ferry_touch *touch, ferry_interval data)
 {
-    double last = (double)(iterations - 1);
+    double last = (double)(touch->iterations.end - 1);
     double lowest = (double)touch->low + (touch->low_step < 0 ? (double)touch->low_step * last : 0);
     double highest = (double)touch->high + (touch->high_step > 0 ? (double)touch->high_step * last : 0);
     return lowest < (double)data.begin - INT_MAX || highest > (double)data.end + INT_MAX;
 }
 
-/* Returns the operand. */
-static size_t add_use(ferry_operands *operands, const place *found, uintptr_t value, const ferry_footprint *footprint)
+static ferry_touch touch_of(ferry_operands *operands, const place *found, uintptr_t value,
+                            const ferry_footprint *footprint, ferry_chunk iterations)
 {
-    ferry_touch touch = touch_at(value, footprint);
-    if (footprint->use == FERRY_USE_READ_ANY || is_astray(&touch, found->object, operands->iterations))
-        touch = (ferry_touch){
-            .writes = touch.writes, .low = (intptr_t)found->object.begin, .high = (intptr_t)found->object.end};
+    ferry_touch touch = touch_at(value, footprint, iterations);
+    if (footprint->use == FERRY_USE_READ_ANY || footprint->use == FERRY_USE_REDUCE_ANY ||
+        is_astray(&touch, found->object))
+        touch = (ferry_touch){.writes = touch.writes,
+                              .iterations = iterations,
+                              .low = (intptr_t)found->object.begin,
+                              .high = (intptr_t)found->object.end};
     touch.operand = add_operand(operands, found->operand);
     operands->all[touch.operand].is_written |= touch.writes;
-    add_touch(operands, touch);
-    return touch.operand;
+    return touch;
 }
 
-static ferry_status check_unchanged(ferry_device *home, const ferry_operand *holder, uintptr_t at, uintptr_t attached)
+/* ---- Stored pointers ---- */
+
+/* Rows that follow each other evenly in one block make one line. `next` is of a single iteration. */
+static bool extend(ferry_touch *line, const ferry_touch *next)
 {
-    uintptr_t now = attached;
-    if (!holder->mapping)
-        return FERRY_OK;
-    FERRY_TRY(ferry_replicas_gather(holder->mapping, (ferry_interval){at, at + sizeof now}));
-    FERRY_TRY(ferry_copy_between(NULL, (uintptr_t)&now, home, at + holder->mapping->bias, sizeof now, holder->name));
-    return now == attached ? FERRY_OK
-                           : ferry_fail(FERRY_INVALID, "a pointer in '%s' has changed on the device", holder->name);
+    long at = next->iterations.begin;
+    if (line->operand != next->operand || line->writes != next->writes || line->iterations.end != at)
+        return false;
+    intptr_t low = next->low + next->low_step * at, high = next->high + next->high_step * at;
+    intptr_t low_step = low - (line->low + line->low_step * (at - 1));
+    intptr_t high_step = high - (line->high + line->high_step * (at - 1));
+    bool is_near = low_step > 0 && low_step < 2 * (high - low);
+    if (ferry_chunk_size(line->iterations) == 1 ? !is_near : low_step != line->low_step || high_step != line->high_step)
+        return false;
+    *line = (ferry_touch){
+        line->operand,         line->writes, {line->iterations.begin, at + 1}, low - low_step * at, low_step,
+        high - high_step * at, high_step};
+    return true;
 }
 
 /* The attachment tells where the device's pointer leads, whatever the host's now holds. */
-static ferry_status add_link(ferry_operands *operands, ferry_device *home, const place *holder,
-                             const ferry_footprint *footprint)
+static ferry_status add_link(ferry_operands *operands, ferry_device *home, const place *holder, uintptr_t at,
+                             const ferry_footprint *footprint, ferry_chunk iterations)
 {
-    uintptr_t at = (uintptr_t)footprint->stored;
     const char *name = holder->operand.name;
     const ferry_attachment *attachment = ferry_present_find_attachment(&home->present, at, at + 1);
-    if (!attachment || at < holder->operand.extent.begin || at >= holder->operand.extent.end)
+    if (!attachment || !holder->operand.mapping || at < holder->operand.extent.begin ||
+        at >= holder->operand.extent.end)
         return ferry_fail(FERRY_ABSENT, "a pointer in '%s' is not attached", name);
-    FERRY_TRY(check_unchanged(home, &holder->operand, at, attachment->value));
-    if (!attachment->value)
-        return FERRY_OK;
-    ferry_mapping *mapping = ferry_present_find_on_device(&home->present, attachment->target, attachment->target + 1);
-    if (!mapping)
-        return ferry_fail(FERRY_ABSENT, "a pointer in '%s' leads to data that is no longer present", name);
-    place target = {0};
-    FERRY_TRY(resident_place(mapping, name, &target));
-    target.operand.name = name;
     ferry_stored_pointer link = {
-        .holder = add_operand(operands, holder->operand), .place = at, .value = attachment->value - mapping->bias};
-    link.target = add_use(operands, &target, link.value, footprint);
-    read_all(operands, link.holder, (ferry_interval){at, at + sizeof(void *)});
-    for (size_t i = 0; i < operands->link_count; i++)
-        if (operands->links[i].place == at)
-            return FERRY_OK;
+        .holder = add_operand(operands, holder->operand), .place = at, .attached = attachment->value};
+    if (attachment->value) {
+        ferry_mapping *mapping =
+            ferry_present_find_on_device(&home->present, attachment->target, attachment->target + 1);
+        if (!mapping)
+            return ferry_fail(FERRY_ABSENT, "a pointer in '%s' leads to data that is no longer present", name);
+        place target = {0};
+        FERRY_TRY(resident_place(mapping, name, &target));
+        target.operand.name = name;
+        link.value = attachment->value - mapping->bias;
+        ferry_touch touch = touch_of(operands, &target, link.value, footprint, iterations);
+        link.target = touch.operand;
+        if (!iterations.begin || !operands->touch_count ||
+            !extend(&operands->touches[operands->touch_count - 1], &touch))
+            add_touch(operands, touch);
+    }
     operands->links = ferry_grow(operands->links, operands->link_count, sizeof link);
     operands->links[operands->link_count++] = link;
     return FERRY_OK;
 }
 
-static ferry_status narrow_to_reduction(ferry_operand *operand, uintptr_t value, const ferry_footprint *footprint)
+/* An iteration whose row lies outside the table does not follow it. */
+static ferry_status add_links(ferry_operands *operands, ferry_device *home, const place *holder,
+                              const ferry_footprint *footprint)
 {
+    ferry_chunk all = {0, operands->iterations};
+    uintptr_t at = (uintptr_t)footprint->stored;
+    if (!footprint->stored_step)
+        return add_link(operands, home, holder, at, footprint, all);
+    if (footprint->stored_step == FERRY_ANY_ROW) {
+        for (at = holder->object.begin; at < holder->object.end; at += sizeof(void *))
+            FERRY_TRY(add_link(operands, home, holder, at, footprint, all));
+        return FERRY_OK;
+    }
+    for (long i = 0; i < all.end; i++, at += (uintptr_t)footprint->stored_step)
+        if (at >= holder->object.begin && at < holder->object.end)
+            FERRY_TRY(add_link(operands, home, holder, at, footprint, (ferry_chunk){i, i + 1}));
+    return FERRY_OK;
+}
+
+size_t ferry_links_in_run(const ferry_operands *operands, size_t first)
+{
+    const ferry_stored_pointer *links = operands->links;
+    size_t stop = first + 1;
+    while (stop < operands->link_count && links[stop].holder == links[first].holder &&
+           links[stop].place == links[stop - 1].place + sizeof(void *))
+        stop++;
+    return stop - first;
+}
+
+ferry_interval ferry_links_place(const ferry_operands *operands, size_t first, size_t count)
+{
+    return (ferry_interval){operands->links[first].place, operands->links[first].place + count * sizeof(void *)};
+}
+
+static ferry_status check_unchanged(const ferry_operands *operands, ferry_device *home, size_t first, size_t count)
+{
+    const ferry_operand *holder = &operands->all[operands->links[first].holder];
+    ferry_interval run = ferry_links_place(operands, first, count);
+    FERRY_TRY(ferry_replicas_gather(holder->mapping, run));
+    uintptr_t *now = ferry_new(count * sizeof *now);
+    ferry_status status = ferry_copy_between(NULL, (uintptr_t)now, home, run.begin + holder->mapping->bias,
+                                             count * sizeof *now, holder->name);
+    for (size_t i = 0; i < count && status == FERRY_OK; i++)
+        if (now[i] != operands->links[first + i].attached)
+            status = ferry_fail(FERRY_INVALID, "a pointer in '%s' has changed on the device", holder->name);
+    free(now);
+    return status;
+}
+
+static int by_place(const void *left, const void *right)
+{
+    const ferry_stored_pointer *a = left, *b = right;
+    return (a->place > b->place) - (a->place < b->place);
+}
+
+/* Leaves one link for each place, which every chunk reads. */
+static ferry_status settle_links(ferry_operands *operands, ferry_device *home)
+{
+    ferry_stored_pointer *links = operands->links;
+    if (!links)
+        return FERRY_OK;
+    qsort(links, operands->link_count, sizeof *links, by_place);
+    size_t kept = 1;
+    for (size_t i = 1; i < operands->link_count; i++)
+        if (links[i].place != links[kept - 1].place)
+            links[kept++] = links[i];
+    operands->link_count = kept;
+    for (size_t first = 0, count = 0; first < kept; first += count) {
+        count = ferry_links_in_run(operands, first);
+        FERRY_TRY(check_unchanged(operands, home, first, count));
+        read_all(operands, links[first].holder, ferry_links_place(operands, first, count));
+    }
+    return FERRY_OK;
+}
+
+/* ---- Footprints ---- */
+
+static ferry_status narrow_to_reduction(place *found, uintptr_t value, const ferry_footprint *footprint)
+{
+    ferry_operand *operand = &found->operand;
     ferry_interval item = {value + (uintptr_t)footprint->low, value + (uintptr_t)footprint->high};
-    if (ferry_interval_bytes(ferry_interval_common(item, operand->extent)) != ferry_interval_bytes(item))
+    if (footprint->use == FERRY_USE_REDUCE_ANY)
+        item = found->object;
+    if (!ferry_interval_holds(operand->extent, item))
         return ferry_fail(FERRY_PARTIAL, "only part of '%s' is mapped", operand->name);
     operand->extent = item;
     operand->reduction = footprint;
@@ -255,11 +377,12 @@ static ferry_status add_footprint(ferry_operands *operands, ferry_device *home, 
     FERRY_TRY(find_place(operands, home, address, value, &found));
     found.operand.name = address->name;
     if (footprint->stored)
-        return add_link(operands, home, &found, footprint);
-    if (footprint->use == FERRY_USE_REDUCE)
-        FERRY_TRY(narrow_to_reduction(&found.operand, value, footprint));
-    size_t operand = add_use(operands, &found, value, footprint);
-    add_binding(operands, (ferry_binding){.operand = operand, .slot = (size_t)address->slot, .value = value});
+        return add_links(operands, home, &found, footprint);
+    if (footprint->use == FERRY_USE_REDUCE || footprint->use == FERRY_USE_REDUCE_ANY)
+        FERRY_TRY(narrow_to_reduction(&found, value, footprint));
+    ferry_touch touch = touch_of(operands, &found, value, footprint, (ferry_chunk){0, operands->iterations});
+    add_touch(operands, touch);
+    add_binding(operands, (ferry_binding){.operand = touch.operand, .slot = (size_t)address->slot, .value = value});
     return FERRY_OK;
 }
 
@@ -280,117 +403,6 @@ static ferry_status add_global(ferry_operands *operands, const ferry_device *hom
     return FERRY_OK;
 }
 
-/* ---- Slices ---- */
-
-static ferry_interval slice_of(const ferry_operands *operands, const ferry_touch *touch, ferry_chunk chunk)
-{
-    intptr_t low = touch->low + touch->low_step * (touch->low_step < 0 ? chunk.end - 1 : chunk.begin);
-    intptr_t high = touch->high + touch->high_step * (touch->high_step < 0 ? chunk.begin : chunk.end - 1);
-    ferry_interval slice = {low < 0 ? 0 : (uintptr_t)low, high < 0 ? 0 : (uintptr_t)high};
-    return ferry_interval_common(slice, operands->all[touch->operand].extent);
-}
-
-#define EACH_TOUCH(touch, operands)                                                                                 \
-    for (const ferry_touch *(touch) = (operands)->touches; (touch) < (operands)->touches + (operands)->touch_count; \
-         (touch)++)
-
-void ferry_operand_slices(const ferry_operands *operands, size_t operand, ferry_chunk chunk, bool only_written,
-                          ferry_intervals *out)
-{
-    EACH_TOUCH(touch, operands)
-    if (touch->operand == operand && (touch->writes || !only_written))
-        ferry_intervals_add(out, slice_of(operands, touch, chunk));
-}
-
-ferry_interval ferry_operand_hull(const ferry_operands *operands, size_t operand, ferry_chunk chunk, bool only_written)
-{
-    ferry_interval hull = {0};
-    EACH_TOUCH(touch, operands)
-    if (touch->operand == operand && (touch->writes || !only_written))
-        hull = ferry_interval_hull(hull, slice_of(operands, touch, chunk));
-    return hull;
-}
-
-double ferry_operands_resident_bytes(const ferry_operands *operands)
-{
-    double bytes = 0;
-    for (size_t i = 0; i < operands->count; i++) {
-        ferry_intervals moving = {0};
-        EACH_TOUCH(touch, operands)
-        if (touch->operand == i && operands->all[i].mapping && (touch->low_step || touch->high_step))
-            ferry_intervals_add(&moving, slice_of(operands, touch, (ferry_chunk){0, operands->iterations}));
-        FERRY_EACH_INTERVAL(run, &moving)
-            bytes += (double)ferry_interval_bytes(*run);
-        ferry_intervals_clear(&moving);
-    }
-    return bytes / (double)operands->iterations;
-}
-
-/* ---- Safety ---- */
-
-/* Whether `a` in each iteration ends before `b` in any later one begins. Both are lines, so their ends decide. */
-static bool stays_below(const ferry_touch *a, const ferry_touch *b, long iterations)
-{
-    long last = iterations - 2;
-    return b->low_step >= 0 && a->high <= b->low + b->low_step &&
-           a->high + a->high_step * last <= b->low + b->low_step * (last + 1);
-}
-
-static ferry_touch mirrored(const ferry_touch *touch)
-{
-    return (ferry_touch){
-        .low = -touch->high, .low_step = -touch->high_step, .high = -touch->low, .high_step = -touch->low_step};
-}
-
-/* Whether what one chunk writes through `a` is apart from what any later one writes through `b`. */
-static bool is_apart(const ferry_operands *operands, const ferry_touch *a, const ferry_touch *b)
-{
-    ferry_chunk whole = {0, operands->iterations};
-    ferry_touch a_mirrored = mirrored(a);
-    ferry_touch b_mirrored = mirrored(b);
-    return operands->iterations < 2 ||
-           !ferry_interval_bytes(ferry_interval_common(slice_of(operands, a, whole), slice_of(operands, b, whole))) ||
-           stays_below(a, b, operands->iterations) || stays_below(&a_mirrored, &b_mirrored, operands->iterations);
-}
-
-static ferry_status check_writes(const ferry_operands *operands)
-{
-    EACH_TOUCH(a, operands)
-    EACH_TOUCH(b, operands)
-    if (a->writes && b->writes && !is_apart(operands, a, b))
-        return ferry_fail(FERRY_INVALID, "the parts of '%s' that its iterations write may overlap",
-                          operands->all[a->operand].name);
-    return FERRY_OK;
-}
-
-/* A slice that changed hands would take one device's address to another. */
-static ferry_status check_links(const ferry_operands *operands)
-{
-    EACH_TOUCH(touch, operands)
-    {
-        ferry_interval slice = slice_of(operands, touch, (ferry_chunk){0, operands->iterations});
-        for (size_t i = 0; i < operands->link_count && touch->writes; i++)
-            if (slice.begin <= operands->links[i].place && operands->links[i].place < slice.end)
-                return ferry_fail(FERRY_INVALID, "it writes '%s' around a pointer that it follows",
-                                  operands->all[touch->operand].name);
-    }
-    return FERRY_OK;
-}
-
-static void choose_kept(ferry_operands *operands)
-{
-    ferry_chunk whole = {0, operands->iterations};
-    ferry_chunk middle = {whole.end / 2, whole.end / 2 + 1};
-    EACH_TOUCH(touch, operands)
-    {
-        ferry_operand *operand = &operands->all[touch->operand];
-        size_t all_bytes = ferry_interval_bytes(ferry_operand_hull(operands, touch->operand, whole, false));
-        size_t bytes = ferry_interval_bytes(slice_of(operands, touch, middle));
-        bool is_reread = bytes > (size_t)labs(touch->low_step) * 2;
-        operand->is_kept |= !operand->reduction && is_reread && bytes >= all_bytes / KEPT_PARTS;
-    }
-}
-
 static ferry_status add_all(ferry_operands *operands, ferry_device *home, const ferry_plan *plan,
                             const ferry_call *call, const ferry_spread *spread)
 {
@@ -398,7 +410,7 @@ static ferry_status add_all(ferry_operands *operands, ferry_device *home, const 
         FERRY_TRY(add_footprint(operands, home, call, &spread->footprints[i]));
     for (size_t i = 0; i < plan->global_count; i++)
         FERRY_TRY(add_global(operands, home, &plan->globals[i]));
-    return FERRY_OK;
+    return settle_links(operands, home);
 }
 
 ferry_status ferry_operands_find(ferry_operands *operands, ferry_device *home, const ferry_plan *plan,
@@ -411,9 +423,7 @@ ferry_status ferry_operands_find(ferry_operands *operands, ferry_device *home, c
     ferry_status status = add_all(operands, home, plan, call, spread);
     pthread_mutex_unlock(&home->lock);
     FERRY_TRY(status);
-    choose_kept(operands);
-    FERRY_TRY(check_links(operands));
-    return check_writes(operands);
+    return ferry_operands_judge(operands);
 }
 
 void ferry_operands_destroy(ferry_operands *operands)
@@ -423,4 +433,5 @@ void ferry_operands_destroy(ferry_operands *operands)
     free(operands->touches);
     free(operands->bindings);
     free(operands->links);
+    tdestroy(operands->by_block, free);
 }

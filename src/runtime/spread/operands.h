@@ -17,14 +17,17 @@ typedef struct ferry_operand {
     unsigned flags;                   /* streamed: FERRY_MAP_* */
     ferry_mapping *mapping;           /* resident: one of its block's */
     const ferry_footprint *reduction; /* then `extent` is the reduced item */
+    size_t first_touch, touch_count;
     bool is_written;
-    bool is_kept; /* a device holds it for the whole run, and not just for a chunk */
+    bool is_contested; /* one chunk's slices may take in bytes that another writes: see rims.c */
+    bool is_kept;      /* a device holds it for the whole run, and not just for a chunk */
 } ferry_operand;
 
 /* A footprint on its operand. */
 typedef struct ferry_touch {
     size_t operand;
     bool writes;
+    ferry_chunk iterations; /* those that make it */
     intptr_t low, low_step, high, high_step;
 } ferry_touch;
 
@@ -39,15 +42,17 @@ typedef struct ferry_binding {
 typedef struct ferry_stored_pointer {
     size_t holder, target;
     uintptr_t place, value;
+    uintptr_t attached; /* what it holds on the home */
 } ferry_stored_pointer;
 
 typedef struct ferry_operands {
     long iterations;
     ferry_operand *all;
-    ferry_touch *touches;
+    ferry_touch *touches; /* sorted by operand */
     ferry_binding *bindings;
-    ferry_stored_pointer *links;
+    ferry_stored_pointer *links; /* sorted by place */
     size_t count, touch_count, binding_count, link_count;
+    void *by_block;       /* a search tree of the resident operands */
     ferry_items streamed; /* the construct's items that were not mapped */
 } ferry_operands;
 
@@ -58,6 +63,13 @@ ferry_status ferry_operands_find(ferry_operands *operands, ferry_device *home, c
                                  const ferry_call *call, const ferry_spread *spread);
 void ferry_operands_destroy(ferry_operands *operands);
 
+/* How many links from this one on lie side by side. */
+size_t ferry_links_in_run(const ferry_operands *operands, size_t first);
+ferry_interval ferry_links_place(const ferry_operands *operands, size_t first, size_t count);
+
+/* slices.c */
+/* Sorts the touches and sets what follows from them. Fails if the iterations' writes may overlap. */
+ferry_status ferry_operands_judge(ferry_operands *operands);
 /* What the chunk may touch, or only what it may write: added to a set, or as one interval. */
 void ferry_operand_slices(const ferry_operands *operands, size_t operand, ferry_chunk chunk, bool only_written,
                           ferry_intervals *out);

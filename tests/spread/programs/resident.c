@@ -147,9 +147,8 @@ static void red_black(int n, int m)
     free(plain);
 }
 
-int main(int argc, char **argv)
+int main(void)
 {
-    (void)argv;
     int *a = counting(N);
 #pragma acc data copy(a [0:N])
     {
@@ -160,8 +159,6 @@ int main(int argc, char **argv)
     }
     CHECK_EACH(i, N, a[i] == (i < N - 1 ? 2 * i + 2 : -3));
     behind_attached_pointers(&(struct grid){N, counting(N), counting(N)});
-    // Copying a row while its other colour is written is a race by the letter, so a race detector leaves this out.
-    if (argc == 1)
-        red_black(61, 37);
+    red_black(61, 37);
     free(a);
 }

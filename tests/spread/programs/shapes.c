@@ -236,9 +236,8 @@ static void unreached_subscripts(int n, int parts, const int *shift)
     free(b);
 }
 
-int main(int argc, char **argv)
+int main(void)
 {
-    (void)argv;
     static int lower[ROWS][ROWS];
     int *both = counting(N);
     rows_with_gaps(ROWS, COLUMNS); // with no help from the host, it waits until a GPU has this file's kernels
@@ -253,12 +252,8 @@ int main(int argc, char **argv)
     changed_but_not_copied_out(N);
     reductions(N);
     complex_reduction(N);
-    // These may read anywhere in an array that they write. Copying it takes in bytes that are changing, though nothing
-    // uses them. That is a race by the letter, so a race detector leaves these out.
-    if (argc == 1) {
-        misleading_subscripts(N, UINT_MAX);
-        related_pointers(N);
-    }
+    misleading_subscripts(N, UINT_MAX);
+    related_pointers(N);
     unreached_subscripts(N, 0, NULL);
     free(both);
 }
