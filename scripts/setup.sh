@@ -42,7 +42,7 @@ need_nvrtc() {
 
 need_test_packages() {
     need_build_packages g++ python3 libcmocka-dev pocl-opencl-icd ocl-icd-opencl-dev clang-19 libomp-19-dev \
-        libclang-rt-19-dev libmpich-dev mpich meson ninja-build autoconf pkg-config gdb gfortran file "$@"
+        libclang-19-dev llvm-19-dev libclang-rt-19-dev libmpich-dev mpich meson ninja-build autoconf pkg-config gdb gfortran file "$@"
 }
 
 # The arguments are CMake's.

@@ -3,4 +3,8 @@
 /* Keeps NVIDIA's own header empty, where a build names its folder. */
 #define __DEVICE_LAUNCH_PARAMETERS_H__
 
+#ifdef __cplusplus
+#include <ferry_cuda_cxx.h>
+#else
 #include <ferry_cuda_language.h>
+#endif

@@ -26,11 +26,17 @@ endforeach()
 add_library(ferry_compiler STATIC ${compiler_sources})
 target_link_libraries(ferry_compiler PUBLIC ferry_front_end m)
 
+set_property(SOURCE driver/cplusplus.c PROPERTY COMPILE_DEFINITIONS FERRY_CLANGXX="${clang}"
+                                                FERRY_CLANG_OPENMP="${FERRY_CLANG_OPENMP}")
+
 include(dialects/cuda/headers.cmake)
 
 add_executable(ferrycc driver/main.c)
 target_link_libraries(ferrycc PRIVATE ferry_compiler)
 install(TARGETS ferrycc DESTINATION bin)
+file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+file(CREATE_LINK ferrycc ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/ferryc++ SYMBOLIC)
+install(FILES ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/ferryc++ DESTINATION bin)
 # The name by which makefiles for XcalableMP know their compiler.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 file(CREATE_LINK ferrycc ${PROJECT_BINARY_DIR}/bin/xmpcc SYMBOLIC)

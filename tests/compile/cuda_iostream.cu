@@ -1,5 +1,5 @@
 // A header of C++ gets one error, at its line.
-#include <iostream> // error: <iostream> is C++, which ferrycc does not compile; build this file with nvcc
+#include <iostream> // error: <iostream> is C++, which needs clang
 
 int main()
 {

@@ -308,7 +308,7 @@ class Translated(Case):
             "#pragma xmp loop",
         ):
             messages = self.cc("-c", self.write("a.cc", plain % pragma), status=1).stderr
-            self.assertRegex(messages, r"a.cc:4:\d+: error: Ferry cannot compile directives in C\+\+")
+            self.assertRegex(messages, r"a.cc:4:\d+: error: directives in C\+\+ need clang")
         self.cc("-c", "-x", "c++", self.write("a.c", REGION), status=1)
         self.cc("-c", "-x", "c", self.write("a.cpp", REGION))
 

@@ -71,11 +71,25 @@ static const char *scan_number(const char *at)
     }
 }
 
+/* R"DELIMITER(...)DELIMITER", of C++ and GNU C; or null. */
+static const char *scan_raw_string(const char *start, const char *quote)
+{
+    size_t prefix = strspn(start, "LuU8"), length = strcspn(quote + 1, "( \n");
+    if (start + prefix + 1 != quote || start[prefix] != 'R' || quote[1 + length] != '(')
+        return NULL;
+    const char *close = arena_format(")%.*s\"", (int)length, quote + 1), *end = strstr(quote, close);
+    return end ? end + strlen(close) : NULL;
+}
+
 static const char *scan_word(const char *start, enum token_kind *kind)
 {
     const char *at = start;
     while (is_word_byte(*at) || is_universal_name(at))
         at++;
+    if (*at == '"' && scan_raw_string(start, at)) {
+        *kind = TOKEN_STRING;
+        return scan_raw_string(start, at);
+    }
     if (*at == '"' || *at == '\'') {
         bool is_prefix = at - start == 1 ? strchr("LuU", *start) != NULL : at - start == 2 && !strncmp(start, "u8", 2);
         if (is_prefix)
@@ -208,6 +222,8 @@ static const char *lex_rest_of_line(struct lexer *lexer, const char *at)
         const char *start = at;
         at = scan_token(start, &kind);
         add_token(lexer, kind, start, at);
+        for (; kind == TOKEN_STRING && start < at; start++)
+            lexer->line += *start == '\n';
     }
     return at;
 }

@@ -24,6 +24,8 @@ static void read_input(struct flag_reader *reader, const char *path)
     const char *named = reader->language, *dot = strrchr(path, '.'), *suffix = dot ? dot : "";
     struct input input = {
         .path = path, .language = LANGUAGE_OTHER, .named_language = named, .link_position = command->link_flags.count};
+    if (command->is_cplusplus && !named && !strcmp(suffix, ".c"))
+        named = input.named_language = "c++";
     input.is_cuda = strcmp(named ? named : suffix, named ? "cu" : ".cu") == 0;
     LIST_PUSH(command->link_flags, path);
     if (input.is_cuda || (named ? strcmp(named, "c") == 0 : strcmp(suffix, ".c") == 0 || strcmp(path, "-") == 0)) {
@@ -74,7 +76,7 @@ struct command parse_command(int argc, char **argv)
     string_list arguments = {0};
     for (int i = 1; i < argc; i++)
         expand_argument(&arguments, argv[i], 0);
-    struct flag_reader reader = {0};
+    struct flag_reader reader = {.command.is_cplusplus = strstr(basename(argv[0]), "++")};
 #if defined FERRY_SANITIZERS || !defined NDEBUG
     reader.command.options.verifies_ir = true;
 #endif

@@ -18,20 +18,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-struct job {
-    const struct command *command;
-    const struct input *source;
-    const char *output;
-    struct options options;
-    string_list common_flags;
-    struct text preprocessed;
-    struct text warnings;       /* the preprocessor's, held back in case the original file is compiled */
-    bool is_precompiled;        /* the original file was compiled beside the preprocessor, with success */
-    struct text early_messages; /* of that run */
-};
-
-/* The folder above bin/ferrycc, in the build tree and where it is installed. */
-static const char *prefix(void)
+const char *prefix(void)
 {
     char path[PATH_MAX];
     if (!realpath("/proc/self/exe", path))
@@ -46,10 +33,14 @@ const char *path_with_suffix(const char *path, bool drops_folder, const char *su
     return arena_format("%.*s%s", (int)(dot ? (size_t)(dot - start) : strlen(start)), start, suffix);
 }
 
-static void add_source_flags(string_list *arguments, const struct job *job)
+void add_source_flags(string_list *arguments, const struct job *job)
 {
     strings_add(arguments, "-D__FERRY__=1", "-isystem", arena_format("%s/include/ferry-c", prefix()), NULL);
     strings_add(arguments, "-D_XCALABLEMP=1", "-D__INTEL_OFFLOAD=1", NULL);
+    if (job->options.cuda && !(has_clang() && getenv("FERRY_XX")))
+        strings_add(arguments, "-isystem", arena_format("%s/include/ferry-c/cuda-c", prefix()), NULL);
+    if (is_cplusplus(job->source))
+        strings_add(arguments, "-idirafter", arena_format("%s/include/ferry-c/cuda", prefix()), NULL);
     if (job->options.cuda)
         strings_add(arguments, "-D_GNU_SOURCE", "-isystem", arena_format("%s/include/ferry-c/cuda", prefix()),
                     "-include", arena_format("%s/include/ferry-c/cuda/ferry_cuda.h", prefix()), NULL);
@@ -64,7 +55,7 @@ static void add_source_flags(string_list *arguments, const struct job *job)
 }
 
 /* The host compiler would derive the file and the target from its own output, which is not always the user's. */
-static void add_dependency_flags(string_list *arguments, const struct job *job)
+void add_dependency_flags(string_list *arguments, const struct job *job)
 {
     const struct command *command = job->command;
     strings_extend(arguments, command->dependency_flags);
@@ -88,7 +79,7 @@ static void add_input(string_list *arguments, const struct input *source)
     strings_add(arguments, source->path, NULL);
 }
 
-static void add_goal(string_list *arguments, const struct job *job)
+void add_goal(string_list *arguments, const struct job *job)
 {
     static const char *const flags[] = {[GOAL_LINK] = "-c",
                                         [GOAL_OBJECT] = "-c",
@@ -116,7 +107,7 @@ static string_list original_arguments(const struct job *job, bool with_dependenc
     return arguments;
 }
 
-static bool compile_original(const struct job *job, bool with_dependencies)
+bool compile_original(const struct job *job, bool with_dependencies)
 {
     if (job->is_precompiled)
         fputs(text_string(&job->early_messages), stderr);
@@ -178,7 +169,7 @@ static void release_warnings(struct job *job)
 }
 
 /* A preprocessed source is read as it is; the preprocessor then runs on nothing, to show which compiler it is. */
-static bool preprocess(struct job *job)
+bool preprocess(struct job *job)
 {
     static const struct input nothing = {.path = "/dev/null", .language = LANGUAGE_C};
     bool is_raw = job->source->language == LANGUAGE_C;
@@ -235,8 +226,7 @@ static bool preprocess_while_compiling(struct job *job)
     struct text output = {0};
     struct host_run run = start_host_compiler(original_arguments(job, false), &output, &job->early_messages);
     bool succeeded = preprocess(job);
-    job->is_precompiled =
-        finish_host_compiler(&run) && !output.length && !(job->early_messages.length && isatty(STDERR_FILENO));
+    job->is_precompiled = finish_run(run) && !output.length && !(job->early_messages.length && isatty(STDERR_FILENO));
     return succeeded;
 }
 
@@ -273,7 +263,7 @@ static const struct source *with_device_branches(const struct job *job, const st
 }
 
 /* Contraction is only ever a permission, so one pragma against it serves all of the file's device code. */
-static bool forbids_contraction(const struct source *source)
+bool forbids_contraction(const struct source *source)
 {
     static const char *const pragmas[][5] = {
         {"STDC", "FP_CONTRACT", "OFF"}, {"clang", "fp", "contract", "(", "off"}, {"fp_contract", "(", "off"}};
@@ -288,14 +278,14 @@ static bool forbids_contraction(const struct source *source)
     return false;
 }
 
-static bool translate_and_compile(struct job *job)
+bool translate_and_compile(struct job *job)
 {
     const struct command *command = job->command;
     const struct source *source = lex(job->source->path, text_string(&job->preprocessed), job->preprocessed.length);
     bool is_forced = command->goal == GOAL_EMIT || job->options.parse_all || job->options.dump_after;
     bool is_needed = translation_needed(source, &job->options);
     struct text translated = {0};
-    if (is_needed)
+    if (is_needed && !job->options.from_cxx)
         source = with_device_branches(job, source);
     job->options.no_contract |= forbids_contraction(source);
     if (is_needed && command->foreign_abi_flag)
@@ -331,18 +321,6 @@ static void adapt_to_cuda(struct job *job)
     }
 }
 
-/* The host compiler would drop the directives of a C++ source without a word. */
-static bool check_cplusplus(const struct job *job)
-{
-    string_list arguments = {0};
-    struct text listing = {0}, messages = {0};
-    strings_add(&arguments, "-E", NULL);
-    add_source_flags(&arguments, job);
-    add_input(&arguments, job->source);
-    return !run_host_compiler(arguments, &listing, &messages) ||
-           has_no_directives(job->source->path, text_string(&listing), &job->options);
-}
-
 bool compile_source(const struct command *command, const struct input *source, const char *output)
 {
     struct job job = {.command = command,
@@ -353,10 +331,10 @@ bool compile_source(const struct command *command, const struct input *source, c
     if (source->is_cuda)
         adapt_to_cuda(&job);
     bool only_preprocesses = command->goal == GOAL_PREPROCESS;
+    if (is_cplusplus(source) || (source->is_cuda && has_clang() && getenv("FERRY_XX")))
+        return compile_cplusplus(&job);
     if (source->language == LANGUAGE_OTHER && command->goal == GOAL_EMIT)
         fatal("--emit needs a C source, and '%s' is not one", source->path);
-    if (is_cplusplus(source) && !only_preprocesses && read_source_file(source->path) && !check_cplusplus(&job))
-        return false;
     if (source->language == LANGUAGE_OTHER || (only_preprocesses && command->listing_flags.count))
         return compile_original(&job, true);
     if (!(is_worth_precompiling(&job) ? preprocess_while_compiling(&job) : preprocess(&job)))
@@ -378,6 +356,7 @@ bool link_program(const struct command *command)
 #endif
         add_checker_linker_flags(&arguments, command, folder);
         add_mpi_link_flags(&arguments, command, prefix());
+        add_cplusplus_link_flags(&arguments, command);
         strings_add(&arguments, "-L", folder, "-Xlinker", "-rpath", "-Xlinker", folder, "-lferry", "-lm", "-fopenmp",
                     NULL);
     }

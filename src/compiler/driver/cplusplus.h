@@ -1,11 +1,13 @@
-/* cplusplus.h: Ferry does not read C++, so it refuses a C++ source whose directives it would have to compile. */
-#ifndef FERRY_DRIVER_CPLUSPLUS_H
-#define FERRY_DRIVER_CPLUSPLUS_H
+/* cplusplus.h: C++ sources, and .cu files where Ferry was built with clang. */
+#ifndef FERRY_CPLUSPLUS_H
+#define FERRY_CPLUSPLUS_H
 
-#include "driver/command.h"
+#include "driver/job.h"
 
 bool is_cplusplus(const struct input *source);
-/* Reports the first such directive in preprocessed text. A header may declare what C files put on devices. */
-bool has_no_directives(const char *path, const char *text, const struct options *options);
+bool has_clang(void);
+/* A source without directives or CUDA goes to the host compiler as it is. */
+bool compile_cplusplus(struct job *job);
+void add_cplusplus_link_flags(string_list *arguments, const struct command *command);
 
 #endif

@@ -286,27 +286,30 @@ struct host_run start_host_compiler(string_list arguments, struct text *output, 
     return start("the host compiler", "; set FERRY_CC to gcc or clang", command, output, messages);
 }
 
-bool finish_host_compiler(const struct host_run *run)
+bool finish_run(struct host_run run)
 {
     int status;
-    if (waitpid(children[run->slot], &status, 0) < 0)
-        fatal("cannot wait for %s: %s", run->what, strerror(errno));
-    children[run->slot] = 0;
+    if (waitpid(children[run.slot], &status, 0) < 0)
+        fatal("cannot wait for %s: %s", run.what, strerror(errno));
+    children[run.slot] = 0;
     if (WIFSIGNALED(status))
-        fatal("%s was stopped: %s", run->what, strsignal(WTERMSIG(status)));
-    end_capture(run->output_file, run->output);
-    end_capture(run->message_file, run->messages);
+        fatal("%s was stopped: %s", run.what, strsignal(WTERMSIG(status)));
+    end_capture(run.output_file, run.output);
+    end_capture(run.message_file, run.messages);
     return WEXITSTATUS(status) == 0;
 }
 
 bool run_host_compiler(string_list arguments, struct text *output, struct text *messages)
 {
-    struct host_run run = start_host_compiler(arguments, output, messages);
-    return finish_host_compiler(&run);
+    return finish_run(start_host_compiler(arguments, output, messages));
+}
+
+struct host_run start_tool(string_list command, struct text *output, struct text *messages)
+{
+    return start("the tool", "", command, output, messages);
 }
 
 bool run_tool(string_list command, struct text *messages)
 {
-    struct host_run run = start("the tool", "", command, NULL, messages);
-    return finish_host_compiler(&run);
+    return finish_run(start_tool(command, NULL, messages));
 }

@@ -31,14 +31,15 @@ bool run_host_compiler(string_list arguments, struct text *output, struct text *
 /* Likewise for the program that the first string names. */
 bool run_tool(string_list command, struct text *messages);
 
-/* run_host_compiler in two steps. One other run may take place between them. */
+/* Either in two steps. One other run may take place between them. */
 struct host_run {
     int slot, output_file, message_file;
     struct text *output, *messages;
     const char *what; /* in messages */
 };
 struct host_run start_host_compiler(string_list arguments, struct text *output, struct text *messages);
-bool finish_host_compiler(const struct host_run *run);
+struct host_run start_tool(string_list command, struct text *output, struct text *messages);
+bool finish_run(struct host_run run);
 
 /* False, with errno set, if it cannot be read. "-" is standard input. */
 bool read_file(const char *path, struct text *out);

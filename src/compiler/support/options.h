@@ -10,7 +10,8 @@ struct text;
 
 struct options {
     bool openacc, openmp;
-    bool cuda; /* the source is CUDA C */
+    bool cuda;     /* the source is CUDA C */
+    bool from_cxx; /* the source is C that dialects/cxx has lowered */
     enum output_form form;
     const char *dump_after; /* a pass's name, or null */
     bool info;              /* -Minfo */

@@ -13,7 +13,7 @@
 
 void reject_cplusplus(void *rewriter, const struct token *at, const char *what)
 {
-    error_at(at, "%s is C++, which ferrycc does not compile; build this file with nvcc, and link its object", what);
+    error_at(at, "%s is C++, which needs clang; install " CLANG_PACKAGES ", and build Ferry again", what);
     longjmp(((struct rewriter *)rewriter)->rejection, 1);
 }
 
@@ -76,6 +76,8 @@ static void fill_empty_record(struct rewriter *rewriter, const struct token *key
 static void read_tokens(struct rewriter *rewriter)
 {
     for (const struct token *token = rewriter->source->tokens; token->kind != TOKEN_END; token++) {
+        if (!strcmp(token->file->name, LOWERED_FILE))
+            return;
         if (token->kind == TOKEN_PRAGMA)
             token = read_pragma(rewriter, token);
         else if (token->file->is_system)
@@ -295,14 +297,24 @@ static const struct token *definition_of(const struct unit *unit, const struct s
     return name;
 }
 
-static void rewrite_unit(struct rewriter *rewriter)
+static struct unit *parse_as_cuda(struct rewriter *rewriter)
 {
     static const struct cplusplus_hooks cplusplus = {respell, declared, reject_cplusplus};
+    return parse_unit(rewriter->source, &(struct parser_hooks){.context = rewriter,
+                                                               .prefix = parse_cuda_prefix,
+                                                               .postfix = parse_cuda_postfix,
+                                                               .cplusplus = &cplusplus});
+}
+
+struct unit *parse_cuda_header(const struct source *source)
+{
+    return parse_as_cuda(NEW(struct rewriter, .source = source, .editor = editor_create(source)));
+}
+
+static void rewrite_unit(struct rewriter *rewriter)
+{
     read_tokens(rewriter);
-    struct unit *unit = parse_unit(rewriter->source, &(struct parser_hooks){.context = rewriter,
-                                                                            .prefix = parse_cuda_prefix,
-                                                                            .postfix = parse_cuda_postfix,
-                                                                            .cplusplus = &cplusplus});
+    struct unit *unit = parse_as_cuda(rewriter);
     LIST_EACH(declaration, unit->declarations) {
         struct function *function = declaration->symbol->function;
         if (function && !function->body && !function->open_brace->file->is_system)

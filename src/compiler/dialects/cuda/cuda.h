@@ -8,8 +8,14 @@
 /* A function whose body is `if (DEVICE_CODE_MARK) A else B` runs A on devices and B on the host. */
 #define DEVICE_CODE_MARK "ferry_in_device_code"
 
+/* What follows the header in a unit that was lowered from C++ starts with a token in this file. */
+#define LOWERED_FILE "<lowered>"
+#define CLANG_PACKAGES "clang-19, libclang-19-dev, llvm-19-dev and libomp-19-dev"
+
 /* Keeps every line's number. Null after an error. */
 const struct source *cuda_as_c(const struct source *source);
+/* The declarations of a source that holds only CUDA's header. */
+struct unit *parse_cuda_header(const struct source *source);
 
 /* The passes, in order. Each file's first comment explains its own. */
 void lower_grids(struct module *module);            /* kernels.c */

@@ -6,8 +6,9 @@ function(add_header name text)
   install(FILES ${path} DESTINATION ${folder})
 endfunction()
 
+# cuda-c has the headers of C++ for a build without clang.
 foreach(name assert ctype errno float inttypes limits math stdarg stddef stdint stdio stdlib string time)
-  add_header(cuda/c${name} "#include <${name}.h>")
+  add_header(cuda-c/c${name} "#include <${name}.h>")
 endforeach()
 
 # cuda_runtime.h has all that Ferry offers of these. It has none of the driver's API.
@@ -43,7 +44,7 @@ endforeach()
 # as_c.c turns the pragma into an error at the line that includes the header.
 foreach(name algorithm array atomic chrono complex fstream functional iomanip iostream limits map memory numeric random
              sstream stdexcept string thread type_traits unordered_map utility vector)
-  add_header(cuda/${name} "#pragma ferry_cplusplus \"${name}\"")
+  add_header(cuda-c/${name} "#pragma ferry_cplusplus \"${name}\"")
 endforeach()
 
 foreach(name micvec zmmintrin)
