@@ -16,13 +16,17 @@ class Peers(unittest.TestCase):
     def test_a_dot_product_reads_each_sector_once(self) -> None:
         case = CASE["dot_small"]
         sectors = 2 * 8 * int(case.small[0]) / 32
-        for step in counts.compare(BUILD, case):
+        ours, theirs = counts.compare(BUILD, case)
+        self.assertEqual(counts.excesses(ours, theirs), [])
+        self.assertLessEqual(ours["Driver calls"], theirs["Driver calls"])
+        for step in ours, theirs:
             self.assertEqual((step["Launches"], step["Local bytes"]), (1, 0))
             self.assertTrue(sectors <= step["Sectors"] < 1.01 * sectors, step)
 
     def test_himeno_has_the_same_residual(self) -> None:
         ours, theirs = counts.compare(BUILD, CASE["himeno"])
         self.assertEqual((ours["Launches"], theirs["Launches"]), (2, 2))
+        self.assertEqual(counts.excesses(ours, theirs), [])
 
 
 if __name__ == "__main__":

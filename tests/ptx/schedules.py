@@ -22,11 +22,13 @@ def main() -> None:
         program, counts = Path(scratch, "program"), Path(scratch, "counts")
         built = execute([build / "bin/ferrycc", "-O2", Path(__file__).with_suffix(".c"), "-o", program])
         built.require(built.status == 0, "it does not compile")
-        os.environ["STANDIN_COUNTS"] = str(counts)
+        os.environ.update(STANDIN_COUNTS=str(counts), FERRY_SPECIALISE="always")
         outcome, _ = run_on(build, program, "cuda")
         outcome.require(outcome.status == 0, "it fails")
         launches = [json.loads(line) for line in counts.read_text().splitlines()]
-    rows, cached, histogram, flags, critical = launches
+    rows, cached, histogram, flags, critical, product, pairs, transposition, stencil, unmarked, twice, private = (
+        launches
+    )
     expectations = {
         "lanes read each sector of a row once": rows["load_sectors"] == SECTORS,
         "lanes reduce with no barrier": rows["barriers"] == 0,
@@ -36,6 +38,16 @@ def main() -> None:
         "and merges each bin once": histogram["global_atomics"] <= histogram["blocks"] * BINS,
         "an exclusive or is one instruction": flags["load_sectors"] == 0 and flags["global_atomics"] <= N,
         "a warp takes a lock once": critical["global_atomics"] < COLUMNS // 2,
+        "a product reads each matrix once for a tile": product["load_sectors"] == 4 * SECTORS,
+        "and stores each element once": product["store_sectors"] == SECTORS,
+        "all pairs pass through shared memory": pairs["load_sectors"] <= 3 * 4 * COLUMNS // 8,
+        "a transposition coalesces both ways": transposition["load_sectors"]
+        == transposition["store_sectors"]
+        == SECTORS,
+        "a stencil behind a struct reuses its rows": stencil["load_sectors"] < 1.8 * SECTORS,
+        "lanes share a row that has no directive": unmarked["load_sectors"] == SECTORS,
+        "a row stays in registers": twice["load_sectors"] == SECTORS,
+        "private arrays are interleaved": private["load_sectors"] + private["store_sectors"] < 5 * SECTORS,
         "nothing lives in local memory": not any(launch["local_bytes"] for launch in launches),
     }
     for expectation, holds in expectations.items():

@@ -37,6 +37,25 @@ void print_parameter(struct printer *printer, const struct kernel *kernel, const
     put_line(printer, "$s = $s;", spell_declaration(printer, variable->type, name), value);
 }
 
+void define_variant(struct text *out, const struct kernel *kernel, int language)
+{
+    const struct variant_options *options = variant_options_of(kernel ? kernel : &(struct kernel){0});
+    bool widens = language == FERRY_CUDA && options->aligned.count;
+    int side = widens && options->width > 1 ? 0 : options->tiling.most_side;
+    const struct {
+        const char *name;
+        int value;
+    } facts[] = {{"APART", options->parted.count > 0},
+                 {"NARROW", options->is_counted},
+                 {"ALIGNED", widens},
+                 {"WIDTH", widens ? options->width : 1},
+                 {"TILE", side},
+                 {"STAGED", side && options->tiling.depth}};
+    for (int i = 0; i < COUNT_OF(facts); i++)
+        text_format(out, "#undef FERRY_VARIANT_%s\n#define FERRY_VARIANT_%s %d\n", facts[i].name, facts[i].name,
+                    facts[i].value);
+}
+
 static const int *slots_of(const struct printer *printer, const struct kernel *kernel)
 {
     struct printer silent = *printer;

@@ -11,6 +11,7 @@
 #include "gpu/bit_fields.h"
 #include "gpu/escape.h"
 #include "gpu/gpu.h"
+#include "gpu/interleave.h"
 #include "ir/grid.h"
 #include "schedule/homes.h"
 
@@ -97,7 +98,10 @@ static void place_local(struct gpu_placer *gpu, const struct local *local)
         gpu->shared_bytes += size + SLOT_ALIGNMENT;
         add_home(p, variable, SPACE_SHARED);
     } else if (is_gangs || type_has_variable_size(variable->type) || (p->kernel && is_large)) {
+        int earlier = p->function->homes.count;
         place_in_any_scratch(p, local);
+        if (local->in_fork && p->function->homes.count > earlier)
+            interleave(p, &p->function->homes.items[earlier]);
     } else if (needs_global || is_large) {
         LIST_PUSH(p->function->homes, slot_for(variable, SPACE_ARENA, build_long(size, variable->token)));
     } else {

@@ -89,8 +89,11 @@ bool has_few_words(capture_list captures)
 static void find_parted(struct study *s)
 {
     capture_list captures = s->scheduler->kernel->captures;
+    /* The runtime finds a device pointer's block by its value, which must not be the end of the block before. */
     LIST_EACH(capture, captures)
-        if (capture->kind == CAPTURE_VALUE && capture->symbol->type->kind == TYPE_POINTER)
+        if (capture->symbol->type->kind == TYPE_POINTER &&
+            (capture->kind == CAPTURE_VALUE ||
+             (capture->rule == FERRY_ADDRESS_DEVICE && capture->direction != POINTS_FORWARD)))
             return;
     LIST_EACH(capture, captures) {
         bool is_steady = capture->kind == CAPTURE_REFERENCE || !may_change(s->uses, capture->symbol);

@@ -49,8 +49,11 @@ static void add_argument(struct survey *survey, const ferry_plan *plan, const fe
     bool stands_alone = address->rule == FERRY_ADDRESS_SNAPSHOT || !value; /* a snapshot keeps its alignment */
     if (!stands_alone)
         ferry_address_translate(plan->device, address, &value, &mapping);
-    survey->are_apart &= stands_alone || (mapping && mapping->block);
-    add_reach(survey, (struct reach){mapping ? mapping->block : NULL, value, options->parted >> address->slot & 1,
+    const ferry_block *block = mapping ? mapping->block : NULL;
+    if (address->rule == FERRY_ADDRESS_DEVICE)
+        block = ferry_pool_find(&plan->device->memory, value);
+    survey->are_apart &= stands_alone || block;
+    add_reach(survey, (struct reach){block, value, options->parted >> address->slot & 1,
                                      options->read_only >> address->slot & 1, options->aligned >> address->slot & 1});
 }
 
@@ -72,7 +75,7 @@ static void add_stored(struct survey *survey, const ferry_present *table, const 
         holder++;
     const struct reach *from = &survey->reaches[holder];
     /* A kernel, or a user who has the holder's address, may have overwritten what was attached. */
-    bool is_known = from->block && !from->block->is_pinned && !ferry_plans_store_pointers;
+    bool is_known = from->block && !from->block->is_pinned && !from->block->is_users && !ferry_plans_store_pointers;
     const ferry_attachment *attachment = is_known ? attachment_at(table, from->value + stored->offset) : NULL;
     const ferry_mapping *target =
         attachment ? ferry_present_find_on_device(table, attachment->target, attachment->target + 1) : NULL;

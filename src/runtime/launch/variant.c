@@ -58,18 +58,20 @@ static void write_table(FILE *text, int number, const unsigned char *table, size
 /* The names are those of the compiler's prelude. */
 static void write_definitions(FILE *text, const ferry_variant_options *options, const ferry_assumptions *assumes)
 {
-    fputs(assumes->apart ? "#define FERRY_VARIANT_APART\n" : "", text);
-    fputs(assumes->narrow ? "#define FERRY_VARIANT_NARROW\n" : "", text);
-    fputs(assumes->aligned ? "#define FERRY_VARIANT_ALIGNED\n" : "", text);
-    fputs(assumes->whole_tiles ? "#define FERRY_VARIANT_WHOLE\n" : "", text);
-    if (assumes->tile_side)
-        fprintf(text, "#define FERRY_VARIANT_TILE %d\n", assumes->tile_side);
-    if (assumes->tile_side && options->tiling.depth)
-        fprintf(text, "#define FERRY_VARIANT_THREADS %d\n", ferry_tile_threads(&options->tiling));
-    if (assumes->width > 1)
-        fprintf(text, "#define FERRY_VARIANT_WIDTH %d\n", assumes->width);
-    fputs(__builtin_popcount(assumes->fixed) == options->fixable_count ? "#define FERRY_VARIANT_ALL_FIXED\n" : "",
-          text);
+    const struct {
+        const char *name;
+        int value;
+    } facts[] = {{"APART", assumes->apart},
+                 {"NARROW", assumes->narrow},
+                 {"ALIGNED", assumes->aligned},
+                 {"WIDTH", assumes->width > 1 ? assumes->width : 0},
+                 {"TILE", assumes->tile_side},
+                 {"WHOLE", assumes->whole_tiles},
+                 {"STAGED", assumes->tile_side && options->tiling.depth},
+                 {"SIZED", __builtin_popcount(assumes->fixed) == options->fixable_count}};
+    for (size_t i = 0; i < sizeof facts / sizeof *facts; i++)
+        if (facts[i].value)
+            fprintf(text, "#define FERRY_VARIANT_%s %d\n", facts[i].name, facts[i].value);
     fputs("#define FERRY_VARIANT_FIXED(number, argument) FERRY_FIXED_##number(argument)\n", text);
     for (int i = 0; i < options->fixable_count; i++) {
         if (!(assumes->fixed >> i & 1)) {

@@ -2,7 +2,6 @@
 #pragma nv_diag_suppress 174, 177, 550 // unused
 #pragma nv_diag_suppress 68, 186 // constants converted to, or compared with, unsigned values
 #pragma nv_diag_suppress 170 // the origin of a section lies before its storage
-#define FERRY_KERNEL extern "C" __global__ void
 #define FERRY_FUNCTION static __device__ inline
 #define FERRY_INLINE static __device__ __forceinline__
 #define FERRY_ROUTINE __device__

@@ -23,6 +23,17 @@ typedef struct {
                            ferry_gang_scratch + ferry_all.frame.gang_bytes + FERRY_THREAD * ferry_all.frame.thread_stride, \
                            gang_number, ferry_all.frame.gangs, 0, 1, 0, ferry_all.frame.device, ferry_all.frame.device_type}
 
+// A group of up to 32 threads shares its slots: element e of lane l lies in the slot of lane e % group, at the place of
+// element e - e % group + l. A driver for CPUs runs the threads in turn, so there each keeps its own.
+#define FERRY_INTERLEAVED(array, element, size) \
+    ferry_interleaved((FERRY_GLOBAL char *)(array), (FERRY_GLOBAL char *)(element), size, ferry_arguments->frame.thread_stride)
+FERRY_FUNCTION FERRY_GLOBAL char *ferry_interleaved(FERRY_GLOBAL char *array, FERRY_GLOBAL char *element, long size, long stride)
+{
+    const int threads = FERRY_BLOCK_THREADS | 32, last = ferry_in_blocks ? 0 : (threads & -threads) - 1;
+    const int shift = ((int)((unsigned long)(element - array) / size) & last) - (FERRY_THREAD & last);
+    return element + shift * (stride - size);
+}
+
 FERRY_FUNCTION int ferry_team_size(long request)
 {
     return request > 0 && request < FERRY_BLOCK_THREADS ? (int)request : FERRY_BLOCK_THREADS;

@@ -11,7 +11,6 @@ typedef struct { long bits; } ferry_absent_double;
 FERRY_ALIASING(i2, short) FERRY_ALIASING(i4, int) FERRY_ALIASING(i8, long)
 FERRY_ALIASING(u2, ushort) FERRY_ALIASING(u4, uint) FERRY_ALIASING(u8, ulong)
 FERRY_ALIASING(f4, float) FERRY_ALIASING(f8, double)
-#define FERRY_KERNEL __kernel void
 #define FERRY_FUNCTION static inline
 #define FERRY_ROUTINE
 #define FERRY_GLOBAL __global

@@ -1,23 +1,57 @@
-// What a variant of a kernel may assume. The runtime defines the FERRY_VARIANT_* names before this text.
-#ifdef FERRY_VARIANT_APART // no two pointers reach the same memory
-#define FERRY_APART __restrict__
-#else
-#define FERRY_APART
+// What a variant of a kernel may assume. The runtime defines FERRY_VARIANT_* names before this text.
+#ifndef FERRY_VARIANT_APART // 1: no two pointers reach the same memory
+#define FERRY_VARIANT_APART 0
+#endif
+#ifndef FERRY_VARIANT_NARROW // 1: the launch runs the whole loop, which has at most 2^30 iterations
+#define FERRY_VARIANT_NARROW 0
+#endif
+#ifndef FERRY_VARIANT_ALIGNED // 1: some pointers are multiples of 16
+#define FERRY_VARIANT_ALIGNED 0
+#endif
+#ifndef FERRY_VARIANT_WIDTH // the iterations are a multiple of it
+#define FERRY_VARIANT_WIDTH 1
+#endif
+#ifndef FERRY_VARIANT_TILE // how many iterations a thread has along each axis of a tile
+#define FERRY_VARIANT_TILE 0
+#endif
+#ifndef FERRY_VARIANT_WHOLE // 1: no tile reaches past an edge
+#define FERRY_VARIANT_WHOLE 0
+#endif
+#ifndef FERRY_VARIANT_STAGED // 1: the tiles pass an inner loop's data through shared memory
+#define FERRY_VARIANT_STAGED 0
+#endif
+#ifndef FERRY_VARIANT_FIXED // gives the values of some arguments
+#define FERRY_VARIANT_FIXED(number, argument) (argument)
+#endif
+#ifndef FERRY_VARIANT_SIZED // 1: it gives all of those that may be fixed
+#define FERRY_VARIANT_SIZED 0
 #endif
 
-#ifdef FERRY_VARIANT_NARROW // the launch runs the whole loop, which has at most 2^30 iterations
-#define ferry_narrowed(number) ((long)(unsigned)(number))
-#define ferry_range_start(first) 0L
-#else
-#define ferry_narrowed(number) (number)
-#define ferry_range_start(first) (first)
-#endif
+#define FERRY_IF(holds, then, otherwise) FERRY_IF_EXPANDED(holds, then, otherwise)
+#define FERRY_IF_EXPANDED(holds, then, otherwise) FERRY_IF_##holds(then, otherwise)
+#define FERRY_IF_0(then, otherwise) otherwise
+#define FERRY_IF_1(then, otherwise) then
 
-#ifdef FERRY_VARIANT_WIDTH // the iterations are a multiple of it
+#define FERRY_APART FERRY_IF(FERRY_VARIANT_APART, __restrict__, )
+#define ferry_narrowed(number) FERRY_IF(FERRY_VARIANT_NARROW, ((long)(unsigned)(number)), (number))
+#define ferry_range_start(first) FERRY_IF(FERRY_VARIANT_NARROW, 0L, (first))
 #define ferry_width ((long)FERRY_VARIANT_WIDTH)
+#define ferry_in_tiles (FERRY_VARIANT_TILE > 0)
+#define ferry_tile_side (FERRY_VARIANT_TILE ? FERRY_VARIANT_TILE : 1)
+#define ferry_whole_tiles FERRY_VARIANT_WHOLE
+
+#ifdef __CUDACC__
+// With tiles, a second block works while the first waits at a barrier.
+#define FERRY_KERNEL extern "C" __global__ void FERRY_IF(FERRY_VARIANT_STAGED, __launch_bounds__(256, 2), )
+#define FERRY_ALIGNED(address) FERRY_IF(FERRY_VARIANT_ALIGNED, __builtin_assume_aligned((void *)(address), 16), (address))
+// NVRTC would not merge such loads into wide ones.
+#define FERRY_READ(place) FERRY_IF(FERRY_VARIANT_APART, FERRY_IF(FERRY_VARIANT_ALIGNED, (place), __ldg(&(place))), (place))
+// See kept_rows.c.
+#define ferry_keeps_rows (FERRY_VARIANT_APART && FERRY_VARIANT_SIZED)
+#define FERRY_UNROLL_ROW FERRY_IF(FERRY_VARIANT_SIZED, _Pragma("unroll 16"), )
 // One load of 16 bytes gives the elements from `first` on, as two words.
-#define FERRY_LOAD_PACKED(first, low, high) ferry_load_packed(first, low, high)
-#define FERRY_PACKED(first, offset, low, high) ferry_unpack(first, offset, low, high)
+#define FERRY_LOAD_PACKED(first, low, high) FERRY_IF(FERRY_VARIANT_ALIGNED, ferry_load_packed(first, low, high), (void)0)
+#define FERRY_PACKED(first, offset, low, high) FERRY_IF(FERRY_VARIANT_ALIGNED, ferry_unpack(first, offset, low, high), (first)[offset])
 FERRY_INLINE void ferry_load_packed(const void *first, unsigned long &low, unsigned long &high)
 {
     const ulonglong2 words = __ldg((const ulonglong2 *)first);
@@ -31,53 +65,13 @@ template <class T> FERRY_INLINE T ferry_unpack(const T *, int offset, unsigned l
     return value;
 }
 #else
-#define ferry_width 1L
-#define FERRY_LOAD_PACKED(first, low, high) ((void)0)
-#define FERRY_PACKED(first, offset, low, high) (first)[offset]
-#endif
-
-#ifdef FERRY_VARIANT_ALIGNED // some pointers are multiples of 16
-#define FERRY_ALIGNED(address) __builtin_assume_aligned((void *)(address), 16)
-#else
+#define FERRY_KERNEL __kernel void
 #define FERRY_ALIGNED(address) (address)
-#endif
-
-// NVRTC would not merge such loads into wide ones.
-#if defined FERRY_VARIANT_APART && !defined FERRY_VARIANT_ALIGNED && defined __CUDACC__
-#define FERRY_READ(place) __ldg(&(place))
-#else
 #define FERRY_READ(place) (place)
-#endif
-
-#ifdef FERRY_VARIANT_TILE // how many iterations a thread has along each axis of a tile
-#define ferry_in_tiles 1
-#define ferry_tile_side FERRY_VARIANT_TILE
-#else
-#define ferry_in_tiles 0
-#define ferry_tile_side 1
-#endif
-
-#if defined FERRY_VARIANT_THREADS && defined __CUDACC__ // a second block works while the first waits at a barrier
-#undef FERRY_KERNEL
-#define FERRY_KERNEL extern "C" __global__ void __launch_bounds__(FERRY_VARIANT_THREADS, 2)
-#endif
-
-#ifdef FERRY_VARIANT_WHOLE // no tile reaches past an edge
-#define ferry_whole_tiles 1
-#else
-#define ferry_whole_tiles 0
-#endif
-
-#if defined FERRY_VARIANT_APART && defined FERRY_VARIANT_ALL_FIXED && defined __CUDACC__ // see kept_rows.c
-#define ferry_keeps_rows 1
-#define FERRY_UNROLL_ROW _Pragma("unroll 16")
-#else
 #define ferry_keeps_rows 0
 #define FERRY_UNROLL_ROW
-#endif
-
-#ifndef FERRY_VARIANT_FIXED // gives the values of some arguments
-#define FERRY_VARIANT_FIXED(number, argument) (argument)
+#define FERRY_LOAD_PACKED(first, low, high) (void)0
+#define FERRY_PACKED(first, offset, low, high) (first)[offset]
 #endif
 
 // A driver for CPUs runs a gang's threads in turn, so there each takes one block of iterations.

@@ -9,10 +9,14 @@
 #include "backends/rows.h"
 #include "base/least.h"
 
+#include <omp.h>
 #include <stdlib.h>
 
 enum {
     STAGE_BYTES = FERRY_CUDA_STAGE_BYTES,
+    MOST_COPYING_THREADS = 8,
+    LEAST_SHARE = 512 << 10, /* of a stage, for one of those */
+    CACHE_LINE = 64,
     INLINE_BYTES = 64 << 10 /* up to here, a pageable upload returns without waiting for the stream */
 };
 
@@ -203,6 +207,25 @@ static CUresult stage_in_two_streams(ferry_cuda_queue *queue, const ferry_transf
 
 /* ---- Staging by the caller ---- */
 
+/* One core copies at a fraction of the link's speed. Inside a parallel region of the program, this gets one thread. */
+static void copy_leg(const ferry_transfer *leg)
+{
+    int wanted = (int)least(least(MOST_COPYING_THREADS, (size_t)omp_get_max_threads()), leg->bytes / LEAST_SHARE);
+    if (wanted < 2) {
+        ferry_rows_copy(leg);
+        return;
+    }
+#pragma omp parallel for /* a smaller team would end the other threads, with their threadprivate data */
+    for (int part = 0; part < wanted; part++) {
+        size_t share = leg->bytes / (size_t)wanted / CACHE_LINE * CACHE_LINE, start = share * (size_t)part;
+        ferry_transfer own = *leg;
+        own.to = (char *)leg->to + start;
+        own.from = (const char *)leg->from + start;
+        own.bytes = part + 1 < wanted ? share : leg->bytes - start;
+        ferry_rows_copy(&own);
+    }
+}
+
 static CUresult upload_overlapped(ferry_cuda_queue *queue, const ferry_transfer *transfer)
 {
     struct pieces pieces = {.whole = transfer};
@@ -210,7 +233,7 @@ static CUresult upload_overlapped(ferry_cuda_queue *queue, const ferry_transfer 
         const struct ferry_cuda_stage *stage = &queue->stages[turn % FERRY_CUDA_STAGES];
         struct legs legs = take_piece(&pieces, stage->memory);
         FERRY_CUDA_TRY(ferry_cuda.cuEventSynchronize(stage->emptied));
-        ferry_rows_copy(&legs.into_stage);
+        copy_leg(&legs.into_stage);
         FERRY_CUDA_TRY(enqueue(queue, &legs.out_of_stage));
         FERRY_CUDA_TRY(ferry_cuda.cuEventRecord(stage->emptied, queue->stream));
     }
@@ -230,7 +253,7 @@ static CUresult download_overlapped(ferry_cuda_queue *queue, const ferry_transfe
             FERRY_CUDA_TRY(ferry_cuda.cuEventRecord(queue->stages[slot].filled, queue->stream));
         }
         FERRY_CUDA_TRY(ferry_cuda.cuEventSynchronize(queue->stages[drained % FERRY_CUDA_STAGES].filled));
-        ferry_rows_copy(&under_way[drained % FERRY_CUDA_STAGES].out_of_stage);
+        copy_leg(&under_way[drained % FERRY_CUDA_STAGES].out_of_stage);
     }
     return CUDA_SUCCESS;
 }
