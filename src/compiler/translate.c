@@ -3,6 +3,7 @@
 
 #include "analysis/analysis.h"
 #include "c/diagnostic.h"
+#include "c/notes.h"
 #include "c/parse.h"
 #include "cpu/block/blocks.h"
 #include "cpu/placement.h"
@@ -162,7 +163,7 @@ static bool is_on_forms(const struct pass *pass)
     return pass->cpu || pass->gpu;
 }
 
-/* One form goes through these passes before the next starts, so that -Minfo's notes on a loop stand together. */
+/* One form goes through these passes before the next starts, while it is in the cache. */
 static void run_on_forms(struct module *module, const struct pass *first, const struct pass *last)
 {
     int errors = error_count();
@@ -201,7 +202,7 @@ static void run_passes(struct module *module, const bool *is_dumped)
     }
 }
 
-bool translate(const struct source *source, const struct options *options, struct text *out)
+static bool translate_unit(const struct source *source, const struct options *options, struct text *out)
 {
     bool is_dumped[COUNT_OF(passes)] = {false};
     char *names = options->dump_after ? arena_format("%s", options->dump_after) : NULL;
@@ -221,4 +222,11 @@ bool translate(const struct source *source, const struct options *options, struc
     if (error_count() == errors)
         emit_module(module, out);
     return error_count() == errors;
+}
+
+bool translate(const struct source *source, const struct options *options, struct text *out)
+{
+    bool succeeded = translate_unit(source, options, out);
+    print_notes();
+    return succeeded;
 }

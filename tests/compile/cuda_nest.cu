@@ -2,7 +2,7 @@
 // flags: -O2 --dump-after=grid-nests -Minfo
 // CHECK: as a loop on a CPU
 // CHECK: % width
-// CHECK: cuda_nest.cu:11: note: on a CPU, this loop nest of 2 is shared among gangs
+// CHECK: cuda_nest.cu:11: note: nest of 2. CPU: shared among gangs
 // CHECK: vectorised along 'x'
 // CHECK: with its edges apart
 struct size {

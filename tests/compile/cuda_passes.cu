@@ -6,7 +6,7 @@
 // CHECK: for (long passed
 // CHECK: barrier vector
 // CHECK: group_
-// CHECK: cuda_passes.cu:16: note: on a CPU, it is vectorised along 'x'
+// CHECK: cuda_passes.cu:16: note: CPU: vectorised along 'x'
 __global__ void scale(float *values, float (*rows)[64], int n)
 {
     int stride = blockDim.x * gridDim.x;

@@ -1,6 +1,5 @@
 // -Minfo names the transformation that each loop gets.
 // flags: -O2 -Minfo
-// CHECK: fused with the one before it
 // CHECK: vectorised along 'j', 32 iterations at a time, keeping elements in registers
 // CHECK: vectorised along 'i', 32 iterations at a time
 // CHECK: runs in tiles of 64 by 64, and reads columns through a transposed copy
@@ -8,6 +7,7 @@
 // CHECK: adds into its own copy of 'counts'
 // CHECK: 'a' is staged in shared memory
 // CHECK: 'bin' is left to the hardware's cache
+// CHECK: fused with the one before it
 float shapes(int n, const float *a, float *b, const int *bin, int *counts)
 {
     float sum = 0;

@@ -1,7 +1,9 @@
 // A parallel loop fills a GPU, also in a callee and amid sequential code.
 // flags: -Minfo
-// CHECK: 9: note: on a GPU, this loop is shared among gangs and their threads
-// CHECK: 21: note: on a GPU, this loop is shared among gangs and their threads
+// CHECK: 11: note: CPU: shared among gangs
+// CHECK: GPU: shared among gangs and their threads
+// CHECK: 23: note: CPU: shared among gangs
+// CHECK: GPU: shared among gangs and their threads
 // CHECK-NOT: one gang
 static float sum_of(int n, const float *a)
 {

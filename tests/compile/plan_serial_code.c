@@ -1,6 +1,6 @@
 // Variables that only the serial code between two loops uses stay in its kernel, so the loops still get all gangs.
 // flags: -O2 -Minfo
-// CHECK: on a GPU, this loop is shared among gangs
+// CHECK: GPU: shared among gangs
 // CHECK-NOT: one gang runs this region
 struct range {
     double ends[40];

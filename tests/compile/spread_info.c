@@ -26,10 +26,6 @@ void loops(int n, int m, float *a, const float *x, const int *order)
 {
     float sum = 0, last;
     int found = 0;
-// CHECK: this loop is spread over the devices and the host
-// CHECK: the devices' results for 'sum' are merged
-// CHECK: each device gets only its slices of 'a'
-// CHECK: what all iterations read of 'x' is copied to each device
 #pragma ferry spread
 #pragma acc parallel loop reduction(+ : sum)
     for (int i = 0; i < n; i++)
@@ -102,3 +98,4 @@ void loops(int n, int m, float *a, const float *x, const int *order)
     for (int i = 1; i < n; i++)
         a[i] = a[i - 1] + last;
 }
+// CHECK: spread over the devices and the host; a in slices; x whole on each device; sum merged

@@ -112,7 +112,7 @@ class Limits(Project):
     def test_proofs(self):
         loop = "void f(int *a) {{\n#pragma acc kernels copy(a[:9])\nfor (int v0 = 0; v0 < 9; v0++) {{\n{}}}}}\n"
         chain = "".join(f"int v{i + 1} = v{i} - v{i};\n" for i in range(60))
-        self.notes(loop.format(f"{chain}a[v60] = 1;"), "may depend on each other")
+        self.notes(loop.format(f"{chain}a[v60] = 1;"), "may write the same")
         self.notes(loop.format("a[v0]++;\n" * 600), "shared among gangs")
         scattered = "".join(f"a[v0 * 600 + {i * 601}]++;\n" for i in range(600))
         self.notes(loop.format(scattered), "too many accesses")

@@ -27,16 +27,20 @@ def notes_by_function(messages: str) -> dict[tuple[str, str], set[str]]:
     notes = {function: set() for function in starts.values()}
     for line, text in re.findall(rf"{SOURCE.name}:(\d+): (?:note|warning): (.*)", messages):
         if earlier := [start for start in starts if start <= int(line)]:
-            text = re.sub(r"'[^abc']'|'\w\w+'", "it", text.replace("loop nest of 2", "loop"))
-            notes[starts[max(earlier)]].add(re.sub(r" \(line \d+\)|(?<=is vectorised) along .*", "", text))
+            text = re.sub(
+                r"'[^abc']'|'\w\w+'", "it", re.sub(r" \(line \d+\)|\bs, |, s\b|(?<=vectorised) along [^;.]*", "", text)
+            )
+            for part in text.split(". "):
+                label = part[:5] if part.startswith(("CPU: ", "GPU: ")) else ""
+                notes[starts[max(earlier)]] |= {label + note for note in part.removeprefix(label).split("; ")}
     return notes
 
 
 class Parallel(Project):
     flag, devices = "-DPARALLEL", ("host", "sim")
     expected = (
-        "on a CPU, this loop is shared among gangs",
-        "on a GPU, this loop is shared among gangs and their threads",
+        "CPU: shared among gangs",
+        "GPU: shared among gangs and their threads",
     )
 
     def test_alike_and_right(self):
@@ -50,7 +54,9 @@ class Parallel(Project):
         for (kernel, spelling), found in notes.items():
             with self.subTest(kernel=kernel, spelling=spelling):
                 # A routine's loops are sequential; `kernels` finds the same loop parallel, and runs it in each thread.
-                wanted = {note for note in notes[kernel, "plain"] if not re.search("in each thread|reduction", note)}
+                wanted = {
+                    note for note in notes[kernel, "plain"] if not re.search("in each thread|reduction|nest of", note)
+                }
                 self.assertLessEqual(wanted | set(self.expected), found)
                 self.assertFalse([note for note in found if any(setback in note for setback in SETBACKS)])
         for devices in self.devices:
@@ -66,7 +72,7 @@ class Kernels(Parallel):
 
 class Spread(Parallel):
     flag, devices = "-DSPREAD", ("sim,sim",)
-    expected = (*Parallel.expected, "this loop is spread over the devices and the host")
+    expected = (*Parallel.expected, "spread over the devices and the host")
 
 
 class OpenMP(Parallel):

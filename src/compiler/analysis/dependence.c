@@ -282,6 +282,28 @@ static bool add_assumptions(struct proof *proof, const struct access *access, co
     return true;
 }
 
+/* As the source has it, if that is short. */
+static const char *spelling_of(const struct access *access)
+{
+    enum { MOST_TOKENS = 30 };
+    const struct token *first = access->expr->first, *last = access->expr->last;
+    if (last <= first || last - first > MOST_TOKENS || first->file != last->file || first->line != last->line)
+        return name_of_access(access);
+    return arena_string(first->text, (size_t)(last->text + last->length - first->text));
+}
+
+static const char *explain_pair(const struct access *a, const struct access *b, struct dependence dependence)
+{
+    const struct access *write = b->is_write ? b : a, *other = b->is_write ? a : b;
+    if (a == b)
+        return arena_format("two iterations may write the same '%s' (line %d)", spelling_of(a), a->expr->first->line);
+    bool is_elsewhere = other->expr->first->line != write->expr->first->line;
+    return arena_format("one iteration %s '%s' (line %d), which another %s as '%s'%s",
+                        dependence.directions == ANY_DIRECTION ? "may write" : "writes", spelling_of(write),
+                        write->expr->first->line, other->is_write ? "writes" : "reads", spelling_of(other),
+                        is_elsewhere ? arena_format(" (line %d)", other->expr->first->line) : "");
+}
+
 static void add_pair(struct proof *proof, const struct access *a, const struct access *b, const struct symbol *index)
 {
     const struct span *own = span_around(a, index);
@@ -294,7 +316,7 @@ static void add_pair(struct proof *proof, const struct access *a, const struct a
         answer.dependence = unknown;
     if (answer.dependence.directions)
         add_dependence(proof, answer.dependence,
-                       arena_format("its iterations may depend on each other through '%s'", name_of_access(a)));
+                       proof->dependence.reason ? NULL : explain_pair(a, b, answer.dependence));
 }
 
 /* Whether one subscript keeps all the accesses apart, with one window around theirs. This takes linear time. */

@@ -5,6 +5,7 @@
 #include "analysis/alias.h"
 #include "analysis/analysis.h"
 #include "analysis/dependence.h"
+#include "analysis/effects.h"
 #include "analysis/launch.h"
 #include "analysis/reductions.h"
 #include "analysis/scalars.h"
@@ -63,6 +64,33 @@ void make_sequential(struct stmt *loop)
     *loop = *(scope->construct->privates.count ? scope : nest);
 }
 
+static const char if_independent[] = "if its iterations are independent, mark it '#pragma acc loop independent'";
+
+static bool find_impure_call(struct expr *expr, void *found)
+{
+    if (!*(struct expr **)found && expr->kind == EXPR_CALL && effects_of_call(expr).kinds)
+        *(struct expr **)found = expr;
+    return true;
+}
+
+static const char *obstacle_in_calls(struct stmt *body)
+{
+    struct expr *call = NULL;
+    if (has_only_pure_calls(body))
+        return NULL;
+    visit_stmt(body, &(struct visitor){.expr = find_impure_call, .context = &call});
+    struct effects effects = call ? effects_of_call(call) : effects_of_calls(body);
+    if (effects.unseen)
+        return arena_format("%s; %s", effects.unseen, if_independent);
+    return arena_format("it calls '%s' (line %d), which %s; %s", called_function(call)->name, call->first->line,
+                        effects.kinds & EFFECT_WRITES     ? "writes memory"
+                        : effects.kinds & EFFECT_OTHER    ? "has side effects"
+                        : effects.kinds & EFFECT_READS    ? "reads memory"
+                        : effects.kinds & EFFECT_RECURSES ? "is recursive"
+                                                          : "depends on its thread",
+                        if_independent);
+}
+
 static const char *obstacle_to_proof(struct stmt *loop)
 {
     usage uses = usage_of(loop->body);
@@ -78,7 +106,7 @@ static const char *obstacle_to_proof(struct stmt *loop)
     }
     if (holds_statement(loop->body, STMT_GOTO) || holds_statement(loop->body, STMT_RETURN))
         return "it holds a jump";
-    return has_only_pure_calls(loop->body) ? NULL : "it calls a function that may touch memory";
+    return obstacle_in_calls(loop->body);
 }
 
 static bool host_can_test(const struct surroundings *s, struct stmt *loop, struct expr *guard)
@@ -111,12 +139,14 @@ static const char *guard_truth_values(const struct surroundings *s, struct stmt 
 /* `guard` is what the loop's scalars and header need. */
 static const char *prove(const struct surroundings *s, struct stmt *loop, struct expr *guard)
 {
-    const char *reason = prove_independent(loop, s->outermost, s->options);
-    if (reason)
-        return reason;
-    guard = build_both(guard, loop->construct->guard);
+    struct dependence dependence = loop_dependence(loop, s->outermost, s->options);
+    if (dependence.directions == (DEPENDENCE_FORWARD | DEPENDENCE_BACKWARD))
+        return arena_format("%s; %s", dependence.reason, if_independent);
+    if (dependence.directions)
+        return arena_format("%s; it would be parallel if it read one array and wrote another", dependence.reason);
+    guard = build_both(guard, dependence.guard);
     if (guard && !host_can_test(s, loop, guard))
-        return "its independence depends on values that the host cannot test";
+        return arena_format("its independence depends on values that the host cannot test; %s", if_independent);
     loop->construct->guard = build_both(precondition_of(guard), guard);
     return guard_truth_values(s, loop);
 }
@@ -133,7 +163,8 @@ static const char *try_parallel(const struct surroundings *s, struct stmt *stmt,
     const struct symbol *shared = rule_out_aliased_scalars(s, candidate, &guard);
     shared = shared ? shared : settle_scalars(s, candidate);
     if (shared)
-        return arena_format("one iteration passes '%s' on to another", shared->name);
+        return arena_format("one iteration passes '%s' on to another; if it need not, declare that inside the loop",
+                            shared->name);
     struct stmt original = *stmt;
     *stmt = *candidate;
     if ((reason = prove(s, stmt, guard)))

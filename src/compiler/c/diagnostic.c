@@ -2,6 +2,7 @@
 #include "c/diagnostic.h"
 
 #include "c/lexer.h"
+#include "c/notes.h"
 #include "support/arena.h"
 
 #include <ctype.h>
@@ -194,7 +195,7 @@ void note_at(const struct token *token, const char *format, ...)
     va_list arguments;
     va_start(arguments, format);
     if (format_message(message, token, format, arguments))
-        fprintf(stderr, "%s:%d: note: %s\n", token->file->name, token->line, message);
+        keep_note(token, message);
     va_end(arguments);
 }
 

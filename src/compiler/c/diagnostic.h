@@ -8,7 +8,7 @@
 /* Reporting does not stop the compiler. The same message at the same token is printed once. */
 void error_at(const struct token *token, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void warning_at(const struct token *token, const char *format, ...) __attribute__((format(printf, 2, 3)));
-/* One line, "file:line: note: ...", for -Minfo. */
+/* For -Minfo: see notes.h. */
 void note_at(const struct token *token, const char *format, ...) __attribute__((format(printf, 2, 3)));
 int error_count(void);
 

@@ -17,13 +17,15 @@
 #include "ir/private.h"
 #include "ir/tree.h"
 #include "ir/usage.h"
+#include "support/text.h"
 
 struct planner {
     struct module *module;
     struct action *action;
     struct region *region;
     LIST(struct kernel *) kernels;
-    struct stmt *pending; /* sequential code that no kernel has taken yet */
+    struct stmt *pending;                                      /* sequential code that no kernel has taken yet */
+    struct text implicit[(FERRY_MAP_TO | FERRY_MAP_FROM) + 1]; /* the names that are copied so with no clause */
 };
 
 static bool has_parallel_loop(struct stmt *stmt)
@@ -387,13 +389,23 @@ static usage kernel_usage(const struct kernel *kernel)
     return uses;
 }
 
-static void note_implicit(const struct planner *p, const struct data_item *item)
+static void list_implicit(struct planner *p, const struct data_item *item)
 {
-    static const char *const directions[] = {NULL, "to the device", "from the device", "to and from the device"};
-    const char *direction = directions[item->flags & (FERRY_MAP_TO | FERRY_MAP_FROM)];
-    if (p->module->options->info && direction && !facts_of(root_variable(item->expr))->is_resident)
-        note_at(p->action->first, "'%s' is implicitly copied %s unless it is present%s", item->name, direction,
-                item->only_if_unknown ? "; its extent comes from the loops" : "");
+    struct text *names = &p->implicit[item->flags & (FERRY_MAP_TO | FERRY_MAP_FROM)];
+    if (!facts_of(root_variable(item->expr))->is_resident)
+        text_format(names, "%s%s%s", names->length ? ", " : "", item->name, item->only_if_unknown ? "[...]" : "");
+}
+
+/* "[...]" stands for an extent that comes from the loops. */
+static void note_implicit(const struct planner *p)
+{
+    static const char *const clauses[] = {NULL, "copyin", "copyout", "copy"};
+    struct text all = {0};
+    for (int i = 1; i < COUNT_OF(clauses); i++)
+        if (p->implicit[i].length)
+            text_format(&all, " %s(%s)", clauses[i], text_string(&p->implicit[i]));
+    if (all.length && p->module->options->info)
+        note_at(p->action->first, "implicit%s", text_string(&all));
 }
 
 static bool is_needed_later(const struct planner *p, const struct symbol *variable)
@@ -431,11 +443,11 @@ static void complete_captures(struct planner *p)
                 item->flags &= ~(unsigned)FERRY_MAP_FROM;
             LIST_PUSH(p->action->data, *item);
             if (!item->only_if_unknown)
-                note_implicit(p, item);
+                list_implicit(p, item);
             inferred.flags |= item->only_if_unknown ? item->flags : 0;
         }
         if (inferred.flags)
-            note_implicit(p, &inferred);
+            list_implicit(p, &inferred);
     }
     LIST_EACH(kernel, p->kernels)
         LIST_EACH(used, kernel_usage(*kernel)) {
@@ -453,5 +465,6 @@ void plan_regions(struct module *module)
         struct planner planner = {.module = module, .action = *action, .region = (*action)->region};
         planner.region->plan = plan_region(&planner);
         complete_captures(&planner);
+        note_implicit(&planner);
     }
 }

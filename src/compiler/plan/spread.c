@@ -8,6 +8,7 @@
 #include "ir/tree.h"
 #include "ir/usage.h"
 #include "plan/plan.h"
+#include "support/text.h"
 
 static bool only_declares(struct stmt *stmt)
 {
@@ -97,20 +98,29 @@ static bool is_fixed(const struct expr *step)
     return !step || (step->kind == EXPR_INTEGER && step->integer == 0);
 }
 
+static bool is_read_by_all(const struct slice *slice)
+{
+    bool has_any_row = slice->row && slice->row_step->kind == EXPR_INTEGER && slice->row_step->integer == FERRY_ANY_ROW;
+    return has_any_row || (is_fixed(slice->row_step) && is_fixed(slice->low_step) && is_fixed(slice->high_step));
+}
+
 static void note_data(const struct spread *spread, const struct token *at)
 {
+    static const char *const treatments[] = {"in slices", "whole on each device", "merged"};
+    symbol_list treated[COUNT_OF(treatments)] = {0};
     LIST_EACH(slice, spread->slices) {
         bool is_whole = false;
         LIST_EACH(other, spread->slices)
-            is_whole |=
-                other->variable == slice->variable && !other->stored == !slice->stored && !other->row == !slice->row &&
-                (!other->row || (other->row_step->kind == EXPR_INTEGER && other->row_step->integer == FERRY_ANY_ROW)) &&
-                is_fixed(other->low_step) && is_fixed(other->high_step);
-        note_at(at,
-                slice->use >= FERRY_USE_REDUCE ? "the devices' results for '%s' are merged"
-                : is_whole                     ? "what all iterations read of '%s' is copied to each device"
-                                               : "each device gets only its slices of '%s'",
-                slice->variable->name);
+            is_whole |= other->variable == slice->variable && !other->stored == !slice->stored &&
+                        !other->row == !slice->row && is_read_by_all(other);
+        symbols_add(&treated[slice->use >= FERRY_USE_REDUCE ? 2 : is_whole], slice->variable);
+    }
+    for (int i = 0; i < COUNT_OF(treatments); i++) {
+        struct text names = {0};
+        LIST_EACH(variable, treated[i])
+            text_format(&names, "%s%s", names.length ? ", " : "", (*variable)->name);
+        if (names.length)
+            note_at(at, "%s %s", text_string(&names), treatments[i]);
     }
 }
 

@@ -148,8 +148,9 @@ static void note_levels(const struct scheduler *scheduler, const struct stmt *st
                                          "is shared among a gang's threads", "is shared among gangs and their threads"};
     if (!scheduler->options->info)
         return;
-    note_at(stmt->first, "on a %s, this loop%s %s", scheduler->for_gpu ? "GPU" : "CPU",
-            loop->nest.count > 1 ? arena_format(" nest of %d", loop->nest.count) : "",
+    if (loop->nest.count > 1)
+        note_at(stmt->first, "nest of %d", loop->nest.count);
+    note_at(stmt->first, "on a %s, this loop %s", scheduler->for_gpu ? "GPU" : "CPU",
             shares[loop->levels & (LEVEL_GANG | LEVEL_THREAD)]);
     LIST_EACH(item, loop->privates)
         if ((item->flags & PRIVATE_INFERRED) && (item->flags & PRIVATE_REDUCTION))
