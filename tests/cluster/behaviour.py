@@ -184,7 +184,7 @@ def checkpoints() -> None:
 
 def on_two_hosts(scratch: str, *command: object) -> Outcome:
     environment = environment_of(BUILD, Job(2, "sim", "openmpi"), Path(scratch))
-    script = SOURCES.with_name("two_hosts")
+    script = SOURCES.with_name("two_hosts.sh")
     outcome = execute(["timeout", TIME_LIMIT, script, launcher(BUILD, "openmpi"), *command], environment)
     if outcome.status == SKIPPED:
         raise Unavailable(outcome.stderr.strip())

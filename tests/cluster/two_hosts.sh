@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Runs an Open MPI job with one rank on each of two hosts, which are network namespaces joined by a virtual cable.
 # Nothing outside them is reached or changed. At the end it prints how many bytes the first host sent.
-# usage: two_hosts LAUNCHER PROGRAM [ARGUMENT...]
+# usage: two_hosts.sh LAUNCHER PROGRAM [ARGUMENT...]
 # Exits with 77, and the reason, where the hosts cannot be made.
 set -eu
 PATH=$PATH:/usr/sbin:/sbin
@@ -28,9 +28,11 @@ read -r -u "${COPROC[0]}"
 holder=$COPROC_PID
 hostname first
 ip link add near type veth peer name far netns "$holder"
-connect='ip link set lo up; ip address add $1/24 dev $2; ip link set $2 up'
-sh -ec "$connect" - $first near
-nsenter --target "$holder" --net sh -ec "$connect" - $second far
+settings() {
+    printf '%s\n' "link set lo up" "address add $1/24 dev $2" "link set $2 up"
+}
+settings $first near | ip -batch -
+settings $second far | nsenter --target "$holder" --net ip -batch -
 
 launcher=$1
 shift
