@@ -2,7 +2,7 @@
 
 The program is the benchmark's. Whatever -Minfo says of a kernel's plain spelling, it must say of each other one: which
 loops are parallel and spread, how they are shared out and tiled, and that they are vectorised. The shape of the vector
-code may differ, as where an unsigned subscript may wrap; the benchmark times that.
+code and of a GPU's strips may differ, as where an unsigned subscript may wrap; the benchmark times the first.
 """
 
 import re
@@ -55,7 +55,9 @@ class Parallel(Project):
             with self.subTest(kernel=kernel, spelling=spelling):
                 # A routine's loops are sequential; `kernels` finds the same loop parallel, and runs it in each thread.
                 wanted = {
-                    note for note in notes[kernel, "plain"] if not re.search("in each thread|reduction|nest of", note)
+                    note
+                    for note in notes[kernel, "plain"]
+                    if not re.search("in each thread|reduction|nest of|strips of", note)
                 }
                 self.assertLessEqual(wanted | set(self.expected), found)
                 self.assertFalse([note for note in found if any(setback in note for setback in SETBACKS)])
