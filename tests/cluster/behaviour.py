@@ -129,6 +129,11 @@ def peers() -> None:
         }
         if added["bytes_peer"] != 3 * face or added["bytes_to"] + added["bytes_from"] > 3 * 2 * 8:  # the residual
             raise Failure(f"three sweeps moved {added}")
+    if len(os.sched_getaffinity(0)) < 2:
+        raise Unavailable("with one CPU, no collective blocks")
+    for report in run_to_success(BUILD, built("resident"), Job(2, "sim"))[1]:
+        if report["devices"][0]["bytes_to"] + report["devices"][0]["bytes_from"] > 2 * 4:  # the verdict
+            raise Failure(f"collectives passed through the host: {report['devices']}")
 
 
 def vendors() -> None:

@@ -1,14 +1,17 @@
-/* collectives.c: reduction, bcast and barrier. Device data passes through the host. */
+/* collectives.c: reduction, bcast and barrier. */
+#include "check/checker.h"
 #include "cluster/geometry/mapping.h"
 #include "cluster/location.h"
 #include "cluster/types.h"
 #include "cluster/window.h"
 
-/* A variable's value in host memory: the variable itself, or a copy of the device's. */
+/* A variable's value where MPI can reach it: the variable itself, on the host or a device, or a copy of the device's.
+ */
 struct value {
     const ferry_site *site;
     ferry_variable variable;
     char *data;
+    bool is_copy;
 };
 
 struct collective {
@@ -24,9 +27,10 @@ static ferry_data data_of(const ferry_variable *variable)
 
 static struct value borrow(const ferry_site *site, const ferry_variable *variable, bool reads)
 {
-    struct value value = {site, *variable, variable->address};
+    struct value value = {site, *variable, variable->address, false};
     if (variable->on_device && variable->bytes && ferry_bridge_device(site)) {
         value.data = ferry_new(variable->bytes);
+        value.is_copy = true;
         if (reads)
             ferry_pack(site, ferry_on_host(value.data), data_of(variable),
                        &(ferry_box){.bytes = (long)variable->bytes});
@@ -34,9 +38,19 @@ static struct value borrow(const ferry_site *site, const ferry_variable *variabl
     return value;
 }
 
+/* For a blocking collective: MPIs take a GPU's memory in no other. The checker must see each store to a device. */
+static struct value borrow_in_place(const ferry_site *site, const ferry_variable *variable, bool reads)
+{
+    if (ferry_checking || !variable->bytes || !ferry_device_for_mpi(site, data_of(variable)))
+        return borrow(site, variable, reads);
+    ferry_location place = ferry_locate(site, data_of(variable), (ferry_extent){0, (long)variable->bytes});
+    ferry_bridge_wait(site, place.device, false);
+    return (struct value){site, *variable, place.address, false};
+}
+
 static void give_back(const struct value *value)
 {
-    if (value->data == value->variable.address)
+    if (!value->is_copy)
         return;
     ferry_unpack(value->site, data_of(&value->variable), ferry_on_host(value->data),
                  &(ferry_box){.bytes = (long)value->variable.bytes});
@@ -98,6 +112,14 @@ static MPI_Op mpi_operator(const ferry_reduction *item)
     default:
         return ferry_mpi_extreme(item->variable.type, item->combine == FERRY_COMBINE_AND || seeks_least(item->combine));
     }
+}
+
+/* Whether MPI alone does it, and no code of the host's reads the values. */
+static bool is_built_in(const ferry_site *site, const ferry_reduction *item)
+{
+    checked_type(site, item);
+    MPI_Op op = mpi_operator(item);
+    return !is_logical(item->combine) && (op == MPI_SUM || op == MPI_PROD || op == MPI_MAX || op == MPI_MIN);
 }
 
 /* A complex truth value is two reals of its precision. */
@@ -223,10 +245,12 @@ void ferry_reduce(const ferry_site *site, const ferry_reduction *item, const fer
     if (item->location_count) {
         locate(site, item, NULL, group);
     } else {
-        struct value value = borrow(site, &item->variable, true);
+        bool blocks = !async && ferry_may_block();
+        struct value value =
+            (blocks && is_built_in(site, item) ? borrow_in_place : borrow)(site, &item->variable, true);
         ferry_requests requests = {0};
         make_truth_values(site, item, value.data);
-        combine(site, item, value.data, NULL, group, async || !ferry_may_block() ? &requests : NULL);
+        combine(site, item, value.data, NULL, group, blocks ? NULL : &requests);
         run_collective(value, requests, async);
     }
     ferry_group_end_use(group, async != NULL);
@@ -291,11 +315,13 @@ void ferry_broadcast(const ferry_site *site, const ferry_variable *variable, con
     int root = from ? ferry_group_index(group, ferry_reference_rank(site, from)) : 0;
     if (root < 0)
         ferry_job_fail(site, "the node that sends '%s' is not one of those that take part", variable->name);
-    struct value value = borrow(site, variable, ferry_group_rank(group, root) == ferry_job_rank);
+    bool blocks = !async && ferry_may_block();
+    struct value value =
+        (blocks ? borrow_in_place : borrow)(site, variable, ferry_group_rank(group, root) == ferry_job_rank);
     ferry_requests requests = {0};
     for (long at = 0; at < (long)variable->bytes && group->size > 1; at += ferry_piece_bytes) {
         int bytes = ferry_piece_at(at, (long)variable->bytes);
-        if (async || !ferry_may_block())
+        if (!blocks)
             MPI_Ibcast(value.data + at, bytes, MPI_BYTE, root, ferry_group_communicator(group),
                        ferry_requests_add(&requests));
         else

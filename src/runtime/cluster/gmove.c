@@ -29,14 +29,16 @@ static void copy_leg(const ferry_site *site, const ferry_route *route, const fer
                      ferry_location buffer)
 {
     ferry_data data = data_of(route->sides[side].section);
+    struct ferry_device *device = buffer.device;
     ferry_box box;
-    for (ferry_leg_walk walk = ferry_leg_start(route, leg); ferry_leg_next(&walk, &box);
-         buffer.address += ferry_box_bytes(&box)) {
-        if (side == FERRY_FROM)
-            ferry_pack(site, buffer, data, &box);
-        else
-            ferry_unpack(site, data, buffer, &box);
+    long at = 0;
+    for (ferry_leg_walk walk = ferry_leg_start(route, leg); ferry_leg_next(&walk, &box); at += ferry_box_bytes(&box)) {
+        ferry_location place = ferry_locate_box(site, data, &box, side);
+        ferry_box dense = ferry_box_packed(&box, !side, at);
+        ferry_enqueue_box(site, side == FERRY_TO ? place : buffer, side == FERRY_TO ? buffer : place, &dense);
+        device = place.device ? place.device : device;
     }
+    ferry_bridge_wait(site, device, false);
 }
 
 static void post_leg(struct move *move, const ferry_leg *leg, int side, char *buffer)
@@ -56,7 +58,9 @@ static void start_receives(struct move *move)
     bool within_device = move->sections[FERRY_TO].on_device && move->sections[FERRY_FROM].on_device;
     FERRY_EACH(leg, move->incoming.legs) {
         bool is_own = leg->rank == ferry_job_rank;
-        struct ferry_device *device = is_own && within_device ? ferry_bridge_device(move->site) : NULL;
+        struct ferry_device *device = !is_own ? ferry_device_for_mpi(move->site, data_of(&move->sections[FERRY_TO]))
+                                      : within_device ? ferry_bridge_device(move->site)
+                                                      : NULL;
         ferry_location buffer = ferry_scratch_create(move->site, device, leg->bytes);
         FERRY_PUSH(move->buffers, buffer);
         if (is_own)
@@ -70,12 +74,13 @@ static void start_receives(struct move *move)
 static void start_sends(struct move *move, size_t element_bytes)
 {
     ferry_route route = ferry_route_plan(move->site, move->sides, element_bytes, FERRY_FROM, ferry_executing());
+    struct ferry_device *device = ferry_device_for_mpi(move->site, data_of(&move->sections[FERRY_FROM]));
     const ferry_leg *packed = NULL;
     FERRY_EACH(leg, route.legs) {
         if (leg->rank == ferry_job_rank)
             continue;
         if (!packed || memcmp(packed->runs, leg->runs, sizeof leg->runs) != 0) {
-            FERRY_PUSH(move->buffers, ferry_scratch_create(move->site, NULL, leg->bytes));
+            FERRY_PUSH(move->buffers, ferry_scratch_create(move->site, device, leg->bytes));
             copy_leg(move->site, &route, leg, FERRY_FROM, move->buffers.items[move->buffers.count - 1]);
             packed = leg;
         }

@@ -26,6 +26,9 @@ static inline ferry_location ferry_on_host(void *address)
 ferry_location ferry_locate(const ferry_site *site, ferry_data data, ferry_extent hull);
 ferry_location ferry_locate_box(const ferry_site *site, ferry_data data, const ferry_box *box, int side);
 
+/* The device whose memory MPI is to be given for this data, or null for the host's. See path_message.c. */
+struct ferry_device *ferry_device_for_mpi(const ferry_site *site, ferry_data data);
+
 /* Memory for a short while, with no set contents. */
 ferry_location ferry_scratch_create(const ferry_site *site, struct ferry_device *device, long bytes);
 void ferry_scratch_destroy(ferry_location scratch);

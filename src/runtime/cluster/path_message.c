@@ -1,4 +1,5 @@
 /* path_message.c: persistent MPI requests, on buffers beside the array or on pinned copies of those. */
+#include "base/settings.h"
 #include "cluster/exchange.h"
 
 #include <dlfcn.h>
@@ -111,7 +112,18 @@ static bool is_cuda_aware(void)
 bool ferry_mpi_reaches(const struct ferry_device *device)
 {
     const char *kind = ferry_bridge_kind(device);
-    return strcmp(kind, "cuda") == 0 ? is_cuda_aware() : strcmp(kind, "opencl") != 0;
+    static int knows_cuda = -1;
+    if (strcmp(kind, "cuda") != 0)
+        return strcmp(kind, "opencl") != 0;
+    knows_cuda = knows_cuda < 0 ? is_cuda_aware() : knows_cuda;
+    return knows_cuda;
+}
+
+struct ferry_device *ferry_device_for_mpi(const ferry_site *site, ferry_data data)
+{
+    struct ferry_device *device = data.on_device ? ferry_bridge_device(site) : NULL;
+    const char *path = ferry_setting_value(FERRY_SETTING_HALO);
+    return device && ferry_mpi_reaches(device) && !(path && strcmp(path, "staged") == 0) ? device : NULL;
 }
 
 /* Gives the memory that MPI uses. Packing one contiguous face of host memory would only cost time. */
