@@ -359,6 +359,15 @@ ferry_size ferry_swap_float_mode(ferry_size mode);
 enum { FERRY_PANEL_SIDE = 64 };
 void ferry_transpose(void *panel, const void *from, long stride, long rows, long columns, long bytes);
 
+/* For CPU code: one gang's own sums, in place of about so many atomic additions. A tally starts with three words. The
+ * sum for an address from LOW on, and fewer than SPAN bytes past it, stands SHIFT bytes from that address. Any other
+ * addition goes to ferry_tally_miss, which may change the words. */
+enum { FERRY_TALLY_INT, FERRY_TALLY_LONG, FERRY_TALLY_FLOAT, FERRY_TALLY_DOUBLE };
+enum { FERRY_TALLY_LOW, FERRY_TALLY_SPAN, FERRY_TALLY_SHIFT, FERRY_TALLY_WORDS };
+ferry_size *ferry_tally_begin(long type, long gang, long gangs, long additions);
+void ferry_tally_miss(ferry_size *words, void *address, const void *amount) __attribute__((cold));
+void ferry_tally_end(ferry_size *words);
+
 /* ---- OpenACC's init, shutdown and set ---- */
 
 enum { FERRY_CONTROL_INIT, FERRY_CONTROL_SHUTDOWN, FERRY_CONTROL_SET };

@@ -37,7 +37,8 @@ struct effects effects_of_call(struct expr *call)
     if (library_lookup(callee, &known))
         return (struct effects){.kinds = of_library[known.kind]};
     if (facts_of(callee)->spelling)
-        return (struct effects){.kinds = EFFECT_OTHER};
+        return (struct effects){.kinds = facts_of(callee)->only_touches_memory ? EFFECT_READS | EFFECT_WRITES
+                                                                               : EFFECT_OTHER};
     return unseen(
         arena_format(routine ? "it calls '%s', which another file defines" : "it calls '%s', whose effects are unknown",
                      callee->name));

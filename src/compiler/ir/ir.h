@@ -139,6 +139,7 @@ struct symbol_facts {
     const char *spelling; /* set for an intrinsic, and for an external name, which is printed so */
     enum intrinsic intrinsic;
     const char *host_spelling; /* printed in place of the name on the host */
+    bool only_touches_memory;  /* of an external function: its calls need keep no order among iterations */
     bool is_generated;
     bool never_wraps;     /* a loop's index, computed from its position: no conversion in that loses anything */
     bool is_private_copy; /* a pointer into a thread's copy of a section */

@@ -34,17 +34,22 @@ static struct role *role_of(const struct body *body, const struct symbol *variab
     return symbol_map_find(&body->roles, variable);
 }
 
+static bool host_exposes(const struct body *body, const struct symbol *variable)
+{
+    if (!body->host_uses->count)
+        *body->host_uses = usage_of(body->action->function->body);
+    return variable->has_static_storage || usage_find(*body->host_uses, variable).escapes;
+}
+
 static unsigned roles_of_capture(const struct body *body, const struct capture *capture, bool is_changed)
 {
     const struct symbol *variable = capture->symbol;
     if (capture->kind == CAPTURE_REFERENCE)
-        return ROLE_EXPOSED | ROLE_OUTLIVES;
+        return ROLE_OUTLIVES | (variable->type->kind != TYPE_RECORD || host_exposes(body, variable) ? ROLE_EXPOSED : 0);
     bool goes_back = capture->shares_when_written || (capture->kind == CAPTURE_POINTER && may_be_split(body));
     if (!is_changed || !goes_back)
         return 0;
-    if (!body->host_uses->count)
-        *body->host_uses = usage_of(body->action->function->body);
-    if (variable->has_static_storage || usage_find(*body->host_uses, variable).escapes)
+    if (host_exposes(body, variable))
         return ROLE_EXPOSED | ROLE_OUTLIVES;
     return is_read_later_in(body->action->function, body->action->first, variable) ? ROLE_OUTLIVES : 0;
 }

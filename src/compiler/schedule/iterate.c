@@ -81,68 +81,91 @@ static struct stmt *run_numbered(const struct walk *w, struct expr *first, struc
     return new_counted_loop(number, first, end, NULL, turn);
 }
 
+static bool keeps_books(const struct walk *w)
+{
+    return w->iteration.start || w->iteration.last;
+}
+
+/* A loop over positions `from` to `to` of one dimension, whose bounds go in `before`. It counts in the source's index
+ * if it can, and otherwise in positions, with a declaration of that index in `body`. */
+static struct dimension part_of_dimension(const struct walk *w, int which, struct expr *from, struct expr *to,
+                                          struct stmt *before, struct stmt *body)
+{
+    const struct dimension *whole = &w->loop->nest.items[which];
+    struct expr *one = build_long(1, w->at);
+    if (counts_up_plainly(whole) && !keeps_books(w))
+        return (struct dimension){whole->index, append_value(before, "first", dimension_value(whole, from)),
+                                  append_value(before, "end", dimension_value(whole, to)), one, OP_LESS};
+    struct dimension part = {new_variable("position", LONG_TYPE, w->at), from, to, one, OP_LESS};
+    facts_of(whole->index)->never_wraps = true;
+    append(body, new_declaration(whole->index, dimension_value(whole, use(part.index))));
+    return part;
+}
+
 /* Positions `from` to `to` of the innermost dimension; `row_start` is the number of its position zero. */
 static struct stmt *run_row(const struct walk *w, struct expr *from, struct expr *to, struct expr *row_start)
 {
-    const struct dimension *inner = &w->loop->nest.items[w->loop->nest.count - 1];
-    struct stmt *block = new_stmt(STMT_BLOCK, w->at), *body = w->body;
-    struct dimension row = {.step = build_long(1, w->at), .test = OP_LESS};
-    bool keeps_books = w->iteration.start || w->iteration.last;
-    if (counts_up_plainly(inner) && !keeps_books) {
-        row.index = inner->index;
-        row.first = append_value(block, "first", dimension_value(inner, from));
-        row.bound = append_value(block, "end", dimension_value(inner, to));
-    } else {
-        row.index = new_variable("position", LONG_TYPE, w->at);
-        row.first = from;
-        row.bound = to;
-        body = new_stmt(STMT_BLOCK, w->at);
-        facts_of(inner->index)->never_wraps = true;
-        append(body, new_declaration(inner->index, dimension_value(inner, use(row.index))));
+    struct stmt *block = new_stmt(STMT_BLOCK, w->at), *body = new_stmt(STMT_BLOCK, w->at);
+    struct dimension row = part_of_dimension(w, w->loop->nest.count - 1, from, to, block, body);
+    if (body->children.count)
         append(body, with_bookkeeping(w, fold(OP_ADD, row_start, use(row.index))));
-    }
+    else
+        body = w->body;
     struct stmt *loop = dimension_as_loop(&row, body);
     struct expr *nest_iterations = w->loop == w->scheduler->whole ? clone_expr(w->total) : NULL;
-    bool is_vector = (w->loop->levels & LEVEL_VECTOR) && !keeps_books;
+    bool is_vector = (w->loop->levels & LEVEL_VECTOR) && !keeps_books(w);
     loop->first = w->at;
     append(block, is_vector ? mark_vector_loop(loop, w->iteration.reductions, nest_iterations) : loop);
     return block;
 }
 
-/* Moves the positions to the start of the next row. */
-static struct stmt *carry(const struct walk *w, symbol_list positions, int dimension)
+/* Moves the position in `dimension` on by `steps`, which take it no further than its end. */
+static struct stmt *carry(const struct walk *w, symbol_list positions, int dimension, struct expr *steps)
 {
     struct stmt *block = new_stmt(STMT_BLOCK, w->at);
     append(block, new_expression(build_assign(use(positions.items[dimension + 1]), build_long(0, w->at))));
-    struct expr *next = build_update(OP_ADD, use(positions.items[dimension]), build_long(1, w->at));
+    struct expr *next = build_update(OP_ADD, use(positions.items[dimension]), steps);
     if (dimension == 0)
         append(block, new_expression(next));
     else
         append(block, new_if(build_binary(OP_EQUAL, next, clone_expr(w->counts[dimension])),
-                             carry(w, positions, dimension - 1), NULL));
+                             carry(w, positions, dimension - 1, build_long(1, w->at)), NULL));
     return block;
 }
 
+/* Rows of one length stand in a loop of their own, so that what depends on that length is computed once. */
 static struct stmt *run_block(const struct walk *w, struct expr *first, struct expr *end)
 {
     int depth = w->loop->nest.count;
     if (depth == 1)
         return run_row(w, first, end, build_long(0, w->at));
-    struct stmt *block = new_stmt(STMT_BLOCK, w->at), *rows = new_stmt(STMT_WHILE, w->at);
+    struct stmt *block = new_stmt(STMT_BLOCK, w->at), *runs = new_stmt(STMT_WHILE, w->at);
     struct symbol *number = append_variable(block, "number", clone_expr(first));
     symbol_list positions = decode_number(w, block, use(number));
-    struct symbol *from = positions.items[depth - 1];
-    rows->expr = build_binary(OP_LESS, use(number), clone_expr(end));
-    rows->body = new_stmt(STMT_BLOCK, w->at);
-    struct symbol *row_start = append_variable(rows->body, "row", fold(OP_SUBTRACT, use(number), use(from)));
-    struct symbol *to = append_variable(
-        rows->body, "to",
-        build_extreme(OP_LESS, clone_expr(w->counts[depth - 1]), fold(OP_SUBTRACT, clone_expr(end), use(row_start))));
-    declare_indices(w, rows->body, positions, depth - 1);
-    append(rows->body, run_row(w, use(from), use(to), use(row_start)));
-    append(rows->body, new_expression(build_assign(use(number), fold(OP_ADD, use(row_start), use(to)))));
-    append(rows->body, carry(w, positions, depth - 2));
-    append(block, rows);
+    struct symbol *from = positions.items[depth - 1], *outer = positions.items[depth - 2];
+    struct expr *length = w->counts[depth - 1];
+    struct stmt *run = runs->body = new_stmt(STMT_BLOCK, w->at), *row = new_stmt(STMT_BLOCK, w->at);
+    runs->expr = build_binary(OP_LESS, use(number), clone_expr(end));
+    struct symbol *start = append_variable(run, "start", fold(OP_SUBTRACT, use(number), use(from)));
+    struct symbol *left = append_variable(run, "left", fold(OP_SUBTRACT, clone_expr(end), use(start)));
+    struct symbol *to = append_variable(run, "to", fold(OP_MIN, clone_expr(length), use(left)));
+    struct expr *fitting = build_intrinsic_call(INTRINSIC_QUOTIENT, LONG_TYPE, EXPRS(use(left), use(to)));
+    struct expr *in_plane = fold(OP_SUBTRACT, clone_expr(w->counts[depth - 2]), use(outer));
+    struct symbol *rows =
+        append_variable(run, "rows", build_choice(use(from), build_long(1, w->at), fold(OP_MIN, fitting, in_plane)));
+    declare_indices(w, run, positions, depth - 2);
+
+    struct dimension across =
+        part_of_dimension(w, depth - 2, use(outer), fold(OP_ADD, use(outer), use(rows)), run, row);
+    struct expr *done = fold(OP_MULTIPLY, fold(OP_SUBTRACT, use(across.index), use(outer)), clone_expr(length));
+    append(row, run_row(w, use(from), use(to), fold(OP_ADD, use(start), done)));
+    struct stmt *loop = dimension_as_loop(&across, row);
+    loop->is_sequential = true;
+    append(run, loop);
+    struct expr *all = fold(OP_MULTIPLY, use(rows), clone_expr(length));
+    append(run, new_expression(build_assign(use(number), fold(OP_ADD, use(start), all))));
+    append(run, carry(w, positions, depth - 2, use(rows)));
+    append(block, runs);
     return new_if(build_binary(OP_LESS, first, end), block, NULL);
 }
 

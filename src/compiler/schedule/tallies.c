@@ -1,12 +1,9 @@
 /* tallies.c: privatised atomics. On a CPU an atomic addition costs tens of plain ones. Where nothing in a kernel can
  * see the sums before it ends, each gang keeps its own, and adds them to memory at its end.
  *
- * The first elements of an array of integers get a plain copy. Any other address goes through a direct-mapped table:
+ * The sums cover a window of memory, which the runtime moves (backends/cpu/tallies.c):
  *
- *     atomic *p += x;
- * becomes
- *     slot = p / sizeof *p & mask;
- *     if (owner[slot] == p) sum[slot] += x; else { flush(slot); owner[slot] = p; sum[slot] = x; }
+ *     atomic *p += x;    becomes    if (p - low < span) *(p + shift) += x; else miss(p, x);
  */
 #include "analysis/alias.h"
 #include "analysis/analysis.h"
@@ -16,8 +13,9 @@
 #include "ir/tree.h"
 #include "schedule/schedule.h"
 
-/* A table has about a slot for every two additions, since emptying it takes time too. */
-enum { MOST_BINS = 2048, FEWEST_SLOTS = 16, MOST_SLOTS = 1 << 16, TURNS_OF_INNER_LOOP = 16 };
+#include <limits.h>
+
+enum { TURNS_OF_INNER_LOOP = 64 };
 
 struct tally {
     struct stmt *block;   /* the location's declaration first, the atomic last */
@@ -55,113 +53,51 @@ static struct stmt *atomic_of(const struct tally *tally)
     return tally->block->children.items[tally->block->children.count - 1];
 }
 
-static struct stmt *atomic_addition(struct expr *address, struct expr *amount)
-{
-    struct symbol *value = new_variable("value", address->type->base, address->first);
-    struct stmt *atomic =
-        new_construct(CONSTRUCT_ATOMIC, new_expression(build_update(OP_ADD, use(value), amount)), address->first);
-    atomic->construct->symbol = value;
-    atomic->construct->value = address;
-    atomic->construct->operands = EXPRS(clone_expr(amount));
-    return atomic;
-}
-
-static long bins_of(const struct capture *capture)
-{
-    const struct expr *length =
-        capture->anchor && capture->anchor->kind == EXPR_SECTION ? section_length(capture->anchor) : NULL;
-    long bins = length && length->kind == EXPR_INTEGER ? length->integer : capture->symbol->type->length;
-    return bins > 0 && bins < MOST_BINS ? bins : MOST_BINS;
-}
-
-static struct stmt *add_own_counts(const struct tally *tally, struct symbol *own)
-{
-    const struct token *at = tally->block->first;
-    struct symbol *bin = new_variable("bin", LONG_TYPE, at);
-    struct expr *count = build_index(use(own), use(bin));
-    struct stmt *atomic = atomic_addition(build_address(build_index(use(tally->array), use(bin))), clone_expr(count));
-    return new_counted_loop(bin, build_long(0, at), build_long(own->type->length, at), NULL,
-                            new_if(count, atomic, NULL));
-}
-
-static void count_privately(const struct tally *tally, long bins, struct stmt *starts, struct stmt *ends)
-{
-    const struct token *at = tally->block->first;
-    struct stmt *atomic = atomic_of(tally);
-    const struct construct *construct = atomic->construct;
-    /* Unsigned, because the sum of the parts may fit where a part does not. */
-    const struct type *count = type_basic(type_size(construct->symbol->type) == sizeof(int) ? TYPE_UINT : TYPE_ULONG);
-    struct stmt *declaration = new_declaration(new_variable("counts", type_array(count, bins), at), NULL);
-    declaration->initializer = NEW(struct initializer, .value = NULL);
-    append(starts, declaration);
-    append(ends, add_own_counts(tally, declaration->symbol));
-
-    struct stmt *block = new_stmt(STMT_BLOCK, at);
-    struct expr *offset = build_binary(OP_SUBTRACT, clone_expr(construct->value), use(tally->array));
-    struct symbol *bin = append_variable(block, "bin", build_conversion(offset, type_basic(TYPE_ULONG)));
-    struct expr *add =
-        build_update(OP_ADD, build_index(use(declaration->symbol), use(bin)), clone_expr(construct->operands.items[0]));
-    append(block, new_if(build_binary(OP_LESS, use(bin), build_long(bins, at)), new_expression(add), moved(atomic)));
-    *atomic = *block;
-}
-
-struct table {
-    struct symbol *owners, *sums, *mask;
+/* The additions to one array share a window. */
+struct window {
+    const struct symbol *array;
+    const struct type *type;
+    struct symbol *tally;
 };
 
-static struct stmt *flushed(const struct table *table, struct symbol *slot)
-{
-    struct expr *owner = build_index(use(table->owners), use(slot));
-    return new_if(owner, atomic_addition(clone_expr(owner), build_index(use(table->sums), use(slot))), NULL);
-}
-
-static struct table new_table(const struct scheduler *scheduler, const struct type *type, long additions,
-                              struct stmt *starts, struct stmt *ends)
+static struct window open_window(const struct scheduler *scheduler, const struct type *type, long additions,
+                                 struct stmt *starts, struct stmt *ends)
 {
     const struct token *at = starts->first;
-    struct table table = {new_variable("owners", type_array(type_pointer(type), MOST_SLOTS), at),
-                          new_variable("sums", type_array(type, MOST_SLOTS), at),
-                          append_variable(starts, "mask", build_long(FEWEST_SLOTS - 1, at))};
-    append(starts, new_declaration(table.owners, NULL));
-    append(starts, new_declaration(table.sums, NULL));
+    const struct type *word = type_basic(TYPE_ULONG);
     struct expr *end =
         as_long(build_binary(OP_MIN, build_intrinsic(INTRINSIC_RANGE_END, at), nest_count(scheduler->whole->nest)));
     struct expr *share = fold(OP_DIVIDE, fold(OP_SUBTRACT, end, build_intrinsic(INTRINSIC_RANGE_BEGIN, at)),
                               build_intrinsic(INTRINSIC_GANGS, at));
-    struct expr *wanted = fold(OP_MULTIPLY, fold(OP_MIN, share, build_long(MOST_SLOTS, at)), build_long(additions, at));
-    struct stmt *growing = new_stmt(STMT_WHILE, at);
-    growing->expr = build_binary(
-        OP_LESS, use(table.mask),
-        append_value(starts, "wanted",
-                     fold(OP_MIN, fold(OP_DIVIDE, wanted, build_long(4, at)), build_long(MOST_SLOTS - 1, at))));
-    growing->body =
-        new_expression(build_update(OP_ADD, use(table.mask), fold(OP_ADD, use(table.mask), build_long(1, at))));
-    append(starts, growing);
-    struct expr *slots = fold(OP_ADD, use(table.mask), build_long(1, at));
-    expr_list cleared = EXPRS(build_decay(use(table.owners)), build_long(0, at),
-                              fold(OP_MULTIPLY, clone_expr(slots), build_long(sizeof(void *), at)));
-    append(starts, new_expression(build_external_call("__builtin_memset", type_basic(TYPE_VOID), cleared)));
-    struct symbol *slot = new_variable("slot", LONG_TYPE, at);
-    append(ends, new_counted_loop(slot, build_long(0, at), slots, NULL, flushed(&table, slot)));
-    return table;
+    int kind = (type_is_floating(type) ? FERRY_TALLY_FLOAT : FERRY_TALLY_INT) + (type_size(type) == 8);
+    expr_list arguments =
+        EXPRS(build_long(kind, at), build_intrinsic(INTRINSIC_GANG, at), build_intrinsic(INTRINSIC_GANGS, at),
+              fold(OP_MULTIPLY, fold(OP_MIN, share, build_long(INT_MAX, at)), build_long(additions, at)));
+    struct window window = {
+        .type = type,
+        .tally =
+            append_variable(starts, "tally", build_external_call("ferry_tally_begin", type_pointer(word), arguments))};
+    append(ends,
+           new_expression(build_external_call("ferry_tally_end", type_basic(TYPE_VOID), EXPRS(use(window.tally)))));
+    return window;
 }
 
-static void add_through_table(const struct tally *tally, const struct table *table)
+static void add_through_window(const struct tally *tally, const struct window *window)
 {
     struct stmt *atomic = atomic_of(tally);
-    const struct token *at = atomic->first;
-    struct stmt *block = new_stmt(STMT_BLOCK, at), *miss = new_stmt(STMT_BLOCK, at);
-    struct expr *address = build_conversion(atomic->construct->value, table->owners->type->base),
-                *amount = atomic->construct->operands.items[0];
-    struct expr *number = build_binary(OP_DIVIDE, build_conversion(clone_expr(address), type_basic(TYPE_ULONG)),
-                                       build_long(type_size(address->type->base), at));
-    struct symbol *slot = append_variable(block, "slot", fold(OP_BIT_AND, number, use(table->mask)));
-    struct expr *owner = build_index(use(table->owners), use(slot)), *sum = build_index(use(table->sums), use(slot));
-    append(miss, flushed(table, slot));
-    append(miss, new_expression(build_assign(clone_expr(owner), clone_expr(address))));
-    append(miss, new_expression(build_assign(clone_expr(sum), clone_expr(amount))));
-    append(block,
-           new_if(build_binary(OP_EQUAL, owner, address), new_expression(build_update(OP_ADD, sum, amount)), miss));
+    bool is_real = type_is_floating(window->type);
+    const struct type *type =
+        is_real ? window->type : type_basic(type_size(window->type) == 4 ? TYPE_UINT : TYPE_ULONG);
+    struct stmt *block = new_stmt(STMT_BLOCK, atomic->first);
+    struct symbol *amount =
+        append_variable(block, "amount", build_conversion(atomic->construct->operands.items[0], type));
+    const char *name = arena_format("ferry_tally_%s", is_real                ? type_basic_spelling(type->kind)
+                                                      : type_size(type) == 4 ? "int"
+                                                                             : "long");
+    struct expr *call = build_external_call(name, type_basic(TYPE_VOID),
+                                            EXPRS(use(window->tally), atomic->construct->value, use(amount)));
+    facts_of(called_function(call))->only_touches_memory = true;
+    append(block, new_expression(call));
     *atomic = *block;
 }
 
@@ -192,13 +128,6 @@ static bool can_wait(const struct scheduler *scheduler, int atomics, bool repeat
     return !atomics;
 }
 
-static bool has_plain_copy(const struct scheduler *scheduler, const struct tally *tally)
-{
-    return tally->array && type_is_integer(atomic_of(tally)->construct->symbol->type) &&
-           find_capture(scheduler->kernel->captures, tally->array) &&
-           count_mentions(scheduler->body, tally->array) == 1;
-}
-
 void privatise_tallies(struct scheduler *scheduler)
 {
     struct stmt *body = scheduler->body;
@@ -213,20 +142,22 @@ void privatise_tallies(struct scheduler *scheduler)
         !has_only_pure_calls(body) || !can_wait(scheduler, finder.atomics, repeats))
         return;
     struct stmt *starts = new_stmt(STMT_BLOCK, body->first), *ends = new_stmt(STMT_BLOCK, body->first);
-    struct table tables[TYPE_DOUBLE + 1] = {{0}};
+    LIST(struct window) windows = {0};
     LIST_EACH(tally, finder.tallies) {
         const struct type *type = type_unqualified(atomic_of(tally)->construct->symbol->type);
         if (scheduler->options->info)
             note_at(tally->block->first, "on a CPU, each thread adds into its own copy%s",
                     tally->array ? arena_format(" of '%s'", tally->array->name) : "");
-        if (has_plain_copy(scheduler, tally)) {
-            count_privately(tally, bins_of(find_capture(scheduler->kernel->captures, tally->array)), starts, ends);
-            continue;
+        struct window *window = NULL;
+        LIST_EACH(known, windows)
+            window = tally->array && known->array == tally->array && known->type->kind == type->kind ? known : window;
+        if (!window) {
+            LIST_PUSH(windows, open_window(scheduler, type, (long)finder.atomics * (repeats ? TURNS_OF_INNER_LOOP : 1),
+                                           starts, ends));
+            window = &windows.items[windows.count - 1];
+            window->array = tally->array;
         }
-        if (!tables[type->kind].mask)
-            tables[type->kind] =
-                new_table(scheduler, type, (long)finder.atomics * (repeats ? TURNS_OF_INNER_LOOP : 1), starts, ends);
-        add_through_table(tally, &tables[type->kind]);
+        add_through_window(tally, window);
     }
     surround_body(scheduler, starts, ends);
 }

@@ -61,8 +61,11 @@ struct lane_address address_plus(struct strip *s, struct lane_address address, c
     enum { FARTHEST = 1 << 20 };
     bytes = word_binary(s->b, OP_MULTIPLY, bytes, word(s->b, address.interleaved ? s->width : 1));
     bool is_small = bytes->kind == EXPR_INTEGER && bytes->integer > -FARTHEST && bytes->integer < FARTHEST;
-    for (; count->core && is_small && count->addend > -FARTHEST && count->addend < FARTHEST; count = count->core)
+    for (; count->core && is_small && count->addend > -FARTHEST && count->addend < FARTHEST; count = count->core) {
         address.offset += count->addend * bytes->integer;
+        if (count->shift)
+            address.base = moved_by(s, address.base, word_binary(s->b, OP_MULTIPLY, count->shift, bytes));
+    }
     struct line line = exact_line(s, count);
     if (!line.first || line.condition)
         return with_index(s, address, count, bytes);
@@ -70,6 +73,8 @@ struct lane_address address_plus(struct strip *s, struct lane_address address, c
         address.offset += line.offset * bytes->integer;
         line.offset = 0;
     }
+    address.pace = pace_binary(s, OP_ADD, address.pace, pace_binary(s, OP_MULTIPLY, line.pace, bytes));
+    line.pace = NULL;
     address.base = moved_by(s, address.base, word_binary(s->b, OP_MULTIPLY, line_at(s, line, 0), bytes));
     address.stride = word_binary(s->b, OP_ADD, address.stride, word_binary(s->b, OP_MULTIPLY, line.stride, bytes));
     return address;
@@ -79,12 +84,14 @@ struct expr *address_start(struct strip *s, struct lane_address address, long by
 {
     if (address.interleaved)
         note_escape(s, address.interleaved);
-    return moved_by(s, address.base, word(s->b, address.offset + bytes));
+    return moved_by(s, moved_by(s, address.base, distance_at_pace(s, address.pace)),
+                    word(s->b, address.offset + bytes));
 }
 
 struct expr *address_in_lane(struct strip *s, struct lane_address address, int lane)
 {
     struct expr *at = moved_by(s, address.base, word_binary(s->b, OP_MULTIPLY, address.stride, word(s->b, lane)));
+    at = moved_by(s, at, distance_at_pace(s, address.pace));
     if (!address.index)
         return at;
     expr_list registers = registers_of(s, address.index);
@@ -127,7 +134,8 @@ static bool is_same_index(const struct value *a, const struct value *b)
         return false;
     if (a->shape != VARYING)
         return a->shape == LINEAR && expr_equal(a->line.first, b->line.first) &&
-               expr_equal(a->line.stride, b->line.stride) && a->line.offset == b->line.offset;
+               expr_equal(a->line.stride, b->line.stride) && a->line.offset == b->line.offset &&
+               expr_equal(a->line.pace, b->line.pace);
     for (int i = 0; i < a->registers.count; i++)
         if (a->registers.count != b->registers.count || !expr_equal(a->registers.items[i], b->registers.items[i]))
             return false;
@@ -137,5 +145,5 @@ static bool is_same_index(const struct value *a, const struct value *b)
 bool address_is_near(struct lane_address a, struct lane_address b)
 {
     return expr_equal(a.base, b.base) && expr_equal(a.stride, b.stride) && a.scale == b.scale &&
-           is_same_index(a.index, b.index);
+           expr_equal(a.pace, b.pace) && is_same_index(a.index, b.index);
 }

@@ -52,6 +52,25 @@ static const struct value *divide_integers(struct strip *s, enum operator op, co
     return binary_value(s, OP_SUBTRACT, type, left, binary_value(s, OP_MULTIPLY, type, quotient, right));
 }
 
+/* The remainder of a sum is mostly a periodic edge's, where one subtraction is enough. */
+static expr_list wrapped_sum(struct strip *s, const struct value *sum, const struct value *period)
+{
+    const struct type *type = sum->type, *natural = type_basic(TYPE_UINT);
+    const struct value *less = binary_value(s, OP_SUBTRACT, type, varying_value(s, type, registers_of(s, sum)), period);
+    const struct value *wrapped =
+        extreme_value(s, OP_MIN, varying_value(s, natural, registers_of(s, convert_value(s, sum, natural))),
+                      convert_value(s, less, natural));
+    const struct value *limit = extreme_value(s, OP_MAX, period, uniform_value(s, build_integer(0, type, s->b->at)));
+    const struct value *fits = binary_value(s, OP_LESS, INT_TYPE, wrapped, convert_value(s, limit, natural));
+    fits = s->region->mask ? mask_binary(s, OP_OR, mask_not(s, s->region->mask), fits) : fits;
+    expr_list result = registers_declared(s->b, "wrapped", registers_of(s, convert_value(s, wrapped, type)));
+    expr_list masks = mask_registers(s, fits, type_size(type));
+    open_scope(s->b);
+    assign_registers(s, result, divide_integers(s, OP_REMAINDER, sum, period));
+    emit_unless_all(s->b, masks, close_scope(s->b));
+    return registers_read(s->b, result);
+}
+
 /* A divisor that is a power of two has an exact reciprocal. */
 static const struct value *exact_reciprocal(struct strip *s, const struct value *divisor)
 {
@@ -88,6 +107,21 @@ const struct value *extreme_value(struct strip *s, enum operator op, const struc
     return NEW(struct value, left->type, VARYING, .line = line, .registers = in_each_register(s, op, left, right));
 }
 
+/* In a subscript, the uniform part of a sum moves the base, so that the lanes' own parts are taken apart only once. */
+static void keep_uniform_apart(struct strip *s, struct value *sum, enum operator op, const struct value *left,
+                               const struct value *right)
+{
+    bool is_swapped = op == OP_ADD && left->shape == UNIFORM;
+    const struct value *own = is_swapped ? right : left, *common = is_swapped ? left : right;
+    if ((op != OP_ADD && op != OP_SUBTRACT) || own->shape != VARYING || common->shape != UNIFORM)
+        return;
+    struct line line = line_of(s, common);
+    sum->core = own;
+    sum->shift =
+        word_binary(s->b, op, word(s->b, 0), word_binary(s->b, OP_ADD, line.first, distance_at_pace(s, line.pace)));
+    sum->addend = op == OP_ADD ? line.offset : -line.offset;
+}
+
 const struct value *binary_value(struct strip *s, enum operator op, const struct type *type, const struct value *left,
                                  const struct value *right)
 {
@@ -114,13 +148,14 @@ const struct value *binary_value(struct strip *s, enum operator op, const struct
     const struct value *reciprocal = op == OP_DIVIDE ? exact_reciprocal(s, right) : NULL;
     if (reciprocal)
         return binary_value(s, OP_MULTIPLY, type, left, reciprocal);
-    expr_list registers =
-        may_trap ? registers_of(s, divide_integers(s, op, left, right)) : in_each_register(s, op, left, right);
+    bool is_periodic =
+        may_trap && op == OP_REMAINDER && type->kind == TYPE_INT && right->shape == UNIFORM && left->core;
+    expr_list registers = is_periodic ? wrapped_sum(s, left, right)
+                          : may_trap  ? registers_of(s, divide_integers(s, op, left, right))
+                                      : in_each_register(s, op, left, right);
     struct value *result = NEW(struct value, type, VARYING, .line = line, .registers = registers);
-    if ((op == OP_ADD || op == OP_SUBTRACT) && is_constant && type->kind != TYPE_UINT && left->shape == VARYING) {
-        result->core = left;
-        result->addend = (long)((unsigned long)right->scalar->integer * (op == OP_ADD ? 1UL : -1UL));
-    }
+    if (type_is_integer(type) && type->kind != TYPE_UINT)
+        keep_uniform_apart(s, result, op, left, right);
     return result;
 }
 

@@ -39,6 +39,16 @@ void emit_assignment(struct builder *b, struct expr *target, struct expr *value)
     emit(b, new_expression(new_node(EXPR_ASSIGN, OP_ADD, target->type, EXPRS(target, cast_to(target->type, value)))));
 }
 
+void emit_branch(struct builder *b, struct expr *test, double probability, struct stmt *then, struct stmt *otherwise)
+{
+    if (probability > 0.9)
+        test =
+            build_external_call("__builtin_expect", LONG_TYPE, EXPRS(cast_to(type_basic(TYPE_BOOL), test), word(b, 1)));
+    struct stmt *branch = new_if(test, then, otherwise);
+    branch->frequency = (float)probability;
+    emit(b, branch);
+}
+
 struct stmt *emit_placeholder(struct builder *b)
 {
     struct stmt *block = new_stmt(STMT_BLOCK, b->at);

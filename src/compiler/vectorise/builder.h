@@ -20,13 +20,16 @@ struct builder {
     const struct token *at;
     struct scope *scope;
     struct definition *definitions;
-    symbol_map own; /* the variables that are dropped if nothing reads them */
+    symbol_map own;   /* the variables that are dropped if nothing reads them */
+    symbol_map lanes; /* for a register that was made of scalars, an array of those */
 };
 
 void open_scope(struct builder *b);
 struct stmt *close_scope(struct builder *b);
 void emit(struct builder *b, struct stmt *stmt);
 void emit_assignment(struct builder *b, struct expr *target, struct expr *value);
+/* `if (test) then else otherwise`, in which `then` runs with this probability. */
+void emit_branch(struct builder *b, struct expr *test, double probability, struct stmt *then, struct stmt *otherwise);
 /* Emits an empty block, whose later contents count as standing in its place. */
 struct stmt *emit_placeholder(struct builder *b);
 

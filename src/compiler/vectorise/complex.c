@@ -88,7 +88,7 @@ static struct complex_value with_infinities(struct strip *s, struct complex_valu
     emit(s->b, new_expression(build_external_call(name, type_basic(TYPE_VOID), arguments)));
     for (int side = 0; side < 2; side++)
         assign_registers(s, homes[side], reloaded(s, arguments.items[side], type));
-    emit_branch(s, is_number, 0.999, new_stmt(STMT_BLOCK, s->b->at), close_scope(s->b));
+    emit_branch(s->b, is_number, 0.999, new_stmt(STMT_BLOCK, s->b->at), close_scope(s->b));
     return (struct complex_value){varying_value(s, type, homes[0]), varying_value(s, type, homes[1])};
 }
 

@@ -31,16 +31,6 @@ void leave_region(struct strip *s)
     s->region = s->region->outer;
 }
 
-void emit_branch(struct strip *s, struct expr *test, double probability, struct stmt *then, struct stmt *otherwise)
-{
-    if (probability > 0.9)
-        test = build_external_call("__builtin_expect", LONG_TYPE,
-                                   EXPRS(cast_to(type_basic(TYPE_BOOL), test), word(s->b, 1)));
-    struct stmt *branch = new_if(test, then, otherwise);
-    branch->frequency = (float)probability;
-    emit(s->b, branch);
-}
-
 static void run_from(struct strip *s, stmt_list list, int first);
 
 static bool find_dear(struct expr *expr, void *found)
@@ -75,7 +65,7 @@ static void run_if_wanted(struct strip *s, stmt_list list, int first, double pro
     s->region->may_be_idle = false;
     run_from(s, list, first);
     s->region->may_be_idle = true;
-    emit_branch(s, any, probability ? probability : some_lane_runs, close_scope(s->b), NULL);
+    emit_branch(s->b, any, probability ? probability : some_lane_runs, close_scope(s->b), NULL);
 }
 
 static stmt_list only(struct stmt *stmt)
@@ -115,7 +105,7 @@ static void run_where(struct strip *s, const struct value *test, expr_list more_
     if (!scalar)
         leave_region(s);
     else if (scalar->kind != EXPR_INTEGER)
-        emit_branch(s, scalar, probability ? probability : 0.7, close_scope(s->b), NULL);
+        emit_branch(s->b, scalar, probability ? probability : 0.7, close_scope(s->b), NULL);
 }
 
 static void run_if(struct strip *s, struct stmt *stmt)
@@ -139,34 +129,26 @@ static void run_if(struct strip *s, struct stmt *stmt)
         run_stmt(s, sides[side]);
         sides[side] = close_scope(s->b);
     }
-    emit_branch(s, scalar_of(s, test), stmt->frequency ? stmt->frequency : 0.5, sides[0], sides[1]);
+    emit_branch(s->b, scalar_of(s, test), stmt->frequency ? stmt->frequency : 0.5, sides[0], sides[1]);
 }
 
 /* ---- Loops ---- */
 
 static expr_list mask_home(struct strip *s, const char *name)
 {
-    expr_list home = declare_registers(s, name, integer_type(s->mask_bytes, true));
-    expr_list masks = mask_registers(s, s->region->mask, s->mask_bytes);
-    for (int i = 0; i < home.count; i++)
-        emit_assignment(s->b, home.items[i], masks.items[i]);
-    return home;
+    return registers_declared(s->b, name, mask_registers(s, s->region->mask, s->mask_bytes));
 }
 
 static const struct value *read_mask(struct strip *s, expr_list home)
 {
-    expr_list registers = {0};
-    LIST_EACH(part, home)
-        LIST_PUSH(registers, snapshot(s->b, *part));
-    return mask_value(registers);
+    return mask_value(registers_read(s->b, home));
 }
 
 static const struct value *keep_lanes(struct strip *s, expr_list home, const struct value *kept)
 {
     const struct value *mask = mask_binary(s, OP_AND, read_mask(s, home), kept);
     expr_list masks = mask_registers(s, mask, s->mask_bytes);
-    for (int i = 0; i < home.count; i++)
-        emit_assignment(s->b, home.items[i], masks.items[i]);
+    registers_assigned(s->b, home, masks);
     return mask_value(masks);
 }
 
@@ -183,7 +165,7 @@ static bool diverges(struct strip *s)
 static void leave_unless(struct strip *s, struct expr *goes_on)
 {
     if (goes_on->kind != EXPR_INTEGER || !goes_on->integer)
-        emit_branch(s, build_unary(OP_NOT, goes_on), 0.01, new_stmt(STMT_BREAK, s->b->at), NULL);
+        emit_branch(s->b, build_unary(OP_NOT, goes_on), 0.01, new_stmt(STMT_BREAK, s->b->at), NULL);
 }
 
 static void continue_with(struct strip *s, const struct value *mask)
@@ -256,6 +238,50 @@ static void run_turn(struct strip *s, struct stmt *loop, const struct dimension 
         test_turn(s, evaluate(s, loop->expr));
 }
 
+static struct expr *least_of_lanes(struct strip *s, const struct value *value)
+{
+    expr_list registers = registers_of(s, value);
+    struct expr *all = first_of(registers);
+    for (int i = 1; i < registers.count; i++)
+        all = register_extreme(s->b, OP_MIN, all, registers.items[i]);
+    struct expr *least = register_lane(s->b, all, 0);
+    for (int lane = 1; lane < all->type->length; lane++)
+        least = define(s->b, build_binary(OP_MIN, least, register_lane(s->b, all, lane)));
+    return least;
+}
+
+/* Where only the counts of a loop differ, the turns that every lane makes need no mask. Returns their share of all. */
+static double run_common_turns(struct strip *s, struct stmt *loop, const struct dimension *range,
+                               const struct value *bound)
+{
+    enum { MOST_NODES = 400, FEWEST_TURNS = 12 };
+    if (s->region->mask || !counts_up_plainly(range) || tree_size(loop->body) > MOST_NODES ||
+        expected_turns(loop) < FEWEST_TURNS)
+        return 0;
+    struct variable *index = find_variable(s, range->index);
+    const struct value *first = read_variable(s, index);
+    const struct type *type = first->type;
+    const struct value *count = binary_value(s, OP_SUBTRACT, type, extreme_value(s, OP_MAX, bound, first), first);
+    struct expr *common =
+        define(s->b, build_binary(OP_MAX, cast_to(type, least_of_lanes(s, count)), build_integer(0, type, s->b->at)));
+    struct symbol *number = new_variable("turn", type, s->b->at);
+    struct turn *outer_turn = s->turn;
+    open_scope(s->b);
+    enter_variables(s, loop->body, NULL);
+    index->value = binary_value(s, OP_ADD, type, first, uniform_value(s, snapshot(s->b, use(number))));
+    index->known_in = s->b->scope;
+    s->loop_depth++;
+    run_body(s, loop->body);
+    s->loop_depth--;
+    s->turn = outer_turn;
+    double share = line_of(s, first).first && line_of(s, bound).first ? 0.95 : 0.8;
+    struct stmt *turns = new_counted_loop(number, build_integer(0, type, s->b->at), common, NULL, close_scope(s->b));
+    turns->frequency = (float)(share * expected_turns(loop));
+    emit(s->b, turns);
+    write_variable(s, index, binary_value(s, OP_ADD, type, first, uniform_value(s, common)));
+    return share;
+}
+
 static void run_loop(struct strip *s, struct stmt *loop)
 {
     LIST_EACH(start, loop->children)
@@ -267,6 +293,7 @@ static void run_loop(struct strip *s, struct stmt *loop)
     const struct value *bound = has_steady_bound ? evaluate(s, counted.bound) : NULL;
     struct turn turn = {.loop = loop}, *outer_turn = s->turn;
     struct region_of_lanes *outside = s->region;
+    double done = bound && is_divergent(s, loop) ? run_common_turns(s, loop, &counted, bound) : 0;
     if (is_divergent(s, loop))
         turn.active = mask_home(s, "active");
     open_scope(s->b);
@@ -282,7 +309,9 @@ static void run_loop(struct strip *s, struct stmt *loop)
     s->region = outside;
     struct stmt *turns = new_stmt(STMT_FOR, loop->first);
     turns->body = close_scope(s->b);
-    turns->frequency = (float)(expected_turns(loop) * (turn.active.count ? lengthening_by_slowest_lane : 1));
+    turns->frequency = (float)(expected_turns(loop) * (done                ? 1.5 * (1 - done)
+                                                       : turn.active.count ? lengthening_by_slowest_lane
+                                                                           : 1));
     emit(s->b, turns);
 }
 

@@ -1,7 +1,6 @@
-/* cycles.c: a turn of a loop takes as long as the greater of two bounds: the sum of its operations' reciprocal
- * throughputs, and the longest chain of latencies from one turn to the next. What a loop does not change is charged
- * outside it, and a vector that finds no register free costs a spill. The figures are rough means over recent x86-64
- * cores; only their ratios matter. */
+/* cycles.c: prices each operation, and runs each loop's turn on the model of a core in pipeline.c. What a loop does not
+ * change is charged outside it, and a vector that finds no register free costs a spill. The figures are rough means
+ * over recent x86-64 cores; only their ratios matter. */
 #include "vectorise/cycles.h"
 
 #include "ir/library.h"
@@ -9,41 +8,38 @@
 #include "ir/symbol_map.h"
 #include "ir/tree.h"
 #include "ir/usage.h"
+#include "vectorise/pipeline.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { MOST_CHAINS = 8, DEEPEST = 16, DEEPEST_CALL = 2 };
+enum { DEEPEST = 16, DEEPEST_CALL = 2 };
 /* Turns of a loop whose count is not a constant. */
 enum { USUAL_TURNS = 64, TURNS_BY_DATA = 20, TURNS_UNCOUNTED = 10 };
-static const double mispredicted_branch = 12, spill = 0.8, overlap_with_what_follows = 40;
+static const double mispredicted_branch = 12, spill = 0.4, overlap_with_what_follows = 50;
 /* Added to the latency of a load whose address comes from data, for it often misses the first cache. */
 static const double indirect_latency = 15;
-
-struct price {
-    double throughput, latency;
-};
 
 /* By a part of the name. The first that fits counts. */
 static const struct {
     const char *name;
-    struct price price;
-    double per_lane;
-} functions[] = {
-    {"unaligned", {0, 0}, 0}, {"lie_apart", {150, 0}, 0}, {"_ZGV", {26, 50}, 0},       {"gather", {3, 22}, 1.3},
-    {"maskstore", {6, 0}, 0}, {"maskload", {0.7, 8}, 0},  {"storeu", {1.5, 0}, 0},     {"loadu", {0.7, 8}, 0},
-    {"sqrt", {7, 18}, 0},     {"movmsk", {1, 3}, 0},      {"cvt", {1, 4}, 0},          {"pmov", {1, 3}, 0},
-    {"shuffle", {0.6, 2}, 0}, {"extract", {0.6, 3}, 0},   {"insert", {0.5, 2}, 0},     {"pd256_pd", {0, 0}, 0},
-    {"pd512_", {0, 0}, 0},    {"expect", {0, 0}, 0},      {"ferry_either", {1, 3}, 0}, {"fabs", {0.3, 1}, 0},
-    {"fmax", {2, 4}, 0},      {"fmin", {2, 4}, 0},        {"abs", {0.5, 2}, 0},        {"floor", {1, 4}, 0},
-    {"ceil", {1, 4}, 0},      {"popcount", {0.5, 2}, 0},  {"prefetch", {0.5, 0}, 0},   {"__builtin_ia32", {0.5, 2}, 0}};
+    double throughput, latency, per_lane;
+} functions[] = {{"unaligned", 0, 0, 0},  {"ferry_tally", 2, 0, 0}, {"lie_apart", 150, 0, 0},
+                 {"_ZGV", 20, 45, 0},     {"gather", 3, 22, 1.1},   {"maskstore", 6, 0, 0},
+                 {"maskload", 0.7, 8, 0}, {"storeu", 1.5, 0, 0},    {"loadu", 0.7, 8, 0},
+                 {"sqrt", 7, 18, 0},      {"vfmadd", 0.45, 4, 0},   {"movmsk", 1, 3, 0},
+                 {"cvt", 1, 4, 0},        {"pmov", 1, 3, 0},        {"shuffle", 0.6, 2, 0},
+                 {"extract", 0.6, 3, 0},  {"insert", 0.5, 2, 0},    {"pd256_pd", 0, 0, 0},
+                 {"pd512_", 0, 0, 0},     {"expect", 0, 0, 0},      {"ferry_either", 0.5, 2, 0},
+                 {"fabs", 0.3, 1, 0},     {"fmax", 2, 4, 0},        {"fmin", 2, 4, 0},
+                 {"abs", 0.5, 2, 0},      {"floor", 1, 4, 0},       {"ceil", 1, 4, 0},
+                 {"popcount", 0.5, 2, 0}, {"prefetch", 0.5, 0, 0},  {"__builtin_ia32", 0.5, 2, 0}};
 
-/* When a value is ready, counted from the start of the turn, along the chain of each variable that the loop carries. */
+/* Where a value comes from. */
 struct timing {
-    int depth; /* of the innermost loop in which it changes */
-    int loop;  /* the one that `ready` is about */
-    float ready[MOST_CHAINS];
-    bool comes_from_data;
+    int depth;           /* of the innermost loop in which it changes */
+    int loop, operation; /* its place in the trace of that loop, or 0 */
+    int data_depth;      /* one more than that of the innermost loop in which it follows from loaded data, or 0 */
     int last_use;
 };
 
@@ -52,7 +48,8 @@ struct meter {
     int calls; /* around this code */
     symbol_map timings;
     usage uses;
-    double cycles[DEEPEST], share; /* of a turn at each depth; the share of the innermost's turns that run this code */
+    operation_trace traces[DEEPEST]; /* of a turn at each depth */
+    double share;                    /* of the innermost's turns that run this code */
     int depth, loop, loops;
     int position, live, *deaths; /* a linear scan over the vectors */
 };
@@ -124,8 +121,8 @@ static struct price price_of_call(const struct meter *m, const struct expr *call
     }
     for (int i = 0; callee && i < COUNT_OF(functions); i++)
         if (strstr(callee->name, functions[i].name))
-            return (struct price){functions[i].price.throughput + functions[i].per_lane * (double)result->length,
-                                  functions[i].price.latency};
+            return (struct price){functions[i].throughput + functions[i].per_lane * (double)result->length,
+                                  functions[i].latency};
     struct library_function known;
     bool is_query =
         callee && library_lookup(callee, &known) && (known.kind == LIBRARY_QUERY || known.kind == LIBRARY_WHO);
@@ -176,17 +173,45 @@ static struct timing *timing_of(struct meter *m, const struct symbol *variable)
     return timing;
 }
 
-static void merge_timing(const struct meter *m, struct timing *into, const struct timing *from)
+/* An operation while its inputs are gathered. */
+struct pending {
+    struct operation operation;
+    struct timing timing;
+};
+
+/* Of many inputs, the latest count. */
+static void add_input(const struct meter *m, struct pending *to, struct timing from)
 {
-    into->depth = from->depth > into->depth ? from->depth : into->depth;
-    into->comes_from_data |= from->comes_from_data;
-    for (int i = 0; i < MOST_CHAINS && from->loop == m->loop; i++)
-        into->ready[i] = fmaxf(into->ready[i], from->ready[i]);
+    to->timing.depth = from.depth > to->timing.depth ? from.depth : to->timing.depth;
+    to->timing.data_depth = from.data_depth > to->timing.data_depth ? from.data_depth : to->timing.data_depth;
+    int *earliest = to->operation.inputs;
+    for (int i = 0; i < MOST_INPUTS; i++)
+        earliest = to->operation.inputs[i] < *earliest ? &to->operation.inputs[i] : earliest;
+    if (from.loop == m->loop && from.operation > *earliest)
+        *earliest = from.operation;
 }
 
-static void charge(struct meter *m, int depth, double cycles)
+/* What does not change in the innermost loop goes to the trace of an outer one. Code that seldom runs delays little. */
+static struct timing charge(struct meter *m, struct pending pending, struct price price)
 {
-    m->cycles[depth < m->depth ? depth : m->depth] += cycles * m->share;
+    struct timing timing = pending.timing;
+    bool is_inside = timing.depth >= m->depth;
+    operation_trace *trace = &m->traces[is_inside ? m->depth : timing.depth];
+    const int *inputs = pending.operation.inputs;
+    timing.loop = m->loop;
+    timing.operation = is_inside ? inputs[0] : 0;
+    if (!price.throughput && !price.latency && !inputs[1])
+        return timing;
+    struct operation added = is_inside ? pending.operation : (struct operation){.inputs = {0}};
+    added.price = (struct price){price.throughput * m->share, price.latency * fmin(1, 2 * m->share)};
+    LIST_PUSH(*trace, added);
+    timing.operation = is_inside ? trace->count : 0;
+    return timing;
+}
+
+static struct timing charge_cycles(struct meter *m, double cycles)
+{
+    return charge(m, (struct pending){.timing.depth = m->depth}, (struct price){.throughput = cycles});
 }
 
 static void meter_stmt(struct meter *m, struct stmt *stmt);
@@ -199,45 +224,51 @@ static void note_written(struct meter *m, const struct symbol *variable, struct 
     *timing = value;
 }
 
+static enum core_unit unit_of(const struct expr *expr, const char *callee)
+{
+    bool is_vector = type_is_floating(expr->type) || expr->type->kind == TYPE_VECTOR ||
+                     (expr->kind == EXPR_INDEX && expr->operands.items[0]->type->kind == TYPE_VECTOR);
+    bool divides = (expr->kind == EXPR_BINARY || expr->kind == EXPR_UPDATE) && expr->op == OP_DIVIDE;
+    return !is_vector ? UNIT_INTEGER : divides || strstr(callee, "sqrt") ? UNIT_DIVIDER : UNIT_VECTOR;
+}
+
 /* Sums in a subscript cost nothing, since addressing modes and induction variables absorb them. */
 static struct timing meter_expr(struct meter *m, struct expr *expr, bool is_address)
 {
-    struct timing timing = {.loop = m->loop};
+    struct pending pending = {.timing.loop = m->loop};
+    struct timing *timing = &pending.timing;
     if (!expr)
-        return timing;
+        return *timing;
     if (expr->kind == EXPR_NAME)
-        merge_timing(m, &timing, timing_of(m, expr->symbol));
+        add_input(m, &pending, *timing_of(m, expr->symbol));
     if (expr->kind == EXPR_BLOCK)
         meter_stmt(m, expr->block);
     bool is_load = is_memory_place(expr) && expr->operands.items[0]->type->kind != TYPE_VECTOR;
     bool sets_variable = is_store(expr) && expr->operands.items[0]->kind == EXPR_NAME;
-    for (int i = sets_variable && expr->kind == EXPR_ASSIGN; i < expr->operands.count; i++) {
-        struct timing part = meter_expr(m, expr->operands.items[i], is_address || is_load);
-        merge_timing(m, &timing, &part);
-    }
-    for (int i = 0; expr->kind == EXPR_COMPOUND && i < expr->initializer->parts.count; i++) {
-        struct timing part = meter_expr(m, expr->initializer->parts.items[i]->value, false);
-        merge_timing(m, &timing, &part);
-    }
+    for (int i = sets_variable && expr->kind == EXPR_ASSIGN; i < expr->operands.count; i++)
+        add_input(m, &pending, meter_expr(m, expr->operands.items[i], is_address || is_load));
+    for (int i = 0; expr->kind == EXPR_COMPOUND && i < expr->initializer->parts.count; i++)
+        add_input(m, &pending, meter_expr(m, expr->initializer->parts.items[i]->value, false));
     struct price price = price_of_node(m, expr);
     bool is_sum = expr->kind == EXPR_BINARY && expr->op <= OP_MULTIPLY &&
                   (expr->type->kind == TYPE_POINTER || (is_address && type_is_integer(expr->type)) ||
-                   (expr->type->kind == TYPE_ULONG && !timing.comes_from_data));
-    bool reads_memory = is_load || (expr->kind == EXPR_CALL && price.latency >= 8 && called_function(expr) &&
-                                    !strstr(called_function(expr)->name, "sqrt"));
+                   (expr->type->kind == TYPE_ULONG && timing->data_depth <= m->depth));
+    const char *callee = expr->kind == EXPR_CALL && called_function(expr) ? called_function(expr)->name : "";
+    bool gathers = is_load || strstr(callee, "gather"), reads_memory = gathers || strstr(callee, "load");
     if (reads_memory || is_store(expr))
-        timing.depth = m->depth;
-    price.latency +=
-        reads_memory && timing.comes_from_data && (is_load || strstr(called_function(expr)->name, "gather"))
-            ? indirect_latency
-            : 0;
-    timing.comes_from_data |= reads_memory || type_is_floating(expr->type);
-    charge(m, timing.depth, (is_sum ? 0.05 : price.throughput) + (is_store(expr) && !sets_variable ? 0.5 : 0));
-    for (int i = 0; i < MOST_CHAINS; i++)
-        timing.ready[i] += timing.ready[i] > 0 ? (float)price.latency : 0;
+        timing->depth = m->depth;
+    price = is_sum ? (struct price){.throughput = 0.05, .latency = 0.5} : price;
+    price.latency += gathers && timing->data_depth > m->depth ? indirect_latency : 0;
+    price.throughput += is_store(expr) && !sets_variable ? 0.5 : 0;
+    if (reads_memory || type_is_floating(expr->type))
+        timing->data_depth = timing->depth + 1;
+    pending.operation.unit = reads_memory || strstr(callee, "store") || (is_store(expr) && !sets_variable)
+                                 ? UNIT_MEMORY
+                                 : unit_of(expr, callee);
+    struct timing result = charge(m, pending, price);
     if (sets_variable)
-        note_written(m, expr->operands.items[0]->symbol, timing, false);
-    return timing;
+        note_written(m, expr->operands.items[0]->symbol, result, false);
+    return result;
 }
 
 static void meter_declaration(struct meter *m, const struct stmt *stmt)
@@ -251,7 +282,7 @@ static void meter_declaration(struct meter *m, const struct stmt *stmt)
         return;
     m->deaths[timing->last_use]++;
     if (++m->live > m->target.registers && !is_copy)
-        charge(m, m->depth, spill);
+        charge_cycles(m, spill);
 }
 
 static void meter_branch(struct meter *m, struct stmt *stmt)
@@ -261,7 +292,8 @@ static void meter_branch(struct meter *m, struct stmt *stmt)
     sides.expr = build_long(0, stmt->first);
     bool is_select =
         !stmt->frequency && is_harmless(&sides) && tree_size(&sides) < 16 && !holds_statement(stmt, STMT_BREAK);
-    charge(m, m->depth, 0.5 + (test.comes_from_data && !stmt->frequency && !is_select ? mispredicted_branch / 5 : 0));
+    charge_cycles(m,
+                  0.5 + (test.data_depth > m->depth && !stmt->frequency && !is_select ? mispredicted_branch / 2 : 0));
     double share = m->share, taken = stmt->frequency ? stmt->frequency : 0.5;
     m->share = share * taken;
     meter_stmt(m, stmt->body);
@@ -269,48 +301,62 @@ static void meter_branch(struct meter *m, struct stmt *stmt)
     meter_stmt(m, stmt->otherwise);
     m->share = share;
     LIST_EACH(used, is_select ? usage_of(&sides) : (usage){0})
-        if (used->is_written)
-            merge_timing(m, timing_of(m, used->symbol), &test);
+        if (used->is_written) {
+            struct pending select = {.timing.depth = m->depth};
+            add_input(m, &select, test);
+            add_input(m, &select, *timing_of(m, used->symbol));
+            note_written(m, used->symbol, charge(m, select, (struct price){.latency = 1}), false);
+        }
+}
+
+/* Starts the trace of a turn with an operation for each variable that comes from the turn before. */
+static symbol_list carry_variables(struct meter *m, struct stmt *loop)
+{
+    symbol_list carried = {0};
+    m->live = 0; /* only what the loop carries needs a register throughout */
+    LIST_EACH(used, usage_of(loop)) {
+        struct timing *timing = timing_of(m, used->symbol);
+        if (!used->is_written || used->symbol->type->kind == TYPE_ARRAY)
+            continue;
+        *timing = (struct timing){m->depth, m->loop, 0, timing->data_depth, timing->last_use};
+        if (used->is_declared)
+            continue;
+        m->live += used->symbol->type->kind == TYPE_VECTOR;
+        timing->data_depth = timing->data_depth || used->symbol->type->kind == TYPE_VECTOR ? m->depth + 1 : 0;
+        LIST_PUSH(carried, used->symbol);
+        LIST_PUSH(m->traces[m->depth], (struct operation){.inputs = {0}});
+        timing->operation = carried.count;
+    }
+    return carried;
 }
 
 static void meter_loop(struct meter *m, struct stmt *loop)
 {
     LIST_EACH(start, loop->children)
         meter_stmt(m, *start);
-    int outer_loop = m->loop, outer_live = m->live, depth = m->depth;
+    int outer_loop = m->loop, outer_live = m->live;
     double share = m->share, turns = expected_turns(loop);
+    if (m->depth + 1 == DEEPEST)
+        return;
     m->loop = ++m->loops;
-    m->depth += depth + 1 < DEEPEST;
-    m->cycles[m->depth] = 0;
+    operation_trace *trace = &m->traces[++m->depth];
+    trace->count = 0;
     m->share = 1;
-    symbol_list carried = {0};
-    int carried_vectors = 0;
-    LIST_EACH(used, usage_of(loop)) {
-        struct timing *timing = timing_of(m, used->symbol);
-        if (!used->is_written || used->symbol->type->kind == TYPE_ARRAY)
-            continue;
-        *timing = (struct timing){m->depth, m->loop, .comes_from_data = timing->comes_from_data,
-                                  .last_use = timing->last_use};
-        carried_vectors += !used->is_declared && used->symbol->type->kind == TYPE_VECTOR;
-        if (!used->is_declared && carried.count < MOST_CHAINS) {
-            timing->ready[carried.count] = 1;
-            LIST_PUSH(carried, used->symbol);
-        }
-    }
-    /* Only what the loop carries needs a register throughout. */
-    m->live = carried_vectors;
+    symbol_list carried = carry_variables(m, loop);
     meter_expr(m, loop->expr, false);
     meter_stmt(m, loop->body);
     meter_expr(m, loop->step, false);
-    double each = m->cycles[m->depth] + 0.4;
-    for (int i = 0; i < carried.count; i++)
-        if (timing_of(m, carried.items[i])->loop == m->loop)
-            each = fmax(each, timing_of(m, carried.items[i])->ready[i] - 1 - overlap_with_what_follows / turns);
-    m->depth = depth;
+    charge_cycles(m, 0.4);
+    for (int i = 0; i < carried.count; i++) {
+        const struct timing *last = timing_of(m, carried.items[i]);
+        trace->items[i].inputs[0] = last->loop == m->loop ? last->operation : 0;
+    }
+    struct pace pace = pace_of_turns(*trace);
+    m->depth--;
     m->loop = outer_loop;
     m->live = outer_live;
     m->share = share;
-    charge(m, depth, turns * each + (loop->frequency ? 2 : mispredicted_branch / 4));
+    charge_cycles(m, fmax(turns * pace.issue, turns * pace.steady - overlap_with_what_follows) + 2);
 }
 
 static void meter_stmt(struct meter *m, struct stmt *stmt)
@@ -325,7 +371,7 @@ static void meter_stmt(struct meter *m, struct stmt *stmt)
     } else if (stmt->kind == STMT_DECLARATION) {
         meter_declaration(m, stmt);
     } else {
-        charge(m, m->depth, is_construct(stmt, CONSTRUCT_ATOMIC) ? 20 : 0);
+        charge_cycles(m, is_construct(stmt, CONSTRUCT_ATOMIC) ? 20 : 0);
         meter_expr(m, stmt->expr, false);
         LIST_EACH(child, stmt->children)
             meter_stmt(m, *child);
@@ -355,7 +401,10 @@ static double cycles_within_calls(struct stmt *code, struct cpu_target target, i
     m.deaths = arena_allocate(sizeof *m.deaths * (size_t)(m.position + 1));
     m.position = 0;
     meter_stmt(&m, code);
-    return m.cycles[0];
+    double cycles = 0;
+    LIST_EACH(operation, m.traces[0])
+        cycles += operation->price.throughput;
+    return cycles;
 }
 
 double estimate_cycles(struct stmt *code, struct cpu_target target)

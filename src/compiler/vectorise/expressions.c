@@ -163,7 +163,7 @@ static const struct value *branch_on_uniform(struct strip *s, struct expr *test,
         assign_registers(s, registers, value);
         branches[side] = close_scope(s->b);
     }
-    emit_branch(s, test, 0.5, branches[0], branches[1]);
+    emit_branch(s->b, test, 0.5, branches[0], branches[1]);
     return are_uniform ? convert_value(s, uniform_value(s, scalar), type) : varying_value(s, type, registers);
 }
 

@@ -13,10 +13,10 @@
 #include <math.h>
 
 enum { JAM_FACTOR = 4, MOST_JAMMED_NODES = 250, WIDEST = 64 };
-/* In nodes. Compiling takes time, so larger code has only one copy, under a mask, and is not widened further. */
-enum { LARGEST_WITH_TAIL = 1500, LARGEST_WIDENED = 2500 };
-/* What a form must gain to be worth more code. */
-static const double gain_of_width = 0.93, gain_of_variant = 0.9;
+/* In nodes. Compiling takes time: a form of the first size must be twice as fast as one of none. */
+enum { NODES_WORTH_HALF = 80000, LARGEST_WIDENED = 14000, LARGEST_LONG_FORM = 6000 };
+/* What a variant must gain to be worth its tests. */
+static const double gain_of_variant = 0.93;
 
 struct counted_row {
     struct row row;
@@ -40,12 +40,13 @@ static int narrowest(const struct row *row)
     return row->target.vector_bytes / (int)usual_lane_bytes(row->body);
 }
 
-/* Whole strips of `width`, and then masked ones of one register; or masked ones throughout, where the code is large. */
-static struct form form_of_width(const struct counted_row *r, int width, bool is_large)
+/* Whole strips of `width`, and then masked ones of one register; or masked ones throughout. */
+static struct form form_of_width(const struct counted_row *r, int width, bool is_masked)
 {
     const struct row *row = &r->row;
     double turns = r->iterations / width;
-    bool has_rest = !r->is_exact || turns != floor(turns), is_masked = has_rest && (is_large || turns < 1);
+    bool has_rest = !r->is_exact || turns != floor(turns);
+    is_masked = has_rest && (is_masked || turns < 1);
     struct strips strips =
         run_strips(row, is_masked ? (struct widths){0, width} : (struct widths){width, has_rest * narrowest(row)});
     if (!strips.code)
@@ -62,24 +63,37 @@ static struct form form_of_width(const struct counted_row *r, int width, bool is
     return form;
 }
 
+/* The form's time, and that of compiling it. */
+static double burden(const struct form *form)
+{
+    return form->code ? form->cycles * (1 + (double)tree_size(form->code) / NODES_WORTH_HALF) : INFINITY;
+}
+
+/* A tail costs more code, and where latency rules, a narrow strip takes as long as a wide one. */
+static struct form best_ending(const struct counted_row *r, int width, bool *is_masked)
+{
+    struct form masked = form_of_width(r, width, true);
+    struct form whole =
+        masked.code && tree_size(masked.code) < LARGEST_WIDENED / 2 ? form_of_width(r, width, false) : masked;
+    *is_masked = burden(&masked) < 0.97 * burden(&whole);
+    return *is_masked ? masked : whole;
+}
+
 static struct form best_width(const struct counted_row *r)
 {
     static const int multiples[] = {2, 3, 4, 8};
     int base = narrowest(&r->row);
-    bool has_loops = holds_loop(r->row.body);
-    struct form best = form_of_width(r, base, true);
-    long size = best.code ? tree_size(best.code) : 0;
-    struct form unmasked = best.code && size < 3L * LARGEST_WITH_TAIL ? form_of_width(r, base, false) : best;
-    bool is_large = size > LARGEST_WITH_TAIL && !(unmasked.cycles < gain_of_variant * best.cycles);
-    best = is_large ? best : unmasked;
+    bool has_loops = holds_loop(r->row.body), is_masked;
+    struct form best = best_ending(r, base, &is_masked);
+    long size = best.code ? tree_size(best.code) / (is_masked ? 1 : 2) : 0;
     for (int i = 0; i < COUNT_OF(multiples) && best.code; i++) {
         int width = base * multiples[i];
         bool is_odd = multiples[i] == 3 || multiples[i] == 8;
         if (width > WIDEST || width > 2 * best.width || width >= 2 * r->iterations || (is_odd && !has_loops) ||
-            size * multiples[i] > (has_loops ? 4L : 1) * LARGEST_WIDENED)
+            size * multiples[i] > LARGEST_WIDENED)
             continue;
-        struct form wider = form_of_width(r, width, is_large);
-        best = wider.cycles < gain_of_width * best.cycles ? wider : best;
+        struct form wider = has_loops || is_masked ? best_ending(r, width, &is_masked) : form_of_width(r, width, false);
+        best = burden(&wider) < 0.98 * burden(&best) ? wider : best;
     }
     return best;
 }
@@ -94,7 +108,7 @@ static void add_detail(struct form *form, const char *detail)
 static struct stmt *long_form(const struct planner *p, const struct row *row, struct form *form)
 {
     if (!row->nest_iterations || holds_loop(row->body) || form->takes_turns ||
-        tree_size(form->code) > 4L * LARGEST_WITH_TAIL)
+        tree_size(form->code) > LARGEST_LONG_FORM)
         return NULL;
     struct stmt *streaming = row->reductions.count ? NULL : run_streaming(row, p->has_streamed);
     struct stmt *prefetching = streaming ? NULL : run_prefetching(row);
@@ -238,7 +252,7 @@ static void try_variant(const struct planner *p, const struct counted_row *varia
                         const char *detail, struct form *best, struct expr **best_guard)
 {
     struct form form = whole_form(p, variant);
-    if (!(form.cycles < gain_of_width * best->cycles))
+    if (!(form.cycles < gain_of_variant * best->cycles))
         return;
     add_detail(&form, detail);
     *best = form;
@@ -323,6 +337,27 @@ static struct counted_row row_of(const struct planner *p, struct stmt *loop, str
     return r;
 }
 
+struct form narrow_form(const struct planner *p, struct stmt *loop, struct independence independence, bool overlaps)
+{
+    struct stmt *block = new_stmt(STMT_BLOCK, loop->first);
+    struct row row = row_of(p, loop, independence, block).row;
+    int width = narrowest(&row);
+    struct strips strips = run_strips(&row, (struct widths){overlaps * width, !overlaps * width});
+    if (!strips.code)
+        return refused(&strips);
+    if (overlaps) {
+        struct expr *last =
+            append_value(block, "last", fold(OP_SUBTRACT, clone_expr(row.range.bound), build_long(width, row.at)));
+        append(strips.loop->body,
+               new_if(build_binary(OP_EQUAL, use(row.next), clone_expr(last)), new_stmt(STMT_BREAK, row.at), NULL));
+        strips.loop->expr = NULL;
+        strips.loop->step =
+            build_assign(use(row.next), fold(OP_MIN, fold(OP_ADD, use(row.next), build_long(width, row.at)), last));
+    }
+    append(block, overlaps ? strips.code->body : strips.code);
+    return (struct form){block, .width = width, .takes_turns = strips.takes_turns};
+}
+
 struct form vector_form(const struct planner *p, struct stmt *loop, struct independence independence)
 {
     struct stmt *block = new_stmt(STMT_BLOCK, loop->first);
@@ -337,7 +372,7 @@ struct form vector_form(const struct planner *p, struct stmt *loop, struct indep
     struct form unit = is_dense ? best_variant(p, &dense, &dense_guard) : form;
     struct strips narrow = run_strips(&r.row, (struct widths){.masked = narrowest(&r.row)});
     form.code = versioned(guard, form.code, narrow.code);
-    if (unit.cycles < form.cycles / 2) {
+    if (unit.cycles < 0.7 * form.cycles) {
         unit.code = versioned(build_both(is_dense, dense_guard), unit.code, form.code);
         /* Around inner loops the stride may well be a row's length, so the axis must pay without this version. */
         unit.cycles = holds_loop(r.row.body) ? form.cycles : unit.cycles;

@@ -1,12 +1,12 @@
 /* functions.c: the C library on registers. What has an instruction is exact. The rest of the math library comes from
- * glibc's libmvec, which is within 4 ulp, unless the program asks for the scalar library's results. */
+ * elementary.c or glibc's libmvec, which are within 4 ulp, unless the program asks for the scalar library's results. */
 #include "ir/library.h"
 #include "ir/private.h"
 #include "support/text.h"
+#include "vectorise/elementary.h"
 #include "vectorise/strip.h"
 #include "vectorise/vectorise.h"
 
-#include <limits.h>
 #include <string.h>
 
 #if defined __x86_64__ && defined __GLIBC__
@@ -45,6 +45,20 @@ static const char *vector_name(const struct library_entry *entry, const struct t
                         type->length, entry->arguments, "vv", entry->name, type->base->kind == TYPE_FLOAT ? "f" : "");
 }
 
+/* clang has no lasting builtins for these. */
+static void define_instructions(struct text *text, const struct type *type, const char *name)
+{
+    const char *head = "static __inline__ __attribute__((unused, always_inline, target(\"avx,fma\")))";
+    const char *suffix = arena_format("%s%ld", type_basic_spelling(type->base->kind), type->length);
+    char letter = type->base->kind == TYPE_FLOAT ? 's' : 'd';
+    text_format(text, "%s %s ferry_sqrt_%s(%s x)\n{ __asm__(\"vsqrtp%c %%0, %%0\" : \"+x\"(x)); return x; }\n", head,
+                name, suffix, name, letter);
+    text_format(text,
+                "%s %s ferry_vfmadd_%s(%s x, %s y, %s z)\n{ __asm__(\"vfmadd213p%c %%2, %%1, %%0\" : \"+x\"(x) : "
+                "\"x\"(y), \"x\"(z)); return x; }\n",
+                head, name, suffix, name, name, name, letter);
+}
+
 const char *vector_declarations(const struct module *module)
 {
     struct text text = {0};
@@ -57,6 +71,10 @@ const char *vector_declarations(const struct module *module)
             const char *name = arena_format("ferry_%ss_%ld", type_basic_spelling(kind), type->length);
             text_format(&text, "typedef %s %s __attribute__((vector_size(%ld)));\n", type_basic_spelling(kind), name,
                         bytes);
+            if (module->options->host_is_clang && bytes < 64 &&
+                cpu_target(module->options, cpu_version_count(module->options, FERRY_CPU_AVX2) - 1, FERRY_CPU_AVX2)
+                    .is_x86)
+                define_instructions(&text, type, name);
             for (int i = 0; i < COUNT_OF(libmvec); i++)
                 text_format(&text, "extern __attribute__((const)) %s %s(%s%s%s);\n", name,
                             vector_name(&libmvec[i], type), name, libmvec[i].arguments == 2 ? ", " : "",
@@ -75,33 +93,80 @@ static const struct library_entry *find_in_libmvec(const struct row *row, const 
 
 /* Each width has code of its own, so one version of a kernel calls only one. Unless the whole file is built for AVX,
  * clang passes 32 bytes in memory, where libmvec does not look. */
-static const struct type *libmvec_type(const struct row *row, const struct type *real)
+static expr_list call_libmvec(struct builder *b, const struct library_entry *entry, const expr_list *arguments)
 {
-    return register_type(lane_type(real),
-                         (row->options->host_is_clang ? 16 : row->target.vector_bytes) / type_size(real));
-}
-
-static const struct value *call_libmvec(struct strip *s, const struct library_entry *entry,
-                                        const struct value **arguments)
-{
-    const struct type *real = arguments[0]->type, *type = libmvec_type(s->row, real);
-    /* The library is slow on the strange values that idle lanes may hold. */
-    const struct value *tame = uniform_value(s, build_real(strcmp(entry->name, "acosh") ? 0.5 : 2, real, s->b->at));
+    const struct type *given = first_of(arguments[0])->type;
+    long lanes = (b->options->host_is_clang ? 16 : b->target.vector_bytes) / type_size(given->base);
+    const struct type *type = register_type(given->base, lanes);
     expr_list parts[2] = {{0}}, results = {0};
     for (int i = 0; i < entry->arguments; i++) {
-        parts[i] =
-            registers_of(s, s->region->mask ? select_value(s, s->region->mask, arguments[i], tame) : arguments[i]);
-        if (s->width % type->length)
-            LIST_PUSH(parts[i], parts[i].items[0]);
-        parts[i] = registers_regrouped(s->b, parts[i], type->length);
+        LIST_EACH(part, arguments[i])
+            LIST_PUSH(parts[i], *part);
+        if (parts[i].count * given->length % lanes)
+            LIST_PUSH(parts[i], first_of(parts[i]));
+        parts[i] = registers_regrouped(b, parts[i], lanes);
     }
     for (int part = 0; part < parts[0].count; part++) {
         expr_list operands = EXPRS(parts[0].items[part], entry->arguments == 2 ? parts[1].items[part] : NULL);
-        LIST_PUSH(results, define(s->b, build_external_call(vector_name(entry, type), type, operands)));
+        LIST_PUSH(results, define(b, build_external_call(vector_name(entry, type), type, operands)));
     }
-    results = registers_regrouped(s->b, results, lanes_in(s, type_size(real)));
-    results.count = s->width / (int)lanes_in(s, type_size(real));
-    return varying_value(s, real, results);
+    results = registers_regrouped(b, results, given->length);
+    results.count = arguments[0].count;
+    return results;
+}
+
+static expr_list any_power(struct builder *b, const struct library_entry *entry, const expr_list *arguments)
+{
+    expr_list is_right, usual = vector_pow(b, arguments[0], arguments[1], &is_right);
+    expr_list result = registers_declared(b, "power", usual);
+    open_scope(b);
+    registers_assigned(b, result, registers_selected(b, is_right, usual, call_libmvec(b, entry, arguments)));
+    emit_unless_all(b, is_right, close_scope(b));
+    return registers_read(b, result);
+}
+
+static bool constant_exponent(const struct expr *call, long double *exponent)
+{
+    struct expr *bare = without_conversions(call->operands.items[2]);
+    bool is_negated = bare->kind == EXPR_UNARY && bare->op == OP_NEGATE &&
+                      (type_is_signed(bare->type) || type_is_floating(bare->type));
+    bare = is_negated ? without_conversions(bare->operands.items[0]) : bare;
+    *exponent = (is_negated ? -1 : 1) * (bare->kind == EXPR_REAL ? bare->real : (long double)bare->integer);
+    return bare->kind == EXPR_REAL || bare->kind == EXPR_INTEGER;
+}
+
+/* With AVX-512, libmvec has instructions that leave nothing to gain. Under -ffast-math, the host compiler would undo
+ * the care that is taken over rounding. */
+static expr_list approximated(struct builder *b, const struct expr *call, const struct library_entry *entry,
+                              const expr_list *arguments)
+{
+    long double exponent;
+    bool is_power = !strcmp(entry->name, "pow");
+    expr_list small =
+        is_power && constant_exponent(call, &exponent) ? vector_small_power(b, arguments[0], exponent) : (expr_list){0};
+    if (small.count)
+        return small;
+    if (b->target.vector_bytes > 32 || b->options->fast_math)
+        return call_libmvec(b, entry, arguments);
+    return is_power                       ? any_power(b, entry, arguments)
+           : !strcmp(entry->name, "exp")  ? vector_exp(b, arguments[0])
+           : !strcmp(entry->name, "log")  ? vector_log(b, arguments[0])
+           : !strcmp(entry->name, "tanh") ? vector_tanh(b, arguments[0])
+                                          : call_libmvec(b, entry, arguments);
+}
+
+static const struct value *call_approximation(struct strip *s, const struct expr *call,
+                                              const struct library_entry *entry, const struct value **arguments)
+{
+    const struct type *real = arguments[0]->type;
+    /* The functions are slow on the strange values that idle lanes may hold. */
+    const struct value *tame = uniform_value(s, build_real(strcmp(entry->name, "acosh") ? 0.5 : 2, real, s->b->at));
+    expr_list parts[2] = {{0}};
+    for (int i = 0; i < entry->arguments; i++) {
+        bool is_tamed = s->region->mask && arguments[i]->shape != UNIFORM;
+        parts[i] = registers_of(s, is_tamed ? select_value(s, s->region->mask, arguments[i], tame) : arguments[i]);
+    }
+    return varying_value(s, real, approximated(s->b, call, entry, parts));
 }
 
 struct approximation {
@@ -122,20 +187,24 @@ static bool approximate_call(struct expr *call, void *context)
             : NULL;
     if (!entry)
         return true;
-    const struct type *type = libmvec_type(a->row, call->type);
-    struct initializer *ones = NEW(struct initializer, 0);
-    while (ones->parts.count < type->length)
-        LIST_PUSH(ones->parts,
-                  NEW(struct initializer, build_real(1, type->base, call->first), .index = ones->parts.count));
-    struct expr one = {
-        .kind = EXPR_COMPOUND, .type = type, .first = call->first, .last = call->first, .initializer = ones};
-    expr_list arguments = {0};
-    for (int i = 1; i < call->operands.count; i++)
-        LIST_PUSH(arguments,
-                  new_node(EXPR_BINARY, OP_MULTIPLY, type, EXPRS(clone_expr(&one), call->operands.items[i])));
-    struct expr *all = build_external_call(vector_name(entry, type), type, arguments);
-    *call = *new_node(EXPR_INDEX, OP_ADD, call->type, EXPRS(all, build_long(0, call->first)));
-    return true;
+    struct builder b = {.options = a->row->options, .target = a->row->target, .at = call->first};
+    const struct type *type = register_type(lane_type(call->type), b.target.vector_bytes / type_size(call->type));
+    const struct visitor inner = {.expr = approximate_call, .context = context};
+    expr_list arguments[2] = {{0}};
+    open_scope(&b);
+    for (int i = 0; i < entry->arguments; i++) {
+        visit_expr(call->operands.items[1 + i], &inner);
+        LIST_PUSH(
+            arguments[i],
+            register_splat(&b, type, use(append_variable(b.scope->block, "argument", call->operands.items[1 + i]))));
+    }
+    emit(&b, new_expression(register_lane(&b, first_of(approximated(&b, call, entry, arguments)), 0)));
+    *call = (struct expr){.kind = EXPR_BLOCK,
+                          .type = call->type,
+                          .first = call->first,
+                          .last = call->last,
+                          .block = finish_code(&b, close_scope(&b))};
+    return false;
 }
 
 void approximate_alike(const struct row *row, const struct strips *strips, struct stmt *scalar)
@@ -145,59 +214,27 @@ void approximate_alike(const struct row *row, const struct strips *strips, struc
 
 /* ---- Exact functions ---- */
 
-static struct expr *sign_bits(struct builder *b, const struct expr *real)
-{
-    long bytes = type_size(real->type->base);
-    return register_constant(b, register_like(real, integer_type(bytes, true)), bytes == 8 ? LONG_MIN : INT_MIN);
-}
-
-static struct expr *magnitude(struct builder *b, struct expr *x)
-{
-    if (type_is_integer(x->type->base))
-        return register_extreme(b, OP_MAX, x, register_unary(b, OP_NEGATE, x));
-    return register_as(b, x->type,
-                       register_binary(b, OP_BIT_AND, register_unary(b, OP_COMPLEMENT, sign_bits(b, x)), x));
-}
-
-static struct expr *with_sign_of(struct builder *b, struct expr *positive, struct expr *model)
-{
-    struct expr *sign = register_binary(b, OP_BIT_AND, sign_bits(b, model), model);
-    return register_as(b, positive->type, register_binary(b, OP_BIT_OR, sign, positive));
-}
-
-static struct expr *x86_rounded(struct builder *b, struct expr *x, int mode)
-{
-    expr_list arguments = EXPRS(x, build_integer(mode, INT_TYPE, b->at));
-    if (type_size(x->type) < 64)
-        return x86_builtin(b, "round", arguments);
-    return x86_wide_builtin(b, x->type->base->kind == TYPE_FLOAT ? "rndscaleps" : "rndscalepd", x->type, arguments,
-                            true);
-}
-
 static struct expr *x86_function(struct builder *b, const char *name, struct expr *x)
 {
-    enum { TRUNCATE = 11 };
     static const struct {
         const char *name;
-        int mode; /* of the rounding instruction */
-    } roundings[] = {{"floor", 9}, {"ceil", 10}, {"trunc", TRUNCATE}, {"rint", 4}, {"nearbyint", 12}};
+        enum rounding mode;
+    } roundings[] = {{"floor", ROUND_DOWN},
+                     {"ceil", ROUND_UP},
+                     {"trunc", ROUND_TO_ZERO},
+                     {"rint", ROUND_AS_SET_AND_SIGNAL},
+                     {"nearbyint", ROUND_AS_SET}};
     for (int i = 0; i < COUNT_OF(roundings); i++)
         if (is_math(name, roundings[i].name))
-            return x86_rounded(b, x, roundings[i].mode);
+            return register_round(b, x, roundings[i].mode);
     if (is_math(name, "round")) {
-        struct expr *size = magnitude(b, x), *whole = x86_rounded(b, size, TRUNCATE);
+        struct expr *size = register_magnitude(b, x), *whole = register_round(b, size, ROUND_TO_ZERO);
         struct expr *half = register_splat(b, x->type, build_real(0.5, x->type->base, b->at));
         struct expr *goes_up = register_binary(b, OP_GREATER_EQUAL, register_binary(b, OP_SUBTRACT, size, whole), half);
         struct expr *next = register_binary(b, OP_ADD, whole, register_constant(b, x->type, 1));
-        return with_sign_of(b, register_select(b, goes_up, next, whole), x);
+        return register_with_sign_of(b, register_select(b, goes_up, next, whole), x);
     }
-    if (!is_math(name, "sqrt"))
-        return NULL;
-    if (b->options->host_is_clang)
-        return define(b, build_external_call(arena_format("ferry_sqrt_%s%ld", type_basic_spelling(x->type->base->kind),
-                                                          x->type->length),
-                                             x->type, EXPRS(x)));
-    return x86_builtin(b, "sqrt", EXPRS(x));
+    return is_math(name, "sqrt") ? register_root(b, x) : NULL;
 }
 
 /* The bits are counted in pairs, then in fours and in bytes, and a product adds the bytes. */
@@ -236,13 +273,13 @@ static struct expr *exact_function(struct strip *s, const struct expr *call, con
 {
     struct builder *b = s->b;
     if (is_math(name, "fabs") || !strcmp(name, "abs") || !strcmp(name, "labs") || !strcmp(name, "llabs"))
-        return magnitude(b, x[0]);
+        return register_magnitude(b, x[0]);
     if (!strncmp(name, "popcount", strlen("popcount")) && !type_is_signed(x[0]->type->base))
         return bit_count(b, x[0]);
     if (!type_is_floating(call->type) || call->type->kind != x[0]->type->base->kind)
         return NULL;
     if (is_math(name, "copysign") && x[1])
-        return with_sign_of(b, magnitude(b, x[0]), x[1]);
+        return register_with_sign_of(b, register_magnitude(b, x[0]), x[1]);
     if ((is_math(name, "fmax") || is_math(name, "fmin")) && x[1]) {
         enum operator op = name[2] == 'a' ? OP_MAX : OP_MIN;
         int safe = is_never_nan(s, call->operands.items[2], op);
@@ -251,8 +288,8 @@ static struct expr *exact_function(struct strip *s, const struct expr *call, con
     const struct expr *power = x[1] ? without_conversions(call->operands.items[2]) : NULL;
     if (power && is_math(name, "pow") && (is_word(power, 2) || (power->kind == EXPR_REAL && power->real == 2)))
         return register_binary(b, OP_MULTIPLY, x[0], x[0]);
-    if (is_math(name, "fma") && x[2] && b->target.is_x86 && !b->options->host_is_clang)
-        return type_size(x[0]->type) < 64 ? x86_builtin(b, "vfmadd", EXPRS(x[0], x[1], x[2])) : NULL;
+    if (is_math(name, "fma") && x[2] && b->target.is_x86)
+        return register_fma(b, x[0], x[1], x[2]);
     return b->target.is_x86 ? x86_function(b, name, x[0]) : NULL;
 }
 
@@ -281,5 +318,5 @@ const struct value *call_in_registers(struct strip *s, const struct expr *call, 
     if (!entry || entry->arguments != count || call->type->kind != arguments[0]->type->kind)
         return NULL;
     LIST_PUSH(s->result->approximated, call->first);
-    return call_libmvec(s, entry, arguments);
+    return call_approximation(s, call, entry, arguments);
 }

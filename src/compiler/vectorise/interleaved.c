@@ -12,17 +12,15 @@ static struct expr *lane_address(struct strip *s, const struct scattered *access
 {
     struct lane_address address = access->address;
     address.base = address_in_lane(s, address, lane);
+    address.pace = NULL;
     struct expr *at = address_start(s, address, 0);
     if (!access->mask)
         return at;
-    struct expr *runs = build_binary(OP_BIT_AND, mask_bits(s, access->mask), word(s->b, (long)(1UL << lane)));
-    return define(s->b, build_external_call("ferry_either", at->type, EXPRS(runs, at, s->memory->nowhere)));
-}
-
-static void fill(struct strip *s, const struct scattered *access, expr_list registers)
-{
-    for (int i = 0; i < registers.count; i++)
-        emit_assignment(s->b, access->registers.items[i], registers.items[i]);
+    struct expr *bits = mask_bits(s, access->mask), *bit = word(s->b, (long)(1UL << lane)),
+                *nowhere = s->memory->nowhere;
+    return define(s->b, s->b->target.is_x86
+                            ? build_external_call("ferry_either", at->type, EXPRS(bits, bit, at, nowhere))
+                            : build_choice(build_binary(OP_BIT_AND, bits, bit), at, nowhere));
 }
 
 static void gather_by_instruction(struct strip *s, const struct scattered *access)
@@ -36,7 +34,7 @@ static void gather_by_instruction(struct strip *s, const struct scattered *acces
     for (int i = 0; i < indices.count; i++)
         LIST_PUSH(registers, register_gather(s->b, access->type, address_start(s, address, 0), indices.items[i],
                                              address.scale, access->mask ? masks.items[i] : NULL));
-    fill(s, access, registers_regrouped(s->b, registers, lanes));
+    registers_assigned(s->b, access->registers, registers_regrouped(s->b, registers, lanes));
 }
 
 static void move_lane_by_lane(struct strip *s, const struct scattered *access)
@@ -52,10 +50,13 @@ static void move_lane_by_lane(struct strip *s, const struct scattered *access)
             else
                 LIST_PUSH(scalars, snapshot(s->b, place));
         }
-        if (!access->is_store)
-            LIST_PUSH(registers, register_of(s->b, (*part)->type, scalars));
+        if (access->is_store)
+            continue;
+        LIST_PUSH(registers, register_of(s->b, (*part)->type, scalars));
+        symbol_map_set(&s->b->lanes, (*part)->symbol, scalars.items);
     }
-    fill(s, access, registers);
+    if (!access->is_store)
+        registers_assigned(s->b, access->registers, registers);
 }
 
 /* `members` are in the order of their addresses. Row r of a register's square has lanes r, r + side, and so on. */
@@ -116,6 +117,13 @@ static int find_group(const struct strip *s, struct scattered *access, struct sc
     return 1;
 }
 
+/* For four lanes, separate loads are as fast, and their misses overlap better. */
+static bool is_worth_an_instruction(const struct strip *s, const struct scattered *access)
+{
+    return has_masked_access(s->b, access->type) && s->b->target.vector_bytes / s->mask_bytes > 4 &&
+           access->registers.items[0]->type->length > 4 && (access->mask || access->address.index);
+}
+
 void finish_memory(struct strip *s)
 {
     LIST_EACH(access, s->memory->scattered) {
@@ -132,8 +140,7 @@ void finish_memory(struct strip *s)
         open_scope(s->b);
         if (side > 1)
             move_group(s, members, side);
-        else if (!access->is_store && has_masked_access(s->b, access->type) &&
-                 (access->mask || (access->address.index && type_size(access->type) == 4)))
+        else if (!access->is_store && is_worth_an_instruction(s, access))
             gather_by_instruction(s, access);
         else
             move_lane_by_lane(s, access);

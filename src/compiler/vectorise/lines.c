@@ -23,6 +23,17 @@ struct expr *both_hold(struct strip *s, struct expr *left, struct expr *right)
     return define(s->b, build_binary(OP_BIT_AND, left, right));
 }
 
+struct expr *pace_binary(struct strip *s, enum operator op, struct expr *pace, struct expr *other)
+{
+    struct expr *result = word_binary(s->b, op, pace ? pace : word(s->b, 0), other ? other : word(s->b, 0));
+    return is_word(result, 0) ? NULL : result;
+}
+
+struct expr *distance_at_pace(struct strip *s, struct expr *pace)
+{
+    return pace ? word_binary(s->b, OP_MULTIPLY, s->position, pace) : word(s->b, 0);
+}
+
 struct line line_of(struct strip *s, const struct value *value)
 {
     if ((value->line.first && !value->line.wraps) || value->shape != UNIFORM || !type_is_integer(value->type))
@@ -36,7 +47,9 @@ struct line line_of(struct strip *s, const struct value *value)
 struct expr *line_at(struct strip *s, struct line line, long lane)
 {
     struct expr *rise = word_binary(s->b, OP_MULTIPLY, line.stride, word(s->b, lane));
-    return word_binary(s->b, OP_ADD, line.first, word_binary(s->b, OP_ADD, rise, word(s->b, line.offset)));
+    struct expr *steady =
+        word_binary(s->b, OP_ADD, line.first, word_binary(s->b, OP_ADD, rise, word(s->b, line.offset)));
+    return word_binary(s->b, OP_ADD, steady, distance_at_pace(s, line.pace));
 }
 
 static struct expr *signed_test(struct strip *s, enum operator op, struct expr *left, struct expr *right)
@@ -51,6 +64,7 @@ struct line exact_line(struct strip *s, const struct value *value)
         return line;
     line.first = as_word(s->b, cast_to(value->type, line_at(s, line, 0)));
     line.offset = 0;
+    line.pace = NULL;
     line.wraps = false;
     struct expr *last = line_at(s, line, s->width - 1);
     line.condition =
@@ -61,14 +75,15 @@ struct line exact_line(struct strip *s, const struct value *value)
 static struct line sum_of_lines(struct strip *s, enum operator op, struct line a, struct line b)
 {
     long offset = op == OP_ADD ? a.offset + b.offset : a.offset - b.offset;
-    return (struct line){word_binary(s->b, op, a.first, b.first), word_binary(s->b, op, a.stride, b.stride), offset,
-                         a.wraps || b.wraps, both_hold(s, a.condition, b.condition)};
+    return (struct line){
+        word_binary(s->b, op, a.first, b.first), word_binary(s->b, op, a.stride, b.stride), offset, a.wraps || b.wraps,
+        both_hold(s, a.condition, b.condition),  pace_binary(s, op, a.pace, b.pace)};
 }
 
 static struct line scaled_line(struct strip *s, struct line line, struct expr *factor)
 {
     if (factor->kind != EXPR_INTEGER || !is_small(line.offset)) {
-        line.first = line_at(s, line, 0);
+        line.first = word_binary(s->b, OP_ADD, line.first, word(s->b, line.offset));
         line.offset = 0;
     } else if (is_small(factor->integer)) {
         line.offset *= factor->integer;
@@ -77,6 +92,7 @@ static struct line scaled_line(struct strip *s, struct line line, struct expr *f
     }
     line.first = word_binary(s->b, OP_MULTIPLY, line.first, factor);
     line.stride = word_binary(s->b, OP_MULTIPLY, line.stride, factor);
+    line.pace = pace_binary(s, OP_MULTIPLY, line.pace, factor);
     return line;
 }
 
@@ -136,7 +152,7 @@ struct line line_of_choice(struct strip *s, const struct value *mask, const stru
         struct expr *first = define(s->b, build_choice(all, line_at(s, a, 0), line_at(s, b, 0)));
         struct expr *holds = build_binary(OP_BIT_OR, both_hold(s, all, a.condition), both_hold(s, none, b.condition));
         bool is_certain = mask->shape == UNIFORM && !a.condition && !b.condition;
-        return (struct line){first, a.stride, 0, a.wraps || b.wraps, is_certain ? NULL : define(s->b, holds)};
+        return (struct line){first, a.stride, 0, a.wraps || b.wraps, is_certain ? NULL : define(s->b, holds), NULL};
     }
     /* The side that moves with the lane is the usual one. */
     bool takes_a = has_a && !is_word(a.stride, 0);

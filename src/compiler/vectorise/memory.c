@@ -124,7 +124,7 @@ static const struct value *load_either(struct strip *s, struct expr *test, struc
     expr_list registers = declare_registers(s, "loaded", usual.type);
     struct stmt *then = load_into(s, registers, usual, false);
     s->is_rare = true;
-    emit_branch(s, test, usually, then, load_into(s, registers, rare, true));
+    emit_branch(s->b, test, usually, then, load_into(s, registers, rare, true));
     s->is_rare = false;
     return varying_value(s, usual.type, registers);
 }
@@ -232,7 +232,7 @@ static void store_either(struct strip *s, struct expr *test, struct access_in_la
     else
         store_in_turn(s, &rare, value);
     s->is_rare = false;
-    emit_branch(s, test, !rare.mask || rare.mask->all ? usually : 0.5, then, close_scope(s->b));
+    emit_branch(s->b, test, !rare.mask || rare.mask->all ? usually : 0.5, then, close_scope(s->b));
 }
 
 static void store(struct strip *s, struct access_in_lanes access, const struct value *value)

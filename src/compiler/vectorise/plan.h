@@ -49,5 +49,10 @@ struct form {
 };
 /* The fastest vector code along this loop's own index. */
 struct form vector_form(const struct planner *p, struct stmt *loop, struct independence independence);
+/* Strips of one register, without the guard. They are masked, or the last `overlaps` the one before. */
+struct form narrow_form(const struct planner *p, struct stmt *loop, struct independence independence, bool overlaps);
+
+/* short_rows.c: a copy of a loop around a row, which may run in its place if `*test` holds; or null. */
+struct stmt *short_row_version(const struct planner *p, struct stmt *rows, struct expr **test);
 
 #endif

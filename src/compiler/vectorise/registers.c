@@ -2,7 +2,10 @@
  * instruction is named, by the builtin that the compilers' own <immintrin.h> uses for it. */
 #include "vectorise/registers.h"
 
+#include <limits.h>
+
 enum { HALF = 16, FULL = 32, WIDE = 64 }; /* bytes */
+enum { CURRENT_ROUNDING = 4 };
 
 const struct type *integer_type(long bytes, bool is_signed)
 {
@@ -69,10 +72,11 @@ static char real_letter(const struct type *type)
     return type_size(type->base) == 8 ? 'd' : 's';
 }
 
-struct expr *x86_wide_builtin(struct builder *b, const char *stem, const struct type *result, expr_list arguments,
-                              bool rounds)
+/* One of gcc's builtins for 64 bytes, in all lanes. After `arguments` it takes values for idle lanes, a bit for each
+ * lane, and a rounding mode if it `rounds`. */
+static struct expr *x86_wide_builtin(struct builder *b, const char *stem, const struct type *result,
+                                     expr_list arguments, bool rounds)
 {
-    enum { CURRENT_ROUNDING = 4 };
     LIST_PUSH(arguments, register_constant(b, result, 0));
     LIST_PUSH(arguments, int_constant(b, -1));
     if (rounds)
@@ -80,7 +84,8 @@ struct expr *x86_wide_builtin(struct builder *b, const char *stem, const struct 
     return define(b, x86_call(arena_format("%s_mask", stem), result, arguments));
 }
 
-struct expr *x86_builtin(struct builder *b, const char *stem, expr_list arguments)
+/* The x86 builtin `stem` + "ps" or "pd" for registers like the first argument. */
+static struct expr *x86_builtin(struct builder *b, const char *stem, expr_list arguments)
 {
     const struct type *type = arguments.items[0]->type;
     const char *name = arena_format("%sp%c", stem, real_letter(type));
@@ -117,6 +122,9 @@ struct expr *register_constant(struct builder *b, const struct type *type, long 
 
 struct expr *register_lane(struct builder *b, struct expr *value, int lane)
 {
+    struct expr **scalars = value->kind == EXPR_NAME ? symbol_map_find(&b->lanes, value->symbol) : NULL;
+    if (scalars)
+        return define(b, cast_to(value->type->base, scalars[lane]));
     return define(b, new_node(EXPR_INDEX, OP_ADD, value->type->base, EXPRS(value, int_constant(b, lane))));
 }
 
@@ -179,6 +187,56 @@ struct expr *register_extreme(struct builder *b, enum operator op, struct expr *
     return register_as(b, type,
                        type_size(type) == WIDE ? x86_wide_builtin(b, name, ints, arguments, false)
                                                : x86_call(name, ints, arguments));
+}
+
+static struct expr *sign_bits(struct builder *b, const struct expr *real)
+{
+    return register_constant(b, integers_like(real->type, true), lane_bytes(real) == 8 ? LONG_MIN : INT_MIN);
+}
+
+struct expr *register_magnitude(struct builder *b, struct expr *x)
+{
+    if (type_is_integer(x->type->base))
+        return register_extreme(b, OP_MAX, x, register_unary(b, OP_NEGATE, x));
+    return register_as(b, x->type,
+                       register_binary(b, OP_BIT_AND, register_unary(b, OP_COMPLEMENT, sign_bits(b, x)), x));
+}
+
+struct expr *register_with_sign_of(struct builder *b, struct expr *positive, struct expr *model)
+{
+    struct expr *sign = register_binary(b, OP_BIT_AND, sign_bits(b, model), model);
+    return register_as(b, positive->type, register_binary(b, OP_BIT_OR, sign, positive));
+}
+
+struct expr *register_round(struct builder *b, struct expr *x, enum rounding mode)
+{
+    expr_list arguments = EXPRS(x, int_constant(b, mode));
+    if (type_size(x->type) < WIDE)
+        return x86_builtin(b, "round", arguments);
+    return x86_wide_builtin(b, arena_format("rndscalep%c", real_letter(x->type)), x->type, arguments, true);
+}
+
+/* Where clang has no lasting builtin, the prelude has a function for each type. */
+static struct expr *x86_operation(struct builder *b, const char *stem, expr_list arguments)
+{
+    const struct type *type = first_of(arguments)->type;
+    if (!b->options->host_is_clang)
+        return x86_builtin(b, stem, arguments);
+    const char *name = arena_format("ferry_%s_%s%ld", stem, type_basic_spelling(type->base->kind), type->length);
+    return define(b, build_external_call(name, type, arguments));
+}
+
+struct expr *register_root(struct builder *b, struct expr *x)
+{
+    return x86_operation(b, "sqrt", EXPRS(x));
+}
+
+struct expr *register_fma(struct builder *b, struct expr *x, struct expr *y, struct expr *z)
+{
+    if (type_size(x->type) < WIDE)
+        return x86_operation(b, "vfmadd", EXPRS(x, y, z));
+    return define(b, x86_call(arena_format("vfmaddp%c512_mask", real_letter(x->type)), x->type,
+                              EXPRS(x, y, z, int_constant(b, -1), int_constant(b, CURRENT_ROUNDING))));
 }
 
 struct expr *register_bits(struct builder *b, struct expr *mask)

@@ -27,6 +27,13 @@ struct expr *register_unary(struct builder *b, enum operator op, struct expr *op
 struct expr *register_select(struct builder *b, struct expr *mask, struct expr *then, struct expr *otherwise);
 /* `left > right ? left : right` for OP_MAX, and likewise for OP_MIN. */
 struct expr *register_extreme(struct builder *b, enum operator op, struct expr *left, struct expr *right);
+struct expr *register_magnitude(struct builder *b, struct expr *x);
+struct expr *register_with_sign_of(struct builder *b, struct expr *positive, struct expr *model);
+/* These three need x86. The values are those of its rounding instruction. */
+enum rounding { ROUND_AS_SET_AND_SIGNAL = 4, ROUND_NEAREST = 8, ROUND_DOWN, ROUND_UP, ROUND_TO_ZERO, ROUND_AS_SET };
+struct expr *register_round(struct builder *b, struct expr *x, enum rounding mode);
+struct expr *register_root(struct builder *b, struct expr *x);
+struct expr *register_fma(struct builder *b, struct expr *x, struct expr *y, struct expr *z);
 /* An unsigned long with a bit for each lane of a mask. */
 struct expr *register_bits(struct builder *b, struct expr *mask);
 /* Converts each lane as C does. The result must fit a register. */
@@ -41,6 +48,21 @@ expr_list register_transpose(struct builder *b, expr_list rows);
 /* The same lanes, `lanes` to a register. */
 expr_list registers_regrouped(struct builder *b, expr_list registers, long lanes);
 
+/* ---- register_lists.c: the same step in several registers ---- */
+
+expr_list registers_selected(struct builder *b, expr_list masks, expr_list then, expr_list otherwise);
+/* Variables with these first values; a change to them; and names for what they hold now. */
+expr_list registers_declared(struct builder *b, const char *name, expr_list values);
+void registers_assigned(struct builder *b, expr_list variables, expr_list values);
+expr_list registers_read(struct builder *b, expr_list variables);
+/* The bits of the masks combined by `op`, and whether all lanes of all of them are set. */
+struct expr *registers_bits(struct builder *b, expr_list masks, enum operator op);
+struct expr *registers_are_full(struct builder *b, expr_list masks);
+/* Runs `rare` if some lane of the masks is not set. */
+void emit_unless_all(struct builder *b, expr_list masks, struct stmt *rare);
+
+/* ---- Memory ---- */
+
 void declare_unaligned_registers(struct text *out);
 /* `lanes` neighbouring numbers of type `element`. `mask` is null for all, and otherwise needs has_masked_access. */
 bool has_masked_access(const struct builder *b, const struct type *element);
@@ -51,12 +73,5 @@ void register_store(struct builder *b, const struct type *element, struct expr *
 /* The elements at base + index * scale, where scale is 1, 2, 4 or 8. It needs has_masked_access. */
 struct expr *register_gather(struct builder *b, const struct type *element, struct expr *base, struct expr *index,
                              long scale, struct expr *mask);
-
-/* The x86 builtin `stem` + "ps" or "pd" for registers like the first argument. */
-struct expr *x86_builtin(struct builder *b, const char *stem, expr_list arguments);
-/* One of gcc's builtins for 64 bytes, in all lanes. After `arguments` it takes values for idle lanes, a bit for each
- * lane, and a rounding mode if it `rounds`. */
-struct expr *x86_wide_builtin(struct builder *b, const char *stem, const struct type *result, expr_list arguments,
-                              bool rounds);
 
 #endif

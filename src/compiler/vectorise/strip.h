@@ -14,21 +14,25 @@
 #include "vectorise/registers.h"
 #include "vectorise/row.h"
 
-/* An integer that is first + offset + lane * stride. Keeping the constant apart shows which accesses are neighbours. */
+/* An integer that is first + offset + lane * stride + position * pace, where the position is the strip's in its row.
+ * Keeping the constant apart shows which accesses are neighbours, and keeping the position apart lets the host compiler
+ * compute the rest once for the row. */
 struct line {
     struct expr *first, *stride; /* words; `first` is null if there is no such line */
     long offset;
     bool wraps;             /* the integer has only the low bits of that sum */
     struct expr *condition; /* of a varying value: a uniform test, usually true, without which the line is wrong */
+    struct expr *pace;      /* a word, or null for 0 */
 };
 
-/* base + offset + lane * stride + index * scale, in bytes. */
+/* base + offset + lane * stride + position * pace + index * scale, in bytes. */
 struct lane_address {
     struct expr *base, *stride;
     long offset;
     const struct value *index; /* a varying int or long, or null */
     long scale;
     struct variable *interleaved; /* the private variable that it lies in, if its lanes' elements stand side by side */
+    struct expr *pace;            /* or null */
 };
 
 enum shape { UNIFORM, LINEAR, VARYING };
@@ -42,7 +46,8 @@ struct value {
     expr_list registers;         /* a varying number */
     bool is_mask;                /* a varying truth value, whose registers are masks */
     struct expr *all, *none;     /* of a mask: uniform tests that imply as much; or null */
-    const struct value *core;    /* a varying integer that is this one plus `addend`; or null */
+    const struct value *core;    /* a varying integer that is this one plus `shift` plus `addend`; or null */
+    struct expr *shift;          /* a uniform word, or null */
     long addend;
 };
 
@@ -78,6 +83,7 @@ struct strip {
     usage uses; /* of the body */
     int width;
     long mask_bytes; /* the size of a lane in the masks that are kept */
+    struct expr *position;
     struct region_of_lanes *region;
     struct turn *turn; /* of the innermost loop */
     int loop_depth;
@@ -130,6 +136,9 @@ struct expr *mask_all(struct strip *s, const struct value *mask);
 
 /* ---- lines.c ---- */
 
+/* Arithmetic on paces, and how far one has come. */
+struct expr *pace_binary(struct strip *s, enum operator op, struct expr *pace, struct expr *other);
+struct expr *distance_at_pace(struct strip *s, struct expr *pace);
 struct line line_of(struct strip *s, const struct value *value);
 /* Its line as a true number, with no wrapping; that may add to the condition. */
 struct line exact_line(struct strip *s, const struct value *value);
@@ -160,7 +169,7 @@ struct lane_address address_of_scalar(struct strip *s, struct expr *pointer);
 struct lane_address address_plus(struct strip *s, struct lane_address address, const struct value *count,
                                  struct expr *bytes);
 struct lane_address address_offset(const struct strip *s, struct lane_address address, long bytes);
-/* base + offset + `bytes`. */
+/* The first lane's address, less its index, plus `bytes`. */
 struct expr *address_start(struct strip *s, struct lane_address address, long bytes);
 /* Without the offset. */
 struct expr *address_in_lane(struct strip *s, struct lane_address address, int lane);
@@ -236,8 +245,6 @@ void run_stmt(struct strip *s, struct stmt *stmt);
 /* Narrows the lanes to those of `mask`, until leave_region. */
 void enter_region(struct strip *s, const struct value *mask, bool may_be_idle);
 void leave_region(struct strip *s);
-/* `if (test) then else otherwise`, in which `then` runs with this probability. */
-void emit_branch(struct strip *s, struct expr *test, double probability, struct stmt *then, struct stmt *otherwise);
 
 /* ---- in_turn.c: a loop over the lanes, for what registers cannot do ---- */
 

@@ -95,7 +95,8 @@ static struct stmt *strip_loop(struct strip *s, bool finishes)
     const struct row *row = s->row;
     struct stmt *loop = new_stmt(STMT_FOR, row->at);
     open_scope(s->b);
-    struct line index = {as_word(s->b, snapshot(s->b, use(row->next))), word(s->b, 1), .offset = 0};
+    s->position = as_word(s->b, snapshot(s->b, use(row->next)));
+    struct line index = {word(s->b, 0), word(s->b, 1), .pace = word(s->b, 1)};
     s->region = NEW(struct region_of_lanes, finishes ? lanes_within_row(s) : NULL, false, NULL);
     bind_variable(s, row->range.index, linear_value(row->range.index->type, index));
     run_body(s, row->body);

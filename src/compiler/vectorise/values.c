@@ -80,19 +80,15 @@ expr_list registers_of(struct strip *s, const struct value *value)
 
 expr_list declare_registers(struct strip *s, const char *name, const struct type *type)
 {
-    expr_list registers = {0};
-    while (registers.count * lanes_in(s, type_size(type)) < s->width) {
-        LIST_PUSH(registers, declare(s->b, name, registers_for(s, type)));
-        emit_assignment(s->b, registers.items[registers.count - 1], register_constant(s->b, registers_for(s, type), 0));
-    }
-    return registers;
+    expr_list zeros = {0};
+    while (zeros.count * lanes_in(s, type_size(type)) < s->width)
+        LIST_PUSH(zeros, register_constant(s->b, registers_for(s, type), 0));
+    return registers_declared(s->b, name, zeros);
 }
 
 void assign_registers(struct strip *s, expr_list variables, const struct value *value)
 {
-    expr_list registers = registers_of(s, value);
-    for (int i = 0; i < variables.count; i++)
-        emit_assignment(s->b, variables.items[i], registers.items[i]);
+    registers_assigned(s->b, variables, registers_of(s, value));
 }
 
 /* ---- Conversions ---- */
@@ -180,10 +176,8 @@ const struct value *select_value(struct strip *s, const struct value *mask, cons
         return retyped(mask_binary(s, OP_OR, mask_binary(s, OP_AND, mask, then),
                                    mask_binary(s, OP_AND, mask_not(s, mask), otherwise)),
                        type);
-    expr_list masks = mask_registers(s, mask, type_size(lane_type(type))), registers = {0};
-    expr_list first = registers_of(s, then), second = registers_of(s, otherwise);
-    for (int i = 0; i < masks.count; i++)
-        LIST_PUSH(registers, register_select(s->b, masks.items[i], first.items[i], second.items[i]));
+    expr_list masks = mask_registers(s, mask, type_size(lane_type(type))), first = registers_of(s, then);
+    expr_list registers = registers_selected(s->b, masks, first, registers_of(s, otherwise));
     struct value *result = arena_copy(varying_value(s, type, registers), sizeof *result);
     result->line = line_of_choice(s, mask, then, otherwise);
     return result;
@@ -271,22 +265,12 @@ struct expr *mask_bits(struct strip *s, const struct value *mask)
     return bits;
 }
 
-static struct expr *bits_of_combined(struct strip *s, const struct value *mask, enum operator op)
-{
-    expr_list registers = mask_registers(s, mask, own_bytes(s, mask));
-    struct expr *combined = first_of(registers);
-    for (int i = 1; i < registers.count; i++)
-        combined = register_binary(s->b, op, combined, registers.items[i]);
-    return register_bits(s->b, combined);
-}
-
 struct expr *mask_any(struct strip *s, const struct value *mask)
 {
-    return bits_of_combined(s, mask, OP_BIT_OR);
+    return registers_bits(s->b, mask_registers(s, mask, own_bytes(s, mask)), OP_BIT_OR);
 }
 
 struct expr *mask_all(struct strip *s, const struct value *mask)
 {
-    struct expr *all = word(s->b, (1L << lanes_in(s, own_bytes(s, mask))) - 1);
-    return mask->all ? mask->all : define(s->b, build_binary(OP_EQUAL, bits_of_combined(s, mask, OP_BIT_AND), all));
+    return mask->all ? mask->all : registers_are_full(s->b, mask_registers(s, mask, own_bytes(s, mask)));
 }

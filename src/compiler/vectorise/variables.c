@@ -185,12 +185,8 @@ const struct value *read_variable(struct strip *s, struct variable *variable)
     if (variable->value && variable->known_in->is_open)
         return variable->value;
     variable->known_in = s->b->scope;
-    if (*findings_of(s, variable->symbol) & FOUND_VARYING) {
-        expr_list registers = {0};
-        LIST_EACH(home, variable->registers)
-            LIST_PUSH(registers, snapshot(s->b, *home));
-        return variable->value = varying_value(s, type, registers);
-    }
+    if (*findings_of(s, variable->symbol) & FOUND_VARYING)
+        return variable->value = varying_value(s, type, registers_read(s->b, variable->registers));
     variable->was_read_as_scalar = true;
     variable->stride = variable->stride ? variable->stride : word(s->b, 0);
     struct expr *first = snapshot(s->b, variable->first);

@@ -14,8 +14,8 @@ enum { USUAL_ROW = 400 };
 enum { DEEP_NEST = 3, TURNS_IN_DEEP_NEST = 8 };
 /* Planning takes time that grows faster than the depth. */
 enum { DEEPEST_LOOPS = 12, DEEPEST_STATEMENTS = 100 };
-/* Vector code must promise this share of the scalar code's time, or less. */
-static const double gain_of_vectors = 0.92;
+/* Vector code that works lane by lane in places must promise this share of the scalar code's time, or less. */
+static const double gain_with_turns = 0.85;
 
 struct remark {
     const struct token *at;
@@ -27,6 +27,7 @@ struct planning {
     struct planner *p;
     remark_list remarks;
     unsigned flags;
+    bool has_vectors;
 };
 
 struct stmt *mark_vector_loop(struct stmt *loop, private_list reductions, struct expr *nest_iterations)
@@ -83,17 +84,18 @@ static bool plan_loop(struct stmt *loop, void *context)
                                                     : vector_form(p, loop, independence);
 
     struct planning inner = {p, .flags = 0};
-
+    struct stmt *original = clone_stmt(loop);
     visit_stmt(loop->body, &(struct visitor){.stmt = plan_loop, .context = &inner});
 
     double cycles = estimate_cycles(loop, p->target);
-    if (vector.code &&
-        (vector.cycles < gain_of_vectors * cycles || (p->options->forces_vectors && (mark || !inner.remarks.count)))) {
+    if (vector.code && (vector.cycles < (vector.takes_turns ? gain_with_turns : 1) * cycles ||
+                        (p->options->forces_vectors && (mark || !inner.remarks.count)))) {
         const char *text =
             arena_format("it is vectorised along '%s', %d iterations at a time%s%s", name_of_axis(loop), vector.width,
                          vector.details, vector.takes_turns ? ", with some operations one lane at a time" : "");
         LIST_PUSH(outer->remarks, (struct remark){loop->first, text});
         outer->flags |= mark && mark->value && vector.cycles < cycles / 2 ? FERRY_KERNEL_VECTORS : 0;
+        outer->has_vectors = true;
         put_tests_before(p, loop, vector.code);
         return false;
     }
@@ -105,6 +107,16 @@ static bool plan_loop(struct stmt *loop, void *context)
     LIST_EACH(remark, inner.remarks)
         LIST_PUSH(outer->remarks, *remark);
     outer->flags |= inner.flags;
+    outer->has_vectors |= inner.has_vectors;
+    struct expr *are_short = NULL;
+    struct stmt *short_rows = inner.has_vectors ? short_row_version(p, original, &are_short) : NULL;
+    if (short_rows) {
+        struct stmt *versions = new_if(are_short, short_rows, moved(loop));
+        versions->frequency = 0.01F;
+        put_tests_before(p, original, versions);
+        *loop = *original;
+        return false;
+    }
     put_tests_before(p, loop, loop);
     return false;
 }

@@ -146,16 +146,47 @@ static __attribute__((unused)) int ferry_lie_apart(long count, ...)
     return 1;
 }
 
+static __inline__ __attribute__((unused, always_inline)) int ferry_tally_has(const ferry_size *words, void *address)
+{
+    return (int)__builtin_expect((ferry_size)address - words[FERRY_TALLY_LOW] < words[FERRY_TALLY_SPAN], 1);
+}
+
+/* The sums of integers are unsigned, because the whole may fit where a part does not. */
+static __inline__ __attribute__((unused, always_inline)) void ferry_tally_int(ferry_size *words, void *to, unsigned amount)
+{
+    if (ferry_tally_has(words, to))
+        *(unsigned *)((ferry_size)to + words[FERRY_TALLY_SHIFT]) += amount;
+    else
+        ferry_tally_miss(words, to, __extension__ &(unsigned){amount});
+}
+
+static __inline__ __attribute__((unused, always_inline)) void ferry_tally_long(ferry_size *words, void *to, unsigned long amount)
+{
+    if (ferry_tally_has(words, to))
+        *(unsigned long *)((ferry_size)to + words[FERRY_TALLY_SHIFT]) += amount;
+    else
+        ferry_tally_miss(words, to, __extension__ &(unsigned long){amount});
+}
+
+static __inline__ __attribute__((unused, always_inline)) void ferry_tally_float(ferry_size *words, void *to, float amount)
+{
+    if (ferry_tally_has(words, to))
+        *(float *)((ferry_size)to + words[FERRY_TALLY_SHIFT]) += amount;
+    else
+        ferry_tally_miss(words, to, __extension__ &(float){amount});
+}
+
+static __inline__ __attribute__((unused, always_inline)) void ferry_tally_double(ferry_size *words, void *to, double amount)
+{
+    if (ferry_tally_has(words, to))
+        *(double *)((ferry_size)to + words[FERRY_TALLY_SHIFT]) += amount;
+    else
+        ferry_tally_miss(words, to, __extension__ &(double){amount});
+}
+
 static __inline__ __attribute__((unused)) void ferry_fence(void)
 {
     __atomic_thread_fence(5);
-}
-
-/* `then` if `bit` is set, in a form that no compiler turns into a branch. */
-static __inline__ __attribute__((unused)) char *ferry_either(unsigned long bit, char *then, char *otherwise)
-{
-    unsigned long usual = (unsigned long)then, other = (unsigned long)otherwise;
-    return (char *)(other ^ ((usual ^ other) & -(unsigned long)(bit != 0)));
 }
 
 /* Multiplies the numbers in `a` and `b` by those in `c` and `d`, with C's care for infinities. */

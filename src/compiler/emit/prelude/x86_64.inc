@@ -13,24 +13,9 @@ static __inline__ __attribute__((unused)) void ferry_stream_end(void)
     __asm__ __volatile__("sfence" ::: "memory");
 }
 
-/* clang has no lasting builtin for the root of a vector. */
-typedef float ferry_float4 __attribute__((vector_size(16)));
-static __inline__ __attribute__((unused, always_inline, target("avx"))) ferry_float4 ferry_sqrt_float4(ferry_float4 x)
+/* `then` if `bits` has `bit`, in a form that no compiler turns into a branch. */
+static __inline__ __attribute__((unused, always_inline)) char *ferry_either(unsigned long bits, unsigned long bit, char *then, char *otherwise)
 {
-    __asm__("vsqrtps %1, %0" : "=x"(x) : "x"(x));
-    return x;
-}
-
-typedef float ferry_float8 __attribute__((vector_size(32)));
-static __inline__ __attribute__((unused, always_inline, target("avx"))) ferry_float8 ferry_sqrt_float8(ferry_float8 x)
-{
-    __asm__("vsqrtps %1, %0" : "=x"(x) : "x"(x));
-    return x;
-}
-
-typedef double ferry_double4 __attribute__((vector_size(32)));
-static __inline__ __attribute__((unused, always_inline, target("avx"))) ferry_double4 ferry_sqrt_double4(ferry_double4 x)
-{
-    __asm__("vsqrtpd %1, %0" : "=x"(x) : "x"(x));
-    return x;
+    __asm__("testq %2, %1\n\tcmovz %3, %0" : "+r"(then) : "r"(bits), "re"(bit), "r"(otherwise) : "cc");
+    return then;
 }
