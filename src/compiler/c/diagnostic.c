@@ -41,8 +41,13 @@ bool is_view_name(const char *name)
 const char *with_users_names(const char *text)
 {
     char *result = arena_allocate(strlen(text) + 1);
-    for (char *out = result; *(text += view_prefix_length(text));)
-        *out++ = *text++;
+    static const char origin[] = " - " ORIGIN_PREFIX;
+    for (char *out = result; *(text += view_prefix_length(text));) {
+        if (strncmp(text, origin, strlen(origin)) == 0)
+            text += strlen(origin) + strspn(text + strlen(origin), "0123456789_");
+        else
+            *out++ = *text++;
+    }
     return result;
 }
 

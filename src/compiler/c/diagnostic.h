@@ -16,7 +16,9 @@ int error_count(void);
  * the array's name. */
 #define VIEW_PREFIX "ferry_view"
 bool is_view_name(const char *name);
-/* The text with each view named as its array. Messages are printed so. */
+/* A subscript of a view may end with a minus sign and a constant whose name starts so. */
+#define ORIGIN_PREFIX "ferry_origin"
+/* The text with each view named as its array, and subscripted as that is. Messages are printed so. */
 const char *with_users_names(const char *text);
 
 /* Runs a trial, whose errors are neither printed nor counted afterwards. Returns the tokens at which they stood. */

@@ -110,14 +110,50 @@ const char *edited_tokens(const struct editor *editor, const struct token *first
     return text_string(&text);
 }
 
-void add_edited_text(const struct editor *editor, const struct token *first, const struct token *last, struct text *out)
+/* Starts a line that counts as the token's, and indents it as far as `place` stands in that. */
+static void resume_at_column(const struct editor *editor, const struct token *token, const char *place,
+                             struct text *out)
 {
+    enum { WIDEST = 200 }; /* a longer line comes from a macro */
+    int column = 0;
+    while (column < WIDEST && place - column > editor->source->text && place[-column - 1] != '\n')
+        column++;
+    put_marker(out, token, false);
+    text_format(out, "%*s", column < WIDEST ? column : 0, "");
+}
+
+static void add_tokens(const struct editor *editor, const struct token *first, const struct token *last,
+                       bool keeps_columns, struct text *out)
+{
+    bool is_in_pragma = false;
     for (const struct token *token = first; token <= last; token++) {
+        bool may_be_lazy = edit_of(editor, token)->lazy;
+        size_t before = out->length;
+        const char *start = token->text;
+        is_in_pragma |= token->kind == TOKEN_PRAGMA;
         token = add_token(editor, token, last, out);
         const char *end = token->text + token->length;
+        if (keeps_columns && may_be_lazy && !is_in_pragma && out->length - before != (size_t)(end - start))
+            resume_at_column(editor, token, end, out);
+        is_in_pragma &= token->kind != TOKEN_PRAGMA_END && !(may_be_lazy && memchr(start, '\n', (size_t)(end - start)));
         if (token < last)
             text_append(out, end, (size_t)(token[1].text - end));
     }
+}
+
+void add_edited_text(const struct editor *editor, const struct token *first, const struct token *last, struct text *out)
+{
+    add_tokens(editor, first, last, false, out);
+}
+
+const char *edited_lines(const struct editor *editor, const struct token *first, const struct token *last)
+{
+    struct text out = {0};
+    text_add(&out, "\n");
+    resume_at_column(editor, first, first->text, &out);
+    add_tokens(editor, first, last, true, &out);
+    text_add(&out, "\n");
+    return text_string(&out);
 }
 
 const struct source *edited_source(const struct editor *editor)

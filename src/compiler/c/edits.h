@@ -26,6 +26,8 @@ const char *replacement_of(const struct editor *editor, const struct token *toke
 const char *edited_tokens(const struct editor *editor, const struct token *first, const struct token *last);
 void add_edited_text(const struct editor *editor, const struct token *first, const struct token *last,
                      struct text *out);
+/* Likewise on lines of their own, which are numbered as the user's. What no lazy edit replaces keeps its column. */
+const char *edited_lines(const struct editor *editor, const struct token *first, const struct token *last);
 const struct source *edited_source(const struct editor *editor);
 
 /* Following lines count as this token's. The host compiler gives no warning for generated ones. */

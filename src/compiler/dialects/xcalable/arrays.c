@@ -4,6 +4,7 @@
 #include "analysis/analysis.h"
 #include "dialects/xcalable/spell.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 struct mapped_array *find_array(const struct expander *x, const struct symbol *symbol, const struct member *member)
@@ -172,7 +173,7 @@ static bool is_folded(const struct mapped_array *array, const struct axis *axis)
 /* A field of an axis's ferry_axis_layout: the view's constant, or the field itself where `view` is null. */
 static const char *axis_field(const struct mapped_array *array, const char *view, int axis, const char *field)
 {
-    return view ? arena_format("%s_%s%d", view, field, axis)
+    return view ? arena_format("ferry_%s%ld_%d", field, strtol(view + strlen(VIEW_PREFIX), NULL, 10), axis)
                 : arena_format("%s.axes[%d].%s", array->layout, axis, field);
 }
 
@@ -345,11 +346,11 @@ static const char *spell_position(const struct mapped_array *array, const char *
 {
     struct known_axis known = known_axis(array, &array->axes.items[axis]);
     if (known.has_origin)
-        return known.origin ? arena_format("(long)%s + %ld", index, -known.origin) : index;
+        return known.origin ? arena_format("%s + %ldL", index, -known.origin) : index;
     const char *origin = axis_field(array, view, axis, "origin");
     if (!is_folded(array, &array->axes.items[axis]))
-        return arena_format("(long)%s - %s", index, origin);
-    const char *cell = arena_format("((long)%s + %s)", index, axis_field(array, view, axis, "shift"));
+        return arena_format("%s - %s", index, origin);
+    const char *cell = arena_format("(%s + %s)", index, axis_field(array, view, axis, "shift"));
     const char *cycle = axis_field(array, view, axis, "cycle"), *width = axis_field(array, view, axis, "width");
     if (!array->with->formats.items[array->axes.items[axis].dimension].argument)
         return arena_format("%s / %s - %s", cell, cycle, origin);
@@ -359,13 +360,26 @@ static const char *spell_position(const struct mapped_array *array, const char *
                         cell, cycle, width, width, origin);
 }
 
+/* Whether more terms can follow its text, and keep the sum signed. Messages quote subscripts, so most get no cast. */
+static bool is_signed_sum(struct expr *index)
+{
+    const struct expr *top = index;
+    while (top->is_implicit && top->operands.count)
+        top = top->operands.items[0];
+    bool is_term = top->kind == EXPR_NAME || top->kind == EXPR_INTEGER || top->kind == EXPR_INDEX;
+    bool is_arithmetic =
+        top->kind == EXPR_BINARY && (top->op == OP_ADD || top->op == OP_SUBTRACT || top->op == OP_MULTIPLY);
+    return (is_term || is_arithmetic) && type_is_signed(index->type);
+}
+
 static const char *spell_index(struct expander *x, const struct expr *subscript)
 {
+    struct expr *index = subscript->operands.items[1];
     if (subscript->kind == EXPR_INDEX)
-        return spell(x, subscript->operands.items[1]);
+        return is_signed_sum(index) ? copy_tokens(x, index->first, index->last) : spell_long(x, index, NULL);
     LIST_EACH(known, x->section_indices)
         if (known->section == subscript)
-            return known->text;
+            return arena_format("(long)%s", known->text);
     error_at(subscript->last, "a section is allowed only in an assignment statement or a directive");
     return "0";
 }

@@ -40,11 +40,7 @@ const char *copy_tokens(struct expander *x, const struct token *first, const str
 
 const char *copy_lines(struct expander *x, const struct token *first, const struct token *last)
 {
-    struct text out = {0};
-    text_add(&out, "\n");
-    put_marker(&out, first, false);
-    text_format(&out, "%s\n", copy_tokens(x, first, last));
-    return text_string(&out);
+    return edited_lines(x->editor, first, last);
 }
 
 const char *spell(struct expander *x, const struct expr *expr)

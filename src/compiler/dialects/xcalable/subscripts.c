@@ -139,7 +139,7 @@ const char *with_check(struct expander *x, const struct chain *chain, int axis, 
         !is_accessed(x, chain))
         return index;
     struct owned stored = declare_stored(x, anchor, array, axis);
-    const char *cell = arena_format("(long)%s", index);
+    const char *cell = arena_format("(long)(%s)", index);
     const char *check = arena_format("!(%s) ? (%s, %s) : ", spell_owns(&stored, cell),
                                      spell_failure(x, subscript, cell, !indices.has_any), stored.first);
     anchor->checks++;
