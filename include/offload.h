@@ -55,6 +55,15 @@ int _Offload_stream_destroy(int device, _Offload_stream stream);
 /* Stream 0 stands for all those of the device. */
 int _Offload_stream_completed(int device, _Offload_stream stream);
 
+/* OpenMP's settings for the code that is offloaded to a device. Of kmp's, only OMP_NUM_THREADS has an effect. */
+typedef enum TARGET_TYPE { TARGET_NONE, TARGET_HOST, TARGET_MIC } TARGET_TYPE;
+#define DEFAULT_TARGET_TYPE TARGET_MIC
+#define DEFAULT_TARGET_NUMBER 0
+void omp_set_num_threads_target(TARGET_TYPE type, int device, int threads);
+int omp_get_max_threads_target(TARGET_TYPE type, int device);
+int omp_get_num_procs_target(TARGET_TYPE type, int device);
+void kmp_set_defaults_target(TARGET_TYPE type, int device, const char *settings);
+
 /* The heap of ferry_shared_malloc. These give null if it is exhausted, or the alignment is no power of two. */
 void *_Offload_shared_malloc(size_t bytes);
 void *_Offload_shared_aligned_malloc(size_t bytes, size_t alignment);

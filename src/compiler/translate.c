@@ -8,8 +8,10 @@
 #include "cpu/block/blocks.h"
 #include "cpu/placement.h"
 #include "cpu/teams.h"
+#include "dialects/cilk/builtins.h"
 #include "dialects/cilk/cilk.h"
 #include "dialects/cuda/cuda.h"
+#include "dialects/openmp/openmp.h"
 #include "dialects/xcalable/xcalable.h"
 #include "directives/directives.h"
 #include "emit/emit.h"
@@ -113,7 +115,8 @@ bool translation_needed(const struct source *source, const struct options *optio
         if (token->kind == TOKEN_PRAGMA ? is_ferry_directive(token, options)
                                         : is_cilk_keyword(token) || (!token->file->is_system && renamed_routine(token)))
             return true;
-    return options->parse_all || options->cuda || options->managed || has_xcalable(source);
+    return options->parse_all || options->cuda || options->managed || has_xcalable(source) ||
+           uses_intel_builtins(source);
 }
 
 /* Sets this unit's static device functions and kernels apart from those of others. */
@@ -143,7 +146,8 @@ static const struct source *as_c_with_directives(const struct source *source, co
     int errors = error_count();
     if (options->cuda && !(source = cuda_as_c(source)))
         return NULL;
-    source = rewrite_cilk_keywords(source);
+    source = rewrite_cilk_keywords(rewrite_intel_builtins(source));
+    source = options->openmp ? rewrite_openmp_syntax(source) : source;
     if (error_count() > errors)
         return NULL;
     return has_xcalable(source) ? expand_xcalable(source, options) : source;

@@ -3,8 +3,9 @@
 
 static void devices_are_numbered(void)
 {
+    CHECK(ferry_acc_get_device_type() == acc_device_not_host);
     CHECK(ferry_acc_get_num_devices(acc_device_nvidia) == 2 && ferry_acc_get_num_devices(acc_device_radeon) == 0);
-    CHECK(ferry_acc_get_device_type() == acc_device_not_host && ferry_acc_get_device_num(acc_device_not_host) == 1);
+    CHECK(ferry_acc_get_device_type() == acc_device_nvidia && ferry_acc_get_device_num(acc_device_not_host) == 1);
     ferry_acc_set_device_num(0, acc_device_nvidia);
     ferry_control(&test_site, FERRY_CONTROL_SET, "multicore", 1, 5);
     CHECK(ferry_acc_get_device_type() == acc_device_host);

@@ -68,13 +68,14 @@ bool has_modifier(const struct clause *clause, const char *word)
 
 /* ---- Names ---- */
 
-static const struct token *match_words(const struct token *token, const char *words)
+const struct token *after_words(const struct token *token, const char *words)
 {
     for (; *words; token++) {
-        size_t length = strcspn(words, " ");
-        if ((size_t)token->length != length || memcmp(token->text, words, length) != 0)
+        for (int i = 0; i < token->length; i++, words++)
+            if (*words != token->text[i] && (*words != ' ' || token->text[i] != '_'))
+                return NULL;
+        if (!token->length || (*words && *words++ != ' '))
             return NULL;
-        words += length + (words[length] == ' ');
     }
     return token;
 }
@@ -82,7 +83,7 @@ static const struct token *match_words(const struct token *token, const char *wo
 static const struct directive_spec *accept_leaf(struct parser *parser, const struct dialect *dialect, leaf_set allowed)
 {
     for (const struct directive_spec *spec = dialect->directives; spec->name; spec++) {
-        const struct token *after = match_words(parser_peek(parser), spec->name);
+        const struct token *after = after_words(parser_peek(parser), spec->name);
         if (after && (spec->leaves & allowed)) {
             parser_seek(parser, after);
             return spec;
@@ -175,6 +176,8 @@ static void parse_modifiers(struct parser *parser, struct clause *clause)
         LIST_PUSH(clause->modifiers, word);
         if (!strcmp(word, "iterator")) {
             parse_iterators(parser, clause);
+        } else if (!strcmp(word, "prefer_type")) {
+            parser_seek(parser, skip_group(parser_peek(parser)));
         } else if (!strcmp(word, "mapper")) {
             parser_expect(parser, "(");
             clause->word = token_string(parser_next(parser));
@@ -272,6 +275,12 @@ static void parse_arguments(struct parser *parser, struct clause *clause)
         parse_keyed_expressions(parser, clause);
         break;
     case ARGS_REDUCTION:
+        while (spec->id == CLAUSE_INDUCTION && parser_peek(parser)->kind == TOKEN_WORD &&
+               !token_is(parser_peek(parser) + 1, ":")) {
+            parser_seek(parser, token_is(parser_peek(parser) + 1, "(") ? skip_group(parser_peek(parser) + 1)
+                                                                       : parser_peek(parser) + 1);
+            parser_expect(parser, ",");
+        }
         if (token_is(parser_peek(parser) + 1, ",")) {
             LIST_PUSH(clause->modifiers, parse_word(parser, clause, spec->modifiers));
             parser_next(parser);

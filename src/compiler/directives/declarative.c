@@ -213,8 +213,9 @@ void note_declarative(struct reader *reader, struct parser *parser, struct direc
     } else if (directive->leaves & OMP_REQUIRES) {
         reader->orders_atomics |= find_clause(directive, CLAUSE_ORDERING) != NULL;
         reader->module->is_managed |= find_clause(directive, CLAUSE_UNIFIED_MEMORY) != NULL;
-    } else if (!strcmp(directive->name, "begin declare variant") && !directive->first->file->is_system) {
-        error_at(directive->words, "'begin declare variant' is not implemented; use 'declare variant'");
+    } else if ((directive->leaves & OMP_GROUP_PRIVATE) && !reader->reads_device_function) {
+        LIST_EACH(item, clause_items(directive, CLAUSE_NAME))
+            LIST_PUSH(reader->group_privates, *item);
     }
 }
 
@@ -254,6 +255,7 @@ static void mark_next_function(struct reader *reader, struct marking *marking)
         error_at(directive->words, "'%s' must be followed by a function", directive->name);
     } else if (directive->leaves & OMP_DECLARE_VARIANT) {
         marking->variant.base = function;
+        read_adjustments(&marking->variant, unit->declarations.items[next].name);
         LIST_PUSH(reader->variants, marking->variant);
     } else {
         mark_routine(reader, function, directive);

@@ -73,6 +73,14 @@ typedef uint64_t leaf_set;
 #define OFFLOAD_WAIT LEAF(55)
 #define OFFLOAD_ATTRIBUTE LEAF(56)
 #define OFFLOAD_ANY (LEAF(57) - LEAF(53))
+#define OMP_SCAN LEAF(57)
+#define OMP_ERROR LEAF(58)
+#define OMP_DISPATCH LEAF(59)
+#define OMP_INTEROP LEAF(60)
+#define OMP_REVERSE LEAF(61)
+#define OMP_INTERCHANGE LEAF(62)
+#define OMP_GROUP_PRIVATE LEAF(63)
+#define OMP_REORDER (OMP_REVERSE | OMP_INTERCHANGE)
 #define OMP_LOOPS (OMP_DISTRIBUTE | OMP_FOR | OMP_SIMD | OMP_LOOP | OMP_TASKLOOP)
 #define OMP_DEVICE (OMP_TARGET | OMP_DATA | OMP_ENTER | OMP_EXIT | OMP_UPDATE)
 
@@ -150,6 +158,17 @@ enum clause_id {
     CLAUSE_ARGUMENT,
     CLAUSE_RESULT,
     CLAUSE_SPAWN,
+    CLAUSE_EXCLUSIVE,
+    CLAUSE_INDUCTION,
+    CLAUSE_PERMUTATION,
+    CLAUSE_AT,
+    CLAUSE_SEVERITY,
+    CLAUSE_MESSAGE,
+    CLAUSE_DETACH,
+    CLAUSE_NO_GROUP,
+    CLAUSE_NO_VARIANTS,
+    CLAUSE_NO_CONTEXT,
+    CLAUSE_INTEROP,
     CLAUSE_UNSUPPORTED
 };
 
@@ -230,6 +249,8 @@ bool has_modifier(const struct clause *clause, const char *word);
 /* Whether the space-separated `list` has `word`. */
 bool word_listed(const char *list, const char *word);
 
+/* The token after these words, or null if they do not start here. One token may join several with underscores. */
+const struct token *after_words(const struct token *token, const char *words);
 /* Parses a name, leaving the parser after it. Returns null if the dialect has no such directive. */
 const struct directive_spec *parse_directive_name(struct parser *parser, const struct dialect *dialect,
                                                   struct directive *directive);

@@ -158,6 +158,13 @@ static struct capture unlisted(const struct region_reader *r, const struct use *
     struct capture capture = implicit(r, used, whole, BOTH_WAYS);
     if (outer || facts_of(variable)->is_linked)
         return capture;
+    struct stmt *whole_region = sole_statement(r->action->region->body);
+    const struct private_item *own =
+        whole_region->kind == STMT_CONSTRUCT ? find_private(whole_region->construct->privates, variable) : NULL;
+    if (!r->is_acc && own && (own->flags & PRIVATE_REDUCTION))
+        warning_at(own->item->first,
+                   "the result of this reduction is lost: since OpenMP 4.5, '%s' needs 'map' on 'target'",
+                   variable->name);
     capture.kind = CAPTURE_VALUE;
     capture.shares_when_reduced = r->is_acc;
     capture.shares_when_written = r->directive->leaves & ACC_KERNELS;
@@ -295,7 +302,7 @@ static struct capture capture_of(const struct region_reader *r, const struct use
         return implicit(r, used, build_name(variable, used->token), BOTH_WAYS);
 
     static const enum clause_id copied_back[] = {CLAUSE_REDUCTION, CLAUSE_IN_REDUCTION, CLAUSE_LASTPRIVATE,
-                                                 CLAUSE_LINEAR};
+                                                 CLAUSE_LINEAR, CLAUSE_INDUCTION};
     for (int i = 0; i < COUNT_OF(copied_back); i++)
         if ((item = listed(directive, copied_back[i], variable)))
             return implicit(r, used, with_declared_extent(item), BOTH_WAYS);

@@ -286,6 +286,10 @@ void group_sections(data_list *data)
 static void lower_argument(const struct reader *reader, const struct directive *directive, const struct clause *clause,
                            struct expr *expr, unsigned flags, data_list *out)
 {
+    /* OpenMP 6.0, 5.2.5: p[:] is of assumed size, and stands for whatever is mapped there. */
+    if ((directive->leaves & OMP_DEVICE & ~OMP_UPDATE) && expr->kind == EXPR_SECTION && !expr->operands.items[1] &&
+        !section_length(expr) && section_base(expr)->kind != EXPR_SECTION)
+        expr = build_section(section_base(expr), NULL, build_long(0, expr->first));
     bool is_bare_pointer = expr->type->kind == TYPE_POINTER && expr->kind != EXPR_SECTION &&
                            with_declared_extent(expr) == expr && !(flags & FERRY_MAP_POINTER_ONLY);
     if (is_bare_pointer && (directive->leaves & (ACC_ENTER | ACC_EXIT | ACC_UPDATE)))
@@ -309,6 +313,8 @@ void lower_data_clauses(const struct reader *reader, const struct directive *dir
         if (clause->spec->id != CLAUSE_DATA)
             continue;
         unsigned flags = clause_flags(directive, clause);
+        if (has_modifier(clause, "self") && !reader->module->is_managed)
+            error_at(clause->first, "'self' needs 'requires unified_shared_memory' or 'requires self_maps'");
         LIST_EACH(argument, clause->arguments)
             lower_argument(reader, directive, clause, argument->expr, flags, out);
     }

@@ -1,14 +1,15 @@
 /* lower_device.c: turns the directives inside device code into constructs. */
 #include "c/diagnostic.h"
 #include "directives/reader.h"
+#include "ir/library.h"
 #include "ir/private.h"
 #include "ir/tree.h"
 #include "ir/usage.h"
 
 #include <string.h>
 
-#define WITHOUT_EFFECT                                                                            \
-    (ACC_CACHE | ACC_ROUTINE | OMP_NO_EFFECT | OMP_TRANSFORM | OMP_SECTION | OMP_DECLARE_TARGET | \
+#define WITHOUT_EFFECT                                                                                                \
+    (ACC_CACHE | ACC_ROUTINE | OMP_NO_EFFECT | OMP_TRANSFORM | OMP_SECTION | OMP_GROUP_PRIVATE | OMP_DECLARE_TARGET | \
      OMP_DECLARE_REDUCTION | OMP_DECLARE_MAPPER)
 
 struct expr *leaf_condition(const struct directive *directive, const char *leaf)
@@ -46,7 +47,7 @@ static void add_dependences(struct construct *task, const struct directive *dire
     }
 }
 
-static struct stmt *followed_by_barrier(const struct directive *directive, struct stmt *stmt)
+struct stmt *followed_by_barrier(const struct directive *directive, struct stmt *stmt)
 {
     if (find_clause(directive, CLAUSE_NOWAIT))
         return stmt;
@@ -185,6 +186,12 @@ static struct stmt *lower_task(struct device_scope scope, const struct directive
     if (depends_on_all_memory(directive) || find_clause(directive, CLAUSE_IN_REDUCTION))
         condition = build_both(condition, build_long(0, directive->words));
     add_task_operand(task, TASK_DEFERRED_IF, condition);
+    struct expr *event = clause_value(directive, CLAUSE_DETACH);
+    if (event) { /* the host's OpenMP needs a plain variable of its own type */
+        replace_in_stmt(stmt->body, event, build_external("ferry_event", type_unqualified(event->type), event->first));
+        task->value = event;
+        task->gpu_obstacle = "a detached task";
+    }
     add_task_operand(task, TASK_FINAL_IF, clause_value(directive, CLAUSE_FINAL));
     LIST_EACH(item, clause_items(directive, CLAUSE_SHARED))
         LIST_PUSH(task->shared, root_variable(*item));
@@ -216,6 +223,31 @@ static struct stmt *lower_synchronisation(const struct directive *directive, lea
     return wait;
 }
 
+static struct stmt *lower_error(const struct directive *directive)
+{
+    const struct token *at = directive->words;
+    const struct clause *when = find_clause(directive, CLAUSE_AT), *severity = find_clause(directive, CLAUSE_SEVERITY);
+    bool is_fatal = !severity || !strcmp(severity->word, "fatal");
+    struct expr *message = clause_value(directive, CLAUSE_MESSAGE);
+    message = message ? message : build_text("the 'error' directive was met", at);
+    struct stmt *block = new_stmt(STMT_BLOCK, at);
+    if (!when || !strcmp(when->word, "compilation")) {
+        const struct expr *text = without_conversions(message);
+        (is_fatal ? error_at : warning_at)(
+            at, "%s", text->kind == EXPR_STRING ? text->string.bytes : "the 'error' directive was met");
+        return block;
+    }
+    struct expr *stream = build_external("ferry_stderr", type_pointer(type_basic(TYPE_VOID)), at);
+    stream->symbol->name = "stderr";
+    append(block, new_expression(build_builtin_call(
+                      "fprintf", EXPRS(stream, build_text("%s:%d: %s: %s\n", at), build_text(at->file->name, at),
+                                       build_integer(at->line, INT_TYPE, at),
+                                       build_text(is_fatal ? "error" : "warning", at), build_decay(message)))));
+    if (is_fatal)
+        append(block, new_expression(build_builtin_call("exit", EXPRS(build_integer(1, INT_TYPE, at)))));
+    return block;
+}
+
 static struct stmt *lower_single_leaf(struct device_scope scope, const struct directive *directive, leaf_set leaf,
                                       struct stmt *body)
 {
@@ -229,7 +261,11 @@ static struct stmt *lower_single_leaf(struct device_scope scope, const struct di
         return followed_by_barrier(directive, privatising(scope, CONSTRUCT_SCOPE, directive, body));
     if (leaf & (OMP_BARRIER | OMP_FLUSH | OMP_CRITICAL | OMP_TASKWAIT | OMP_TASKGROUP | OMP_ORDERED))
         return lower_synchronisation(directive, leaf, body);
-    if (leaf == OMP_ALLOCATE) {
+    if (leaf == OMP_ERROR)
+        return lower_error(directive);
+    if (leaf == OMP_SCAN) {
+        error_at(directive->words, "'scan' must stand directly in a loop that has an 'inscan' reduction");
+    } else if (leaf == OMP_ALLOCATE) {
         struct expr *alignment = clause_value(directive, CLAUSE_ALIGN);
         LIST_EACH(item, clause_items(directive, CLAUSE_NAME))
             if (alignment)
@@ -240,8 +276,8 @@ static struct stmt *lower_single_leaf(struct device_scope scope, const struct di
     return body ? body : new_stmt(STMT_EMPTY, directive->first);
 }
 
-struct stmt *lower_leaves(struct device_scope scope, const struct directive *directive, leaf_set leaves,
-                          struct stmt *body)
+static struct stmt *lower_any_leaves(struct device_scope scope, const struct directive *directive, leaf_set leaves,
+                                     struct stmt *body)
 {
     if (leaves & (ACC_COMPUTE | OMP_DEVICE)) {
         error_at(directive->words, "'%s' cannot be nested in device code", directive->name);
@@ -264,9 +300,22 @@ struct stmt *lower_leaves(struct device_scope scope, const struct directive *dir
         return with_task_reductions(scope.reader, directive, lower_loop(scope, directive, leaves, body));
     if (leaves & (ACC_LOOP | OMP_LOOPS))
         return lower_loop(scope, directive, leaves, body);
+    if (leaves & OMP_REORDER) {
+        body = reorder_loops(directive, without_transformations(body));
+        leaves = 0;
+    }
     scope.enclosing |= leaves;
     lower_device_code(scope, body);
     return leaves ? lower_single_leaf(scope, directive, leaves, body) : body;
+}
+
+struct stmt *lower_leaves(struct device_scope scope, const struct directive *directive, leaf_set leaves,
+                          struct stmt *body)
+{
+    struct stmt source = body ? *body : (struct stmt){0}, *lowered = lower_any_leaves(scope, directive, leaves, body);
+    if ((leaves | OMP_TARGET) == (directive->leaves | OMP_TARGET))
+        check_default_none(directive, &source, lowered);
+    return lowered;
 }
 
 static struct expr *either(const struct expr *condition, struct expr *chosen, struct expr *other)

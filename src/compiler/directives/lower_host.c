@@ -68,11 +68,14 @@ static void lower_queues(const struct directive *directive, struct action *actio
 /* A target task is a host task that offloads and waits. */
 static void lower_task(const struct directive *directive, struct action *action)
 {
-    bool is_deferred = find_clause(directive, CLAUSE_NOWAIT);
+    const struct clause *nowait = find_clause(directive, CLAUSE_NOWAIT);
+    bool is_deferred = nowait && (directive->leaves & OMP_DEVICE);
     if (!is_deferred && !find_clause(directive, CLAUSE_DEPEND) && !find_clause(directive, CLAUSE_IN_REDUCTION))
         return;
     struct text clauses = {0};
     text_add(&clauses, is_deferred ? "" : " if(0)");
+    if (is_deferred && nowait->arguments.count)
+        text_format(&clauses, " if%s", tokens_string(nowait->first + 1, nowait->last));
     LIST_EACH(clause, directive->clauses)
         if (clause->spec->id == CLAUSE_DEPEND || clause->spec->id == CLAUSE_IN_REDUCTION)
             text_format(&clauses, " %s", tokens_string(clause->first, clause->last));
@@ -169,8 +172,9 @@ static void check_exits(const struct directive *directive, struct stmt *body)
     struct exit_check check = {.name = directive->name};
     visit_stmt(body, &(struct visitor){.stmt = note_label, .context = &check});
     visit_stmt(body, &(struct visitor){.stmt = reject_exit, .context = &check});
-    if (jumps_from(body, STMT_BREAK) || jumps_from(body, STMT_CONTINUE))
-        error_at(directive->words, "a 'break' or 'continue' cannot leave the region of '%s'", directive->name);
+    const struct token *jump = find_jump(body, STMT_BREAK);
+    if (jump || (jump = find_jump(body, STMT_CONTINUE)))
+        error_at(jump, "a 'break' or 'continue' cannot leave the region of '%s'", directive->name);
 }
 
 static void lower_body(const struct host_scope *scope, struct stmt *stmt, struct action *action)
@@ -201,6 +205,7 @@ static enum action_kind kind_of(const struct directive *directive)
         {ACC_WAIT | OFFLOAD_WAIT, ACTION_WAIT},
         {ACC_INIT | ACC_SHUTDOWN | ACC_SET, ACTION_CONTROL},
         {OMP_METADIRECTIVE, ACTION_BRANCH},
+        {OMP_DISPATCH | OMP_INTEROP, ACTION_CONTROL},
     };
     for (int i = 0; i < COUNT_OF(kinds) && !directive->is_dropped; i++)
         if (directive->leaves & kinds[i].leaves)
@@ -217,6 +222,8 @@ static void lower_standard_clauses(const struct host_scope *scope, const struct 
     lower_task(directive, action);
     lower_data_clauses(scope->reader, directive, &action->data);
     lower_aliases(directive, action);
+    if (token_is(directive->words, "target_data") && !find_clause(directive, CLAUSE_NO_GROUP))
+        action->text = "#pragma omp taskgroup";
     bool moves_data = action->kind == ACTION_ENTER || action->kind == ACTION_EXIT || action->kind == ACTION_UPDATE;
     if (moves_data && !find_clause(directive, CLAUSE_DATA))
         error_at(directive->words, "'%s' needs a data clause", directive->name);
@@ -262,9 +269,18 @@ static struct action *lower_directive(struct host_scope *scope, struct stmt *stm
             LIST_PUSH(action->children, lower_directive(scope, stmt->children.items[i]));
             LIST_PUSH(action->branch_conditions, directive->conditions.items[i]);
         }
-    } else if (action->kind == ACTION_CONTROL) {
+    } else if (action->kind == ACTION_CONTROL && (directive->leaves & ACC_ANY)) {
         action->condition = clause_value(directive, CLAUSE_IF);
         lower_control(directive, action);
+    } else if (action->kind == ACTION_CONTROL) {
+        lower_task(directive, action);
+        action->region =
+            NEW(struct region, .plan = stmt->body ? lower_dispatch(scope->reader, stmt) : lower_interop(directive));
+        return action;
+    } else if ((directive->leaves & OMP_REORDER) && !directive->is_dropped) {
+        error_at(directive->words, "'%s' is implemented only in device code", directive->name);
+    } else if (token_is(directive->words, "taskgraph")) { /* its tasks are made anew each time */
+        action->text = "#pragma omp taskgroup";
     } else if (action->kind != ACTION_REPLACE) {
         lower_device_action(scope, stmt, action);
     } else if (directive->is_unread && !directive->is_dropped && directive->words_end) {

@@ -145,6 +145,42 @@ static void keep_last_indices(struct stmt *loop, symbol_list originals)
     }
 }
 
+struct jump_search {
+    enum stmt_kind jump;
+    const struct token *found;
+};
+
+static void search_for_jump(struct stmt *stmt, void *context)
+{
+    struct jump_search *search = context;
+    if (!search->found && stmt->kind == search->jump)
+        search->found = stmt->first;
+    else if (!search->found && jumps_from(stmt, search->jump))
+        each_substatement(stmt, search_for_jump, search);
+}
+
+const struct token *find_jump(struct stmt *body, enum stmt_kind jump)
+{
+    struct jump_search search = {jump, NULL};
+    search_for_jump(body, &search);
+    return search.found || !jumps_from(body, jump) ? search.found : body->first;
+}
+
+/* The step of `for (j = 5; j < 0; j--)` never runs, so it may as well lead toward the bound. */
+static void turn_empty_loop_around(struct stmt *loop)
+{
+    struct dimension header;
+    long holds = 1;
+    if (!loop_read_marked_header(loop, &header) || !header.step ||
+        !constant_integer(build_binary(header.test, build_conversion(clone_expr(header.first), header.index->type),
+                                       clone_expr(header.bound)),
+                          &holds) ||
+        holds)
+        return;
+    bool rises = header.test == OP_LESS || header.test == OP_LESS_EQUAL;
+    loop->step = build_update(rises ? OP_ADD : OP_SUBTRACT, use(header.index), build_integer(1, INT_TYPE, loop->first));
+}
+
 /* Takes the loops that form a rectangle into the nest. The rest of a `collapse` stay inside, in order, with their
  * indices added to `inner_indices`. */
 static symbol_list absorb_nest(const struct directive *directive, struct stmt *loop, expr_list *inner_indices)
@@ -160,9 +196,11 @@ static symbol_list absorb_nest(const struct directive *directive, struct stmt *l
                      level == 1 ? "is" : "are", level);
             break;
         }
+        turn_empty_loop_around(inner);
         const char *fault = loop_read_marked_header(inner, &dimension);
         if (fault) {
-            error_at(inner->first, "this loop cannot be shared out, because %s", fault);
+            const struct token *jump = find_jump(inner->body, STMT_BREAK);
+            error_at(jump ? jump : inner->first, "this loop cannot be shared out, because %s", fault);
             break;
         }
         is_rectangle &= inner == sole_statement(next);
@@ -245,13 +283,35 @@ static private_list loop_privates(struct device_scope scope, const struct direct
     return privates;
 }
 
-static struct stmt *without_dropped(struct stmt *stmt)
+struct stmt *without_transformations(struct stmt *stmt)
 {
     stmt = sole_statement(stmt);
-    while (stmt->kind == STMT_DIRECTIVE && stmt->body &&
-           (stmt->directive->is_dropped || (stmt->directive->leaves & OMP_TRANSFORM)))
-        stmt = sole_statement(stmt->body);
-    return stmt;
+    if (stmt->kind != STMT_DIRECTIVE || !stmt->body ||
+        !(stmt->directive->is_dropped || (stmt->directive->leaves & (OMP_TRANSFORM | OMP_REORDER))))
+        return stmt;
+    struct stmt *loop = without_transformations(stmt->body);
+    return stmt->directive->is_dropped ? loop : reorder_loops(stmt->directive, loop);
+}
+
+static struct stmt *loop_in_order(struct device_scope scope, const struct directive *directive, leaf_set leaves,
+                                  struct stmt *body)
+{
+    struct stmt *innermost = body;
+    for (long level = 1; level < nest_depth(directive) && first_loop_in(innermost->body); level++)
+        innermost = first_loop_in(innermost->body);
+    split_at_scan(scope.reader, directive, innermost->body);
+    struct directive *rest = arena_copy(directive, sizeof *directive);
+    rest->clauses.count = rest->clauses.capacity = 0;
+    rest->clauses.items = NULL;
+    LIST_EACH(clause, directive->clauses)
+        if (!has_modifier(clause, "inscan"))
+            LIST_PUSH(rest->clauses, *clause);
+    struct stmt *loop = sequential_loop(scope, rest, body);
+    if ((leaves & OMP_FOR) && !(leaves & OMP_PARALLEL))
+        loop = followed_by_barrier(directive, new_construct(CONSTRUCT_SINGLE, loop, directive->words));
+    if (leaves & OMP_DISTRIBUTE)
+        loop = new_if(build_unary(OP_NOT, build_intrinsic(INTRINSIC_GANG, directive->words)), loop, NULL);
+    return loop;
 }
 
 /* The sections of the `cache` directives that stand directly in the body of a nest's innermost loop. */
@@ -289,7 +349,7 @@ static void keep_cached_sections(struct stmt *loop, expr_list sections, symbol_l
 struct stmt *lower_loop(struct device_scope scope, const struct directive *directive, leaf_set leaves,
                         struct stmt *body)
 {
-    body = without_dropped(body);
+    body = without_transformations(body);
     if (body->kind != STMT_FOR) {
         error_at(body->first, "'%s' must be followed by a 'for' loop", directive->name);
         return new_stmt(STMT_EMPTY, body->first);
@@ -302,6 +362,11 @@ struct stmt *lower_loop(struct device_scope scope, const struct directive *direc
         choose_omp_levels(scope, directive, leaves, loop);
     scope.enclosing |= leaves;
     directive = with_default_sharing(directive, body);
+    if (runs_in_order(directive))
+        return loop_in_order(scope, directive, leaves, body);
+    if ((loop->levels & LEVEL_GANG) && scope.is_in_vector_loop)
+        warning_at(directive->words, "OpenACC allows no gang loop inside a worker or vector loop");
+    scope.is_in_vector_loop |= (leaves & ACC_LOOP) && (loop->levels & LEVEL_THREAD);
     struct dimension header;
     bool may_stay_sequential = loop->needs_proof || (scope.enclosing & ACC_SERIAL);
     if ((!loop->levels && !loop->is_free) || (may_stay_sequential && loop_read_header(body, &header)))

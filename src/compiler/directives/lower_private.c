@@ -74,6 +74,10 @@ static bool resolve_operator(const struct reader *reader, const struct clause *c
             item->op = op;
         spelling_offer(&spelling, reduction_spelling(op));
     }
+    if (item->op != REDUCE_DECLARED && element->kind == TYPE_RECORD && !(clause->spec->on & ACC_ANY) &&
+        suits(item->op, element))
+        warning_at(item->item->first, "OpenMP needs a 'declare reduction' for '%s'; Ferry reduces each member",
+                   type_describe(element));
     if (item->op == REDUCE_DECLARED)
         error_at(clause->first + 2, "unknown reduction operator '%s'%s", clause->word, spelling_hint(&spelling));
     else if (!suits(item->op, element))
@@ -157,4 +161,35 @@ const struct directive *with_default_sharing(const struct directive *directive, 
     copy->clauses.capacity = copy->clauses.count; /* so that the push copies the list */
     LIST_PUSH(copy->clauses, implied);
     return copy;
+}
+
+struct sharing_check {
+    const struct directive *directive;
+    const struct stmt *source;
+    usage uses;
+    symbol_list reported;
+};
+
+static bool require_clause(struct expr *expr, void *context)
+{
+    struct sharing_check *check = context;
+    struct symbol *variable = expr->kind == EXPR_NAME && expr->symbol->kind == SYMBOL_VARIABLE ? expr->symbol : NULL;
+    if (!variable || expr->first < check->source->first || expr->first > check->source->last ||
+        !token_is(expr->first, variable->name) || facts_of(variable)->is_generated || variable->is_thread_local ||
+        usage_find(check->uses, variable).is_declared || is_library_symbol(variable) ||
+        (innermost_element(variable->type)->qualifiers & QUALIFIER_CONST) || /* shared until OpenMP 4.0 */
+        names_variable(check->directive, variable) || symbols_include(check->reported, variable))
+        return true;
+    LIST_PUSH(check->reported, variable);
+    error_at(expr->first, "'%s' needs a data-sharing clause, because of default(none)", variable->name);
+    return true;
+}
+
+void check_default_none(const struct directive *directive, const struct stmt *source, struct stmt *lowered)
+{
+    const struct clause *rule = find_clause(directive, CLAUSE_DEFAULT);
+    if (!rule || (directive->leaves & ACC_ANY) || strcmp(rule->word, "none") != 0)
+        return;
+    struct sharing_check check = {directive, source, .uses = usage_of(lowered)};
+    visit_stmt(lowered, &(struct visitor){.expr = require_clause, .context = &check});
 }

@@ -32,7 +32,7 @@ void lower_region(struct reader *reader, struct stmt *stmt, struct action *actio
         region->threads = clause_value(directive, CLAUSE_THREAD_LIMIT);
 
     leaf_set own = directive->leaves & (ACC_COMPUTE | OMP_TARGET | OFFLOAD_RUN);
-    struct device_scope scope = {reader, region, own == OFFLOAD_RUN ? OMP_TARGET : own};
+    struct device_scope scope = {reader, region, .enclosing = own == OFFLOAD_RUN ? OMP_TARGET : own};
     if (directive->leaves == own) {
         lower_device_code(scope, region->body);
         region->body = with_private_copies(clause_items(directive, CLAUSE_PRIVATE), region->body);
@@ -42,6 +42,8 @@ void lower_region(struct reader *reader, struct stmt *stmt, struct action *actio
     } else {
         region->body = lower_leaves(scope, directive, directive->leaves & ~own, region->body);
     }
+    if (own == OMP_TARGET)
+        region->body = with_private_copies(reader->group_privates, region->body);
     lower_captures(reader, directive, action, visible_clauses);
     LIST_PUSH(reader->module->regions, action);
 }

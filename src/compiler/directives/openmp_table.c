@@ -1,4 +1,5 @@
-/* openmp_table.c: the device directives of OpenMP 5.2, and those that may stand inside a target region. */
+/* openmp_table.c: the device directives of OpenMP 5.2 and some of 6.0, and those that may stand inside a target region.
+ */
 #include "directives/directive.h"
 
 #define PRIVATISING                                                                                            \
@@ -7,6 +8,7 @@
 #define SHARING (OMP_TEAMS | OMP_PARALLEL | OMP_TASK | OMP_TASKLOOP)
 #define TASKING (OMP_TASK | OMP_TASKLOOP)
 #define DEFERRABLE (OMP_TARGET | OMP_ENTER | OMP_EXIT | OMP_UPDATE)
+#define FOREIGN (OMP_DISPATCH | OMP_INTEROP)
 #define ORDERING(spelling)                                                      \
     {                                                                           \
         .name = (spelling), .id = CLAUSE_ORDERING, .on = OMP_ATOMIC | OMP_FLUSH \
@@ -19,14 +21,15 @@
 // clang-format off
 static const struct clause_spec clauses[] = {
     {.name = "map", .id = CLAUSE_DATA, .args = ARGS_VARIABLES, .on = (OMP_DEVICE & ~OMP_UPDATE) | OMP_DECLARE_MAPPER,
-     .modifiers = "to from tofrom alloc release delete always close present mapper iterator"},
+     .modifiers = "to from tofrom alloc release delete always close present mapper iterator self"},
     {.name = "to", .id = CLAUSE_DATA, .args = ARGS_VARIABLES, .on = OMP_UPDATE, .map = FERRY_MAP_TO, .modifiers = "present mapper iterator"},
     {.name = "from", .id = CLAUSE_DATA, .args = ARGS_VARIABLES, .on = OMP_UPDATE, .map = FERRY_MAP_FROM, .modifiers = "present mapper iterator"},
     {.name = "to", .id = CLAUSE_RESIDENT, .args = ARGS_NAMES, .on = OMP_DECLARE_TARGET},
     {.name = "enter", .id = CLAUSE_RESIDENT, .args = ARGS_NAMES, .on = OMP_DECLARE_TARGET},
+    {.name = "local", .id = CLAUSE_RESIDENT, .args = ARGS_NAMES, .on = OMP_DECLARE_TARGET},
     {.name = "link", .id = CLAUSE_LINK, .args = ARGS_NAMES, .on = OMP_DECLARE_TARGET},
-    {.name = "device_type", .id = CLAUSE_DEVICE_TYPE, .args = ARGS_WORD, .on = OMP_DECLARE_TARGET, .words = "host nohost any", .once = true},
-    {.name = "is_device_ptr", .id = CLAUSE_DEVICE_POINTER, .args = ARGS_VARIABLES, .on = OMP_TARGET},
+    {.name = "device_type", .id = CLAUSE_DEVICE_TYPE, .args = ARGS_WORD, .on = OMP_DECLARE_TARGET | OMP_GROUP_PRIVATE, .words = "host nohost any", .once = true},
+    {.name = "is_device_ptr", .id = CLAUSE_DEVICE_POINTER, .args = ARGS_VARIABLES, .on = OMP_TARGET | OMP_DISPATCH},
     {.name = "has_device_addr", .id = CLAUSE_DEVICE_ADDRESS, .args = ARGS_VARIABLES, .on = OMP_TARGET},
     {.name = "use_device_ptr", .id = CLAUSE_USE_DEVICE, .args = ARGS_VARIABLES, .on = OMP_DATA},
     {.name = "use_device_addr", .id = CLAUSE_USE_DEVICE_ADDRESS, .args = ARGS_VARIABLES, .on = OMP_DATA},
@@ -34,9 +37,9 @@ static const struct clause_spec clauses[] = {
     {.name = "firstprivate", .id = CLAUSE_FIRSTPRIVATE, .args = ARGS_VARIABLES, .on = PRIVATISING},
     {.name = "lastprivate", .id = CLAUSE_LASTPRIVATE, .args = ARGS_VARIABLES, .on = OMP_LOOPS | OMP_SECTIONS, .modifiers = "conditional"},
     {.name = "linear", .id = CLAUSE_LINEAR, .args = ARGS_VARIABLES, .on = OMP_FOR | OMP_SIMD},
-    {.name = "shared", .id = CLAUSE_SHARED, .args = ARGS_VARIABLES, .on = SHARING},
+    {.name = "shared", .id = CLAUSE_SHARED, .args = ARGS_VARIABLES, .on = SHARING | OMP_TARGET},
     {.name = "copyprivate", .id = CLAUSE_COPYPRIVATE, .args = ARGS_VARIABLES, .on = OMP_SINGLE},
-    {.name = "reduction", .id = CLAUSE_REDUCTION, .args = ARGS_REDUCTION, .modifiers = "default task",
+    {.name = "reduction", .id = CLAUSE_REDUCTION, .args = ARGS_REDUCTION, .modifiers = "default task inscan",
      .on = OMP_TEAMS | OMP_PARALLEL | OMP_FOR | OMP_SIMD | OMP_LOOP | OMP_SECTIONS | OMP_TASKLOOP | OMP_SCOPE},
     {.name = "task_reduction", .id = CLAUSE_IN_REDUCTION, .args = ARGS_REDUCTION, .on = OMP_TASKGROUP},
     {.name = "in_reduction", .id = CLAUSE_IN_REDUCTION, .args = ARGS_REDUCTION, .on = OMP_TARGET | TASKING},
@@ -45,9 +48,10 @@ static const struct clause_spec clauses[] = {
      .words = "alloc to from tofrom firstprivate none default present scalar aggregate pointer all"},
     {.name = "if", .id = CLAUSE_IF, .args = ARGS_EXPRESSION, .on = OMP_DEVICE | OMP_TEAMS | OMP_PARALLEL | OMP_SIMD | TASKING,
      .modifiers = "target data enter exit update teams parallel simd task taskloop"},
-    {.name = "device", .id = CLAUSE_DEVICE, .args = ARGS_EXPRESSION, .on = OMP_DEVICE, .modifiers = "device_num ancestor", .once = true},
-    {.name = "nowait", .id = CLAUSE_NOWAIT, .on = DEFERRABLE | OMP_FOR | OMP_SECTIONS | OMP_SINGLE | OMP_SCOPE | OMP_TASKWAIT},
-    {.name = "depend", .id = CLAUSE_DEPEND, .args = ARGS_VARIABLES, .on = DEFERRABLE | OMP_TASK | OMP_TASKWAIT,
+    {.name = "device", .id = CLAUSE_DEVICE, .args = ARGS_EXPRESSION, .on = OMP_DEVICE | FOREIGN, .modifiers = "device_num ancestor", .once = true},
+    {.name = "nowait", .id = CLAUSE_NOWAIT, .args = ARGS_EXPRESSION, .on = DEFERRABLE | FOREIGN, .optional = true},
+    {.name = "nowait", .id = CLAUSE_NOWAIT, .on = OMP_FOR | OMP_SECTIONS | OMP_SINGLE | OMP_SCOPE | OMP_TASKWAIT},
+    {.name = "depend", .id = CLAUSE_DEPEND, .args = ARGS_VARIABLES, .on = OMP_DEVICE | FOREIGN | OMP_TASK | OMP_TASKWAIT,
      .modifiers = "in out inout mutexinoutset inoutset depobj iterator"},
     {.name = "num_teams", .id = CLAUSE_GANG_COUNT, .args = ARGS_EXPRESSION, .on = OMP_TEAMS, .once = true},
     {.name = "thread_limit", .id = CLAUSE_THREAD_LIMIT, .args = ARGS_EXPRESSION, .on = OMP_TARGET | OMP_TEAMS, .once = true},
@@ -84,7 +88,22 @@ static const struct clause_spec clauses[] = {
     {.name = "atomic_default_mem_order", .id = CLAUSE_ORDERING, .args = ARGS_UNREAD, .on = OMP_REQUIRES},
     {.name = "unified_shared_memory", .id = CLAUSE_UNIFIED_MEMORY, .on = OMP_REQUIRES},
     {.name = "reverse_offload", .id = CLAUSE_UNSUPPORTED, .on = OMP_REQUIRES},
-    {.name = "detach", .id = CLAUSE_UNSUPPORTED, .on = OMP_TASK},
+    {.name = "self_maps", .id = CLAUSE_UNIFIED_MEMORY, .on = OMP_REQUIRES},
+    {.name = "detach", .id = CLAUSE_DETACH, .args = ARGS_VARIABLES, .on = OMP_TASK, .once = true},
+    {.name = "nogroup", .id = CLAUSE_NO_GROUP, .on = OMP_DATA},
+    {.name = "inclusive", .id = CLAUSE_HINT, .args = ARGS_VARIABLES, .on = OMP_SCAN},
+    {.name = "exclusive", .id = CLAUSE_EXCLUSIVE, .args = ARGS_VARIABLES, .on = OMP_SCAN},
+    {.name = "induction", .id = CLAUSE_INDUCTION, .args = ARGS_REDUCTION, .on = OMP_LOOPS & ~OMP_LOOP},
+    {.name = "permutation", .id = CLAUSE_PERMUTATION, .args = ARGS_EXPRESSIONS, .on = OMP_INTERCHANGE, .once = true},
+    {.name = "at", .id = CLAUSE_AT, .args = ARGS_WORD, .on = OMP_ERROR, .words = "compilation execution", .once = true},
+    {.name = "severity", .id = CLAUSE_SEVERITY, .args = ARGS_WORD, .on = OMP_ERROR, .words = "fatal warning", .once = true},
+    {.name = "message", .id = CLAUSE_MESSAGE, .args = ARGS_EXPRESSION, .on = OMP_ERROR, .once = true},
+    {.name = "novariants", .id = CLAUSE_NO_VARIANTS, .args = ARGS_EXPRESSION, .on = OMP_DISPATCH, .once = true},
+    {.name = "nocontext", .id = CLAUSE_NO_CONTEXT, .args = ARGS_EXPRESSION, .on = OMP_DISPATCH, .once = true},
+    {.name = "init", .id = CLAUSE_INTEROP, .args = ARGS_VARIABLES, .on = OMP_INTEROP, .modifiers = "target targetsync prefer_type"},
+    {.name = "use", .id = CLAUSE_INTEROP, .args = ARGS_VARIABLES, .on = OMP_INTEROP},
+    {.name = "destroy", .id = CLAUSE_INTEROP, .args = ARGS_VARIABLES, .on = OMP_INTEROP},
+    PROMISE("safesync", OMP_PARALLEL),
     {.name = "copyin", .id = CLAUSE_UNSUPPORTED, .on = OMP_PARALLEL},
     {0},
 };
@@ -129,6 +148,14 @@ static const struct directive_spec directives[] = {
     {.name = "assume", .leaves = OMP_NO_EFFECT},
     {.name = "tile", .leaves = OMP_TRANSFORM},
     {.name = "unroll", .leaves = OMP_TRANSFORM},
+    {.name = "reverse", .leaves = OMP_REVERSE},
+    {.name = "interchange", .leaves = OMP_INTERCHANGE},
+    {.name = "scan", .leaves = OMP_SCAN, .stands_alone = true},
+    {.name = "error", .leaves = OMP_ERROR, .stands_alone = true},
+    {.name = "dispatch", .leaves = OMP_DISPATCH},
+    {.name = "interop", .leaves = OMP_INTEROP, .stands_alone = true},
+    {.name = "taskgraph", .leaves = OMP_TASKGROUP},
+    {.name = "groupprivate", .leaves = OMP_GROUP_PRIVATE, .stands_alone = true, .argument = &listed},
     {.name = "allocate", .leaves = OMP_ALLOCATE, .stands_alone = true, .argument = &listed},
     {.name = "declare target", .leaves = OMP_DECLARE_TARGET, .stands_alone = true, .argument = &resident},
     {.name = "begin declare target", .leaves = OMP_DECLARE_TARGET, .stands_alone = true},
@@ -141,9 +168,9 @@ static const struct directive_spec directives[] = {
     {.name = "begin metadirective", .leaves = OMP_METADIRECTIVE},
     {.name = "end metadirective", .leaves = OMP_METADIRECTIVE, .stands_alone = true},
     HOST_ONLY("declare simd", true), HOST_ONLY("threadprivate", true), HOST_ONLY("cancel", true),
-    HOST_ONLY("cancellation point", true), HOST_ONLY("depobj", true), HOST_ONLY("scan", true), HOST_ONLY("error", true),
-    HOST_ONLY("interop", true), HOST_ONLY("assumes", true), HOST_ONLY("begin assumes", true), HOST_ONLY("end assumes", true),
-    HOST_ONLY("begin declare variant", true), HOST_ONLY("end declare variant", true), HOST_ONLY("dispatch", false),
+    HOST_ONLY("cancellation point", true), HOST_ONLY("depobj", true),
+    HOST_ONLY("assumes", true), HOST_ONLY("begin assumes", true), HOST_ONLY("end assumes", true),
+    HOST_ONLY("begin declare variant", true), HOST_ONLY("end declare variant", true),
     {0},
 };
 // clang-format on

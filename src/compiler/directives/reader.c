@@ -13,8 +13,10 @@
 #define FILE_SCOPE_LEAVES                                                                                     \
     (ACC_DECLARE | ACC_ROUTINE | OMP_DECLARE_TARGET | OMP_END_DECLARE_TARGET | OMP_DECLARE_REDUCTION |        \
      OMP_DECLARE_MAPPER | OMP_DECLARE_VARIANT | OMP_REQUIRES | OMP_HOST_ONLY | OMP_ALLOCATE | OMP_NO_EFFECT | \
-     OFFLOAD_ATTRIBUTE)
-#define ALWAYS_READ (ACC_ANY | OFFLOAD_ANY | OMP_DEVICE | OMP_DECLARE_TARGET | OMP_END_DECLARE_TARGET | OMP_REQUIRES)
+     OMP_ERROR | OMP_GROUP_PRIVATE | OFFLOAD_ATTRIBUTE)
+#define ALWAYS_READ                                                                                                   \
+    (ACC_ANY | OFFLOAD_ANY | OMP_DEVICE | OMP_DECLARE_TARGET | OMP_END_DECLARE_TARGET | OMP_REQUIRES | OMP_DISPATCH | \
+     OMP_INTEROP | OMP_GROUP_PRIVATE)
 
 static const struct dialect *dialect_of(const struct token *pragma, const struct options *options)
 {
@@ -25,12 +27,26 @@ static const struct dialect *dialect_of(const struct token *pragma, const struct
     return options->openmp && token_is(pragma + 1, openmp_dialect.prefix) ? &openmp_dialect : NULL;
 }
 
+/* Host code's directives that gcc 12 would ignore or refuse. */
+static bool is_unknown_to_host(const struct token *name)
+{
+    for (const struct token *token = after_words(name, "declare variant"); token && token->kind != TOKEN_PRAGMA_END;
+         token++)
+        if (token_is(token, "dispatch"))
+            return true;
+    return after_words(name, "begin declare variant") || after_words(name, "end declare variant") ||
+           (name->kind == TOKEN_WORD &&
+            word_listed("dispatch interop groupprivate taskgraph reverse interchange", name->name->text));
+}
+
 bool is_ferry_directive(const struct token *pragma, const struct options *options)
 {
     const struct dialect *dialect = dialect_of(pragma, options);
     if (dialect != &openmp_dialect)
         return dialect || is_spread_directive(pragma, options);
     const struct token *name = pragma + 2;
+    if (is_unknown_to_host(name))
+        return !pragma->file->is_system;
     if (token_is(name, "declare") || token_is(name, "begin") || token_is(name, "end"))
         name += token_is(name + 1, "declare") ? 2 : 1;
     if (name->kind != TOKEN_WORD)
@@ -103,6 +119,8 @@ static void read_rest(struct reader *reader, struct parser *parser, const struct
         read_declare_mapper(reader, parser, spec, directive);
     } else if (directive->leaves & OMP_DECLARE_VARIANT) {
         read_declare_variant(reader, parser, directive);
+    } else if (after_words(directive->words, "begin declare variant") && !directive->first->file->is_system) {
+        read_variant_range(parser);
     } else if (is_overridden || (directive->leaves & OMP_HOST_ONLY) ||
                !(in_device_code || (directive->leaves & ALWAYS_READ))) {
         directive->is_unread = true;
@@ -175,6 +193,11 @@ static struct stmt *lower_function(struct module *module, struct function *funct
     reader->open_choices = 0;
     struct stmt *body = name_function_extents(function, clone_stmt(parse_function_body(module->unit, function)));
     reader->reads_device_function = false;
+    LIST_EACH(item, reader->group_privates)
+        if (stmt_mentions(body, root_variable(*item)) && !usage_find(usage_of(body), root_variable(*item)).is_declared)
+            error_at(function->symbol->token,
+                     "a device function that uses the groupprivate variable '%s' is not implemented",
+                     root_variable(*item)->name);
     mark_addressed_functions(body, NULL);
     lower_device_code((struct device_scope){.reader = reader}, body);
     return body;

@@ -17,6 +17,9 @@ struct selector {
 struct variant {
     struct symbol *base, *replacement;
     struct selector selector;
+    const struct token *adjustments; /* the directive's first clause */
+    uint64_t device_pointers;        /* a bit for each parameter in need_device_ptr */
+    bool appends_arguments;
 };
 
 /* From a declarative directive to the end of its block. Both are null at file scope. */
@@ -64,6 +67,7 @@ struct reader {
     LIST(struct mapper) mappers;
     LIST(struct variant) variants;
     LIST(struct marking) markings;
+    expr_list group_privates;
     symbol_list indirect_functions; /* that a directive says are called through pointers */
     LIST(struct orphaned_loop) orphaned_loops;
 };
@@ -99,9 +103,29 @@ void apply_markings(struct reader *reader);
 
 /* selectors.c */
 void read_declare_variant(struct reader *reader, struct parser *parser, struct directive *directive);
+/* Reads the selector of `begin declare variant`. If that never holds, goes on to the end of the range's last pragma. */
+void read_variant_range(struct parser *parser);
+/* `name` is that of the base function, in the declaration that the variant's directive precedes. */
+void read_adjustments(struct variant *variant, const struct token *name);
 struct stmt *read_metadirective(struct reader *reader, struct parser *parser, struct directive *directive);
 /* Makes a call in device code pick the variant that its context and device select. */
 void select_variant(const struct reader *reader, struct expr *call, leaf_set enclosing);
+/* Likewise for the call under `dispatch`, on the host. */
+void select_dispatched_variant(const struct reader *reader, const struct directive *directive, struct expr *call);
+
+/* lower_foreign.c: the first two give the host code that stands for the directive and its statement. */
+struct stmt *lower_dispatch(const struct reader *reader, struct stmt *stmt);
+struct stmt *lower_interop(const struct directive *directive);
+/* Gives the arguments of a call of the variant the form that it asks for. */
+struct expr *dispatched_call(const struct directive *directive, const struct variant *variant, struct expr *call);
+
+/* lower_order.c */
+/* The loop as `reverse` or `interchange` changes it; for another directive, as it is. */
+struct stmt *reorder_loops(const struct directive *directive, struct stmt *loop);
+/* Whether the loop directive has a scan or an induction. One thread then runs it, on the original variables. */
+bool runs_in_order(const struct directive *directive);
+/* Takes any `scan` directive out of the body of that loop. */
+void split_at_scan(const struct reader *reader, const struct directive *directive, struct stmt *body);
 
 /* indirect_calls.c */
 /* A function whose address is taken in device code, or in the initializer of a device's variable, is a device function.
@@ -138,11 +162,14 @@ struct device_scope {
     struct reader *reader;
     struct region *region;
     leaf_set enclosing;
+    bool is_in_vector_loop;
 };
 void lower_device_code(struct device_scope scope, struct stmt *stmt);
 /* Lowers the given leaves of a directive around its body. */
 struct stmt *lower_leaves(struct device_scope scope, const struct directive *directive, leaf_set leaves,
                           struct stmt *body);
+/* Unless the directive says `nowait`. */
+struct stmt *followed_by_barrier(const struct directive *directive, struct stmt *stmt);
 /* The directive's `if` that applies to this leaf, or null. */
 struct expr *leaf_condition(const struct directive *directive, const char *leaf);
 /* What num_threads and `if` ask of a parallel leaf; 0 stands for any number. Null if they ask nothing. */
@@ -154,6 +181,11 @@ struct stmt *lower_loop(struct device_scope scope, const struct directive *direc
 struct stmt *lower_sections(struct device_scope scope, const struct directive *directive, leaf_set leaves,
                             struct stmt *body);
 
+/* The loop under any directives that transform it, as those leave it. */
+struct stmt *without_transformations(struct stmt *stmt);
+/* The first `break` or `continue` in `body` that belongs to the loop around it, or null. */
+const struct token *find_jump(struct stmt *body, enum stmt_kind jump);
+
 /* lower_private.c */
 expr_list clause_items(const struct directive *directive, enum clause_id id);
 /* The items of firstprivate, lastprivate, linear and reduction clauses. */
@@ -164,6 +196,8 @@ struct stmt *with_locked_reductions(private_list reductions, struct stmt *body);
 struct stmt *with_task_reductions(const struct reader *reader, const struct directive *directive, struct stmt *body);
 /* Applies default(private) and default(firstprivate). Adds clauses to a copy. */
 const struct directive *with_default_sharing(const struct directive *directive, struct stmt *body);
+/* Applies default(none) to what `source` has been lowered to. */
+void check_default_none(const struct directive *directive, const struct stmt *source, struct stmt *lowered);
 bool names_variable(const struct directive *directive, const struct symbol *variable);
 
 /* lower_atomic.c */

@@ -1,6 +1,7 @@
 /* selectors.c: OpenMP's context selectors, in `declare variant` and `metadirective`. One body of device code serves
  * every device, so a selector on the device's kind becomes a test that each back end's compiler folds. */
 #include "c/diagnostic.h"
+#include "c/parser.h"
 #include "directives/reader.h"
 #include "ir/tree.h"
 
@@ -125,17 +126,61 @@ void read_declare_variant(struct reader *reader, struct parser *parser, struct d
     if (name->kind != EXPR_NAME || name->symbol->kind != SYMBOL_FUNCTION)
         parser_fail(parser, name->first, "'declare variant' needs a function");
     parser_expect(parser, ")");
-    struct marking marking = {.directive = directive, .variant.replacement = name->symbol};
+    struct marking marking = {.directive = directive,
+                              .variant = {.replacement = name->symbol, .adjustments = parser_peek(parser)}};
     while (parser_peek(parser)->kind != TOKEN_PRAGMA_END) {
         if (parser_accept(parser, "match")) {
             parser_expect(parser, "(");
             marking.variant.selector = read_selector(parser);
             parser_expect(parser, ")");
-        } else { /* the other clauses serve `dispatch`, which is the host compiler's */
+        } else { /* see read_adjustments */
             parser_seek(parser, skip_group(parser_peek(parser)));
         }
     }
     LIST_PUSH(reader->markings, marking);
+}
+
+void read_variant_range(struct parser *parser)
+{
+    parser_expect(parser, "match");
+    parser_expect(parser, "(");
+    struct selector selector = read_selector(parser);
+    const struct token *token = parser_expect(parser, ")");
+    long holds = 1;
+    if (selector.condition)
+        constant_integer(selector.condition, &holds);
+    for (int depth = !holds || !selector.places; depth && token->kind != TOKEN_END; token++) {
+        if (token->kind == TOKEN_PRAGMA)
+            depth += !!after_words(token + 1, "omp begin declare variant") -
+                     !!after_words(token + 1, "omp end declare variant");
+        if (!depth)
+            parser_seek(parser, pragma_end(token));
+    }
+    if (token->kind == TOKEN_END)
+        parser_fail(parser, parser_peek(parser), "'begin declare variant' has no matching 'end declare variant'");
+}
+
+static int parameter_number(const struct token *function, const struct token *name)
+{
+    int number = 0;
+    for (const struct token *token = function + 2; !token_closes(token) && token->kind != TOKEN_END;
+         token = after_brackets(token)) {
+        if (token->name == name->name)
+            return number;
+        number += token_is(token, ",");
+    }
+    error_at(name, "'%s' is not a parameter of '%s'", token_string(name), token_string(function));
+    return 0;
+}
+
+void read_adjustments(struct variant *variant, const struct token *name)
+{
+    for (const struct token *token = variant->adjustments; token->kind != TOKEN_PRAGMA_END; token++) {
+        variant->appends_arguments |= token_is(token, "append_args");
+        for (const struct token *item = after_words(token, "adjust_args ( need_device_ptr :");
+             item && item->kind == TOKEN_WORD; item = token_is(item + 1, ",") ? item + 2 : NULL)
+            variant->device_pointers |= (uint64_t)1 << parameter_number(name, item) % 64;
+    }
 }
 
 static struct expr *calling(const struct expr *call, struct symbol *function)
@@ -164,6 +209,29 @@ void select_variant(const struct reader *reader, struct expr *call, leaf_set enc
         struct expr *on_device = build_binary(OP_NOT_EQUAL, build_intrinsic(INTRINSIC_DEVICE_KIND, call->first),
                                               build_integer(PLACE_IS_HOST, INT_TYPE, call->first));
         chosen = build_choice(on_device, calling(call, facts_of(base)->bound_to), clone_expr(chosen));
+    }
+    *call = *chosen;
+}
+
+static struct expr *unless(const struct directive *directive, enum clause_id id)
+{
+    return find_clause(directive, id) ? build_unary(OP_NOT, clause_value(directive, id)) : NULL;
+}
+
+/* The host compiler chooses among the variants that do not ask for `dispatch`. */
+void select_dispatched_variant(const struct reader *reader, const struct directive *directive, struct expr *call)
+{
+    struct expr *chosen = call, *test;
+    long best = -1;
+    LIST_EACH(variant, reader->variants) {
+        if (variant->base != called_function(call) || !(variant->selector.constructs & OMP_DISPATCH) ||
+            variant->selector.score <= best || !may_hold(&variant->selector, OMP_DISPATCH, false, call->first, &test))
+            continue;
+        best = variant->selector.score;
+        test =
+            build_both(build_both(unless(directive, CLAUSE_NO_VARIANTS), unless(directive, CLAUSE_NO_CONTEXT)), test);
+        struct expr *other = dispatched_call(directive, variant, calling(call, variant->replacement));
+        chosen = test ? build_choice(test, other, clone_expr(chosen)) : other;
     }
     *call = *chosen;
 }

@@ -11,6 +11,7 @@
 struct redirection {
     struct module *module;
     struct function *function;
+    symbol_list copied; /* the statement being visited has locals of these names */
 };
 
 static struct symbol *shared_variable_named(const struct module *module, const struct token *token)
@@ -55,7 +56,8 @@ static bool redirect_name(struct expr *expr, void *context)
     struct symbol *variable = expr->symbol;
     if (!variable->at_file_scope && !variable->is_parameter && !facts_of(variable)->is_generated && variable->token)
         check_local(variable);
-    for (const struct token *token = expr->first; facts_of(variable)->is_shared && token <= expr->last; token++)
+    for (const struct token *token = expr->first;
+         facts_of(variable)->is_shared && !symbols_include(r->copied, variable) && token <= expr->last; token++)
         if (token->name == variable->token->name)
             edit_replace(r->module->editor, token, token, facts_of(variable)->host_spelling);
     return true;
@@ -72,9 +74,16 @@ static bool is_hidden(const struct function *function, const struct symbol *vari
     return false;
 }
 
-/* The host compiler reads these clauses, and to it the variable is now what a pointer leads to. */
-static void redirect_clauses(const struct redirection *r, const struct directive *directive)
+typedef struct mention {
+    const struct token *token;
+    struct symbol *variable;
+    const char *clause;
+} mention;
+typedef LIST(mention) mention_list;
+
+static mention_list mentions_in_clauses(const struct redirection *r, const struct directive *directive)
 {
+    mention_list mentions = {0};
     const char *clause = "";
     for (const struct token *token = directive->words; token < directive->last; token++) {
         if (token->kind == TOKEN_WORD && token_is(token + 1, "("))
@@ -82,26 +91,65 @@ static void redirect_clauses(const struct redirection *r, const struct directive
         struct symbol *variable = token_is(token - 1, ".") || token_is(token - 1, "->") || token_is(token + 1, "(")
                                       ? NULL
                                       : shared_variable_named(r->module, token);
-        if (!variable || !*clause || is_hidden(r->function, variable))
-            continue;
-        if (word_listed("private firstprivate lastprivate reduction linear copyprivate", clause))
-            error_at(token, "on the host, '%s' cannot take the shared variable '%s'; use a local copy", clause,
-                     variable->name);
-        edit_replace(r->module->editor, token, token,
-                     word_listed("shared flush", clause)
-                         ? arena_format("%s, ferry_shared_variable_%s", variable->name, variable->name)
-                         : facts_of(variable)->host_spelling);
+        if (variable && *clause && !is_hidden(r->function, variable) && !symbols_include(r->copied, variable))
+            LIST_PUSH(mentions, (mention){token, variable, clause});
     }
+    return mentions;
+}
+
+/* To the host compiler, a shared variable is what a pointer leads to, and no clause can privatise that. So the
+ * construct gets a local of the same name, whose value goes back afterwards. */
+static void copy_for_construct(struct redirection *r, const struct stmt *stmt, const mention *named,
+                               struct text *before, struct text *after)
+{
+    const char *name = named->variable->name;
+    bool goes_back = !word_listed("private firstprivate", named->clause);
+    if (goes_back && !(stmt->directive->leaves & OMP_PARALLEL))
+        error_at(named->token, "on the host, '%s' takes the shared variable '%s' only on a 'parallel' directive",
+                 named->clause, name);
+    if (!symbols_include(r->copied, named->variable))
+        text_format(before, "__typeof__(%s) %s; __builtin_memcpy(&%s, ferry_shared_variable_%s, sizeof %s); ", name,
+                    name, name, name, name);
+    if (goes_back)
+        text_format(after, " __builtin_memcpy(ferry_shared_variable_%s, &%s, sizeof %s);", name, name, name);
+    r->copied.capacity = r->copied.count; /* so that the push copies the list */
+    LIST_PUSH(r->copied, named->variable);
+}
+
+static bool redirect_in(struct stmt *stmt, void *context);
+
+static void redirect_construct(struct redirection r, struct stmt *stmt)
+{
+    struct text before = {0}, after = {0};
+    struct editor *editor = r.module->editor;
+    LIST_EACH(named, mentions_in_clauses(&r, stmt->directive))
+        if (word_listed("private firstprivate lastprivate reduction linear copyprivate", named->clause))
+            copy_for_construct(&r, stmt, named, &before, &after);
+    LIST_EACH(named, mentions_in_clauses(&r, stmt->directive))
+        edit_replace(editor, named->token, named->token,
+                     word_listed("shared flush", named->clause)
+                         ? arena_format("%s, ferry_shared_variable_%s", named->variable->name, named->variable->name)
+                         : facts_of(named->variable)->host_spelling);
+    visit_parts(stmt, &(struct visitor){redirect_in, redirect_name, &r});
+    if (!before.length)
+        return;
+    text_add(&before, "\n");
+    put_marker(&before, stmt->first, false);
+    edit_replace(editor, stmt->first, stmt->first, arena_format("{ %s#pragma", before.data));
+    const char *last = replacement_of(editor, stmt->last);
+    edit_replace(editor, stmt->last, stmt->last,
+                 arena_format("%s%s }", last ? last : token_string(stmt->last), text_string(&after)));
 }
 
 static bool redirect_in(struct stmt *stmt, void *context)
 {
+    const struct redirection *r = context;
     if (stmt->kind == STMT_DECLARATION)
         check_static_initializer(stmt->symbol);
-    if (stmt->kind == STMT_DIRECTIVE &&
-        !is_ferry_directive(stmt->first, ((struct redirection *)context)->module->options))
-        redirect_clauses(context, stmt->directive);
-    return true;
+    if (stmt->kind != STMT_DIRECTIVE || is_ferry_directive(stmt->first, r->module->options))
+        return true;
+    redirect_construct(*r, stmt);
+    return false;
 }
 
 static bool may_use_any(const struct module *module, const struct function *function)
@@ -129,8 +177,9 @@ void redirect_shared_variables(struct module *module)
         struct function *function = declaration->symbol->function;
         check_static_initializer(declaration->symbol);
         if (function && !function->first->file->is_system && may_use_any(module, function))
-            visit_stmt(parse_function_body(module->unit, function),
-                       &(struct visitor){redirect_in, redirect_name, &(struct redirection){module, function}});
+            visit_stmt(
+                parse_function_body(module->unit, function),
+                &(struct visitor){redirect_in, redirect_name, &(struct redirection){module, .function = function}});
     }
     symbol_list needed = {0};
     LIST_EACH(variable, module->shared_variables)

@@ -42,6 +42,23 @@ static void print_braced(struct printer *printer, struct stmt *body)
     put_close(printer);
 }
 
+static void print_task(struct printer *printer, struct stmt *stmt)
+{
+    const struct construct *task = stmt->construct;
+    const struct expr *event = task->value;
+    put_open(printer, "");
+    put_line(printer, event ? "omp_event_handle_t ferry_event = 0;" : "");
+    print_task_pragma(
+        printer, arena_format("task default(shared) firstprivate(ferry)%s", event ? " detach(ferry_event)" : ""), task);
+    print_braced(printer, stmt->body);
+    put_line(printer, event ? "$E = ferry_event;" : "", event);
+    /* Outside a fork, nothing else would wait for it before the kernel ends. */
+    put_open(printer, "if (!ferry.level)");
+    put_line(printer, "#pragma omp taskwait");
+    put_close(printer);
+    put_close(printer);
+}
+
 static void print_atomic(struct printer *printer, struct stmt *stmt)
 {
     const struct construct *atomic = stmt->construct;
@@ -156,12 +173,7 @@ void print_cpu_construct(struct printer *printer, struct stmt *stmt)
         print_braced(printer, stmt->body);
         break;
     case CONSTRUCT_TASK:
-        print_task_pragma(printer, "task default(shared) firstprivate(ferry)", construct);
-        print_braced(printer, stmt->body);
-        /* Outside a fork, nothing else would wait for it before the kernel ends. */
-        put_open(printer, "if (!ferry.level)");
-        put_line(printer, "#pragma omp taskwait");
-        put_close(printer);
+        print_task(printer, stmt);
         break;
     case CONSTRUCT_TASK_WAIT:
         print_task_pragma(printer, "taskwait", construct);

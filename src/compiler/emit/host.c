@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-extern const char embedded_shortcut_h[], embedded_host_inc[];
+extern const char embedded_shortcut_h[], embedded_foreign_h[], embedded_host_inc[];
 
 struct host_printer {
     struct printer printer;
@@ -189,6 +189,7 @@ static void print_aliased_body(struct host_printer *host, const struct action *a
         if (alias->item->kind == EXPR_NAME)
             facts_of(alias->item->symbol)->host_spelling = alias_spelling(alias);
     }
+    put(printer, action->text ? "$s\n" : "", action->text);
     print_users_body(host, action);
     for (int i = action->aliases.count - 1; i >= 0; i--)
         facts_of(root_variable(action->aliases.items[i].item))->host_spelling = outer[i];
@@ -311,7 +312,9 @@ static void print_runtime_action(struct host_printer *host, const struct action 
     if (action->task_clauses)
         print_task(printer, action);
     put_open(printer, "");
-    if (action->kind == ACTION_CONTROL) {
+    if (action->kind == ACTION_CONTROL && action->region) {
+        print_contents(printer, action->region->plan);
+    } else if (action->kind == ACTION_CONTROL) {
         print_control(printer, action);
     } else if (action->kind == ACTION_BRANCH) {
         print_branches(host, action);
@@ -369,6 +372,7 @@ void print_host_code(struct output *output, struct text *out)
         first++;
     text_add(out, "\n# 1 \"<ferry>\" 3\n");
     print_interface(&host.printer, embedded_shortcut_h);
+    print_interface(&host.printer, embedded_foreign_h);
     text_add(out, embedded_host_inc);
     print_sharing_start(&host.printer);
     copy_markers(&host.printer, first);

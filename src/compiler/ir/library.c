@@ -107,8 +107,12 @@ struct expr *build_builtin_call(const char *name, expr_list arguments)
 {
     struct type *type = NEW(struct type, .kind = TYPE_FUNCTION, .base = type_unqualified(arguments.items[0]->type),
                             .has_prototype = true);
-    LIST_EACH(argument, arguments)
+    struct library_function known;
+    struct symbol named = {.name = name};
+    type->is_variadic = library_lookup(&named, &known) && known.kind == LIBRARY_OUTPUT;
+    for (int i = 0; i < arguments.count && !type->is_variadic; i++)
         LIST_PUSH(type->parameters, type->base);
+    type->base = type->is_variadic ? type_basic(TYPE_VOID) : type->base;
     struct symbol *function =
         symbol_create(SYMBOL_FUNCTION, arena_format("__builtin_%s", name), type, arguments.items[0]->first);
     function->is_implicit = true;

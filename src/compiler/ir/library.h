@@ -22,7 +22,7 @@ struct library_function {
 
 /* False for a function that the program defines, and for one that no GPU has. */
 bool library_lookup(const struct symbol *function, struct library_function *out);
-/* A call of the math function `name`, which needs no declaration. Its result has the type of its first argument. */
+/* A call that needs no declaration: of a math function, in the type of its first argument, or of an output function. */
 struct expr *build_builtin_call(const char *name, expr_list arguments);
 
 #endif

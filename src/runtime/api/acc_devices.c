@@ -1,6 +1,7 @@
 /* acc_devices.c: OpenACC's routines and directives that choose, start and describe devices. */
 #include "api/routines.h"
 #include "backends/cpu/cpu.h"
+#include "device/tools.h"
 #include "services/lifecycle.h"
 #include "services/select.h"
 
@@ -27,8 +28,12 @@ static void control(const ferry_site *site, int action, int type, bool has_numbe
     if (number < 0)
         number = default_number(type);
     ferry_check(site, NULL, ferry_acc_device(type, has_number ? number : FERRY_ACC_LAST_USED, &device));
+    ferry_events_at(site);
     if (action == FERRY_CONTROL_SHUTDOWN) {
+        ferry_tool_event event = {.device = device};
+        ferry_tools_tell(acc_ev_device_shutdown_start, &event);
         ferry_check(site, device, ferry_device_reset(device));
+        ferry_tools_tell(acc_ev_device_shutdown_end, &event);
         return;
     }
     ferry_acc_choose(device);

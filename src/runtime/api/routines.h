@@ -4,6 +4,7 @@
 
 #include "base/entry.h"
 
+#include <acc_prof.h>
 #include <omp.h>
 #include <openacc.h>
 

@@ -29,6 +29,7 @@ typedef struct ferry_device_info {
     bool compiles_lazily; /* it finishes a kernel at its first launch, so one program may as well hold many */
     bool lacks_doubles;
     bool addresses_host;       /* kernels may follow pointers into any host memory, pageable too */
+    bool has_host_memory;      /* all of that is its own, so nothing is copied */
     bool addresses_registered; /* or at least into what `pin` has pinned */
     bool shares_concurrently;  /* the host may use shared memory while kernels do */
 
@@ -197,7 +198,8 @@ typedef struct ferry_backend {
     ferry_status (*wait_for_all)(ferry_driver *driver);
 } ferry_backend;
 
-extern const ferry_backend ferry_host_backend, ferry_sim_backend, ferry_opencl_backend, ferry_cuda_backend;
+extern const ferry_backend ferry_host_backend, ferry_cores_backend, ferry_sim_backend, ferry_opencl_backend,
+    ferry_cuda_backend;
 
 /* From now on a CUDA device is usable without NVRTC, since the program brings finished kernels. */
 void ferry_cuda_expect_images(void);

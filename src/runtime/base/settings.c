@@ -5,10 +5,10 @@
 #include <stdlib.h>
 
 const ferry_setting ferry_settings[FERRY_SETTING_COUNT] = {
-    [FERRY_SETTING_DEVICES] = {.name = "FERRY_DEVICES",
-                               .help =
-                                   "The accelerators, in order, such as cuda, cuda:1, opencl or sim,sim; host for none",
-                               .if_unset = "the CUDA GPUs, else the OpenCL GPUs"},
+    [FERRY_SETTING_DEVICES] =
+        {.name = "FERRY_DEVICES",
+         .help = "The accelerators, in order, such as cuda, cuda:1, opencl, cpu or sim,sim; host for none",
+         .if_unset = "the CUDA GPUs, else the OpenCL GPUs"},
     [FERRY_SETTING_REPORT] = {.name = "FERRY_REPORT",
                               .help = "1 prints a summary at exit; a file name (%r is the rank) gets it as JSON",
                               .if_unset = "no report"},
@@ -54,6 +54,9 @@ const ferry_setting ferry_settings[FERRY_SETTING_COUNT] = {
     [FERRY_SETTING_ACC_DEVICE_NUM] = {.name = "ACC_DEVICE_NUM",
                                       .help = "OpenACC's first device number",
                                       .if_unset = "0"},
+    [FERRY_SETTING_ACC_PROFLIB] = {.name = "ACC_PROFLIB",
+                                   .help = "Libraries that use OpenACC's profiling interface, with ; between",
+                                   .if_unset = "none"},
     [FERRY_SETTING_OMP_DEFAULT_DEVICE] = {.name = "OMP_DEFAULT_DEVICE",
                                           .help = "OpenMP's first default device",
                                           .if_unset = "0"},

@@ -5,6 +5,7 @@
 #include "data/replicas.h"
 #include "data/spill.h"
 #include "data/transfer.h"
+#include "device/tools.h"
 
 enum { LEAST_ALIGNMENT = 16, MOST_ALIGNMENT = 64 };
 
@@ -95,6 +96,8 @@ static void add_mapping(ferry_present *table, const ferry_record *first, const f
     uintptr_t base = (uintptr_t)first->item.base;
     uintptr_t end = end_of_overlapping(table, first, stop);
     ferry_present_add(table, base, first->begin, end, bias, ferry_block_retain(block))->created_by = serial;
+    ferry_tools_tell_data(acc_ev_create, block->pool->device, first->item.name, end - first->begin, first->begin,
+                          first->begin + bias);
 }
 
 /* A reduction's result goes where both the kernel and the host reach it, so that neither way needs the driver's copy.

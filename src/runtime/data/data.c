@@ -6,6 +6,7 @@
 #include "data/replicas.h"
 #include "data/tentative.h"
 #include "data/transfer.h"
+#include "device/tools.h"
 
 #include <string.h>
 
@@ -57,6 +58,26 @@ static long *count_to_change(const operation *op, const ferry_record *record, fe
     return &mapping->dynamic;
 }
 
+/* OpenMP 5.2, 5.8.3: members of a struct that one construct has mapped have one count. This is where they lie. */
+static ferry_interval span_of_siblings(const ferry_record *record)
+{
+    uintptr_t base = (uintptr_t)record->item.base, end = base + record->item.struct_bytes;
+    if (!record->item.struct_bytes || !ferry_record_has(record, FERRY_MAP_ONE_COUNT) || record->begin == record->end)
+        return (ferry_interval){record->begin, record->end};
+    return (ferry_interval){base, end > record->end ? end : record->end};
+}
+
+static bool is_counted_by(const operation *op, const ferry_record *record, const ferry_mapping *mapping)
+{
+    const ferry_mapping *own = ferry_present_find(op->table, record->begin, record->end);
+    return (mapping->host.begin < record->end && record->begin < mapping->host.end) ||
+           (own && own->created_by == mapping->created_by && own->block == mapping->block);
+}
+
+#define EACH_COUNTED_BY(mapping, op, record)                                                               \
+    FERRY_EACH_MAPPING(mapping, (op)->table, span_of_siblings(record).begin, span_of_siblings(record).end) \
+        if (is_counted_by(op, record, mapping))
+
 /* ---- Entry ---- */
 
 /* Narrows the record's span to the data that serves it, so that undoing it touches nothing that comes later. */
@@ -106,10 +127,11 @@ static ferry_status join_parts(const operation *op, const ferry_record *record)
 static void raise_counts(const operation *op)
 {
     for (const ferry_record *held = op->items->records; held < op->first; held++)
-        EACH_MAPPING_OF(mapping, op, held)
-            count_to_change(op, held, mapping);
+        EACH_COUNTED_BY(mapping, op, held)
+    count_to_change(op, held, mapping);
     EACH_RECORD(record, op) {
-        EACH_MAPPING_OF(mapping, op, record) {
+        EACH_COUNTED_BY(mapping, op, record)
+        {
             long *count = count_to_change(op, record, mapping);
             if (count)
                 ++*count;
@@ -239,10 +261,14 @@ static ferry_status lower_count(const operation *op, const ferry_record *record,
 static void remove_ending(const operation *op, const ferry_record *record)
 {
     ferry_mapping *mapping = NULL;
-    for (uintptr_t at = record->begin; (mapping = ferry_present_find(op->table, at, record->end));) {
+    ferry_interval span = span_of_siblings(record);
+    for (uintptr_t at = span.begin; (mapping = ferry_present_find(op->table, at, span.end));) {
         at = mapping->host.end;
-        if (is_ending(op, mapping))
-            ferry_present_remove(op->table, mapping);
+        if (!is_ending(op, mapping))
+            continue;
+        ferry_tools_tell_data(acc_ev_delete, op->stream->device, record->item.name, at - mapping->host.begin,
+                              mapping->host.begin, mapping->device.begin);
+        ferry_present_remove(op->table, mapping);
     }
 }
 
@@ -252,8 +278,8 @@ static ferry_status leave(const operation *op)
     if (!op->structured)
         FERRY_TRY(check_presence(op));
     EACH_RECORD(record, op)
-        EACH_MAPPING_OF(mapping, op, record)
-            FERRY_TRY(lower_count(op, record, mapping));
+        EACH_COUNTED_BY(mapping, op, record)
+    FERRY_TRY(lower_count(op, record, mapping));
     FERRY_TRY(copy_records(op, FERRY_FROM_DEVICE, is_ending));
     EACH_RECORD(record, op)
         remove_ending(op, record);
@@ -277,6 +303,11 @@ static ferry_status operate(ferry_stream *stream, ferry_items *items, bool struc
     ferry_device *device = stream->device;
     for (size_t i = items->held; i < items->count; i++)
         FERRY_TRY(check_length(&items->records[i]));
+    acc_event_t start = action == enter   ? acc_ev_enter_data_start
+                        : action == leave ? acc_ev_exit_data_start
+                                          : acc_ev_update_start;
+    ferry_tool_event event = {.stream = stream};
+    ferry_tools_tell(start, &event);
     pthread_mutex_lock(&device->lock);
     ferry_status status = FERRY_OK;
     if (!structured && action != enter)
@@ -293,6 +324,7 @@ static ferry_status operate(ferry_stream *stream, ferry_items *items, bool struc
     if (status == FERRY_OK)
         status = action(&op);
     pthread_mutex_unlock(&device->lock);
+    ferry_tools_tell(start + 1, &event);
     if (structured && action == enter)
         items->held = items->count;
     ferry_items_drop_waiting(items);

@@ -11,8 +11,18 @@ static bool can_share(const ferry_device *device)
     return !provider->backend->hand_over && (device->backend->runs_cpu_code || device->backend == provider->backend);
 }
 
+static void share_everything(ferry_device *device)
+{
+    pthread_mutex_lock(&device->lock);
+    if (!ferry_present_find(&device->present, 1, 2))
+        ferry_present_add(&device->present, 1, 1, PTRDIFF_MAX, 0, NULL)->origin = FERRY_ORIGIN_SHARED;
+    pthread_mutex_unlock(&device->lock);
+}
+
 ferry_status ferry_shared_mappings_add(ferry_device *device)
 {
+    if (device->info.has_host_memory && !device->generation)
+        share_everything(device);
     int count = ferry_segment_count;
     if (!count || device->is_host)
         return FERRY_OK;

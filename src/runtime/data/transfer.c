@@ -1,6 +1,7 @@
 #include "data/transfer.h"
 
 #include "data/replicas.h"
+#include "device/tools.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,9 +12,17 @@ static ferry_status copy_counted(ferry_stream *stream, const ferry_transfer *tra
     size_t bytes = ferry_transfer_bytes(transfer);
     if (!bytes)
         return FERRY_OK;
+    bool is_upload = kind != FERRY_EVENT_BYTES_FROM;
+    ferry_tool_event event = {.stream = stream,
+                              .info.data_event = {.var_name = name,
+                                                  .bytes = bytes,
+                                                  .host_ptr = is_upload ? transfer->from : transfer->to,
+                                                  .device_ptr = is_upload ? transfer->to : transfer->from}};
+    ferry_tools_tell(is_upload ? acc_ev_enqueue_upload_start : acc_ev_enqueue_download_start, &event);
     ferry_span span = ferry_span_start(stream);
     ferry_status status = ferry_stream_copy(stream, transfer);
     FERRY_FINISH(&span, .kind = kind, .name = name, .bytes = status == FERRY_OK ? bytes : 0);
+    ferry_tools_tell(is_upload ? acc_ev_enqueue_upload_end : acc_ev_enqueue_download_end, &event);
     return status;
 }
 

@@ -59,7 +59,9 @@ extern const ferry_backend *const ferry_backends[];
 
 /* The first call reads the settings and finds the devices; if a setting is wrong, it stops the program. */
 const ferry_machine *ferry_machine_get(void);
-/* Null before that. */
+/* That first call ends with this one. */
+void ferry_machine_when_found(void (*call)(void));
+/* Null before the first call. */
 const ferry_machine *ferry_machine_if_found(void);
 
 /* Its place in the machine's `devices`. */

@@ -18,12 +18,13 @@ const ferry_backend *const ferry_backends[] = {&ferry_cuda_backend,
 #ifdef FERRY_HAVE_OPENCL
                                                &ferry_opencl_backend,
 #endif
-                                               &ferry_sim_backend, NULL};
+                                               &ferry_sim_backend, &ferry_cores_backend, NULL};
 
 static ferry_machine machine;
 static atomic_bool found;
 static ferry_first_device_rule *first_device_rule;
 static int first_device;
+static void (*when_found)(void);
 
 static const ferry_backend *backend_named(const char *name)
 {
@@ -87,7 +88,7 @@ static ferry_status add_named(char *name)
     if (!backend && strcmp(kind, "opencl") == 0)
         return ferry_fail(FERRY_UNAVAILABLE, "this Ferry was built without OpenCL's headers");
     if (!backend)
-        return ferry_fail(FERRY_INVALID, "unknown device; the kinds are cuda, opencl, sim and host");
+        return ferry_fail(FERRY_INVALID, "unknown device; the kinds are cuda, opencl, sim, cpu and host");
     if (!name || !isdigit((unsigned char)*name))
         return add_usable(backend, name ? name : "", false);
 
@@ -196,6 +197,8 @@ static void find_devices(void)
     ferry_check(NULL, NULL, add_host());
     choose_first_device();
     found = true;
+    if (when_found)
+        when_found();
 }
 
 const ferry_machine *ferry_machine_get(void)
@@ -204,6 +207,11 @@ const ferry_machine *ferry_machine_get(void)
     if (!found)
         pthread_once(&once, find_devices);
     return &machine;
+}
+
+void ferry_machine_when_found(void (*call)(void))
+{
+    when_found = call;
 }
 
 const ferry_machine *ferry_machine_if_found(void)

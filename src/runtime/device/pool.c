@@ -3,6 +3,7 @@
 #include "base/entry.h"
 #include "check/checker.h"
 #include "device/device.h"
+#include "device/tools.h"
 
 #include <stdlib.h>
 
@@ -37,6 +38,8 @@ static ferry_status give_back_all(ferry_pool *pool)
         if (block->released_at >= horizon)
             continue;
         remove_idle(pool, block);
+        if (pool->kind == FERRY_MEMORY_DEVICE)
+            ferry_tools_tell_data(acc_ev_free, pool->device, NULL, block->bytes, 0, block->address);
         pool->device->backend->release(pool->device->driver, pool->kind, (void *)block->address);
         free(block);
     }
@@ -79,6 +82,8 @@ static ferry_status allocate_fresh(ferry_pool *pool, size_t bytes, ferry_block *
         status = device->backend->allocate(device->driver, pool->kind, bytes, &address);
     }
     FERRY_TRY(status);
+    if (pool->kind == FERRY_MEMORY_DEVICE)
+        ferry_tools_tell_data(acc_ev_alloc, device, NULL, bytes, 0, (uintptr_t)address);
     *out = ferry_new(sizeof **out);
     (*out)->address = (uintptr_t)address;
     (*out)->bytes = bytes;

@@ -63,7 +63,8 @@ static void set_running(ferry_device *device, bool is_running)
 
 static bool counts_pages(const ferry_device *device)
 {
-    return ferry_events_wanted && ferry_segment_count && device->backend->runs_cpu_code && !device->is_host;
+    return ferry_events_wanted && ferry_segment_count && device->backend->runs_cpu_code && !device->is_host &&
+           !device->info.has_host_memory;
 }
 
 void ferry_coherence_settle(ferry_device *device)

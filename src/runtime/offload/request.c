@@ -1,9 +1,9 @@
 /* request.c: the entry points of an offload pragma. They choose its device and queue, and deal with its failures. */
 #include "base/entry.h"
 #include "base/settings.h"
-#include "offload/environment.h"
 #include "offload/moves.h"
 #include "offload/signals.h"
+#include "offload/threads.h"
 #include "services/construct.h"
 #include "services/lifecycle.h"
 
@@ -145,11 +145,7 @@ FERRY_API int ferry_request_start(ferry_request *request)
 FERRY_API long ferry_request_threads(const ferry_request *request)
 {
     const ferry_stream *stream = request->state->stream;
-    if (!stream || !stream->device->backend->runs_cpu_code || !ferry_environment_has_prefix())
-        return 0;
-    const char *count = ferry_environment_value(stream->device->omp_number, "OMP_NUM_THREADS");
-    long threads = count ? strtol(count, NULL, 10) : 0;
-    return threads > 0 ? threads : 0;
+    return stream && stream->device->backend->runs_cpu_code ? ferry_offload_threads(stream->device->omp_number) : 0;
 }
 
 static _Offload_result result_of(const ferry_request *request)

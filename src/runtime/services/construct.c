@@ -59,6 +59,12 @@ static void note_sole_device(void)
         __atomic_store_n(&ferry_sole_device, machine->host, __ATOMIC_RELEASE);
 }
 
+static bool is_compute_construct(const ferry_site *site)
+{
+    const char *words = site->directive ? site->directive : "";
+    return strstr(words, "parallel") || strstr(words, "kernels") || strstr(words, "serial");
+}
+
 FERRY_API int ferry_begin(ferry_construct *construct, const ferry_site *site, int device, int queue)
 {
     *construct = (ferry_construct){.site = site, .device = find_device(site, device)};
@@ -73,6 +79,11 @@ FERRY_API int ferry_begin(ferry_construct *construct, const ferry_site *site, in
     check(construct, ferry_acc_queue(queue, &queue));
     check(construct, ferry_device_prepare(construct->device));
     check(construct, ferry_stream_open(construct->device, queue, &construct->state->stream));
+    if (ferry_tools_listen && is_compute_construct(site)) {
+        construct->state->computes = true;
+        construct->state->compute.stream = construct->state->stream;
+        ferry_tools_call(acc_ev_compute_construct_start, &construct->state->compute);
+    }
     return 1;
 }
 
@@ -86,6 +97,8 @@ FERRY_API void ferry_end(ferry_construct *construct)
         state->items.records[i].item.flags &= ~(unsigned)FERRY_MAP_FROM;
     check(construct, ferry_data_release(state->stream, &state->items));
     check(construct, ferry_stream_settle(state->stream));
+    if (state->computes)
+        ferry_tools_call(acc_ev_compute_construct_end, &state->compute);
     ferry_items_destroy(&state->items);
     if (ferry_nvtx_wanted)
         ferry_nvtx_pop();
@@ -234,11 +247,23 @@ FERRY_API void ferry_find_shortcut(const ferry_construct *construct, const ferry
     pthread_mutex_unlock(&lock);
 }
 
+static void launch_on_device(const ferry_construct *construct, ferry_kernel *kernel, ferry_call *call)
+{
+    ferry_tool_event launch = {.stream = construct->state->stream,
+                               .info.launch_event = {.kernel_name = kernel->module->code[kernel->code].name,
+                                                     .num_gangs = (size_t)call->gangs,
+                                                     .num_workers = 1,
+                                                     .vector_length = (size_t)call->threads}};
+    ferry_tools_tell(acc_ev_enqueue_launch_start, &launch);
+    check(construct, ferry_launch_on_stream(construct->state->stream, construct->site, kernel, call));
+    ferry_tools_tell(acc_ev_enqueue_launch_end, &launch);
+}
+
 FERRY_API void ferry_launch(ferry_construct *construct, ferry_kernel *kernel, ferry_call *call)
 {
     ferry_events_at(construct->site);
     if (!construct->state)
         check(construct, ferry_launch_on_host(construct->device, kernel, call, ferry_host_globals));
     else if (!has_failed(construct->state))
-        check(construct, ferry_launch_on_stream(construct->state->stream, construct->site, kernel, call));
+        launch_on_device(construct, kernel, call);
 }

@@ -3,11 +3,13 @@
 #define FERRY_CONSTRUCT_H
 
 #include "data/items.h"
-#include "device/stream.h"
+#include "device/tools.h"
 
 typedef struct ferry_construct_state {
     ferry_stream *stream;
     ferry_items items;
+    bool computes;               /* tools have been told that it started */
+    ferry_tool_event compute;    /* as they were */
     ferry_status *first_failure; /* null unless failures are caught */
 } ferry_construct_state;
 

@@ -6,6 +6,7 @@
 #include "code/program.h"
 #include "data/shared_mappings.h"
 #include "data/spill.h"
+#include "device/tools.h"
 #include "launch/globals.h"
 
 #include <omp.h>
@@ -62,8 +63,10 @@ static void finish_all_work(void)
 
 static void finish_at_exit(void)
 {
-    if (!atomic_exchange(&exiting, true) && may_wait_for_devices())
-        finish_all_work();
+    if (atomic_exchange(&exiting, true) || !may_wait_for_devices())
+        return;
+    finish_all_work();
+    ferry_tools_tell(acc_ev_runtime_shutdown, &(ferry_tool_event){.device = ferry_machine_get()->devices[0]});
 }
 
 /* glibc's entry for the destructors of thread-local objects, which exit() runs before all other handlers. */
@@ -99,7 +102,10 @@ static void watch_process(void)
 static ferry_status open_device(ferry_device *device)
 {
     ferry_driver *driver = NULL;
+    ferry_tool_event event = {.device = device};
+    ferry_tools_tell(acc_ev_device_init_start, &event);
     FERRY_TRY(device->backend->open(device->ordinal, device->options, &driver));
+    ferry_tools_tell(acc_ev_device_init_end, &event);
     if (device->backend->set_builder)
         device->backend->set_builder(driver, ferry_cache_build);
     device->driver = driver;

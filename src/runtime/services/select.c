@@ -4,6 +4,7 @@
 #include "base/settings.h"
 #include "code/module.h"
 #include "device/first_device.h"
+#include "device/tools.h"
 #include "services/bridge.h"
 
 #include <limits.h>
@@ -239,10 +240,15 @@ ferry_status ferry_acc_queue(int queue, int *out)
 
 ferry_status ferry_acc_follow(ferry_stream *stream, ferry_device *owner, int queue)
 {
-    if (queue == FERRY_QUEUE_ALL)
-        return ferry_streams_follow_all(stream, owner);
-    FERRY_TRY(ferry_acc_queue(queue, &queue));
-    return ferry_stream_follow(stream, ferry_stream_of(owner, queue));
+    if (queue != FERRY_QUEUE_ALL)
+        FERRY_TRY(ferry_acc_queue(queue, &queue));
+    ferry_stream *awaited = queue == FERRY_QUEUE_ALL ? NULL : ferry_stream_of(owner, queue);
+    ferry_tool_event event = {.device = owner, .stream = awaited};
+    ferry_tools_tell(acc_ev_wait_start, &event);
+    ferry_status status =
+        queue == FERRY_QUEUE_ALL ? ferry_streams_follow_all(stream, owner) : ferry_stream_follow(stream, awaited);
+    ferry_tools_tell(acc_ev_wait_end, &event);
+    return status;
 }
 
 FERRY_API void ferry_set_default_queue(int queue)

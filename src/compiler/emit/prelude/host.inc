@@ -1,6 +1,7 @@
 /* Shortcuts for a small region on the host, where three calls of the runtime would take longer than its loop. */
 enum { FERRY_ACQUIRE = 2 }; /* __ATOMIC_ACQUIRE */
 extern _Bool ferry_events_wanted;
+extern void *ferry_stderr __asm__("stderr"); /* for the `error` directive */
 extern ferry_size *ferry_host_globals;
 
 static __inline__ __attribute__((unused, always_inline)) int ferry_begin_inline(ferry_construct *construct,

@@ -14,7 +14,7 @@ static ferry_cpu_options host_options(void)
 static ferry_status host_describe(int ordinal, const char *options, ferry_device_info *out)
 {
     if (ordinal != 0 || *options)
-        return ferry_fail(FERRY_INVALID, "the host takes no number and no options");
+        return ferry_fail(FERRY_INVALID, "the host's cores take no number and no options");
     ferry_cpu_options host = host_options();
     ferry_cpu_describe("host CPU", &host, out);
     return FERRY_OK;
