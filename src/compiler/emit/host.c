@@ -323,6 +323,8 @@ static void print_runtime_action(struct host_printer *host, const struct action 
     } else {
         print_begin(printer, action);
         print_data(printer, action, functions[action->kind]);
+        if (printer->output->module->options->from_cxx) /* whose scope takes the construct over */
+            put_line(printer, "void *const ferry_open_construct = &$s;", printer->construct);
         print_aliased_body(host, action);
         if (action->request)
             close_request(printer);
