@@ -89,9 +89,10 @@ static bool find_arithmetic_bound(struct stmt *stmt, void *found)
 
 int widest_useful_cpu(struct stmt *body)
 {
+    enum { MOST_NODES_TO_COMPILE_TWICE = 2500 };
     bool is_arithmetic_bound = false;
     visit_stmt(body, &(struct visitor){.stmt = find_arithmetic_bound, .context = &is_arithmetic_bound});
-    if (is_arithmetic_bound)
+    if (is_arithmetic_bound && tree_size(body) <= MOST_NODES_TO_COMPILE_TWICE)
         return FERRY_CPU_AVX512;
     return holds_construct(body, 1U << CONSTRUCT_LOOP) ? FERRY_CPU_AVX2 : FERRY_CPU_BASELINE;
 }

@@ -1,7 +1,8 @@
 /* tallies.c: privatised atomics. On a CPU an atomic addition costs tens of plain ones. Where nothing in a kernel can
  * see the sums before it ends, each gang keeps its own, and adds them to memory at its end.
  *
- * The sums cover a window of memory, which the runtime moves (backends/cpu/tallies.c):
+ * The first elements of an array of integers get a plain copy. Other sums cover a window of memory, which the runtime
+ * moves (backends/cpu/tallies.c):
  *
  *     atomic *p += x;    becomes    if (p - low < span) *(p + shift) += x; else miss(p, x);
  */
@@ -15,7 +16,7 @@
 
 #include <limits.h>
 
-enum { TURNS_OF_INNER_LOOP = 64 };
+enum { MOST_BINS = 2048, TURNS_OF_INNER_LOOP = 64 };
 
 struct tally {
     struct stmt *block;   /* the location's declaration first, the atomic last */
@@ -51,6 +52,56 @@ static bool find_tally(struct stmt *stmt, void *context)
 static struct stmt *atomic_of(const struct tally *tally)
 {
     return tally->block->children.items[tally->block->children.count - 1];
+}
+
+static struct stmt *atomic_addition(struct expr *address, struct expr *amount)
+{
+    struct symbol *value = new_variable("value", address->type->base, address->first);
+    struct stmt *atomic =
+        new_construct(CONSTRUCT_ATOMIC, new_expression(build_update(OP_ADD, use(value), amount)), address->first);
+    atomic->construct->symbol = value;
+    atomic->construct->value = address;
+    atomic->construct->operands = EXPRS(clone_expr(amount));
+    return atomic;
+}
+
+static long bins_of(const struct capture *capture)
+{
+    const struct expr *length =
+        capture->anchor && capture->anchor->kind == EXPR_SECTION ? section_length(capture->anchor) : NULL;
+    long bins = length && length->kind == EXPR_INTEGER ? length->integer : capture->symbol->type->length;
+    return bins > 0 && bins < MOST_BINS ? bins : MOST_BINS;
+}
+
+static struct stmt *add_own_counts(const struct tally *tally, struct symbol *own)
+{
+    const struct token *at = tally->block->first;
+    struct symbol *bin = new_variable("bin", LONG_TYPE, at);
+    struct expr *count = build_index(use(own), use(bin));
+    struct stmt *atomic = atomic_addition(build_address(build_index(use(tally->array), use(bin))), clone_expr(count));
+    return new_counted_loop(bin, build_long(0, at), build_long(own->type->length, at), NULL,
+                            new_if(count, atomic, NULL));
+}
+
+static void count_privately(const struct tally *tally, long bins, struct stmt *starts, struct stmt *ends)
+{
+    const struct token *at = tally->block->first;
+    struct stmt *atomic = atomic_of(tally);
+    const struct construct *construct = atomic->construct;
+    /* Unsigned, because the sum of the parts may fit where a part does not. */
+    const struct type *count = type_basic(type_size(construct->symbol->type) == sizeof(int) ? TYPE_UINT : TYPE_ULONG);
+    struct stmt *declaration = new_declaration(new_variable("counts", type_array(count, bins), at), NULL);
+    declaration->initializer = NEW(struct initializer, .value = NULL);
+    append(starts, declaration);
+    append(ends, add_own_counts(tally, declaration->symbol));
+
+    struct stmt *block = new_stmt(STMT_BLOCK, at);
+    struct expr *offset = build_binary(OP_SUBTRACT, clone_expr(construct->value), use(tally->array));
+    struct symbol *bin = append_variable(block, "bin", build_conversion(offset, type_basic(TYPE_ULONG)));
+    struct expr *add =
+        build_update(OP_ADD, build_index(use(declaration->symbol), use(bin)), clone_expr(construct->operands.items[0]));
+    append(block, new_if(build_binary(OP_LESS, use(bin), build_long(bins, at)), new_expression(add), moved(atomic)));
+    *atomic = *block;
 }
 
 /* The additions to one array share a window. */
@@ -128,6 +179,13 @@ static bool can_wait(const struct scheduler *scheduler, int atomics, bool repeat
     return !atomics;
 }
 
+static bool has_plain_copy(const struct scheduler *scheduler, const struct tally *tally)
+{
+    return tally->array && type_is_integer(atomic_of(tally)->construct->symbol->type) &&
+           find_capture(scheduler->kernel->captures, tally->array) &&
+           count_mentions(scheduler->body, tally->array) == 1;
+}
+
 void privatise_tallies(struct scheduler *scheduler)
 {
     struct stmt *body = scheduler->body;
@@ -148,6 +206,10 @@ void privatise_tallies(struct scheduler *scheduler)
         if (scheduler->options->info)
             note_at(tally->block->first, "on a CPU, each thread adds into its own copy%s",
                     tally->array ? arena_format(" of '%s'", tally->array->name) : "");
+        if (has_plain_copy(scheduler, tally)) {
+            count_privately(tally, bins_of(find_capture(scheduler->kernel->captures, tally->array)), starts, ends);
+            continue;
+        }
         struct window *window = NULL;
         LIST_EACH(known, windows)
             window = tally->array && known->array == tally->array && known->type->kind == type->kind ? known : window;

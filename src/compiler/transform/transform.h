@@ -28,6 +28,16 @@ struct interior {
 };
 struct interior peel_edges(const struct dimension *range, struct stmt *body, struct symbol *next, struct symbol *stop);
 
+/* flatten.c */
+/* Whether it is a loop that draws random numbers until something happens. */
+bool ends_at_random(struct stmt *loop);
+/* A body for the first `width` iterations of the range that runs all of them, about `iterations`; or null unless `body`
+ * is a block with such a loop in it. */
+struct stmt *flatten_histories(const struct dimension *range, struct stmt *body, int width, double iterations);
+
+/* meld.c */
+void meld_calls(struct stmt *body);
+
 /* version.c: changes `body` to assume that a stride along `index` is 1, and returns the test for that; or null. */
 struct expr *assume_unit_stride(struct stmt *body, struct symbol *index, struct stmt *kernel_body);
 

@@ -33,6 +33,10 @@ static const struct value *compare_values(struct strip *s, enum operator op, con
     if (left->is_mask && right->shape == UNIFORM && is_word(right->scalar, 0) && op >= OP_EQUAL)
         return op == OP_EQUAL ? mask_not(s, left) : convert_value(s, left, INT_TYPE);
     mask->registers = in_each_register(s, op, left, right);
+    if (op == OP_LESS || op == OP_GREATER) {
+        mask->lesser = op == OP_LESS ? left : right;
+        mask->greater = op == OP_LESS ? right : left;
+    }
     return mask;
 }
 
@@ -122,6 +126,25 @@ static void keep_uniform_apart(struct strip *s, struct value *sum, enum operator
     sum->addend = op == OP_ADD ? line.offset : -line.offset;
 }
 
+static bool is_from_line(const struct value *value)
+{
+    return value->shape == UNIFORM || value->has_bits_of_line || (value->line.first && is_word(value->line.stride, 1));
+}
+
+/* Butterflies and sorting networks move the high bits of an index, which mostly leaves neighbours together. */
+static void follow_bits(struct strip *s, struct value *result, enum operator op, const struct value *left,
+                        const struct value *right)
+{
+    bool joins = op == OP_BIT_OR || op == OP_BIT_XOR || op == OP_ADD;
+    bool keeps_low_bits = op == OP_BIT_AND && right->shape == UNIFORM && right->scalar->kind != EXPR_INTEGER;
+    result->has_bits_of_line =
+        joins || op == OP_BIT_AND || op == OP_SHIFT_LEFT || op == OP_SHIFT_RIGHT || op == OP_SUBTRACT;
+    if (!result->line.first &&
+        (keeps_low_bits || (joins && (left->line.first || right->line.first) &&
+                            (op != OP_ADD || (left->shape != UNIFORM && right->shape != UNIFORM)))))
+        result->line = guessed_line(s, result);
+}
+
 const struct value *binary_value(struct strip *s, enum operator op, const struct type *type, const struct value *left,
                                  const struct value *right)
 {
@@ -156,6 +179,8 @@ const struct value *binary_value(struct strip *s, enum operator op, const struct
     struct value *result = NEW(struct value, type, VARYING, .line = line, .registers = registers);
     if (type_is_integer(type) && type->kind != TYPE_UINT)
         keep_uniform_apart(s, result, op, left, right);
+    if (type_is_integer(type) && is_from_line(left) && is_from_line(right))
+        follow_bits(s, result, op, left, right);
     return result;
 }
 

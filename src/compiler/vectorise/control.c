@@ -5,12 +5,15 @@
  * }
  */
 #include "ir/loop.h"
+#include "transform/transform.h"
 #include "vectorise/cycles.h"
 #include "vectorise/strip.h"
 
+#include <math.h>
+
 /* A shorter side runs without a test that some lane wants it. */
 enum { LONGEST_UNGUARDED = 40 };
-static const double some_lane_runs = 0.8, lengthening_by_slowest_lane = 1.25;
+static const double some_lane_runs = 0.8;
 
 /* One turn of a loop. */
 struct turn {
@@ -282,6 +285,14 @@ static double run_common_turns(struct strip *s, struct stmt *loop, const struct 
     return share;
 }
 
+/* How much longer the slowest lane stays in a loop than the mean. Random lifetimes are taken to be exponential. */
+static double lengthening(const struct strip *s, struct stmt *loop)
+{
+    enum { LONGEST_HISTORY = 100 }; /* a loop with more turns has been flattened */
+    double turns = expected_turns(loop);
+    return turns <= 1 ? 1 : turns < LONGEST_HISTORY && ends_at_random(loop) ? 0.6 + log(s->width) : 1.25;
+}
+
 static void run_loop(struct strip *s, struct stmt *loop)
 {
     LIST_EACH(start, loop->children)
@@ -310,7 +321,7 @@ static void run_loop(struct strip *s, struct stmt *loop)
     struct stmt *turns = new_stmt(STMT_FOR, loop->first);
     turns->body = close_scope(s->b);
     turns->frequency = (float)(expected_turns(loop) * (done                ? 1.5 * (1 - done)
-                                                       : turn.active.count ? lengthening_by_slowest_lane
+                                                       : turn.active.count ? lengthening(s, loop)
                                                                            : 1));
     emit(s->b, turns);
 }

@@ -15,7 +15,7 @@
 
 enum { DEEPEST = 16, DEEPEST_CALL = 2 };
 /* Turns of a loop whose count is not a constant. */
-enum { USUAL_TURNS = 64, TURNS_BY_DATA = 20, TURNS_UNCOUNTED = 10 };
+enum { USUAL_TURNS = 64, TURNS_UNCOUNTED = 10 };
 static const double mispredicted_branch = 12, spill = 0.4, overlap_with_what_follows = 50;
 /* Added to the latency of a load whose address comes from data, for it often misses the first cache. */
 static const double indirect_latency = 15;
@@ -54,12 +54,6 @@ struct meter {
     int position, live, *deaths; /* a linear scan over the vectors */
 };
 
-static bool find_load(struct expr *expr, void *found)
-{
-    *(bool *)found |= expr->kind == EXPR_INDEX || expr->kind == EXPR_DEREFERENCE;
-    return true;
-}
-
 double expected_turns(struct stmt *loop)
 {
     struct dimension range;
@@ -72,11 +66,7 @@ double expected_turns(struct stmt *loop)
     header.body = new_stmt(STMT_EMPTY, loop->first);
     if (loop->kind != STMT_FOR || loop_read_marked_header(&header, &range))
         return TURNS_UNCOUNTED;
-    bool reads_data = false;
-    visit_expr(dimension_count(&range), &(struct visitor){.expr = find_load, .context = &reads_data});
-    double turns = constant_integer(dimension_count(&range), &count) ? (double)count
-                   : reads_data                                      ? TURNS_BY_DATA
-                                                                     : USUAL_TURNS;
+    double turns = constant_integer(dimension_count(&range), &count) ? (double)count : USUAL_TURNS;
     return jumps_from(loop->body, STMT_BREAK) ? (turns + 1) / 2 : turns;
 }
 

@@ -14,19 +14,24 @@
 
 enum { JAM_FACTOR = 4, MOST_JAMMED_NODES = 250, WIDEST = 64 };
 /* In nodes. Compiling takes time: a form of the first size must be twice as fast as one of none. */
-enum { NODES_WORTH_HALF = 80000, LARGEST_WIDENED = 14000, LARGEST_LONG_FORM = 6000 };
+enum { NODES_WORTH_HALF = 80000, LARGEST_WIDENED = 14000 };
 /* What a variant must gain to be worth its tests. */
 static const double gain_of_variant = 0.93;
+/* Planning takes time too, so a form that is so much slower than the best is not widened. */
+static const double most_gain_of_width = 2.5;
+/* A row that takes more cycles for each iteration does not wait for memory. */
+static const double longest_waiting_turn = 24;
 
 struct counted_row {
     struct row row;
     double iterations;
-    bool is_exact; /* that number is the loop's constant count */
+    bool is_exact;  /* that number is the loop's constant count */
+    double to_beat; /* the cycles of the best form so far, which may be scalar */
 };
 
 static struct form refused(const struct strips *strips)
 {
-    return (struct form){.cycles = INFINITY, .obstacle = {strips->obstacle, strips->obstacle_at}};
+    return (struct form){.cycles = INFINITY, .details = "", .obstacle = {strips->obstacle, strips->obstacle_at}};
 }
 
 static double cycles_of_turn(const struct row *row, const struct strips *strips)
@@ -63,8 +68,7 @@ static struct form form_of_width(const struct counted_row *r, int width, bool is
     return form;
 }
 
-/* The form's time, and that of compiling it. */
-static double burden(const struct form *form)
+double burden(const struct form *form)
 {
     return form->code ? form->cycles * (1 + (double)tree_size(form->code) / NODES_WORTH_HALF) : INFINITY;
 }
@@ -72,9 +76,16 @@ static double burden(const struct form *form)
 /* A tail costs more code, and where latency rules, a narrow strip takes as long as a wide one. */
 static struct form best_ending(const struct counted_row *r, int width, bool *is_masked)
 {
-    struct form masked = form_of_width(r, width, true);
-    struct form whole =
-        masked.code && tree_size(masked.code) < LARGEST_WIDENED / 2 ? form_of_width(r, width, false) : masked;
+    enum { SMALL = 600 };
+    struct form masked = {.cycles = INFINITY};
+    if (holds_loop(r->row.body) ? r->iterations < 8 * width || tree_size(r->row.body) > SMALL
+                                : tree_size(r->row.body) > SMALL / 2) {
+        masked = form_of_width(r, width, true);
+        *is_masked = true;
+        if (!masked.code || tree_size(masked.code) > LARGEST_WIDENED / 2)
+            return masked;
+    }
+    struct form whole = form_of_width(r, width, false);
     *is_masked = burden(&masked) < 0.97 * burden(&whole);
     return *is_masked ? masked : whole;
 }
@@ -86,14 +97,14 @@ static struct form best_width(const struct counted_row *r)
     bool has_loops = holds_loop(r->row.body), is_masked;
     struct form best = best_ending(r, base, &is_masked);
     long size = best.code ? tree_size(best.code) / (is_masked ? 1 : 2) : 0;
-    for (int i = 0; i < COUNT_OF(multiples) && best.code; i++) {
+    for (int i = 0; i < COUNT_OF(multiples) && best.code && best.cycles < most_gain_of_width * r->to_beat; i++) {
         int width = base * multiples[i];
         bool is_odd = multiples[i] == 3 || multiples[i] == 8;
         if (width > WIDEST || width > 2 * best.width || width >= 2 * r->iterations || (is_odd && !has_loops) ||
             size * multiples[i] > LARGEST_WIDENED)
             continue;
         struct form wider = has_loops || is_masked ? best_ending(r, width, &is_masked) : form_of_width(r, width, false);
-        best = burden(&wider) < 0.98 * burden(&best) ? wider : best;
+        best = burden(&wider) < 0.97 * burden(&best) ? wider : best;
     }
     return best;
 }
@@ -105,10 +116,11 @@ static void add_detail(struct form *form, const char *detail)
 
 /* Each form costs compile time, so a row gets at most one for data that does not fit the caches. A cache line is too
  * short for the several accumulators that a reduction of reals needs. */
-static struct stmt *long_form(const struct planner *p, const struct row *row, struct form *form)
+static struct stmt *long_form(const struct planner *p, const struct counted_row *r, struct form *form)
 {
+    const struct row *row = &r->row;
     if (!row->nest_iterations || holds_loop(row->body) || form->takes_turns ||
-        tree_size(form->code) > LARGEST_LONG_FORM)
+        form->cycles > longest_waiting_turn * r->iterations)
         return NULL;
     struct stmt *streaming = row->reductions.count ? NULL : run_streaming(row, p->has_streamed);
     struct stmt *prefetching = streaming ? NULL : run_prefetching(row);
@@ -125,7 +137,7 @@ static struct form peeled_form(const struct planner *p, const struct counted_row
     struct interior interior = peel_edges(&r->row.range, r->row.body, r->row.next, stop);
     if (!interior.body)
         return (struct form){.cycles = INFINITY};
-    struct counted_row inside = {r->row, r->iterations, false};
+    struct counted_row inside = {r->row, r->iterations, false, r->to_beat};
     inside.row.body = interior.body;
     inside.row.range.bound = use(stop);
     struct form form = best_width(&inside);
@@ -136,7 +148,7 @@ static struct form peeled_form(const struct planner *p, const struct counted_row
     append(turn, new_declaration(stop, clone_expr(r->row.range.bound)));
     LIST_EACH(stmt, interior.setup->children)
         append(turn, *stmt);
-    append(run, long_form(p, &inside.row, &form));
+    append(run, long_form(p, &inside, &form));
     append(run, form.code);
     append(run, new_expression(build_assign(use(r->row.next), use(stop))));
     /* One strip, unless it is the row's last. */
@@ -160,7 +172,7 @@ static struct form whole_form(const struct planner *p, const struct counted_row 
     struct form form = best_width(r), peeled = form.code ? peeled_form(p, r) : form;
     if (peeled.cycles < form.cycles)
         return peeled;
-    struct stmt *first = form.code ? long_form(p, &r->row, &form) : NULL;
+    struct stmt *first = form.code ? long_form(p, r, &form) : NULL;
     if (first) {
         first->frequency = 0.001F;
         LIST_PUSH(form.code->children, first);
@@ -251,12 +263,30 @@ static bool unroll_row_walks(struct stmt *loop, void *context)
 static void try_variant(const struct planner *p, const struct counted_row *variant, struct expr *guard,
                         const char *detail, struct form *best, struct expr **best_guard)
 {
-    struct form form = whole_form(p, variant);
+    struct counted_row r = *variant;
+    r.to_beat = fmin(r.to_beat, best->cycles);
+    struct form form = whole_form(p, &r);
     if (!(form.cycles < gain_of_variant * best->cycles))
         return;
     add_detail(&form, detail);
     *best = form;
     *best_guard = guard;
+}
+
+/* One strip, whose lanes take all the row's iterations in turn. */
+static struct form flattened_form(const struct counted_row *r, int width)
+{
+    struct counted_row lanes = {r->row, width, true, INFINITY};
+    lanes.row.body = flatten_histories(&r->row.range, r->row.body, width, r->iterations);
+    if (!lanes.row.body)
+        return (struct form){.cycles = INFINITY};
+    struct stmt *block = new_stmt(STMT_BLOCK, r->row.at);
+    lanes.row.range.bound = append_value(block, "lanes", fold(OP_ADD, use(r->row.next), build_long(width, r->row.at)));
+    struct form form = form_of_width(&lanes, width, false);
+    append(block, form.code);
+    form.code = form.code ? block : NULL;
+    add_detail(&form, "refilling each lane as its iteration ends");
+    return form;
 }
 
 /* Promotion, register tiles and panels. `guard` gets what the form needs to hold. */
@@ -267,6 +297,11 @@ static struct form best_variant(const struct planner *p, const struct counted_ro
     struct expr *apart = NULL;
     if (!best.code || !holds_loop(r->row.body))
         return best;
+    for (int multiple = 2; multiple <= 4 && r->row.nest_iterations && multiple * narrowest(&r->row) <= WIDEST;
+         multiple++) {
+        struct form flat = flattened_form(r, multiple * narrowest(&r->row));
+        best = burden(&flat) < gain_of_variant * burden(&best) ? flat : best;
+    }
     promoted.row.body = clone_stmt(r->row.body);
     if (promote_elements(&r->row.range, promoted.row.body, p->options, &apart))
         try_variant(p, &promoted, apart, "keeping elements in registers", &best, guard);
@@ -315,7 +350,8 @@ static struct counted_row row_of(const struct planner *p, struct stmt *loop, str
                              .reductions = independence.reductions, .in_order = independence.in_order,
                              .nest_iterations = mark ? mark->value : NULL},
                             expected_turns(loop),
-                            count->kind == EXPR_INTEGER};
+                            count->kind == EXPR_INTEGER,
+                            INFINITY};
 
     if (counts_up_plainly(&range)) {
         r.row.next = append_variable(block, "next", as_long(clone_expr(range.first)));
@@ -332,6 +368,7 @@ static struct counted_row row_of(const struct planner *p, struct stmt *loop, str
         r.row.body = flattened(body);
     }
     write_out_index(r.row.body);
+    meld_calls(r.row.body);
     r.row.range.test = OP_LESS;
     r.row.range.first = use(r.row.next);
     return r;
@@ -358,10 +395,12 @@ struct form narrow_form(const struct planner *p, struct stmt *loop, struct indep
     return (struct form){block, .width = width, .takes_turns = strips.takes_turns};
 }
 
-struct form vector_form(const struct planner *p, struct stmt *loop, struct independence independence)
+struct form vector_form(const struct planner *p, struct stmt *loop, struct independence independence, double to_beat)
 {
     struct stmt *block = new_stmt(STMT_BLOCK, loop->first);
-    struct counted_row r = row_of(p, loop, independence, block), dense = r;
+    struct counted_row r = row_of(p, loop, independence, block);
+    r.to_beat = to_beat;
+    struct counted_row dense = r;
     struct expr *guard = NULL, *dense_guard = NULL;
     struct form form = best_variant(p, &r, &guard);
     if (!form.code)
@@ -370,9 +409,11 @@ struct form vector_form(const struct planner *p, struct stmt *loop, struct indep
     struct expr *is_dense =
         assume_unit_stride(dense.row.body, r.row.range.index, p->kernel->body ? p->kernel->body : p->root);
     struct form unit = is_dense ? best_variant(p, &dense, &dense_guard) : form;
-    struct strips narrow = run_strips(&r.row, (struct widths){.masked = narrowest(&r.row)});
+    struct strips narrow = guard || independence.guard
+                               ? run_strips(&r.row, (struct widths){.masked = narrowest(&r.row)})
+                               : (struct strips){0};
     form.code = versioned(guard, form.code, narrow.code);
-    if (unit.cycles < 0.7 * form.cycles) {
+    if (unit.cycles < gain_of_variant * form.cycles) {
         unit.code = versioned(build_both(is_dense, dense_guard), unit.code, form.code);
         /* Around inner loops the stride may well be a row's length, so the axis must pay without this version. */
         unit.cycles = holds_loop(r.row.body) ? form.cycles : unit.cycles;

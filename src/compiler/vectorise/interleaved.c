@@ -59,6 +59,21 @@ static void move_lane_by_lane(struct strip *s, const struct scattered *access)
         registers_assigned(s->b, access->registers, registers);
 }
 
+/* Two loads cover the elements and those between them, and no more: the second overlaps the first by one. */
+static void load_every_other(struct strip *s, const struct scattered *access)
+{
+    long size = type_size(access->type), lanes = first_of(access->registers)->type->length;
+    expr_list registers = {0};
+    for (long start = 0; start < 2L * s->width; start += 2 * lanes) {
+        struct expr *low =
+            register_load(s->b, access->type, lanes, address_start(s, access->address, start * size), NULL);
+        struct expr *high = register_load(s->b, access->type, lanes,
+                                          address_start(s, access->address, (start + lanes - 1) * size), NULL);
+        LIST_PUSH(registers, register_evens_and_odds(s->b, low, high));
+    }
+    registers_assigned(s->b, access->registers, registers);
+}
+
 /* `members` are in the order of their addresses. Row r of a register's square has lanes r, r + side, and so on. */
 static void move_group(struct strip *s, struct scattered **members, int side)
 {
@@ -140,6 +155,8 @@ void finish_memory(struct strip *s)
         open_scope(s->b);
         if (side > 1)
             move_group(s, members, side);
+        else if (!access->is_store && !access->mask && takes_every_other(access->address, access->type))
+            load_every_other(s, access);
         else if (!access->is_store && is_worth_an_instruction(s, access))
             gather_by_instruction(s, access);
         else

@@ -138,6 +138,16 @@ struct line line_of_operation(struct strip *s, enum operator op, const struct va
     return !line.first || (are_uniform && line.wraps) ? (struct line){0} : line;
 }
 
+struct line guessed_line(struct strip *s, const struct value *value)
+{
+    struct expr *first = cast_to(value->type, register_lane(s->b, first_of(value->registers), 0));
+    struct line line = {as_word(s->b, first), word(s->b, 1), .wraps = type_size(value->type) == 4};
+    const struct value *guess = varying_value(s, value->type, registers_of(s, linear_value(value->type, line)));
+    line.condition =
+        mask_all(s, binary_value(s, OP_EQUAL, INT_TYPE, varying_value(s, value->type, value->registers), guess));
+    return line;
+}
+
 struct line line_of_choice(struct strip *s, const struct value *mask, const struct value *then,
                            const struct value *otherwise)
 {

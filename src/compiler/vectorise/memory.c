@@ -51,6 +51,11 @@ static bool is_contiguous(struct lane_address address, const struct type *type)
     return !address.index && is_word(address.stride, type_size(type)) && type->kind != TYPE_POINTER;
 }
 
+bool takes_every_other(struct lane_address address, const struct type *type)
+{
+    return !address.index && is_word(address.stride, 2 * type_size(type)) && type->kind != TYPE_POINTER;
+}
+
 /* Whether the index is on its line in the lanes that run. Those that a clamp holds back are often the idle ones. */
 static struct expr *keeps_to_line(struct strip *s, const struct value *mask, const struct value *index,
                                   struct line line)
@@ -74,7 +79,7 @@ static struct expr *usual_address(struct strip *s, struct access_in_lanes *acces
     address.index = NULL;
     address = address_plus(s, address, linear_value(LONG_TYPE, line), word(s->b, address.scale));
     address.scale = 0;
-    if (!is_contiguous(address, access->type) && !is_uniform(address))
+    if (!is_contiguous(address, access->type) && !is_uniform(address) && !takes_every_other(address, access->type))
         return NULL;
     access->address = address;
     return condition;

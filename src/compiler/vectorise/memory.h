@@ -32,4 +32,6 @@ struct memory {
     struct expr *nowhere; /* 16 bytes that idle lanes read and write */
 };
 
+bool takes_every_other(struct lane_address address, const struct type *type);
+
 #endif

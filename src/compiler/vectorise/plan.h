@@ -47,8 +47,10 @@ struct form {
     const char *details; /* for -Minfo: clauses that each start with a comma */
     bool takes_turns;
 };
-/* The fastest vector code along this loop's own index. */
-struct form vector_form(const struct planner *p, struct stmt *loop, struct independence independence);
+/* Its cycles, and a share for the time that compiling it takes. */
+double burden(const struct form *form);
+/* The fastest vector code along this loop's own index. It tries less hard if that is far from `to_beat` cycles. */
+struct form vector_form(const struct planner *p, struct stmt *loop, struct independence independence, double to_beat);
 /* Strips of one register, without the guard. They are masked, or the last `overlaps` the one before. */
 struct form narrow_form(const struct planner *p, struct stmt *loop, struct independence independence, bool overlaps);
 

@@ -400,6 +400,15 @@ struct expr *register_pack(struct builder *b, struct expr *first, struct expr *s
     return shuffled(b, cast_to(ints, first), cast_to(ints, second), lane_numbers(b, 0, ints->length, 2));
 }
 
+struct expr *register_evens_and_odds(struct builder *b, struct expr *first, struct expr *second)
+{
+    long lanes = first->type->length;
+    expr_list order = lane_numbers(b, 0, lanes / 2, 2);
+    LIST_EACH(odd, lane_numbers(b, lanes + 1, lanes / 2, 2))
+        LIST_PUSH(order, *odd);
+    return shuffled(b, first, second, order);
+}
+
 /* Alternates the lanes of two registers from the lower or upper half of each 16 bytes. */
 static struct expr *interleaved(struct builder *b, struct expr *first, struct expr *second, int half)
 {

@@ -43,6 +43,8 @@ struct expr *register_half(struct builder *b, struct expr *value, int which);
 struct expr *register_join(struct builder *b, struct expr *low, struct expr *high);
 /* The low halves of the 8-byte integers in `first`, and then in `second`. */
 struct expr *register_pack(struct builder *b, struct expr *first, struct expr *second);
+/* The even lanes of `first`, and then the odd lanes of `second`. */
+struct expr *register_evens_and_odds(struct builder *b, struct expr *first, struct expr *second);
 /* Transposes the square that `rows` form in each 16 bytes. */
 expr_list register_transpose(struct builder *b, expr_list rows);
 /* The same lanes, `lanes` to a register. */

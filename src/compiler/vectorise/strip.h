@@ -40,15 +40,17 @@ enum shape { UNIFORM, LINEAR, VARYING };
 struct value {
     const struct type *type;
     enum shape shape;
-    struct expr *scalar;         /* a uniform number */
-    struct line line;            /* an integer */
-    struct lane_address address; /* a pointer, whatever its shape */
-    expr_list registers;         /* a varying number */
-    bool is_mask;                /* a varying truth value, whose registers are masks */
-    struct expr *all, *none;     /* of a mask: uniform tests that imply as much; or null */
-    const struct value *core;    /* a varying integer that is this one plus `shift` plus `addend`; or null */
-    struct expr *shift;          /* a uniform word, or null */
+    struct expr *scalar;                  /* a uniform number */
+    struct line line;                     /* an integer */
+    struct lane_address address;          /* a pointer, whatever its shape */
+    expr_list registers;                  /* a varying number */
+    bool is_mask;                         /* a varying truth value, whose registers are masks */
+    struct expr *all, *none;              /* of a mask: uniform tests that imply as much; or null */
+    const struct value *lesser, *greater; /* of a mask that says that one number is less than another; or null */
+    const struct value *core;             /* a varying integer that is this one plus `shift` plus `addend`; or null */
+    struct expr *shift;                   /* a uniform word, or null */
     long addend;
+    bool has_bits_of_line; /* a varying integer made from the bits of linear and uniform ones */
 };
 
 /* Code that the same lanes run. */
@@ -144,6 +146,8 @@ struct line line_of(struct strip *s, const struct value *value);
 struct line exact_line(struct strip *s, const struct value *value);
 struct expr *line_at(struct strip *s, struct line line, long lane);
 struct line line_of_operation(struct strip *s, enum operator op, const struct value *left, const struct value *right);
+/* For a varying value: a line of stride 1, on condition that its lanes turn out to lie on it. */
+struct line guessed_line(struct strip *s, const struct value *value);
 struct line line_of_choice(struct strip *s, const struct value *mask, const struct value *then,
                            const struct value *otherwise);
 /* Sets `all` and `none` of the mask that compares two values. Returns the test itself if all lanes must agree. */

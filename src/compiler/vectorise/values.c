@@ -168,6 +168,21 @@ const struct value *convert_value(struct strip *s, const struct value *value, co
     return result;
 }
 
+static bool have_same_registers(struct strip *s, const struct value *a, const struct value *b)
+{
+    expr_list first = registers_of(s, a), second = registers_of(s, b);
+    for (int i = 0; i < first.count; i++)
+        if (!expr_equal(first.items[i], second.items[i]))
+            return false;
+    return true;
+}
+
+static bool is_same_number(struct strip *s, const struct value *a, const struct value *b)
+{
+    return a && a->type->kind == b->type->kind && !a->is_mask && !b->is_mask && a->type->kind != TYPE_POINTER &&
+           have_same_registers(s, a, b);
+}
+
 const struct value *select_value(struct strip *s, const struct value *mask, const struct value *then,
                                  const struct value *otherwise)
 {
@@ -176,6 +191,10 @@ const struct value *select_value(struct strip *s, const struct value *mask, cons
         return retyped(mask_binary(s, OP_OR, mask_binary(s, OP_AND, mask, then),
                                    mask_binary(s, OP_AND, mask_not(s, mask), otherwise)),
                        type);
+    if (is_same_number(s, mask->lesser, then) && is_same_number(s, mask->greater, otherwise))
+        return extreme_value(s, OP_MIN, then, otherwise);
+    if (is_same_number(s, mask->greater, then) && is_same_number(s, mask->lesser, otherwise))
+        return extreme_value(s, OP_MAX, then, otherwise);
     expr_list masks = mask_registers(s, mask, type_size(lane_type(type))), first = registers_of(s, then);
     expr_list registers = registers_selected(s->b, masks, first, registers_of(s, otherwise));
     struct value *result = arena_copy(varying_value(s, type, registers), sizeof *result);

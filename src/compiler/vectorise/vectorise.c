@@ -9,13 +9,16 @@
 #include "vectorise/cycles.h"
 #include "vectorise/plan.h"
 
+#include <math.h>
+
 /* Iterations that the model expects of a kernel's row. */
 enum { USUAL_ROW = 400 };
-enum { DEEP_NEST = 3, TURNS_IN_DEEP_NEST = 8 };
+enum { DEEP_NEST = 3, TURNS_IN_DEEP_NEST = 8, TURNS_BY_DATA = 20 };
 /* Planning takes time that grows faster than the depth. */
 enum { DEEPEST_LOOPS = 12, DEEPEST_STATEMENTS = 100 };
-/* Vector code that works lane by lane in places must promise this share of the scalar code's time, or less. */
-static const double gain_with_turns = 0.85;
+/* The model knows nothing of caches. Vector code must promise this share of the time, or less, if it works lane by lane
+ * in places, or replaces an inner loop's vectors. */
+static const double gain_in_doubt = 0.85;
 
 struct remark {
     const struct token *at;
@@ -80,21 +83,21 @@ static bool plan_loop(struct stmt *loop, void *context)
         return true;
     const struct construct *mark = mark_of(p, loop);
     struct independence independence = independence_of(p, loop);
-    struct form vector = independence.obstacle.what ? (struct form){.obstacle = independence.obstacle}
-                                                    : vector_form(p, loop, independence);
-
     struct planning inner = {p, .flags = 0};
     struct stmt *original = clone_stmt(loop);
     visit_stmt(loop->body, &(struct visitor){.stmt = plan_loop, .context = &inner});
-
-    double cycles = estimate_cycles(loop, p->target);
-    if (vector.code && (vector.cycles < (vector.takes_turns ? gain_with_turns : 1) * cycles ||
-                        (p->options->forces_vectors && (mark || !inner.remarks.count)))) {
-        const char *text =
-            arena_format("it is vectorised along '%s', %d iterations at a time%s%s", name_of_axis(loop), vector.width,
-                         vector.details, vector.takes_turns ? ", with some operations one lane at a time" : "");
+    struct form kept = {loop, .cycles = estimate_cycles(loop, p->target)};
+    bool is_forced = p->options->forces_vectors && (mark || !inner.remarks.count);
+    struct form vector = independence.obstacle.what
+                             ? (struct form){.obstacle = independence.obstacle}
+                             : vector_form(p, clone_stmt(original), independence, is_forced ? INFINITY : kept.cycles);
+    if (vector.code && (is_forced || burden(&vector) < (vector.takes_turns || inner.has_vectors ? gain_in_doubt : 1) *
+                                                           burden(&kept))) {
+        const char *text = arena_format("it is vectorised along '%s', %d iterations at a time%s%s",
+                                        name_of_axis(original), vector.width, vector.details,
+                                        vector.takes_turns ? ", with some operations one lane at a time" : "");
         LIST_PUSH(outer->remarks, (struct remark){loop->first, text});
-        outer->flags |= mark && mark->value && vector.cycles < cycles / 2 ? FERRY_KERNEL_VECTORS : 0;
+        outer->flags |= mark && mark->value && vector.cycles < kept.cycles / 2 ? FERRY_KERNEL_VECTORS : 0;
         outer->has_vectors = true;
         put_tests_before(p, loop, vector.code);
         return false;
@@ -124,6 +127,7 @@ static bool plan_loop(struct stmt *loop, void *context)
 struct expectation {
     const struct planner *p;
     bool is_in_iteration, is_deep;
+    symbol_list *loaded; /* the variables of an iteration that start with data */
 };
 
 /* How deep loops nest, and how deep all statements do. */
@@ -140,6 +144,26 @@ static void find_depth(struct stmt *stmt, void *context)
     deepest->statements = inside.statements >= deepest->statements ? inside.statements + 1 : deepest->statements;
 }
 
+struct data_search {
+    const symbol_list *loaded;
+    bool found;
+};
+
+static bool find_data(struct expr *expr, void *context)
+{
+    struct data_search *search = context;
+    search->found |= expr->kind == EXPR_INDEX || expr->kind == EXPR_DEREFERENCE ||
+                     (expr->kind == EXPR_NAME && symbols_include(*search->loaded, expr->symbol));
+    return true;
+}
+
+static bool comes_from_data(const struct expectation *at, struct expr *value)
+{
+    struct data_search search = {at->loaded, false};
+    visit_expr(value, &(struct visitor){.expr = find_data, .context = &search});
+    return search.found;
+}
+
 /* The loops of a deep nest inside an iteration are short: they run over a stencil, an element or a filter. */
 static void expect_turns(struct stmt *stmt, void *context)
 {
@@ -150,8 +174,14 @@ static void expect_turns(struct stmt *stmt, void *context)
         find_depth(stmt, &depth);
         bool is_constant = is_counted_loop(stmt, &range) && dimension_count(&range)->kind == EXPR_INTEGER;
         at.is_deep |= at.is_in_iteration && depth.loops >= DEEP_NEST && !mark_of(at.p, stmt);
-        stmt->frequency = at.is_deep && !is_constant ? TURNS_IN_DEEP_NEST : (float)expected_turns(stmt);
+        bool is_by_data = stmt->kind == STMT_FOR && at.is_in_iteration && comes_from_data(&at, stmt->expr);
+        stmt->frequency = at.is_deep && !is_constant
+                              ? TURNS_IN_DEEP_NEST
+                              : fminf((float)expected_turns(stmt), is_by_data ? TURNS_BY_DATA : INFINITY);
     }
+    if (at.is_in_iteration && stmt->kind == STMT_DECLARATION && stmt->initializer &&
+        type_is_integer(stmt->symbol->type) && comes_from_data(&at, stmt->initializer->value))
+        LIST_PUSH(*at.loaded, stmt->symbol);
     at.is_in_iteration |= mark_of(at.p, stmt) != NULL;
     each_substatement(stmt, expect_turns, &at);
 }
@@ -185,7 +215,7 @@ static bool plan_nest(struct stmt *loop, void *context)
             note_at(loop->first, "on a CPU, it is not vectorised: its statements nest too deep");
         return false;
     }
-    expect_turns(loop, &(struct expectation){.p = p});
+    expect_turns(loop, &(struct expectation){.p = p, .loaded = &(symbol_list){0}});
     analyse_nest(p, loop);
     struct stmt *versions = new_stmt(STMT_BLOCK, loop->first);
     bool has_remarked = false;

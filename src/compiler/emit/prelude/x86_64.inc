@@ -2,6 +2,7 @@
 static __inline__ __attribute__((unused, always_inline)) void ferry_stream_line(void *to, const void *line)
 {
     typedef long part __attribute__((vector_size(16), may_alias));
+    __asm__("" : "+r"(line)); /* gcc 12 fails on reading parts of a vector that it has just built */
     __asm__("vmovntdq %4, %0\n\tvmovntdq %5, %1\n\tvmovntdq %6, %2\n\tvmovntdq %7, %3"
             : "=m"(((part *)to)[0]), "=m"(((part *)to)[1]), "=m"(((part *)to)[2]), "=m"(((part *)to)[3])
             : "x"(((const part *)line)[0]), "x"(((const part *)line)[1]), "x"(((const part *)line)[2]),
