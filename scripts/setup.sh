@@ -54,9 +54,9 @@ build_all() {
     cmake --build "$build" --parallel "$(nproc)"
 }
 
-# Builds quietly. A new build folder leaves out the tests; an existing one keeps its settings.
+# Builds, and shows only how far it is. A new build folder leaves out the tests; an existing one keeps its settings.
 build_ferry() {
     echo "Building Ferry in $build"
     if [ -f "$build/CMakeCache.txt" ]; then configure; else configure -DBUILD_TESTING=OFF; fi >/dev/null
-    build_all >/dev/null
+    build_all | awk -F '[][]' '/^\[ *[0-9]+(%|\/[0-9]+)\]/ { printf "\r%s", $2; fflush() } END { print "" }'
 }

@@ -142,6 +142,41 @@ static int open_program(const char *path)
     return -1;
 }
 
+static bool is_listed(const char *word, const char *const *patterns)
+{
+    while (*patterns && fnmatch(*patterns, word, 0) != 0)
+        patterns++;
+    return *patterns;
+}
+
+/* How many words are the compiler's. The program's start after "--", or at a word that is no flag and no input. */
+static size_t count_compiler_words(char **words)
+{
+    static const char *const inputs[] = {"-*", "@*", "*.[cCisSoa]", "*.c[cu]", "*.c[px+][px+]", "*.so", "*.so.*", NULL};
+    static const char *const takes_value[] = {"-[IDULlxz]", "-i[a-z]*", "-X*",     "-M[FTQ]", "-arch",
+                                              "-gencode",   "-ccbin",   "--param", NULL};
+    size_t count = 0;
+    while (words[count] && strcmp(words[count], "--") != 0 &&
+           (!count || is_listed(words[count], inputs) || is_listed(words[count - 1], takes_value) ||
+            (count > 1 && strcmp(words[count - 2], "-x") == 0)))
+        count++;
+    return count;
+}
+
+/* Removes "-n RANKS" from the first `count` words, and returns RANKS; or null. */
+static char *take_ranks(char **words, size_t count)
+{
+    for (size_t i = 0; i < count && words[i]; i++) {
+        if (strcmp(words[i], "-n") != 0)
+            continue;
+        char *ranks = words[i + 1] ? words[i + 1] : "";
+        for (size_t after = i + 1 + (words[i + 1] != NULL); (words[i++] = words[after++]);)
+            ;
+        return ranks;
+    }
+    return NULL;
+}
+
 /* `arguments` starts with the program's name. */
 static int start(char *launcher, char *ranks, int program, char **arguments)
 {
@@ -153,24 +188,19 @@ static int start(char *launcher, char *ranks, int program, char **arguments)
 
 int command_run(char **words)
 {
-    char *ranks = NULL;
     char launcher[PATH_MAX];
-    if (*words && strcmp(*words, "-n") == 0) {
-        ranks = words[1];
-        if (!is_count(ranks))
-            return complain(EXIT_USAGE, "-n needs a count of ranks, from 1 up");
-        if (find_launcher(launcher) != 0)
-            return 1;
-        words += 2;
-    }
-    size_t count = 0;
-    while (words[count] && strcmp(words[count], "--") != 0)
-        count++;
+    int program = *words ? open_program(*words) : -1;
+    char *ranks = program < 0 ? take_ranks(words, count_compiler_words(words)) : NULL;
+    if (ranks && !is_count(ranks))
+        return complain(EXIT_USAGE, "-n needs a count of ranks, from 1 up");
+    if (ranks && find_launcher(launcher) != 0)
+        return 1;
+    size_t count = count_compiler_words(words);
     if (count == 0)
         return complain(EXIT_USAGE, "'run' needs a source or a program");
-    int program = open_program(words[0]);
+    program = program < 0 ? open_program(*words) : program;
     if (program >= 0) {
-        bool has_separator = count == 1 && words[1];
+        bool has_separator = words[1] && strcmp(words[1], "--") == 0;
         words[has_separator] = words[0];
         return start(launcher, ranks, program, words + has_separator);
     }
@@ -185,8 +215,8 @@ int command_run(char **words)
     if (status != 0)
         return status;
 
-    char *no_arguments[] = {NULL, NULL};
-    char **arguments = words[count] ? words + count : no_arguments;
-    arguments[0] = program_name(words, count);
+    char *name = program_name(words, count);
+    char **arguments = words + count - (!words[count] || strcmp(words[count], "--") != 0);
+    arguments[0] = name;
     return start(launcher, ranks, program, arguments);
 }

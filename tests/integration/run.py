@@ -62,6 +62,7 @@ class Packages(Sources):
         for command in ("ferry", "ferrycc"):
             self.assertRegex(self.output_of(prefix / "bin" / command, "--version"), rf"^{command} \d+\.\d+\.\d+\n")
             self.assertTrue((prefix / f"share/man/man1/{command}.1").exists())
+        self.assertIn("Apache-2.0 WITH LLVM-exception", (prefix / "share/doc/ferry/LICENSE").read_text())
         self.output_of(prefix / "bin/ferrycc", "main.c", "library.c")
         self.assertIn(f"{prefix}/lib/libferry.so.0", self.output_of("ldd", "a.out"))
 
@@ -91,6 +92,13 @@ class Packages(Sources):
         self.assertEqual(self.output_of(*git, "ls-files", "--others", "--ignored", "--exclude-standard", *needed), "")
         self.output_of("git", "clone", "--depth=1", ROOT.as_uri(), "clone")
         self.output_of("cmake", "-Sclone", "-Bbuild", "-DBUILD_TESTING=OFF")
+
+    def test_the_host_compiler_may_have_a_launcher(self):
+        self.output_of(FERRYCC, "main.c", "library.c", FERRY_CC="env  cc")
+        self.check("./a.out")
+
+    def test_a_static_link_says_why_not(self):
+        self.assertIn("it is a shared library", self.attempt(FERRYCC, "-static", "main.c").stderr)
 
     def test_other_builds_find_the_runtime(self):
         self.need("pkg-config")

@@ -37,13 +37,23 @@ class Tool(unittest.TestCase):
         source.write_text('#include <stdio.h>\nint main(int n, char **words) { printf("%d %s", n, words[n - 1]); }\n')
         source.chmod(0o755)
         subprocess.run([Path(FERRY).with_name("ferrycc"), source, "-o", program], check=True)
-        for words in [(program, "a", "-b"), (program, "--", "a", "-b"), (source, "--", "a", "-b")]:
+        for words in [
+            (program, "a", "-b"),
+            (program, "--", "a", "-b"),
+            (source, "--", "a", "-b"),
+            (source, "-I", "x", "a", "-b"),
+        ]:
             self.assertEqual(ferry("run", *words).stdout, "3 -b", words)
 
     def test_run_stops_at_a_compile_error(self):
         result = self.run_source("int main(void) { return undeclared; }\n")
         self.assertEqual(result.returncode, 1)
         self.assertIn("undeclared", result.stderr)
+
+    def test_a_trace_that_is_only_switched_on_gets_a_name(self):
+        (self.folder / "a.c").write_text("int main(void) {\n#pragma acc serial\n;}")
+        subprocess.run([FERRY, "run", "a.c"], cwd=self.folder, env=os.environ | {"FERRY_TRACE": "1"}, check=True)
+        self.assertEqual(sorted(path.name for path in self.folder.iterdir()), ["a.c", "trace.json"])
 
     def test_devices_lists_those_chosen(self):
         self.assertRegex(ferry("devices", FERRY_DEVICES="sim,sim:memory=16M").stdout, r"device 1 \(sim\).* 16 MiB")
@@ -57,7 +67,7 @@ class Tool(unittest.TestCase):
         self.assertTrue((self.folder / "notes").exists())
 
     def test_wrong_use(self):
-        wrong_ranks = [("run", "-n"), ("run", "-n", "0", "a.c")]
+        wrong_ranks = [("run", "-n"), ("run", "-n", "0", "a.c"), ("run", "a.c", "-n", "x")]
         for words in [(), ("fly",), ("run",), *wrong_ranks, ("cache", "purge"), ("devices", "all")]:
             result = ferry(*words)
             self.assertEqual((result.returncode, result.stdout), (2, ""), words)

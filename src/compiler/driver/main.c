@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 static const char help[] =
@@ -51,6 +52,17 @@ static void check_output(const struct command *command)
             fatal("'%s' is both an input and the output", *path);
 }
 
+static void refuse_static_link(const struct command *command)
+{
+    if (command->goal != GOAL_LINK || command->omits_libraries)
+        return;
+    LIST_EACH(flag, command->link_flags)
+        if (!strcmp(*flag, "-static") || !strcmp(*flag, "-static-pie"))
+            fatal("'%s' cannot work: Ferry's runtime loads the GPUs' drivers when the program runs, so it is a shared "
+                  "library. Copy libferry.so with the program instead",
+                  *flag);
+}
+
 static const char *source_output(const struct command *command, const struct input *source)
 {
     if (command->goal == GOAL_LINK)
@@ -87,6 +99,7 @@ static bool compile_sources(struct command *command)
 static bool build(struct command *command)
 {
     check_output(command);
+    refuse_static_link(command);
     bool succeeded = compile_sources(command);
     if (command->goal != GOAL_LINK)
         return succeeded;

@@ -277,11 +277,24 @@ static struct host_run start(const char *what, const char *advice, string_list c
     return run;
 }
 
+/* Like CC, the setting may be several words, as in "ccache gcc", unless a file has that very name. */
+static string_list host_compiler(void)
+{
+    const char *setting = getenv("FERRY_CC");
+    string_list command = {0};
+    char *rest = arena_format("%s", setting ? setting : "");
+    const char *separators = access(rest, X_OK) == 0 ? "" : " \t";
+    for (const char *word; (word = strsep(&rest, separators));)
+        if (*word)
+            LIST_PUSH(command, word);
+    if (!command.count)
+        LIST_PUSH(command, "cc");
+    return command;
+}
+
 struct host_run start_host_compiler(string_list arguments, struct text *output, struct text *messages)
 {
-    const char *compiler = getenv("FERRY_CC");
-    string_list command = {0};
-    strings_add(&command, compiler && *compiler ? compiler : "cc", NULL);
+    string_list command = host_compiler();
     strings_extend(&command, fit_command_line(arguments));
     return start("the host compiler", "; set FERRY_CC to gcc or clang", command, output, messages);
 }

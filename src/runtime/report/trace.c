@@ -61,6 +61,13 @@ void ferry_trace_start(void)
     path = ferry_job_path(FERRY_SETTING_TRACE);
     if (!path)
         return;
+    if (!strcmp(path, "0") || !strcmp(path, "1")) { /* meant as a switch */
+        bool is_on = *path == '1';
+        free(path);
+        path = is_on ? ferry_duplicate("trace.json", sizeof "trace.json") : NULL;
+        if (!is_on)
+            return;
+    }
     int rank = ferry_job_get()->rank;
     if (is_waiting_for_first_rank()) {
         size_t bytes = strlen(path) + sizeof ".2147483647";

@@ -1,0 +1,18 @@
+# A wheel cannot hold symbolic links. One to a folder becomes a copy, and one to ferrycc a script, since ferrycc goes by
+# the name that it was called by and finds the rest from its own place. The wheel's builder copies the others.
+file(GLOB_RECURSE files LIST_DIRECTORIES true "${CMAKE_INSTALL_PREFIX}/*")
+foreach(link IN LISTS files)
+  if(NOT IS_SYMLINK "${link}")
+    continue()
+  endif()
+  file(READ_SYMLINK "${link}" target)
+  get_filename_component(original "${link}" REALPATH)
+  if(IS_DIRECTORY "${original}")
+    file(REMOVE "${link}")
+    file(COPY "${original}/" DESTINATION "${link}")
+  elseif(target MATCHES "ferrycc$")
+    file(REMOVE "${link}")
+    file(WRITE "${link}" "#!/usr/bin/env bash\nexec -a \"$0\" \"$(dirname \"$(readlink -f \"$0\")\")/${target}\" \"$@\"\n")
+    file(CHMOD "${link}" PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+  endif()
+endforeach()
