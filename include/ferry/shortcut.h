@@ -20,4 +20,7 @@ typedef struct ferry_shortcut {
 /* Fills in the shortcut, if the construct is on the host and the kernel can have one. */
 void ferry_find_shortcut(const ferry_construct *construct, const ferry_kernel *kernel, ferry_shortcut *shortcut);
 
+/* Runs a kernel that stands for a loop of host code, on this thread. Returns 0 if the loop's own text must run. */
+int ferry_run_host_loop(const ferry_kernel *kernel, ferry_frame *frame, ferry_size scratch_bytes);
+
 #endif

@@ -10,6 +10,8 @@ bool is_ferry_directive(const struct token *pragma, const struct options *option
 struct module *read_module(const struct source *source, const struct options *options);
 /* A pass. It parses more bodies as host code, so it follows the search for routines. */
 void redirect_shared_variables(struct module *module);
+/* A pass, which likewise follows that search: makes regions of the host's loops over views. */
+void outline_host_loops(struct module *module);
 /* A pass, which likewise follows that search: warns of each `acc loop` that no device will run. */
 void check_orphaned_loops(struct module *module);
 

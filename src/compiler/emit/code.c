@@ -85,14 +85,21 @@ static void load_parameters(struct printer *printer, const struct kernel *kernel
         print_parameter(printer, kernel, kernel->parameters.items[i]);
 }
 
+/* A host loop rounds as the host's code does, so it gains no fused multiply-add. */
+static const char *attributes_of(const struct kernel *kernel, int level)
+{
+    return is_host_loop(kernel) && cpu_features(level) ? "__attribute__((target(\"avx2,bmi2\"))) "
+                                                       : cpu_attributes(level);
+}
+
 static void print_cpu_kernel(struct printer *printer, const struct kernel *kernel,
                              const struct device_function *function, const char *suffix, int level)
 {
     printer->at = kernel->token;
     printer->cpu_level = level;
     put_indent(printer);
-    put(printer, "$sstatic void ferry_kernel_$s$s(const void *ferry_raw, int ferry_gang)\n", cpu_attributes(level),
-        kernel->name, suffix);
+    put(printer, "$sstatic void ferry_kernel_$s$s(const void *ferry_raw, int ferry_gang)\n",
+        attributes_of(kernel, level), kernel->name, suffix);
     put_open(printer, "");
     put_line(printer, "const struct ferry_arguments_$s *ferry_arguments = ferry_raw;", kernel->name);
     put_line(printer, "const ferry_context ferry = ferry_enter_gang(&ferry_arguments->frame, ferry_gang, "
@@ -132,8 +139,26 @@ static void print_gpu_kernel(struct printer *printer, const struct kernel *kerne
     put_close(printer);
 }
 
+/* Only its widest version is printed, since the loop's own text serves other CPUs. */
+static struct piece print_host_loop(struct output *output, const struct kernel *kernel)
+{
+    struct piece piece = {.flags = 0};
+    struct printer printer = {
+        .output = output, .language = output->language, .piece = &piece, .text = &piece.text, .at = kernel->token};
+    int level = cpu_version_count(output->module->options, kernel->widest_cpu) - 1;
+    if (is_gpu(&printer))
+        return piece;
+    text_format(&output->before_host_code, "%sstatic ferry_cpu_code ferry_kernel_%s;\n", attributes_of(kernel, level),
+                kernel->name);
+    print_argument_struct(&printer, kernel);
+    print_cpu_kernel(&printer, kernel, &kernel->entries[CPU_LANGUAGE], "", level);
+    return piece;
+}
+
 struct piece print_kernel(struct output *output, const struct kernel *kernel, int *versions)
 {
+    if (is_host_loop(kernel))
+        return print_host_loop(output, kernel);
     struct piece piece = {.flags = FERRY_CODE_KERNEL};
     struct printer printer = {
         .output = output, .language = output->language, .piece = &piece, .text = &piece.text, .at = kernel->token};

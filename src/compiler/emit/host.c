@@ -124,7 +124,7 @@ static void print_range(struct host_printer *host, const struct token *first, co
         first = (action->body_last ? action->body_last : action->last) + 1;
         if (action->first->kind == TOKEN_PRAGMA && !action->function)
             copy_markers(&host->printer, first);
-        if (action->first->kind == TOKEN_PRAGMA)
+        if (action->first->kind == TOKEN_PRAGMA || action->region)
             resume_at(&host->printer, first);
     }
     copy_tokens(&host->printer, first, end, false);
@@ -179,8 +179,9 @@ static void print_aliased_body(struct host_printer *host, const struct action *a
         put_line(printer,
                  "__typeof__($s) $s __attribute__((unused)) = ferry_device_address(&$s, (const void *)$s, &(const "
                  "ferry_address){$s, $d, 0, (const void *)$s, 1});",
-                 value, alias->name, printer->construct, value, text_quoted(root_variable(alias->item)->name),
-                 (long)alias->rule, alias->rule == FERRY_ADDRESS_REQUIRED ? "0" : value);
+                 value, alias->name, printer->construct, value,
+                 text_quoted(with_users_names(root_variable(alias->item)->name)), (long)alias->rule,
+                 alias->rule == FERRY_ADDRESS_REQUIRED ? "0" : value);
     }
     const char **outer = arena_allocate(sizeof *outer * (size_t)(action->aliases.count + 1));
     for (int i = 0; i < action->aliases.count; i++) {
@@ -343,6 +344,14 @@ static void print_action(struct host_printer *host, const struct action *action)
         return;
     }
     printer->at = action->first;
+    if (action->region && action->region->is_host_loop) {
+        put_open(printer, "");
+        print_host_loop_call(printer, action->region);
+        print_users_body(host, action);
+        put(printer, "\n");
+        put_close(printer);
+        return;
+    }
     printer->construct = arena_format("ferry_construct%d", ++host->constructs);
     if (action->kind != ACTION_DECLARE) {
         print_runtime_action(host, action);

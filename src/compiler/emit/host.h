@@ -21,6 +21,9 @@ void print_globals(struct printer *printer);
 /* host_description.c: a call to the checker, and a comma after it. */
 void print_item_description(struct printer *printer, const struct data_item *item);
 
+/* host_loops.c: ends with an `else`, for the nest's own text. */
+void print_host_loop_call(struct printer *printer, const struct region *region);
+
 /* host_request.c. What is printed between the two runs only if the action's body is to. */
 void open_request(struct printer *printer, const struct action *action);
 void close_request(struct printer *printer);

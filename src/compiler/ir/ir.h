@@ -291,6 +291,7 @@ struct region {
     capture_list captures; /* how the region sees each outer variable */
     struct expr *gangs[3], *threads;
     bool is_serial;         /* one gang of one thread */
+    bool is_host_loop;      /* it is host code: the calling thread runs its one kernel on the host's variables */
     bool has_teams;         /* several gangs may run it redundantly */
     bool is_splittable;     /* each loop nest becomes a kernel, and the code between them runs once */
     bool shape_needs_place; /* `gangs` or `threads` may mention INTRINSIC_DEVICE_KIND */
@@ -382,6 +383,11 @@ struct module {
     struct stmt *(*lower_function)(struct module *module, struct function *function);
     struct reader *reader;
 };
+
+static inline bool is_host_loop(const struct kernel *kernel)
+{
+    return kernel->region && kernel->region->is_host_loop;
+}
 
 struct symbol_facts *facts_of(struct symbol *symbol);
 const char *alias_spelling(const struct device_alias *alias);

@@ -39,6 +39,9 @@ static void add_kernel(struct module *module, struct kernel *kernel, bool runs_o
     visit_stmt(kernel->body, &(struct visitor){.stmt = check_privates});
     kernel->restricted = restricted_captures(kernel);
     kernel->widest_cpu = module->options->optimization < 2 ? FERRY_CPU_BASELINE : widest_useful_cpu(kernel->body);
+    /* AVX-512 would bring fused multiply-adds, which host code has only if the command line gives it them. */
+    if (is_host_loop(kernel) && (!module->options->is_native || kernel->widest_cpu < FERRY_CPU_AVX2))
+        kernel->widest_cpu = FERRY_CPU_AVX2;
     for (int for_gpu = 0; for_gpu <= runs_on_gpus; for_gpu++) {
         struct scheduler *scheduler = add_form(module, kernel->body, for_gpu);
         scheduler->kernel = kernel;
@@ -52,7 +55,7 @@ void start_forms(struct module *module)
 {
     module->forms_have_loops = true;
     LIST_EACH(kernel, module->kernels)
-        add_kernel(module, *kernel, true);
+        add_kernel(module, *kernel, !is_host_loop(*kernel));
     LIST_EACH(grid, module->grids)
         if ((*grid)->nest)
             add_kernel(module, (*grid)->nest, false);
