@@ -270,7 +270,7 @@ static void inline_call(struct inliner *in, struct expr *call)
 static bool needs_statements(const struct inliner *in, const struct expr *expr)
 {
     if (expr->kind == EXPR_BLOCK)
-        return !in->how->opens_blocks_only_in_loops || in->place.is_in_loop;
+        return !in->how->opens_blocks_only_in_loops || in->place.is_in_loop || holds_loop(expr->block);
     enum call_fate fate = fate_of(in, expr);
     return fate == CALL_INLINED || fate == CALL_STANDS_ALONE;
 }

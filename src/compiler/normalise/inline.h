@@ -28,7 +28,7 @@ struct inlining {
     /* Sees each copy before the calls in it are inlined, and may change it. */
     void (*adapt)(struct stmt *copy, const struct call_site *site, void *context);
     void *context;
-    bool opens_blocks_only_in_loops; /* elsewhere, statement expressions stay */
+    bool opens_blocks_only_in_loops; /* elsewhere, statement expressions without a loop stay */
 };
 
 void inline_calls(struct stmt *body, const struct inlining *how);

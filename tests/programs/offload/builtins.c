@@ -1,5 +1,4 @@
 // Intel's compiler knows these names without a header.
-// devices: host sim
 #include "../support/check.h"
 
 enum { N = 64 };
