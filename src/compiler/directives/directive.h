@@ -7,9 +7,6 @@
 
 #include <stdint.h>
 
-/* An earlier stage may stand a variable in for a user's array: this, a number, an underscore and the array's name. */
-#define VIEW_PREFIX "ferry_view"
-
 /* A combined directive has several leaves. */
 typedef uint64_t leaf_set;
 #define LEAF(bit) ((leaf_set)1 << (bit))
