@@ -14,6 +14,6 @@ function(add_observe_tests script)
 endfunction()
 
 add_observe_tests(checker directives unoptimised clang cuda ranks programs examples)
-add_observe_tests(profiler report dialects fallback queues shares names memory nvtx ranks)
+add_observe_tests(profiler report dialects fallback queues shares names memory callers nvtx ranks)
 add_observe_tests(tutorial node cluster)
 set_tests_properties(observe/profiler/fallback PROPERTIES LABELS cuda)

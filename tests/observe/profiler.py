@@ -129,6 +129,15 @@ def memory(shop: Workshop) -> None:
             raise Failure(f"the peaks in kB are {peaks}")
 
 
+def callers(shop: Workshop) -> None:
+    for inlining in ("-fno-inline", "-finline-functions"):
+        program = shop.compile(HERE / "programs/callers.c", "-g", inlining)
+        outcome = shop.run(program, FERRY_DEVICES="sim", FERRY_REPORT="calls")
+        rows = re.findall(r"s +(\d+) .* kernel: scale \(called at callers.c:(\d+)\)", outcome.stderr)
+        outcome.require(sorted(rows) == [("100", "18"), ("300", "16")], f"the rows are {rows}")
+        outcome.require(re.search(r"kernel: .*, [1-9]\d*% of the memory's", outcome.stderr), "no bandwidth is given")
+
+
 def nvtx(shop: Workshop) -> None:
     library = shop.folder / "libnvtx3interop.so.1"
     execute(["cc", "-shared", "-fPIC", HERE / "programs/nvtx_library.c", "-o", library])
@@ -154,4 +163,4 @@ def ranks(shop: Workshop) -> None:
 
 
 if __name__ == "__main__":
-    main(report, dialects, fallback, queues, shares, names, memory, nvtx, ranks)
+    main(report, dialects, fallback, queues, shares, names, memory, callers, nvtx, ranks)

@@ -9,9 +9,10 @@ const ferry_setting ferry_settings[FERRY_SETTING_COUNT] = {
         {.name = "FERRY_DEVICES",
          .help = "The accelerators, in order, such as cuda, cuda:1, opencl, cpu or sim,sim; host for none",
          .if_unset = "the CUDA GPUs, else the OpenCL GPUs"},
-    [FERRY_SETTING_REPORT] = {.name = "FERRY_REPORT",
-                              .help = "1 prints a summary at exit; a file name (%r is the rank) gets it as JSON",
-                              .if_unset = "no report"},
+    [FERRY_SETTING_REPORT] =
+        {.name = "FERRY_REPORT",
+         .help = "1 prints a summary at exit, and calls one by call site; a file name (%r is the rank) gets it as JSON",
+         .if_unset = "no report"},
     [FERRY_SETTING_TRACE] = {.name = "FERRY_TRACE",
                              .help = "A file name (%r is the rank); gets a timeline that Perfetto opens",
                              .if_unset = "no trace"},

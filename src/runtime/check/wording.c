@@ -2,20 +2,12 @@
 #include "check/findings.h"
 #include "check/host_memory.h"
 #include "report/events.h"
+#include "report/locations.h"
 
-#include <dlfcn.h>
-#include <execinfo.h>
-#include <fcntl.h>
-#include <link.h>
 #include <pthread.h>
-#include <spawn.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-enum { MOST_FRAMES = 32 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static const void **calls; /* of routines, by the program */
@@ -31,69 +23,15 @@ ferry_words ferry_say(const char *format, ...)
     return words;
 }
 
-/* The first line that the command prints, or "". */
-static ferry_words first_line_of(char *const *command)
-{
-    ferry_words line = {""};
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0)
-        return line;
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-    pid_t child = 0;
-    bool started = posix_spawnp(&child, command[0], &actions, NULL, command, environ) == 0;
-    posix_spawn_file_actions_destroy(&actions);
-    close(ends[1]);
-    if (started && read(ends[0], line.text, sizeof line.text - 1) < 0)
-        line.text[0] = '\0';
-    close(ends[0]);
-    if (started)
-        waitpid(child, NULL, 0);
-    line.text[strcspn(line.text, "\n")] = '\0';
-    return line;
-}
-
-/* binutils' addr2line is wherever a C compiler is. Without it, the place is a file and an offset for it. */
 ferry_words ferry_say_code(const void *code)
 {
-    Dl_info info;
-    struct link_map *object = NULL;
-    if (!dladdr1(code, &info, (void **)&object, RTLD_DL_LINKMAP))
-        return ferry_say("%p", code);
-    ferry_words path = *object->l_name ? ferry_say("%s", object->l_name) : ferry_say("/proc/%d/exe", (int)getpid());
-    ferry_words offset = ferry_say("%#zx", (size_t)((uintptr_t)code - 1 - object->l_addr));
-    ferry_words line = first_line_of((char *[]){"addr2line", "-s", "-e", path.text, offset.text, NULL});
-    char *remark = strstr(line.text, " (discriminator");
-    if (remark)
-        *remark = '\0';
-    return *line.text && !strstr(line.text, ":?") && !strstr(line.text, "??")
-               ? line
-               : ferry_say("%s+%s", info.dli_fname, offset.text);
-}
-
-/* The library's code lies between its ELF header and its data. */
-static bool is_in_runtime(const void *code)
-{
-    extern const char header[] __asm__("__ehdr_start") __attribute__((visibility("hidden")));
-    return (uintptr_t)code >= (uintptr_t)header && (uintptr_t)code < (uintptr_t)&calls;
-}
-
-/* A sanitizer's own frame may come first. */
-static const void *programs_call(void)
-{
-    void *frames[MOST_FRAMES];
-    for (int i = 1, count = backtrace(frames, MOST_FRAMES); i < count; i++)
-        if (is_in_runtime(frames[i - 1]) && !is_in_runtime(frames[i]))
-            return frames[i];
-    return NULL;
+    return ferry_say("%s", ferry_locate(code, FERRY_LOCATE_LINE).text);
 }
 
 ferry_site ferry_user_site(void)
 {
     ferry_site site = *ferry_events_site();
-    const void *call = site.function && !site.file ? programs_call() : NULL;
+    const void *call = site.function && !site.file ? ferry_programs_call(0) : NULL;
     if (!call)
         return site;
     pthread_mutex_lock(&lock);

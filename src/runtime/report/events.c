@@ -6,6 +6,7 @@
 #include "check/checker.h"
 #include "code/module.h"
 #include "device/device.h"
+#include "report/locations.h"
 #include "report/report.h"
 
 #include <stdlib.h>
@@ -40,7 +41,7 @@ typedef struct recent_launch {
     ferry_row *row;
 } recent_launch;
 
-bool ferry_events_wanted;
+bool ferry_events_wanted, ferry_reports_callers;
 static _Thread_local struct {
     ferry_site site;
     recent_launch launches[RECENT_LAUNCHES];
@@ -192,6 +193,11 @@ static ferry_row *row_of(const ferry_note *note, const ferry_device *device)
     const ferry_site *site = note->site ? note->site : &this_thread.site;
     if (note->kind != FERRY_EVENT_LAUNCH || note->name || note->detail)
         return look_up_row(note, site, device);
+    if (ferry_reports_callers) {
+        ferry_note with_caller = *note;
+        with_caller.detail = ferry_callers_line();
+        return look_up_row(&with_caller, site, device);
+    }
     recent_launch *recent = &this_thread.launches[(unsigned)site->line % RECENT_LAUNCHES];
     unsigned long generation = ferry_modules_generation;
     if (recent->generation != generation || recent->device != device || memcmp(&recent->site, site, sizeof *site) != 0)

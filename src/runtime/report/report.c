@@ -31,6 +31,7 @@ static void read_settings(void)
         free(destination);
         destination = NULL;
     }
+    ferry_reports_callers = destination && strcmp(destination, "calls") == 0;
     ferry_nvtx_start();
     ferry_trace_start();
     ferry_events_wanted |= ferry_tracing || destination || ferry_checking;
@@ -103,7 +104,7 @@ static void write_json(FILE *file, const ferry_machine *machine, ferry_profile p
 
 static void write_report(const ferry_machine *machine, ferry_profile profile)
 {
-    if (strcmp(destination, "1") == 0) {
+    if (strcmp(destination, "1") == 0 || ferry_reports_callers) {
         fflush(stdout);
         print_totals(stderr, machine, profile);
         ferry_print_summary(stderr, profile);

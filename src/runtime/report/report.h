@@ -52,7 +52,9 @@ static inline bool ferry_event_is_copy(ferry_event kind)
     return kind == FERRY_EVENT_BYTES_TO || kind == FERRY_EVENT_BYTES_FROM || kind == FERRY_EVENT_BYTES_PEER;
 }
 
-/* ---- device/events.c ---- */
+/* ---- events.c ---- */
+
+extern bool ferry_reports_callers; /* a kernel gets a row for each call of its function */
 
 /* Waits for the devices' work whose times are not yet known. */
 void ferry_events_settle(void);
@@ -93,6 +95,8 @@ void ferry_trace_adopt(const char *line, int64_t shift);
 
 /* json.c: a string literal. Bytes that are not UTF-8 become U+FFFD. */
 void ferry_json_string(FILE *file, const char *text);
+/* bandwidth.c: in bytes a second, for the device with this label; 0 if unknown. Only one thread may call. */
+double ferry_bandwidth_of(const char *label);
 /* summary.c and advice.c */
 void ferry_print_summary(FILE *file, ferry_profile profile);
 void ferry_print_advice(FILE *file, ferry_profile profile);

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { MOST_ROWS = 40 };
+enum { MOST_ROWS = 40, LEAST_RATED_NANOSECONDS = 10000000 };
 
 static ferry_figure spell(double value, const char *const *units)
 {
@@ -43,6 +43,17 @@ static double share_of_loop(const ferry_row *share, ferry_profile profile)
     return all ? (double)share->sums.iterations / (double)all : 0;
 }
 
+/* Ranks that share a CPU would disturb the measurement. */
+static void print_part_of_bandwidth(FILE *file, const ferry_row *row)
+{
+    if (!row->sums.bytes || row->sums.nanoseconds < LEAST_RATED_NANOSECONDS || ferry_job_get()->gathered > 1)
+        return;
+    double most = ferry_bandwidth_of(row->key.text[ROW_DEVICE]);
+    if (most > 0)
+        fprintf(file, ", %.0f%% of the memory's bandwidth",
+                1e11 * (double)row->sums.bytes / (double)row->sums.nanoseconds / most);
+}
+
 static void print_subject(FILE *file, const ferry_row *row, ferry_profile profile)
 {
     const ferry_row_key *key = &row->key;
@@ -55,6 +66,8 @@ static void print_subject(FILE *file, const ferry_row *row, ferry_profile profil
         fprintf(file, ": %.0f%% of the iterations", 100 * share_of_loop(row, profile));
     if (*key->text[ROW_DETAIL])
         fprintf(file, " (%s)", key->text[ROW_DETAIL]);
+    if (key->kind == FERRY_EVENT_LAUNCH)
+        print_part_of_bandwidth(file, row);
     if (row->ranks > 1 && row->sums.nanoseconds)
         fprintf(file, ", slowest rank +%.0f%%",
                 100 * ((double)row->slowest_rank * row->ranks / (double)row->sums.nanoseconds - 1));
