@@ -47,6 +47,10 @@ class LaneRegion(Region):
             f"i + {k} >= 700 ? 699 : i + {k}",
             f"(i + {k}) % (10 * stride)",
             f"i / stride + {k}",
+            f"2 * i + {k}",
+            f"(i ^ {self.pick('inner', '32', '(inner > 0) << 6')}) + {k}",
+            "(i >> inner % 7 << (inner % 7 + 1)) | (i & ((1 << inner % 7) - 1))",
+            f"((in_short[i] & {self.pick(31, 255)}) + {k}) % (stride + 20)",
         )
         return self.pick(*inside, *inside[:4] * 2, *("3 * i", f"i * stride + {k}") * self.gathers)
 
@@ -151,6 +155,26 @@ class LaneRegion(Region):
                 f"float {v} = 0;",
                 f"for (int k = 0; k < 3 * inner + 2; k++) {v} += in_float[i * 30 + k] * in_char[k];",
                 f"{target} = (int){v} % 101;",
+            ],
+            "uneven": [
+                f"{self.pick('int', *REALS)} {v} = 0;",
+                f"for (int {c} = {self.pick('0', 'i', '(in_short[i] & 63)')};",
+                f"     {c} < {self.pick('i + ', '')}60 + in_char[i] % 9; {c}++)",
+                f"    {self.pick('', f'if (in_char[{c}] > 0) ')}{v} += in_short[{c} + {self.pick('1', 'inner')}];",
+                f"{target} = (int){v} % 101;",
+            ],
+            "least": [
+                f"{self.pick('int', *REALS)} {v} = {a};",
+                f"for (int {c} = 0; {c} < inner && {v} > -90; {c}++)",
+                f"    if (in_int[3 * i] + in_char[{c}] < {v}) {v} = in_int[3 * i] + in_char[{c}], {target} = {c};",
+            ],
+            "both sides": [
+                f"if {test} {target} = (int)floor({a} / 4.0) + 1;",
+                f"else {target} = 3 - (int)floor({b} / 2.0);",
+            ],
+            "history": [
+                f"unsigned {v} = i * 2654435761u;",
+                f"do {v} = {v} * 1664525u + 1013904223u, {target} = (int)({target} + 1) % 101; while ({v} >> 30);",
             ],
             "panel": [
                 f"int {v} = 0;",

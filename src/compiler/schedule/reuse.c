@@ -21,14 +21,15 @@ static bool mentions(const struct access *access, const struct symbol *index)
     return expr_mentions(access->expr, index) || (offset && poly_mentions(offset, index));
 }
 
-/* How many reads in inner loops move along the row, and stay put along the dimension. */
+/* How many reads move with an inner loop and along the row, and stay put along the dimension. */
 static int count_reuse(access_list accesses, const struct dimension *row, const struct dimension *dimension,
                        dimension_list nest)
 {
     int count = 0;
     LIST_EACH(access, accesses)
         count += !access->is_write && access->spans && access->spans->index != nest.items[nest.count - 1].index &&
-                 mentions(access, row->index) && !mentions(access, dimension->index);
+                 mentions(access, access->spans->index) && mentions(access, row->index) &&
+                 !mentions(access, dimension->index);
     return count;
 }
 

@@ -10,6 +10,7 @@
 #include "analysis/variance.h"
 #include "ir/loop.h"
 #include "ir/tree.h"
+#include "normalise/normalise.h"
 #include "transform/transform.h"
 
 struct jammer {
@@ -129,4 +130,21 @@ struct stmt *unroll_and_jam(struct stmt *loop, int factor)
 struct stmt *unroll(struct stmt *loop, int factor)
 {
     return unrolled_by(loop, factor, false);
+}
+
+static void unroll_inside_out(struct stmt *stmt, void *most_turns)
+{
+    enum { MOST_NODES = 900 };
+    each_substatement(stmt, unroll_inside_out, most_turns);
+    struct dimension range;
+    struct stmt *turns = is_counted_loop(stmt, &range) && !holds_construct(stmt, ~0U)
+                             ? unrolled(&range, stmt->body, *(long *)most_turns, MOST_NODES)
+                             : NULL;
+    if (turns)
+        *stmt = *turns;
+}
+
+void unroll_short_loops(struct stmt *code, long most_turns)
+{
+    unroll_inside_out(code, &most_turns);
 }

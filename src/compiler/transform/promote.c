@@ -63,17 +63,47 @@ static bool is_reread(struct promoter *p, const struct loop_changes *changes, st
     return is_apart;
 }
 
-static void hoist_reads(struct promoter *p, struct stmt *loop, const struct dimension *range)
+/* The statements that the first turn is certain to run. */
+static struct stmt *before_jumps(struct stmt *body)
+{
+    struct stmt *block = new_stmt(STMT_BLOCK, body->first);
+    LIST_EACH(stmt, body->children) {
+        if (jumps_from(*stmt, STMT_BREAK) || jumps_from(*stmt, STMT_CONTINUE))
+            break;
+        append(block, *stmt);
+    }
+    return block;
+}
+
+/* A test that the loop makes a turn; null if there is none. */
+static struct expr *first_test(struct stmt *loop)
+{
+    struct dimension range;
+    if (is_counted_loop(loop, &range))
+        return dimension_count(&range);
+    struct expr *test = loop->kind == STMT_DO || !loop->expr ? build_long(1, loop->first) : clone_expr(loop->expr);
+    LIST_EACH(start, loop->children) {
+        struct expr *value =
+            (*start)->kind == STMT_DECLARATION && (*start)->initializer ? (*start)->initializer->value : NULL;
+        if (!value || !is_quiet(value) || loop->children.count > 1 || !type_is_scalar(value->type))
+            return NULL;
+        replace_in_expr(test, use((*start)->symbol), as_operand(value, (*start)->symbol->type));
+    }
+    return is_quiet(test) ? test : NULL;
+}
+
+static void hoist_reads(struct promoter *p, struct stmt *loop)
 {
     struct loop_changes changes = changes_in(&p->body, loop);
     struct stmt *block = new_stmt(STMT_BLOCK, loop->first);
-    LIST_EACH(read, early_reads(loop->body))
+    struct expr *runs = first_test(loop);
+    LIST_EACH(read, runs ? early_reads(before_jumps(loop->body)) : (expr_list){0})
         if (is_reread(p, &changes, *read))
             replace_in_stmt(loop->body, *read, use(append_variable(block, "element", clone_expr(*read))));
     if (!block->children.count)
         return;
     append(block, moved(loop));
-    *loop = *new_if(dimension_count(range), block, NULL);
+    *loop = *new_if(runs, block, NULL);
     loop->frequency = 0.99F;
     p->has_changed = true;
 }
@@ -82,12 +112,13 @@ static bool promote_in(struct stmt *loop, void *context)
 {
     struct promoter *p = context;
     struct dimension range;
-    if (!is_counted_loop(loop, &range) || holds_loop(loop->body) || jumps_from(loop->body, STMT_CONTINUE))
+    if (!is_plain_loop(loop) || holds_loop(loop->body))
         return true;
-    expr_list elements = updated_elements(loop);
+    bool is_whole = is_counted_loop(loop, &range) && !jumps_from(loop->body, STMT_CONTINUE);
+    expr_list elements = is_whole ? updated_elements(loop) : (expr_list){0};
     struct expr *guard = NULL;
     if (!elements.count || (!p->is_row_apart && !prove_no_overlap(loop, p->body.options, &guard))) {
-        hoist_reads(p, loop, &range);
+        hoist_reads(p, loop);
         return false;
     }
     p->needs_row_apart |= p->is_row_apart;
@@ -98,7 +129,7 @@ static bool promote_in(struct stmt *loop, void *context)
         replace_in_stmt(promoted->body, *element, use(value));
         append(after, new_expression(build_assign(*element, use(value))));
     }
-    hoist_reads(p, promoted, &range);
+    hoist_reads(p, promoted);
     append(block, promoted);
     append(block, after);
     *loop = *new_if(build_both(dimension_count(&range), guard), block, guard ? moved(loop) : NULL);

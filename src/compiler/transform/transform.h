@@ -20,6 +20,9 @@ void move_innermost(dimension_list nest, int position);
 /* The iterations of `loop` are independent. It needs an inner loop that they can share. */
 struct stmt *unroll_and_jam(struct stmt *loop, int factor);
 struct stmt *unroll(struct stmt *loop, int factor);
+/* Complete unrolling of the small loops in `code` that have at most so many turns. Their subscripts and tests then
+ * fold. */
+void unroll_short_loops(struct stmt *code, long most_turns);
 
 /* peel.c */
 struct interior {

@@ -24,16 +24,37 @@ static const double indirect_latency = 15;
 static const struct {
     const char *name;
     double throughput, latency, per_lane;
-} functions[] = {{"unaligned", 0, 0, 0},  {"ferry_tally", 2, 0, 0}, {"lie_apart", 150, 0, 0},
-                 {"_ZGV", 20, 45, 0},     {"gather", 3, 22, 1.1},   {"maskstore", 6, 0, 0},
-                 {"maskload", 0.7, 8, 0}, {"storeu", 1.5, 0, 0},    {"loadu", 0.7, 8, 0},
-                 {"sqrt", 7, 18, 0},      {"vfmadd", 0.45, 4, 0},   {"movmsk", 1, 3, 0},
-                 {"cvt", 1, 4, 0},        {"pmov", 1, 3, 0},        {"shuffle", 0.6, 2, 0},
-                 {"extract", 0.6, 3, 0},  {"insert", 0.5, 2, 0},    {"pd256_pd", 0, 0, 0},
-                 {"pd512_", 0, 0, 0},     {"expect", 0, 0, 0},      {"ferry_either", 0.5, 2, 0},
-                 {"fabs", 0.3, 1, 0},     {"fmax", 2, 4, 0},        {"fmin", 2, 4, 0},
-                 {"abs", 0.5, 2, 0},      {"floor", 1, 4, 0},       {"ceil", 1, 4, 0},
-                 {"popcount", 0.5, 2, 0}, {"prefetch", 0.5, 0, 0},  {"__builtin_ia32", 0.5, 2, 0}};
+} functions[] = {{"unaligned", 0, 0, 0},
+                 {"ferry_peek", 0.5, 6, 0},
+                 {"ferry_tally", 2, 0, 0},
+                 {"lie_apart", 150, 0, 0},
+                 {"_ZGV", 20, 45, 0},
+                 {"gather", 3, 22, 1.1},
+                 {"maskstore", 6, 0, 0},
+                 {"maskload", 0.7, 8, 0},
+                 {"storeu", 1.5, 0, 0},
+                 {"loadu", 0.7, 8, 0},
+                 {"sqrt", 7, 18, 0},
+                 {"vfmadd", 0.45, 4, 0},
+                 {"movmsk", 1, 3, 0},
+                 {"cvt", 1, 4, 0},
+                 {"pmov", 1, 3, 0},
+                 {"shuffle", 0.6, 2, 0},
+                 {"extract", 0.6, 3, 0},
+                 {"insert", 0.5, 2, 0},
+                 {"pd256_pd", 0, 0, 0},
+                 {"pd512_", 0, 0, 0},
+                 {"expect", 0, 0, 0},
+                 {"ferry_either", 0.5, 2, 0},
+                 {"fabs", 0.3, 1, 0},
+                 {"fmax", 2, 4, 0},
+                 {"fmin", 2, 4, 0},
+                 {"abs", 0.5, 2, 0},
+                 {"floor", 1, 4, 0},
+                 {"ceil", 1, 4, 0},
+                 {"popcount", 1, 2, 0},
+                 {"prefetch", 0.5, 0, 0},
+                 {"__builtin_ia32", 0.5, 2, 0}};
 
 /* Where a value comes from. */
 struct timing {
@@ -65,7 +86,9 @@ double expected_turns(struct stmt *loop)
     struct stmt header = *loop;
     header.body = new_stmt(STMT_EMPTY, loop->first);
     if (loop->kind != STMT_FOR || loop_read_marked_header(&header, &range))
-        return TURNS_UNCOUNTED;
+        return loop->expr && loop->step && loop->expr->kind == EXPR_BINARY && loop->expr->op == OP_AND
+                   ? USUAL_TURNS / 2.0
+                   : TURNS_UNCOUNTED;
     double turns = constant_integer(dimension_count(&range), &count) ? (double)count : USUAL_TURNS;
     return jumps_from(loop->body, STMT_BREAK) ? (turns + 1) / 2 : turns;
 }

@@ -351,3 +351,40 @@ expr_list vector_small_power(struct builder *b, expr_list x, long double exponen
         result = apply(&f, result, OP_MULTIPLY, is_whole ? base : each(&f, register_magnitude, base));
     return result;
 }
+
+/* ---- Sines ---- */
+
+/* With x = n * pi / 2 + r, the result is the sine or the cosine of r, with a sign. So the sine and the cosine of one
+ * argument share nearly all their work. */
+expr_list vector_sine(struct builder *b, expr_list x, int quarter_turns, expr_list *is_right)
+{
+    static const struct fit sines[] = {{3, {-0x1.5555527a9cd76p-3, 0x1.110bf61b4ab5ap-7, -0x1.9aaea824295bdp-13}},
+                                       {6,
+                                        {-0x1.5555555555555p-3, 0x1.1111111110b23p-7, -0x1.a01a019e623afp-13,
+                                         0x1.71de376b9c575p-19, -0x1.ae5fdeb852566p-26, 0x1.5dfb4dfaf15abp-33}}};
+    static const struct fit cosines[] = {
+        {4, {-0.5, 0x1.55554c34e960fp-5, -0x1.6c0daead89c89p-10, 0x1.9a5258035de09p-16}},
+        {7,
+         {-0.5, 0x1.555555555555p-5, -0x1.6c16c16c15bf4p-10, 0x1.a01a019db263bp-16, -0x1.27e4f8bc651ffp-22,
+          0x1.1eea5f926963cp-29, -0x1.8fe76689838dep-37}}};
+    static const double half_pi[][3] = {{0x1.921fb6p0, -0x1.777a5cp-25, -0x1.ee59dap-50},
+                                        {0x1.921fb54442d18p0, 0x1.1a62633145c07p-54, -0x1.f1976b7ed8fbcp-110}};
+    struct format f = format_of(b, x);
+    bool is_double = f.precision == FOR_DOUBLE;
+    long last_bit = is_double ? 63 : 31;
+    expr_list r = each(&f, register_magnitude, x);
+    *is_right = apply(&f, r, OP_LESS, real(&f, is_double ? 0x1p26 : 0x1p16));
+    expr_list n = each(&f, nearest_whole, apply(&f, r, OP_MULTIPLY, real(&f, M_2_PI)));
+    for (int part = 0; part < 3; part++)
+        r = fused(&f, n, real(&f, -half_pi[is_double][part]), r);
+    expr_list z = apply(&f, r, OP_MULTIPLY, r), square = apply(&f, z, OP_MULTIPLY, z);
+    expr_list sine = fused(&f, apply(&f, r, OP_MULTIPLY, z), polynomial(&f, &sines[is_double], z, square), r);
+    expr_list cosine = fused(&f, z, polynomial(&f, &cosines[is_double], z, square), real(&f, 1));
+    expr_list quadrant = in_low_bits(&f, n, 0),
+              is_even = apply_to_bits(&f, apply_to_bits(&f, quadrant, OP_BIT_AND, 1), OP_EQUAL, 0);
+    expr_list sign = apply_to_bits(&f, apply_to_bits(&f, quadrant, OP_ADD, quarter_turns), OP_SHIFT_LEFT, last_bit - 1);
+    sign = quarter_turns ? sign : apply(&f, sign, OP_BIT_XOR, bits_of(&f, x));
+    sign = apply_to_bits(&f, sign, OP_BIT_AND, (long)(1UL << last_bit));
+    expr_list size = quarter_turns ? choose(&f, is_even, cosine, sine) : choose(&f, is_even, sine, cosine);
+    return real_of(&f, apply(&f, sign, OP_BIT_XOR, size));
+}

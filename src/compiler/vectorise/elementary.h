@@ -11,6 +11,8 @@ expr_list vector_log(struct builder *b, expr_list x);
 expr_list vector_tanh(struct builder *b, expr_list x);
 /* The result is right only in the lanes of the masks `*is_right`. Those are nearly all where x is not negative. */
 expr_list vector_pow(struct builder *b, expr_list x, expr_list y, expr_list *is_right);
+/* The sine of x plus 0 or 1 quarter turns. Likewise, it is right unless x is very large. */
+expr_list vector_sine(struct builder *b, expr_list x, int quarter_turns, expr_list *is_right);
 /* By products and a root. Empty if the exponent would need too many. */
 expr_list vector_small_power(struct builder *b, expr_list x, long double exponent);
 

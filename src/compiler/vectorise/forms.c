@@ -12,13 +12,13 @@
 
 #include <math.h>
 
-enum { JAM_FACTOR = 4, MOST_JAMMED_NODES = 250, WIDEST = 64 };
+enum { JAM_FACTOR = 4, MOST_UNROLLED_TURNS = 4, MOST_JAMMED_NODES = 250, WIDEST = 64 };
 /* In nodes. Compiling takes time: a form of the first size must be twice as fast as one of none. */
 enum { NODES_WORTH_HALF = 80000, LARGEST_WIDENED = 14000 };
 /* What a variant must gain to be worth its tests. */
 static const double gain_of_variant = 0.93;
-/* Planning takes time too, so a form that is so much slower than the best is not widened. */
-static const double most_gain_of_width = 2.5;
+/* Planning takes time too, so a form that is so much slower than the best is not widened, or not varied. */
+static const double most_gain_of_width = 2.5, most_gain_of_variants = 8;
 /* A row that takes more cycles for each iteration does not wait for memory. */
 static const double longest_waiting_turn = 24;
 
@@ -100,7 +100,7 @@ static struct form best_width(const struct counted_row *r)
     for (int i = 0; i < COUNT_OF(multiples) && best.code && best.cycles < most_gain_of_width * r->to_beat; i++) {
         int width = base * multiples[i];
         bool is_odd = multiples[i] == 3 || multiples[i] == 8;
-        if (width > WIDEST || width > 2 * best.width || width >= 2 * r->iterations || (is_odd && !has_loops) ||
+        if (width > WIDEST || width > 2 * best.width || width > r->iterations + base - 1 || (is_odd && !has_loops) ||
             size * multiples[i] > LARGEST_WIDENED)
             continue;
         struct form wider = has_loops || is_masked ? best_ending(r, width, &is_masked) : form_of_width(r, width, false);
@@ -120,7 +120,7 @@ static struct stmt *long_form(const struct planner *p, const struct counted_row 
 {
     const struct row *row = &r->row;
     if (!row->nest_iterations || holds_loop(row->body) || form->takes_turns ||
-        form->cycles > longest_waiting_turn * r->iterations)
+        tree_size(form->code) > LARGEST_WIDENED / 2 || form->cycles > longest_waiting_turn * r->iterations)
         return NULL;
     struct stmt *streaming = row->reductions.count ? NULL : run_streaming(row, p->has_streamed);
     struct stmt *prefetching = streaming ? NULL : run_prefetching(row);
@@ -295,7 +295,7 @@ static struct form best_variant(const struct planner *p, const struct counted_ro
     struct form best = whole_form(p, r);
     struct counted_row promoted = *r;
     struct expr *apart = NULL;
-    if (!best.code || !holds_loop(r->row.body))
+    if (!best.code || !holds_loop(r->row.body) || best.cycles > most_gain_of_variants * r->to_beat)
         return best;
     for (int multiple = 2; multiple <= 4 && r->row.nest_iterations && multiple * narrowest(&r->row) <= WIDEST;
          multiple++) {
@@ -342,13 +342,12 @@ static struct counted_row row_of(const struct planner *p, struct stmt *loop, str
                                  struct stmt *block)
 {
     const struct token *at = loop->first;
-    const struct construct *mark = mark_of(p, loop);
     struct dimension range;
     is_counted_loop(loop, &range);
     struct expr *count = dimension_count(&range);
     struct counted_row r = {{p->options, p->kernel, p->target, at, range, flattened(clone_stmt(loop->body)),
                              .reductions = independence.reductions, .in_order = independence.in_order,
-                             .nest_iterations = mark ? mark->value : NULL},
+                             .nest_iterations = symbol_map_find(&p->iterations, range.index)},
                             expected_turns(loop),
                             count->kind == EXPR_INTEGER,
                             INFINITY};
@@ -367,6 +366,8 @@ static struct counted_row row_of(const struct planner *p, struct stmt *loop, str
         append(body, r.row.body);
         r.row.body = flattened(body);
     }
+    unroll_short_loops(r.row.body, MOST_UNROLLED_TURNS);
+    r.row.body = flattened(r.row.body);
     write_out_index(r.row.body);
     meld_calls(r.row.body);
     r.row.range.test = OP_LESS;

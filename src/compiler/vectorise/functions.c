@@ -115,10 +115,13 @@ static expr_list call_libmvec(struct builder *b, const struct library_entry *ent
     return results;
 }
 
-static expr_list any_power(struct builder *b, const struct library_entry *entry, const expr_list *arguments)
+/* A power, a sine or a cosine. */
+static expr_list mostly_written_out(struct builder *b, const struct library_entry *entry, const expr_list *arguments)
 {
-    expr_list is_right, usual = vector_pow(b, arguments[0], arguments[1], &is_right);
-    expr_list result = registers_declared(b, "power", usual);
+    expr_list is_right, usual = entry->arguments == 2
+                                    ? vector_pow(b, arguments[0], arguments[1], &is_right)
+                                    : vector_sine(b, arguments[0], !strcmp(entry->name, "cos"), &is_right);
+    expr_list result = registers_declared(b, "result", usual);
     open_scope(b);
     registers_assigned(b, result, registers_selected(b, is_right, usual, call_libmvec(b, entry, arguments)));
     emit_unless_all(b, is_right, close_scope(b));
@@ -148,8 +151,9 @@ static expr_list approximated(struct builder *b, const struct expr *call, const 
         return small;
     if (b->target.vector_bytes > 32 || b->options->fast_math)
         return call_libmvec(b, entry, arguments);
-    return is_power                       ? any_power(b, entry, arguments)
-           : !strcmp(entry->name, "exp")  ? vector_exp(b, arguments[0])
+    if (is_power || !strcmp(entry->name, "sin") || !strcmp(entry->name, "cos"))
+        return mostly_written_out(b, entry, arguments);
+    return !strcmp(entry->name, "exp")    ? vector_exp(b, arguments[0])
            : !strcmp(entry->name, "log")  ? vector_log(b, arguments[0])
            : !strcmp(entry->name, "tanh") ? vector_tanh(b, arguments[0])
                                           : call_libmvec(b, entry, arguments);
@@ -241,6 +245,8 @@ static struct expr *x86_function(struct builder *b, const char *name, struct exp
 static struct expr *bit_count(struct builder *b, struct expr *x)
 {
     static const long kept[] = {0x5555555555555555, 0x3333333333333333, 0x0f0f0f0f0f0f0f0f};
+    if (b->target.is_x86 && type_size(x->type) == 32 && type_size(x->type->base) == 8)
+        return register_bit_count(b, x);
     for (int i = 0; i < COUNT_OF(kept); i++) {
         struct expr *upper = register_binary(b, OP_SHIFT_RIGHT, x, word(b, 1L << i));
         x = register_binary(b, OP_ADD, register_binary(b, OP_BIT_AND, x, word(b, kept[i])),

@@ -76,7 +76,7 @@ const struct value *end_turns(struct strip *s, const struct turns *turns, struct
     struct stmt *loop =
         new_counted_loop(turns->lane, word(s->b, 0), build_integer(s->width, INT_TYPE, s->b->at), NULL, body);
     loop->frequency = (float)s->width;
-    emit(s->b, loop);
+    emit(s->b, s->is_rare ? new_hint("GCC unroll 1", loop, s->b->at) : loop);
     s->result->takes_turns |= !s->is_rare;
     return result ? reloaded(s, array, result->type) : NULL;
 }

@@ -5,22 +5,22 @@
  */
 #include "vectorise/memory.h"
 
+#include <stdlib.h>
+
 enum { GROUP_BYTES = 16, FARTHEST_MEMBER = 256 };
 
-/* An idle lane gets a harmless address, which costs less than a branch. */
+/* An idle lane gets a harmless address, which costs less than a branch. Members of one struct share that choice. */
 static struct expr *lane_address(struct strip *s, const struct scattered *access, int lane)
 {
-    struct lane_address address = access->address;
-    address.base = address_in_lane(s, address, lane);
-    address.pace = NULL;
-    struct expr *at = address_start(s, address, 0);
+    struct lane_address address = {address_in_lane(s, access->address, lane), .offset = access->address.offset};
     if (!access->mask)
-        return at;
-    struct expr *bits = mask_bits(s, access->mask), *bit = word(s->b, (long)(1UL << lane)),
-                *nowhere = s->memory->nowhere;
-    return define(s->b, s->b->target.is_x86
-                            ? build_external_call("ferry_either", at->type, EXPRS(bits, bit, at, nowhere))
-                            : build_choice(build_binary(OP_BIT_AND, bits, bit), at, nowhere));
+        return address_start(s, address, 0);
+    long near = labs(address.offset) <= REACH_OF_NOWHERE - GROUP_BYTES ? address.offset : 0;
+    struct expr *at = address_start(s, address, -near), *nowhere = s->memory->nowhere[access->is_store];
+    struct expr *bits = mask_bits(s, access->mask), *bit = word(s->b, (long)(1UL << lane));
+    at = s->b->target.is_x86 ? build_external_call("ferry_either", at->type, EXPRS(bits, bit, at, nowhere))
+                             : build_choice(build_binary(OP_BIT_AND, bits, bit), at, nowhere);
+    return address_start(s, (struct lane_address){.base = define(s->b, at)}, near);
 }
 
 static void gather_by_instruction(struct strip *s, const struct scattered *access)

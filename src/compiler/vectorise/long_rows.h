@@ -17,7 +17,7 @@ struct stmt *run_streaming(const struct row *row, struct symbol *has_streamed);
 /* Each turn prefetches, runs `body` for `width` iterations, and then `after`. Null if vectors cannot. */
 struct stmt *run_lines(const struct row *row, struct stmt *body, int width, struct stmt *after);
 int count_prefetches(const struct row *row);
-struct expr *outgrows_caches(const struct row *row, long iteration_bytes);
+struct expr *outgrows(const struct row *row, long cache_bytes, long iteration_bytes);
 /* The element's address in iteration `next`. */
 struct expr *address_at_next(const struct row *row, const struct expr *element);
 /* Whether the access walks along the row, at an address that can be computed ahead of the body, whatever that does. */

@@ -9,9 +9,13 @@ static const double usually = 0.97;
 
 void start_memory(struct strip *s)
 {
-    struct expr *spare = declare(s->b, "nowhere", register_type(type_basic(TYPE_DOUBLE), 2));
-    emit_assignment(s->b, spare, register_constant(s->b, spare->type, 0));
-    s->memory = NEW(struct memory, .nowhere = address_of_scalar(s, build_address(spare)).base);
+    struct expr *spare =
+        declare(s->b, "nowhere", type_array(type_basic(TYPE_DOUBLE), 2 * REACH_OF_NOWHERE / sizeof(double)));
+    struct expr *zeros = build_external("ferry_zeros", type_pointer(type_basic(TYPE_CHAR)), s->b->at);
+    s->memory = NEW(struct memory, .era = 0);
+    for (int is_store = 0; is_store < 2; is_store++)
+        s->memory->nowhere[is_store] =
+            address_start(s, address_of_scalar(s, is_store ? build_address(spare) : zeros), REACH_OF_NOWHERE);
 }
 
 void forget_memory(struct strip *s)
@@ -27,11 +31,12 @@ struct access_in_lanes {
     const struct variable *variable;
     const struct value *mask;
     bool is_safe_when_idle; /* any lane may read it */
+    bool is_within_page;    /* of a lane that runs, so that no lane can fault */
 };
 
 static struct access_in_lanes access_to(struct strip *s, struct lane_address address, const struct type *type)
 {
-    struct access_in_lanes access = {address, type, address.interleaved, s->region->mask, false};
+    struct access_in_lanes access = {address, type, address.interleaved, s->region->mask, false, false};
     if (address.interleaved) {
         access.is_safe_when_idle = !address.index && is_word(address.stride, 0) &&
                                    (!s->region->may_be_idle || expr_equal(address.base, access.variable->storage.base));
@@ -134,6 +139,16 @@ static const struct value *load_either(struct strip *s, struct expr *test, struc
     return varying_value(s, usual.type, registers);
 }
 
+static struct expr *stays_in_page(struct strip *s, const struct access_in_lanes *access)
+{
+    enum { PAGE_BYTES = 4096, EXCESS = 8 };
+    struct expr *place =
+        word_binary(s->b, OP_BIT_AND, as_word(s->b, address_start(s, access->address, 0)), word(s->b, PAGE_BYTES - 1));
+    struct expr *stays = define(
+        s->b, build_binary(OP_LESS_EQUAL, place, word(s->b, PAGE_BYTES - EXCESS - s->width * type_size(access->type))));
+    return unless_idle(s, stays, word(s->b, 0));
+}
+
 static const struct value *load(struct strip *s, struct access_in_lanes access)
 {
     const struct type *type = access.type;
@@ -142,7 +157,7 @@ static const struct value *load(struct strip *s, struct access_in_lanes access)
     if (test)
         return load_either(s, test, usual, access);
     if (is_uniform(access.address)) {
-        struct expr *address = unless_idle(s, address_start(s, access.address, 0), s->memory->nowhere);
+        struct expr *address = unless_idle(s, address_start(s, access.address, 0), s->memory->nowhere[false]);
         return convert_value(s, uniform_value(s, snapshot(s->b, element_at(type, address))), type);
     }
     if (!is_contiguous(access.address, type)) {
@@ -152,9 +167,10 @@ static const struct value *load(struct strip *s, struct access_in_lanes access)
         close_scope(s->b);
         return varying_value(s, type, add_scattered(s, &access, registers)->registers);
     }
-    usual.mask = NULL;
-    if (access.mask && !has_masked_access(s->b, type))
-        return load_either(s, mask_all(s, access.mask), usual, access);
+    usual.mask = s->b->target.is_x86 ? access.mask : NULL;
+    usual.is_within_page = true;
+    if (access.mask && !has_masked_access(s->b, type) && !access.is_within_page)
+        return load_either(s, usual.mask ? stays_in_page(s, &access) : mask_all(s, access.mask), usual, access);
     long lanes = lanes_in(s, type_size(type));
     expr_list masks = access.mask ? mask_registers(s, access.mask, type_size(type)) : (expr_list){0}, registers = {0};
     for (int i = 0; i * lanes < s->width; i++)
@@ -234,6 +250,8 @@ static void store_either(struct strip *s, struct expr *test, struct access_in_la
     s->is_rare = true;
     if (is_contiguous(rare.address, rare.type) && has_masked_access(s->b, rare.type))
         store_contiguous(s, &rare, value);
+    else if (is_contiguous(rare.address, rare.type) && !rare.mask->all)
+        add_scattered(s, &rare, registers_of(s, value))->is_store = true;
     else
         store_in_turn(s, &rare, value);
     s->is_rare = false;
@@ -247,7 +265,7 @@ static void store(struct strip *s, struct access_in_lanes access, const struct v
     if (test) {
         store_either(s, test, usual, access, value);
     } else if (is_uniform(access.address) && value->shape == UNIFORM) {
-        struct expr *address = unless_idle(s, address_start(s, access.address, 0), s->memory->nowhere);
+        struct expr *address = unless_idle(s, address_start(s, access.address, 0), s->memory->nowhere[true]);
         emit_assignment(s->b, element_at(access.type, address), scalar_of(s, value));
     } else if (is_uniform(access.address)) {
         store_in_turn(s, &access, value);

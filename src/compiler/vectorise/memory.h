@@ -24,12 +24,15 @@ struct known_load {
     const struct scope *scope;
 };
 
+/* The bytes on each side of `nowhere`. The prelude has as many zeros. */
+enum { REACH_OF_NOWHERE = 256 };
+
 struct memory {
     LIST(struct known_load) known;
     LIST(struct scattered) scattered;
     int era;
     bool is_era_of_stores;
-    struct expr *nowhere; /* 16 bytes that idle lanes read and write */
+    struct expr *nowhere[2]; /* where idle lanes read, and where they write */
 };
 
 bool takes_every_other(struct lane_address address, const struct type *type);

@@ -13,6 +13,7 @@ struct planner {
     symbol_map marks;        /* from a loop's index to the construct that marked it */
     symbol_map independence; /* likewise, to what analyse_nest found */
     symbol_map tests;        /* likewise, to what scalar code runs before it, for the guards of loops inside */
+    symbol_map iterations;   /* likewise, to how often its body runs in the launch, if its nest is the whole kernel */
     struct symbol *has_streamed;
 };
 

@@ -11,10 +11,10 @@ enum { MANY_STREAMS = 6, NEIGHBOURHOOD = 8, ROW_APART_BYTES = 2 * CACHE_LINE_BYT
 /* The streams share these lines: enough to cover memory's latency, and few enough to stay in the first cache. */
 enum { LINES_AHEAD = 192, LEAST_LINES_AHEAD = 4 };
 
-struct expr *outgrows_caches(const struct row *row, long iteration_bytes)
+struct expr *outgrows(const struct row *row, long cache_bytes, long iteration_bytes)
 {
     return build_binary(OP_GREATER_EQUAL, clone_expr(row->nest_iterations),
-                        build_long(LAST_CACHE_BYTES / iteration_bytes, row->body->first));
+                        build_long(cache_bytes / iteration_bytes, row->body->first));
 }
 
 struct expr *address_at_next(const struct row *row, const struct expr *element)
@@ -137,5 +137,5 @@ struct stmt *run_prefetching(const struct row *row)
         largest = type_size(stream->foremost->expr->type) > 4 ? 8 : largest;
     }
     struct stmt *lines = bytes ? run_lines(row, row->body, (int)(CACHE_LINE_BYTES / largest), NULL) : NULL;
-    return lines ? new_if(outgrows_caches(row, bytes), lines, NULL) : NULL;
+    return lines ? new_if(outgrows(row, 8L * SECOND_CACHE_BYTES, bytes), lines, NULL) : NULL;
 }

@@ -239,6 +239,25 @@ struct expr *register_fma(struct builder *b, struct expr *x, struct expr *y, str
                               EXPRS(x, y, z, int_constant(b, -1), int_constant(b, CURRENT_ROUNDING))));
 }
 
+/* A table gives the count for each half of a byte, and a sum of differences adds the bytes. */
+struct expr *register_bit_count(struct builder *b, struct expr *x)
+{
+    const struct type *bytes = filling(FULL, TYPE_CHAR);
+    expr_list halves = EXPRS(word(b, 0x0302020102010100), word(b, 0x0403030203020201));
+    struct expr *table = cast_to(
+        bytes, register_of(b, x->type, EXPRS(halves.items[0], halves.items[1], halves.items[0], halves.items[1])));
+    struct expr *sum = NULL;
+    for (long shift = 0; shift <= 4; shift += 4) {
+        struct expr *half =
+            register_binary(b, OP_BIT_AND, shift ? register_binary(b, OP_SHIFT_RIGHT, x, word(b, shift)) : x,
+                            word(b, 0x0f0f0f0f0f0f0f0f));
+        struct expr *counts = register_as(b, x->type, x86_call("pshufb256", bytes, EXPRS(table, cast_to(bytes, half))));
+        sum = sum ? register_binary(b, OP_ADD, sum, counts) : counts;
+    }
+    expr_list arguments = EXPRS(cast_to(bytes, sum), cast_to(bytes, register_constant(b, x->type, 0)));
+    return register_as(b, x->type, x86_call("psadbw256", filling(FULL, TYPE_SHORT), arguments));
+}
+
 struct expr *register_bits(struct builder *b, struct expr *mask)
 {
     const struct type *type = mask->type;
@@ -474,10 +493,9 @@ static struct expr *vector_at(const struct type *element, long lanes, struct exp
 }
 
 /* gcc widens bytes and shorts one at a time, unless it is told the instruction. */
-static struct expr *load_narrow(struct builder *b, const struct type *element, long lanes, struct expr *address)
+static struct expr *widened(struct builder *b, const struct type *element, struct expr *raw)
 {
-    const struct type *ints = register_type(INT_TYPE, lanes);
-    struct expr *raw = snapshot(b, vector_at(element, lanes, address));
+    const struct type *ints = register_like(raw, INT_TYPE);
     if (!is_gcc_on_x86(b))
         return converted_lanes(b, raw, ints);
     bool is_byte = type_size(element) == 1;
@@ -488,6 +506,19 @@ static struct expr *load_narrow(struct builder *b, const struct type *element, l
     raw = cast_to(filling(type_size(raw->type), is_byte ? TYPE_CHAR : TYPE_SHORT), raw);
     const char *stem = arena_format("pmov%cx%cd", type_is_signed(element) ? 's' : 'z', is_byte ? 'b' : 'w');
     return resizing_builtin(b, stem, type_size(ints), ints, raw, false);
+}
+
+/* A load that may pass the end of its array, which a sanitizer must not see. */
+static struct expr *peeked(struct builder *b, const struct type *element, long lanes, struct expr *address)
+{
+    const struct type *type = register_type(type_basic(element->kind), lanes), *words = type_basic(TYPE_ULONG);
+    expr_list pieces = {0};
+    while (8 * pieces.count < type_size(type))
+        LIST_PUSH(pieces,
+                  snapshot(b, build_external_call("ferry_peek", words, EXPRS(address, word(b, 8L * pieces.count)))));
+    if (pieces.count > 1)
+        return register_as(b, type, register_of(b, register_type(words, pieces.count), pieces));
+    return register_as(b, type, cast_to(integer_type(type_size(type), false), first_of(pieces)));
 }
 
 /* Loads, or stores `value`, in the lanes of `mask`. */
@@ -510,7 +541,8 @@ struct expr *register_load(struct builder *b, const struct type *element, long l
                            struct expr *mask)
 {
     if (type_size(element) < 4)
-        return load_narrow(b, element, lanes, address);
+        return widened(b, element,
+                       mask ? peeked(b, element, lanes, address) : snapshot(b, vector_at(element, lanes, address)));
     struct expr *loaded = mask ? masked_access(b, address, NULL, mask) : vector_at(element, lanes, address);
     return snapshot(b, cast_to(register_type(lane_type(element), lanes), loaded));
 }

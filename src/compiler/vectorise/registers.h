@@ -34,6 +34,8 @@ enum rounding { ROUND_AS_SET_AND_SIGNAL = 4, ROUND_NEAREST = 8, ROUND_DOWN, ROUN
 struct expr *register_round(struct builder *b, struct expr *x, enum rounding mode);
 struct expr *register_root(struct builder *b, struct expr *x);
 struct expr *register_fma(struct builder *b, struct expr *x, struct expr *y, struct expr *z);
+/* Of four 8-byte integers, under AVX2. */
+struct expr *register_bit_count(struct builder *b, struct expr *x);
 /* An unsigned long with a bit for each lane of a mask. */
 struct expr *register_bits(struct builder *b, struct expr *mask);
 /* Converts each lane as C does. The result must fit a register. */
@@ -66,7 +68,8 @@ void emit_unless_all(struct builder *b, expr_list masks, struct stmt *rare);
 /* ---- Memory ---- */
 
 void declare_unaligned_registers(struct text *out);
-/* `lanes` neighbouring numbers of type `element`. `mask` is null for all, and otherwise needs has_masked_access. */
+/* `lanes` neighbouring numbers of type `element`. `mask` is null for all, and otherwise needs has_masked_access;
+ * but on x86 a load may do without, if 8 bytes more than all lanes read lie within a page that one may read. */
 bool has_masked_access(const struct builder *b, const struct type *element);
 struct expr *register_load(struct builder *b, const struct type *element, long lanes, struct expr *address,
                            struct expr *mask);

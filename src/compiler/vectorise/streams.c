@@ -107,8 +107,8 @@ static struct stmt *run_to_line(const struct streamer *s)
 static struct expr *is_worth_streaming(const struct streamer *s)
 {
     const struct row *row = s->row;
-    struct expr *test =
-        build_both(has_room(row, LEAST_ROW_BYTES / (int)s->size), outgrows_caches(row, s->size * s->outputs.count));
+    struct expr *test = build_both(has_room(row, LEAST_ROW_BYTES / (int)s->size),
+                                   outgrows(row, LAST_CACHE_BYTES, s->size * s->outputs.count));
     struct expr *skew_of_first =
         fold(OP_REMAINDER, address_at_next(row, s->outputs.items[0].element), build_long(s->size, row->at));
     test = build_both(test, build_unary(OP_NOT, skew_of_first));

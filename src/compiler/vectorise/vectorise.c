@@ -6,6 +6,7 @@
 #include "ir/loop.h"
 #include "ir/tree.h"
 #include "normalise/normalise.h"
+#include "transform/transform.h"
 #include "vectorise/cycles.h"
 #include "vectorise/plan.h"
 
@@ -125,7 +126,7 @@ static bool plan_loop(struct stmt *loop, void *context)
 }
 
 struct expectation {
-    const struct planner *p;
+    struct planner *p;
     bool is_in_iteration, is_deep;
     symbol_list *loaded; /* the variables of an iteration that start with data */
 };
@@ -186,6 +187,36 @@ static void expect_turns(struct stmt *stmt, void *context)
     each_substatement(stmt, expect_turns, &at);
 }
 
+static void unroll_in_iterations(struct stmt *stmt, void *p)
+{
+    enum { TOO_FEW_FOR_LANES = 3 };
+    if (mark_of(p, stmt))
+        unroll_short_loops(stmt->body, TOO_FEW_FOR_LANES);
+    else
+        each_substatement(stmt, unroll_in_iterations, p);
+}
+
+/* `around` is how often the launch runs `stmt`, or null if that is not known, or if it does more than run one loop. */
+static void count_iterations(struct planner *p, struct stmt *stmt, struct expr *around)
+{
+    struct dimension range;
+    if (is_counted_loop(stmt, &range)) {
+        const struct construct *mark = mark_of(p, stmt);
+        struct expr *count = dimension_count(&range);
+        around = mark                               ? mark->value
+                 : around && is_safe_to_test(count) ? fold(OP_MULTIPLY, clone_expr(around), clone_expr(count))
+                                                    : NULL;
+        symbol_map_set(&p->iterations, range.index, around);
+    }
+    int loops = 0;
+    LIST_EACH(child, stmt->kind == STMT_BLOCK ? stmt->children : (stmt_list){0})
+        loops += holds_loop(*child);
+    LIST_EACH(child, stmt->kind == STMT_BLOCK ? stmt->children : (stmt_list){0})
+        count_iterations(p, *child, loops == 1 ? around : NULL);
+    if (stmt->body)
+        count_iterations(p, stmt->body, around);
+}
+
 static struct stmt *in_version(int level, struct stmt *code)
 {
     struct stmt *hint = new_hint(NULL, code, code->first);
@@ -215,7 +246,9 @@ static bool plan_nest(struct stmt *loop, void *context)
             note_at(loop->first, "on a CPU, it is not vectorised: its statements nest too deep");
         return false;
     }
+    unroll_in_iterations(loop, p);
     expect_turns(loop, &(struct expectation){.p = p, .loaded = &(symbol_list){0}});
+    count_iterations(p, loop, NULL);
     analyse_nest(p, loop);
     struct stmt *versions = new_stmt(STMT_BLOCK, loop->first);
     bool has_remarked = false;

@@ -184,6 +184,9 @@ static __inline__ __attribute__((unused, always_inline)) void ferry_tally_double
         ferry_tally_miss(words, to, __extension__ &(double){amount});
 }
 
+/* What idle lanes read. */
+static const __attribute__((unused, aligned(64))) char ferry_zeros[512] = {0};
+
 static __inline__ __attribute__((unused)) void ferry_fence(void)
 {
     __atomic_thread_fence(5);

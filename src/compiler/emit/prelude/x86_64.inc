@@ -20,3 +20,11 @@ static __inline__ __attribute__((unused, always_inline)) char *ferry_either(unsi
     __asm__("testq %2, %1\n\tcmovz %3, %0" : "+r"(then) : "r"(bits), "re"(bit), "r"(otherwise) : "cc");
     return then;
 }
+
+/* Eight bytes, of which some may lie outside the array. */
+static __inline__ __attribute__((unused, always_inline)) unsigned long ferry_peek(const char *address, unsigned long offset)
+{
+    unsigned long bytes;
+    __asm__("movq %1, %0" : "=r"(bytes) : "m"(*(const char(*)[8])(address + offset)));
+    return bytes;
+}
