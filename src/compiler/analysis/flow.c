@@ -230,3 +230,28 @@ bool is_read_later_in(const struct function *function, const struct token *loop,
 {
     return follow_all(function->body, (struct flow){.scalar = scalar, .source = loop, .is_as_parsed = true}).was_read;
 }
+
+struct constant_search {
+    const struct symbol *scalar;
+    const struct expr *constant;
+    bool differs;
+};
+
+static bool compare_store(struct expr *expr, void *context)
+{
+    struct constant_search *search = context;
+    if (!is_store(expr) || root_variable(expr->operands.items[0]) != search->scalar)
+        return true;
+    const struct expr *value = expr->kind == EXPR_ASSIGN ? without_conversions(expr->operands.items[1]) : NULL;
+    search->differs |=
+        !value || value->kind != EXPR_INTEGER || (search->constant && !expr_equal(value, search->constant));
+    search->constant = value;
+    return true;
+}
+
+bool stores_one_constant(struct stmt *body, const struct symbol *scalar)
+{
+    struct constant_search search = {.scalar = scalar};
+    visit_stmt(body, &(struct visitor){.expr = compare_store, .context = &search});
+    return search.constant && !search.differs;
+}

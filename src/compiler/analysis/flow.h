@@ -19,5 +19,7 @@ struct path {
 bool is_read_after(struct stmt *scope, const struct path *path, const struct token *loop, const struct symbol *scalar);
 /* Likewise in a whole function, as it was parsed. */
 bool is_read_later_in(const struct function *function, const struct token *loop, const struct symbol *scalar);
+/* Whether it is stored, and always by assigning the same integer, as a flag is. */
+bool stores_one_constant(struct stmt *body, const struct symbol *scalar);
 
 #endif

@@ -224,6 +224,9 @@ const struct symbol *settle_scalars(const struct surroundings *around, struct st
                    find_reduction(loop, variable, around->options->fast_math, &item) &&
                    has_steady_bounds(item.item, with_indices)) {
             LIST_PUSH(construct->privates, item);
+        } else if (is_scalar && loop->first == around->outermost->first && type_is_integer(variable->type) &&
+                   !is_read(loop->body, variable) && stores_one_constant(loop->body, variable)) {
+            continue; /* a flag ends the same in any order */
         } else if (type_is_scalar(variable->type)) {
             shared = variable;
             if (is_scalar && !is_fresh && construct->infers_reductions && !construct->needs_proof)

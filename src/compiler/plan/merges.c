@@ -4,6 +4,7 @@
  *     atomic bins[f(i)]++;            each chunk counts from zero, and the counts are added
  *     if (a[i] != b[i]) changed = 1;  each chunk starts from the variable's value, and any change is kept
  */
+#include "analysis/flow.h"
 #include "ir/loop.h"
 #include "ir/tree.h"
 #include "plan/finder.h"
@@ -87,36 +88,15 @@ void note_merged(struct finder *f, const struct capture *capture)
     add_slice(f, slice);
 }
 
-struct flag_search {
-    const struct symbol *variable;
-    struct expr *constant; /* that all stores so far have assigned; else null */
-    int stores;
-};
-
-static bool note_flag_store(struct expr *expr, void *context)
-{
-    struct flag_search *search = context;
-    if (!is_store(expr) || named_variable(expr->operands.items[0]) != search->variable)
-        return true;
-    struct expr *value = expr->kind == EXPR_ASSIGN ? without_conversions(expr->operands.items[1]) : NULL;
-    bool agrees = value && value->kind == EXPR_INTEGER &&
-                  (!search->stores++ || (search->constant && expr_equal(value, search->constant)));
-    search->stores += !agrees;
-    search->constant = agrees ? value : NULL;
-    return true;
-}
-
 /* A scalar that is only set, or that is read too but always set to the same constant. No iteration can count on
  * seeing what another has stored. */
 bool note_flag(struct finder *f, struct symbol *variable)
 {
-    struct flag_search search = {variable, NULL, 0};
     struct slice slice = {
         .variable = variable, .use = FERRY_USE_REDUCE, .reduced = use(variable), .merge = FERRY_MERGE_STORE};
-    visit_stmt(f->body, &(struct visitor){.expr = note_flag_store, .context = &search});
     bool is_only_set = count_mentions(f->body, variable) == count_stores(f->body, variable, true);
-    if ((!is_only_set && !search.constant) || (variable->type->qualifiers & QUALIFIER_VOLATILE) ||
-        !describe_number(variable->type, &slice))
+    if ((!is_only_set && !stores_one_constant(f->body, variable)) ||
+        (variable->type->qualifiers & QUALIFIER_VOLATILE) || !describe_number(variable->type, &slice))
         return false;
     add_slice(f, slice);
     return true;

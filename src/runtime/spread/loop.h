@@ -106,7 +106,7 @@ ferry_status ferry_member_run(ferry_loop *loop, ferry_member *member, int feeder
 void ferry_member_destroy(const ferry_loop *loop, ferry_member *member);
 
 /* rims.c. A chunk saves its rims before it copies or writes anything. */
-ferry_status ferry_rims_save(ferry_loop *loop, ferry_chunk chunk);
+ferry_status ferry_rims_save(ferry_loop *loop, size_t index, ferry_chunk chunk);
 /* Copies those of an operand's `wanted` bytes that were saved, as ferry_replicas_read would, and removes them. */
 ferry_status ferry_rims_send(ferry_loop *loop, size_t index, ferry_stream *stream, uintptr_t bias,
                              ferry_intervals *wanted);

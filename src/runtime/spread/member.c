@@ -22,7 +22,12 @@ typedef struct task {
     ferry_member *member;
     ferry_feeder *feeder;
     ferry_chunk chunk;
+    size_t *used, used_count; /* the operands that it touches; a matrix of pointers has many others */
 } task;
+
+#define EACH_USED(index, work)                                                                                        \
+    for (size_t index##_at = 0, index; index##_at < (work)->used_count && ((index) = (work)->used[index##_at], true); \
+         index##_at++)
 
 /* ---- Memory ---- */
 
@@ -218,7 +223,7 @@ static ferry_status set_links(const task *work)
 /* A chunk that another device has left may lie outside this one's shards. */
 static ferry_status check_shards(const task *work)
 {
-    for (size_t i = 0; i < work->operands->count; i++) {
+    EACH_USED(i, work) {
         if (!work->loop->sources[i] || !ferry_mapping_is_spilled(work->operands->all[i].mapping))
             continue;
         ferry_interval room = work->loop->sources[i][ferry_device_index(work->member->device)].room;
@@ -231,8 +236,9 @@ static ferry_status check_shards(const task *work)
 static ferry_status fetch_all_kept(const task *work)
 {
     FERRY_TRY(check_shards(work));
-    FERRY_TRY(ferry_rims_save(work->loop, work->chunk));
-    for (size_t i = 0; i < work->operands->count; i++)
+    EACH_USED(i, work)
+        FERRY_TRY(ferry_rims_save(work->loop, i, work->chunk));
+    EACH_USED(i, work)
         if (work->operands->all[i].is_kept && !is_in_place(work->member, &work->operands->all[i]))
             FERRY_TRY(fetch_kept(work, i));
     return set_links(work);
@@ -255,11 +261,11 @@ static ferry_status lay_out(const task *work, ferry_interval (*range_of)(const t
                             ferry_block **block, uintptr_t *biases)
 {
     size_t bytes = 0;
-    for (size_t i = 0; i < work->operands->count; i++)
+    EACH_USED(i, work)
         bytes += ferry_room_for(range_of(work, i));
     FERRY_TRY(provide(pool, bytes, work->feeder->stream, block));
     uintptr_t room = bytes ? (*block)->address : 0;
-    for (size_t i = 0; i < work->operands->count; i++) {
+    EACH_USED(i, work) {
         ferry_interval range = range_of(work, i);
         if (ferry_interval_bytes(range))
             biases[i] = ferry_bias_for(room, range);
@@ -315,7 +321,7 @@ static ferry_status make_room(const task *work)
 
 static ferry_status fill_windows(const task *work)
 {
-    for (size_t i = 0; i < work->operands->count; i++)
+    EACH_USED(i, work)
         if (is_windowed(work->member, &work->operands->all[i]))
             FERRY_TRY(fill_window(work, i));
     return settle(work);
@@ -392,7 +398,9 @@ static ferry_status receive_results(const task *work)
 {
     const ferry_feeder *feeder = work->feeder;
     ferry_status status = FERRY_OK;
-    for (size_t i = 0; i < work->operands->count && feeder->stream; i++) {
+    if (!feeder->stream)
+        return FERRY_OK;
+    EACH_USED(i, work) {
         ferry_intervals results = results_of(work, i);
         uintptr_t to = ferry_interval_bytes(staged_range(work, i)) ? feeder->staging_biases[i] : 0;
         FERRY_EACH_INTERVAL(run, &results)
@@ -427,7 +435,7 @@ static ferry_status commit(const task *work)
 {
     if (work->member->device->is_lost)
         return ferry_fail(FERRY_DEVICE_LOST, "the device was lost");
-    for (size_t i = 0; i < work->operands->count; i++)
+    EACH_USED(i, work)
         deliver(work, i);
     return FERRY_OK;
 }
@@ -476,7 +484,15 @@ ferry_status ferry_member_run(ferry_loop *loop, ferry_member *member, int feeder
 {
     ferry_events_at(loop->site);
     ferry_span span = ferry_span_start(NULL);
-    ferry_status status = run_task(&(task){loop, &loop->operands, member, &member->feeders[feeder], chunk}, out);
+    task work = {loop,   &loop->operands,
+                 member, &member->feeders[feeder],
+                 chunk,  ferry_new(loop->operands.count * sizeof *work.used),
+                 0};
+    for (size_t i = 0; i < loop->operands.count; i++)
+        if (loop->operands.users[i].begin < chunk.end && chunk.begin < loop->operands.users[i].end)
+            work.used[work.used_count++] = i;
+    ferry_status status = run_task(&work, out);
+    free(work.used);
     FERRY_FINISH(&span, .kind = FERRY_EVENT_SHARE, .device = member->device,
                  .iterations = status == FERRY_OK ? (size_t)ferry_chunk_size(chunk) : 0);
     return status;

@@ -9,7 +9,6 @@
 #include <limits.h>
 #include <search.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* ---- Items ---- */
 
@@ -62,7 +61,8 @@ typedef struct block_entry {
 
 static int compare_blocks(const void *a, const void *b)
 {
-    return memcmp(a, b, sizeof(const ferry_block *));
+    uintptr_t left = (uintptr_t)((const block_entry *)a)->block, right = (uintptr_t)((const block_entry *)b)->block;
+    return (left > right) - (left < right);
 }
 
 /* The operand's number, or their count if it is new. A matrix may have a resident operand for each row. */
@@ -431,6 +431,7 @@ void ferry_operands_destroy(ferry_operands *operands)
     ferry_items_destroy(&operands->streamed);
     free(operands->all);
     free(operands->touches);
+    free(operands->users);
     free(operands->bindings);
     free(operands->links);
     tdestroy(operands->by_block, free);

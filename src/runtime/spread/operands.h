@@ -49,6 +49,7 @@ typedef struct ferry_operands {
     long iterations;
     ferry_operand *all;
     ferry_touch *touches; /* sorted by operand */
+    ferry_chunk *users;   /* for each operand, the iterations from the first that touches it to the last */
     ferry_binding *bindings;
     ferry_stored_pointer *links; /* sorted by place */
     size_t count, touch_count, binding_count, link_count;

@@ -48,16 +48,13 @@ static ferry_status save(const ferry_loop *loop, size_t index, ferry_chunk chunk
     return status;
 }
 
-ferry_status ferry_rims_save(ferry_loop *loop, ferry_chunk chunk)
+ferry_status ferry_rims_save(ferry_loop *loop, size_t index, ferry_chunk chunk)
 {
-    ferry_status status = FERRY_OK;
-    for (size_t i = 0; i < loop->operands.count && status == FERRY_OK; i++) {
-        if (!loop->operands.all[i].is_contested)
-            continue;
-        pthread_mutex_lock(&loop->rims_lock);
-        status = save(loop, i, chunk);
-        pthread_mutex_unlock(&loop->rims_lock);
-    }
+    if (!loop->operands.all[index].is_contested)
+        return FERRY_OK;
+    pthread_mutex_lock(&loop->rims_lock);
+    ferry_status status = save(loop, index, chunk);
+    pthread_mutex_unlock(&loop->rims_lock);
     return status;
 }
 

@@ -162,12 +162,18 @@ static int by_operand(const void *left, const void *right)
 
 ferry_status ferry_operands_judge(ferry_operands *operands)
 {
+    operands->users = ferry_new(operands->count * sizeof *operands->users);
     if (!operands->touch_count)
         return FERRY_OK;
     qsort(operands->touches, operands->touch_count, sizeof *operands->touches, by_operand);
     for (size_t i = operands->touch_count; i-- > 0;) {
-        operands->all[operands->touches[i].operand].first_touch = i;
-        operands->all[operands->touches[i].operand].touch_count++;
+        const ferry_touch *touch = &operands->touches[i];
+        ferry_chunk *users = &operands->users[touch->operand];
+        operands->all[touch->operand].first_touch = i;
+        if (!operands->all[touch->operand].touch_count++ || touch->iterations.begin < users->begin)
+            users->begin = touch->iterations.begin;
+        if (touch->iterations.end > users->end)
+            users->end = touch->iterations.end;
     }
     for (size_t i = 0; i < operands->count; i++)
         if (!operands->all[i].is_kept && !operands->all[i].reduction)

@@ -135,6 +135,12 @@ static void flags(int *a, int n)
             changed = 1;
         }
     CHECK(seen[0] == 1 && changed == 1);
+#pragma ferry spread chunk(100)
+#pragma acc kernels copyin(a [0:n])
+    for (int i = 0; i < n; i++)
+        if (a[i] == 1999)
+            changed = 2;
+    CHECK(changed == 2);
 }
 
 static void counts(int *a, int n)
