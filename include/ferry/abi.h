@@ -46,6 +46,11 @@ void ferry_end(ferry_construct *construct);
  * device number or FERRY_DEVICE_ACC. A synchronous construct blocks. */
 void ferry_await(ferry_construct *construct, int device, int queue);
 
+/* Around host code that cannot tell when its regions end: one that leaves nothing on the host is then not waited for
+ * until a later one is, or the batch ends. The argument is for the attribute `cleanup`. */
+int ferry_begin_batch(void);
+void ferry_end_batch(const int *unused);
+
 /* The kinds of device that OpenMP's context selectors tell apart. */
 enum { FERRY_PLACE_HOST = 1, FERRY_PLACE_SIM = 2, FERRY_PLACE_OPENCL = 4, FERRY_PLACE_CUDA = 8 };
 int ferry_construct_place(const ferry_construct *construct);
@@ -335,6 +340,7 @@ typedef struct ferry_call {
     /* How many pieces gangs (in a loop kernel on a GPU, threads) can share; 0 if unknown. */
     ferry_size cpu_iterations, gpu_iterations;
     ferry_size gpu_extents[3]; /* the rows, columns and depth of a ferry_tiling; 0 if unknown */
+    long are_apart;            /* nonzero if, by the host's addresses, nothing that it writes overlaps another array */
     ferry_size work;           /* rough count of operations in the whole launch; 0 if unknown */
     ferry_size traffic;        /* estimated bytes that it reads and writes; 0 if unknown */
     ferry_size cpu_gang_bytes;

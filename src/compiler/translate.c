@@ -90,6 +90,7 @@ static const struct pass {
     {"exact-reductions", .cpu = make_reductions_exact, .gpu = make_reductions_exact},
     {"tiles", .cpu = tile_for_cpu},
     {"cache", .gpu = stage_cached_sections},
+    {"absorb", .gpu = absorb_inner_loops},
     {"lane-groups", .gpu = form_lane_groups},
     {"levels", .cpu = choose_levels, .gpu = choose_levels, .routines = true},
     {"variants", .gpu = find_variants},
@@ -105,6 +106,7 @@ static const struct pass {
     {"launches", .run = describe_launches},  /* what the runtime must know */
     {"grid-forms", .run = join_grid_nests},  /* a grid's loop, or else its blocks */
     {"results", .run = mark_results},        /* scalars that only a finish touches */
+    {"batches", .run = find_batches},        /* regions that need no wait of their own */
     {"placement", .run = place_variables},   /* in the memories of each device */
     {"barriers", .run = predicate_barriers}, /* control flow around those of a GPU */
 };

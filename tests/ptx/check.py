@@ -122,12 +122,17 @@ def check_choices(build: Path) -> list[str]:
 def check_steady_launches(build: Path) -> list[str]:
     """After the first few, a launch allocates nothing, looks nothing up, and waits only if the program does.
 
-    A reduction into a variable of the host's makes no copy either.
+    A reduction into a variable of the host's makes no copy either. A loop that cannot tell waits once.
     """
     with tempfile.TemporaryDirectory() as folder:
         log = run_on_standin(build, Path(__file__).with_name("steady.c"), Path(folder), "STANDIN_IDLE", "STANDIN_LOG")
-    calls = log.split("round\n")[3].split()
-    return [] if calls == ["cuLaunchKernel", "cuStreamSynchronize"] * 3 else [f"three launches made the calls {calls}"]
+    calls, batch = (log.split("round\n")[place].split() for place in (3, 5))
+    faults = (
+        [] if calls == ["cuLaunchKernel", "cuStreamSynchronize"] * 3 else [f"three launches made the calls {calls}"]
+    )
+    in_loop = batch[batch.index("cuLaunchKernel") :]
+    waits_once = in_loop.count("cuLaunchKernel") == 6 and in_loop.count("cuStreamSynchronize") == 1
+    return faults if waits_once else [*faults, f"a batch made the calls {in_loop}"]
 
 
 def main() -> None:

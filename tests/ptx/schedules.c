@@ -55,7 +55,7 @@ static void critical(void)
 
 static void product(int n, float a[n][n], float b[n][n], float c[n][n])
 {
-#pragma acc parallel loop collapse(2) copyin(a[:n], b[:n]) copyout(c[:n])
+#pragma acc parallel loop copyin(a[:n], b[:n]) copyout(c[:n])
     for (int i = 0; i < n; i++)
         for (int j = 0; j < n; j++) {
             c[i][j] = 0;
@@ -147,7 +147,8 @@ int main(void)
     histogram();
     flags();
     critical();
-    product(SIDE, calloc(N, sizeof(float)), calloc(N, sizeof(float)), calloc(N, sizeof(float)));
+    static float matrices[3][SIDE][SIDE];
+    product(SIDE, matrices[0], matrices[1], matrices[2]);
     all_pairs(4 * COLUMNS);
     transposition(SIDE, omp_target_alloc(sizeof in, 0), omp_target_alloc(sizeof out, 0));
     stencil(&(struct grid){SIDE, calloc(N, sizeof(float)), calloc(N, sizeof(float))});

@@ -4,12 +4,30 @@
 enum { COUNT = 1 << 20 };
 static double x[COUNT];
 
+// Like a clock, a call that Ferry does not know could tell when a region ends.
+static void mark_round(void)
+{
+    fputs("round\n", stderr);
+    fflush(stderr);
+}
+
+struct factors {
+    double first, second;
+};
+
+static void scale(struct factors factors)
+{
+#pragma acc parallel loop
+    for (int i = 0; i < COUNT; i++)
+        x[i] = factors.first * x[i] + factors.second;
+}
+
 int main(void)
 {
     double sum = 0;
 #pragma acc data create(x, sum)
     for (int round = 0; round < 4; round++) {
-        fputs("round\n", stderr);
+        mark_round();
 #pragma acc parallel loop
         for (int i = 0; i < COUNT; i++)
             x[i] = round;
@@ -24,4 +42,13 @@ int main(void)
             least = x[i] < least ? x[i] : least;
         }
     }
+
+    mark_round();
+#pragma acc data create(x)
+    for (int step = 0; step < 3; step++) {
+        struct factors factors = {step, 2};
+        scale(factors);
+        scale(factors);
+    }
+    mark_round();
 }

@@ -85,7 +85,8 @@ class Nest:
         start = f"acc parallel loop copy({sections})"
         if not self.is_acc:
             start = f"omp target teams distribute parallel for map({sections})"
-        lines.append(f"#pragma {start} collapse({len(parallel)}){' reduction(+ : total)' * self.reduces}")
+        marked = len(parallel) if self.rng.random() < 0.6 else self.rng.randint(1, len(parallel))
+        lines.append(f"#pragma {start} collapse({marked}){' reduction(+ : total)' * self.reduces}")
         lines += [*map(self.loop, parallel), f"{{ {body} }}"]
         lines += [f"SHOW({array}, {count});" for array, (_, count) in self.arrays.items()]
         return "\n".join([*lines, f'printf("{name} %lu %ld\\n", sum, total);', "}\n"])
@@ -199,10 +200,23 @@ def histogram(nest: Nest) -> tuple[str, str]:
     )
 
 
+def shifted_rows(nest: Nest) -> tuple[str, str]:
+    """Only the outer loop is parallel, if the two pointers overlap."""
+    nest.dimension("i", 9, 70)
+    nest.dimension("j", 40, 140)
+    at, shift = nest.array("x", "ij"), nest.rng.choice(["x - 1", "x + 1", "x", "z"])
+    nest.array("z", "ij")
+    nest.overlap = f"{nest.type} *moved = hide(1) ? {shift} : z;"
+    inner = f"for (int j = 1; j < {nest.holder}nj - 1; j++)"
+    return "i", f"int base = i * 3, t; {inner} {{ t = x[{at}] + base; moved[{at}] = t % 7; {nest.tally('t')} }}"
+
+
 def generate_tiles(seed: int) -> str:
     rng = random.Random(seed)
     functions = {}
-    for number, kind in enumerate([contraction, contraction, all_pairs, transposition, stencil, rows, rows, histogram]):
+    for number, kind in enumerate(
+        [contraction, contraction, all_pairs, transposition, stencil, rows, rows, shifted_rows, histogram]
+    ):
         nest, name = Nest(rng, is_acc=seed % 2 == 1), f"{kind.__name__}{number}"
         functions[name] = nest.function(name, *kind(nest))
     calls = "".join(f"    {name}();\n" for name in functions)

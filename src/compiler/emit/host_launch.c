@@ -132,6 +132,9 @@ void print_launch(struct printer *printer, struct kernel *kernel)
     print_hint(printer, ".gpu_iterations", kernel->gpu.iterations);
     for (int axis = 0; axis < TILE_AXES; axis++)
         print_hint(printer, arena_format(".gpu_extents[%d]", axis), variant_options_of(kernel)->extents[axis]);
+    struct expr *apart = variant_options_of(kernel)->are_apart;
+    struct expr *is_on_device = build_external(arena_format("!!%s.state", printer->construct), INT_TYPE, kernel->token);
+    print_hint(printer, ".are_apart", apart ? build_both(is_on_device, apart) : NULL);
     print_hint(printer, ".work", kernel->work);
     print_hint(printer, ".traffic", kernel->traffic);
     print_sum(printer, ".cpu_gang_bytes", pieces[LANGUAGE_CPU].gang_scratch);

@@ -5,6 +5,7 @@
 #include "emit/emit.h"
 #include "emit/host.h"
 #include "emit/image.h"
+#include "emit/variants.h"
 #include "ir/grid.h"
 #include "ir/tree.h"
 #include "vectorise/vectorise.h"
@@ -122,6 +123,9 @@ static void emit_gpu_form(struct assembler *a, int language, struct text *out)
                 declarations(&a->outputs[language]));
     LIST_EACH(code, a->codes) {
         const struct piece *piece = &code->pieces[language];
+        long number = code - a->codes.items;
+        if (a->module->kernels.count && number <= a->module->kernels.count)
+            define_variant(out, number < a->module->kernels.count ? a->module->kernels.items[number] : NULL, language);
         if (piece->obstacle)
             text_format(out, "\n// %s is left out: %s\n", code->name, text_quoted(piece->obstacle));
         else

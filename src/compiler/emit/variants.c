@@ -51,6 +51,7 @@ void define_variant(struct text *out, const struct kernel *kernel, int language)
                  {"WIDTH", widens ? options->width : 1},
                  {"TILE", side},
                  {"STAGED", side && options->tiling.depth}};
+    text_add(out, "\n");
     for (int i = 0; i < COUNT_OF(facts); i++)
         text_format(out, "#undef FERRY_VARIANT_%s\n#define FERRY_VARIANT_%s %d\n", facts[i].name, facts[i].name,
                     facts[i].value);

@@ -13,7 +13,7 @@
 struct search {
     usage own; /* what this declares belongs to one thread */
     symbol_list visited;
-    bool stores_pointer, synchronises;
+    bool stores_pointer, takes_bits, synchronises; /* `takes_bits`: it converts a pointer to an integer */
 };
 
 static bool holds_pointer(const struct type *type)
@@ -60,7 +60,7 @@ static bool note_expr(struct expr *expr, void *context)
         search->stores_pointer = true;
     if (expr->kind == EXPR_CAST && type_is_integer(expr->type) && expr->type->kind != TYPE_BOOL &&
         !type_is_arithmetic(expr->operands.items[0]->type))
-        search->stores_pointer = true;
+        search->takes_bits = true;
     if (expr->kind == EXPR_CALL)
         note_call(search, expr);
     return true;
@@ -99,5 +99,5 @@ bool may_publish_addresses(struct stmt *body)
 {
     struct search search = {0};
     search_in(&search, body);
-    return search.stores_pointer && search.synchronises;
+    return (search.stores_pointer || search.takes_bits) && search.synchronises;
 }

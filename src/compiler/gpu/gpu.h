@@ -2,11 +2,15 @@
 #ifndef FERRY_GPU_H
 #define FERRY_GPU_H
 
-#include "schedule/form.h"
+#include "schedule/walk.h"
 
 /* Runs before the levels are chosen. */
 void stage_cached_sections(struct scheduler *scheduler);
-/* Likewise. An outer loop whose inner loops go to its lanes `has_lane_groups`. */
+/* Likewise. */
+void absorb_inner_loops(struct scheduler *scheduler);
+/* The walk of the kernel's nest as the source has it, with those loops inside the body again. */
+struct walk with_absorbed_loops(const struct walk *w);
+/* Runs before the levels are chosen. An outer loop whose inner loops go to its lanes `has_lane_groups`. */
 void form_lane_groups(struct scheduler *scheduler);
 /* Runs after the levels are chosen. */
 void find_variants(struct scheduler *scheduler);

@@ -247,8 +247,16 @@ static struct stmt *run_on_gpu(const struct walk *w, struct expr *first, struct 
     if (w->loop != scheduler->whole)
         return run_in_grid(w, first, end);
     const struct variant_options *options = scheduler->form->variants;
-    struct stmt *tiled = tiled_version(w, run_in_grid), *code = run_in_grid(w, first, end);
+    struct expr *guard = scheduler->absorption_guard;
+    struct stmt *tiled = tiled_version(w, run_in_grid), *in_order = NULL;
+    if (guard) {
+        struct walk outer = with_absorbed_loops(w);
+        in_order = run_in_grid(&outer, build_long(0, w->at), clone_expr(outer.total));
+    }
+    struct stmt *code = run_in_grid(w, first, end);
+    code = guard ? new_if(clone_expr(guard), code, in_order) : code;
     if (tiled) {
+        tiled->expr = build_both(tiled->expr, clone_expr(guard));
         tiled->otherwise = code;
         code = tiled;
     }

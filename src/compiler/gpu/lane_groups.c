@@ -198,7 +198,8 @@ static bool try_inner_loop(struct stmt *stmt, void *scheduler)
 void form_lane_groups(struct scheduler *scheduler)
 {
     const struct region *region = scheduler->kernel->region;
-    if (scheduler->shows_threads || scheduler->is_tiled || region->is_serial || region->spread)
+    if (scheduler->shows_threads || scheduler->is_tiled || scheduler->absorbed.count || region->is_serial ||
+        region->spread)
         return;
     if (!is_one_loop(scheduler, scheduler->body) || !try_groups(scheduler, scheduler->body))
         visit_stmt(scheduler->body, &(struct visitor){.stmt = try_inner_loop, .context = scheduler});

@@ -7,13 +7,19 @@
 #include "gpu/variants.h"
 
 #include "analysis/access.h"
+#include "analysis/dependence.h"
 #include "analysis/launch.h"
 #include "gpu/gpu.h"
 #include "ir/loop.h"
 #include "ir/tree.h"
 #include "transform/transform.h"
 
-enum { WIDEST_ACCESS = 16, MOST_MERGED = 4 /* accesses, by a GPU's compiler */, LARGEST_TABLE = 4096 };
+enum {
+    WIDEST_ACCESS = 16,
+    MOST_MERGED = 4 /* accesses, by a GPU's compiler */,
+    LARGEST_TABLE = 4096,
+    MOST_TESTED = 40 /* accesses, for a test whose code the host compiler must translate */
+};
 
 struct study {
     const struct scheduler *scheduler;
@@ -102,6 +108,32 @@ static void find_parted(struct study *s)
     }
     LIST_EACH(stored, s->options->stored)
         symbols_add(&s->options->parted, stored->variable);
+}
+
+/* For arrays in one block, or in shared memory, whose blocks the runtime does not know. */
+static void find_overlap_test(struct study *s, access_list accesses)
+{
+    struct expr *test = NULL;
+    bool has_pointer = false;
+    LIST_EACH(variable, s->options->parted) {
+        const struct capture *capture = capture_of(s, *variable);
+        if (!capture || (capture->kind == CAPTURE_REFERENCE && type_is_scalar((*variable)->type)))
+            return;
+        has_pointer |= capture->kind == CAPTURE_POINTER;
+    }
+    const struct options *options = s->scheduler->options;
+    if (!has_pointer || s->passes_pointers || options->checks_mappings || accesses.count > MOST_TESTED ||
+        !prove_no_overlap(s->whole, options, &test) || (test && !is_safe_to_test(test)))
+        return;
+    usage needed = {0};
+    usage_add_expr(&needed, test);
+    LIST_EACH(used, needed) {
+        const struct capture *capture = capture_of(s, used->symbol);
+        if (!capture || capture->prefers_device || may_change(s->uses, used->symbol) ||
+            (capture->kind == CAPTURE_REFERENCE && used->symbol->type->kind != TYPE_ARRAY))
+            return;
+    }
+    s->options->are_apart = test ? clone_expr(test) : build_long(1, s->whole->first);
 }
 
 static void find_read_only(struct study *s, access_list accesses)
@@ -286,6 +318,7 @@ void find_variants(struct scheduler *scheduler)
             form->iterations = host_estimate(kernel, form->iterations);
         if (knows_pointers && !s.hides_accesses && has_few_words(kernel->captures))
             find_parted(&s);
+        find_overlap_test(&s, accesses);
         find_read_only(&s, accesses);
         if (s.options->is_counted)
             find_width(&s, accesses);

@@ -20,6 +20,7 @@ struct variant_options {
     symbol_list aligned; /* those that wider accesses need to be multiples of 16 */
     symbol_list fixable; /* integers that bound loops or arrays, and constant tables */
     stored_list stored;
+    struct expr *are_apart; /* the host's test for that, where the runtime's blocks do not tell; or null */
     bool is_counted;
     int width;
     expr_list packed; /* loads of a wide turn that a GPU's compiler would not merge by itself */

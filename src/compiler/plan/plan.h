@@ -16,5 +16,7 @@ void spread_loops(struct module *module);
 
 /* Whether the host can run the code around the parallel loops of `body`. */
 bool is_plannable(struct stmt *body);
+/* Wraps host code whose regions need no wait of their own. The actions are otherwise final. */
+void find_batches(struct module *module);
 
 #endif

@@ -21,6 +21,8 @@ struct scheduler {
     unsigned flags;                /* FERRY_KERNEL_*, gathered on the way */
     bool is_tiled;                 /* `whole` runs over tiles */
     bool lanes_communicate;        /* on a GPU: one lane of a group may read what another wrote */
+    symbol_list absorbed;          /* on a GPU: the indices of the loops with no directive that `whole` took in */
+    struct expr *absorption_guard; /* if it is false, those must run in order; null if they never must */
 };
 
 /* forms.c: each gang runs the statements of these blocks before and after the body. `after` may be null. */

@@ -1,8 +1,13 @@
 #include "device/stream.h"
 
+#include "device/batch.h"
 #include "device/device.h"
 #include "device/output.h"
 #include "device/segments.h"
+
+#include <string.h>
+
+enum { MOST_DETACHED = 4096 };
 
 static _Thread_local bool prefers_sleep;
 
@@ -69,11 +74,26 @@ ferry_status ferry_stream_stamp(ferry_stream *stream, ferry_status status)
     if (!stream->oldest)
         stream->oldest = stream->newest;
     pthread_mutex_unlock(&streams->lock);
-    return status;
+    return ferry_batch_blame(stream, status);
+}
+
+/* In a batch, a few bytes start from the stack. The host may then change the original before the copy has ended. */
+static bool can_detach(ferry_stream *stream, const ferry_transfer *transfer)
+{
+    return ferry_batch_covers(stream) && stream->device->backend->is_nvidia && transfer->direction == FERRY_TO_DEVICE &&
+           transfer->bytes <= MOST_DETACHED && ferry_transfer_bytes(transfer) == transfer->bytes &&
+           !ferry_segment_count && !ferry_pool_find(&stream->device->pinned, (uintptr_t)transfer->from);
 }
 
 ferry_status ferry_stream_copy(ferry_stream *stream, const ferry_transfer *transfer)
 {
+    if (can_detach(stream, transfer)) {
+        char pageable[MOST_DETACHED];
+        ferry_transfer detached = *transfer;
+        detached.from = memcpy(pageable, transfer->from, transfer->bytes);
+        return ferry_stream_stamp(stream, ferry_coherent_copy(stream, &detached));
+    }
+    ferry_batch_note(stream, NULL, true);
     return ferry_stream_stamp(stream, ferry_coherent_copy(stream, transfer));
 }
 
@@ -158,7 +178,8 @@ static ferry_status print_due_output(ferry_stream *finished)
 
 ferry_status ferry_stream_wait(ferry_stream *stream)
 {
-    FERRY_TRY(catch_up(stream, true));
+    FERRY_TRY(ferry_batch_blame(stream, catch_up(stream, true)));
+    ferry_batch_forget(stream);
     ferry_coherence_settle(stream->device);
     return print_due_output(stream);
 }
@@ -180,7 +201,9 @@ ferry_status ferry_stream_reach(ferry_stream *stream, uint64_t time)
 
 ferry_status ferry_stream_settle(ferry_stream *stream)
 {
-    return stream->synchronous && !stream->device->is_lost ? ferry_stream_wait(stream) : FERRY_OK;
+    if (!stream->synchronous || stream->device->is_lost || ferry_batch_defer(stream))
+        return FERRY_OK;
+    return ferry_stream_wait(stream);
 }
 
 ferry_status ferry_stream_follow(ferry_stream *stream, ferry_stream *earlier)

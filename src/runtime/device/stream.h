@@ -60,7 +60,7 @@ ferry_status ferry_streams_poll(struct ferry_device *device);
 ferry_status ferry_stream_reach(ferry_stream *stream, uint64_t time);
 /* From now on the calling thread sleeps when it waits, and so leaves its core to others. */
 void ferry_streams_prefer_sleep(void);
-/* Waits only if the stream is synchronous, and its device has not been given up. */
+/* Waits only if the stream is synchronous, its device has not been given up, and no batch takes the wait over. */
 ferry_status ferry_stream_settle(ferry_stream *stream);
 
 /* All work enqueued before this time is known to be done, apart from that of `except`, which may be null. */

@@ -26,6 +26,7 @@ struct survey {
     struct reach *reaches;
     int count;
     bool are_apart, are_aligned;
+    bool has_moved, has_unmoved; /* an argument whose address on the device is not the host's; one whose is */
     size_t largest_bytes;
 };
 
@@ -53,6 +54,9 @@ static void add_argument(struct survey *survey, const ferry_plan *plan, const fe
     if (address->rule == FERRY_ADDRESS_DEVICE)
         block = ferry_pool_find(&plan->device->memory, value);
     survey->are_apart &= stands_alone || block;
+    bool is_moved = mapping && mapping->bias;
+    survey->has_moved |= is_moved;
+    survey->has_unmoved |= !stands_alone && (!is_moved || mapping->origin == FERRY_ORIGIN_ASSOCIATED);
     add_reach(survey, (struct reach){block, value, options->parted >> address->slot & 1,
                                      options->read_only >> address->slot & 1, options->aligned >> address->slot & 1});
 }
@@ -101,6 +105,7 @@ static void survey_pointers(const ferry_plan *plan, const ferry_call *call, stru
                                          .is_read_only = global->flags & FERRY_GLOBAL_CONSTANT});
     }
     pthread_mutex_unlock(&device->lock);
+    survey->are_apart |= call->are_apart && !plan->global_count && !(survey->has_moved && survey->has_unmoved);
 }
 
 /* ---- All together ---- */

@@ -8,6 +8,7 @@
 #include "data/spill.h"
 #include "data/tentative.h"
 #include "data/transfer.h"
+#include "device/batch.h"
 #include "device/output.h"
 #include "device/segments.h"
 #include "launch/forks.h"
@@ -63,7 +64,7 @@ typedef struct launch {
     const ferry_call *call;
     ferry_frame *frame;
     ferry_block *snapshots, *table, *scratch;
-    bool host_finishes;
+    bool host_finishes, reaches_host;
 } launch;
 
 /* Takes back from other devices what the kernel reaches other than through its arguments. */
@@ -90,7 +91,21 @@ static ferry_status await_contents(const ferry_stream *stream, ferry_mapping *ma
     return ferry_stream_reach(filler, mapping->filled_at);
 }
 
-static ferry_status translate_addresses(const launch *work)
+static bool is_device_memory(ferry_device *device, const ferry_mapping *mapping, uintptr_t value)
+{
+    return mapping ? mapping->block && mapping->block->pool == &device->memory
+                   : ferry_pool_find(&device->memory, value) != NULL;
+}
+
+/* Whether the kernel may print, or reach the host's memory other than through its arguments. A stored pointer that
+ * is not known to be attached may lead to pinned or managed memory. */
+static bool may_reach_host(const ferry_plan *plan, const ferry_variant *variant)
+{
+    return (plan->code_flags & FERRY_CODE_PRINTS) || ferry_memory_is_unified || ferry_segment_count ||
+           ((plan->code_flags & FERRY_CODE_LOADS_POINTERS) && !(variant && variant->assumes.apart));
+}
+
+static ferry_status translate_addresses(launch *work)
 {
     const ferry_call *call = work->call;
     if (work->stream->device->replicas) {
@@ -102,6 +117,8 @@ static ferry_status translate_addresses(const launch *work)
         ferry_mapping *mapping = NULL;
         FERRY_TRY(ferry_address_translate(work->stream->device, address, &value, &mapping));
         ferry_call_set_word(call, address, value);
+        work->reaches_host |=
+            address->rule != FERRY_ADDRESS_SNAPSHOT && value && !is_device_memory(work->stream->device, mapping, value);
         if (ferry_mapping_replicas(mapping))
             FERRY_TRY(ferry_replicas_recall(mapping->block->replicas));
         if (mapping && !work->stream->synchronous)
@@ -253,6 +270,7 @@ static ferry_status enqueue(launch *work)
     }
     if (ferry_checking)
         ferry_checker_launching(work->call);
+    ferry_batch_note(work->stream, work->site, work->reaches_host || may_reach_host(work->plan, work->variant));
     return enqueue_kernel(work);
 }
 
