@@ -13,13 +13,13 @@ static const struct foreign_flag {
     const char *means; /* VALUE is what follows the '=', ITEM each item of that list, and CUDA the toolkit's folder */
     const char *lacks;
 } foreign_flags[] = {
-    {.compiler = "nvc and pgcc", .names = "-acc", .means = "-fopenacc"},
-    {.names = "-acc=* -ta=*", .means = "-fopenacc -target=VALUE"},
+    {.compiler = "nvc and pgcc", .names = "-acc", .means = "-fopenacc -fcommon"},
+    {.names = "-acc=* -ta=*", .means = "-acc -target=VALUE"},
     {.names = "-target=*gpu* -target=*tesla* -target=*nvidia*", .means = "-fno-prefer-host -gpu=VALUE"},
     {.names = "-target=*multicore* -target=*host*", .means = "-fprefer-host -gpu=VALUE"},
     {.names = "-target=*", .means = "-gpu=VALUE"},
     {.names = "-noacc", .means = "-fno-openacc"},
-    {.names = "-mp -mp=*", .means = "-fopenmp"},
+    {.names = "-mp -mp=*", .means = "-fopenmp -fcommon"},
     {.names = "-nomp", .means = "-fno-openmp"},
     {.names = "-gpu=*[,:]* -Mcuda=*", .means = "-gpu=ITEM"},
     {.names = "-gpu=managed -gpu=unified", .means = "-fmanaged"},
@@ -62,7 +62,7 @@ static const struct foreign_flag {
     {.names = "-Ktrap=* -fp-trap* -fpe[0-2]", .lacks = "traps for floating-point exceptions"},
     {.names = "-Mbounds -Mchk* -check=* -check-* -ftrapuv", .lacks = "such check; try -fsanitize=address"},
 
-    {.compiler = "icc and icx", .names = "-openmp -qopenmp -qopenmp=* -fiopenmp -qsmp*", .means = "-fopenmp"},
+    {.compiler = "icc and icx", .names = "-openmp -qopenmp -qopenmp=* -fiopenmp -qsmp*", .means = "-fopenmp -fcommon"},
     {.names = "-qno-openmp -qopenmp-stubs -openmp-stubs", .means = "-fno-openmp"},
     {.names = "-qopenmp-simd -openmp-simd", .means = "-fopenmp-simd"},
     {.names = "-qoffload=none -offload=none -qno-offload -no-offload -qno-openmp-offload", .means = "-fno-offload"},

@@ -5,23 +5,12 @@
 
 #include <string.h>
 
-static struct symbol *lock_named(struct module *module, const char *name, const struct token *at)
-{
-    name = arena_format("ferry_lock_%s", name);
-    LIST_EACH(global, module->globals)
-        if (!strcmp((*global)->name, name))
-            return *global;
-    struct symbol *lock = new_variable(name, type_basic(TYPE_UINT), at);
-    lock->has_static_storage = lock->is_defined = facts_of(lock)->is_resident = true;
-    lock->linkage = LINKAGE_EXTERNAL;
-    return lock;
-}
-
 static void open_lock(struct printer *printer, const char *name, const struct token *at)
 {
     put_open(printer, "");
     put_line(printer, "FERRY_GLOBAL unsigned *ferry_lock = (FERRY_GLOBAL unsigned *)$s;",
-             spell_global(printer, lock_named(printer->output->module, name, at)));
+             spell_global(printer, program_global(printer->output->module, arena_format("ferry_lock_%s", name),
+                                                  type_basic(TYPE_UINT), at)));
     put_open(printer, "FERRY_BEGIN_CRITICAL(ferry_lock)");
 }
 

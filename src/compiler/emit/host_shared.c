@@ -21,14 +21,15 @@ void print_sharing_start(struct printer *printer)
     }
 }
 
-/* Both run before any module is registered, at priority 101. */
+/* Both run before any module is registered, at priority 101. A tentative definition may stand in several units, so its
+ * place is final only when all have given their sizes. */
 static void print_constructor(struct printer *printer, bool of_definitions)
 {
-    put(printer, "__attribute__((constructor($d))) static void ferry_share_$s(void)\n{\n", of_definitions ? 99L : 100L,
-        of_definitions ? "own" : "others");
+    put(printer, "__attribute__((constructor($d))) static void ferry_$s_shared(void)\n{\n", of_definitions ? 99L : 100L,
+        of_definitions ? "define" : "find");
     LIST_EACH(variable, printer->output->module->shared_variables) {
         const char *name = (*variable)->name;
-        if ((*variable)->is_defined == of_definitions)
+        if ((*variable)->is_defined || !of_definitions)
             put(printer, "    ferry_shared_variable_$s = ferry_share_variable($s, (const void *)&$s, $s);\n", name,
                 text_quoted(name), name,
                 of_definitions ? arena_format("sizeof %s, __alignof__(%s)", name, name) : "0, 1");
