@@ -171,9 +171,10 @@ FERRY_MATCH(double, double, __double_as_longlong(x))
 #undef FERRY_MATCH
 #undef FERRY_MATCHES
 
-/* Each lane puts its value in `room`, and `from` points at its own. `result` may use that, and `own`, the lane's number
- * among `width`. It reads whole ranges of neighbours, which a CPU does with vectors, and only then chooses. */
-#define FERRY_SHUFFLE(name, suffix, type, amount, result)                                          \
+/* Each lane puts its value in `room`, and takes that of the lane `source`; `own` is its number among `width`. It reads
+ * whole ranges of neighbours, which a CPU does with vectors, and `result` only then chooses. A lane outside the mask
+ * gives 0. CUDA leaves that undefined, but NVIDIA's own sample of a reduction relies on it. */
+#define FERRY_SHUFFLE(name, suffix, type, amount, source, result)                                  \
     FERRY_NATIVE type name##_sync__##suffix(unsigned mask, type x, amount n, int width = warpSize) \
     {                                                                                              \
         __shared__ type room[warpSize + FERRY_MOST_BLOCK_THREADS + warpSize];                      \
@@ -183,7 +184,10 @@ FERRY_MATCH(double, double, __double_as_longlong(x))
         __syncwarp(mask);                                                                          \
         int own = rank & (width - 1), by = (int)n & (warpSize - 1);                                \
         type below = room[warpSize + rank - by], above = room[warpSize + rank + by];               \
-        return result;                                                                             \
+        type got = result;                                                                         \
+        if (mask != ~0U)                                                                           \
+            got = mask >> ((source) & (warpSize - 1)) & 1 ? got : 0;                               \
+        return got;                                                                                \
     }                                                                                              \
     FERRY_DEVICE type name##__##suffix(type x, amount n, int width = warpSize)                     \
     {                                                                                              \
@@ -191,14 +195,16 @@ FERRY_MATCH(double, double, __double_as_longlong(x))
     }
 
 /* In an exclusive or, a lane may read from an earlier group of `width`, but not from a later one. */
-#define FERRY_SHUFFLES(suffix, type)                                                           \
-    FERRY_SHUFFLE(__shfl, suffix, type, int, room[warpSize + rank - own + (by & (width - 1))]) \
-    FERRY_SHUFFLE(__shfl_up, suffix, type, unsigned, own >= by ? below : x)                    \
-    FERRY_SHUFFLE(__shfl_down, suffix, type, unsigned, own + by < width ? above : x)           \
-    FERRY_SHUFFLE(__shfl_xor, suffix, type, int,                                               \
-                  (rank ^ by) >= rank - own + width ? x                                        \
-                  : by & (by - 1)                   ? room[warpSize + (rank ^ by)]             \
-                  : rank & by                       ? below                                    \
+#define FERRY_SHUFFLES(suffix, type)                                                                      \
+    FERRY_SHUFFLE(__shfl, suffix, type, int, rank - own + (by & (width - 1)),                             \
+                  room[warpSize + rank - own + (by & (width - 1))])                                       \
+    FERRY_SHUFFLE(__shfl_up, suffix, type, unsigned, own >= by ? rank - by : rank, own >= by ? below : x) \
+    FERRY_SHUFFLE(__shfl_down, suffix, type, unsigned, own + by < width ? rank + by : rank,               \
+                  own + by < width ? above : x)                                                           \
+    FERRY_SHUFFLE(__shfl_xor, suffix, type, int, (rank ^ by) >= rank - own + width ? rank : rank ^ by,    \
+                  (rank ^ by) >= rank - own + width ? x                                                   \
+                  : by & (by - 1)                   ? room[warpSize + (rank ^ by)]                        \
+                  : rank & by                       ? below                                               \
                                                     : above)
 
 FERRY_SHUFFLES(int, int)

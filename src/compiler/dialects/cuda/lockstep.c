@@ -5,6 +5,7 @@
  * becomes
  *     read = v[i + 16]; barrier; v[i] += read; barrier;
  *
+ * Likewise where a warp permutes a shared array in place, as in `s[rank[i]] = s[i]`.
  * That does not hold inside a loop that waits, where threads are out of step on a GPU too. */
 #include "analysis/waits.h"
 #include "dialects/cuda/kernel.h"
@@ -32,11 +33,35 @@ static bool stores_to_common_volatile(const struct stmt *stmt)
     return target && (target->type->qualifiers & QUALIFIER_VOLATILE) && is_common_memory(target);
 }
 
+struct other_load {
+    const struct symbol *array;
+    bool is_found;
+};
+
+static bool find_other_load(struct expr *expr, void *context)
+{
+    struct other_load *search = context;
+    search->is_found |= is_memory_place(expr) && is_common_memory(expr) && root_variable(expr) != search->array;
+    return true;
+}
+
+static bool permutes_shared_array(const struct stmt *stmt)
+{
+    if (stmt->kind != STMT_EXPRESSION || stmt->expr->kind != EXPR_ASSIGN)
+        return false;
+    struct expr *target = stmt->expr->operands.items[0], *value = without_conversions(stmt->expr->operands.items[1]);
+    struct other_load search = {root_variable(target), false};
+    if (search.array && (search.array->spaces & FOR_BLOCK) && is_memory_place(value) &&
+        root_variable(value) == search.array)
+        visit_expr(target, &(struct visitor){.expr = find_other_load, .context = &search});
+    return search.is_found;
+}
+
 static void keep_in_step(struct stmt *stmt)
 {
     if (!stmt || is_waiting_loop(stmt))
         return;
-    if (stores_to_common_volatile(stmt)) {
+    if (stores_to_common_volatile(stmt) || permutes_shared_array(stmt)) {
         struct stmt *block = new_stmt(STMT_BLOCK, stmt->first);
         stmt->expr->operands.items[1] = append_value(block, "read", stmt->expr->operands.items[1]);
         append(block, new_barrier(BARRIER_WARP, stmt->first));
