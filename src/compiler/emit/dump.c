@@ -91,7 +91,8 @@ static void dump_forms(struct printer *printer, const char *what, struct stmt *c
     }
     for (int i = 0; i < DEVICE_LANGUAGES; i++) {
         int language = (CPU_LANGUAGE + i) % DEVICE_LANGUAGES;
-        dump_function(printer, arena_format("%s%s", what, places[language]), &functions[language]);
+        if (functions[language].body)
+            dump_function(printer, arena_format("%s%s", what, places[language]), &functions[language]);
     }
 }
 
