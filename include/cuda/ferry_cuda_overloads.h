@@ -68,15 +68,14 @@ FERRY_OVERLOAD(__device__, unsigned, __dp4a, __dp4a__uint(a, b, sum), unsigned a
     FERRY_ATOMIC(atomicAnd##scope, suffix, type)                                                                     \
     FERRY_ATOMIC(atomicOr##scope, suffix, type)                                                                      \
     FERRY_ATOMIC(atomicXor##scope, suffix, type)
-#define FERRY_ATOMICS(scope)                                 \
-    FERRY_INTEGER_ATOMICS(scope, int, int)                   \
-    FERRY_INTEGER_ATOMICS(scope, uint, unsigned)             \
-    FERRY_INTEGER_ATOMICS(scope, ullong, unsigned long long) \
-    FERRY_ATOMIC(atomicAdd##scope, float, float)             \
-    FERRY_ATOMIC(atomicAdd##scope, double, double)           \
-    FERRY_ATOMIC(atomicExch##scope, float, float)            \
-    FERRY_ATOMIC(atomicInc##scope, uint, unsigned)           \
-    FERRY_ATOMIC(atomicDec##scope, uint, unsigned)
+#define FERRY_ATOMICS(scope)                                                                     \
+    FERRY_INTEGER_ATOMICS(scope, int, int)                                                       \
+    FERRY_INTEGER_ATOMICS(scope, uint, unsigned)                                                 \
+    FERRY_INTEGER_ATOMICS(scope, ullong, unsigned long long)                                     \
+    FERRY_ATOMIC(atomicAdd##scope, float, float)                                                 \
+    template <class = void> /* older programs define their own, which then wins */               \
+    FERRY_ATOMIC(atomicAdd##scope, double, double) FERRY_ATOMIC(atomicExch##scope, float, float) \
+        FERRY_ATOMIC(atomicInc##scope, uint, unsigned) FERRY_ATOMIC(atomicDec##scope, uint, unsigned)
 FERRY_ATOMICS()
 FERRY_ATOMICS(_system)
 FERRY_INTEGER_ATOMICS(, llong, long long)

@@ -12,6 +12,7 @@
 #include "dialects/cilk/cilk.h"
 #include "dialects/cuda/cuda.h"
 #include "dialects/openmp/openmp.h"
+#include "dialects/cxx/cxx.h"
 #include "dialects/xcalable/xcalable.h"
 #include "directives/directives.h"
 #include "emit/emit.h"
@@ -44,6 +45,7 @@ static const struct pass {
     form_pass *cpu, *gpu;
     bool routines; /* their forms too */
 } passes[] = {
+    {"cxx", .run = locate_variables},                 /* those that a region of C++ has captured */
     {"grids", .run = lower_grids},                    /* hand-written kernels */
     {"grid-inline", .run = inline_into_grids},        /* their callees; then a copy for each kind of device */
     {"waits", .run = mark_waits},                     /* spin loops yield */

@@ -28,12 +28,6 @@ bool is_named(const NamedDecl *decl, StringRef name)
     return decl && decl->getIdentifier() && decl->getName() == name;
 }
 
-bool is_managed(const Decl *decl)
-{
-    const auto *note = decl->getAttr<AnnotateAttr>();
-    return note && note->getAnnotation() == "ferry_managed";
-}
-
 template <class Attribute> bool is_written(const Decl *decl)
 {
     return decl->hasAttr<Attribute>() && !decl->getAttr<Attribute>()->isImplicit();
@@ -441,7 +435,7 @@ class Serialiser
         number("thread_local", variable->getTLSKind() != VarDecl::TLS_None);
         number("local", variable->isStaticLocal());
         number("shared", variable->hasAttr<CUDASharedAttr>());
-        number("managed", is_managed(variable));
+        number("managed", variable->hasAttr<HIPManagedAttr>());
         const Expr *initializer = initialised ? initialised->getInit() : nullptr;
         const auto *made = dyn_cast_or_null<CXXConstructExpr>(initializer);
         if (!initializer || initializer->isValueDependent() ||
@@ -804,7 +798,9 @@ class Serialiser
         } else if (isa<FunctionDecl, VarDecl>(decl)) {
             consider(cast<DeclaratorDecl>(decl));
         } else if (message && message->getString() == "ferry_mark") {
-            write(cast<UnaryExprOrTypeTraitExpr>(assertion->getAssertExpr()->IgnoreImpCasts())->getArgumentExpr());
+            write(cast<UnaryExprOrTypeTraitExpr>(assertion->getAssertExpr()->IgnoreImpCasts())
+                      ->getArgumentExpr()
+                      ->IgnoreParens());
         } else if (const auto *scope = dyn_cast<DeclContext>(decl)) {
             for (const Decl *member : scope->decls())
                 find_roots(member);
@@ -823,8 +819,11 @@ class Consumer : public ASTConsumer
     bool HandleTopLevelDecl(DeclGroupRef group) override
     {
         for (Decl *decl : group) {
-            if (isa<VarDecl>(decl) && is_managed(decl))
+            const auto *note = decl->getAttr<AnnotateAttr>();
+            if (note && note->getAnnotation() == "ferry_managed") {
+                decl->dropAttr<AnnotateAttr>();
                 decl->addAttr(HIPManagedAttr::CreateImplicit(decl->getASTContext()));
+            }
             if (isa<NamespaceDecl, LinkageSpecDecl>(decl))
                 for (Decl *member : cast<DeclContext>(decl)->decls())
                     HandleTopLevelDecl(DeclGroupRef(member));

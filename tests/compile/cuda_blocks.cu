@@ -17,3 +17,4 @@ __global__ void large(int *out) // error: declares 80000 bytes of shared memory
     __shared__ int room[20000];
     *out = room[0];
 }
+// clang: none

@@ -28,3 +28,4 @@ void hide(int usual)
     repeat();              // error: a local 'usual' hides the one in the default for 'times'
     dim3 sizes[] = {4, 8}; // error: write a dim3 as dim3(...)
 }
+// clang: none

@@ -5,3 +5,4 @@ int main()
 {
     std::cout << 1;
 }
+// clang: none

@@ -2,3 +2,4 @@ __device__ void clear(int &value) // error: a reference is C++
 {
     value = 0;
 }
+// clang: none

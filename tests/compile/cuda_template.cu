@@ -6,3 +6,4 @@ template <typename T> __global__ void clear(T *value) // error: 'template' is C+
 class later
 {
 };
+// clang: none

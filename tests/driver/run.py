@@ -296,7 +296,8 @@ class Translated(Case):
         self.cc("-O2", "-S", "-fmath-errno", "a.c")
         self.assertRegex(Path("a.s").read_text(), r"call.*sqrt")
 
-    def test_directives_in_cplusplus_are_refused(self):
+    def test_directives_in_cplusplus_need_clang(self):
+        self.environment["FERRY_CLANG"] = "none"
         self.write("shared.h", "#pragma acc routine seq\nint twice(int);\n")
         plain = '#include "shared.h"\nauto text = R"(it\'s)";\nvoid f(int *a) {\n%s\n'
         plain += "for (int i = 0; i < 1'0; i++) a[i] = 0; }\n"

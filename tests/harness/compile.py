@@ -1,6 +1,7 @@
 """Compiles one source with ferrycc and checks what it prints. Usage: compile.py BUILD SOURCE
 
   // flags: -Minfo           flags for ferrycc
+  // clang: none             as Ferry is when it was built without clang
   // CHECK: TEXT             the output contains TEXT, after the previous CHECK's match
   // CHECK-NOT: TEXT         the output contains TEXT nowhere, but does under -DCONTRAST
   code // error: TEXT        an error on this line contains TEXT
@@ -9,6 +10,7 @@
 A source with errors must give those and no others, show each line, exit 1 and leave no output file.
 """
 
+import os
 import re
 import sys
 import tempfile
@@ -60,6 +62,8 @@ def main() -> None:
         sys.exit(__doc__)
     build, source = (Path(argument).resolve() for argument in sys.argv[1:])
     flags = header_words(source, "flags")
+    if clang := header_words(source, "clang"):
+        os.environ["FERRY_CLANG"] = clang[0]
     errors = expected_errors(source)
     with tempfile.TemporaryDirectory() as scratch:
         output = Path(scratch, "output.o")

@@ -24,7 +24,8 @@ from testing import execute, fell_back, finish, header_words, headers, kind_of, 
 
 
 def executable(build: Path, source: Path) -> Path:
-    return build / "programs" / source.parent.name / f"{source.stem}{Path(os.environ.get('FERRY_CC', '')).name}"
+    compilers = "".join(Path(os.environ.get(name, "")).name for name in ("FERRY_CC", "FERRY_CLANG"))
+    return build / "programs" / source.parent.name / f"{source.stem}{compilers}"
 
 
 def compile_program(build: Path, source: Path) -> None:

@@ -48,10 +48,16 @@ struct symbol {
     struct symbol *next_overload;
     LIST(const struct token *) unhidings; /* `extern` declarations of it, where another variable had its name */
     unsigned spaces;                      /* IS_KERNEL and the like */
+    const char *title;                    /* a function's name for users, if C cannot spell it; or null */
     long launch_bounds[2];        /* of a kernel: the most threads in a block, and the least blocks on a core; or 0 */
     const char *default_argument; /* C++: a parameter's, as text */
     const char *tag_keyword;      /* C++: "struct", "union" or "enum", if this typedef is only a tag */
 };
+
+static inline const char *title_of(const struct symbol *function)
+{
+    return function->title ? function->title : function->name;
+}
 
 struct function {
     struct symbol *symbol;

@@ -1,4 +1,5 @@
 /* attribute.c: the attributes and the pragma that change a type or a layout. The others are the host compiler's. */
+#include "c/lexer.h"
 #include "c/parser.h"
 
 #include <stdlib.h>
@@ -57,6 +58,9 @@ static void parse_attribute(struct parser *parser, struct attributes *attributes
         attributes->vector_length = parse_constant_argument(parser);
     else if (is_word(word, "ferry_space"))
         attributes->spaces |= (unsigned)parse_constant_argument(parser);
+    else if (is_word(word, "ferry_title") && has_arguments && parser->token[1].kind == TOKEN_STRING)
+        attributes->title = line_marker_name(&(struct line_marker){.quoted_name = parser->token[1].text,
+                                                                   .quoted_length = (size_t)parser->token[1].length});
     else if (is_word(word, "ferry_launch_bounds"))
         parse_launch_bounds(parser, attributes);
     else if (is_word(word, "mode") && has_arguments)

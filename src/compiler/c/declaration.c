@@ -77,6 +77,7 @@ static struct symbol *declare(struct parser *parser, const struct specifiers *sp
     symbol->has_cleanup |= declarator->attributes.has_cleanup;
     if (declarator->attributes.layout.alignment > symbol->alignment)
         symbol->alignment = declarator->attributes.layout.alignment;
+    symbol->title = declarator->attributes.title ? declarator->attributes.title : symbol->title;
     symbol->spaces |= declarator->attributes.spaces;
     for (int i = 0; i < COUNT_OF(symbol->launch_bounds) && declarator->attributes.launch_bounds[i]; i++)
         symbol->launch_bounds[i] = declarator->attributes.launch_bounds[i];

@@ -38,11 +38,17 @@ bool is_view_name(const char *name)
     return view_prefix_length(name) > 0;
 }
 
+static size_t hidden_suffix_length(const char *text)
+{
+    size_t length = strlen(HIDDEN_SUFFIX);
+    return strncmp(text, HIDDEN_SUFFIX, length) ? 0 : length + strspn(text + length, "0123456789abcdef");
+}
+
 const char *with_users_names(const char *text)
 {
     char *result = arena_allocate(strlen(text) + 1);
     static const char origin[] = " - " ORIGIN_PREFIX;
-    for (char *out = result; *(text += view_prefix_length(text));) {
+    for (char *out = result; *(text += view_prefix_length(text) + hidden_suffix_length(text));) {
         if (strncmp(text, origin, strlen(origin)) == 0)
             text += strlen(origin) + strspn(text + strlen(origin), "0123456789_");
         else

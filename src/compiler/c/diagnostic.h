@@ -18,7 +18,10 @@ int error_count(void);
 bool is_view_name(const char *name);
 /* A subscript of a view may end with a minus sign and a constant whose name starts so. */
 #define ORIGIN_PREFIX "ferry_origin"
-/* The text with each view named as its array, and subscripted as that is. Messages are printed so. */
+/* Follows a name of the user's where lowered C++ needs another. Hexadecimal digits come after it. */
+#define HIDDEN_SUFFIX "__cxx"
+/* The text with each view named as its array and subscripted as that is, and without those suffixes. Messages
+ * are printed so. */
 const char *with_users_names(const char *text);
 
 /* Runs a trial, whose errors are neither printed nor counted afterwards. Returns the tokens at which they stood. */

@@ -98,6 +98,7 @@ struct attributes {
     bool is_overloadable, has_cleanup;
     unsigned spaces;
     long launch_bounds[2];
+    const char *title;
 };
 bool parser_at_attribute(const struct parser *parser);
 void parse_attributes(struct parser *parser, struct attributes *attributes);

@@ -42,6 +42,6 @@ const char *spell_site(const struct action *action)
     if (action->function->body)
         find_outermost_loop(action->function->body, &loop);
     return arena_format("{%s, %s, %d, %d, %s}", text_quoted(at->file->name),
-                        text_quoted(action->function->symbol->name), at->line, loop.line,
+                        text_quoted(title_of(action->function->symbol)), at->line, loop.line,
                         text_quoted(directive_words(at)));
 }

@@ -37,7 +37,7 @@ void add_source_flags(string_list *arguments, const struct job *job)
 {
     strings_add(arguments, "-D__FERRY__=1", "-isystem", arena_format("%s/include/ferry-c", prefix()), NULL);
     strings_add(arguments, "-D_XCALABLEMP=1", "-D__INTEL_OFFLOAD=1", NULL);
-    if (job->options.cuda && !(has_clang() && getenv("FERRY_XX")))
+    if (job->options.cuda && !has_clang())
         strings_add(arguments, "-isystem", arena_format("%s/include/ferry-c/cuda-c", prefix()), NULL);
     if (is_cplusplus(job->source))
         strings_add(arguments, "-idirafter", arena_format("%s/include/ferry-c/cuda", prefix()), NULL);
@@ -331,7 +331,7 @@ bool compile_source(const struct command *command, const struct input *source, c
     if (source->is_cuda)
         adapt_to_cuda(&job);
     bool only_preprocesses = command->goal == GOAL_PREPROCESS;
-    if (is_cplusplus(source) || (source->is_cuda && has_clang() && getenv("FERRY_XX")))
+    if (is_cplusplus(source) || (source->is_cuda && has_clang()))
         return compile_cplusplus(&job);
     if (source->language == LANGUAGE_OTHER && command->goal == GOAL_EMIT)
         fatal("--emit needs a C source, and '%s' is not one", source->path);

@@ -20,6 +20,11 @@
 #include <unistd.h>
 #include <uthash.h>
 
+struct edited_file {
+    const char *path;
+    char *text;
+};
+
 struct cxx_job {
     struct job *job;
     string_list flags;  /* for each run of clang */
@@ -28,6 +33,9 @@ struct cxx_job {
     struct text host_code;
     host_binding_list bindings;
     string_list objects;
+    bool has_device_view;
+    LIST(struct edited_file) edited_files; /* that the device's view reads in place of the user's */
+    token_list avoided;
 };
 
 /* The source as one side, host or device, sees it. */
@@ -51,9 +59,15 @@ static const char *plugin_path(void)
     return arena_format("%s/lib/ferry/clang_plugin.so", prefix());
 }
 
+static const char *clang_path(void)
+{
+    const char *named = getenv("FERRY_CLANG");
+    return named && *named ? named : FERRY_CLANGXX;
+}
+
 bool has_clang(void)
 {
-    return *FERRY_CLANGXX && access(FERRY_CLANGXX, X_OK) == 0 && access(plugin_path(), R_OK) == 0;
+    return *FERRY_CLANGXX && strcmp(clang_path(), "none") != 0 && access(plugin_path(), R_OK) == 0;
 }
 
 static bool starts_with(const char *text, const char *start)
@@ -64,7 +78,7 @@ static bool starts_with(const char *text, const char *start)
 static string_list clang_command(const struct cxx_job *c)
 {
     string_list command = {0};
-    strings_add(&command, FERRY_CLANGXX, "-Qunused-arguments", "-Wno-unknown-warning-option", "-Wno-gnu-line-marker",
+    strings_add(&command, clang_path(), "-Qunused-arguments", "-Wno-unknown-warning-option", "-Wno-gnu-line-marker",
                 "-Wno-ignored-optimization-argument", NULL);
     strings_extend(&command, c->flags);
     return command;
@@ -76,9 +90,11 @@ static void add_lenience(string_list *command)
     strings_add(command, "-Wno-c++11-narrowing", "-Wno-register", "-Wno-reserved-user-defined-literal",
                 "-Wno-vla-cxx-extension", "-Wno-error=non-pod-varargs", "-Wno-parentheses-equality", "-Wno-self-assign",
                 "-Wno-constant-logical-operand", "-Wno-tautological-compare", "-Wno-unused-value", "-Wno-pass-failed",
-                "-Wno-unknown-cuda-version", NULL);
+                "-Wno-unknown-cuda-version", "-Wno-missing-field-initializers", "-Wno-missing-braces",
+                "-Wno-c99-designator", "-Wno-writable-strings", NULL);
 }
 
+/* clang takes preprocessed CUDA for host code, so the device's text passes its preprocessor again. */
 static void add_language(string_list *command, const struct cxx_job *c, const struct view *view, bool is_preprocessed)
 {
     if (!c->job->options.cuda) {
@@ -87,15 +103,16 @@ static void add_language(string_list *command, const struct cxx_job *c, const st
     }
     strings_add(command, view->is_device ? "--cuda-device-only" : "--cuda-host-only", "--cuda-gpu-arch=sm_70",
                 "-nocudainc", "-nocudalib", "--cuda-path=/nonexistent", "-Xclang", "-target-sdk-version=12.0",
-                "-Xclang", "-fcuda-allow-variadic-functions", "-x", is_preprocessed ? "cuda-cpp-output" : "cuda", NULL);
+                "-Xclang", "-fcuda-allow-variadic-functions", "-x",
+                is_preprocessed && !view->is_device ? "cuda-cpp-output" : "cuda", NULL);
 }
 
-static string_list preprocessing_command(const struct cxx_job *c, const struct view *view)
+static string_list source_command(const struct cxx_job *c, const struct view *view, const char *goal)
 {
     struct job plain = *c->job;
     plain.common_flags = (string_list){0};
     string_list command = clang_command(c);
-    strings_add(&command, "-E", NULL);
+    strings_add(&command, goal, NULL);
     add_source_flags(&command, &plain);
     if (!view->is_device)
         add_dependency_flags(&command, c->job);
@@ -104,26 +121,31 @@ static string_list preprocessing_command(const struct cxx_job *c, const struct v
     return command;
 }
 
-static bool preprocess_view(const struct cxx_job *c, struct view *view)
-{
-    struct text listing = {0}, text = {0};
-    struct options options = c->job->options;
-    string_list command = preprocessing_command(c, view);
-    strings_add(&command, "-dD", "-include", arena_format("%s/include/ferry-c/ferry_cxx.h", prefix()), NULL);
-    options.host_is_clang = true;
-    if (!finish_run(start_tool(command, &listing, &view->messages)) ||
-        !expand_pragma_macros(text_string(&listing), &options, &text))
-        return false;
-    view->source = lex(c->job->source->path, text_string(&text), text.length);
-    return true;
-}
-
 static const char *temporary_with(const struct cxx_job *c, const char *suffix, const struct text *text)
 {
     const char *path = temporary_path(path_with_suffix(c->job->source->path, true, suffix));
     if (text)
         write_file(path, text);
     return path;
+}
+
+static bool preprocess_view(const struct cxx_job *c, struct view *view)
+{
+    struct text listing = {0}, text = {0};
+    struct options options = c->job->options;
+    string_list command = source_command(c, view, "-E");
+    strings_add(&command, "-dD", "-include", arena_format("%s/include/ferry-c/ferry_cxx.h", prefix()), NULL);
+    LIST_EACH(file, c->edited_files) {
+        struct text edited = {.data = file->text, .length = strlen(file->text)};
+        strings_add(&command, "-Xclang", "-remap-file", "-Xclang",
+                    arena_format("%s;%s", file->path, temporary_with(c, ".cu", &edited)), NULL);
+    }
+    options.host_is_clang = true;
+    if (!finish_run(start_tool(command, &listing, &view->messages)) ||
+        !expand_pragma_macros(text_string(&listing), &options, &text))
+        return false;
+    view->source = lex(c->job->source->path, text_string(&text), text.length);
+    return true;
 }
 
 static void read_back(const char *path, struct text *out)
@@ -137,10 +159,33 @@ static void add_plugin_argument(string_list *command, const char *argument)
     strings_add(command, "-Xclang", "-plugin-arg-ferry", "-Xclang", argument, NULL);
 }
 
+/* The place of the first error, from `FILE:LINE: error:` with or without a column. Its line is 0 if there is none. */
+static struct obstacle first_error(const char *messages)
+{
+    const char *end = strstr(messages, ": error: "), *start = end;
+    while (end && start > messages && start[-1] != '\n')
+        start--;
+    const char *colon = end ? strchr(start, ':') : NULL;
+    return (struct obstacle){.file = colon ? arena_string(start, (size_t)(colon - start)) : "",
+                             .line = colon ? (int)strtol(colon + 1, NULL, 10) : 0,
+                             .function = ""};
+}
+
+/* clang's messages on the source itself show its lines and its macros. They serve if they start at the same error. */
+static const char *explained(const struct cxx_job *c, const struct view *view, const char *messages)
+{
+    struct text original = {0};
+    string_list command = source_command(c, view, "-fsyntax-only");
+    add_lenience(&command);
+    run_tool(command, &original);
+    int line = first_error(messages).line;
+    return line && first_error(text_string(&original)).line == line ? text_string(&original) : messages;
+}
+
 static bool parse_view(struct cxx_job *c, struct view *view)
 {
     int errors = error_count();
-    view->marked = mark_directives(view->source, &c->job->options);
+    view->marked = mark_directives(view->source, &c->job->options, c->has_device_view && !view->is_device);
     if (error_count() > errors)
         return false;
     const char *tree = temporary_with(c, ".tree", NULL), *code = temporary_with(c, ".ll", NULL);
@@ -159,7 +204,15 @@ static bool parse_view(struct cxx_job *c, struct view *view)
         strings_add(&command, "-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-o", code, NULL);
     add_language(&command, c, view, true);
     strings_add(&command, temporary_with(c, ".ii", &view->marked.text), NULL);
-    if (!run_tool(command, view->is_device ? &view->messages : NULL))
+    /* Columns and excerpts would be those of the preprocessed text. */
+    strings_add(&command, "-fno-caret-diagnostics", "-fno-show-column", NULL);
+    struct text messages = {0};
+    bool succeeded = run_tool(command, &messages);
+    if (view->is_device)
+        view->messages = messages;
+    else
+        fputs(succeeded ? text_string(&messages) : explained(c, view, text_string(&messages)), stderr);
+    if (!succeeded)
         return false;
     read_back(tree, &view->tree);
     if (!view->is_device)
@@ -241,18 +294,59 @@ static bool compile_part(struct cxx_job *c, const struct lowered *lowered)
     return translate_and_compile(&job);
 }
 
-/* Kernels come from the device's view, where the source tests __CUDA_ARCH__. */
-static bool lower_kernels(struct cxx_job *c, const struct view *host, struct lowered *kernels)
+static struct edited_file *edited_file(struct cxx_job *c, const char *path)
 {
-    struct view *device = NEW(struct view, .is_device = true);
-    bool differs = find_device_macros(host->source, true).first_test;
-    if (differs && !(preprocess_view(c, device) && parse_view(c, device))) {
+    LIST_EACH(file, c->edited_files)
+        if (!strcmp(file->path, path))
+            return file;
+    const char *text = read_source_file(path);
+    LIST_PUSH(c->edited_files, (struct edited_file){path, arena_format("%s", text ? text : "")});
+    return &c->edited_files.items[c->edited_files.count - 1];
+}
+
+/* Looks along the calls for a branch under __CUDA_ARCH__ that device code can do without. A function that lies in such
+ * a branch as a whole need not be there, if nothing calls it. */
+static bool avoid(struct cxx_job *c, const struct obstacle *obstacle, struct cxx_part *part)
+{
+    int found = hide_cuda_arch(edited_file(c, obstacle->file)->text, obstacle->line, obstacle->function_line);
+    const char *place = arena_format("# %d %s\n@\n", obstacle->line, text_quoted(obstacle->file));
+    if (found > 0)
+        LIST_PUSH(c->avoided, lex("", place, strlen(place))->tokens);
+    if (found > 0 || obstacle->call)
+        return found > 0 || avoid(c, obstacle->call, part);
+    LIST_EACH(symbol, part->unexported)
+        found |= !strcmp(*symbol, obstacle->function);
+    if (!found)
+        LIST_PUSH(part->unexported, obstacle->function);
+    return !found;
+}
+
+/* Kernels come from the device's view, where the source tests __CUDA_ARCH__. */
+static bool lower_device_view(struct cxx_job *c, struct lowered *kernels)
+{
+    for (;;) {
+        struct view *device = NEW(struct view, .is_device = true);
+        struct lowered earlier = *kernels;
+        bool is_read = preprocess_view(c, device) && parse_view(c, device), tries_again = false;
+        *kernels = part_of(c, device, true);
+        kernels->part.unexported = earlier.part.unexported;
+        struct lowered trial = *kernels;
+        struct obstacle error = first_error(text_string(&device->messages));
+        if (!is_read)
+            tries_again = error.line && avoid(c, &error, &kernels->part);
+        else if (errors_of_trial(lower_part, &trial).count)
+            LIST_EACH(obstacle, trial.part.obstacles)
+                tries_again |= avoid(c, obstacle, &kernels->part);
+        if (tries_again)
+            continue;
+        LIST_EACH(place, c->avoided)
+            warning_at(*place,
+                       "this cannot be built for a device, so device code takes the branch without __CUDA_ARCH__");
         fputs(text_string(&device->messages), stderr);
-        return false;
+        if (is_read)
+            lower_part(kernels);
+        return is_read;
     }
-    *kernels = part_of(c, differs ? device : host, true);
-    lower_part(kernels);
-    return true;
 }
 
 static bool compile_parts(struct cxx_job *c, const struct lowered *parts, int count)
@@ -296,8 +390,13 @@ static bool compile_view(struct cxx_job *c, struct view *host)
     fputs(text_string(&host->messages), stderr);
     int errors = error_count();
     struct lowered parts[2] = {0};
-    if (!parse_view(c, host) || !read_prelude(c) || (job->options.cuda && !lower_kernels(c, host, &parts[0])))
+    c->has_device_view = job->options.cuda && find_device_macros(host->source, true).first_test;
+    if (!parse_view(c, host) || !read_prelude(c) || (c->has_device_view && !lower_device_view(c, &parts[0])))
         return false;
+    if (job->options.cuda && !c->has_device_view) {
+        parts[0] = part_of(c, host, true);
+        lower_part(&parts[0]);
+    }
     if (host->marked.has_directives) {
         parts[1] = part_of(c, host, false);
         lower_part(&parts[1]);
@@ -356,13 +455,13 @@ bool compile_cplusplus(struct job *job)
     struct view host = {0};
     choose_flags(&c);
     if (job->command->goal == GOAL_PREPROCESS) {
-        string_list command = preprocessing_command(&c, &host);
+        string_list command = source_command(&c, &host, "-E");
         add_goal(&command, job);
         return job->options.cuda ? run_tool(command, NULL) : compile_original(job, true);
     }
     if (!job->options.cuda && !read_source_file(job->source->path))
         return compile_original(job, true);
-    if (has_clang() && getenv("FERRY_XX") && preprocess_view(&c, &host))
+    if (has_clang() && preprocess_view(&c, &host))
         return translation_needed(host.source, &job->options) || job->options.checks_mappings
                    ? compile_view(&c, &host)
                    : compile_original(job, true);

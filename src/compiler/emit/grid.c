@@ -66,7 +66,7 @@ void print_grid_table(struct printer *printer, const struct grid *grid)
     for (int level = 0; level < kernel->compiled->versions; level++)
         put(printer, "ferry_kernel_$s_$d, ", kernel->name, (long)level);
     put(printer, "}},\n    {$s, $s, $d}, (void (*)(void))$s,\n", text_quoted(kernel->token->file->name),
-        text_quoted(name), (long)kernel->token->line, name);
+        text_quoted(title_of(grid->function)), (long)kernel->token->line, name);
     print_parameters(printer, kernel);
     put(printer, "    sizeof(struct ferry_arguments_$s), $d, $d, $d, ", kernel->name, grid->shared_bytes,
         grid->function->launch_bounds[0], (long)holds_barrier(grid->gpu[FERRY_OPENCL]));

@@ -72,15 +72,3 @@ const char *text_quoted(const char *string)
     text_add_literal(&quoted, string, strlen(string));
     return quoted.data;
 }
-
-const char *users_text(const char *string)
-{
-    struct text text = {0};
-    for (const char *suffix; (suffix = strstr(string, HIDDEN_SUFFIX));) {
-        text_append(&text, string, (size_t)(suffix - string));
-        string = suffix + strlen(HIDDEN_SUFFIX);
-        string += strspn(string, "0123456789abcdefn");
-    }
-    text_add(&text, string);
-    return text_string(&text);
-}

@@ -21,9 +21,4 @@ const char *text_string(const struct text *text);
 /* `string` as a C string literal. */
 const char *text_quoted(const char *string);
 
-/* Follows a name of the user's where generated C needs another. Only letters and digits come after it. */
-#define HIDDEN_SUFFIX "__cxx"
-/* `string` without those suffixes, for messages. */
-const char *users_text(const char *string);
-
 #endif

@@ -85,7 +85,7 @@ __global__ void __launch_bounds__(MOST_THREADS) kernel(int *out)
     out[6] = threadIdx.x % warpSize;
 #endif
 #if __CUDA_ARCH__ >= 530
-    out[7] = __half2int_rn(__int2half_rn(100));
+    out[7] = __clusterSizeInBlocks();
 #else
     out[7] = 9;
 #endif

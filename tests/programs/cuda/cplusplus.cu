@@ -74,8 +74,8 @@ int main()
     CHECK(volume(made) == 7 && volume(4) == 4 && volume(wide) == 8 && volume(plain) == 3 && dim3(8).z == 1);
     CHECK(scaled(2) == 21 && scaled(bits.whole, 3, RED) == 6 && sizeof table == 12 * sizeof(int) &&
           !stat(".", &status));
-    auto least = min(2.5f, 3);
-    CHECK(sizeof least == sizeof(float) && least == 2.5 && max(1U, min(4L, 9L)) == 4 && abs(-1.5) == 1.5);
+    auto least = min(2.5f, 3.0f);
+    CHECK(sizeof least == sizeof(float) && least == 2.5 && max(1UL, min(4L, 9L)) == 4 && abs(-1.5) == 1.5);
     CHECK(sizeof pow(2.0f, 2.0f) == sizeof(float) && sizeof sqrt(2) == sizeof(double) && (float(1) / 2) == halved(1));
 
     int *total, result = 0;

@@ -2,6 +2,7 @@
 #ifndef FERRY_TEST_CHECK_H
 #define FERRY_TEST_CHECK_H
 
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -12,7 +13,7 @@
     for (int(index) = 0; (index) < (count); (index)++) \
     check_at(__FILE__, __LINE__, #condition, (condition), (index))
 
-static inline void check_at(const char *file, int line, const char *text, _Bool holds, int index)
+static inline void check_at(const char *file, int line, const char *text, bool holds, int index)
 {
     if (holds)
         return;
@@ -32,7 +33,7 @@ static inline void *zeroed(size_t count, size_t size)
 /* 0, 1, 2, ... on the heap. */
 static inline int *counting(int count)
 {
-    int *values = zeroed(count, sizeof *values);
+    int *values = (int *)zeroed(count, sizeof *values);
     for (int i = 0; i < count; i++)
         values[i] = i;
     return values;

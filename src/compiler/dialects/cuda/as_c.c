@@ -284,7 +284,7 @@ static void rewrite_function(struct rewriter *rewriter, struct unit *unit, struc
         make_stub(rewriter, function);
     else
         edit_after(rewriter->editor, function->last,
-                   arena_format(" ferry_grid_misplaced(%s); }", text_quoted(function->symbol->name)));
+                   arena_format(" ferry_grid_misplaced(%s); }", text_quoted(title_of(function->symbol))));
 }
 
 /* Its name in its last declaration. */

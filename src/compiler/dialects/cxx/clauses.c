@@ -221,7 +221,8 @@ static void read_clause_list(const struct clause_reading *r, const struct clause
             show_clause(r, spec, token + 2, next - 1);
         if (r->user || (r->task && spec && read_task_clause(r, spec, token, next)))
             continue;
-        text_format(&r->mark->text, " %s", token_string(token));
+        text_format(&r->mark->text, " %s",
+                    r->captures && token_is(token, "device_resident") ? "create" : token_string(token));
         read_parentheses(r, spec, token + 1, next);
     }
 }

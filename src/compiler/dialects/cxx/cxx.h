@@ -20,15 +20,25 @@ struct host_binding {
 };
 typedef LIST(struct host_binding) host_binding_list;
 
+/* A line that cannot be lowered, and the chain of calls that led there. */
+struct obstacle {
+    const char *file;
+    int line, function_line;
+    const char *function; /* its symbol, or null */
+    struct obstacle *call;
+};
+
 struct cxx_part {
     const struct text *tree;
     bool is_kernels; /* CUDA's kernels and device variables; otherwise the directives */
     const struct marked_unit *marked;
-    const char *prefix;           /* of this unit's symbols */
-    const struct source *prelude; /* CUDA's header, preprocessed as C; or null */
-    const char *host_code;        /* LLVM's text */
+    const char *prefix;            /* of this unit's symbols */
+    const struct source *prelude;  /* CUDA's header, preprocessed as C; or null */
+    const char *host_code;         /* LLVM's text */
+    LIST(const char *) unexported; /* symbols of device functions that are lowered only if they are called */
 
     /* Results. */
+    LIST(struct obstacle) obstacles;
     host_binding_list bindings;
     bool puns_types;
 };

@@ -104,6 +104,7 @@ const char *c_function_name(struct frame *frame, struct node *function)
         function->spelling = name;
     if (!function->spelling) {
         function->first_use = at;
+        function->first_caller = frame->function;
         declare_function(frame, function);
         frame->unit->at = at;
     }
@@ -192,6 +193,7 @@ void define_function(struct lowering *unit, struct node *function)
     struct frame frame = {.unit = unit, .function = function, .out = &text, .self = "this"};
     struct node *record = link_of(function, "record"), *body = child(child_of_kind(function, "body"), 0);
     unit->at = function->first_use;
+    unit->function = function;
     move_to(unit, function);
     if (number_of(function, "invoker") || number_of(type_of(function), "variadic"))
         refuse_cxx(unit, "%s is not supported in device code",
@@ -202,8 +204,11 @@ void define_function(struct lowering *unit, struct node *function)
         !number_of(function, "destructor"))
         name_captures(&frame, record);
     put_line_marker(unit, &text);
-    text_format(&text, "%s%s%s {\n", number_of(function, "kernel") || is_exported(function) ? "" : "static ",
+    text_format(&text, "%s%s%s\n", number_of(function, "kernel") || is_exported(function) ? "" : "static ",
                 spaces_of(unit, function), signature_of(&frame, function, function->spelling, names));
+    move_to(unit, body);
+    put_line_marker(unit, &text);
+    text_add(&text, "{\n");
     LIST_EACH(part, function->children)
         if (node_is(*part, "initializer"))
             lower_initializer(&frame, *part);

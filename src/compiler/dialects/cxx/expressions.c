@@ -526,7 +526,7 @@ const char *lower_value(struct frame *frame, struct node *expr)
         return lower_choice(frame, expr, lower_value);
     if (node_is(expr, "CXXDefaultInitExpr"))
         return in_default_initializer(frame, expr, lower_value);
-    if (number_of(expr, "glvalue"))
+    if (number_of(expr, "glvalue") || node_is(expr, "StringLiteral"))
         return value_of_place(frame, expr);
     if (node_is(expr, "CallExpr"))
         return lower_call(frame, expr, NULL);

@@ -4,6 +4,8 @@
 #include "dialects/cuda/cuda.h"
 #include "dialects/cxx/lowering.h"
 
+#include <string.h>
+
 /* A data construct outlives the function that begins it: the C++ object of its scope takes it over. */
 static const char scope_support[] =
     "extern void *ferry_open_construct;\n"
@@ -36,12 +38,23 @@ static void lower_root(struct frame *frame, struct node *entity)
     frame->unit->at = entity;
     if (is_in_prelude(frame->unit, entity))
         return;
+    LIST_EACH(symbol, frame->unit->part->unexported)
+        if (!is_kernel && !strcmp(*symbol, text_of(entity, "symbol")))
+            return;
     if (node_is(entity, "global") &&
         !(number_of(type_of(entity), "const") && !number_of(entity, "external") && !is_kernels))
         global_place(frame, entity);
     else if (child_of_kind(entity, "body") &&
              (is_kernel || (number_of(entity, "external") && number_of(entity, "unique"))))
         c_function_name(frame, entity);
+}
+
+static void define_pending_functions(struct lowering *unit)
+{
+    for (int i = 0; i < unit->pending_functions.count; i++)
+        define_function(unit, unit->pending_functions.items[i]);
+    unit->pending_functions.count = 0;
+    unit->function = NULL;
 }
 
 const char *lower_cxx(struct cxx_part *part)
@@ -56,6 +69,11 @@ const char *lower_cxx(struct cxx_part *part)
     LIST_EACH(node, tree.outermost)
         if (!part->is_kernels)
             note_marking(&unit, *node);
+    /* Kernels come first, so that a function's first use is a call if it has one. */
+    LIST_EACH(node, tree.outermost)
+        if (node_is(*node, "root") && number_of(link_of(*node, "target"), "kernel"))
+            lower_root(&frame, link_of(*node, "target"));
+    define_pending_functions(&unit);
     LIST_EACH(node, tree.outermost) {
         if (node_is(*node, "root")) {
             lower_root(&frame, link_of(*node, "target"));
@@ -67,8 +85,7 @@ const char *lower_cxx(struct cxx_part *part)
             text_format(&unit.declarations, "%s\n", pragma);
         }
     }
-    for (int i = 0; i < unit.pending_functions.count; i++)
-        define_function(&unit, unit.pending_functions.items[i]);
+    define_pending_functions(&unit);
     define_pending_records(&unit);
     if (error_count() > errors || !(unit.declarations.length + unit.definitions.length))
         return NULL;

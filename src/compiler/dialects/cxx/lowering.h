@@ -5,6 +5,7 @@
 #ifndef FERRY_CXX_LOWERING_H
 #define FERRY_CXX_LOWERING_H
 
+#include "c/diagnostic.h"
 #include "dialects/cxx/cxx.h"
 
 typedef LIST(const char *) text_list;
@@ -16,7 +17,8 @@ struct lowering {
     node_list pending_records, pending_functions;
     LIST(bool) taken_names; /* by the id of each */
     int generated_names;
-    const struct node *at; /* where a message goes */
+    const struct node *at;       /* where a message goes */
+    const struct node *function; /* that is being defined, or null */
     text_list refused_lines;
 };
 

@@ -105,7 +105,8 @@ static const char *words_of(const struct token *first, const struct token *end)
 static struct mark *new_mark(struct marker *m, const struct pragma *pragma, const char *name)
 {
     struct mark *mark = NEW(struct mark, .pragma = pragma->first, .leaves = pragma->leaves);
-    text_add(&mark->text, name);
+    /* In a function, it is a data construct to the end of the block. */
+    text_add(&mark->text, m->function_depth >= 0 && !strcmp(name, "acc declare") ? "acc data" : name);
     LIST_PUSH(m->unit->marks, mark);
     return mark;
 }
@@ -393,6 +394,35 @@ static void follow_braces(struct marker *m, const struct token *token)
     }
 }
 
+/* k << <grid, block>> > (...) */
+static void join_chevrons(struct editor *editor, const struct token *open)
+{
+    const struct token *close = open;
+    while (close->kind != TOKEN_END && !token_is(close, ";") &&
+           !(token_is(close, ">>") && token_is(close + 1, ">") && token_is(close + 2, "(")))
+        close = after_brackets(close);
+    if (!token_is(close, ">>") || token_is(open - 1, "operator"))
+        return;
+    edit_replace(editor, open, open + 1, "<<<");
+    edit_replace(editor, close, close + 1, ">>>");
+}
+
+/* Without __CUDA_ARCH__, device code may not be valid, and nvcc does not mind. Returns the last token that went. */
+static const struct token *drop_device_body(struct editor *editor, const struct token *word)
+{
+    if (!token_is(word - 3, "__attribute__") || !(token_is(word, "global") || token_is(word, "device")))
+        return word;
+    const struct token *first = word, *brace = after_declaration(word - 3);
+    while (first[-1].kind != TOKEN_END && !token_is(first - 1, ";") && !token_is(first - 1, "{") &&
+           !token_is(first - 1, "}"))
+        first--;
+    if (!token_is(brace, "{") || !(token_is(brace - 1, ")") || token_is(brace - 1, "const")) ||
+        holds_word(first, brace, "host auto constexpr"))
+        return word;
+    edit_replace(editor, brace, after_brackets(brace) - 1, "{ __builtin_trap(); }");
+    return after_brackets(brace) - 1;
+}
+
 /* The plugin knows a range by its offsets in the text that clang reads. */
 static void write_text(struct marker *m, const struct source *source, const struct token *end)
 {
@@ -416,7 +446,7 @@ static void write_text(struct marker *m, const struct source *source, const stru
     }
 }
 
-struct marked_unit mark_directives(const struct source *source, const struct options *options)
+struct marked_unit mark_directives(const struct source *source, const struct options *options, bool drops_device_code)
 {
     struct marked_unit unit = {0};
     struct marker m = {.unit = &unit,
@@ -431,6 +461,10 @@ struct marked_unit mark_directives(const struct source *source, const struct opt
             token = pragma_end(token);
         } else if (token->kind == TOKEN_PUNCTUATOR) {
             follow_braces(&m, token);
+            if (options->cuda && token_is(token, "<<") && token_is(token + 1, "<"))
+                join_chevrons(m.editor, token);
+        } else if (drops_device_code && m.function_depth < 0 && token->kind == TOKEN_WORD && !token->file->is_system) {
+            token = drop_device_body(m.editor, token);
         }
     }
     write_text(&m, source, token);

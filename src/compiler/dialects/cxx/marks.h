@@ -38,8 +38,9 @@ struct marked_unit {
     bool has_directives, has_host_openmp;
 };
 
-/* Reports errors and carries on. */
-struct marked_unit mark_directives(const struct source *source, const struct options *options);
+/* Also respells the CUDA that nvcc accepts and clang does not. `drops_device_code` empties the functions that only a
+ * device runs. Reports errors and carries on. */
+struct marked_unit mark_directives(const struct source *source, const struct options *options, bool drops_device_code);
 
 /* clauses.c */
 struct clause_reading {

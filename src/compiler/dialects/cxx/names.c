@@ -1,5 +1,5 @@
 /* names.c: the names of lowered entities, and the lines that messages give. Variables and members keep the user's
- * names. So do functions and globals where they can; otherwise they get a suffix that users_text hides. */
+ * names. So do functions and globals where they can; otherwise they get a suffix that with_users_names hides. */
 #include "c/diagnostic.h"
 #include "c/lexer.h"
 #include "c/parse.h"
@@ -11,6 +11,19 @@
 static const char *line_marker(const struct node *node)
 {
     return arena_format("# %ld %s\n", number_of(node, "line"), text_quoted(text_of(link_of(node, "file"), "name")));
+}
+
+static struct obstacle *obstacle_at(const struct node *at, const struct node *function)
+{
+    struct obstacle *obstacle =
+        NEW(struct obstacle, .file = text_of(link_of(at, "file"), "name"), .line = (int)number_of(at, "line"));
+    if (function) {
+        obstacle->function = text_of(function, "symbol");
+        obstacle->function_line =
+            link_of(function, "file") == link_of(at, "file") ? (int)number_of(function, "line") : 0;
+        obstacle->call = function->first_caller ? obstacle_at(function->first_use, function->first_caller) : NULL;
+    }
+    return obstacle;
 }
 
 const char *refuse_cxx(struct lowering *unit, const char *format, ...)
@@ -25,6 +38,7 @@ const char *refuse_cxx(struct lowering *unit, const char *format, ...)
     LIST_EACH(earlier, unit->refused_lines)
         is_repeat |= !strcmp(*earlier, place);
     LIST_PUSH(unit->refused_lines, place);
+    LIST_PUSH(unit->part->obstacles, *obstacle_at(unit->at, unit->function));
     if (!is_repeat)
         error_at(lex("", place, strlen(place))->tokens, "%s", text_string(&message));
     return "0";
@@ -87,7 +101,7 @@ const char *plain_name(const struct node *named)
     const char *name = text_of(named, "name");
     return *name && !name_intern(name)->keyword
                ? name
-               : arena_format("%s" HIDDEN_SUFFIX "n%ld", *name ? name : "unnamed", named->id);
+               : arena_format("%s" HIDDEN_SUFFIX "e%ld", *name ? name : "unnamed", named->id);
 }
 
 bool is_in_prelude(const struct lowering *unit, const struct node *entity)

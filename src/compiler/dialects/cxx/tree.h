@@ -31,7 +31,8 @@ struct node {
     bool is_defined;
     const struct marking *marking;
     const struct node *first_use; /* in the user's code */
-    struct node *by_value;        /* a function's other form */
+    const struct node *first_caller;
+    struct node *by_value; /* a function's other form */
 };
 
 struct tree {

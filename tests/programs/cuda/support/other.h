@@ -1,6 +1,6 @@
 const int LIMIT = 3;
 
-inline int limit()
+__host__ __device__ inline int limit()
 {
     return LIMIT;
 }
