@@ -94,12 +94,12 @@ ferry_dispatch ferry_shape_cpu(const ferry_kernel *kernel, const ferry_call *cal
     /* A reduction's gangs, and so its rounding, must not depend on earlier launches. */
     bool keeps_gangs = kernel->cpu_finish && !forks && call->work >= FERRY_SMALL_WORK;
     size_t team = is_alone && !keeps_gangs ? 1 : (size_t)cores, awake = is_alone ? 1 : team;
-    if ((flags & FERRY_KERNEL_WAITS) && call->cpu_iterations && call->cpu_iterations <= FERRY_MOST_WAITING_GANGS)
-        team = awake = call->cpu_iterations;
     size_t stride = round_up(call->cpu_gang_bytes, CACHE_LINE);
     size_t gangs = 1;
     if (has_exact_gangs(flags, call)) {
         gangs = (size_t)call->gangs;
+    } else if (flags & FERRY_KERNEL_WAITS) {
+        gangs = fitting(least(call->cpu_iterations, FERRY_MOST_WAITING_GANGS), stride, scratch_budget(memory_bytes));
     } else if (team > 1 && (flags & (FERRY_KERNEL_LOOP | FERRY_KERNEL_MANY_GANGS))) {
         gangs = flags & FERRY_KERNEL_UNEVEN ? team * DEALT_GANGS_PER_THREAD : team;
         gangs = fitting(call->cpu_iterations ? least(gangs, call->cpu_iterations) : gangs, stride,

@@ -7,7 +7,7 @@
 /* A launch with less work takes less time than waking a team. */
 enum { FERRY_SMALL_WORK = 20000 };
 /* So many gangs of a CPU kernel that waits run at once, whatever the cores. */
-enum { FERRY_MOST_WAITING_GANGS = 64 };
+enum { FERRY_MOST_WAITING_GANGS = 8192 }; /* more blocks than any GPU holds at once */
 
 ferry_cpu_code *ferry_best_version(const ferry_kernel *kernel);
 

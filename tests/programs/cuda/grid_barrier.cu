@@ -1,8 +1,8 @@
-// On a CPU, the blocks of a small grid may wait for each other, even if they outnumber the cores.
+// On a CPU, as many blocks as a GPU holds may wait for each other, though they outnumber the cores.
 // devices: host sim
 #include "support/expect.h"
 
-enum { BLOCKS = 12, THREADS = 8 };
+enum { BLOCKS = 264, THREADS = 8 };
 
 __device__ int arrived;
 

@@ -1,8 +1,11 @@
-/* gangs.c: runs a kernel's gangs on threads of the host's OpenMP runtime. */
+/* gangs.c: runs a kernel's gangs on threads of the host's OpenMP runtime, or on its own if they wait for each other. */
 #include "backends/cpu/cpu.h"
 
 #include <omp.h>
+#include <pthread.h>
+#include <semaphore.h>
 #include <stdatomic.h>
+#include <time.h>
 
 static _Thread_local const ferry_dispatch *running; /* for an accelerator, or with a site */
 /* Of a running kernel that starts threads of its own, which have no `running`. */
@@ -89,9 +92,55 @@ static void run_team(const ferry_dispatch *dispatch)
     }
 }
 
+/* Threads for gangs that may wait for each other. A new thread inherits its creator's floating-point mode. */
+struct crew {
+    const ferry_dispatch *dispatch;
+    atomic_long next;
+    sem_t all_taken;
+};
+
+static void *run_in_crew(void *context)
+{
+    struct crew *own = context;
+    for (long gang; (gang = own->next++) < own->dispatch->gangs;)
+        run_gang(own->dispatch->cpu, own->dispatch, (int)gang);
+    sem_post(&own->all_taken);
+    return NULL;
+}
+
+/* Gangs start in order, as a GPU's blocks do. Whenever none has started for a while, those that run may all be waiting
+ * for a later one, so the threads double. */
+static void run_waiting_gangs(const ferry_dispatch *dispatch)
+{
+    enum { PATIENCE_NANOSECONDS = 500000, SECOND = 1000000000 };
+    struct crew all = {.dispatch = dispatch};
+    pthread_t threads[dispatch->gangs];
+    sem_init(&all.all_taken, 0, 0);
+    long count = 0;
+    for (long wanted = dispatch->threads, seen = 0; seen < dispatch->gangs;) {
+        while (count < wanted && count < dispatch->gangs &&
+               pthread_create(&threads[count], NULL, run_in_crew, &all) == 0)
+            count++;
+        if (!count)
+            run_in_crew(&all);
+        struct timespec end;
+        clock_gettime(CLOCK_REALTIME, &end);
+        end.tv_sec += (end.tv_nsec + PATIENCE_NANOSECONDS) / SECOND;
+        end.tv_nsec = (end.tv_nsec + PATIENCE_NANOSECONDS) % SECOND;
+        sem_timedwait(&all.all_taken, &end);
+        wanted = all.next == seen && seen >= count ? 2 * count : count;
+        seen = all.next;
+    }
+    while (count)
+        pthread_join(threads[--count], NULL);
+    sem_destroy(&all.all_taken);
+}
+
 void ferry_cpu_run(const ferry_dispatch *dispatch)
 {
-    if (dispatch->threads > 1)
+    if (dispatch->spins && dispatch->gangs > 1)
+        run_waiting_gangs(dispatch);
+    else if (dispatch->threads > 1)
         run_team(dispatch);
     else if (dispatch->gangs == 1)
         run_gang(dispatch->cpu, dispatch, 0);
