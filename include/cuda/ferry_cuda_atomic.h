@@ -39,8 +39,12 @@
         *at = old + x;                                                                             \
         return old;                                                                                \
     }
+/* The host compiler cannot see that some thread has set a shared variable. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 FERRY_PRIMITIVES(4, unsigned, float)
 FERRY_PRIMITIVES(8, unsigned long, double)
+#pragma GCC diagnostic pop
 #undef FERRY_PRIMITIVES
 FERRY_PRIMITIVE void ferry_fence(void);
 

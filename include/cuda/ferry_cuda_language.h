@@ -40,7 +40,7 @@
 #define FERRY_COMMON static __inline__ __host__ __device__
 #define FERRY_DEVICE static __inline__ __device__
 #define FERRY_NATIVE static __inline__ __attribute__((ferry_space(2 | 32)))
-#define FERRY_PRIMITIVE static __inline__ __attribute__((ferry_space(64)))
+#define FERRY_PRIMITIVE static __inline__ __attribute__((always_inline, ferry_space(64)))
 
 extern const uint3 threadIdx, blockIdx;
 extern const dim3 blockDim, gridDim;

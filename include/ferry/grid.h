@@ -16,6 +16,8 @@ __attribute__((noreturn)) void ferry_grid_misplaced(const char *function);
 /* A thread on a CPU device has failed. These report it, and the device's next synchronisation gives an error. */
 void ferry_grid_assertion(int device, const char *test, const char *file, unsigned line, const char *function);
 void ferry_grid_trap(int device);
+/* Whether each of the two is null or lies in an allocation of CUDA's, and not both in the same. */
+int ferry_grid_are_apart(const void *first, const void *second);
 /* The clock of a CPU device, which counts nanoseconds. */
 long ferry_grid_clock(void);
 

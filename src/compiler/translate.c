@@ -50,6 +50,7 @@ static const struct pass {
     {"grid-inline", .run = inline_into_grids},        /* their callees; then a copy for each kind of device */
     {"waits", .run = mark_waits},                     /* spin loops yield */
     {"lockstep", .run = keep_warps_in_step},          /* barriers around volatile stores */
+    {"warp-lanes", .run = offer_warps_in_lanes},      /* shuffles and votes in registers */
     {"cuda-library", .run = expand_cuda_library},     /* atomics, shuffles and barriers */
     {"resumable", .run = make_threads_resumable},     /* threads that wait become coroutines */
     {"built-ins", .run = resolve_built_ins},          /* threadIdx and shared variables */
@@ -58,7 +59,6 @@ static const struct pass {
     {"offloaded", .run = find_offloaded_code},        /* what Intel's regions call */
     {"gpu-arithmetic", .run = follow_gpu_arithmetic}, /* where C leaves results undefined */
     {"usual-grids", .run = start_usual_versions},     /* a copy for the usual launches */
-    {"thread-groups", .run = split_thread_indices},   /* threadIdx.x / 16 and % 16 */
     {"shared", .run = redirect_shared_variables},     /* shared globals, through pointers */
     {"directions", .run = find_pointer_directions},   /* which pointers may be ends */
     {"inline", .run = inline_routines},               /* callees into their callers */
@@ -69,23 +69,25 @@ static const struct pass {
     {"aggregates", .on_body = replace_aggregates},            /* small arrays and structs into scalars */
     {"induction", .on_body = substitute_induction_variables}, /* walks into subscripts */
 
-    {"stored", .run = list_stored_pointers},        /* those that sim can trap */
-    {"loops", .run = settle_loops},                 /* scalars, reductions and proofs */
-    {"unflatten", .on_body = unflatten_loops},      /* loops that divide their index */
-    {"extents", .run = infer_extents},              /* of pointers without a clause */
-    {"fusion", .run = fuse_loops},                  /* of neighbouring loops */
-    {"split", .run = split_requests},               /* serial code apart from parallel */
-    {"plan", .run = plan_regions},                  /* regions into kernels */
-    {"spread", .run = spread_loops},                /* slices of spread loops */
-    {"hoist", .on_body = hoist_invariant_loads},    /* invariant loads out of loops */
-    {"grid-entries", .run = hoist_grid_entries},    /* what depends only on the arguments */
-    {"grid-strides", .run = share_grid_strides},    /* all threads take each turn together */
-    {"grid-nests", .run = nest_grids},              /* threads that never meet as a parallel loop */
-    {"gpu-blocks", .run = schedule_grids_for_gpus}, /* a block as one fork */
-    {"cpu-blocks", .run = schedule_blocks},         /* a block as loops over its threads */
-    {"block-vectors", .run = vectorise_blocks},     /* those loops in vectors */
-    {"teams", .run = find_exact_teams},             /* which kernels can tell their threads apart */
-    {"forms", .run = start_forms},                  /* a copy for CPUs and one for GPUs */
+    {"stored", .run = list_stored_pointers},          /* those that sim can trap */
+    {"loops", .run = settle_loops},                   /* scalars, reductions and proofs */
+    {"unflatten", .on_body = unflatten_loops},        /* loops that divide their index */
+    {"extents", .run = infer_extents},                /* of pointers without a clause */
+    {"fusion", .run = fuse_loops},                    /* of neighbouring loops */
+    {"split", .run = split_requests},                 /* serial code apart from parallel */
+    {"plan", .run = plan_regions},                    /* regions into kernels */
+    {"spread", .run = spread_loops},                  /* slices of spread loops */
+    {"hoist", .on_body = hoist_invariant_loads},      /* invariant loads out of loops */
+    {"additions", .run = lower_additions},            /* atomics whose results are unused */
+    {"grid-entries", .run = hoist_grid_entries},      /* what depends only on the arguments */
+    {"grid-nests", .run = nest_grids},                /* threads that never meet as a parallel loop */
+    {"block-indices", .run = simplify_block_indices}, /* signed sums, warps, and threadIdx.x / 16 */
+    {"grid-strides", .run = share_grid_strides},      /* all threads take each turn together */
+    {"gpu-blocks", .run = schedule_grids_for_gpus},   /* a block as one fork */
+    {"cpu-blocks", .run = schedule_blocks},           /* a block as loops over its threads */
+    {"block-vectors", .run = vectorise_blocks},       /* those loops in vectors */
+    {"teams", .run = find_exact_teams},               /* which kernels can tell their threads apart */
+    {"forms", .run = start_forms},                    /* a copy for CPUs and one for GPUs */
 
     {"order", .cpu = keep_order, .gpu = keep_order},
     {"collapse", .cpu = collapse_nests, .gpu = collapse_nests},

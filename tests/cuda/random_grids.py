@@ -94,6 +94,8 @@ class Kernel:
                 f"a ^= {self.value()};",
                 f"if ({self.test()}) a = {self.value()};",
                 f"for (int k = 0; k < n; k++) a += in[k * 8 + x] * in[{self.axes[-1]} + k];",
+                f"for (int k = {self.index('x')}; k < 40 * n; k += blockDim.x * gridDim.x) "
+                f"atomicAdd(&out[CELLS - {self.random.choice(['30', '1 - in[k] % 16'])}], in[k + 1]);",
                 f"if (p.zero) a += {self.random.choice(self.axes)} / p.zero;",
                 f"atomicAdd(&out[CELLS - 1 - {self.value(1)} % 16], {self.value(1)});",
                 f"if ({self.guard()}) atomicAdd(out + CELLS - 20, 1U);",

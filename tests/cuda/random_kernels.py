@@ -8,20 +8,23 @@ import random
 
 KERNELS = 12
 VARIABLES = ("a", "b", "c", "d")
-SHAPES = ("dim3(32)", "dim3(64)", "dim3(16, 4)", "dim3(8, 4, 3)", "dim3(96)")
+SHAPES = ("dim3(32)", "dim3(64)", "dim3(16, 4)", "dim3(8, 4, 3)", "dim3(96)", "dim3(32, 3)")
 
 MAIN = """
 int main()
 {
     static unsigned values[2 * CELLS];
-    unsigned *device;
-    cudaMalloc(&device, sizeof values);
+    unsigned *in, *out;
+    cudaMalloc(&in, sizeof values);
+    cudaMalloc(&out, sizeof values / 2);
     for (int k = 0; k < KERNELS; k++) {
         for (unsigned i = 0; i < 2 * CELLS; i++)
             values[i] = i * 2654435761U >> 20;
-        cudaMemcpy(device, values, sizeof values, cudaMemcpyHostToDevice);
-        launch(k, device, device + CELLS, 5 + k);
-        if (cudaMemcpy(values, device, sizeof values, cudaMemcpyDeviceToHost) != cudaSuccess)
+        unsigned *results = k % 5 ? out : in + CELLS;
+        cudaMemcpy(in, values, sizeof values, cudaMemcpyHostToDevice);
+        cudaMemcpy(results, values + CELLS, sizeof values / 2, cudaMemcpyHostToDevice);
+        launch(k, in, results, 5 + k);
+        if (cudaMemcpy(values, results, sizeof values / 2, cudaMemcpyDeviceToHost) != cudaSuccess)
             return 1;
         unsigned digest = 0;
         for (int i = 0; i < 2 * CELLS; i++)
@@ -97,8 +100,9 @@ class Kernel:
 
     def index(self, agreed: list[str]) -> str:
         start = self.random.choice(["threadIdx.x", "(int)threadIdx.x", "own", "threadIdx.y", "(long)threadIdx.x"])
-        if self.random.randrange(6) == 0:
-            start = f"(threadIdx.x {self.random.choice(['/ 8', '% 8', '>> 4', '& 15', '% 24', '/ 32'])})"
+        if self.random.randrange(5) == 0:
+            whole = self.random.choice(["threadIdx.x", "threadIdx.x", "own", "(blockIdx.x * blockDim.x + threadIdx.x)"])
+            start = f"({whole} {self.random.choice(['/ 8', '% 8', '>> 4', '& 15', '% 24', '/ 32'])})"
         return f"({start} {self.random.choice('+-')} {self.agreed(agreed)})"
 
     def value(self, agreed: list[str], depth: int = 2) -> str:
@@ -127,7 +131,7 @@ class Kernel:
         )
 
     def test(self, agreed: list[str]) -> str:
-        pick, relation = self.random.randrange(8), self.random.choice(["<", "<=", ">", ">=", "==", "!="])
+        pick, relation = self.random.randrange(9), self.random.choice(["<", "<=", ">", ">=", "==", "!="])
         if pick < 3:
             sides = [self.index(agreed), self.agreed(agreed)]
             self.random.shuffle(sides)
@@ -138,7 +142,15 @@ class Kernel:
             return f"!{self.test(agreed)}"
         if pick == 5:
             return f"({self.test(agreed)} {self.random.choice(['&&', '||'])} {self.test(agreed)})"
+        if pick == 6:
+            return self.multiple(agreed)
         return f"({self.random.choice(VARIABLES)} % 3 == 0)"
+
+    def multiple(self, agreed: list[str]) -> str:
+        start = self.random.choice(["threadIdx.x", "(int)threadIdx.x", "(threadIdx.x + 1)", "((int)threadIdx.x + 7)"])
+        value = self.agreed(agreed)
+        rest = self.random.choice([f"{start} % ({value} + 1)", f"{start} & {value}", f"{start} & ((2 << n % 5) - 1)"])
+        return self.random.choice([f"(({rest}) == 0)", f"!({rest})"])
 
     def exchange(self, agreed: list[str]) -> str:
         target, value = self.random.choice(VARIABLES), self.value(agreed)
@@ -147,11 +159,21 @@ class Kernel:
         return self.random.choice(
             [
                 f"room[own] = {value}; __syncthreads(); {target} += room[(own + 5) % threads]; __syncthreads();",
-                f"{target} ^= __shfl_{self.random.choice(['xor_', 'up_', 'down_', ''])}sync(~0U, {value}, "
-                f"{self.random.choice(['3', '4', 'n', 'own % 5'])}, {self.random.choice([8, 32])});",
+                self.in_warp(agreed),
+                self.in_warp(agreed),
                 f"{target} += __syncthreads_count({self.test(agreed)});",
             ]
         )
+
+    def in_warp(self, agreed: list[str]) -> str:
+        """A shuffle or a vote of a whole warp."""
+        target, value = self.random.choice(VARIABLES), self.value(agreed, 1)
+        if self.random.randrange(4) == 0:
+            return f"{target} += __{self.random.choice(['ballot', 'any', 'all'])}_sync(~0U, {self.test(agreed)});"
+        kind = self.random.choice(["xor_", "up_", "down_", ""])
+        typed = self.random.choice([value, value, f"(float)({value} & 255)", f"(long long){value} * 3"])
+        amount = self.random.choice([str(self.random.randrange(32)), "1", "4", "n", "own % 5"])
+        return f"{target} ^= (unsigned)__shfl_{kind}sync(~0U, {typed}, {amount}, {self.random.choice([8, 32, 32])});"
 
     def wait(self, target: str, value: str) -> str:
         """Each thread takes a lock, or waits for a value from a later thread."""
@@ -177,7 +199,7 @@ class Kernel:
         """Whole warps shuffle in a loop. The test picks them where rows are whole warps."""
         rows = self.random.choice(["threadIdx.x < 32", "threadIdx.x / 32 == n % 3", "threadIdx.x >= 32 * blockIdx.x"])
         name, target = self.fresh(), self.random.choice(VARIABLES)
-        step = f"{target} += __shfl_down_sync(~0U, {self.value(agreed)}, {name});"
+        step = f"{target} += __shfl_down_sync(~0U, {self.value(agreed)}, {name}); {self.in_warp(agreed)}"
         loop = f"for (int {name} = 4; {name}; {name} /= 2) {{ {step} }}"
         return f"if (blockDim.x % 32 == 0) {{ if ({rows}) {{ {loop} }} else {{ {self.block(agreed, False, 0)} }} }}"
 
@@ -186,6 +208,8 @@ class Kernel:
         if pick == 0:
             start = self.random.choice(["int", "unsigned", "size_t"])
             body = f"{self.random.choice(VARIABLES)} += in[{name}] * {self.value(agreed)};"
+            if self.random.randrange(2):
+                body += f"atomicAdd(&out[CELLS - 1 - {self.random.choice(['0', f'in[{name}] % 8'])}], a);"
             step = self.random.choice([f"{name} += blockDim.x", f"{name} = {name} + blockDim.x"])
             return f"for ({start} {name} = threadIdx.x; {name} < 9 * n; {step}) {{ {body} }}"
         bound = [f"(int)({self.random.choice(VARIABLES)} % 4)", "3", "n % 4", "n % 3 + 1"][pick - 1]
@@ -242,7 +266,7 @@ d = room[own] = threadIdx.x;
 {{ {self.block([], True, 2)} }}
 {save}
 if ({self.test([])}) return;
-{self.random.choice(["", "__syncthreads();"])}
+{self.random.choice(["", "__syncthreads();", "b += __shfl_xor_sync(__activemask(), a, 0);"])}
 {self.block([], False, 2)}
 {save}
 }}"""

@@ -39,6 +39,20 @@ bool holds_barrier(struct stmt *stmt)
     return holds_construct(stmt, 1U << CONSTRUCT_BARRIER);
 }
 
+bool is_block_memory(struct expr *place)
+{
+    for (bool is_address = false; place->operands.count; place = place->operands.items[0]) {
+        bool moves = place->kind == EXPR_CAST || (place->kind == EXPR_BINARY && place->op <= OP_SUBTRACT);
+        if (is_address ? place->type->kind != TYPE_POINTER || !(moves || place->kind == EXPR_ADDRESS)
+                       : !is_memory_place(place))
+            return false;
+        is_address = place->kind != EXPR_MEMBER && place->kind != EXPR_ADDRESS && !is_decay(place);
+        if (is_address && place->operands.items[0]->kind == EXPR_NAME)
+            return intrinsic_of(place->operands.items[0]) == INTRINSIC_GANG_SCRATCH;
+    }
+    return place->kind == EXPR_NAME && (place->symbol->spaces & FOR_BLOCK);
+}
+
 struct expr *grid_argument(const struct grid *grid, int number)
 {
     return use(grid->kernel.captures.items[number].symbol);

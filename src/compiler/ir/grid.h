@@ -6,7 +6,7 @@
 
 #include "ferry/grid_kernel.h"
 
-enum { AXES = 3, MOST_BLOCK_THREADS = 1024 };
+enum { AXES = 3, MOST_BLOCK_THREADS = 1024, WARP_LANES = 32 };
 
 /* The `levels` of a CONSTRUCT_BARRIER in such a kernel. */
 enum barrier_kind {
@@ -32,6 +32,10 @@ struct thread_code {
     struct symbol *group;       /* stands for thread[0] / group_size; or null */
     long group_size;
     bool is_vectorised;
+    bool has_whole_warps;   /* in each row, and shuffles or votes in their lanes */
+    symbol_list tallies;    /* in which a gang keeps its atomic additions */
+    struct stmt *form;      /* of the usual version: what a gang runs */
+    stmt_list warp_loops;   /* in the form: those over a warp's lanes, which must become vector code */
     bool waits;             /* for other threads, perhaps of other blocks */
     stmt_list thread_loops; /* in the form: those over x, whose iterations are independent */
 };
@@ -57,6 +61,8 @@ struct stmt *new_goto(struct symbol *label, const struct token *at);
 /* Turns each `break` of the loop whose body this is into a jump. */
 void redirect_breaks(struct stmt *body, struct symbol *label);
 bool holds_barrier(struct stmt *stmt);
+/* Whether the lvalue is certain to be in shared memory, once that has been given to the kernel. */
+bool is_block_memory(struct expr *place);
 /* `number` is a FERRY_GRID_EXTENTS or the like. */
 struct expr *grid_argument(const struct grid *grid, int number);
 /* Declares the three indices that `number` stands for, within the extents that start at this argument. */

@@ -51,6 +51,11 @@ static const struct {
     [INTRINSIC_QUOTIENT] = {"quotient", .cpu = "ferry_quotient", .gpu = "ferry_quotient"},
     [INTRINSIC_SHARE] = {"share", .cpu = "ferry_share", .gpu = "ferry_share"},
 
+    [INTRINSIC_WARPS_IN_LANES] = {"warps_in_lanes", .type = TYPE_INT},
+    [INTRINSIC_LANE] = {"lane", .type = TYPE_INT},
+    [INTRINSIC_PERMUTE] = {.name = "permute"},
+    [INTRINSIC_BALLOT] = {.name = "ballot"},
+
     [INTRINSIC_IN_BLOCKS] = {"in_blocks", TYPE_INT, .gpu = "ferry_in_blocks"},
     [INTRINSIC_WIDTH] = {"width", TYPE_LONG, .gpu = "ferry_width"},
     [INTRINSIC_IN_TILES] = {"in_tiles", TYPE_INT, .gpu = "ferry_in_tiles"},

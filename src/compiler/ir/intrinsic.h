@@ -49,6 +49,12 @@ enum intrinsic {
     INTRINSIC_QUOTIENT,       /* (a, b), neither negative */
     INTRINSIC_SHARE,          /* (size, part, parts): where one of nearly equal parts starts */
 
+    /* A warp whose threads are the lanes of a CPU's vector code: see cpu/block/warps.c. None is ever printed. */
+    INTRINSIC_WARPS_IN_LANES,
+    INTRINSIC_LANE,
+    INTRINSIC_PERMUTE, /* (value, source lane), or (value, a constant source for each lane) */
+    INTRINSIC_BALLOT,  /* (condition): a bit for each active lane in which it holds */
+
     /* What differs among the variants of a GPU kernel: see variant.inc. */
     INTRINSIC_IN_BLOCKS,
     INTRINSIC_WIDTH,

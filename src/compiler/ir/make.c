@@ -108,6 +108,17 @@ struct stmt *new_construct(enum construct_kind kind, struct stmt *body, const st
     return stmt;
 }
 
+struct stmt *new_atomic_addition(struct expr *address, struct expr *amount)
+{
+    struct symbol *value = new_variable("value", address->type->base, address->first);
+    struct stmt *atomic =
+        new_construct(CONSTRUCT_ATOMIC, new_expression(build_update(OP_ADD, use(value), amount)), address->first);
+    atomic->construct->symbol = value;
+    atomic->construct->value = address;
+    atomic->construct->operands = EXPRS(clone_expr(amount));
+    return atomic;
+}
+
 struct stmt *new_hint(const char *text, struct stmt *body, const struct token *at)
 {
     struct stmt *hint = new_construct(CONSTRUCT_HINT, body, at);

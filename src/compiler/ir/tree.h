@@ -110,6 +110,7 @@ struct expr *build_length(const struct type *array, const struct token *at);
 
 struct stmt *new_stmt(enum stmt_kind kind, const struct token *at);
 struct stmt *new_construct(enum construct_kind kind, struct stmt *body, const struct token *at);
+struct stmt *new_atomic_addition(struct expr *address, struct expr *amount);
 struct stmt *new_hint(const char *text, struct stmt *body, const struct token *at);
 struct stmt *new_expression(struct expr *expr);
 struct stmt *new_declaration(struct symbol *variable, struct expr *value);

@@ -1,8 +1,8 @@
 /* tallies.c: privatised atomics. On a CPU an atomic addition costs tens of plain ones. Where nothing in a kernel can
  * see the sums before it ends, each gang keeps its own, and adds them to memory at its end.
  *
- * The first elements of an array of integers get a plain copy. Other sums cover a window of memory, which the runtime
- * moves (backends/cpu/tallies.c):
+ * One fixed address makes a reduction, and the first elements of an array of integers get a plain copy. Other sums
+ * cover a window of memory, which the runtime moves (backends/cpu/tallies.c):
  *
  *     atomic *p += x;    becomes    if (p - low < span) *(p + shift) += x; else miss(p, x);
  */
@@ -19,7 +19,8 @@
 enum { MOST_BINS = 2048, TURNS_OF_INNER_LOOP = 64 };
 
 struct tally {
-    struct stmt *block;   /* the location's declaration first, the atomic last */
+    struct stmt *atomic;
+    struct expr *address;
     struct symbol *array; /* that it is an element of; or null */
 };
 
@@ -28,41 +29,54 @@ struct finder {
     int atomics;
 };
 
+static void note_tally(struct finder *finder, const struct stmt *block, struct stmt *atomic)
+{
+    const struct stmt *update = sole_statement(atomic->body);
+    const struct type *type = atomic->construct->symbol->type;
+    if (update->kind != STMT_EXPRESSION || !is_store(update->expr) ||
+        named_variable(update->expr->operands.items[0]) != atomic->construct->symbol || type_size(type) > 8 ||
+        type_size(type) < 4 || !(type_is_integer(type) || type_is_floating(type)))
+        return;
+    LIST_EACH(location, block->children) {
+        if ((*location)->kind != STMT_DECLARATION || (*location)->symbol != named_variable(atomic->construct->value))
+            continue;
+        struct expr *address = without_conversions((*location)->initializer->value);
+        struct expr *place = address->kind == EXPR_ADDRESS ? address->operands.items[0] : NULL;
+        bool is_element = place && place->kind == EXPR_INDEX;
+        LIST_PUSH(finder->tallies,
+                  (struct tally){atomic, address, is_element ? named_variable(place->operands.items[0]) : NULL});
+    }
+}
+
 static bool find_tally(struct stmt *stmt, void *context)
 {
     struct finder *finder = context;
     finder->atomics += is_construct(stmt, CONSTRUCT_ATOMIC);
-    struct stmt *atomic =
-        stmt->kind == STMT_BLOCK && stmt->children.count > 1 ? stmt->children.items[stmt->children.count - 1] : NULL;
-    if (!atomic || !is_construct(atomic, CONSTRUCT_ATOMIC) || !atomic->construct->operands.count)
-        return true;
-    const struct stmt *update = sole_statement(atomic->body), *location = stmt->children.items[0];
-    const struct type *type = atomic->construct->symbol->type;
-    if (update->kind != STMT_EXPRESSION || !is_store(update->expr) ||
-        named_variable(update->expr->operands.items[0]) != atomic->construct->symbol || type_size(type) > 8 ||
-        type_size(type) < 4 || !(type_is_integer(type) || type_is_floating(type)) || location->kind != STMT_DECLARATION)
-        return true;
-    struct expr *address = without_conversions(location->initializer->value);
-    struct expr *place = address->kind == EXPR_ADDRESS ? address->operands.items[0] : address;
-    LIST_PUSH(finder->tallies,
-              (struct tally){stmt, place->kind == EXPR_INDEX ? named_variable(place->operands.items[0]) : NULL});
+    LIST_EACH(child, stmt->children)
+        if (is_construct(*child, CONSTRUCT_ATOMIC) && (*child)->construct->operands.count)
+            note_tally(finder, stmt, *child);
     return true;
 }
 
-static struct stmt *atomic_of(const struct tally *tally)
+/* Whether all iterations add to one place. */
+static bool has_one_place(const struct scheduler *scheduler, const struct tally *tally)
 {
-    return tally->block->children.items[tally->block->children.count - 1];
+    usage uses = usage_of(scheduler->root);
+    struct expr *subscript = tally->array ? tally->address->operands.items[0]->operands.items[1] : NULL;
+    return subscript && is_invariant(use(tally->array), uses) && is_invariant(subscript, uses) &&
+           is_harmless(new_expression(subscript));
 }
 
-static struct stmt *atomic_addition(struct expr *address, struct expr *amount)
+static void add_as_reduction(const struct scheduler *scheduler, const struct tally *tally, struct stmt *starts,
+                             struct stmt *ends)
 {
-    struct symbol *value = new_variable("value", address->type->base, address->first);
-    struct stmt *atomic =
-        new_construct(CONSTRUCT_ATOMIC, new_expression(build_update(OP_ADD, use(value), amount)), address->first);
-    atomic->construct->symbol = value;
-    atomic->construct->value = address;
-    atomic->construct->operands = EXPRS(clone_expr(amount));
-    return atomic;
+    struct stmt *atomic = tally->atomic;
+    const struct type *type = type_unqualified(atomic->construct->symbol->type);
+    struct symbol *sum = append_variable(starts, "sum", build_conversion(build_long(0, atomic->first), type));
+    LIST_PUSH(scheduler->body->construct->privates,
+              (struct private_item){.item = use(sum), .flags = PRIVATE_REDUCTION, .op = REDUCE_SUM});
+    append(ends, new_if(use(sum), new_atomic_addition(clone_expr(tally->address), use(sum)), NULL));
+    *atomic = *new_expression(build_update(OP_ADD, use(sum), atomic->construct->operands.items[0]));
 }
 
 static long bins_of(const struct capture *capture)
@@ -75,18 +89,19 @@ static long bins_of(const struct capture *capture)
 
 static struct stmt *add_own_counts(const struct tally *tally, struct symbol *own)
 {
-    const struct token *at = tally->block->first;
+    const struct token *at = tally->atomic->first;
     struct symbol *bin = new_variable("bin", LONG_TYPE, at);
     struct expr *count = build_index(use(own), use(bin));
-    struct stmt *atomic = atomic_addition(build_address(build_index(use(tally->array), use(bin))), clone_expr(count));
+    struct stmt *atomic =
+        new_atomic_addition(build_address(build_index(use(tally->array), use(bin))), clone_expr(count));
     return new_counted_loop(bin, build_long(0, at), build_long(own->type->length, at), NULL,
                             new_if(count, atomic, NULL));
 }
 
 static void count_privately(const struct tally *tally, long bins, struct stmt *starts, struct stmt *ends)
 {
-    const struct token *at = tally->block->first;
-    struct stmt *atomic = atomic_of(tally);
+    const struct token *at = tally->atomic->first;
+    struct stmt *atomic = tally->atomic;
     const struct construct *construct = atomic->construct;
     /* Unsigned, because the sum of the parts may fit where a part does not. */
     const struct type *count = type_basic(type_size(construct->symbol->type) == sizeof(int) ? TYPE_UINT : TYPE_ULONG);
@@ -135,7 +150,7 @@ static struct window open_window(const struct scheduler *scheduler, const struct
 
 static void add_through_window(const struct tally *tally, const struct window *window)
 {
-    struct stmt *atomic = atomic_of(tally);
+    struct stmt *atomic = tally->atomic;
     bool is_real = type_is_floating(window->type);
     const struct type *type =
         is_real ? window->type : type_basic(type_size(window->type) == 4 ? TYPE_UINT : TYPE_ULONG);
@@ -181,7 +196,7 @@ static bool can_wait(const struct scheduler *scheduler, int atomics, bool repeat
 
 static bool has_plain_copy(const struct scheduler *scheduler, const struct tally *tally)
 {
-    return tally->array && type_is_integer(atomic_of(tally)->construct->symbol->type) &&
+    return tally->array && type_is_integer(tally->atomic->construct->symbol->type) &&
            find_capture(scheduler->kernel->captures, tally->array) &&
            count_mentions(scheduler->body, tally->array) == 1;
 }
@@ -202,10 +217,14 @@ void privatise_tallies(struct scheduler *scheduler)
     struct stmt *starts = new_stmt(STMT_BLOCK, body->first), *ends = new_stmt(STMT_BLOCK, body->first);
     LIST(struct window) windows = {0};
     LIST_EACH(tally, finder.tallies) {
-        const struct type *type = type_unqualified(atomic_of(tally)->construct->symbol->type);
+        const struct type *type = type_unqualified(tally->atomic->construct->symbol->type);
         if (scheduler->options->info)
-            note_at(tally->block->first, "on a CPU, each thread adds into its own copy%s",
+            note_at(tally->atomic->first, "on a CPU, each thread adds into its own copy%s",
                     tally->array ? arena_format(" of '%s'", tally->array->name) : "");
+        if (has_one_place(scheduler, tally)) {
+            add_as_reduction(scheduler, tally, starts, ends);
+            continue;
+        }
         if (has_plain_copy(scheduler, tally)) {
             count_privately(tally, bins_of(find_capture(scheduler->kernel->captures, tally->array)), starts, ends);
             continue;

@@ -302,7 +302,8 @@ const struct value *evaluate(struct strip *s, struct expr *expr)
 {
     if (!lane_type(expr->type))
         return evaluate(s, expr->type->kind == TYPE_ARRAY ? build_decay(expr) : cast_to(type_basic(TYPE_BOOL), expr));
-    const struct value *part = evaluate_from_complex(s, expr);
+    const struct value *part =
+        expr->kind == EXPR_CALL && intrinsic_of(expr) ? evaluate_across_lanes(s, expr) : evaluate_from_complex(s, expr);
     if (part || needs_scalar_code(expr))
         return part ? part : run_in_turn(s, NULL, expr);
     if (is_store(expr))

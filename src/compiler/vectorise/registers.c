@@ -352,8 +352,7 @@ struct expr *register_convert(struct builder *b, struct expr *value, const struc
 
 /* ---- Moving lanes ---- */
 
-/* Lanes of `first` and `second` by number. Over gcc there must be as many as each has. */
-static struct expr *shuffled(struct builder *b, struct expr *first, struct expr *second, expr_list order)
+struct expr *shuffled(struct builder *b, struct expr *first, struct expr *second, expr_list order)
 {
     const struct type *type = register_type(first->type->base, order.count);
     expr_list arguments = EXPRS(first, second);

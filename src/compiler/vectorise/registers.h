@@ -41,6 +41,8 @@ struct expr *register_bits(struct builder *b, struct expr *mask);
 /* Converts each lane as C does. The result must fit a register. */
 struct expr *register_convert(struct builder *b, struct expr *value, const struct type *lane);
 
+/* Lanes of `first` and `second` by number. Over gcc there must be as many as each has. */
+struct expr *shuffled(struct builder *b, struct expr *first, struct expr *second, expr_list order);
 struct expr *register_half(struct builder *b, struct expr *value, int which);
 struct expr *register_join(struct builder *b, struct expr *low, struct expr *high);
 /* The low halves of the 8-byte integers in `first`, and then in `second`. */

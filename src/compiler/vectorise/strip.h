@@ -235,6 +235,11 @@ struct complex_value evaluate_complex(struct strip *s, struct expr *expr);
 /* The value of `expr` if it takes a part of such a number; else null. */
 const struct value *evaluate_from_complex(struct strip *s, struct expr *expr);
 
+/* ---- permutes.c ---- */
+
+/* The value of a permutation or a ballot; else null. */
+const struct value *evaluate_across_lanes(struct strip *s, struct expr *expr);
+
 /* ---- functions.c ---- */
 
 /* A library function on registers, or null if it has no such form. */

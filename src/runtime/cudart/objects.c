@@ -1,4 +1,5 @@
 #include "cudart/private.h"
+#include "ferry/grid.h"
 
 #include <stdlib.h>
 
@@ -31,6 +32,14 @@ ferry_cudart_object ferry_cudart_find(const void *address)
     ferry_cudart_object object = found ? found->object : (ferry_cudart_object){0};
     pthread_mutex_unlock(&lock);
     return object;
+}
+
+FERRY_API int ferry_grid_are_apart(const void *first, const void *second)
+{
+    pthread_mutex_lock(&lock);
+    const entry *one = holder_of(first), *other = holder_of(second);
+    pthread_mutex_unlock(&lock);
+    return !first || (one && (!second || (other && other != one)));
 }
 
 static ferry_cudart_object remove_and_unlock(entry *found)

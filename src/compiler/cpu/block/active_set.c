@@ -26,6 +26,11 @@ struct stmt *call_runtime(const struct cutter *c, const char *function, expr_lis
     return new_expression(build_external_call(function, type_basic(TYPE_VOID), arguments));
 }
 
+struct expr *takes_part(const struct cutter *c)
+{
+    return build_unary(OP_NOT, own_element(c, active_member(c, "skip")));
+}
+
 struct stmt *set_skip(const struct cutter *c, struct expr *place)
 {
     return new_expression(build_assign(own_element(c, active_member(c, "skip")), place));
@@ -63,6 +68,7 @@ static void use_whole_rows(const struct cutter *c)
     replace_in_stmt(c->out, use(c->end), width);
     LIST_EACH(loop, c->run_loops)
         propagate_bounds((*loop)->body);
+    replace_in_stmt(c->out, takes_part(c), number(1, at));
     replace_in_stmt(c->out, active_member(c, "is_parted"), number(0, at));
     if (!constant_integer(height, &rows) || !constant_integer(c->code->extents[2], &layers))
         return;

@@ -43,12 +43,22 @@ struct trim {
 };
 /* `trim` starts as the whole run. False if the condition says nothing about it. */
 bool trim_by(const struct block_facts *facts, struct expr *condition, bool is_negated, struct trim *trim);
+/* A test such as `(x + offset) % period == 0`. The period is an int, and null for any other test. Where it is above 1,
+ * the test holds exactly at its multiples. */
+struct multiples {
+    struct expr *period;
+    long offset;
+};
+struct multiples multiples_in(const struct block_facts *facts, struct expr *test);
 /* A long to which 1 can be added. */
 struct expr *bound_as_long(struct expr *bound);
 /* An int between the two. */
 struct expr *clamped(struct expr *value, struct expr *least, struct expr *most);
 
-/* usual.c: puts `form` before the general one, to run if what it assumes holds. */
+/* usual.c */
+/* `versions` has a bit for each FERRY_CPU_* level that gets the code. */
+struct stmt *in_versions(unsigned versions, struct stmt *code);
+/* Puts `form` before the general one, to run if what it assumes holds. */
 void add_usual_form(const struct options *options, struct grid *grid, struct stmt *form);
 
 /* entry.c */
@@ -66,10 +76,31 @@ dimension_list indices_of_grid(const struct grid *grid, struct thread_code *code
 /* For code that stays in blocks: only makes the sums of indices signed. */
 void assume_signed_indices(const struct grid *grid, struct thread_code *code);
 
+/* nest.c: a kernel with this body, whose arguments include the variables of the entry. */
+struct kernel *kernel_around(const struct grid *grid, const struct thread_code *code, struct stmt *body);
+
+/* sums.c */
+void assume_sums_apart(const struct grid *grid, struct thread_code *code);
+/* Changes the code's atomic additions, and returns `blocks` with what a gang must then do before and after it. */
+struct stmt *with_private_sums(const struct options *options, const struct grid *grid, struct thread_code *code,
+                               struct stmt *blocks);
+
+/* warps.c */
+/* Keeps one of the two forms that each shuffle and vote has. */
+void choose_form_of_warps(struct thread_code *code, bool may_use_lanes);
+void settle_shuffles(const struct options *options, struct thread_code *code);
+/* Whether it shuffles or votes in lanes. Such a piece is kept within a weight, since its vector code is long. */
+bool needs_warp(struct stmt *stmt);
+enum { LARGEST_WARP_PIECE = 150 };
+long weight_in_warp(struct stmt *stmt);
+/* `loop` runs from 0 over a warp's lanes. False if vectors cannot run it. */
+bool vectorise_warp(const struct options *options, const struct kernel *kernel, struct stmt *loop);
+
 /* groups.c */
 void split_thread_index(struct thread_code *code);
 
 /* grid_stride.c */
+bool has_grid_stride(const struct thread_code *code);
 void share_strides(struct thread_code *code);
 
 /* subscripts.c */

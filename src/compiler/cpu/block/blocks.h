@@ -5,14 +5,14 @@
 
 #include "ir/grid.h"
 
-void start_usual_versions(struct module *module); /* usual.c; before normalising */
-void split_thread_indices(struct module *module); /* groups.c; likewise */
-void hoist_grid_entries(struct module *module);   /* entry.c */
-void share_grid_strides(struct module *module);   /* grid_stride.c */
-void nest_grids(struct module *module);           /* nest.c */
-void schedule_blocks(struct module *module);      /* schedule.c, with fission.c */
-void vectorise_blocks(struct module *module);     /* schedule.c */
-void join_grid_nests(struct module *module);      /* schedule.c; once the nests have their forms */
+void start_usual_versions(struct module *module);   /* usual.c; before normalising */
+void hoist_grid_entries(struct module *module);     /* entry.c and sums.c */
+void nest_grids(struct module *module);             /* nest.c */
+void simplify_block_indices(struct module *module); /* indices.c, warps.c and groups.c */
+void share_grid_strides(struct module *module);     /* grid_stride.c */
+void schedule_blocks(struct module *module);        /* schedule.c, with fission.c */
+void vectorise_blocks(struct module *module);       /* schedule.c */
+void join_grid_nests(struct module *module);        /* schedule.c; once the nests have their forms */
 
 /* All those steps at once, for the threads of a team. Gives the statement that runs them; `gang` gets the declarations.
  */

@@ -177,3 +177,45 @@ bool trim_by(const struct block_facts *facts, struct expr *condition, bool is_ne
     trim->rest = build_both(trim->rest, is_negated ? build_unary(OP_NOT, condition) : condition);
     return false;
 }
+
+/* Whether the value is x plus a small constant. */
+static bool find_offset(const struct block_facts *facts, struct expr *value, long *offset)
+{
+    no_wrap_list assumed = {0};
+    poly x = poly_atom(use(facts->code->thread[0]));
+    bool is_near = poly_gap(affine_form(NULL, value, &assumed), x, offset) && *offset >= 0 && *offset <= SHRT_MAX;
+    LIST_EACH(assumption, assumed)
+        is_near &= type_size(assumption->type) >= (long)sizeof(int);
+    return is_near;
+}
+
+struct multiples multiples_in(const struct block_facts *facts, struct expr *test)
+{
+    struct multiples none = {0}, found = {0};
+    long zero = 1;
+    bool is_comparison =
+        test->kind == EXPR_BINARY && test->op == OP_EQUAL && constant_integer(test->operands.items[1], &zero) && !zero;
+    if (!is_comparison && (test->kind != EXPR_UNARY || test->op != OP_NOT))
+        return none;
+    struct expr *rest = test->operands.items[0], *is_defined = NULL;
+    if (rest->kind == EXPR_CHOICE && rest->operands.items[1] && is_constant_in_run(facts, rest->operands.items[0])) {
+        is_defined = clone_expr(rest->operands.items[0]);
+        rest = rest->operands.items[1];
+    }
+    if (rest->kind != EXPR_BINARY || (rest->op != OP_REMAINDER && rest->op != OP_BIT_AND) ||
+        type_size(rest->type) != sizeof(int) || !find_offset(facts, rest->operands.items[0], &found.offset) ||
+        !is_constant_in_run(facts, rest->operands.items[1]))
+        return none;
+    const struct token *at = test->first;
+    struct expr *period = bound_as_long(rest->operands.items[1]);
+    if (rest->op == OP_BIT_AND) {
+        struct expr *is_low_bits = build_unary(
+            OP_NOT, fold(OP_BIT_AND, clone_expr(period), fold(OP_ADD, clone_expr(period), build_long(1, at))));
+        period = fold(OP_ADD, period, build_long(1, at));
+        is_defined = build_both(is_defined, is_low_bits);
+    }
+    is_defined = build_both(is_defined, build_binary(OP_GREATER, clone_expr(period), build_long(0, at)));
+    found.period = build_conversion(
+        build_choice(is_defined, fold(OP_MIN, period, build_long(2L * SHRT_MAX, at)), build_long(1, at)), INT_TYPE);
+    return found;
+}

@@ -64,6 +64,7 @@ struct expr *active_member(const struct cutter *c, const char *name);
 struct expr *run_member(const struct cutter *c, const char *name);
 /* A call with the set, and then copies of `others`. */
 struct stmt *call_runtime(const struct cutter *c, const char *function, expr_list others);
+struct expr *takes_part(const struct cutter *c);
 struct stmt *set_skip(const struct cutter *c, struct expr *place);
 /* Once all is cut. Appends to `block` what each block starts with. */
 void finish_active_set(const struct cutter *c, struct stmt *block);

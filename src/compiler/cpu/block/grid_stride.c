@@ -45,11 +45,11 @@ static bool is_plain_rising_loop(struct stmt *stmt, struct dimension *loop)
            !jumps_from(stmt->body, STMT_BREAK) && !holds_barrier(stmt);
 }
 
-/* `for (j = x; j < n; j++)` walks memory in order already. */
+/* With a short step, as when a warp walks a row, vectors of neighbouring threads go through memory in order. */
 static bool leaps(struct expr *step)
 {
     long value = 0;
-    return !constant_integer(step, &value) || value > 1;
+    return !constant_integer(step, &value) || value > WARP_LANES;
 }
 
 static bool is_fixed(const struct sharer *s, struct expr *expr, usage uses)
@@ -99,4 +99,12 @@ void share_strides(struct thread_code *code)
     struct sharer s = {analyse_block(code, (symbol_list){0}), build_binary(OP_SUBTRACT, clone_expr(code->extents[0]),
                                                                            build_integer(1, INT_TYPE, body->first))};
     visit_stmt(body, &(struct visitor){.stmt = share_stride, .context = &s});
+}
+
+bool has_grid_stride(const struct thread_code *code)
+{
+    struct thread_code trial = *code;
+    trial.body = clone_stmt(code->body);
+    share_strides(&trial);
+    return holds_barrier(trial.body);
 }

@@ -7,6 +7,7 @@
  *
  * Fission then puts a loop over the groups around each loop over x that mentions `group`. */
 #include "cpu/block/block.h"
+#include "normalise/simplify.h"
 
 enum { SMALLEST_GROUP = 8 }; /* a vector */
 
@@ -16,14 +17,45 @@ struct splitter {
     expr_list splits;
 };
 
-static bool is_x(const struct splitter *s, struct expr *value)
+/* Whether it is an extent of the block, or an index other than x. None is negative. */
+static bool is_count(const struct thread_code *code, struct expr *atom)
+{
+    const struct symbol *variable = atom->kind == EXPR_NAME ? atom->symbol : NULL;
+    for (int axis = 0; variable && axis < AXES; axis++)
+        if (variable == code->block[axis] || (axis && variable == code->thread[axis]) ||
+            variable == named_variable(code->extents[axis]))
+            return true;
+    return false;
+}
+
+static bool is_whole_groups(const struct thread_code *code, const struct term *term, long divisor)
+{
+    bool has_whole_warps = false;
+    LIST_EACH(atom, term->atoms) {
+        if (!is_count(code, *atom))
+            return false;
+        has_whole_warps |= code->has_whole_warps && (*atom)->symbol == named_variable(code->extents[0]);
+    }
+    return term->factor > 0 && (term->factor % divisor == 0 || (has_whole_warps && WARP_LANES % divisor == 0));
+}
+
+/* What the dividend adds to x, if that is a number of whole groups; else null. Low bits survive wrapping around. */
+static poly start_of(const struct splitter *s, struct expr *expr, long divisor)
 {
     no_wrap_list assumed = {0};
-    bool is_equal = poly_equal(affine_form(s->definitions, value, &assumed), poly_atom(use(s->code->thread[0])));
-    LIST_EACH(assumption, assumed)
-        is_equal &=
-            type_size(assumption->type) > 1 && poly_equal(assumption->value, poly_atom(use(s->code->thread[0])));
-    return is_equal;
+    poly x = poly_atom(use(s->code->thread[0]));
+    poly start = poly_subtract(affine_form(s->definitions, expr->operands.items[0], &assumed), x);
+    bool may_wrap = expr->type->kind == TYPE_UINT && !(divisor & (divisor - 1));
+    LIST_EACH(assumption, assumed) {
+        const struct term *only = assumption->value->terms.count == 1 ? assumption->value->terms.items : NULL;
+        bool is_index = only && only->factor == 1 && only->atoms.count == 1;
+        if (type_size(assumption->type) < (poly_equal(assumption->value, x) ? 2 : 4) || !(is_index || may_wrap))
+            return NULL;
+    }
+    for (int i = 0; start && i < start->terms.count; i++)
+        if (!is_whole_groups(s->code, &start->terms.items[i], divisor))
+            return NULL;
+    return start;
 }
 
 /* The constant by which `expr` divides, for a quotient or a remainder; else 0. */
@@ -44,7 +76,7 @@ static bool find_split(struct expr *expr, void *context)
 {
     struct splitter *s = context;
     long divisor = divisor_of(s, expr);
-    if (divisor < SMALLEST_GROUP || !is_x(s, expr->operands.items[0]))
+    if (divisor < SMALLEST_GROUP || !start_of(s, expr, divisor))
         return true;
     LIST_PUSH(s->splits, expr);
     if (!s->code->group_size || divisor < s->code->group_size)
@@ -61,9 +93,13 @@ static void split(const struct splitter *s, struct expr *expr)
     struct expr *value = use(s->code->group);
     if (groups > 1)
         value = build_binary(OP_DIVIDE, value, build_integer(groups, INT_TYPE, at));
+    poly start = start_of(s, expr, divisor);
+    struct expr *first = build_binary(OP_MULTIPLY, build_integer(divisor, INT_TYPE, at), value);
     if (expr->op == OP_REMAINDER || expr->op == OP_BIT_AND)
-        value = build_binary(OP_SUBTRACT, use(s->code->thread[0]),
-                             build_binary(OP_MULTIPLY, build_integer(divisor, INT_TYPE, at), value));
+        value = build_binary(OP_SUBTRACT, use(s->code->thread[0]), first);
+    else if (!poly_is_zero(start))
+        value = build_binary(expr->op, build_binary(OP_ADD, sum_of(start, type_unqualified(expr->type), at), first),
+                             expr->operands.items[1]);
     overwrite(expr, as_operand(value, expr->type));
 }
 

@@ -141,46 +141,79 @@ static struct expr *magnitude_of(const struct straightener *s, poly sum, const s
             struct expr *size =
                 fold(OP_MAX, fold(OP_MAX, value, build_unary(OP_NEGATE, clone_expr(value))), build_long(1, at));
             product = build_binary(OP_MULTIPLY, product, as_double(dimension ? clone_expr(dimension->bound) : size));
-            walks |= dimension && term->atoms.count == 1;
+            walks |= dimension && term->atoms.count == 1 && labs(term->factor) <= MOST_BLOCK_THREADS;
         }
         magnitude = magnitude ? build_binary(OP_ADD, magnitude, product) : product;
     }
     return walks ? magnitude : NULL;
 }
 
-static bool straighten(struct expr *cast, void *context)
+/* Appends to `tests` what shows that no term is negative. An int that is merely added may well be. */
+static bool is_never_negative(const struct straightener *s, poly sum, expr_list *tests)
 {
-    const struct straightener *s = context;
-    struct expr *value = cast->kind == EXPR_CAST ? cast->operands.items[0] : NULL;
-    if (!value || !type_is_integer(value->type) || type_size(value->type) < (long)sizeof(int))
-        return true;
-    LIST_EACH(dimension, s->nest)
-        if (value->kind == EXPR_CAST && type_is_arithmetic(cast->type) &&
-            expr_equal(value->operands.items[0], use(dimension->index))) {
-            overwrite(cast, as_operand(use(dimension->index), cast->type));
+    LIST_EACH(term, sum->terms) {
+        if (term->factor < 0)
             return false;
+        LIST_EACH(atom, term->atoms) {
+            if (dimension_named(s->nest, *atom))
+                continue;
+            if (term->atoms.count == 1 && type_is_signed((*atom)->type))
+                return false;
+            LIST_PUSH(*tests, build_binary(OP_GREATER_EQUAL, build_conversion(clone_expr(*atom), INT_TYPE),
+                                           build_integer(0, INT_TYPE, (*atom)->first)));
         }
-    no_wrap_list assumed = {0};
-    poly sum = cast->type->kind == TYPE_INT ? affine_form(NULL, cast, &assumed) : NULL;
-    LIST_EACH(assumption, assumed)
-        sum = type_size(assumption->type) >= (long)sizeof(int) ? sum : NULL;
-    struct expr *magnitude = sum ? magnitude_of(s, sum, cast->first) : NULL;
-    if (!magnitude)
-        return true;
-    assume_on_entry(s->code, build_binary(OP_LESS, magnitude, as_double(build_long(INT_MAX, cast->first))));
-    overwrite(cast, sum_of(sum, INT_TYPE, cast->first));
-    return false;
+    }
+    return true;
 }
 
-/* A subscript that is an index needs no conversion. */
-static bool straighten_subscript(struct expr *expr, void *context)
+/* The sum of indices that an int or an unsigned has the value of, as an int below INT_MAX; or null. */
+static struct expr *as_signed_sum(const struct straightener *s, struct expr *value)
+{
+    no_wrap_list assumed = {0};
+    expr_list tests = {0};
+    poly sum =
+        value->type->kind == TYPE_INT || value->type->kind == TYPE_UINT ? affine_form(NULL, value, &assumed) : NULL;
+    LIST_EACH(assumption, assumed)
+        sum = type_size(assumption->type) >= (long)sizeof(int) ? sum : NULL;
+    struct expr *magnitude = sum ? magnitude_of(s, sum, value->first) : NULL;
+    if (!magnitude || (value->type->kind == TYPE_UINT && !is_never_negative(s, sum, &tests)))
+        return NULL;
+    LIST_PUSH(tests, build_binary(OP_LESS, magnitude, as_double(build_long(INT_MAX, value->first))));
+    LIST_EACH(test, tests)
+        assume_on_entry(s->code, *test);
+    return sum_of(sum, INT_TYPE, value->first);
+}
+
+static void straighten_comparison(const struct straightener *s, struct expr *test)
+{
+    struct expr **sides = test->operands.items, *sums[] = {as_signed_sum(s, sides[0]), as_signed_sum(s, sides[1])};
+    for (int i = 0; i < 2 && (sums[0] || sums[1]); i++) {
+        struct expr *most = build_integer(INT_MAX, sides[i]->type, test->first);
+        sides[i] = sums[i] ? sums[i] : as_operand(build_binary(OP_MIN, sides[i], most), INT_TYPE);
+        simplify(sides[i], NULL);
+    }
+}
+
+static bool straighten(struct expr *expr, void *context)
 {
     const struct straightener *s = context;
-    struct expr *subscript = expr->kind == EXPR_INDEX ? expr->operands.items[1] : NULL;
-    if (subscript && subscript->kind == EXPR_CAST && subscript->type->kind == TYPE_UINT &&
-        dimension_named(s->nest, subscript->operands.items[0]))
-        expr->operands.items[1] = subscript->operands.items[0];
-    return straighten(expr, context);
+    struct expr **operands = expr->operands.items, *sum = NULL;
+    if (expr->kind == EXPR_CAST && type_is_integer(operands[0]->type) && type_is_arithmetic(expr->type)) {
+        struct expr *inner = operands[0]->kind == EXPR_CAST ? operands[0]->operands.items[0] : operands[0];
+        if (type_size(operands[0]->type) >= (long)sizeof(int) && dimension_named(s->nest, inner))
+            sum = inner;
+        else if (expr->type->kind == TYPE_INT)
+            sum = as_signed_sum(s, expr);
+        if (sum)
+            overwrite(expr, as_operand(sum, expr->type));
+    } else if (expr->kind == EXPR_INDEX && operands[1]->type->kind == TYPE_UINT) {
+        struct expr *subscript = as_signed_sum(s, operands[1]);
+        operands[1] = subscript ? subscript : operands[1];
+    } else if (expr->kind == EXPR_BINARY && expr->op >= OP_LESS && expr->op <= OP_NOT_EQUAL &&
+               operands[0]->type->kind == TYPE_UINT) {
+        straighten_comparison(s, expr);
+    }
+    return !sum;
 }
 
 dimension_list indices_of_grid(const struct grid *grid, struct thread_code *code)
@@ -188,7 +221,7 @@ dimension_list indices_of_grid(const struct grid *grid, struct thread_code *code
     struct straightener s = {.grid = grid, .code = code};
     for (int axis = AXES - 1; axis >= 0; axis--)
         add_axis(grid, code, &s.nest, axis);
-    visit_stmt(code->body, &(struct visitor){.expr = straighten_subscript, .context = &s});
+    visit_stmt(code->body, &(struct visitor){.expr = straighten, .context = &s});
     return s.nest;
 }
 
@@ -202,5 +235,5 @@ void assume_signed_indices(const struct grid *grid, struct thread_code *code)
     }
     if (code->group)
         add_dimension(code, &s.nest, code->group, as_long(clone_expr(code->extents[0])));
-    visit_stmt(code->body, &(struct visitor){.expr = straighten_subscript, .context = &s});
+    visit_stmt(code->body, &(struct visitor){.expr = straighten, .context = &s});
 }

@@ -133,10 +133,21 @@ static bool find_need_of_block(struct expr *expr, void *found)
 /* What threads print keeps the order of the blocks. */
 static bool has_lone_threads(const struct thread_code *code)
 {
-    bool needs_block = code->shared.count || code->waits || code->group || holds_barrier(code->body) ||
-                       holds_statement(code->body, STMT_LABEL);
+    bool needs_block = code->shared.count || code->waits || code->has_whole_warps || has_grid_stride(code) ||
+                       holds_barrier(code->body) || holds_statement(code->body, STMT_LABEL);
     visit_stmt(code->body, &(struct visitor){.expr = find_need_of_block, .context = &needs_block});
     return !needs_block;
+}
+
+struct kernel *kernel_around(const struct grid *grid, const struct thread_code *code, struct stmt *body)
+{
+    struct kernel *kernel = NEW(struct kernel, .name = grid->kernel.name, .token = body->first, .body = body,
+                                .region = NEW(struct region, .has_teams = true));
+    LIST_EACH(capture, grid->kernel.captures)
+        LIST_PUSH(kernel->captures, *capture);
+    LIST_EACH(declaration, code->entry->children)
+        LIST_PUSH(kernel->captures, (struct capture){.symbol = (*declaration)->symbol, .kind = CAPTURE_VALUE});
+    return kernel;
 }
 
 static struct kernel *nest_of(const struct options *options, const struct grid *grid, struct thread_code *code)
@@ -160,12 +171,7 @@ static struct kernel *nest_of(const struct options *options, const struct grid *
     struct stmt *loop = new_construct(CONSTRUCT_LOOP, code->body, at);
     loop->construct->nest = n.nest;
     loop->construct->levels = LEVEL_GANG | LEVEL_VECTOR;
-    struct kernel *kernel = NEW(struct kernel, .name = grid->kernel.name, .token = at, .body = loop,
-                                .region = NEW(struct region, .has_teams = true));
-    LIST_EACH(capture, grid->kernel.captures)
-        LIST_PUSH(kernel->captures, *capture);
-    LIST_EACH(declaration, code->entry->children)
-        LIST_PUSH(kernel->captures, (struct capture){.symbol = (*declaration)->symbol, .kind = CAPTURE_VALUE});
+    struct kernel *kernel = kernel_around(grid, code, loop);
     hoist_invariant_loads(&(struct body){.tree = loop, .options = options, .kernel = kernel});
     return kernel;
 }

@@ -9,7 +9,7 @@
 #include "normalise/normalise.h"
 #include "normalise/simplify.h"
 
-enum { SHORT_ROW = 32 };
+enum { SHORT_ROW = 32, SHORTEST_LEAP = 4 };
 
 struct piece_body {
     struct cutter *cutter;
@@ -53,8 +53,8 @@ static bool redirect_jump(struct stmt *stmt, void *context)
 }
 
 /* Sets `is_left` if some threads may jump out of the piece. */
-static struct stmt *loop_over_x(struct cutter *c, struct expr *first, struct expr *end, struct stmt *code,
-                                bool *is_left)
+static struct stmt *plain_loop_over_x(struct cutter *c, struct expr *first, struct expr *end, struct stmt *code,
+                                      bool *is_left)
 {
     const struct token *at = code->first;
     struct piece_body piece = {.cutter = c, .end = symbol_create(SYMBOL_LABEL, "left", NULL, at)};
@@ -67,10 +67,22 @@ static struct stmt *loop_over_x(struct cutter *c, struct expr *first, struct exp
     *is_left |= piece.is_left;
     struct stmt *loop = new_counted_loop(c->code->thread[0], first, end, NULL, body);
     loop->first = at;
-    struct stmt *wrapping = clone_stmt(loop);
-    struct expr *is_straight = c->code->is_vectorised ? assume_no_wrap_in_run(&c->facts, body) : NULL;
-    LIST_PUSH(c->code->thread_loops, loop);
     LIST_PUSH(c->loops, loop);
+    return loop;
+}
+
+/* The same, for the vectoriser. */
+static struct stmt *loop_over_x(struct cutter *c, struct expr *first, struct expr *end, struct stmt *code,
+                                bool *is_left)
+{
+    struct stmt *loop = plain_loop_over_x(c, first, end, code, is_left);
+    if (needs_warp(loop)) {
+        LIST_PUSH(c->code->warp_loops, loop);
+        return loop;
+    }
+    struct stmt *wrapping = clone_stmt(loop);
+    struct expr *is_straight = c->code->is_vectorised ? assume_no_wrap_in_run(&c->facts, loop->body) : NULL;
+    LIST_PUSH(c->code->thread_loops, loop);
     if (!is_straight)
         return loop;
     rename_apart(wrapping->body);
@@ -153,6 +165,35 @@ struct run open_runs(struct cutter *c, struct stmt *piece)
     return c->filter && trim_by(&c->facts, c->filter, false, &trim) ? open_trim(&run, trim) : run;
 }
 
+/* A warp may be in several runs, so this takes whole rows, and the threads that do not take part become idle lanes. */
+static struct run open_warps(struct cutter *c)
+{
+    const struct token *at = c->pending->first;
+    struct expr *const *extents = c->code->extents;
+    struct symbol *row = new_variable("row", INT_TYPE, at), *warp = new_variable("warp", INT_TYPE, at);
+    struct stmt *each_row = new_stmt(STMT_BLOCK, at), *each_warp = new_stmt(STMT_BLOCK, at);
+    append(each_row, new_declaration(c->code->thread[1], build_binary(OP_REMAINDER, use(row), clone_expr(extents[1]))));
+    append(each_row, new_declaration(c->code->thread[2], build_binary(OP_DIVIDE, use(row), clone_expr(extents[1]))));
+    append(each_row, new_declaration(c->rank, build_binary(OP_MULTIPLY, use(row), clone_expr(extents[0]))));
+    append(each_row,
+           new_counted_loop(warp, number(0, at),
+                            build_binary(OP_DIVIDE, clone_expr(extents[0]), number(WARP_LANES, at)), NULL, each_warp));
+    append(c->out,
+           new_counted_loop(row, number(0, at),
+                            build_binary(OP_MULTIPLY, clone_expr(extents[1]), clone_expr(extents[2])), NULL, each_row));
+    c->pieces++;
+    struct expr *first = build_binary(OP_MULTIPLY, use(warp), number(WARP_LANES, at));
+    struct stmt *piece = new_if(build_both(takes_part(c), clone_expr(c->filter)), c->pending, NULL);
+    if (c->code->group) {
+        long size = c->code->group_size;
+        struct expr *thread = size % WARP_LANES ? use(c->code->thread[0]) : clone_expr(first);
+        replace_in_stmt(piece, use(c->code->group),
+                        size == WARP_LANES ? use(warp) : build_binary(OP_DIVIDE, thread, number(size, at)));
+    }
+    c->pending = piece;
+    return (struct run){each_warp, first, build_binary(OP_ADD, clone_expr(first), number(WARP_LANES, at))};
+}
+
 static void close_runs(struct cutter *c, bool is_left)
 {
     c->threads_part |= is_left;
@@ -163,7 +204,7 @@ void flush_leaving(struct cutter *c, bool is_left)
 {
     if (!c->pending)
         return;
-    struct run run = open_runs(c, c->pending);
+    struct run run = needs_warp(c->pending) ? open_warps(c) : open_runs(c, c->pending);
     append(run.body, loop_over_x(c, run.first, run.end, c->pending, &is_left));
     close_runs(c, is_left);
     c->pending = NULL;
@@ -176,6 +217,9 @@ void flush(struct cutter *c)
 
 void add_pending(struct cutter *c, struct stmt *stmt)
 {
+    if (c->pending && c->code->has_whole_warps && (needs_warp(c->pending) || needs_warp(stmt)) &&
+        weight_in_warp(c->pending) + weight_in_warp(stmt) > LARGEST_WARP_PIECE)
+        flush(c);
     if (!c->pending)
         c->pending = new_stmt(STMT_BLOCK, stmt->first);
     append(c->pending, stmt);
@@ -207,13 +251,45 @@ static struct stmt *loop_over_others(struct cutter *c, struct run run, struct ru
     return new_counted_loop(side, number(0, at), number(2, at), NULL, each);
 }
 
+/* Only every so-manyth thread passes the test, so a scalar loop leaps from one to the next. */
+static bool cut_leaping(struct cutter *c, struct stmt *stmt)
+{
+    const struct token *at = stmt->first;
+    bool has_more = stmt->expr->kind == EXPR_BINARY && stmt->expr->op == OP_AND, is_left = false;
+    struct expr *test = has_more ? stmt->expr->operands.items[0] : stmt->expr;
+    struct multiples multiples = multiples_in(&c->facts, test);
+    long constant = 0;
+    if (multiples.period)
+        simplify(multiples.period, NULL);
+    if (!multiples.period || stmt->otherwise || !c->code->is_vectorised ||
+        (constant_integer(multiples.period, &constant) && constant < SHORTEST_LEAP))
+        return false;
+    flush(c);
+    struct run run = open_runs(c, stmt);
+    struct expr *period = append_value(run.body, "period", multiples.period);
+    *test = *build_binary(OP_OR, build_binary(OP_GREATER, clone_expr(period), number(1, at)), clone_expr(test));
+    struct expr *last_before = build_binary(OP_ADD, clone_expr(run.first), number(multiples.offset - 1, at));
+    struct expr *passed =
+        build_binary(OP_REMAINDER, build_binary(OP_ADD, last_before, clone_expr(period)), clone_expr(period));
+    struct expr *gap = build_binary(OP_SUBTRACT, build_binary(OP_SUBTRACT, clone_expr(period), number(1, at)), passed);
+    struct stmt *loop = plain_loop_over_x(c, build_binary(OP_ADD, run.first, gap), run.end, stmt, &is_left);
+    loop->step = build_update(OP_ADD, use(c->code->thread[0]), period);
+    append(run.body, loop);
+    close_runs(c, is_left);
+    return true;
+}
+
 bool cut_trimmed(struct cutter *c, struct stmt *stmt)
 {
     const struct token *at = stmt->first;
     struct stmt *then = stmt->body, *otherwise = stmt->otherwise;
     bool is_left = false;
     struct trim trim = whole_run(at);
-    if (c->cuts_only_at_barriers || !trim_by(&c->facts, stmt->expr, false, &trim) || (otherwise && trim.rest))
+    if (c->cuts_only_at_barriers || needs_warp(stmt))
+        return false;
+    if (cut_leaping(c, stmt))
+        return true;
+    if (!trim_by(&c->facts, stmt->expr, false, &trim) || (otherwise && trim.rest))
         return false;
     for (struct stmt *inner; !otherwise && (inner = sole_statement(then))->kind == STMT_IF && !inner->otherwise;
          then = inner->body)

@@ -4,6 +4,7 @@
  *     for (block = first; block < end; block++) { loops over its threads; the next block's indices }
  *
  * A later pass hands the loops over x to the vectoriser. */
+#include "c/diagnostic.h"
 #include "check/check.h"
 #include "cpu/block/block.h"
 #include "ir/loop.h"
@@ -12,32 +13,50 @@
 #include "schedule/form.h"
 #include "vectorise/vectorise.h"
 
-static void in_each_version(struct module *module, void (*step)(struct thread_code *code))
-{
-    LIST_EACH(grid, module->grids) {
-        step(&(*grid)->codes[GRID_ON_CPU]);
-        if ((*grid)->usual.body)
-            step(&(*grid)->usual);
-    }
-}
-
-void split_thread_indices(struct module *module)
-{
-    in_each_version(module, split_thread_index);
-}
-
 void hoist_grid_entries(struct module *module)
 {
     LIST_EACH(grid, module->grids) {
         hoist_to_entry(module->options, *grid, &(*grid)->codes[GRID_ON_CPU]);
-        if ((*grid)->usual.body)
-            hoist_to_entry(module->options, *grid, &(*grid)->usual);
+        if (!(*grid)->usual.body)
+            continue;
+        hoist_to_entry(module->options, *grid, &(*grid)->usual);
+        assume_sums_apart(*grid, &(*grid)->usual);
+    }
+}
+
+/* One CPU thread has the block's memory to itself, and barriers already keep a warp's volatile accesses in order. */
+static bool drop_volatile(struct expr *expr, void *context)
+{
+    (void)context;
+    if (is_memory_place(expr) && (expr->type->qualifiers & QUALIFIER_VOLATILE) && is_block_memory(expr))
+        expr->type = type_unqualified(expr->type);
+    return true;
+}
+
+void simplify_block_indices(struct module *module)
+{
+    LIST_EACH(grid, module->grids) {
+        struct thread_code *code = &(*grid)->usual;
+        if (!code->body || (*grid)->nest)
+            continue;
+        if (!code->waits)
+            visit_stmt(code->body, &(struct visitor){.expr = drop_volatile});
+        assume_usual_operands(*grid, code);
+        assume_signed_indices(*grid, code);
+        if (code->has_whole_warps)
+            settle_shuffles(module->options, code);
+        split_thread_index(code);
+        propagate_values(&(struct body){.tree = code->body, .options = module->options});
     }
 }
 
 void share_grid_strides(struct module *module)
 {
-    in_each_version(module, share_strides);
+    LIST_EACH(grid, module->grids) {
+        share_strides(&(*grid)->codes[GRID_ON_CPU]);
+        if ((*grid)->usual.body && !(*grid)->nest)
+            share_strides(&(*grid)->usual);
+    }
 }
 
 /* A thread that has returned does not count at a barrier, but one that merely passes it by does. So only the returns
@@ -115,9 +134,10 @@ void schedule_blocks(struct module *module)
         grid->kernel.widest_cpu = module->options->optimization < 2 ? FERRY_CPU_BASELINE : FERRY_CPU_AVX2;
         if (!usual->is_vectorised)
             continue;
-        assume_usual_operands(grid, usual);
-        assume_signed_indices(grid, usual);
-        add_usual_form(module->options, grid, loop_over_blocks(module, grid, usual));
+        struct stmt *place = new_stmt(STMT_BLOCK, form->first);
+        struct stmt *gang = with_private_sums(module->options, grid, usual, place);
+        append(place, loop_over_blocks(module, grid, usual));
+        add_usual_form(module->options, grid, usual->form = gang);
     }
 }
 
@@ -139,8 +159,8 @@ void join_grid_nests(struct module *module)
     }
 }
 
-/* All that a loop over threads does not declare is the block's memory. */
-static void mark_thread_loop(struct stmt *loop)
+/* A loop over a whole group counts from 0, so that its length shows. */
+static void count_from_zero(struct stmt *loop)
 {
     const struct token *at = loop->first;
     const struct stmt *start = loop->children.items[0];
@@ -151,26 +171,52 @@ static void mark_thread_loop(struct stmt *loop)
     no_wrap_list assumed = {0};
     if (!constant_integer(row.first, &count) &&
         poly_gap(affine_form(NULL, row.bound, &assumed), affine_form(NULL, row.first, &assumed), &count)) {
-        struct symbol *place =
-            new_variable(row.index->name, INT_TYPE, at); /* in a whole group, whose size then shows */
+        struct symbol *place = new_variable(row.index->name, INT_TYPE, at);
         replace_in_stmt(body, use(row.index), build_binary(OP_ADD, row.first, use(place)));
         row = (struct dimension){place, build_integer(0, INT_TYPE, at), build_integer(count, INT_TYPE, at), row.step,
                                  OP_LESS};
     }
-    struct stmt *plain = dimension_as_loop(&row, body);
-    plain->first = at;
-    *loop = *mark_vector_loop(plain, (private_list){0}, NULL);
+    *loop = *dimension_as_loop(&row, body);
+    loop->first = at;
+}
+
+/* All that a loop over threads does not declare is the block's memory, but for the gang's own sums. */
+static void mark_thread_loop(const struct thread_code *code, struct stmt *loop)
+{
+    count_from_zero(loop);
+    *loop = *mark_vector_loop(moved(loop), (private_list){0}, NULL);
     loop->construct->shares_all = true;
+    LIST_EACH(tally, code->tallies)
+        loop->construct->shares_all &= !stmt_mentions(loop, *tally);
+}
+
+static void vectorise_block(const struct options *options, struct grid *grid, struct thread_code *code)
+{
+    LIST_EACH(loop, code->warp_loops) {
+        count_from_zero(*loop);
+        bool is_vectorised = vectorise_warp(options, &grid->kernel, *loop);
+        if (options->info)
+            note_at((*loop)->first, is_vectorised
+                                        ? "on a CPU, it runs a warp at a time, in vectors"
+                                        : "on a CPU, the kernel is not vectorised: this cannot run in a warp's lanes");
+        if (!is_vectorised) {
+            *code->form = *new_stmt(STMT_EMPTY, code->form->first);
+            *code->assumed = *build_integer(0, INT_TYPE, code->form->first);
+            return;
+        }
+    }
+    LIST_EACH(loop, code->thread_loops) {
+        mark_thread_loop(code, *loop);
+        vectorise_loops(options, &grid->kernel, *loop);
+    }
 }
 
 void vectorise_blocks(struct module *module)
 {
     LIST_EACH(grid, module->grids) {
-        const struct thread_code *code = (*grid)->usual.body ? &(*grid)->usual : &(*grid)->codes[GRID_ON_CPU];
-        LIST_EACH(loop, code->is_vectorised ? code->thread_loops : (stmt_list){0}) {
-            mark_thread_loop(*loop);
-            vectorise_loops(module->options, &(*grid)->kernel, *loop);
-        }
+        struct thread_code *code = (*grid)->usual.body ? &(*grid)->usual : &(*grid)->codes[GRID_ON_CPU];
+        if (code->is_vectorised)
+            vectorise_block(module->options, *grid, code);
     }
 }
 
@@ -188,6 +234,6 @@ struct stmt *schedule_block(const struct options *options, struct thread_code *c
     straighten_subscripts(code);
     struct stmt *loops = loops_over_threads(options, code, gang);
     LIST_EACH(loop, code->is_vectorised ? code->thread_loops : (stmt_list){0})
-        mark_thread_loop(*loop);
+        mark_thread_loop(code, *loop);
     return loops;
 }

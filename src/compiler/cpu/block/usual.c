@@ -26,14 +26,17 @@ void start_usual_versions(struct module *module)
 {
     LIST_EACH(entry, module->grids) {
         struct grid *grid = *entry;
-        if (module->options->optimization < 2 || module->options->checks_mappings ||
-            holds_statement(grid->codes[GRID_ON_CPU].body, STMT_LABEL))
-            continue;
-        grid->usual = grid->codes[GRID_ON_CPU];
-        grid->usual.body = clone_apart(grid->usual.body);
-        for (int axis = 0; axis < AXES && grid->usual_block[0]; axis++)
-            fix_extent(grid, &grid->usual, axis);
-        LIST_PUSH(module->grid_bodies, grid->usual.body);
+        struct thread_code *general = &grid->codes[GRID_ON_CPU];
+        if (module->options->optimization >= 2 && !module->options->checks_mappings &&
+            !holds_statement(general->body, STMT_LABEL)) {
+            grid->usual = *general;
+            grid->usual.body = clone_apart(general->body);
+            for (int axis = 0; axis < AXES && grid->usual_block[0]; axis++)
+                fix_extent(grid, &grid->usual, axis);
+            choose_form_of_warps(&grid->usual, true);
+            LIST_PUSH(module->grid_bodies, grid->usual.body);
+        }
+        choose_form_of_warps(general, false);
     }
 }
 
@@ -46,7 +49,7 @@ static struct stmt *run_baseline(const struct kernel *kernel)
     return new_expression(build_external_call(name, type_basic(TYPE_VOID), arguments));
 }
 
-static struct stmt *in_versions(unsigned versions, struct stmt *code)
+struct stmt *in_versions(unsigned versions, struct stmt *code)
 {
     struct stmt *hint = new_hint(NULL, code, code->first);
     hint->construct->cpu_versions = versions;

@@ -22,9 +22,11 @@ void lower_grids(struct module *module);            /* kernels.c */
 void inline_into_grids(struct module *module);      /* inline.c */
 void mark_waits(struct module *module);             /* waits.c */
 void keep_warps_in_step(struct module *module);     /* lockstep.c */
+void offer_warps_in_lanes(struct module *module);   /* lanes.c */
 void expand_cuda_library(struct module *module);    /* library.c */
 void make_threads_resumable(struct module *module); /* resumable.c */
 void resolve_built_ins(struct module *module);      /* names.c */
 void follow_gpu_arithmetic(struct module *module);  /* arithmetic.c; it needs the routines */
+void lower_additions(struct module *module);        /* additions.c; after normalising */
 
 #endif

@@ -1,0 +1,71 @@
+/* additions.c: an atomic addition whose result is not used becomes the IR's own, which a CPU's schedule can privatise.
+ * Any atomic that turns out to be on shared memory needs no lock there.
+ *
+ *     ferry_add_4((unsigned *)(counts + bin), 1);
+ * becomes
+ *     location = &counts[bin]; amount = 1; atomic { *location += amount; }
+ */
+#include "dialects/cuda/kernel.h"
+
+#include <string.h>
+
+static const char *primitive_of(const struct expr *expr, const char *prefix)
+{
+    struct symbol *callee = called_function(expr);
+    const char *name = callee ? facts_of(callee)->spelling : NULL;
+    return name && !strncmp(name, prefix, strlen(prefix)) && !strstr(name, "_alone") ? name : NULL;
+}
+
+static struct expr *without_casts(struct expr *expr)
+{
+    while (expr->kind == EXPR_CAST && !is_decay(expr) &&
+           (expr->type->kind != TYPE_POINTER || expr->operands.items[0]->type->kind == TYPE_POINTER))
+        expr = expr->operands.items[0];
+    return expr;
+}
+
+static bool drop_lock(struct expr *call, void *context)
+{
+    (void)context;
+    const char *name = primitive_of(call, "ferry_add_") ? primitive_of(call, "") : primitive_of(call, "ferry_swap_");
+    if (name && is_block_memory(build_dereference(call->operands.items[1])))
+        call->operands.items[0] =
+            build_external(arena_format("%s_alone", name), call->operands.items[0]->type, call->first);
+    return true;
+}
+
+/* As the address of an element, in the user's own type. */
+static struct expr *location_of(struct expr *pointer)
+{
+    struct expr *bare = without_casts(pointer);
+    const struct type *own = bare->type->base, *given = pointer->type->base;
+    if (own->qualifiers || !type_is_arithmetic(own) || type_size(own) != type_size(given) ||
+        type_is_integer(own) != type_is_integer(given))
+        return pointer;
+    if (bare->kind == EXPR_BINARY && bare->op == OP_ADD)
+        return build_address(build_index(bare->operands.items[0], bare->operands.items[1]));
+    return bare->kind == EXPR_ADDRESS ? bare
+                                      : build_address(build_index(bare, build_integer(0, INT_TYPE, bare->first)));
+}
+
+static bool lower_addition(struct stmt *stmt, void *context)
+{
+    (void)context;
+    struct expr *call = stmt->kind == STMT_EXPRESSION ? without_casts(stmt->expr) : NULL;
+    if (!call || !primitive_of(call, "ferry_add_"))
+        return true;
+    struct stmt *block = new_stmt(STMT_BLOCK, stmt->first);
+    struct symbol *location = append_variable(block, "location", location_of(call->operands.items[1]));
+    struct expr *amount = build_conversion(call->operands.items[2], location->type->base);
+    append(block, new_atomic_addition(use(location), append_value(block, "amount", amount)));
+    *stmt = *block;
+    return false;
+}
+
+void lower_additions(struct module *module)
+{
+    LIST_EACH(grid, module->grids) {
+        visit_stmt((*grid)->usual.body, &(struct visitor){.expr = drop_lock});
+        visit_stmt((*grid)->usual.body, &(struct visitor){.stmt = lower_addition});
+    }
+}
