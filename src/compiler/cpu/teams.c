@@ -263,5 +263,7 @@ void run_teams_as_loops(struct scheduler *scheduler)
         return;
     LIST_EACH(fork, survey.forks)
         run_as_loops(scheduler, *fork);
+    if (scheduler->options->optimization >= 2 && kernel->widest_cpu < FERRY_CPU_AVX2)
+        scheduler->kernel->widest_cpu = FERRY_CPU_AVX2;
     scheduler->flags &= ~(unsigned)(FERRY_KERNEL_FORKS | FERRY_KERNEL_VECTORS);
 }

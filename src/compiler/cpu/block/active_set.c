@@ -55,6 +55,13 @@ static void propagate_bounds(struct stmt *run_body)
     }
 }
 
+static bool drop_report(struct stmt *stmt, void *is_parted)
+{
+    if (stmt->kind == STMT_IF && expr_equal(stmt->expr, is_parted))
+        *stmt = *new_stmt(STMT_EMPTY, stmt->first);
+    return true;
+}
+
 /* Where all threads stay active, the runs are the block's whole rows. */
 static void use_whole_rows(const struct cutter *c)
 {
@@ -69,7 +76,9 @@ static void use_whole_rows(const struct cutter *c)
     LIST_EACH(loop, c->run_loops)
         propagate_bounds((*loop)->body);
     replace_in_stmt(c->out, takes_part(c), number(1, at));
-    replace_in_stmt(c->out, active_member(c, "is_parted"), number(0, at));
+    replace_in_stmt(c->out, run_member(c, "first"), number(0, at));
+    replace_in_stmt(c->out, run_member(c, "end"), width);
+    visit_stmt(c->out, &(struct visitor){.stmt = drop_report, .context = active_member(c, "is_parted")});
     if (!constant_integer(height, &rows) || !constant_integer(c->code->extents[2], &layers))
         return;
     replace_in_stmt(c->out, run_member(c, "y"), build_binary(OP_REMAINDER, use(c->run), clone_expr(height)));
@@ -80,13 +89,15 @@ static void use_whole_rows(const struct cutter *c)
 
 void finish_active_set(const struct cutter *c, struct stmt *block)
 {
+    if (!c->threads_part)
+        use_whole_rows(c);
+    if (!stmt_mentions(c->out, c->active))
+        return;
     struct stmt *start =
         call_runtime(c, "ferry_active_start", EXPRS(c->code->extents[0], c->code->extents[1], c->code->extents[2]));
     append(c->gang, new_declaration(c->active, NULL));
     append(c->gang, clone_stmt(start));
     append(block, c->threads_part ? new_if(active_member(c, "is_changed"), start, NULL) : NULL);
-    if (!c->threads_part)
-        use_whole_rows(c);
 }
 
 /* The header's own, which only CUDA's units include. */
