@@ -22,6 +22,9 @@ symbol_list variables_for_each_thread(struct stmt *body);
  * barrier. */
 bool may_hold_unseen_lock(struct stmt *body);
 bool is_uniform(const struct block_facts *facts, struct expr *expr);
+/* Gives a variable to the quotient in `i = block / n + x`, and to its kin. The index can then be written out where it
+ * is read, and needs no array across barriers. */
+void name_uniform_parts(const struct options *options, struct thread_code *code);
 /* The variable that an expression statement sets as a whole, or null. */
 struct symbol *assigned_variable(struct expr *expr);
 /* Whether fission takes its statements one by one, and not as a whole. */
@@ -85,10 +88,13 @@ void assume_sums_apart(const struct grid *grid, struct thread_code *code);
 struct stmt *with_private_sums(const struct options *options, const struct grid *grid, struct thread_code *code,
                                struct stmt *blocks);
 
+/* trees.c */
+void unroll_trees(const struct options *options, struct thread_code *code);
+
 /* warps.c */
 /* Keeps one of the two forms that each shuffle and vote has. */
 void choose_form_of_warps(struct thread_code *code, bool may_use_lanes);
-void settle_shuffles(const struct options *options, struct thread_code *code);
+void settle_shuffles(struct thread_code *code);
 /* Whether it shuffles or votes in lanes. Such a piece is kept within a weight, since its vector code is long. */
 bool needs_warp(struct stmt *stmt);
 enum { LARGEST_WARP_PIECE = 150 };

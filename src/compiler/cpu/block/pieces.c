@@ -9,7 +9,7 @@
 #include "normalise/normalise.h"
 #include "normalise/simplify.h"
 
-enum { SHORT_ROW = 32, SHORTEST_LEAP = 4 };
+enum { SHORT_ROW = 32 };
 
 struct piece_body {
     struct cutter *cutter;
@@ -258,14 +258,11 @@ static bool cut_leaping(struct cutter *c, struct stmt *stmt)
     bool has_more = stmt->expr->kind == EXPR_BINARY && stmt->expr->op == OP_AND, is_left = false;
     struct expr *test = has_more ? stmt->expr->operands.items[0] : stmt->expr;
     struct multiples multiples = multiples_in(&c->facts, test);
-    long constant = 0;
-    if (multiples.period)
-        simplify(multiples.period, NULL);
-    if (!multiples.period || stmt->otherwise || !c->code->is_vectorised ||
-        (constant_integer(multiples.period, &constant) && constant < SHORTEST_LEAP))
+    if (!multiples.period || stmt->otherwise || !c->code->is_vectorised)
         return false;
     flush(c);
     struct run run = open_runs(c, stmt);
+    simplify(multiples.period, NULL);
     struct expr *period = append_value(run.body, "period", multiples.period);
     *test = *build_binary(OP_OR, build_binary(OP_GREATER, clone_expr(period), number(1, at)), clone_expr(test));
     struct expr *last_before = build_binary(OP_ADD, clone_expr(run.first), number(multiples.offset - 1, at));

@@ -33,6 +33,15 @@ static bool drop_volatile(struct expr *expr, void *context)
     return true;
 }
 
+static void simplify_thread_code(const struct options *options, struct thread_code *code)
+{
+    split_thread_index(code);
+    substitute_forward(&(struct body){.tree = code->body, .options = options});
+    name_uniform_parts(options, code);
+    if (options->optimization >= 2)
+        unroll_trees(options, code);
+}
+
 void simplify_block_indices(struct module *module)
 {
     LIST_EACH(grid, module->grids) {
@@ -43,10 +52,9 @@ void simplify_block_indices(struct module *module)
             visit_stmt(code->body, &(struct visitor){.expr = drop_volatile});
         assume_usual_operands(*grid, code);
         assume_signed_indices(*grid, code);
+        simplify_thread_code(module->options, code);
         if (code->has_whole_warps)
-            settle_shuffles(module->options, code);
-        split_thread_index(code);
-        propagate_values(&(struct body){.tree = code->body, .options = module->options});
+            settle_shuffles(code);
     }
 }
 
@@ -228,8 +236,7 @@ struct stmt *schedule_block(const struct options *options, struct thread_code *c
             LIST_PUSH(code->shared, used->symbol);
         }
     code->is_vectorised = true;
-    split_thread_index(code);
-    substitute_forward(&(struct body){.tree = code->body, .options = options});
+    simplify_thread_code(options, code);
     share_strides(code);
     straighten_subscripts(code);
     struct stmt *loops = loops_over_threads(options, code, gang);

@@ -1,6 +1,8 @@
 /* uniform.c: which values a block computes once. The variance analysis says on which its threads agree; but a variable
  * that is assigned inside a loop over the threads needs a copy for each all the same. */
 #include "cpu/block/block.h"
+#include "normalise/body.h"
+#include "normalise/normalise.h"
 
 struct symbol *assigned_variable(struct expr *expr)
 {
@@ -111,4 +113,46 @@ struct block_facts analyse_block(struct thread_code *code, symbol_list varying)
 bool is_uniform(const struct block_facts *facts, struct expr *expr)
 {
     return !has_side_effects(expr) && !varies_with(facts->in_block, expr);
+}
+
+/* ---- Uniform parts of indices ---- */
+
+struct namer {
+    struct block_facts facts;
+    struct stmt *out;
+    bool has_changed;
+};
+
+static bool name_part(struct expr *expr, void *context)
+{
+    struct namer *n = context;
+    bool is_sum = expr->kind == EXPR_CAST || (expr->kind == EXPR_BINARY && expr->op <= OP_MULTIPLY);
+    bool is_simple = expr->kind == EXPR_INTEGER || (expr->kind == EXPR_NAME && !intrinsic_of(expr));
+    if (!is_sum && !is_simple && type_is_integer(expr->type) && is_uniform(&n->facts, expr)) {
+        overwrite(expr, use(append_variable(n->out, "part", clone_expr(expr))));
+        n->has_changed = true;
+    }
+    return is_sum;
+}
+
+static void name_parts_in(struct stmt *out, struct stmt *stmt, void *context)
+{
+    struct namer *n = context;
+    struct expr *value =
+        stmt->kind == STMT_DECLARATION && stmt->initializer ? stmt->initializer->value
+        : stmt->kind == STMT_EXPRESSION && assigned_variable(stmt->expr) && stmt->expr->kind == EXPR_ASSIGN
+            ? stmt->expr->operands.items[1]
+            : NULL;
+    n->out = out;
+    if (value && !type_is_floating(value->type) && is_quiet(value) && !is_uniform(&n->facts, value))
+        visit_expr(value, &(struct visitor){.expr = name_part, .context = n});
+    append(out, stmt);
+}
+
+void name_uniform_parts(const struct options *options, struct thread_code *code)
+{
+    struct namer n = {.facts = analyse_block(code, (symbol_list){0})};
+    rewrite_statements(code->body, name_parts_in, &n);
+    if (n.has_changed)
+        propagate_values(&(struct body){.tree = code->body, .options = options});
 }

@@ -1,18 +1,13 @@
 /* warps.c: shuffles and votes in vector registers. Where a block's rows are whole warps, a piece that has any runs one
  * warp at a time, in 32 lanes, and needs no barrier.
  *
- *     for (gap = 2; gap; gap /= 2) v += @permute(v, @lane ^ gap);
- * becomes
- *     v += @permute(v, 2, 3, 0, 1, ...); v += @permute(v, 1, 0, 3, 2, ...);
+ *     v += @permute(v, @lane ^ 2);    becomes    v += @permute(v, 2, 3, 0, 1, ...);
  */
 #include "cpu/block/block.h"
 #include "ir/loop.h"
-#include "normalise/body.h"
 #include "normalise/normalise.h"
 #include "normalise/simplify.h"
 #include "vectorise/row.h"
-
-enum { MOST_TURNS = 10, MOST_UNROLLED_NODES = 2500 };
 
 static bool find_lanes_meeting(struct expr *expr, void *found)
 {
@@ -48,55 +43,6 @@ void choose_form_of_warps(struct thread_code *code, bool may_use_lanes)
 }
 
 /* ---- Constant amounts ---- */
-
-static bool value_with(struct expr *expr, struct expr *variable, long value, long *out)
-{
-    struct expr *copy = clone_expr(expr);
-    replace_in_expr(copy, variable, build_integer(value, type_unqualified(variable->type), expr->first));
-    simplify(copy, NULL);
-    return constant_integer(copy, out);
-}
-
-/* What a step such as `gap /= 2` stores. */
-static struct expr *stored_value(struct expr *step)
-{
-    struct expr *target = step->operands.items[0];
-    struct expr *amount = step->kind == EXPR_STEP ? build_integer(1, INT_TYPE, step->first) : step->operands.items[1];
-    return as_operand(step->kind == EXPR_ASSIGN ? amount : build_binary(step->op, target, amount),
-                      type_unqualified(target->type));
-}
-
-/* Complete unrolling, by following the counter through its constant values. */
-static bool unroll_shuffles(struct stmt *loop, void *context)
-{
-    if (loop->kind != STMT_FOR || loop->children.count != 1 || !loop->expr || !loop->step || !needs_warp(loop->body))
-        return true;
-    visit_stmt(loop->body, &(struct visitor){.stmt = unroll_shuffles, .context = context});
-    struct stmt *start = loop->children.items[0], *turns = new_stmt(STMT_BLOCK, loop->first);
-    struct symbol *counter = assigned_variable(loop->step);
-    struct expr *first = start->kind == STMT_DECLARATION && start->symbol == counter && start->initializer
-                             ? start->initializer->value
-                         : start->kind == STMT_EXPRESSION && start->expr->kind == EXPR_ASSIGN &&
-                                 assigned_variable(start->expr) == counter
-                             ? start->expr->operands.items[1]
-                             : NULL;
-    long value = 0, goes_on = 1;
-    if (!counter || !first || !type_is_integer(counter->type) || !constant_integer(first, &value) ||
-        !is_plain_scalar(context, counter) || may_change(usage_of(loop->body), counter) ||
-        jumps_from(loop->body, STMT_BREAK) || jumps_from(loop->body, STMT_CONTINUE))
-        return false;
-    append(turns, start);
-    for (int turn = 0; value_with(loop->expr, use(counter), value, &goes_on) && goes_on; turn++) {
-        if (turn == MOST_TURNS || (turn + 1) * tree_size(loop->body) > MOST_UNROLLED_NODES ||
-            !value_with(stored_value(loop->step), use(counter), value, &value))
-            return false;
-        append(turns, clone_apart(loop->body));
-        append(turns, new_expression(build_assign(use(counter), build_integer(value, counter->type, loop->first))));
-    }
-    if (!goes_on)
-        *loop = *turns;
-    return false;
-}
 
 static bool settle_lane(struct expr *expr, void *lane)
 {
@@ -163,12 +109,8 @@ static void open_large_statement(struct stmt *stmt, void *context)
     }
 }
 
-void settle_shuffles(const struct options *options, struct thread_code *code)
+void settle_shuffles(struct thread_code *code)
 {
-    struct body body = {.tree = code->body, .options = options};
-    find_roles(&body);
-    visit_stmt(code->body, &(struct visitor){.stmt = unroll_shuffles, .context = &body});
-    propagate_values(&body);
     visit_stmt(code->body, &(struct visitor){.expr = list_sources, .context = code});
     open_large_statement(code->body, NULL);
 }
