@@ -55,9 +55,11 @@ static void propagate_bounds(struct stmt *run_body)
     }
 }
 
-static bool drop_report(struct stmt *stmt, void *is_parted)
+static bool drop_use_of_runs(struct stmt *stmt, void *context)
 {
-    if (stmt->kind == STMT_IF && expr_equal(stmt->expr, is_parted))
+    const struct cutter *c = context;
+    if ((stmt->kind == STMT_DECLARATION && (stmt->symbol == c->first || stmt->symbol == c->end)) ||
+        (stmt->kind == STMT_IF && expr_equal(stmt->expr, active_member(c, "is_parted"))))
         *stmt = *new_stmt(STMT_EMPTY, stmt->first);
     return true;
 }
@@ -71,14 +73,12 @@ static void use_whole_rows(const struct cutter *c)
     if (c->code->group && constant_integer(width, &columns) && columns % c->code->group_size == 0)
         for (int is_end = 0; is_end < 2; is_end++)
             replace_in_stmt(c->out, edge_within_run(c, is_end), edge_of_group(c, is_end));
+    visit_stmt(c->out, &(struct visitor){.stmt = drop_use_of_runs, .context = (void *)c});
     replace_in_stmt(c->out, use(c->first), number(0, at));
     replace_in_stmt(c->out, use(c->end), width);
     LIST_EACH(loop, c->run_loops)
         propagate_bounds((*loop)->body);
     replace_in_stmt(c->out, takes_part(c), number(1, at));
-    replace_in_stmt(c->out, run_member(c, "first"), number(0, at));
-    replace_in_stmt(c->out, run_member(c, "end"), width);
-    visit_stmt(c->out, &(struct visitor){.stmt = drop_report, .context = active_member(c, "is_parted")});
     if (!constant_integer(height, &rows) || !constant_integer(c->code->extents[2], &layers))
         return;
     replace_in_stmt(c->out, run_member(c, "y"), build_binary(OP_REMAINDER, use(c->run), clone_expr(height)));
