@@ -63,16 +63,20 @@ static void check(int round)
 
 static void on_the_host(void)
 {
-    int count = 0;
+    int count = 0, i, j;
     fill(1);
 #pragma xmp reflect(c) width(/ periodic / 1, / periodic / 1)
 #pragma xmp reflect(u) width(/ periodic / 2, / periodic / 1)
 #pragma xmp loop on t[i][j] reduction(+ : count)
-    EACH
-    {
-        v[i][j] += u[i - 2][j + 1] + u[i + 1][j] + c[i][j - 1];
-        count++;
-    }
+    for (i = 0; i < N; i++)
+        for (j = 0; j < M; j++) {
+            v[i][j] += u[i - 2][j + 1] + u[i + 1][j] + c[i][j - 1];
+            count++;
+        }
+#pragma xmp loop on t[i][j]
+    for (i = 0; i < N; i++)
+        for (j = 0; j < M; j++)
+            u[i][j] = 0;
     check(1);
     EXPECT(count == N * M);
     if (xmp_num_nodes() == 4)

@@ -142,6 +142,29 @@ static bool is_reduction(const struct overlap_search *search, struct stmt *body,
            find_reduction(trial, variable, false, &found);
 }
 
+/* Whether the function names an index only in loops that start it afresh, and in their directives. Liveness alone
+ * would take each `on t[i]` for a read. */
+static bool is_only_an_index(struct expander *x, const struct symbol *index)
+{
+    stmt_list loops = loops_over(x->function->body, index->token);
+    int next = 0;
+    for (const struct token *token = x->function->open_brace; token < x->function->last; token++) {
+        const struct place *place = place_at(x, token);
+        struct dimension header;
+        if (next < loops.count && token == loops.items[next]->first) {
+            if (read_for(loops.items[next], &header) || expr_mentions(header.first, index))
+                return false;
+            token = loops.items[next++]->last;
+        } else if ((place->xmp && place->xmp->spec->spell == spell_loop) ||
+                   (place->foreign && (place->foreign->leaves & (ACC_LOOP | OMP_LOOPS)))) {
+            token = place->xmp ? place->xmp->last : place->foreign->last;
+        } else if (token != index->token && token_is(token, index->name)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 /* Whether no variable tells in which order the iterations ran. */
 static bool hides_order(struct overlap_search *search, struct stmt *body, symbol_list indices)
 {
@@ -153,8 +176,9 @@ static bool hides_order(struct overlap_search *search, struct stmt *body, symbol
         if (!type_is_arithmetic(variable->type) || variable->has_static_storage ||
             usage_find(usage_of(function->body), variable).escapes)
             return false;
-        bool is_private = (symbols_include(indices, variable) || !reads_before_writing(body, variable)) &&
-                          !is_read_later_in(function, search->nest.stmt->first, variable);
+        bool is_private =
+            (symbols_include(indices, variable) || !reads_before_writing(body, variable)) &&
+            (!is_read_later_in(function, search->nest.stmt->first, variable) || is_only_an_index(search->x, variable));
         if (!is_private && !is_reduction(search, body, variable))
             return false;
     }
