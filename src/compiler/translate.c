@@ -11,8 +11,8 @@
 #include "dialects/cilk/builtins.h"
 #include "dialects/cilk/cilk.h"
 #include "dialects/cuda/cuda.h"
-#include "dialects/openmp/openmp.h"
 #include "dialects/cxx/cxx.h"
+#include "dialects/openmp/openmp.h"
 #include "dialects/xcalable/xcalable.h"
 #include "directives/directives.h"
 #include "emit/emit.h"
@@ -60,6 +60,7 @@ static const struct pass {
     {"gpu-arithmetic", .run = follow_gpu_arithmetic}, /* where C leaves results undefined */
     {"usual-grids", .run = start_usual_versions},     /* a copy for the usual launches */
     {"shared", .run = redirect_shared_variables},     /* shared globals, through pointers */
+    {"host-loops", .run = outline_host_loops},        /* the host's nests over aligned arrays */
     {"directions", .run = find_pointer_directions},   /* which pointers may be ends */
     {"inline", .run = inline_routines},               /* callees into their callers */
 

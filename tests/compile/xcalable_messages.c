@@ -2,8 +2,9 @@
 // flags: -O2 -Minfo -Wall
 // CHECK: writes 'v[i][j]'
 // CHECK: reads as 'v[i - 1][j]'
-// CHECK: xcalable_messages.c:30: note: where it sends messages, this 'reflect' overlaps
-// CHECK: xcalable_messages.c:33:41: warning: division by zero
+// CHECK: xcalable_messages.c:28: note: CPU: vectorised along 'j'
+// CHECK: xcalable_messages.c:31: note: where it sends messages, this 'reflect' overlaps
+// CHECK: xcalable_messages.c:34:41: warning: division by zero
 #pragma xmp nodes p[*]
 #pragma xmp template t[64]
 #pragma xmp distribute t[block] onto p

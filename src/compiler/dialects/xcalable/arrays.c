@@ -158,12 +158,18 @@ bool is_aligned_pointer(const struct mapped_array *array)
     return array->is_dynamic || (array->symbol->is_parameter && !array->member);
 }
 
-bool is_distinct_array(const struct mapped_array *array)
-{
-    return !is_aligned_pointer(array) || (!array->member && (array->symbol->type->qualifiers & QUALIFIER_RESTRICT));
-}
-
 /* ---- Views ---- */
+
+/* Whether no other name in the scope leads to its storage. A parameter may point to any array that outlives a call. */
+static bool is_distinct_in(struct scope *scope, const struct mapped_array *array)
+{
+    if (is_aligned_pointer(array))
+        return !array->member && (array->symbol->type->qualifiers & QUALIFIER_RESTRICT);
+    LIST_EACH(used, scope_facts(scope)->uses)
+        if (array->symbol->has_static_storage && used->symbol->is_parameter && used->symbol->type->kind == TYPE_POINTER)
+            return false;
+    return true;
+}
 
 static bool is_folded(const struct mapped_array *array, const struct axis *axis)
 {
@@ -207,8 +213,8 @@ static const char *declare_view(struct expander *x, struct scope *scope, const s
                         axis_field(array, NULL, i, fields[field]));
     }
     text_add(&scope->prologue, generated(scope->first, "%s (*const %s %s)%s " UNUSED " = %s.storage;%s",
-                                         array->element_spelling, is_distinct_array(array) ? "__restrict" : "", view,
-                                         spell_shape(array, 1, true), array->layout, text_string(&constants)));
+                                         array->element_spelling, is_distinct_in(scope, array) ? "__restrict" : "",
+                                         view, spell_shape(array, 1, true), array->layout, text_string(&constants)));
     LIST_PUSH(scope->views, (struct view){array, view});
     return view;
 }
@@ -395,35 +401,6 @@ static const char *spell_local_index(struct expander *x, const struct chain *cha
                           has_side_effects(subscript->operands.items[1]));
 }
 
-static bool find_division(struct expr *expr, void *found)
-{
-    *(bool *)found |= may_trap_in_division(expr);
-    return true;
-}
-
-static bool has_constant_pitches(const struct mapped_array *array)
-{
-    for (int i = 1; i < array->axes.count; i++)
-        if (known_axis(array, &array->axes.items[i]).stored < 0)
-            return false;
-    return true;
-}
-
-/* Whether the row that the element lies in can be found before the innermost loop, and is worth it. */
-static bool takes_row_pointer(struct expander *x, const struct chain *chain)
-{
-    const struct mapped_array *array = chain->array;
-    int last = array->axes.count - 1;
-    bool is_ruled_out = !last || !row_in_strips(x->scope) || x->options->local_subscripts ||
-                        is_folded(array, &array->axes.items[last]) || has_constant_pitches(array);
-    for (int axis = 0; axis < last && !is_ruled_out; axis++) {
-        struct expr *index = chain->subscripts.items[axis]->operands.items[1];
-        is_ruled_out = !keeps_value_in(x->scope, index) || may_get_check(x, chain, axis);
-        visit_expr(index, &(struct visitor){.expr = find_division, .context = &is_ruled_out});
-    }
-    return !is_ruled_out;
-}
-
 static const char *spell_bare_name(struct expander *x, struct mapped_array *array, const struct token *at)
 {
     if (x->scope && (x->scope->is_on_device || aliasing_scope(x, array->symbol)))
@@ -450,13 +427,7 @@ const char *spell_subscripted(struct expander *x, const struct mark *mark)
     const char *place = view ? view
                              : arena_format("((%s (*)%s)%s.storage)", array->element_spelling,
                                             spell_shape(array, 1, true), array->layout);
-    for (int axis = 0; axis < chain.subscripts.count; axis++) {
-        if (view && axis == array->axes.count - 1 && takes_row_pointer(x, &chain)) {
-            const char *start = arena_format("%s + (%s)", place, spell_position(array, view, axis, "0", false));
-            return arena_format("%s[%s]", row_pointer(x, start),
-                                with_check(x, &chain, axis, spell_index(x, mark->expr)));
-        }
+    for (int axis = 0; axis < chain.subscripts.count; axis++)
         place = arena_format("%s[%s]", place, spell_local_index(x, &chain, axis, view));
-    }
     return place;
 }

@@ -132,9 +132,6 @@ struct split_loop {
     struct dimension header;
     struct owned owned;
     bool is_hoisted;
-    bool is_all_owned;
-    count_list counts;        /* see known_counts */
-    const char *first, *end;  /* the narrowed bounds */
     const char *start, *stop; /* of the user's loop; `stop` is exclusive */
     const char *stride;       /* the step's size, or null if it is 1 */
 };
@@ -237,10 +234,8 @@ static void set_bounds(const struct nest *nest, struct split_loop *loop, const c
     if (!type_is_signed(index->type))
         stop = hold(nest, loop, "long", extreme(stop, ">", "0"));
     first = extreme(hold(nest, loop, "long", first), before, stop);
-    loop->first = hold(nest, loop, type, first);
-    loop->end = hold(nest, loop, type, stop);
-    substitute(nest->x, loop->header.first, loop->first);
-    substitute(nest->x, loop->stmt->expr, arena_format("%s %s %s", index->name, before, loop->end));
+    substitute(nest->x, loop->header.first, hold(nest, loop, type, first));
+    substitute(nest->x, loop->stmt->expr, arena_format("%s %s %s", index->name, before, hold(nest, loop, type, stop)));
 }
 
 static const char *last_owned(const struct nest *nest, const struct split_loop *loop)
@@ -399,19 +394,9 @@ static bool add_split_loops(const struct nest *nest, int dimension, split_list *
             }
         if (!read_split_loop(nest, &loop))
             return false;
-        struct loop_mapping mapping = {&loop.header, on->target, dimension, subscript->first};
-        loop.is_all_owned = !nest->member_test && owns_all_iterations(&mapping);
-        if (!nest->member_test && !loop.stride && !loop.is_all_owned && !nest->directive->widths.count)
-            loop.counts = known_counts(&mapping);
         LIST_PUSH(*out, loop);
     }
     return true;
-}
-
-static bool is_plain_row(const struct nest *nest, const struct split_loop *loop)
-{
-    return loop->first && loop->is_hoisted && !loop->stride && !loop->owned.cycle && !nest->is_annotated &&
-           loop->stmt != nest->outermost && !holds_loop(loop->stmt->body);
 }
 
 const char *spell_loop(struct expander *x, const struct xmp_directive *directive)
@@ -434,7 +419,7 @@ const char *spell_loop(struct expander *x, const struct xmp_directive *directive
     struct stmt *innermost = nest.outermost;
     LIST_EACH(loop, loops) {
         innermost = loop->stmt->first > innermost->first ? loop->stmt : innermost;
-        if (!runs_in_boxes && !loop->is_all_owned)
+        if (!runs_in_boxes)
             narrow_loop(&nest, loop);
     }
     add_loop_reductions(x, nest.anchor, directive, innermost);
@@ -442,12 +427,5 @@ const char *spell_loop(struct expander *x, const struct xmp_directive *directive
         widen_loops(&nest, loops.items, loops.count);
     add_executing_set(x, nest.anchor, directive, nest.is_annotated);
     x->scope->anchor = nest.anchor;
-    LIST_EACH(loop, loops)
-        if (loop->stmt == innermost && is_plain_row(&nest, loop))
-            return spell_rows(x, &(struct row){.stmt = loop->stmt,
-                                               .header = &loop->header,
-                                               .first = loop->first,
-                                               .end = loop->end,
-                                               .counts = loop->counts});
     return spell_body(x, directive);
 }

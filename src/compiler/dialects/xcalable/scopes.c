@@ -90,18 +90,6 @@ static const char *spell_xmp(struct expander *x, const struct scope *scope)
     return arena_format("%s{%s\n}", others, own);
 }
 
-static const char *spell_plain_loop(struct expander *x, struct scope *scope)
-{
-    const char *text = copy_lines(x, scope->first, scope->stmt->last);
-    if (!is_independent_loop(x, scope))
-        return text;
-    const char *promise = x->options->host_is_clang ? "clang loop vectorize(assume_safety)" : "GCC ivdep";
-    /* gcc would unroll a short row of constant length before it thinks of vectors. */
-    const char *kept_whole = x->options->host_is_clang ? "" : generated(scope->first, "#pragma GCC unroll 1");
-    text = arena_format("%s%s%s", generated(scope->first, "#pragma %s", promise), kept_whole, text);
-    return row_in_strips(scope) ? spell_strips(x, row_in_strips(scope), text) : text;
-}
-
 static const char *spell_scope(struct expander *x, const struct mark *mark)
 {
     const struct place *place = place_at(x, mark->stmt->first);
@@ -112,7 +100,7 @@ static const char *spell_scope(struct expander *x, const struct mark *mark)
     const char *text = scope.xmp                             ? spell_xmp(x, &scope)
                        : scope.foreign                       ? spell_foreign(x, &scope)
                        : scope.stmt->kind == STMT_EXPRESSION ? spell_assignment(x, scope.stmt, NULL)
-                                                             : spell_plain_loop(x, &scope);
+                                                             : copy_lines(x, scope.first, scope.stmt->last);
     x->scope = scope.outer;
     if (scope.checks)
         text = spell_checked_versions(x, &scope, text);

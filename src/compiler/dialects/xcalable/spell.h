@@ -63,7 +63,6 @@ struct scope {
     LIST(struct mapped_array *) used; /* by a compute region */
     bool has_facts, calls_out;        /* see scope_facts */
     usage uses;
-    struct row *row;      /* of a `loop`, or null */
     struct scope *anchor; /* of a `loop` whose body is being spelled: it takes the code that goes around */
     int checks;           /* how many subscripts in an anchor's text have one */
 };
@@ -105,8 +104,6 @@ enum format_kind axis_format(const struct mapped_array *array, const struct axis
 bool precedes_alignment(const struct expander *x, const struct mapped_array *array, const struct token *at);
 /* Whether it can be assigned: it is a pointer or a parameter. */
 bool is_aligned_pointer(const struct mapped_array *array);
-/* Whether no other name leads to its storage. */
-bool is_distinct_array(const struct mapped_array *array);
 /* The element of an aligned array that holds this lvalue, or null. */
 struct expr *enclosing_element(struct expander *x, struct expr *place);
 const char *spell_subscripted(struct expander *x, const struct mark *mark);
@@ -124,11 +121,10 @@ bool is_local_subscript(const struct expander *x, const struct mapped_array *arr
                         const struct expr *subscript);
 /* `index` is the text of the chain's subscript for this axis. */
 const char *with_check(struct expander *x, const struct chain *chain, int axis, const char *index);
-bool may_get_check(const struct expander *x, const struct chain *chain, int axis);
 /* The scope's statement with its checks and without them, and the choice between the two. */
 const char *spell_checked_versions(struct expander *x, const struct scope *scope, const char *text);
 
-/* ---- constants.c ---- */
+/* ---- local_shape.c ---- */
 
 struct known_axis {
     long stored; /* or -1 */
@@ -136,18 +132,6 @@ struct known_axis {
     bool has_origin;
 };
 struct known_axis known_axis(const struct mapped_array *array, const struct axis *axis);
-/* Iteration i runs on the owner of cell i + offset. */
-struct loop_mapping {
-    const struct dimension *header;
-    const struct index_space *space;
-    int dimension;
-    const struct expr *offset;
-};
-/* Whether every node runs the whole loop, because the dimension is not split and holds its range. */
-bool owns_all_iterations(const struct loop_mapping *loop);
-typedef LIST(long) count_list;
-/* For a step of 1, each count of iterations that some node has. There are four at most, and none if unknown. */
-count_list known_counts(const struct loop_mapping *loop);
 
 /* ---- mapping.c ---- */
 
@@ -169,7 +153,7 @@ const char *spell_array_creation(struct expander *x, const struct mapped_array *
  */
 bool mark_allocation(struct expander *x, struct expr *expr);
 
-/* ---- loops.c, loop_clauses.c and hints.c ---- */
+/* ---- loops.c and loop_clauses.c ---- */
 
 const char *spell_loop(struct expander *x, const struct xmp_directive *directive);
 /* Whether a `loop` encloses the current scope. */
@@ -204,31 +188,6 @@ void add_executing_set(struct expander *x, struct scope *scope, const struct xmp
  * split loops: the node's iterations, and the loop's. Returns the name of an array of the extents to run. */
 const char *add_loop_widths(struct expander *x, struct scope *scope, const struct xmp_directive *directive,
                             const char *(*ranges)[2], int count);
-/* Whether this innermost loop names aligned arrays, and no iteration depends on another through memory. */
-bool is_independent_loop(struct expander *x, struct scope *scope);
-/* If it is, and running an iteration twice would do no harm: the type of an element that it stores. Else null. */
-const struct type *idempotent_element(struct expander *x, struct scope *scope);
-
-/* ---- rows.c ---- */
-
-/* An innermost loop of a nest that the host runs. It is split over nodes, with a step of 1 or -1. */
-struct row {
-    struct stmt *stmt;
-    const struct dimension *header;
-    const char *first, *end;   /* constants that hold its bounds */
-    count_list counts;         /* see known_counts */
-    long strip;                /* how many iterations fill a vector; 0 if it has no strips */
-    const char *has_strips;    /* a constant of each version */
-    LIST(const char *) starts; /* see row_pointer */
-};
-/* The body of the current `loop`, whose innermost loop this is. */
-const char *spell_rows(struct expander *x, struct row *row);
-/* The row that the scope is, if it may run in strips; else null. */
-struct row *row_in_strips(const struct scope *scope);
-/* A variable that is set to `start` before the current row. */
-const char *row_pointer(struct expander *x, const char *start);
-/* `text` is the row's loop. */
-const char *spell_strips(struct expander *x, const struct row *row, const char *text);
 
 /* ---- overlap.c ---- */
 

@@ -146,13 +146,6 @@ const char *with_check(struct expander *x, const struct chain *chain, int axis, 
     return arena_format("__builtin_choose_expr(%s, %s%s, %s)", check_switch(anchor), check, cell, cell);
 }
 
-bool may_get_check(const struct expander *x, const struct chain *chain, int axis)
-{
-    struct loop_indices indices =
-        find_indices(x, chain->array, &chain->array->axes.items[axis], chain->subscripts.items[axis]);
-    return indices.anchor && !indices.has_own;
-}
-
 /* The two versions have one text. A constant decides, when it is parsed, whether a subscript is the checked one. */
 const char *spell_checked_versions(struct expander *x, const struct scope *scope, const char *text)
 {

@@ -136,11 +136,12 @@ bool ferry_array_is_mapped_like(const ferry_array *self, const ferry_array *like
     for (int i = 0; is_alike && i < self->is.rank; i++) {
         const ferry_axis *own = &self->axes[i];
         ferry_axis other = settle_axis(like, &like->declared[i], &own->extent);
-        /* The compiler takes the length of a row that is not split from its type. */
-        long length = i > 0 && other.cut.node_axis < 0 ? like->declared[i].extent : 0;
+        /* The compiler may take a row's length from its type, if it is not split or spans its template. */
+        long length = like->declared[i].extent;
+        bool is_typed = i > 0 && length && (other.cut.node_axis < 0 || length == other.cut.upper - other.cut.lower + 1);
         is_alike = own->below == other.below && own->above == other.above && own->is_full == other.is_full &&
                    own->shift == other.shift && is_same_cut(&own->cut, &other.cut) &&
-                   (!length || length == own->extent);
+                   (!is_typed || length == own->extent);
     }
     return is_alike;
 }

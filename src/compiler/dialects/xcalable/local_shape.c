@@ -1,5 +1,5 @@
-/* constants.c: the parts of a mapping that are the same on every node and known now. As constants they let the host
- * compiler fold addresses and unroll loops, as it does in the sequential program. */
+/* local_shape.c: the type of an array's local storage. A length or an origin is a constant where it is the same on
+ * every node and known now: along an axis that is not split, or one that is cut into equal blocks. */
 #include "dialects/xcalable/spell.h"
 
 /* Null gives 0. */
@@ -54,53 +54,4 @@ struct known_axis known_axis(const struct mapped_array *array, const struct axis
     if (is_even)
         known.stored = below + length / parts + above;
     return known;
-}
-
-struct cell_range {
-    long low, high;
-};
-
-/* The cells between the loop's bounds, counted from the dimension's first, of which there are `*count`. */
-static bool known_range(const struct loop_mapping *loop, long *count, struct cell_range *out)
-{
-    const struct dimension *header = loop->header;
-    long first, shift, start, bound;
-    if (!loop->space->is_template || !known_cells(loop->space, loop->dimension, &first, count) ||
-        !is_constant(loop->offset, &shift) || !constant_integer(header->first, &start) ||
-        !constant_integer(header->bound, &bound))
-        return false;
-    long end = bound - (header->test == OP_LESS) + (header->test == OP_GREATER);
-    *out = (struct cell_range){(loop_rises(header) ? start : end) + shift - first,
-                               (loop_rises(header) ? end : start) + shift - first};
-    return true;
-}
-
-bool owns_all_iterations(const struct loop_mapping *loop)
-{
-    long count;
-    struct cell_range range;
-    return known_range(loop, &count, &range) && known_parts(loop->space, loop->dimension) == 1 && range.low >= 0 &&
-           range.high < count;
-}
-
-count_list known_counts(const struct loop_mapping *loop)
-{
-    count_list counts = {0};
-    long count;
-    struct cell_range range;
-    if (!known_range(loop, &count, &range))
-        return counts;
-    const struct format *format = &loop->space->formats.items[loop->dimension];
-    long parts = format->kind == FORMAT_BLOCK && !format->argument ? known_parts(loop->space, loop->dimension) : 0;
-    for (long part = 0; part < parts; part++) {
-        long width = (count + parts - 1) / parts, low = part * width, end = low + width < count ? low + width : count;
-        long own = (end <= range.high ? end : range.high + 1) - (low > range.low ? low : range.low);
-        own = own > 0 ? own : 0;
-        bool is_new = true;
-        LIST_EACH(known, counts)
-            is_new &= *known != own;
-        if (is_new)
-            LIST_PUSH(counts, own);
-    }
-    return counts;
 }
