@@ -106,13 +106,25 @@ class Plain(Case):
             "-xCORE-AVX512 -ipo -qopt-zmm-usage=high -diag-disable 161,2423 -fp-model fast=2 -w3 -wd981": "",
             "-fp-model consistent -no-ansi-alias -xAVX -fopenmp-simd": "-ffp-contract=off -fno-strict-aliasing -mavx "
             "-fopenmp-simd",
-            "--generate-code arch=compute_80,code=sm_80 --expt-relaxed-constexpr -t 2 --fmad false": "-ffp-contract=off",
+            "--generate-code arch=compute_80,code=sm_80 --expt-extended-lambda -t 2 --fmad false": "-ffp-contract=off",
             "-Xcompiler -Wall,-g -use_fast_math --fmad=true --cuda-path=/x -Xoffload-linker-nvptx64 -v": "-Wall -g",
         }.items():
             link = self.commands("a.c", *flags.split())[-1]
             self.assertEqual(" ".join(link[1 : [word.endswith(".o") for word in link].index(True)]), expected, flags)
         for flag in ("-gpu=cc80,autocompare", "-Ktrap=fp", "-Munheard", "-qunheard"):
             self.assertRegex(self.cc("-c", "a.c", flag).stderr, "warning: '-.*' is ignored")
+
+    def test_tentative_definitions_merge_as_under_icc(self):
+        self.write(
+            "a.c", "int n; _Cilk_shared int s; _Cilk_shared void set(void) { s = 5; }\nvoid f(void) { n = 2; }\n"
+        )
+        self.write(
+            "b.c",
+            "int n; _Cilk_shared int s; _Cilk_shared void set(void); void f(void);\n"
+            "int main(void) { f(); _Cilk_offload set(); return n + s != 7; }\n",
+        )
+        self.cc("-qopenmp", "a.c", "b.c")
+        subprocess.run(["./a.out"], env={**self.environment, "FERRY_DEVICES": "sim"}, check=True)
 
     def test_libraries_of_the_toolkit(self):
         os.makedirs("kit/lib64")

@@ -34,6 +34,8 @@ static void openmp_numbers_the_host_last(void)
     CHECK(device_of_construct(FERRY_DEVICE_OMP) == 1);
     ferry_omp_set_default_device(omp_initial_device);
     CHECK(device_of_construct(FERRY_DEVICE_OMP) == 2 && !ferry_omp_target_alloc(8, 3));
+    ferry_omp_set_default_device(7);
+    CHECK(device_of_construct(FERRY_DEVICE_OMP) == 2);
     device_of_construct(3);
 }
 

@@ -229,6 +229,8 @@ static void print_missed_call(struct printer *printer, const struct expr *call)
 
 static void print_unknown_call(struct printer *printer, const struct expr *call, const struct symbol *callee)
 {
+    if (print_control_call(printer, call))
+        return;
     if (!is_gpu(printer)) {
         print_operand(printer, call->operands.items[0]);
         print_arguments(printer, call);

@@ -108,6 +108,7 @@ static void print_cpu_kernel(struct printer *printer, const struct kernel *kerne
              (long)PLACE_IS_HOST);
     put_line(printer,
              "char *ferry_gang_scratch = (char *)ferry.frame->scratch + ferry_gang * ferry.frame->gang_stride;");
+    print_fresh_controls(printer, function->body);
     unpack_arguments(printer, kernel);
     load_parameters(printer, kernel, function->body);
     print_homes(printer, function);

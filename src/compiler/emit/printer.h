@@ -93,6 +93,12 @@ void print_call(struct printer *printer, const struct expr *call);
 const char *routine_name(const struct printer *printer, const struct symbol *function);
 const char *spell_signature(struct printer *printer, const struct symbol *function, const char *name);
 
+/* controls.c */
+/* False unless this is a CPU's call of an OpenMP routine whose answer the host's runtime would get wrong. */
+bool print_control_call(struct printer *printer, const struct expr *call);
+/* At the start of a CPU's kernel with this body. */
+void print_fresh_controls(struct printer *printer, struct stmt *body);
+
 /* gpu_library.c */
 #define HEAP_GLOBAL "ferry_heap" /* see FERRY_GLOBAL_HEAP */
 /* A zeroed variable on each device, which all units share. */

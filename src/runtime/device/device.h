@@ -27,6 +27,7 @@ typedef struct ferry_device {
     bool is_host;
     int omp_number;
     int acc_type;
+    atomic_int adopted_type; /* acc_device_nvidia, once the program has counted or chosen it as such; else 0 */
 
     _Atomic(ferry_driver *) driver; /* null until opened */
     atomic_ulong generation;        /* of the modules whose resident globals it holds; 0 for none */
@@ -68,6 +69,11 @@ const ferry_machine *ferry_machine_if_found(void);
 static inline int ferry_device_index(const ferry_device *device)
 {
     return device->is_host ? ferry_machine_get()->accelerators : device->omp_number;
+}
+
+static inline int ferry_acc_type_of(const ferry_device *device)
+{
+    return device->adopted_type ? device->adopted_type : device->acc_type;
 }
 
 /* Fails for an inherited device, whose threads and context the fork has left behind. */

@@ -103,7 +103,7 @@ static acc_api_info api_of(const ferry_device *device)
                                         : !strcmp(kind, "opencl") ? acc_device_api_opencl
                                                                   : acc_device_api_other,
                           .valid_bytes = offsetof(acc_api_info, vendor),
-                          .device_type = (acc_device_t)device->acc_type};
+                          .device_type = (acc_device_t)ferry_acc_type_of(device)};
 }
 
 void ferry_tools_call(acc_event_t kind, ferry_tool_event *event)
@@ -121,7 +121,7 @@ void ferry_tools_call(acc_event_t kind, ferry_tool_event *event)
     acc_prof_info where = {.event_type = kind,
                            .valid_bytes = sizeof where,
                            .version = _ACC_PROF_INFO_VERSION,
-                           .device_type = (acc_device_t)device->acc_type,
+                           .device_type = (acc_device_t)ferry_acc_type_of(device),
                            .device_number = device->is_host ? 0 : device->omp_number,
                            .thread_id = gettid(),
                            .async = queue,

@@ -26,7 +26,7 @@ static ferry_frame *start_frame(const ferry_call *call, const ferry_device *devi
     ferry_frame *frame = call->arguments;
     frame->globals = frame->output = frame->scratch = frame->ticket = 0;
     frame->device = device->omp_number;
-    frame->device_type = device->is_host ? 0 : device->acc_type;
+    frame->device_type = device->is_host ? 0 : ferry_acc_type_of(device);
     return frame;
 }
 

@@ -4,6 +4,7 @@
 #include "base/settings.h"
 #include "code/module.h"
 #include "device/first_device.h"
+#include "device/messages.h"
 #include "device/tools.h"
 #include "services/bridge.h"
 
@@ -27,7 +28,6 @@ static const struct type_name {
 
 static ferry_device *initial_device; /* what the settings ask for */
 static _Atomic(ferry_device *) first_thread_device;
-static atomic_bool is_nvidia_asked_for;
 static _Thread_local ferry_device *chosen_device, *last_accelerator;
 static _Thread_local int default_queue;
 
@@ -168,8 +168,10 @@ void ferry_acc_choose(ferry_device *device)
 
 static void note_type(int type)
 {
-    if (type == acc_device_nvidia)
-        is_nvidia_asked_for = true;
+    const ferry_machine *machine = ferry_machine_get();
+    for (int i = 0; type == acc_device_nvidia && i < machine->accelerators; i++)
+        if (is_of_type(machine->devices[i], type))
+            machine->devices[i]->adopted_type = type;
 }
 
 static int concrete_type(int type)
@@ -177,11 +179,6 @@ static int concrete_type(int type)
     if (type == acc_device_default)
         return ferry_acc_default_device()->acc_type;
     return type == acc_device_current ? ferry_acc_current()->acc_type : type;
-}
-
-int ferry_acc_type_of(const ferry_device *device)
-{
-    return is_nvidia_asked_for && is_of_type(device, acc_device_nvidia) ? acc_device_nvidia : device->acc_type;
 }
 
 int ferry_acc_count(int type)
@@ -259,6 +256,20 @@ FERRY_API void ferry_set_default_queue(int queue)
     default_queue = number;
 }
 
+/* Unless offload is mandatory, the host stands in for one that is missing. INT_MAX is omp_invalid_device. */
+static int default_omp_device(const ferry_machine *machine)
+{
+    static atomic_flag has_warned = ATOMIC_FLAG_INIT;
+    int number = omp_get_default_device(), host = machine->host->omp_number;
+    if (number <= host || number == INT_MAX || machine->offload != FERRY_OFFLOAD_DEFAULT)
+        return number;
+    if (!atomic_flag_test_and_set(&has_warned)) {
+        ferry_fail(FERRY_UNAVAILABLE, "there is no OpenMP device %d, so the host is the default device", number);
+        ferry_warn(NULL, NULL);
+    }
+    return host;
+}
+
 ferry_status ferry_omp_device(int number, ferry_device **out)
 {
     const ferry_machine *machine = ferry_machine_get();
@@ -266,7 +277,7 @@ ferry_status ferry_omp_device(int number, ferry_device **out)
     if (number == FERRY_DEVICE_OMP) {
         if (count == 0 && machine->offload == FERRY_OFFLOAD_MANDATORY)
             return ferry_fail(FERRY_UNAVAILABLE, "OMP_TARGET_OFFLOAD is mandatory, but there is no accelerator");
-        number = omp_get_default_device();
+        number = default_omp_device(machine);
     }
     if (number == count || number == omp_initial_device || machine->offload == FERRY_OFFLOAD_DISABLED)
         *out = machine->host;

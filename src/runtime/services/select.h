@@ -8,8 +8,6 @@
 enum { FERRY_ACC_LAST_USED = -1 }; /* as a number: the one that this thread used last, else the default */
 
 ferry_status ferry_acc_type_named(const char *name, int *out);
-/* A device that the program has counted or chosen as acc_device_nvidia has that type. */
-int ferry_acc_type_of(const ferry_device *device);
 int ferry_acc_count(int type);
 /* Where there is no accelerator at all, every type gives the host. */
 ferry_status ferry_acc_device(int type, int number, ferry_device **out);

@@ -101,4 +101,8 @@ int main(void)
     scratch(50);
     inner_sums(4000);
     CHECK(!acc_get_num_devices(acc_device_nvidia) || acc_get_device_type() == acc_device_nvidia);
+    int type = acc_get_device_type(), is_there = 0;
+#pragma acc serial copy(is_there)
+    is_there = acc_on_device((acc_device_t)type);
+    CHECK(is_there);
 }

@@ -19,6 +19,12 @@ extern int ferry_host_active_level(void) __asm__("omp_get_active_level");
 extern int ferry_host_most_levels(void) __asm__("omp_get_max_active_levels");
 extern void ferry_set_host_most_levels(int levels) __asm__("omp_set_max_active_levels");
 extern int ferry_host_yield(void) __asm__("sched_yield");
+extern void *ferry_reset_controls(void);
+extern void ferry_restore_controls(void **saved);
+extern int ferry_in_final(int depth);
+extern int ferry_ancestor(int depth, int played, int played_thread, int level);
+extern int ferry_ancestors_team(int depth, int played, int level);
+extern int ferry_active_level(int depth, int played);
 extern __thread int ferry_default_team_size; /* of the gang that this thread runs; 0 leaves it to the runtime */
 
 static __inline__ __attribute__((unused)) ferry_context ferry_enter_gang(const ferry_frame *frame, int gang, long limit)
@@ -80,7 +86,8 @@ static __inline__ __attribute__((unused)) ferry_context ferry_played(ferry_conte
 static __inline__ __attribute__((unused)) int ferry_allow_team(ferry_context context, long request)
 {
     int most;
-    if (context.level || (request <= 0 && !context.has_limit) || (most = ferry_host_most_levels()) > ferry_host_active_level())
+    if (context.level || (request <= 0 && !context.has_limit && ferry_default_team_size <= 0) ||
+        (most = ferry_host_most_levels()) > ferry_host_active_level())
         return 0;
     ferry_set_host_most_levels(ferry_host_active_level() + 1);
     return most;
