@@ -78,6 +78,7 @@ static const struct pass {
     {"split", .run = split_requests},                 /* serial code apart from parallel */
     {"plan", .run = plan_regions},                    /* regions into kernels */
     {"spread", .run = spread_loops},                  /* slices of spread loops */
+    {"time-loops", .run = find_time_loops},           /* whose launches the host may put off */
     {"hoist", .on_body = hoist_invariant_loads},      /* invariant loads out of loops */
     {"additions", .run = lower_additions},            /* atomics whose results are unused */
     {"grid-entries", .run = hoist_grid_entries},      /* what depends only on the arguments */

@@ -21,6 +21,9 @@ void print_globals(struct printer *printer);
 /* host_description.c: a call to the checker, and a comma after it. */
 void print_item_description(struct printer *printer, const struct data_item *item);
 
+/* host_time_loop.c: after the call is described. It ends with an `if`, for the ordinary launch. */
+void print_postponement(struct printer *printer, const struct kernel *kernel, const int *slots);
+
 /* host_loops.c: ends with an `else`, for the nest's own text. */
 void print_host_loop_call(struct printer *printer, const struct region *region);
 

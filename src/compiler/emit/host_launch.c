@@ -90,7 +90,8 @@ static bool print_shortcut(struct printer *printer, const struct kernel *kernel,
     put_line(printer,
              scratch.count ? "char ferry_scratch_room[FERRY_SHORTCUT_SCRATCH] __attribute__((aligned(64)));" : "");
     put_indent(printer);
-    put(printer, "if (!ferry_take_shortcut(&$s, &ferry_this_shortcut, &ferry_values.frame, $E, ", printer->construct,
+    put(printer, kernel->postponed ? "if (ferry_postponed_launches || " : "if (");
+    put(printer, "!ferry_take_shortcut(&$s, &ferry_this_shortcut, &ferry_values.frame, $E, ", printer->construct,
         kernel->work);
     printer->region = fetching;
     put(printer, "0");
@@ -143,6 +144,8 @@ void print_launch(struct printer *printer, struct kernel *kernel)
         print_sum(printer, arena_format(".gpu[%d].thread_bytes", language), pieces[language].thread_scratch);
     }
     put(printer, ", .geometry = 0};\n");
+    if (kernel->postponed)
+        print_postponement(printer, kernel, slots);
     if (is_spread)
         print_spread_launch(printer, kernel, slots);
     else

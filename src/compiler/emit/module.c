@@ -13,8 +13,8 @@
 #include <string.h>
 
 extern const char embedded_abi_h[], embedded_variant_inc[], embedded_grid_kernel_h[], embedded_active_set_h[],
-    embedded_spread_h[], embedded_cpu_inc[], embedded_x86_64_inc[], embedded_cuda_inc[], embedded_opencl_inc[],
-    embedded_gpu_inc[];
+    embedded_spread_h[], embedded_time_loop_h[], embedded_cpu_inc[], embedded_x86_64_inc[], embedded_cuda_inc[],
+    embedded_opencl_inc[], embedded_gpu_inc[];
 
 struct code {
     const char *name;
@@ -161,6 +161,14 @@ static void print_code_entry(struct printer *printer, const struct code *code)
     put(printer, "-1}, {$d, $d}},\n", pieces[LANGUAGE_CUDA].arena_bytes, pieces[LANGUAGE_OPENCL].arena_bytes);
 }
 
+static bool has_time_loops(const struct module *module)
+{
+    LIST_EACH(kernel, module->kernels)
+        if ((*kernel)->postponed)
+            return true;
+    return false;
+}
+
 static bool spreads_a_loop(const struct module *module)
 {
     LIST_EACH(action, module->regions)
@@ -211,6 +219,8 @@ static void emit_preamble(struct assembler *a, struct text *out)
     add_without_directives(out, embedded_abi_h);
     if (spreads_a_loop(a->module))
         add_without_directives(out, embedded_spread_h);
+    if (has_time_loops(a->module))
+        add_without_directives(out, embedded_time_loop_h);
     if (a->module->grids.count)
         add_without_directives(out, embedded_grid_kernel_h);
     if (!a->module->options->cuda) /* whose header includes it */

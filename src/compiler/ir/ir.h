@@ -231,8 +231,9 @@ struct kernel {
     bool follows_source;       /* it must have the very gangs, threads and schedules that the source asks for */
     struct expr *fork_threads; /* the most that a fork asks for, for the host; negative if unknown; null if none does */
     struct expr *work;
-    struct expr *traffic;  /* estimated bytes read and written, for the profile; may be null */
-    struct spread *spread; /* set if devices share its loop */
+    struct expr *traffic;        /* estimated bytes read and written, for the profile; may be null */
+    struct spread *spread;       /* set if devices share its loop */
+    struct postponed *postponed; /* set if its launches may wait for later ones */
     struct kernel_form cpu, gpu;
     struct device_function *entries, *finishes; /* made from the forms, for each language */
     int widest_cpu;                             /* the highest FERRY_CPU_* level that is worth a version */

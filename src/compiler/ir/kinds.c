@@ -82,3 +82,12 @@ long tree_size(struct stmt *stmt)
     visit_stmt(stmt, &(struct visitor){.expr = count_node, .context = &count});
     return count;
 }
+
+bool is_atomic_addition(struct stmt *stmt)
+{
+    if (!is_construct(stmt, CONSTRUCT_ATOMIC) || !stmt->construct->operands.count)
+        return false;
+    const struct stmt *update = sole_statement(stmt->body);
+    return update->kind == STMT_EXPRESSION && is_store(update->expr) &&
+           named_variable(update->expr->operands.items[0]) == stmt->construct->symbol;
+}

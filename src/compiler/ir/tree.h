@@ -50,6 +50,8 @@ struct stmt *absorb_continues(struct stmt *body);
 void simplify_for_gpu(struct stmt *body);
 
 bool is_construct(const struct stmt *stmt, enum construct_kind kind);
+/* An atomic that only adds its operand 0, and whose result nothing reads. */
+bool is_atomic_addition(struct stmt *stmt);
 /* `kinds` has a bit for each construct_kind. */
 bool holds_construct(struct stmt *stmt, unsigned kinds);
 bool holds_statement(struct stmt *stmt, enum stmt_kind kind);

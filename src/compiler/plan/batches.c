@@ -6,6 +6,7 @@
  * Code can tell by reading a clock, or by talking to another thread or process. So a batch calls only the library
  * functions that Ferry knows, and functions of this file that are as quiet; it has no volatile or atomic access; and
  * its only directives map data or launch. */
+#include "c/parse.h"
 #include "ir/library.h"
 #include "ir/symbol_map.h"
 #include "ir/tree.h"
@@ -169,15 +170,17 @@ static bool may_wrap(const struct module *module, struct stmt *loop)
            (!follows_pragma || is_plain_action(action_at(module->actions, loop->first - 2)));
 }
 
-static bool wrap(struct batcher *batcher, struct stmt *stmt)
+static bool wrap(struct batcher *batcher, struct stmt *stmt, const char *kind)
 {
     struct summary summary = summarise(batcher, stmt);
     if (summary.can_tell || summary.regions < MANY)
         return false;
     action_list *actions = actions_around(&batcher->module->actions, stmt);
-    insert_before(actions, stmt->first,
-                  "{ const int ferry_batch __attribute__((unused, cleanup(ferry_end_batch))) = ferry_begin_batch();",
-                  batcher->function);
+    insert_before(
+        actions, stmt->first,
+        arena_format("{ const int ferry_%s __attribute__((unused, cleanup(ferry_end_%s))) = ferry_begin_%s();", kind,
+                     kind, kind),
+        batcher->function);
     insert_before(actions, stmt->last + (stmt->kind != STMT_BLOCK), "}", batcher->function);
     return true;
 }
@@ -189,23 +192,49 @@ static bool wrap_loops(struct stmt *stmt, void *context)
         const struct action *action = action_at(batcher->module->actions, stmt->first);
         return is_plain_action(action) && !action->region;
     }
-    return !is_plain_loop(stmt) || !may_wrap(batcher->module, stmt) || !wrap(batcher, stmt);
+    return !is_plain_loop(stmt) || !may_wrap(batcher->module, stmt) || !wrap(batcher, stmt, "batch");
+}
+
+bool wrap_batch(struct module *module, struct function *function, struct stmt *loop, const char *kind)
+{
+    return may_wrap(module, loop) && wrap(&(struct batcher){module, function, .functions = {0}}, loop, kind);
+}
+
+static bool calls_into_regions(const struct module *module, const struct function *function)
+{
+    for (const struct token *token = function->open_brace; token < function->last; token++)
+        for (int i = 0; token->name && token_is(token + 1, "(") && i < module->regions.count; i++)
+            if (module->regions.items[i]->function && token_is(token, module->regions.items[i]->function->symbol->name))
+                return true;
+    return false;
+}
+
+function_list functions_that_may_batch(struct module *module)
+{
+    function_list functions = {0};
+    symbol_map seen = {0};
+    if (!module->regions.count || module->options->checks_mappings || module->uses_requests || module->grids.count)
+        return functions;
+    LIST_EACH(declaration, module->unit->declarations) {
+        struct symbol *symbol = declaration->symbol;
+        struct function *function = symbol->function;
+        if (!function || symbol_map_find(&seen, symbol) || facts_of(symbol)->routine)
+            continue;
+        symbol_map_set(&seen, symbol, symbol);
+        if (!function->body && !function->first->file->is_system && calls_into_regions(module, function))
+            parse_function_body(module->unit, function);
+        if (function->body)
+            LIST_PUSH(functions, function);
+    }
+    return functions;
 }
 
 void find_batches(struct module *module)
 {
     struct batcher batcher = {.module = module};
-    symbol_map seen = {0};
-    if (!module->regions.count || module->options->checks_mappings || module->uses_requests || module->grids.count)
-        return;
-    LIST_EACH(declaration, module->unit->declarations) {
-        struct symbol *symbol = declaration->symbol;
-        struct stmt *body = symbol->function ? symbol->function->body : NULL;
-        if (!body || symbol_map_find(&seen, symbol) || facts_of(symbol)->routine)
-            continue;
-        symbol_map_set(&seen, symbol, symbol);
-        batcher.function = symbol->function;
-        if (!wrap(&batcher, body))
-            visit_stmt(body, &(struct visitor){.stmt = wrap_loops, .context = &batcher});
+    LIST_EACH(function, functions_that_may_batch(module)) {
+        batcher.function = *function;
+        if (!wrap(&batcher, (*function)->body, "batch"))
+            visit_stmt((*function)->body, &(struct visitor){.stmt = wrap_loops, .context = &batcher});
     }
 }

@@ -14,6 +14,15 @@ void plan_regions(struct module *module);
 /* Sets kernel->spread where the iterations of a loop can be shared among devices. */
 void spread_loops(struct module *module);
 
+/* Sets kernel->postponed in the loops whose launches the host may put off. */
+void find_time_loops(struct module *module);
+
+/* batches.c, for time_loops.c */
+typedef LIST(struct function *) function_list;
+function_list functions_that_may_batch(struct module *module);
+/* If the loop is a batch, puts ferry_begin_KIND before it and ferry_end_KIND after it, and returns true. */
+bool wrap_batch(struct module *module, struct function *function, struct stmt *loop, const char *kind);
+
 /* Whether the host can run the code around the parallel loops of `body`. */
 bool is_plannable(struct stmt *body);
 /* Wraps host code whose regions need no wait of their own. The actions are otherwise final. */

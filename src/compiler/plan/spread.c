@@ -33,7 +33,7 @@ static struct stmt *only_loop(struct stmt *stmt)
     return inner ? only_loop(inner) : NULL;
 }
 
-static struct kernel *launched_by(struct stmt *plan)
+struct kernel *launched_by(struct stmt *plan)
 {
     plan = plan ? sole_statement(plan) : NULL;
     return plan && is_construct(plan, CONSTRUCT_LAUNCH) ? plan->construct->kernel : NULL;
@@ -65,7 +65,7 @@ static void narrow(struct stmt *loop, const struct spread *spread)
     replace_in_stmt(loop->body, use(whole.index), dimension_value(&whole, use(position)));
 }
 
-static const char *obstacle_in_loop(const struct kernel *kernel, struct launch *launch, struct stmt *loop)
+const char *obstacle_in_loop(const struct kernel *kernel, struct launch *launch, struct stmt *loop)
 {
     const struct dimension *outer = loop->construct->nest.items;
     if (observes_threads(kernel->body))

@@ -26,8 +26,22 @@ struct spread {
     slice_list slices;
 };
 
-/* slices.c. `loop` is all that the kernel does. Returns null, or why the loop cannot be split. */
+/* A kernel whose launches may be put off in a time loop. */
+struct postponed {
+    const struct symbol *outer; /* the index of its outermost loop */
+    struct expr *count;         /* of that loop */
+    slice_list slices;
+    struct expr *iterations; /* of its CPU form, if that still numbers them with that loop outermost; else null */
+};
+
+/* spread.c */
+/* The kernel, if the plan is one launch. */
+struct kernel *launched_by(struct stmt *plan);
+/* Null, or why the host cannot run parts of the kernel's outermost loop. */
 struct launch;
+const char *obstacle_in_loop(const struct kernel *kernel, struct launch *launch, struct stmt *loop);
+
+/* slices.c. `loop` is all that the kernel does. Returns null, or why the loop cannot be split. */
 const char *find_slices(const struct kernel *kernel, struct launch *launch, struct stmt *loop, slice_list *out);
 
 #endif

@@ -18,6 +18,7 @@ struct scheduler {
     struct stmt *finish_end;       /* likewise, after */
     bool shows_threads;            /* the code can tell which threads and gangs run it */
     const struct construct *whole; /* the loop that is the whole kernel, or null */
+    struct expr *whole_count;      /* its iterations, as they are numbered in the end */
     unsigned flags;                /* FERRY_KERNEL_*, gathered on the way */
     bool is_tiled;                 /* `whole` runs over tiles */
     bool lanes_communicate;        /* on a GPU: one lane of a group may read what another wrote */

@@ -5,6 +5,7 @@
 #include "ir/grid.h"
 #include "ir/private.h"
 #include "ir/tree.h"
+#include "plan/spread.h"
 #include "schedule/form.h"
 #include "schedule/schedule.h"
 #include "vectorise/vectorise.h"
@@ -98,13 +99,30 @@ void vectorise_form(struct scheduler *scheduler)
         vectorise_loops(scheduler->options, NULL, scheduler->form->finish);
 }
 
-/* The host cannot name a kernel's parameters. */
+/* The host cannot name a kernel's parameters, but it can read the members that they stand for. */
 static struct expr *as_hint(const struct kernel *kernel, struct expr *estimate)
 {
-    LIST_EACH(parameter, kernel->parameters)
-        if (expr_mentions(estimate, (*parameter)->symbol))
+    estimate = clone_expr(estimate);
+    LIST_EACH(parameter, kernel->parameters) {
+        struct expr *load = without_conversions((*parameter)->initializer->value), *whole = load;
+        while (whole->kind == EXPR_MEMBER)
+            whole = whole->operands.items[0];
+        if (whole->kind == EXPR_NAME)
+            replace_in_expr(estimate, use((*parameter)->symbol), load);
+        else if (expr_mentions(estimate, (*parameter)->symbol))
             return NULL;
+    }
     return estimate;
+}
+
+/* In a time loop the host runs the kernel, so it can make the loads of the parameters. */
+static struct expr *in_hosts_terms(const struct kernel *kernel, struct expr *value)
+{
+    value = clone_expr(value);
+    for (int i = kernel->parameters.count - 1; i >= 0; i--)
+        replace_in_expr(value, use(kernel->parameters.items[i]->symbol),
+                        kernel->parameters.items[i]->initializer->value);
+    return known_at_launch(launch_of(kernel->captures, kernel->body), value) ? value : NULL;
 }
 
 static void describe_launch(const struct scheduler *scheduler)
@@ -119,6 +137,9 @@ static void describe_launch(const struct scheduler *scheduler)
         if (scheduler->form->iterations && !is_argument_value(kernel, scheduler->form->iterations))
             scheduler->form->iterations = NULL;
     } else if (!scheduler->for_gpu) {
+        if (kernel->postponed && scheduler->whole && !kernel->cpu.finish && !scheduler->is_tiled &&
+            scheduler->whole->nest.items[0].index == kernel->postponed->outer)
+            kernel->postponed->iterations = in_hosts_terms(kernel, scheduler->whole_count);
         kernel->work =
             kernel->follows_source ? NULL : as_hint(kernel, estimate_work(kernel->body, usage_of(kernel->body)));
         kernel->traffic = as_hint(kernel, estimate_traffic(kernel->body));

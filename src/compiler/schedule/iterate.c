@@ -112,7 +112,7 @@ static struct stmt *run_row(const struct walk *w, struct expr *from, struct expr
     else
         body = w->body;
     struct stmt *loop = dimension_as_loop(&row, body);
-    struct expr *nest_iterations = w->loop == w->scheduler->whole ? clone_expr(w->total) : NULL;
+    struct expr *nest_iterations = clone_expr(w->launched);
     bool is_vector = (w->loop->levels & LEVEL_VECTOR) && !keeps_books(w);
     loop->first = w->at;
     append(block, is_vector ? mark_vector_loop(loop, w->iteration.reductions, nest_iterations) : loop);
@@ -273,6 +273,8 @@ struct stmt *iterate(struct scheduler *scheduler, struct stmt *loop, struct iter
         return run_whole_nest(&w);
     struct stmt *block = new_stmt(STMT_BLOCK, w.at);
     struct expr *total = build_long(1, w.at);
+    if (w.loop == scheduler->whole)
+        scheduler->whole_count = clone_expr(nest_count(w.loop->nest));
     w.counts = arena_allocate(sizeof *w.counts * (size_t)w.loop->nest.count);
     LIST_EACH(dimension, w.loop->nest) {
         dimension->first = append_value(block, "first", dimension->first);
@@ -288,6 +290,7 @@ struct stmt *iterate(struct scheduler *scheduler, struct stmt *loop, struct iter
         first = append_value(block, "first", as_long(build_intrinsic(INTRINSIC_RANGE_BEGIN, w.at)));
         end = append_value(block, "end",
                            as_long(build_extreme(OP_LESS, build_intrinsic(INTRINSIC_RANGE_END, w.at), end)));
+        w.launched = append_value(block, "launched", fold(OP_SUBTRACT, clone_expr(end), clone_expr(first)));
     }
     append(block, deal(&w, first, end));
     return block;

@@ -19,6 +19,7 @@ struct walk {
     struct iteration iteration;
     struct expr **counts; /* for each dimension */
     struct expr *total;
+    struct expr *launched; /* the iterations of this launch, if the nest is the whole kernel */
 };
 
 /* Gives the statement that runs iterations `first` up to `end` of the nest, or this thread's part of them. */

@@ -84,6 +84,8 @@ struct expr *address_start(struct strip *s, struct lane_address address, long by
 {
     if (address.interleaved)
         note_escape(s, address.interleaved);
+    if (address.pace && s->row->is_short && s->b->target.is_x86)
+        address.base = define(s->b, build_external_call("ferry_opaque", address.base->type, EXPRS(address.base)));
     return moved_by(s, moved_by(s, address.base, distance_at_pace(s, address.pace)),
                     word(s->b, address.offset + bytes));
 }

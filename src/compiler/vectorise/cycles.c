@@ -25,6 +25,7 @@ static const struct {
     const char *name;
     double throughput, latency, per_lane;
 } functions[] = {{"unaligned", 0, 0, 0},
+                 {"ferry_opaque", 0, 0, 0},
                  {"ferry_peek", 0.5, 6, 0},
                  {"ferry_tally", 2, 0, 0},
                  {"lie_apart", 150, 0, 0},
@@ -301,13 +302,15 @@ static void meter_declaration(struct meter *m, const struct stmt *stmt)
 static void meter_branch(struct meter *m, struct stmt *stmt)
 {
     struct timing test = meter_expr(m, stmt->expr, false);
+    bool is_equality = stmt->expr->kind == EXPR_BINARY && stmt->expr->op == OP_EQUAL; /* which seldom holds */
+    double taken = stmt->frequency ? stmt->frequency : is_equality ? 0.2 : 0.5;
     struct stmt sides = *stmt;
     sides.expr = build_long(0, stmt->first);
     bool is_select =
         !stmt->frequency && is_harmless(&sides) && tree_size(&sides) < 16 && !holds_statement(stmt, STMT_BREAK);
-    charge_cycles(m,
-                  0.5 + (test.data_depth > m->depth && !stmt->frequency && !is_select ? mispredicted_branch / 2 : 0));
-    double share = m->share, taken = stmt->frequency ? stmt->frequency : 0.5;
+    charge_cycles(
+        m, 0.5 + (test.data_depth > m->depth && !stmt->frequency && !is_select ? mispredicted_branch * taken : 0));
+    double share = m->share;
     m->share = share * taken;
     meter_stmt(m, stmt->body);
     m->share = share * (1 - taken);

@@ -335,6 +335,13 @@ const struct value *evaluate(struct strip *s, struct expr *expr)
     }
 }
 
+/* One that prefetch.c has made. The first lane's serves all. */
+static bool is_prefetch(const struct expr *expr)
+{
+    const char *spelling = called_function(expr) ? facts_of(called_function(expr))->spelling : NULL;
+    return spelling && !strcmp(spelling, "__builtin_prefetch");
+}
+
 void evaluate_for_effect(struct strip *s, struct expr *expr)
 {
     if (!has_side_effects(expr))
@@ -344,6 +351,9 @@ void evaluate_for_effect(struct strip *s, struct expr *expr)
             evaluate_for_effect(s, *part);
     } else if (expr->kind == EXPR_BLOCK) {
         run_stmt(s, expr->block);
+    } else if (is_prefetch(expr)) {
+        struct expr *first = address_start(s, evaluate(s, operand(expr, 1))->address, 0);
+        emit(s->b, new_expression(new_node(EXPR_CALL, OP_ADD, expr->type, EXPRS(operand(expr, 0), first))));
     } else if (lane_type(expr->type)) {
         evaluate(s, expr);
     } else if (is_complex_in_lanes(expr)) {

@@ -380,6 +380,7 @@ struct form narrow_form(const struct planner *p, struct stmt *loop, struct indep
     struct stmt *block = new_stmt(STMT_BLOCK, loop->first);
     struct row row = row_of(p, loop, independence, block).row;
     int width = narrowest(&row);
+    row.is_short = true;
     struct strips strips = run_strips(&row, (struct widths){overlaps * width, !overlaps * width});
     if (!strips.code)
         return refused(&strips);

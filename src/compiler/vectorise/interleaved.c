@@ -98,6 +98,48 @@ static void move_group(struct strip *s, struct scattered **members, int side)
     }
 }
 
+/* Two neighbours of 4 bytes, such as the parts of a complex float, move as one of 8; or as whole registers, if the
+ * lanes' pairs are neighbours too. */
+static void move_pairs(struct strip *s, struct scattered **members)
+{
+    const struct scattered *first = members[0];
+    int lanes = (int)first_of(first->registers)->type->length;
+    const struct type *type = first_of(first->registers)->type, *pair = integer_type(8, true);
+    bool is_dense = !first->mask && takes_every_other(first->address, first->type);
+    for (int part = 0; part < first->registers.count; part++) {
+        expr_list halves = first->is_store
+                               ? register_zip(s->b, first->registers.items[part], members[1]->registers.items[part])
+                               : (expr_list){0};
+        for (int half = 0; half < 2; half++) {
+            int start = part * lanes + half * lanes / 2;
+            expr_list pairs = {0};
+            for (int lane = 0; !is_dense && lane < lanes / 2; lane++) {
+                struct expr *at = lane_address(s, first, start + lane);
+                if (first->is_store)
+                    register_store(
+                        s->b, first->type, at,
+                        register_as(s->b, register_type(type->base, 2),
+                                    register_lane(s->b,
+                                                  register_as(s->b, register_type(pair, lanes / 2), halves.items[half]),
+                                                  lane)),
+                        NULL);
+                else
+                    LIST_PUSH(pairs, register_as(s->b, pair, register_load(s->b, first->type, 2, at, NULL)));
+            }
+            if (first->is_store && is_dense)
+                register_store(s->b, first->type, lane_address(s, first, start), halves.items[half], NULL);
+            else if (!first->is_store)
+                LIST_PUSH(halves,
+                          is_dense ? register_load(s->b, first->type, lanes, lane_address(s, first, start), NULL)
+                                   : register_as(s->b, type, register_of(s->b, register_type(pair, lanes / 2), pairs)));
+        }
+        for (int which = 0; !first->is_store && which < 2; which++)
+            if (!members[which]->is_done)
+                emit_assignment(s->b, members[which]->registers.items[part],
+                                register_unzip(s->b, halves.items[0], halves.items[1], which));
+    }
+}
+
 /* A load that has been made already may fill a group. */
 static struct scattered *find_neighbour(const struct strip *s, struct scattered *access, long distance,
                                         bool may_be_done)
@@ -113,21 +155,29 @@ static struct scattered *find_neighbour(const struct strip *s, struct scattered 
     return NULL;
 }
 
-/* The group that `access` is the earliest of, in the order of addresses; returns its size, or 1 if there is none. */
+/* Whether `access` is one of so many neighbours, which it puts in the order of their addresses. */
+static bool find_members(const struct strip *s, struct scattered *access, int side, struct scattered **members)
+{
+    for (int attempt = 0; attempt < (access->is_store ? side : 2 * side); attempt++) {
+        int found = 0;
+        while (found < side && (members[found] = find_neighbour(
+                                    s, access, (found - attempt % side) * type_size(access->type), attempt >= side)))
+            found++;
+        if (found == side)
+            return true;
+    }
+    return false;
+}
+
+/* The group that `access` is the earliest of; returns its size, or 1 if there is none. */
 static int find_group(const struct strip *s, struct scattered *access, struct scattered **members)
 {
     long size = type_size(access->type);
-    int side = size < 4 ? 0 : GROUP_BYTES / (int)size;
-    bool can_group =
-        access->era >= 0 && access->type->kind != TYPE_POINTER && access->registers.items[0]->type->length >= side;
-    for (int attempt = 0; can_group && attempt < (access->is_store ? side : 2 * side); attempt++) {
-        int found = 0;
-        while (found < side &&
-               (members[found] = find_neighbour(s, access, (found - attempt % side) * size, attempt >= side)))
-            found++;
-        if (found == side)
+    bool can_group = access->era >= 0 && access->type->kind != TYPE_POINTER && size >= 4 &&
+                     type_size(first_of(access->registers)->type) >= GROUP_BYTES;
+    for (int side = GROUP_BYTES / (int)size; can_group && side > 1; side /= 2)
+        if (find_members(s, access, side, members))
             return side;
-    }
     members[0] = access;
     return 1;
 }
@@ -153,7 +203,9 @@ void finish_memory(struct strip *s)
                 append(access->place, new_declaration((*part)->symbol, NULL));
         }
         open_scope(s->b);
-        if (side > 1)
+        if (side == 2 && type_size(access->type) == 4)
+            move_pairs(s, members);
+        else if (side > 1)
             move_group(s, members, side);
         else if (!access->is_store && !access->mask && takes_every_other(access->address, access->type))
             load_every_other(s, access);

@@ -37,6 +37,20 @@ static void note_obstacle(struct obstacle *obstacle, const char *what, const str
         *obstacle = (struct obstacle){what, at};
 }
 
+static bool find_ordering_atomic(struct stmt *stmt, void *found)
+{
+    *(bool *)found |= is_construct(stmt, CONSTRUCT_ATOMIC) && !is_atomic_addition(stmt);
+    return true;
+}
+
+/* An atomic whose result is used may be how the iteration takes a lock. */
+static bool orders_atomically(struct stmt *body)
+{
+    bool found = false;
+    visit_stmt(body, &(struct visitor){.stmt = find_ordering_atomic, .context = &found});
+    return found;
+}
+
 /* One lane may wait for another in a loop around an atomic. */
 static bool find_bad_stmt(struct stmt *stmt, void *obstacle)
 {
@@ -46,7 +60,7 @@ static bool find_bad_stmt(struct stmt *stmt, void *obstacle)
         note_obstacle(obstacle, "it holds inline assembly", stmt->first);
     else if (stmt->kind == STMT_CONSTRUCT && stmt->construct->kind != CONSTRUCT_ATOMIC)
         note_obstacle(obstacle, "it synchronises threads", stmt->first);
-    else if (is_plain_loop(stmt) && !is_counted_loop(stmt, NULL) && holds_construct(stmt, 1U << CONSTRUCT_ATOMIC))
+    else if (is_plain_loop(stmt) && !is_counted_loop(stmt, NULL) && orders_atomically(stmt))
         note_obstacle(obstacle, "it may wait for another iteration", stmt->first);
     return true;
 }
@@ -179,7 +193,7 @@ static struct independence analyse_loop(const struct position *at, struct stmt *
     }
     if (out.obstacle.what || !needs_proof.what)
         return out;
-    const char *reason = !has_only_pure_calls(loop->body) || holds_construct(loop->body, 1U << CONSTRUCT_ATOMIC)
+    const char *reason = !has_only_pure_calls(loop->body) || orders_atomically(loop->body)
                              ? "it calls a function that touches memory"
                              : prove_independent(trial, trial, p->options);
     if (reason)

@@ -7,7 +7,7 @@
 #include "ir/tree.h"
 #include "transform/transform.h"
 
-enum { MANY_STREAMS = 6, NEIGHBOURHOOD = 8, ROW_APART_BYTES = 2 * CACHE_LINE_BYTES };
+enum { MANY_STREAMS = 6, MOST_STREAMS = 48, NEIGHBOURHOOD = 8, ROW_APART_BYTES = 2 * CACHE_LINE_BYTES };
 /* The streams share these lines: enough to cover memory's latency, and few enough to stay in the first cache. */
 enum { LINES_AHEAD = 192, LEAST_LINES_AHEAD = 4 };
 
@@ -78,6 +78,34 @@ static void add_to_streams(struct streams *streams, const struct access *access)
     LIST_PUSH(streams->all, added);
 }
 
+static bool looks_back(const struct stream *stream)
+{
+    poly offset = access_offset(stream->foremost);
+    LIST_EACH(term, offset->terms)
+        if (term->factor < 0 && term->atoms.count)
+            return true;
+    return false;
+}
+
+/* Of three evenly spaced rows of a stencil, the foremost has brought the other two into the cache. */
+static bool is_behind(const struct streams *streams, const struct stream *stream)
+{
+    LIST_EACH(rear, streams->all)
+        LIST_EACH(middle,
+                  (stream == rear || expr_equal(stream->foremost->base, rear->foremost->base)) && looks_back(rear)
+                      ? streams->all
+                      : (struct streams){0}.all)
+            LIST_EACH(front, stream == rear || stream == middle ? streams->all : (struct streams){0}.all) {
+                poly step = poly_subtract(access_offset(front->foremost), access_offset(middle->foremost));
+                if (expr_equal(front->foremost->base, rear->foremost->base) &&
+                    expr_equal(middle->foremost->base, rear->foremost->base) && poly_leading_sign(step) > 0 &&
+                    poly_is_zero(poly_subtract(
+                        step, poly_subtract(access_offset(middle->foremost), access_offset(rear->foremost)))))
+                    return true;
+            }
+    return false;
+}
+
 /* None, if the CPU foresees them. Ferry's own arrays are in the cache already. */
 static struct streams streams_of(const struct row *row, struct stmt *body)
 {
@@ -88,7 +116,12 @@ static struct streams streams_of(const struct row *row, struct stmt *body)
     LIST_EACH(access, accesses_of(loop))
         if (is_foreseeable(row, access) && !expr_mentions(access->expr, row->next))
             add_to_streams(&streams, access);
-    return streams.all.count >= MANY_STREAMS || streams.has_stencil ? streams : (struct streams){0};
+    struct streams leading = {.has_stencil = streams.has_stencil};
+    LIST_EACH(stream, streams.all)
+        if ((streams.all.count >= MANY_STREAMS || streams.has_stencil) && streams.all.count <= MOST_STREAMS &&
+            !is_behind(&streams, stream))
+            LIST_PUSH(leading.all, *stream);
+    return leading;
 }
 
 int count_prefetches(const struct row *row)
@@ -103,8 +136,9 @@ static struct stmt *prefetches(const struct row *row, struct streams streams)
     LIST_EACH(stream, streams.all) {
         long share = LINES_AHEAD / streams.all.count;
         long bytes = CACHE_LINE_BYTES * (share > LEAST_LINES_AHEAD ? share : LEAST_LINES_AHEAD);
-        struct expr *ahead = fold(OP_ADD, address_at_next(row, stream->foremost->expr), build_long(bytes, at));
-        expr_list address = EXPRS(build_conversion(ahead, type_pointer(type_basic(TYPE_VOID))));
+        struct expr *element = stream->foremost->expr;
+        expr_list address = EXPRS(
+            build_binary(OP_ADD, build_address(clone_expr(element)), build_long(bytes / type_size(element->type), at)));
         append(block, new_expression(build_external_call("__builtin_prefetch", type_basic(TYPE_VOID), address)));
     }
     return block;
@@ -113,19 +147,21 @@ static struct stmt *prefetches(const struct row *row, struct streams streams)
 struct stmt *run_lines(const struct row *row, struct stmt *body, int width, struct stmt *after)
 {
     struct row with_body = *row;
-    with_body.body = body;
+    struct stmt *ahead = prefetches(row, streams_of(row, body));
+    with_body.body = new_stmt(STMT_BLOCK, body->first);
+    append(with_body.body, clone_stmt(ahead));
+    append(with_body.body, body);
     struct strips lines = run_strips(&with_body, (struct widths){.whole = width});
     if (!lines.code)
         return NULL;
-    struct stmt *ahead = prefetches(row, streams_of(row, body));
     struct stmt *turn = new_stmt(STMT_BLOCK, body->first), *block = new_stmt(STMT_BLOCK, body->first);
-    append(turn, ahead);
     append(turn, lines.loop->body);
     append(turn, after);
     lines.loop->body = turn;
     append(block, lines.code);
     /* The rest of the row would leave a gap in what is asked for. */
-    append(block, ahead->children.count ? new_if(has_room(row, 1), clone_stmt(ahead), NULL) : NULL);
+    replace_in_stmt(ahead, use(row->range.index), build_conversion(use(row->next), row->range.index->type));
+    append(block, ahead->children.count ? new_if(has_room(row, 1), ahead, NULL) : NULL);
     return block;
 }
 

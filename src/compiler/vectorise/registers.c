@@ -427,6 +427,20 @@ struct expr *register_evens_and_odds(struct builder *b, struct expr *first, stru
     return shuffled(b, first, second, order);
 }
 
+expr_list register_zip(struct builder *b, struct expr *first, struct expr *second)
+{
+    long lanes = first->type->length;
+    expr_list orders[2] = {{0}};
+    for (long place = 0; place < 2 * lanes; place++)
+        LIST_PUSH(orders[place / lanes], int_constant(b, place % 2 * lanes + place / 2));
+    return EXPRS(shuffled(b, first, second, orders[0]), shuffled(b, first, second, orders[1]));
+}
+
+struct expr *register_unzip(struct builder *b, struct expr *low, struct expr *high, int which)
+{
+    return shuffled(b, low, high, lane_numbers(b, which, low->type->length, 2));
+}
+
 /* Alternates the lanes of two registers from the lower or upper half of each 16 bytes. */
 static struct expr *interleaved(struct builder *b, struct expr *first, struct expr *second, int half)
 {

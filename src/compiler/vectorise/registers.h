@@ -49,6 +49,9 @@ struct expr *register_join(struct builder *b, struct expr *low, struct expr *hig
 struct expr *register_pack(struct builder *b, struct expr *first, struct expr *second);
 /* The even lanes of `first`, and then the odd lanes of `second`. */
 struct expr *register_evens_and_odds(struct builder *b, struct expr *first, struct expr *second);
+/* Two registers with the lanes of both in turn; and from such, the first again or the second. */
+expr_list register_zip(struct builder *b, struct expr *first, struct expr *second);
+struct expr *register_unzip(struct builder *b, struct expr *low, struct expr *high, int which);
 /* Transposes the square that `rows` form in each 16 bytes. */
 expr_list register_transpose(struct builder *b, expr_list rows);
 /* The same lanes, `lanes` to a register. */

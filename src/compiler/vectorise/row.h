@@ -12,9 +12,10 @@ struct row {
     const struct token *at;
     struct dimension range; /* rises by one, short of its bound */
     struct stmt *body;
-    struct symbol *next;          /* a long that the caller declares: the first iteration that has not run */
-    private_list reductions;      /* numbers that the lanes may combine in any order */
-    symbol_list in_order;         /* shared variables and arrays, which the body only updates, one lane after another */
+    struct symbol *next;     /* a long that the caller declares: the first iteration that has not run */
+    private_list reductions; /* numbers that the lanes may combine in any order */
+    symbol_list in_order;    /* shared variables and arrays, which the body only updates, one lane after another */
+    bool is_short;           /* so each address is best computed afresh, from a pointer to the row and the position */
     struct expr *nest_iterations; /* if it is the innermost of the nest that is the whole kernel */
 };
 

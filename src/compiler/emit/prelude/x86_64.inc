@@ -28,3 +28,10 @@ static __inline__ __attribute__((unused, always_inline)) unsigned long ferry_pee
     __asm__("movq %1, %0" : "=r"(bytes) : "m"(*(const char(*)[8])(address + offset)));
     return bytes;
 }
+
+/* The pointer, which the compiler can no longer take apart. */
+static __inline__ __attribute__((unused, always_inline)) char *ferry_opaque(char *pointer)
+{
+    __asm__("" : "+r"(pointer));
+    return pointer;
+}
