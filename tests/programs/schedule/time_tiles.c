@@ -1,5 +1,6 @@
-// Time loops give the same results tiled as in order. A report turns tiling off, so the program runs itself without
-// one. devices: host flags: -O2
+// Tiled time loops keep their results. A report turns tiling off, so the program also runs itself without one.
+// devices: host
+// flags: -O2
 #include "../support/check.h"
 
 enum { ROWS = 3001, COLUMNS = 509, CELLS = ROWS * COLUMNS, STEPS = 11 };
