@@ -31,11 +31,8 @@ struct finder {
 
 static void note_tally(struct finder *finder, const struct stmt *block, struct stmt *atomic)
 {
-    const struct stmt *update = sole_statement(atomic->body);
     const struct type *type = atomic->construct->symbol->type;
-    if (update->kind != STMT_EXPRESSION || !is_store(update->expr) ||
-        named_variable(update->expr->operands.items[0]) != atomic->construct->symbol || type_size(type) > 8 ||
-        type_size(type) < 4 || !(type_is_integer(type) || type_is_floating(type)))
+    if (type_size(type) > 8 || type_size(type) < 4 || !(type_is_integer(type) || type_is_floating(type)))
         return;
     LIST_EACH(location, block->children) {
         if ((*location)->kind != STMT_DECLARATION || (*location)->symbol != named_variable(atomic->construct->value))
@@ -53,7 +50,7 @@ static bool find_tally(struct stmt *stmt, void *context)
     struct finder *finder = context;
     finder->atomics += is_construct(stmt, CONSTRUCT_ATOMIC);
     LIST_EACH(child, stmt->children)
-        if (is_construct(*child, CONSTRUCT_ATOMIC) && (*child)->construct->operands.count)
+        if (is_atomic_addition(*child))
             note_tally(finder, stmt, *child);
     return true;
 }
