@@ -34,7 +34,7 @@ CASES = (
     pair("dot_small", "latency", "dot", "262144", "262144"),
     pair("jacobi", "memory", "jacobi", "8192", "512"),
     pair("jacobi_small", "latency", "jacobi", "512", "256"),
-    Case("himeno", "memory", BENCH.parent / "examples/himeno.c", BENCH / "cuda/himeno.cu", ("L", "50"), ("XS", "2")),
+    Case("himeno", "memory", BENCH.parent / "examples/himeno.c", BENCH / "cuda/himeno.cu", ("L", "50"), ("XS", "3")),
     pair("matmul", "compute", "matmul", "4096", "256"),
     pair("transpose", "memory", "transpose", "8192", "768"),
     pair("nbody", "compute", "nbody", "135168", "1024", fast=True),

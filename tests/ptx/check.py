@@ -135,6 +135,19 @@ def check_steady_launches(build: Path) -> list[str]:
     return faults if waits_once else [*faults, f"a batch made the calls {in_loop}"]
 
 
+def check_deferred_fault(build: Path) -> list[str]:
+    """The first region of the batch faults, and the last one is the latest that ran when that shows."""
+    source = Path(__file__).with_name("steady.c")
+    line = source.read_text().splitlines().index("#pragma acc parallel loop") + 1
+    with tempfile.TemporaryDirectory() as folder:
+        program = Path(folder, "program")
+        subprocess.run([build / "bin/ferrycc", source, "-o", program], check=True)
+        settings = {"LD_LIBRARY_PATH": str(build / "standin"), "FERRY_DEVICES": "cuda", "FERRY_CACHE": folder}
+        settings |= {"STANDIN_IDLE": "1", "STANDIN_FAILING_KERNEL": "13"}
+        run = subprocess.run([program], env=os.environ | settings, capture_output=True, text=True, check=False)
+    return [] if run.returncode and f"steady.c:{line}:" in run.stderr else [f"a deferred fault gave: {run.stderr}"]
+
+
 def main() -> None:
     build = Path(sys.argv[1]).resolve()
     ptxas = shutil.which("ptxas", path=f"{os.environ['PATH']}:/usr/local/cuda/bin")
@@ -143,7 +156,7 @@ def main() -> None:
         sys.exit(SKIPPED)
     chosen = [source for source in SOURCES if source.stem in sys.argv[2:] or len(sys.argv) == 2]
     faults = [fault for source in chosen for fault in check(build, ptxas, source)]
-    if faults := faults + check_choices(build) + check_steady_launches(build):
+    if faults := faults + check_choices(build) + check_steady_launches(build) + check_deferred_fault(build):
         sys.exit("\n".join(faults))
 
 

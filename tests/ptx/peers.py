@@ -26,6 +26,7 @@ class Peers(unittest.TestCase):
     def test_himeno_has_the_same_residual(self) -> None:
         ours, theirs = counts.compare(BUILD, CASE["himeno"])
         self.assertEqual((ours["Launches"], theirs["Launches"]), (2, 2))
+        self.assertLessEqual(ours["Driver calls"], theirs["Driver calls"])
         self.assertEqual(counts.excesses(ours, theirs), [])
 
 

@@ -4,7 +4,7 @@
 enum { COUNT = 1 << 20 };
 static double x[COUNT];
 
-// Like a clock, a call that Ferry does not know could tell when a region ends.
+// Like a clock, a function that Ferry does not read could tell when a region ends.
 static void mark_round(void)
 {
     fputs("round\n", stderr);
@@ -48,7 +48,9 @@ int main(void)
     for (int step = 0; step < 3; step++) {
         struct factors factors = {step, 2};
         scale(factors);
-        scale(factors);
+#pragma acc parallel loop
+        for (int i = 0; i < COUNT; i++)
+            x[i] += step;
     }
     mark_round();
 }

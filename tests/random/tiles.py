@@ -7,7 +7,8 @@ Each array has just the size that the nest needs, so a stray load past an edge f
 import random
 import re
 
-HEADER = """#include <stdio.h>
+HEADER = """#include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #define NEW(type, name, count, seed) \\
     type *name = malloc((count) * sizeof(type)); \\
@@ -34,6 +35,7 @@ class Nest:
         self.firsts: dict[str, int] = {}
         self.arrays: dict[str, tuple[str, int]] = {}
         self.overlap = ""  # a statement that makes one array part of another
+        self.clause = ""
         self.reduces = rng.random() < 0.25
 
     def dimension(self, index: str, *extents: int) -> None:
@@ -77,7 +79,7 @@ class Nest:
             lines.append(f"NEW({kind}, {array}, {count}, {seed});")
         sections = ", ".join(f"{array}[0:{count}]" for array, (_, count) in self.arrays.items())
         lines.append(self.overlap)
-        if not self.overlap and "#pragma" not in body and self.rng.random() < 0.3:
+        if not self.overlap and not self.clause and "#pragma" not in body and self.rng.random() < 0.3:
             members = " ".join(f"{kind} *{array};" for array, (kind, _) in self.arrays.items())
             lines.append(f"struct {{ {members} }} held = {{{', '.join(self.arrays)}}}, *p = &held;")
             sections, body = (re.sub(r"\b([v-z])\[", r"p->\1[", text) for text in (sections, body))
@@ -86,7 +88,7 @@ class Nest:
         if not self.is_acc:
             start = f"omp target teams distribute parallel for map({sections})"
         marked = len(parallel) if self.rng.random() < 0.6 else self.rng.randint(1, len(parallel))
-        lines.append(f"#pragma {start} collapse({marked}){' reduction(+ : total)' * self.reduces}")
+        lines.append(f"#pragma {start} collapse({marked}){' reduction(+ : total)' * self.reduces}{self.clause}")
         lines += [*map(self.loop, parallel), f"{{ {body} }}"]
         lines += [f"SHOW({array}, {count});" for array, (_, count) in self.arrays.items()]
         return "\n".join([*lines, f'printf("{name} %lu %ld\\n", sum, total);', "}\n"])
@@ -154,6 +156,9 @@ def stencil(nest: Nest) -> tuple[str, str]:
     centre = nest.array("x", indices, halo=halo)
     loads = [f"x[{centre} {sign} {step}]" for step in steps for sign in "+-" if rng.random() < 0.8]
     skip = rng.choice(["", "", "if (t == 9) continue;"])
+    if indices == "ij" and rng.random() < 0.4:
+        nest.clause = f" reduction(+ : v[0:{nest.extents['j']}])"
+        return indices, f"v[{nest.array('v', 'j')}] = v[j] + x[{centre}];"
     value = " + ".join([f"3 * x[{centre}]", *loads])
     return indices, f"{nest.type} t = {value}; {skip} z[{nest.array('z', indices)}] += t; {nest.tally('t')}"
 
@@ -174,6 +179,7 @@ def rows(nest: Nest) -> tuple[str, str]:
     term = f"x[{at}] * most" if is_marked else f"(x[{at}] - most) / 7"
     steps = [f"s += {term};", f"s = {term} + s;", f"if (k % 3) s -= {term};", f"if (k == 9) continue; s += {term};"]
     most = rng.choice([f"if (x[{at}] > most) most = x[{at}];", f"most = most < x[{at}] ? x[{at}] : most;"])
+    most = rng.choice([most, most, f"most = fmax{'f' * (nest.type == 'float')}(most, x[{at}]);"])
     value = f"(long)(s * {1 if is_marked else 0x100000}) % 1000 + odd + x[{at}]"
     if not is_marked and rng.random() < 0.4:
         nest.arrays["x"] = nest.type, nest.arrays["x"][1] + 1

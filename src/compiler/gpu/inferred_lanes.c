@@ -18,8 +18,6 @@
 #include "ir/tree.h"
 #include "transform/transform.h"
 
-#include <math.h>
-
 enum { SHORTEST_ROW = 8 };
 
 /* ---- Steps in order ---- */
@@ -54,7 +52,7 @@ bool split_step(struct stmt *body, const struct private_item *item, struct order
     *out =
         (struct ordered_step){steps.items[0], clone_stmt(steps.items[0]), term, new_variable("theirs", term->type, at),
                               .neutral = item->op == REDUCE_SUM ? build_real(subtracts ? 0.0 : -0.0, term->type, at)
-                                         : item->replaces_nan   ? build_real(NAN, term->type, at)
+                                         : item->replaces_nan   ? build_conversion(use(variable), term->type)
                                                                 : reduction_identity(item->op, term->type, at)};
     replace_in_stmt(out->replay, term, use(out->theirs));
     return usage_of(out->replay).count == 2 && !accesses_of(out->replay).count;

@@ -248,10 +248,12 @@ static void promote(struct finder *f, const struct access *store)
     if (!element || moves_along(f, element, DEPTH) ||
         !symbols_include(f->nest->options->parted, root_variable(element)))
         return;
-    LIST_EACH(access, f->nest->accesses)
-        if (!access->base || (expr_equal(access->base, store->base) &&
-                              !expr_equal(written_out(f->nest->definitions, access->expr), element)))
+    LIST_EACH(access, f->nest->accesses) {
+        struct expr *place = written_out(f->nest->definitions, access->expr);
+        bool is_same_array = expr_equal(access->base, store->base);
+        if (!access->base || !named_variable(access->base) || (is_same_array && !expr_equal(place, element)))
             return;
+    }
     struct stmt *before = new_stmt(STMT_BLOCK, element->first);
     struct symbol *value = append_variable(before, "element", clone_expr(element));
     LIST_EACH(access, f->nest->accesses)

@@ -80,13 +80,15 @@ struct load {
 };
 typedef LIST(struct load) load_list;
 
-/* No other iteration writes what this one reads, so only its own stores could stand in the way. */
+/* No other iteration writes what this one reads, so only its own stores could stand in the way. That does not hold
+ * for a thread's copy of a reduction, which is not among the parted arrays. */
 static bool may_go_first(const struct nest *nest, const struct access *access, expr_list early)
 {
-    bool is_early = symbols_include(nest->options->read_only, root_variable(access->expr));
+    struct symbol *array = access->base ? named_variable(access->base) : NULL;
+    bool is_early = symbols_include(nest->options->read_only, array);
     LIST_EACH(read, early)
         is_early |= *read == access->expr;
-    return is_early && !access->is_write && !access->conditions;
+    return is_early && symbols_include(nest->options->parted, array) && !access->is_write && !access->conditions;
 }
 
 /* Gives each such load a variable, which stands for it in the body. */

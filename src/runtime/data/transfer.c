@@ -141,12 +141,13 @@ static ferry_status copy_out_replicated(const ferry_copier *copier, const ferry_
     return ferry_replicas_read(replicas->on, copier->name, NULL, 0, &elsewhere);
 }
 
-/* For a mapping in pinned memory, on a synchronous stream. */
+/* For a mapping in pinned memory, on a synchronous stream. It is filled when it is new, before any kernel has it. */
 static ferry_status copy_by_host(const ferry_copier *copier, ferry_interval run, uintptr_t bias)
 {
     bool to_device = copier->direction == FERRY_TO_DEVICE;
     void *original = (void *)run.begin, *copy = (void *)(run.begin + bias);
-    FERRY_TRY(ferry_stream_wait(copier->stream));
+    if (!to_device)
+        FERRY_TRY(ferry_stream_wait(copier->stream));
     memcpy(to_device ? copy : original, to_device ? original : copy, ferry_interval_bytes(run));
     FERRY_FINISH(NULL, .kind = to_device ? FERRY_EVENT_BYTES_TO : FERRY_EVENT_BYTES_FROM,
                  .device = copier->stream->device, .name = copier->name, .bytes = ferry_interval_bytes(run));

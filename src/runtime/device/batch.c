@@ -77,7 +77,8 @@ ferry_status ferry_batch_blame(const ferry_stream *stream, ferry_status status)
         return status;
     for (int i = 0; i < batch.count && i < MOST_NAMED; i++)
         if (batch.unchecked[i] != batch.launched)
-            ferry_fail(status, "%s\nferry: %s:%d: note: the fault may instead lie in this region, which ran before",
+            ferry_fail(status,
+                       "%s\nferry: %s:%d: note: the fault may instead lie in this region, which was not waited for",
                        ferry_failure(), batch.unchecked[i]->file, batch.unchecked[i]->line);
     if (batch.count > MOST_NAMED)
         ferry_fail(status, "%s\nferry: note: or in a later one", ferry_failure());

@@ -245,13 +245,23 @@ static ferry_status enqueue_cpu_code(launch *work)
     return ferry_stream_launch(work->stream, &dispatch);
 }
 
+/* Another thread's region may reduce into the same variable. */
+static ferry_status finish_on_host(const launch *work)
+{
+    FERRY_TRY(ferry_stream_wait(work->stream));
+    pthread_mutex_lock(&work->stream->buffers_lock);
+    work->plan->kernel->cpu_finish(work->frame, 0);
+    pthread_mutex_unlock(&work->stream->buffers_lock);
+    return FERRY_OK;
+}
+
 static ferry_status enqueue_kernel(launch *work)
 {
     ferry_span span = ferry_span_start(work->stream);
     ferry_status status = work->variant ? enqueue_gpu_text(work) : enqueue_cpu_code(work);
     FERRY_FINISH(&span, .kind = FERRY_EVENT_LAUNCH, .bytes = work->call->traffic);
-    if (status == FERRY_OK && work->host_finishes && (status = ferry_stream_wait(work->stream)) == FERRY_OK)
-        work->plan->kernel->cpu_finish(work->frame, 0);
+    if (status == FERRY_OK && work->host_finishes)
+        status = finish_on_host(work);
     ferry_block_release(work->scratch);
     return status;
 }
