@@ -356,6 +356,8 @@ static bool compile_parts(struct cxx_job *c, const struct lowered *parts, int co
         LIST_EACH(binding, parts[i].part.bindings)
             LIST_PUSH(c->bindings, *binding);
     struct text code = bind_host_code(text_string(&c->host_code), c->bindings);
+    if (parts[1].text && parts[1].part.marked->is_managed)
+        share_heap(&code);
     struct job host = *c->job;
     bool is_whole = !parts[0].text && !parts[1].text, succeeded = true;
     if (goal == GOAL_ASSEMBLY && !is_whole)
@@ -390,7 +392,10 @@ static bool compile_view(struct cxx_job *c, struct view *host)
     fputs(text_string(&host->messages), stderr);
     int errors = error_count();
     struct lowered parts[2] = {0};
-    c->has_device_view = job->options.cuda && find_device_macros(host->source, true).first_test;
+    const struct token *test = find_device_macros(host->source, job->options.cuda).first_test;
+    c->has_device_view = job->options.cuda && test;
+    if (test && !job->options.cuda)
+        warning_at(test, "in C++, offloaded code takes the host's branches, and does not see __MIC__");
     if (!parse_view(c, host) || !read_prelude(c) || (c->has_device_view && !lower_device_view(c, &parts[0])))
         return false;
     if (job->options.cuda && !c->has_device_view) {
@@ -445,7 +450,7 @@ static void choose_flags(struct cxx_job *c)
             LIST_PUSH(c->flags, *flag);
     if (options.cuda && !c->job->command->names_optimization && !options.checks_mappings)
         LIST_PUSH(c->flags, "-O2");
-    strings_add(&c->flags, "-fno-lto", options.cuda ? "-fno-strict-aliasing" : NULL, NULL);
+    strings_add(&c->flags, "-fno-lto", options.cuda ? "-fno-strict-aliasing" : NULL, "-fwrapv", NULL);
     add_checker_compiler_flags(&c->flags, &options);
 }
 
@@ -462,7 +467,8 @@ bool compile_cplusplus(struct job *job)
     if (!job->options.cuda && !read_source_file(job->source->path))
         return compile_original(job, true);
     if (has_clang() && preprocess_view(&c, &host))
-        return translation_needed(host.source, &job->options) || job->options.checks_mappings
+        return translation_needed(host.source, &job->options) || strstr(host.source->text, "target(mic)") ||
+                       job->options.checks_mappings
                    ? compile_view(&c, &host)
                    : compile_original(job, true);
     if (!job->options.cuda)

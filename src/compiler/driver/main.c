@@ -8,7 +8,8 @@
 
 static const char help[] =
     "Usage: ferrycc [flags] FILE...\n"
-    "Compiles C with OpenACC, OpenMP target, XcalableMP or Intel's offload extensions, and CUDA C.\n"
+    "Compiles C with OpenACC, OpenMP target, XcalableMP or Intel's offload extensions, and CUDA.\n"
+    "It takes C++ too. Called as ferryc++, it reads every source as C++.\n"
     "Flags that are not listed go to the host compiler.\n"
     "\n"
     "  -c, -S, -E, -o FILE, -shared   as for cc\n"

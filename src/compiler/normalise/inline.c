@@ -417,9 +417,12 @@ static void expand_loop(struct inliner *in, struct stmt *loop)
         open_loop(loop);
 }
 
-static bool is_void_constant(const struct expr *expr)
+/* What an inlined call leaves where its result is not used: nothing, or the address of a variable. */
+static bool is_leftover(const struct expr *expr)
 {
-    return expr->kind == EXPR_CAST && expr->type->kind == TYPE_VOID && expr->operands.items[0]->kind == EXPR_INTEGER;
+    if (expr->kind == EXPR_CAST || expr->kind == EXPR_ADDRESS)
+        return is_leftover(expr->operands.items[0]);
+    return expr->kind == EXPR_INTEGER || (expr->kind == EXPR_NAME && !(expr->type->qualifiers & QUALIFIER_VOLATILE));
 }
 
 /* Appends what must run first, and then the statement if anything is left of it. */
@@ -434,7 +437,7 @@ static void expand_head(struct inliner *in, struct stmt *stmt)
         expand_initializer(in, stmt->initializer);
     else
         expand_expr(in, stmt->expr);
-    if (stmt->kind != STMT_EXPRESSION || !is_void_constant(stmt->expr))
+    if (stmt->kind != STMT_EXPRESSION || !is_leftover(stmt->expr))
         append(in->out, stmt);
 }
 

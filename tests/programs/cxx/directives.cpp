@@ -151,6 +151,9 @@ static int base = 3;
 #pragma acc declare copyin(base)
 } // namespace settings
 
+__attribute__((target(mic))) static int ones = 1;
+#pragma omp declare reduction(plus:int : omp_out += omp_in) initializer(omp_priv = 0)
+
 static void check_other_dialects()
 {
     int values[N], sum = 0, *p = values;
@@ -161,9 +164,9 @@ static void check_other_dialects()
     for (int i = 0; i < N; i++)
         p[i] = 5 * i + settings::base;
 #pragma offload target(mic) in(p : length(N))inout(sum)
-#pragma omp parallel for reduction(+ : sum)
+#pragma omp parallel for reduction(plus : sum)
     for (int i = 0; i < N; i++)
-        sum += maths::scaled(p[i]) / 5;
+        sum += maths::scaled(p[i]) / 5 * ones;
     CHECK(sum == 5 * N * (N - 1) / 2 + 4 * N);
 #pragma omp parallel num_threads(2)
 #pragma omp single

@@ -42,17 +42,19 @@ static bool is_listed(const char *list, const struct token *token)
     return token->kind == TOKEN_WORD && word_listed(list, token->name->text);
 }
 
-static bool holds_call(const struct token *token, const struct token *end)
+/* Whether these tokens hold a call or a choice, which C cannot have in an item. */
+static bool is_computed(const struct token *token, const struct token *end)
 {
     for (; token + 1 < end; token++)
-        if (token_is(token + 1, "(") && (token_is(token, ">") || (token->kind == TOKEN_WORD && !token->name->keyword)))
+        if (token_is(token, "?") || (token_is(token + 1, "(") &&
+                                     (token_is(token, ">") || (token->kind == TOKEN_WORD && !token->name->keyword))))
             return true;
     return false;
 }
 
 static const char *expression(const struct clause_reading *r, const struct token *first, const struct token *end)
 {
-    if (!r->captures || !holds_call(first, end))
+    if (!r->captures || !is_computed(first, end))
         return spelled(first, end);
     const char *name = arena_format("ferry_operand%zu", r->captures->length);
     text_format(r->captures, ", %s = %s", name, spelled(first, end));
@@ -95,6 +97,10 @@ static void add_item(const struct clause_reading *r, const struct clause_spec *s
         rest = close + 1;
     }
     item.text = arena_format("%s%s", text_string(&text), spelled(rest, end));
+    if (!item.is_section && r->captures && is_computed(first, end)) {
+        item.text = arena_format("ferry_operand%zu", r->captures->length);
+        text_format(r->captures, ", &%s = %s", item.text, spelled(first, end));
+    }
     add_operand(r, item);
 }
 
@@ -132,6 +138,8 @@ static void read_arguments(const struct clause_reading *r, const struct clause_s
             error_at(first, "'iterator' is not supported in C++");
         if (first == stop || is_keyword(spec, first, stop, first < colon && colon < end))
             text_add(&r->mark->text, spelled(first, stop));
+        else if (spec->id == CLAUSE_DEPEND && is_computed(first, stop))
+            text_add(&r->mark->text, "omp_all_memory");
         else if (has_items && !(spec->id == CLAUSE_LINEAR && first > colon))
             add_item(r, spec, first, stop);
         else
@@ -162,7 +170,7 @@ static void show_clause(const struct clause_reading *r, const struct clause_spec
         return;
     for (first = colon < end ? colon + 1 : first; first < end; first = separator(first, end, true) + 1) {
         const struct token *stop = separator(first, end, true);
-        if (!is_named_by_user(r, first) || holds_call(first, first + 4 < stop ? first + 4 : stop))
+        if (!is_named_by_user(r, first) || is_computed(first, first + 4 < stop ? first + 4 : stop))
             continue;
         text_format(&r->mark->text, " %s(", spec->on & ACC_DATA ? spec->name : "create");
         add_item(r, spec, first, stop);

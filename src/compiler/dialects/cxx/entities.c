@@ -178,12 +178,13 @@ static void schedule_member_destructors(struct frame *frame, struct node *record
 /* A launch is kept as far as dialects/cuda/launches.c reads it. */
 static void put_launches(struct frame *frame, const struct node *kernel)
 {
-    text_format(frame->out, "__attribute__((unused)) static void %s(void) {\n",
-                generated_name(frame->unit, "launches"));
+    text_format(frame->out, "static __inline__ void %s(void) {\n", generated_name(frame->unit, "launches"));
     LIST_EACH(launch, kernel->children)
         if (node_is(*launch, "launch"))
-            text_format(frame->out, "(void)(ferry_grid_configure(gridDim, (struct dim3){%ld, %ld, %ld}, 0, 0), %s);\n",
-                        number_of(*launch, "x"), number_of(*launch, "y"), number_of(*launch, "z"), kernel->spelling);
+            text_format(
+                frame->out,
+                "(void)(ferry_grid_configure((struct dim3){1, 1, 1}, (struct dim3){%ld, %ld, %ld}, 0, 0), %s);\n",
+                number_of(*launch, "x"), number_of(*launch, "y"), number_of(*launch, "z"), kernel->spelling);
     text_add(frame->out, "}\n");
 }
 

@@ -268,6 +268,15 @@ static const char *maybe(struct frame *frame, lowerer *lower, struct node *expr)
     return text;
 }
 
+static const char *lower_comma(struct frame *frame, struct node *comma, lowerer *lower)
+{
+    const char *first = lower_effect(frame, child(comma, 0));
+    frame->sequences++;
+    const char *second = lower(frame, child(comma, 1));
+    frame->sequences--;
+    return in_sequence(first, second);
+}
+
 static const char *lower_choice(struct frame *frame, struct node *choice, lowerer *lower)
 {
     const char *test = lower_test(frame, child(choice, 0)), *first = maybe(frame, lower, child(choice, 1));
@@ -412,6 +421,16 @@ static const char *in_default_initializer(struct frame *frame, struct node *expr
     return text;
 }
 
+/* In a region, an outer lambda stands for a compound literal. */
+static const char *place_of_name(struct frame *frame, struct node *name)
+{
+    const char *steps = NULL, *place = entity_place(frame, link_of(name, "target"));
+    if (!strchr(place, '{'))
+        return place;
+    place = saved_value(frame, &steps, c_type_name(frame, type_of(name)), place);
+    return dereferenced(in_sequence(steps, addressed(place)));
+}
+
 static const char *place_of_operation(struct frame *frame, struct node *expr)
 {
     const char *place = NULL;
@@ -419,10 +438,8 @@ static const char *place_of_operation(struct frame *frame, struct node *expr)
         const char *store = lower_store(frame, expr, &place);
         return dereferenced(in_sequence(store, addressed(place)));
     }
-    if (has_op(expr, ",")) {
-        const char *first = lower_effect(frame, child(expr, 0));
-        return dereferenced(in_sequence(first, lower_pointer(frame, child(expr, 1))));
-    }
+    if (has_op(expr, ","))
+        return dereferenced(lower_comma(frame, expr, lower_pointer));
     if (has_op(expr, "*") && node_is(expr, "UnaryOperator"))
         return dereferenced(lower_value(frame, child(expr, 0)));
     if (has_op(expr, "__extension__"))
@@ -442,7 +459,7 @@ const char *lower_place(struct frame *frame, struct node *expr)
     if (!number_of(expr, "glvalue") && !node_is(expr, "DeclRefExpr"))
         return materialise(frame, expr, false);
     if (node_is(expr, "DeclRefExpr"))
-        return entity_place(frame, link_of(expr, "target"));
+        return place_of_name(frame, expr);
     if (node_is(expr, "MemberExpr"))
         return place_of_member(frame, expr);
     if (node_is(expr, "ArraySubscriptExpr"))
@@ -482,7 +499,7 @@ static const char *value_of_object(struct frame *frame, struct node *expr)
     if (parts)
         return arena_format("((%s)%s)", c_type_name(frame, type_of(expr)), parts);
     const char *object = new_temporary(frame, type_of(expr));
-    return in_sequence(initialise_at(frame, object, type_of(expr), expr), object);
+    return in_sequence(ahead(frame, initialise_at(frame, object, type_of(expr), expr)), object);
 }
 
 static const char *lower_rare_value(struct frame *frame, struct node *expr)
@@ -518,10 +535,8 @@ const char *lower_value(struct frame *frame, struct node *expr)
         return lower_address(frame, expr);
     if (assigns(expr))
         return lower_store(frame, expr, NULL);
-    if (node_is(expr, "BinaryOperator") && has_op(expr, ",")) {
-        const char *first = lower_effect(frame, child(expr, 0));
-        return in_sequence(first, lower_value(frame, child(expr, 1)));
-    }
+    if (node_is(expr, "BinaryOperator") && has_op(expr, ","))
+        return lower_comma(frame, expr, lower_value);
     if (node_is(expr, "ConditionalOperator"))
         return lower_choice(frame, expr, lower_value);
     if (node_is(expr, "CXXDefaultInitExpr"))
@@ -550,10 +565,8 @@ const char *lower_effect(struct frame *frame, struct node *expr)
     expr = unwrapped(expr);
     if (is_cast(expr, "ToVoid"))
         return lower_effect(frame, child(expr, 0));
-    if (node_is(expr, "BinaryOperator") && has_op(expr, ",")) {
-        const char *first = lower_effect(frame, child(expr, 0));
-        return in_sequence(first, lower_effect(frame, child(expr, 1)));
-    }
+    if (node_is(expr, "BinaryOperator") && has_op(expr, ","))
+        return lower_comma(frame, expr, lower_effect);
     if (node_is(expr, "ConditionalOperator"))
         return lower_choice(frame, expr, lower_void);
     if (node_is(expr, "CallExpr") && (number_of(expr, "glvalue") || !is_built_in_place(type_of(expr))))

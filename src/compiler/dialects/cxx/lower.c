@@ -87,7 +87,7 @@ const char *lower_cxx(struct cxx_part *part)
     }
     define_pending_functions(&unit);
     define_pending_records(&unit);
-    if (error_count() > errors || !(unit.declarations.length + unit.definitions.length))
+    if (error_count() > errors || !(unit.declarations.length + unit.definitions.length + part->marked->is_managed))
         return NULL;
     return arena_format("%s\n# 1 \"" LOWERED_FILE "\"\n%s%s%s%s%s", part->prelude ? part->prelude->text : "",
                         part->is_kernels ? "" : text_string(&part->marked->requirements), scope_support,

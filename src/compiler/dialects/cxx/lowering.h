@@ -44,13 +44,14 @@ struct frame {
     const char *index;  /* of the element that is being copied */
     LIST(struct meaning) meanings;
 
-    struct text temporaries;         /* declarations that the present full expression needs */
+    struct text temporaries;         /* what precedes the present full expression */
     bool keeps_temporaries;          /* a reference makes one of them last to the end of the scope */
     cleanup_list pending;            /* destructors of those */
     cleanup_list scope;              /* of the variables in scope */
     int break_depth, continue_depth; /* in `scope` */
     int conditions;                  /* how many decide whether the present expression runs */
 
+    int sequences; /* how many earlier parts of the full expression must run before the present one */
     bool is_region, in_compute;
     text_list captured; /* the names of a region's outer variables */
     text_list referred; /* scalars that its lambdas have captured by reference */
@@ -138,6 +139,9 @@ const char *call_constructor(struct frame *frame, const char *place, struct node
 /* Either may be null. */
 const char *in_sequence(const char *first, const char *second);
 const char *new_temporary(struct frame *frame, struct node *type);
+/* Makes a statement of these steps, ahead of the full expression, where C++ allows that: later passes see through
+ * statements better than through commas. Returns null then, and otherwise the steps. */
+const char *ahead(struct frame *frame, const char *steps);
 /* Evaluates `value` now, by adding to `*steps`, and returns a name for it. */
 const char *saved_value(struct frame *frame, const char **steps, const char *type, const char *value);
 /* Whether this is a construction, a lambda, or a list for a class or an array. */

@@ -231,6 +231,11 @@ static void mark_data_scope(struct marker *m, const struct pragma *pragma)
 
 /* ---- Declarations ---- */
 
+static bool ends_declaration(const struct token *token)
+{
+    return token_is(token, ";") || token_is(token, "{") || token_is(token, "}");
+}
+
 static const struct token *after_declaration(const struct token *token)
 {
     while (token->kind == TOKEN_PRAGMA)
@@ -286,12 +291,43 @@ static void mark_offload_range(struct marker *m, const struct pragma *pragma)
                                         .after = "#pragma offload_attribute(pop)\n"});
 }
 
+static bool is_offload_target(const struct token *word)
+{
+    return token_is(word, "target") && token_is(word - 1, "(") && holds_word(word + 2, word + 3, "mic MIC");
+}
+
+/* __attribute__((target(mic))) or __declspec(target(mic)), before or after the name that it marks */
+static void mark_offloaded(struct marker *m, const struct token *word)
+{
+    const struct token *keyword = word - (token_is(word - 2, "(") ? 3 : 2), *first = keyword;
+    while (first[-1].kind != TOKEN_END && first[-1].kind != TOKEN_PRAGMA_END && !ends_declaration(first - 1))
+        first--;
+    edit_replace(m->editor, keyword, after_brackets(keyword + 1) - 1, "");
+    m->unit->has_directives = true;
+    LIST_PUSH(m->ranges, (struct range){.first = first,
+                                        .end = after_declaration(first),
+                                        .before = "#pragma offload_attribute(push, target(mic))\n",
+                                        .after = "#pragma offload_attribute(pop)\n"});
+}
+
+/* Device code gets a `declare reduction` as it is written, if that is also C. */
+static void share_reduction(struct marker *m, const struct pragma *pragma)
+{
+    for (const struct token *token = pragma->clauses + 2; token < pragma->last; token++)
+        if (token->kind == TOKEN_WORD && !token->name->keyword &&
+            !holds_word(token, token + 1, "omp_in omp_out omp_priv omp_orig initializer"))
+            return;
+    if (m->function_depth < 0)
+        text_format(&m->unit->requirements, "#pragma %s\n", words_of(pragma->first + 1, pragma->last));
+}
+
 static void mark_declarative(struct marker *m, const struct pragma *pragma)
 {
     const char *line = arena_format("#pragma %s\n", words_of(pragma->first + 1, pragma->last));
     bool is_range = (pragma->leaves & OMP_DECLARE_TARGET) && !token_is(pragma->clauses, "(") &&
                     !holds_word(pragma->clauses, pragma->last, "to enter link");
     replace(m, pragma, "");
+    m->unit->is_managed |= holds_word(pragma->clauses, pragma->last, "unified_shared_memory");
     if (pragma->leaves & ACC_ROUTINE)
         mark_routine(m, pragma);
     else if (pragma->leaves & OFFLOAD_ATTRIBUTE)
@@ -344,6 +380,8 @@ static void mark_pragma(struct marker *m, const struct token *first)
         error_at(first + 1, "XcalableMP is an extension of C; move this code to a C file");
     if (!is_ferry_directive(first, m->options) && !(is_openmp && in_region)) {
         m->unit->has_host_openmp |= is_openmp;
+        if (pragma.leaves & OMP_DECLARE_REDUCTION)
+            share_reduction(m, &pragma);
         return;
     }
     m->unit->has_directives = true;
@@ -377,7 +415,7 @@ static bool opens_declarations(const struct token *brace)
         }
         if (holds_word(token, token + 1, "namespace class struct union"))
             return true;
-        if (token_is(token, ";") || token_is(token, "{") || token_is(token, "}") || token_is(token, "]"))
+        if (ends_declaration(token) || token_is(token, "]"))
             return false;
     }
     return false;
@@ -413,8 +451,7 @@ static const struct token *drop_device_body(struct editor *editor, const struct 
     if (!token_is(word - 3, "__attribute__") || !(token_is(word, "global") || token_is(word, "device")))
         return word;
     const struct token *first = word, *brace = after_declaration(word - 3);
-    while (first[-1].kind != TOKEN_END && !token_is(first - 1, ";") && !token_is(first - 1, "{") &&
-           !token_is(first - 1, "}"))
+    while (first[-1].kind != TOKEN_END && !ends_declaration(first - 1))
         first--;
     if (!token_is(brace, "{") || !(token_is(brace - 1, ")") || token_is(brace - 1, "const")) ||
         holds_word(first, brace, "host auto constexpr"))
@@ -448,7 +485,7 @@ static void write_text(struct marker *m, const struct source *source, const stru
 
 struct marked_unit mark_directives(const struct source *source, const struct options *options, bool drops_device_code)
 {
-    struct marked_unit unit = {0};
+    struct marked_unit unit = {.is_managed = options->managed, .has_directives = options->managed};
     struct marker m = {.unit = &unit,
                        .options = options,
                        .editor = editor_create(source),
@@ -463,6 +500,8 @@ struct marked_unit mark_directives(const struct source *source, const struct opt
             follow_braces(&m, token);
             if (options->cuda && token_is(token, "<<") && token_is(token + 1, "<"))
                 join_chevrons(m.editor, token);
+        } else if (token->kind == TOKEN_WORD && is_offload_target(token)) {
+            mark_offloaded(&m, token);
         } else if (drops_device_code && m.function_depth < 0 && token->kind == TOKEN_WORD && !token->file->is_system) {
             token = drop_device_body(m.editor, token);
         }

@@ -35,6 +35,7 @@ struct marked_unit {
     LIST(struct mark *) marks; /* by their numbers */
     LIST(struct marking) markings;
     struct text requirements; /* pragmas that hold for the whole unit */
+    bool is_managed;          /* the heap is shared memory */
     bool has_directives, has_host_openmp;
 };
 

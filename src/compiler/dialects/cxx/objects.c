@@ -26,11 +26,19 @@ const char *new_temporary(struct frame *frame, struct node *type)
     return name;
 }
 
+const char *ahead(struct frame *frame, const char *steps)
+{
+    if (frame->conditions || frame->sequences || frame->is_atomic)
+        return steps;
+    text_format(&frame->temporaries, "%s; ", steps);
+    return NULL;
+}
+
 const char *saved_value(struct frame *frame, const char **steps, const char *type, const char *value)
 {
     const char *name = generated_name(frame->unit, "temporary");
     text_format(&frame->temporaries, "__typeof__(%s) %s; ", type, name);
-    *steps = in_sequence(*steps, arena_format("(%s = %s)", name, value));
+    *steps = in_sequence(*steps, ahead(frame, arena_format("(%s = %s)", name, value)));
     return name;
 }
 
@@ -56,7 +64,7 @@ const char *materialise(struct frame *frame, struct node *expr, bool is_extended
     frame->keeps_temporaries |= is_extended;
     if (end)
         LIST_PUSH(*(is_extended ? &frame->scope : &frame->pending), (struct cleanup){.call = end});
-    return dereferenced(in_sequence(steps, addressed(object)));
+    return dereferenced(in_sequence(ahead(frame, steps), addressed(object)));
 }
 
 /* ---- Arrays ---- */
@@ -75,9 +83,11 @@ static const char *for_element(struct frame *frame, const struct elements *each,
     const char *outer = frame->index;
     int before = frame->pending.count;
     frame->index = index;
+    frame->sequences++;
     const char *steps = each->act(frame, arena_format("%s[%s]", each->array, index), each->type, each->source);
     while (frame->pending.count > before)
         steps = in_sequence(steps, frame->pending.items[--frame->pending.count].call);
+    frame->sequences--;
     frame->index = outer;
     return steps;
 }
@@ -273,7 +283,10 @@ static const char *build(struct frame *frame, const char *place, struct node *ty
         return make_initializer_list(frame, place, type, expr);
     if (strstr(expr->kind, "ValueInit"))
         return zero(frame, place, type, NULL);
-    return (is_array_type(type) ? initialise_elements : initialise_members)(frame, place, type, expr);
+    frame->sequences++;
+    const char *steps = (is_array_type(type) ? initialise_elements : initialise_members)(frame, place, type, expr);
+    frame->sequences--;
+    return steps;
 }
 
 const char *initialise_at(struct frame *frame, const char *place, struct node *type, struct node *expr)
@@ -300,7 +313,7 @@ const char *initialise_at(struct frame *frame, const char *place, struct node *t
     if (node_is(expr, "ConditionalOperator"))
         return initialise_by_choice(frame, place, type, expr);
     if (!strcmp(text_of(expr, "op"), ",")) {
-        const char *first = lower_effect(frame, child(expr, 0));
+        const char *first = ahead(frame, lower_effect(frame, child(expr, 0)));
         return in_sequence(first, initialise_at(frame, place, type, child(expr, 1)));
     }
     if (is_built_in_place(type) && node_is(expr, "CallExpr"))

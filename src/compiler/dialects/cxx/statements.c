@@ -97,6 +97,7 @@ const char *lower_statement_expression(struct frame *frame, struct node *expr)
     inner.temporaries = (struct text){0};
     inner.pending = (cleanup_list){0};
     inner.is_atomic = false;
+    inner.conditions = inner.sequences = 0;
     for (int i = 0; i < block->children.count - has_value; i++)
         lower_statement(&inner, child(block, i));
     if (inner.scope.count > frame->scope.count || is_built_in_place(type_of(expr)))
