@@ -235,7 +235,7 @@ static bool note_access(struct expr *expr, void *context)
         (is_store(expr) && !element && !(root && type_is_arithmetic(innermost_element(root->type))));
     if (search->is_ruled_out)
         return false;
-    if (element) {
+    if (element && chain.array) {
         note_element(search, &chain, is_store(expr));
         for (; place != chain.base; place = without_conversions(place->operands.items[0]))
             visit_expr(place->kind == EXPR_INDEX ? place->operands.items[1] : NULL, &visitor);
