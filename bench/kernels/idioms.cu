@@ -121,21 +121,21 @@ __device__ float across_warp(float value)
     return value;
 }
 
-#define SUMS_BY_SHUFFLES(name, sum_of_warp)                                  \
-    __global__ void name(const float *x, float *y, int n)                    \
-    {                                                                        \
-        __shared__ float part[32];                                           \
-        int i = blockIdx.x * blockDim.x + threadIdx.x;                       \
-        int lane = threadIdx.x % warpSize, warp = threadIdx.x / warpSize;    \
-        float sum = sum_of_warp(i < n ? x[i] : 0);                           \
-        if (lane == 0)                                                       \
-            part[warp] = sum;                                                \
-        __syncthreads();                                                     \
-        sum = threadIdx.x < blockDim.x / warpSize ? part[lane] : 0;          \
-        if (warp == 0)                                                       \
-            sum = sum_of_warp(sum);                                          \
-        if (threadIdx.x == 0)                                                \
-            y[blockIdx.x] = sum;                                             \
+#define SUMS_BY_SHUFFLES(name, sum_of_warp)                               \
+    __global__ void name(const float *x, float *y, int n)                 \
+    {                                                                     \
+        __shared__ float part[32];                                        \
+        int i = blockIdx.x * blockDim.x + threadIdx.x;                    \
+        int lane = threadIdx.x % warpSize, warp = threadIdx.x / warpSize; \
+        float sum = sum_of_warp(i < n ? x[i] : 0);                        \
+        if (lane == 0)                                                    \
+            part[warp] = sum;                                             \
+        __syncthreads();                                                  \
+        sum = threadIdx.x < blockDim.x / warpSize ? part[lane] : 0;       \
+        if (warp == 0)                                                    \
+            sum = sum_of_warp(sum);                                       \
+        if (threadIdx.x == 0)                                             \
+            y[blockIdx.x] = sum;                                          \
     }
 SUMS_BY_SHUFFLES(sums_shuffles, down_warp)
 SUMS_BY_SHUFFLES(sums_butterfly, across_warp)
@@ -177,7 +177,7 @@ __global__ void dot_warps(const float *x, float *y, int n)
 
 /* ---- A histogram ---- */
 
-#define BIN(value) ((int)((value) * 127) + 128)
+#define BIN(value) ((int)((value)*127) + 128)
 
 KERNEL void histogram_loop(const float *x, float *y, int n)
 {
@@ -264,23 +264,23 @@ __global__ void product_element(const float *x, float *y, int n)
     }
 }
 
-#define PRODUCT_IN_TILES(name, across, down)                                               \
-    __global__ void name(const float *x, float *y, int n)                                  \
-    {                                                                                      \
-        __shared__ float left[TILE][TILE], right[TILE][TILE];                              \
-        int tx = across, ty = down;                                                        \
-        int column = blockIdx.x * TILE + tx, row = blockIdx.y * TILE + ty;                 \
-        float sum = 0;                                                                     \
-        for (int start = 0; start < n; start += TILE) {                                    \
-            left[ty][tx] = row < n && start + tx < n ? x[row * n + start + tx] : 0;        \
+#define PRODUCT_IN_TILES(name, across, down)                                                     \
+    __global__ void name(const float *x, float *y, int n)                                        \
+    {                                                                                            \
+        __shared__ float left[TILE][TILE], right[TILE][TILE];                                    \
+        int tx = across, ty = down;                                                              \
+        int column = blockIdx.x * TILE + tx, row = blockIdx.y * TILE + ty;                       \
+        float sum = 0;                                                                           \
+        for (int start = 0; start < n; start += TILE) {                                          \
+            left[ty][tx] = row < n && start + tx < n ? x[row * n + start + tx] : 0;              \
             right[ty][tx] = start + ty < n && column < n ? x[(n + start + ty) * n + column] : 0; \
-            __syncthreads();                                                               \
-            for (int k = 0; k < TILE; k++)                                                 \
-                sum += left[ty][k] * right[k][tx];                                         \
-            __syncthreads();                                                               \
-        }                                                                                  \
-        if (row < n && column < n)                                                         \
-            y[row * n + column] = sum;                                                     \
+            __syncthreads();                                                                     \
+            for (int k = 0; k < TILE; k++)                                                       \
+                sum += left[ty][k] * right[k][tx];                                               \
+            __syncthreads();                                                                     \
+        }                                                                                        \
+        if (row < n && column < n)                                                               \
+            y[row * n + column] = sum;                                                           \
     }
 PRODUCT_IN_TILES(product_square, threadIdx.x, threadIdx.y)
 PRODUCT_IN_TILES(product_flat, threadIdx.x % TILE, threadIdx.x / TILE)
@@ -382,34 +382,35 @@ static float *in, *out, *expected;
 
 static void check(const char *name)
 {
+    expect("the kernel's status", cudaDeviceSynchronize(), cudaSuccess, 0);
+    if (strstr(name, "_loop"))
+        memcpy(expected, out, COUNT * sizeof *out);
     for (int i = 0; i < COUNT; i++)
-        if (strncmp(name, "histogram", 9))
-            expect(name, out[i], expected[i], 1e-2);
-        else
+        if (strstr(name, "histogram"))
             expect(name, ((int *)out)[i], ((int *)expected)[i], 0);
+        else
+            expect(name, out[i], expected[i], 1e-2);
 }
 
 /* The first run, on zeros, gives the result. */
-#define TIME(name, result, ...)                           \
-    if (argc < 2 || strstr(#name, argv[1]) || (result == expected && !strncmp(#name, argv[1], 4))) { \
-        struct timer timer = {0};                          \
-        memset(out, 0, COUNT * sizeof *out);               \
-        name __VA_ARGS__;                                         \
-        expect(#name, cudaDeviceSynchronize(), cudaSuccess, 0); \
-        memcpy(result, out, result == out ? 0 : COUNT * sizeof *out); \
-        check(#name);                                      \
-        while (timer_again(&timer)) {                      \
-            name __VA_ARGS__;                                     \
-            cudaDeviceSynchronize();                       \
-        }                                                  \
-        report(#name, timer.best, 0);                      \
+#define TIME(name, ...)                      \
+    {                                        \
+        struct timer timer = {0};            \
+        memset(out, 0, COUNT * sizeof *out); \
+        name __VA_ARGS__;                    \
+        check(#name);                        \
+        while (timer_again(&timer)) {        \
+            name __VA_ARGS__;                \
+            cudaDeviceSynchronize();         \
+        }                                    \
+        report(#name, timer.best, 0);        \
     }
-#define LOOP(name, n) TIME(name, expected, (in, out, n))
-#define GRID(name, grid, block, n) TIME(name, out, <<<grid, block>>>(in, out, n))
-#define BINNED(name, grid) TIME(name, out, <<<grid, BINS>>>(in, (int *)out, COUNT))
-#define SQUARE(n) dim3(n / TILE, n / TILE)
+#define LOOP(name, n) TIME(name, (in, out, n))
+#define GRID(name, grid, block, n) TIME(name, <<<grid, block>>>(in, out, n))
+#define BINNED(name, grid) TIME(name, <<<grid, BINS>>>(in, (int *)out, COUNT))
+#define SQUARE(n) dim3((n) / TILE, (n) / TILE)
 
-int main(int argc, char **argv)
+int main()
 {
     cudaMallocManaged(&in, 2 * COUNT * sizeof *in);
     cudaMallocManaged(&out, COUNT * sizeof *out);
@@ -425,7 +426,7 @@ int main(int argc, char **argv)
 
     LOOP(sums_loop, COUNT);
     GRID(sums_tree, BLOCKS, THREADS, COUNT);
-    TIME(sums_interleaved, out, <<<BLOCKS, THREADS, THREADS * sizeof(float)>>>(in, out, COUNT));
+    TIME(sums_interleaved, <<<BLOCKS, THREADS, THREADS * sizeof(float)>>>(in, out, COUNT));
     GRID(sums_volatile, BLOCKS, THREADS, COUNT);
     GRID(sums_shuffles, BLOCKS, THREADS, COUNT);
     GRID(sums_butterfly, BLOCKS, THREADS, COUNT);

@@ -1,4 +1,7 @@
-"""Times CUDA C kernels: on the host against the same in OpenCL C on PoCL, and on a GPU against nvcc's build."""
+"""Times CUDA C kernels: on the host against the same in OpenCL C on PoCL, and on a GPU against nvcc's build.
+
+Also times the usual forms of some kernels, in CUDA and as OpenMP teams, against a plain loop.
+"""
 
 import shutil
 from pathlib import Path
@@ -28,6 +31,27 @@ def pocl_peer(folder: Path) -> Build:
     return Build("PoCL", ["env", f"KERNELS={(FOLDER / 'kernels.cl').read_text()}", executable])
 
 
+def idiom_rows(build: Path, file: str, rounds: int) -> list[list[str]]:
+    """All on one core. A measurement is named KERNEL_FORM, and the form `loop` is the host compiler's."""
+    executable = build / "bench" / f"kernels-{Path(file).stem}"
+    execute([build / "bin/ferrycc", "-O3", "-fopenmp", FOLDER / file, "-o", executable, "-lm"])
+    Build("Ferry", [executable], "host").require_device()
+    program = Build("Ferry", ["env", "OMP_NUM_THREADS=1", executable], "host")
+    for _ in range(rounds):
+        program.run()
+    kernels: dict[str, dict[str, float]] = {}
+    for name, timing in program.best.items():
+        kernel, form = name.split("_", 1)
+        kernels.setdefault(kernel, {})[form] = timing.microseconds
+    results = []
+    for kernel, forms in kernels.items():
+        plain = forms.pop("loop")
+        results.append(
+            [kernel, duration(plain), ", ".join(f"{form} {plain / own:.1f}×" for form, own in forms.items())]
+        )
+    return results
+
+
 def section(build: Path, rounds: int) -> str:
     folder = build / "bench"
     folder.mkdir(exist_ok=True)
@@ -39,4 +63,10 @@ def section(build: Path, rounds: int) -> str:
         peer = build_peer(folder, source, source.read_text(), ["nvcc", "-O3", "-arch=native"], [])
         results += rows(gpu, Build("Ferry", [executable, GPU_SCALE], "cuda"), Build("nvcc", [peer, GPU_SCALE]), rounds)
         note = ""
-    return table([["Kernel", "Device", "Ferry", "Peer", "Speed-up"], *results]) + note
+    idioms = [row for file in ("idioms.cu", "teams.c") for row in idiom_rows(build, file, rounds)]
+    return (
+        table([["Kernel", "Device", "Ferry", "Peer", "Speed-up"], *results])
+        + note
+        + "\n"
+        + table([["On one core", "Plain loop", "Speed-up of each form"], *idioms])
+    )

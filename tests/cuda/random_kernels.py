@@ -161,6 +161,7 @@ class Kernel:
                 f"room[own] = {value}; __syncthreads(); {target} += room[(own + 5) % threads]; __syncthreads();",
                 self.in_warp(agreed),
                 self.in_warp(agreed),
+                self.tree(agreed),
                 f"{target} += __syncthreads_count({self.test(agreed)});",
             ]
         )
@@ -174,6 +175,22 @@ class Kernel:
         typed = self.random.choice([value, value, f"(float)({value} & 255)", f"(long long){value} * 3"])
         amount = self.random.choice([str(self.random.randrange(32)), "1", "4", "n", "own % 5"])
         return f"{target} ^= (unsigned)__shfl_{kind}sync(~0U, {typed}, {amount}, {self.random.choice([8, 32, 32])});"
+
+    def tree(self, agreed: list[str]) -> str:
+        """A reduction, of which only some threads' results are read."""
+        total, gap, target = self.fresh(), self.fresh(), self.random.choice(VARIABLES)
+        steps = self.random.choice([f"{gap} = 16; {gap} > 0; {gap} /= 2", f"{gap} = 1; {gap} < 32; {gap} <<= 1"])
+        other = self.random.choice(["down", "down", "xor", "up", None])
+        step = f"{total} += __shfl_{other}_sync(~0U, {total} * 3, {gap});"
+        if not other:
+            step = f"room[own] = {total}; __syncthreads(); if (own < {gap}) {total} += room[(own + {gap}) % 32]; "
+            step += "__syncthreads();"
+        chosen = self.random.choice(["threadIdx.x % 32 == 0", "threadIdx.x == 35", "!(own & 31)", "own % 32 == 31"])
+        rest = self.random.choice(["", "", f"else {target} ^= {total} & n;"])
+        return (
+            f"{{ unsigned {total} = {self.value(agreed, 1)}; for (int {steps}) {{ {step} }} "
+            f"if ({chosen}) {target} += in[{total} % 64] + {total}; {rest} }}"
+        )
 
     def wait(self, target: str, value: str) -> str:
         """Each thread takes a lock, or waits for a value from a later thread."""
@@ -262,7 +279,7 @@ int own = (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
 unsigned a = in[own], b = n, c = 1, d;
 d = room[own] = threadIdx.x;
 {{ {self.block([], True, 3)} }}
-{self.wait("b", "a") if self.waits else self.pun() if self.number % 4 == 1 else ""}
+{self.wait("b", "a") if self.waits else self.pun() if self.number % 4 == 1 else self.tree([])}
 {{ {self.block([], True, 2)} }}
 {save}
 if ({self.test([])}) return;

@@ -88,6 +88,9 @@ void assume_sums_apart(const struct grid *grid, struct thread_code *code);
 struct stmt *with_private_sums(const struct options *options, const struct grid *grid, struct thread_code *code,
                                struct stmt *blocks);
 
+/* live_lanes.c */
+void drop_dead_lanes(const struct thread_code *code);
+
 /* trees.c */
 void unroll_trees(const struct options *options, struct thread_code *code);
 

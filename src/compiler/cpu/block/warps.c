@@ -112,6 +112,7 @@ static void open_large_statement(struct stmt *stmt, void *context)
 void settle_shuffles(struct thread_code *code)
 {
     visit_stmt(code->body, &(struct visitor){.expr = list_sources, .context = code});
+    drop_dead_lanes(code);
     open_large_statement(code->body, NULL);
 }
 
