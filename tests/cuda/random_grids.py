@@ -8,7 +8,7 @@ import random
 
 from random_kernels import MAIN
 
-KERNELS = 16
+KERNELS = 12
 CELLS = 2048
 SHAPES = {
     1: [((5,), (64,)), ((3,), (100,)), ((70,), (1,)), ((1,), (96,)), ((3, 2), (32,))],

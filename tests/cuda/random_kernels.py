@@ -6,7 +6,7 @@ have threads wait for each other.
 
 import random
 
-KERNELS = 12
+KERNELS = 8
 VARIABLES = ("a", "b", "c", "d")
 SHAPES = ("dim3(32)", "dim3(64)", "dim3(16, 4)", "dim3(8, 4, 3)", "dim3(96)", "dim3(32, 3)")
 

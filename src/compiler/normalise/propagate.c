@@ -505,6 +505,11 @@ static void separate_stores(struct stmt *out, struct stmt *stmt, void *body)
             separate_stores(out, new_expression(*operand), body);
         return;
     }
+    while (stmt->kind == STMT_DECLARATION && head && head->kind == EXPR_BINARY && head->op == OP_COMMA &&
+           !stmt->symbol->has_static_storage && !expr_mentions(head, stmt->symbol)) {
+        separate_stores(out, new_expression(head->operands.items[0]), body);
+        head = stmt->initializer->value = head->operands.items[1];
+    }
     stmt_list after = {0};
     for (struct expr *step; (step = find_step(body, head, stmt)); overwrite(step, step->operands.items[0])) {
         if (step->is_postfix)

@@ -52,6 +52,13 @@ static bool leaps(struct expr *step)
     return !constant_integer(step, &value) || value > WARP_LANES;
 }
 
+/* `j += warp.size()` adds in unsigned, which hides that the lanes' counters stay neighbours. */
+static void step_in_own_type(struct stmt *stmt, const struct dimension *loop)
+{
+    if (loop->index->type->kind == TYPE_INT && loop->bound->type->kind == TYPE_INT)
+        stmt->step = build_update(OP_ADD, use(loop->index), build_conversion(loop->step, INT_TYPE));
+}
+
 static bool is_fixed(const struct sharer *s, struct expr *expr, usage uses)
 {
     return is_uniform(&s->facts, expr) && is_invariant(expr, uses);
@@ -69,9 +76,12 @@ static bool share_stride(struct stmt *stmt, void *context)
 {
     struct sharer *s = context;
     struct dimension loop;
-    if (!is_plain_rising_loop(stmt, &loop) || !leaps(loop.step) ||
-        !rises_with_x(&s->facts, loop.first, &(no_wrap_list){0}))
+    if (!is_plain_rising_loop(stmt, &loop) || !rises_with_x(&s->facts, loop.first, &(no_wrap_list){0}))
         return true;
+    if (!leaps(loop.step)) {
+        step_in_own_type(stmt, &loop);
+        return true;
+    }
     /* The last thread's start is right even where the first ones' lie below 0. */
     struct expr *origin = fold(OP_SUBTRACT, value_in_thread(&s->facts, loop.first, s->last_x), clone_expr(s->last_x));
     usage uses = usage_of(stmt);
