@@ -36,6 +36,7 @@ def cpu_flags(seed: int) -> list[str]:
 def vector_flags(seed: int) -> list[str]:
     """Vector code whatever it costs: in the CPU's own instructions, and in portable ones at each width."""
     portable = [[f"--portable-vectors={size}"] for size in (64, 32, 16)]
+    portable[0].append("-fno-tree-forwprop")  # In gcc 12 it may crash on vectors that are wider than the machine's.
     return ["--force-vectors", *cpu_flags(seed + 2), *[*portable, [], [], []][seed % 6]]
 
 

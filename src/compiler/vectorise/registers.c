@@ -438,7 +438,17 @@ expr_list register_zip(struct builder *b, struct expr *first, struct expr *secon
 
 struct expr *register_unzip(struct builder *b, struct expr *low, struct expr *high, int which)
 {
-    return shuffled(b, low, high, lane_numbers(b, which, low->type->length, 2));
+    long lanes = low->type->length;
+    if (type_size(low->type) != 2 * HALF || lane_bytes(low) != 4)
+        return shuffled(b, low, high, lane_numbers(b, which, lanes, 2));
+    /* AVX2 shuffles fastest within halves, and then by pairs. */
+    expr_list within = {0}, across = {0};
+    for (long lane = 0; lane < lanes; lane++)
+        LIST_PUSH(within, int_constant(b, lane / 2 % 2 * lanes + lane / 4 * 4 + lane % 2 * 2 + which));
+    for (long pair = 0; pair < lanes / 2; pair++)
+        LIST_PUSH(across, int_constant(b, pair % 2 * 2 + pair / 2));
+    struct expr *pairs = register_as(b, filling(2 * HALF, TYPE_DOUBLE), shuffled(b, low, high, within));
+    return register_as(b, low->type, shuffled(b, pairs, pairs, across));
 }
 
 /* Alternates the lanes of two registers from the lower or upper half of each 16 bytes. */
