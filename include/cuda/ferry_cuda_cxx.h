@@ -3,6 +3,11 @@
 #ifndef FERRY_CUDA_CXX_H
 #define FERRY_CUDA_CXX_H
 
+/* Programs that also build with HIP tell the two apart by these. */
+#define __NVCC__ 1
+#define __CUDACC_VER_MAJOR__ 12
+#define __CUDACC_VER_MINOR__ 0
+
 #define __global__ __attribute__((global))
 #define __device__ __attribute__((device))
 #define __constant__ __attribute__((constant))

@@ -5,7 +5,7 @@
 #include "services/lifecycle.h"
 #include "shared/heap.h"
 
-enum { SHARED_ALIGNMENT = 256, PITCH_GRAIN = 256 };
+enum { SHARED_ALIGNMENT = 256, PITCH_GRAIN = 256, HOST_SLACK = 256 };
 
 static cudaError_t take_from_pool(ferry_pool *pool, ferry_cudart_kind kind, size_t bytes, void **out)
 {
@@ -18,7 +18,9 @@ static cudaError_t take_from_pool(ferry_pool *pool, ferry_cudart_kind kind, size
     CUDA_TRY(ferry_cudart_outcome(device, ferry_device_prepare(device)));
     if (!bytes)
         return cudaSuccess;
-    CUDA_TRY(ferry_cudart_outcome(device, ferry_pool_allocate(pool, bytes, NULL, &block)));
+    /* A GPU forgives a store just past the end. So does the host, while sim is there to find it. */
+    size_t room = device->is_host && bytes < SIZE_MAX - HOST_SLACK ? bytes + HOST_SLACK : bytes;
+    CUDA_TRY(ferry_cudart_outcome(device, ferry_pool_allocate(pool, room, NULL, &block)));
     ferry_cudart_remember((ferry_cudart_object){kind, block->address, bytes, device, block});
     *out = (void *)block->address;
     return cudaSuccess;

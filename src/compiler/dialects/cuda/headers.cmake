@@ -34,7 +34,7 @@ foreach(name cublas cublas_v2 cublasLt cudnn cufft cusolverDn cusolverSp cuspars
 endforeach()
 
 set(thrust binary_search complex copy count device_ptr device_vector execution_policy extrema fill for_each functional
-           generate host_vector inner_product random reduce scan sequence sort transform transform_reduce tuple unique)
+           generate host_vector inner_product random reduce scan sequence sort transform transform_reduce pair unique)
 list(TRANSFORM thrust REPLACE ".+" "thrust/\\0.h")
 foreach(name ${thrust} cub/cub.cuh cuda/atomic cuda/barrier cuda/pipeline cuda_fp8.h mma.h)
   refusal(error "Ferry does not have <${name}>; build this file with nvcc, and link its object")
