@@ -1,4 +1,5 @@
 // The device library beyond <math.h>: directed rounding against the host's, special functions, bits and warps.
+// flags: -O1 -march=native
 #include "support/expect.h"
 
 #include <fenv.h>

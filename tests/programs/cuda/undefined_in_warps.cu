@@ -1,4 +1,5 @@
 // What CUDA leaves undefined within a warp, and public programs rely on all the same.
+// flags: -O1 -march=native
 // devices: host opencl
 #include "support/expect.h"
 
