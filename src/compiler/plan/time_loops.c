@@ -22,6 +22,7 @@ struct scan {
     int calls;  /* around it */
     bool is_silent;
     LIST(struct kernel *) kernels;
+    int device; /* of them all */
 };
 
 /* ---- Regions ---- */
@@ -77,8 +78,10 @@ static bool take_region(struct scan *scan, const struct stmt *directive)
             action->region->gangs[0])
             continue;
         LIST_PUSH(scan->kernels, kernel);
-        return (is_constant(action->device, FERRY_DEVICE_ACC) || is_constant(action->device, FERRY_DEVICE_OMP)) &&
-               postponed_form(kernel);
+        /* Each dialect has its own default device, and a copy to one would not wait for the host. */
+        if (scan->kernels.count == 1)
+            scan->device = is_constant(action->device, FERRY_DEVICE_ACC) ? FERRY_DEVICE_ACC : FERRY_DEVICE_OMP;
+        return is_constant(action->device, scan->device) && postponed_form(kernel);
     }
     return false;
 }
