@@ -193,6 +193,8 @@ static const char *spell_shape(const struct mapped_array *array, int first, bool
         long stored = known_axis(array, axis).stored;
         if (stored >= 0 && (is_for_view || stored == axis->type->length))
             text_format(&shape, "[%ld]", stored);
+        else if (array->path) /* it may be null, and then has no length */
+            text_format(&shape, "[__extension__(%s ?: 1)]", axis_field(array, NULL, i, "stored"));
         else
             text_format(&shape, "[%s]", axis_field(array, NULL, i, "stored"));
     }

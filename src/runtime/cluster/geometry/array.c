@@ -124,7 +124,7 @@ static bool is_same_cut(const ferry_dimension *a, const ferry_dimension *b)
 {
     return a->lower == b->lower && a->upper == b->upper && a->format == b->format && a->node_axis == b->node_axis &&
            a->parts == b->parts && a->width == b->width &&
-           (a->starts == b->starts || !memcmp(a->starts, b->starts, (size_t)a->parts * sizeof *a->starts));
+           (!a->starts || !b->starts || !memcmp(a->starts, b->starts, (size_t)a->parts * sizeof *a->starts));
 }
 
 bool ferry_array_is_mapped_like(const ferry_array *self, const ferry_array *like)
