@@ -230,6 +230,13 @@ void assume_signed_indices(const struct grid *grid, struct thread_code *code)
     struct straightener s = {.grid = grid, .code = code};
     for (int axis = 0; axis < AXES; axis++) {
         make_block_index_signed(code, axis);
+        if (code->extents[axis]->kind != EXPR_INTEGER) {
+            struct expr *argument = grid_argument(grid, FERRY_BLOCK_EXTENTS + axis);
+            struct symbol *extent = append_variable(code->entry, "extent", code->extents[axis]);
+            replace_in_stmt(code->body, argument, build_conversion(use(extent), argument->type));
+            code->extents[axis] = use(extent);
+            add_dimension(code, &s.nest, extent, as_long(use(extent)));
+        }
         add_dimension(code, &s.nest, code->block[axis], as_long(grid_argument(grid, FERRY_GRID_EXTENTS + axis)));
         add_dimension(code, &s.nest, code->thread[axis], as_long(clone_expr(code->extents[axis])));
     }

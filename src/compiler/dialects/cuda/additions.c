@@ -6,6 +6,7 @@
  *     location = &counts[bin]; amount = 1; atomic { *location += amount; }
  */
 #include "dialects/cuda/kernel.h"
+#include "normalise/normalise.h"
 
 #include <string.h>
 
@@ -48,24 +49,53 @@ static struct expr *location_of(struct expr *pointer)
                                       : build_address(build_index(bare, build_integer(0, INT_TYPE, bare->first)));
 }
 
-static bool lower_addition(struct stmt *stmt, void *context)
+/* The declaration of the pointer, made to show its array, if only the addition uses it; else null. */
+static struct stmt *declaration_of(struct stmt *block, stmt_list before, struct expr *pointer)
+{
+    struct symbol *variable = named_variable(without_casts(pointer));
+    LIST_EACH(stmt, before)
+        if ((*stmt)->kind == STMT_DECLARATION && (*stmt)->symbol == variable && (*stmt)->initializer &&
+            (*stmt)->initializer->value && location_of(pointer) != pointer && count_mentions(block, variable) == 1) {
+            struct expr *location = location_of((*stmt)->initializer->value);
+            if (type_compatible(location->type->base, variable->type->base))
+                (*stmt)->initializer->value = location;
+            return *stmt;
+        }
+    return NULL;
+}
+
+static bool lower_in_block(struct stmt *block, void *context)
 {
     (void)context;
-    struct expr *call = stmt->kind == STMT_EXPRESSION ? without_casts(stmt->expr) : NULL;
-    if (!call || !primitive_of(call, "ferry_add_"))
-        return true;
-    struct stmt *block = new_stmt(STMT_BLOCK, stmt->first);
-    struct symbol *location = append_variable(block, "location", location_of(call->operands.items[1]));
-    struct expr *amount = build_conversion(call->operands.items[2], location->type->base);
-    append(block, new_atomic_addition(use(location), append_value(block, "amount", amount)));
-    *stmt = *block;
-    return false;
+    struct stmt *lowered = new_stmt(STMT_BLOCK, block->first);
+    LIST_EACH(stmt, block->kind == STMT_BLOCK ? block->children : (stmt_list){0}) {
+        struct expr *call = (*stmt)->kind == STMT_EXPRESSION ? without_casts((*stmt)->expr) : NULL;
+        if (!call || !primitive_of(call, "ferry_add_")) {
+            append(lowered, *stmt);
+            continue;
+        }
+        struct stmt *location = declaration_of(block, lowered->children, call->operands.items[1]);
+        if (!location) {
+            append_variable(lowered, "location", location_of(call->operands.items[1]));
+            location = lowered->children.items[lowered->children.count - 1];
+        }
+        struct expr *address = build_name(location->symbol, location->initializer->value->first);
+        struct expr *amount = build_conversion(call->operands.items[2], address->type->base);
+        append(lowered, new_atomic_addition(address, append_value(lowered, "amount", amount)));
+    }
+    if (block->kind == STMT_BLOCK)
+        block->children = lowered->children;
+    return true;
 }
 
 void lower_additions(struct module *module)
 {
     LIST_EACH(grid, module->grids) {
-        visit_stmt((*grid)->usual.body, &(struct visitor){.expr = drop_lock});
-        visit_stmt((*grid)->usual.body, &(struct visitor){.stmt = lower_addition});
+        struct stmt *body = (*grid)->usual.body;
+        if (!body)
+            continue;
+        visit_stmt(body, &(struct visitor){.expr = drop_lock});
+        *body = *flattened(moved(body));
+        visit_stmt(body, &(struct visitor){.stmt = lower_in_block});
     }
 }
