@@ -18,7 +18,7 @@
 #include "ir/tree.h"
 #include "transform/transform.h"
 
-enum { SHORTEST_ROW = 8 };
+enum { SHORTEST_ROW = 32, MOST_REPEATED = 5 /* the whole body's size, in that of those loops */ };
 
 /* ---- Steps in order ---- */
 
@@ -64,6 +64,7 @@ struct inference {
     const struct options *options;
     const struct stmt *outer;
     usage declared;
+    long shared_nodes, repeated_nodes; /* in the loops that lanes would share; in all turns of the short ones */
     bool has_failed;
 };
 
@@ -111,8 +112,10 @@ static bool infer(struct stmt *stmt, void *context)
     if (!is_plain_loop(stmt) || holds_loop(stmt->body))
         return true;
     bool is_counted = is_counted_loop(stmt, &range);
-    if (is_counted && constant_integer(dimension_count(&range), &count) && count < SHORTEST_ROW)
+    if (is_counted && constant_integer(dimension_count(&range), &count) && count < SHORTEST_ROW) {
+        inference->repeated_nodes += count * tree_size(stmt);
         return false;
+    }
     if (!is_counted || stmt->is_sequential || jumps_from(stmt->body, STMT_BREAK)) {
         inference->has_failed = true;
         return false;
@@ -121,6 +124,7 @@ static bool infer(struct stmt *stmt, void *context)
     LIST_PUSH(loop->construct->nest, range);
     loop->construct->is_free = loop->construct->forks = loop->construct->needs_proof = true;
     inference->has_failed |= !is_independent(inference, loop);
+    inference->shared_nodes += tree_size(loop);
     *stmt = *loop;
     return false;
 }
@@ -133,5 +137,6 @@ struct stmt *with_inferred_lanes(struct stmt *loop, const struct options *option
     struct stmt *copy = clone_stmt(loop);
     struct inference inference = {options, copy, .declared = usage_of(copy->body)};
     visit_stmt(copy->body, &(struct visitor){.stmt = infer, .context = &inference});
-    return inference.has_failed ? NULL : copy;
+    bool repeats_too_much = tree_size(copy->body) + inference.repeated_nodes > MOST_REPEATED * inference.shared_nodes;
+    return inference.has_failed || repeats_too_much ? NULL : copy;
 }

@@ -16,7 +16,7 @@
 #include "ir/private.h"
 #include "ir/tree.h"
 
-enum { NEAR_BYTES = 32, SHORTEST_ROW = 4, FEW_ROWS = 8192, WARP = 32, SMALL_GROUP = 8 };
+enum { NEAR_BYTES = 32, SHORTEST_ROW = 4, FEW_ROWS = 8192, SMALL_GROUP = 8 };
 
 /* ---- Whether lanes pay ---- */
 
@@ -39,6 +39,7 @@ struct verdict {
     usage changed; /* in its body */
     struct symbol *fastest;
     int gain;            /* accesses that lanes coalesce and threads do not, less the reverse */
+    bool is_inferred;    /* no directive marks the inner loops */
     bool keeps_order;    /* an inner loop's lanes take turns at a sum */
     bool is_asked_for;   /* an inner loop names its level */
     struct stmt *row;    /* the first inner loop */
@@ -88,6 +89,7 @@ static struct verdict judge(struct stmt *outer, bool is_inferred)
     dimension_list nest = outer->construct->nest;
     int contiguous = contiguous_dimension(outer);
     struct verdict v = {.outer = outer,
+                        .is_inferred = is_inferred,
                         .changed = usage_of(outer->body),
                         .fastest = nest.items[contiguous < 0 ? nest.count - 1 : contiguous].index};
     visit_stmt(outer->body, &(struct visitor){.stmt = judge_inner_loop, .context = &v});
@@ -116,9 +118,25 @@ static bool choose_before_launch(struct stmt *stmt, void *context)
         return true;
     struct stmt *launch = moved(stmt);
     *stmt = *new_stmt(STMT_BLOCK, launch->first);
-    append(stmt, request->choice);
+    LIST_EACH(step, request->choice->children)
+        append(stmt, *step);
     append(stmt, launch);
     return false;
+}
+
+/* Nobody asked for these lanes, so they must be sure to gain. Short rows share cache lines, and stay with one thread. A
+ * row of unknown length gets a small group. So does a sum that each lane repeats, unless rows are too few to fill a
+ * GPU. */
+static struct expr *size_if_inferred(const struct verdict *v, struct symbol *usual, struct expr *rows,
+                                     struct expr *length)
+{
+    const struct token *at = usual->token;
+    struct expr *are_few =
+        build_both(clone_expr(rows), build_binary(OP_LESS, clone_expr(rows), build_long(FEW_ROWS, at)));
+    struct expr *may_be_large = build_both(v->walked ? NULL : clone_expr(length), v->keeps_order ? are_few : NULL);
+    struct expr *small = build_integer(SMALL_GROUP, INT_TYPE, at);
+    struct expr *size = may_be_large ? build_choice(may_be_large, use(usual), small) : use(usual);
+    return build_choice(build_binary(OP_LESS, use(usual), clone_expr(small)), build_integer(1, INT_TYPE, at), size);
 }
 
 /* The size is one more argument, which a variant may build in. Only groups that share a whole kernel's loop may span
@@ -131,18 +149,16 @@ static void pass_size(struct scheduler *scheduler, const struct verdict *v, stru
     const struct capture *array = v->walked ? find_capture(kernel->captures, named_variable(v->walked)) : NULL;
     struct expr *walked =
         array && array->rule != FERRY_ADDRESS_DEVICE ? build_decay(use(array->symbol)) : build_long(0, at);
+    struct expr *length = for_host(scheduler, nest_count(v->row->construct->nest));
     expr_list arguments =
-        EXPRS(build_intrinsic(INTRINSIC_CONSTRUCT, at), rows, for_host(scheduler, nest_count(v->row->construct->nest)),
+        EXPRS(build_intrinsic(INTRINSIC_CONSTRUCT, at), rows, length,
               build_conversion(walked, type_pointer(type_basic(TYPE_VOID))), build_long(v->element_bytes, at),
               build_integer(is_whole && !v->keeps_order, INT_TYPE, at));
     struct expr *size = build_intrinsic_call(INTRINSIC_CHOOSE_LANES, INT_TYPE, arguments);
-    /* Each lane repeats a sum that keeps its order. So groups stay small, unless there are too few to fill the GPU. */
-    if (v->keeps_order) {
-        struct expr *are_few =
-            build_both(clone_expr(rows), build_binary(OP_LESS, clone_expr(rows), build_long(FEW_ROWS, at)));
-        size = build_binary(OP_MIN, size, build_choice(are_few, build_long(WARP, at), build_long(SMALL_GROUP, at)));
-    }
-    struct stmt *choice = new_declaration(lanes, size);
+    struct stmt *choice = new_stmt(STMT_BLOCK, at);
+    if (v->is_inferred)
+        size = size_if_inferred(v, append_variable(choice, "lanes", size), rows, length);
+    append(choice, new_declaration(lanes, size));
     visit_stmt(kernel->region->plan,
                &(struct visitor){.stmt = choose_before_launch, .context = &(struct request_for_lanes){kernel, choice}});
     capture_list captures = {0};

@@ -131,9 +131,10 @@ FERRY_INLINE bool ferry_is_last_gang(unsigned long ticket)
 #define ferry_lanes(asked) (asked)
 #define FERRY_LANE_MASK(lanes) ((lanes) >= 32 ? ~0U : ((1U << (lanes)) - 1) << (FERRY_THREAD & 31 & -(lanes)))
 #define ferry_sync_lanes(asked) ((asked) > 32 ? __syncthreads() : __syncwarp(FERRY_LANE_MASK(asked)))
-#define FERRY_OF_LANE(asked, value, lane) __shfl_sync(FERRY_LANE_MASK(asked), value, lane, asked)
+#define FERRY_OF_LANE(asked, value, lane) ((asked) == 1 ? (value) : __shfl_sync(FERRY_LANE_MASK(asked), value, lane, asked))
 #define FERRY_BROADCAST_LANES(asked, type)                                  \
-    if ((asked) <= 32) {                                                    \
+    if ((asked) == 1) {                                                     \
+    } else if ((asked) <= 32) {                                             \
         ferry_left = __shfl_sync(FERRY_LANE_MASK(asked), ferry_left, 0, asked); \
         __syncwarp(FERRY_LANE_MASK(asked));                                 \
     } else {                                                                \
