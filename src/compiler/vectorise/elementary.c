@@ -105,7 +105,7 @@ static expr_list apply_to_bits(const struct format *f, expr_list bits, enum oper
 static expr_list fused(const struct format *f, expr_list x, expr_list y, expr_list z)
 {
     expr_list all = {0};
-    for (int i = 0; i < x.count; i++)
+    for (int i = 0; i < x.count && i < y.count && i < z.count; i++)
         LIST_PUSH(all, register_fma(f->b, x.items[i], y.items[i], z.items[i]));
     return all;
 }

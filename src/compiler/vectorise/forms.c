@@ -187,8 +187,10 @@ static struct form whole_form(const struct planner *p, const struct counted_row 
 
 static struct stmt *versioned(struct expr *test, struct stmt *usual, struct stmt *otherwise)
 {
-    struct stmt *branch = test ? new_if(test, usual, otherwise) : usual;
-    branch->frequency = test ? 0.999F : branch->frequency;
+    if (!test)
+        return usual;
+    struct stmt *branch = new_if(test, usual, otherwise);
+    branch->frequency = 0.999F;
     return branch;
 }
 

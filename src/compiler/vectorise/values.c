@@ -95,8 +95,8 @@ void assign_registers(struct strip *s, expr_list variables, const struct value *
 
 static expr_list converted_registers(struct strip *s, expr_list registers, const struct type *lane)
 {
-    const struct type *from = registers.items[0]->type->base;
-    long lanes = lanes_in(s, type_size(lane)), old_lanes = registers.items[0]->type->length;
+    const struct type *from = first_of(registers)->type->base;
+    long lanes = lanes_in(s, type_size(lane)), old_lanes = first_of(registers)->type->length;
     expr_list converted = {0};
     if (lanes > old_lanes && type_is_integer(from) && type_is_integer(lane)) {
         for (int i = 0; i < registers.count; i += 2)

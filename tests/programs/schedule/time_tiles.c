@@ -161,7 +161,7 @@ int main(int count, char **words)
     free(u);
 
     CHECK(count == 1 && setenv("PROGRAM", words[0], 1) == 0);
-    if (!is_tiling)
+    if (!is_tiling) // NOLINTNEXTLINE(cert-env33-c): the command is a constant
         CHECK(system("unset FERRY_REPORT; for n in 1 2 3; do OMP_NUM_THREADS=$n \"$PROGRAM\" || exit 1; done") == 0);
     return 0;
 }

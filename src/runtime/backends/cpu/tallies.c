@@ -60,11 +60,12 @@ static void *at(uintptr_t address)
 static void flush(const ferry_tally *tally)
 {
     number none = nothing(tally->type);
+    const void *empty = &none;
     size_t size = size_of(tally->type), start = tally->span / GRAIN * tally->gang / tally->gangs * GRAIN;
     for (size_t done = 0; done < tally->span; done += size) {
         uintptr_t address = tally->low + (start + done < tally->span ? start + done : start + done - tally->span);
         const void *sum = at(address + tally->shift);
-        if (size == 4 ? memcmp(sum, &none, 4) : memcmp(sum, &none, 8))
+        if (size == 4 ? memcmp(sum, empty, 4) != 0 : memcmp(sum, empty, 8) != 0)
             add_atomically(tally->type, at(address), sum);
     }
 }
