@@ -16,7 +16,7 @@ typedef struct ferry_site {
     const char *file;
     const char *function;
     int line;
-    int loop_line;         /* of the outermost loop around it in its function, or 0 */
+    int loop_line; /* of the outermost loop around it in its function, if the host leaves its data alone there; or 0 */
     const char *directive; /* its words without their arguments, such as "acc update self"; or null */
 } ferry_site;
 
@@ -383,13 +383,35 @@ void ferry_set_default_queue(int queue);
 
 /* ---- The data-mapping checker; called only under -fsanitize=offload ---- */
 
-/* Names the `bytes` at `begin`, a part of the array at `base`. `steps` are the sizes of name[0], name[0][0] and so on,
- * and then 0. `item` is the clause's text, or null. */
-void ferry_checker_describe(const char *name, const char *item, const void *base, const void *begin, ferry_size bytes,
-                            const ferry_size *steps);
+typedef struct ferry_description {
+    const char *name;
+    const char *item; /* the clause's text, or null */
+    const void *base, *begin;
+    ferry_size bytes;        /* at `begin`, a part of the array at `base` */
+    ferry_size array_bytes;  /* from `base`, if its type tells; else 0 */
+    const ferry_size *steps; /* the sizes of name[0], name[0][0] and so on, and then 0 */
+    const char *members;     /* of an element: for each, "OFFSET BYTES ELEMENT_BYTES IS_POINTER NAME "; or null */
+    unsigned flags;          /* FERRY_MAP_* */
+    int is_inferred;
+} ferry_description;
+void ferry_checker_describe(const ferry_description *description);
+/* The program has dropped this status of a CUDA call. */
+void ferry_checker_ignored(const char *call, int status);
 
-/* Device code tells where its parallel loops and their iterations start, and what only one thread runs at a time. */
-enum { FERRY_STEP_LOOP, FERRY_STEP_ITERATION, FERRY_STEP_LOOP_END, FERRY_STEP_EXCLUSIVE, FERRY_STEP_EXCLUSIVE_END };
+/* Device code tells where its parallel loops and their iterations start, what conflicts with nothing, and which locks
+ * it holds. A step that names a lock adds the lock's number times FERRY_STEPS. */
+enum {
+    FERRY_STEP_LOOP,
+    FERRY_STEP_ITERATION,
+    FERRY_STEP_LOOP_END,
+    FERRY_STEP_EXCLUSIVE,
+    FERRY_STEP_EXCLUSIVE_END,
+    FERRY_STEP_ATOMIC,
+    FERRY_STEP_LOCK,
+    FERRY_STEP_TEAM_LOCK,
+    FERRY_STEP_UNLOCK,
+    FERRY_STEPS
+};
 void ferry_checker_step(long step);
 /* The threads of the loop that has just started share this variable on the kernel's stack. */
 void ferry_checker_share(const char *name, const void *variable, ferry_size bytes);

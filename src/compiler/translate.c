@@ -5,6 +5,7 @@
 #include "c/diagnostic.h"
 #include "c/notes.h"
 #include "c/parse.h"
+#include "check/check.h"
 #include "cpu/block/blocks.h"
 #include "cpu/placement.h"
 #include "cpu/teams.h"
@@ -152,6 +153,7 @@ static bool mark_pass(const char *name, bool *marks)
 static const struct source *as_c_with_directives(const struct source *source, const struct options *options)
 {
     int errors = error_count();
+    source = watch_ignored_statuses(source, options);
     if (options->cuda && !(source = cuda_as_c(source)))
         return NULL;
     source = rewrite_cilk_keywords(rewrite_intel_builtins(source));

@@ -1,11 +1,12 @@
 """The checker must find each planted bug, and nothing else.
 
-In a planted program, `// error: TEXT` and `// note: TEXT` give a part of the message for their own line, and
-`// fix: TEXT` a part of the fix for the error above it.
+In a planted program, `// error: TEXT`, `// warning: TEXT` and `// note: TEXT` give a part of the message for their own
+line, and `// fix: TEXT` a part of the fix for the error above it. fixes.py tries the fixes out.
 """
 
 import re
 import shutil
+import sys
 from pathlib import Path
 
 from testing import Outcome, Unavailable, header_words, headers
@@ -16,11 +17,13 @@ FOUND_ERRORS = 66
 
 
 def require_findings(source: Path, outcome: Outcome, ranks: int = 1) -> None:
-    reports = re.findall(r"^ferry: (\S+): error: .*\n(?:.* note: .*\n)?ferry: fix: (.*)", outcome.stderr, re.MULTILINE)
+    reports = re.findall(
+        r"^ferry: (\S+): error: .*\n(?:.* note: .*\n)?(?:ferry: fix: (.*))?", outcome.stderr, re.MULTILINE
+    )
     expected: list[str] = []
     for number, line in enumerate(source.read_text().splitlines(), 1):
         place = f"{source.name}:{number}"
-        for kind, text in re.findall(r"// (error|note|fix): (.*)", line):
+        for kind, text in re.findall(r"// (error|warning|note|fix): (.*)", line):
             if kind == "fix":
                 is_said = any(at == expected[-1] and text in fix for at, fix in reports)
             else:
@@ -45,6 +48,30 @@ def directives(shop: Workshop) -> None:
     require_findings(HERE / "planted/repeats.c", shop.run(shop.folder / "repeats", FERRY_CHECK_ACCESSES="0.1"))
     outcome = shop.run(shop.folder / "correct", FERRY_CHECK_ACCESSES="many")
     outcome.require(outcome.status == 1 and "'many' is not a number" in outcome.stderr, "a bad setting passed")
+
+
+def clauses(shop: Workshop) -> None:
+    source = HERE / "planted/clauses.c"
+    program = shop.compile(source, CHECK)
+    for number, line in enumerate(source.read_text().splitlines(), 1):
+        for case, text in re.findall(r"// stops (.): (.*)", line):
+            outcome = shop.run(program, case)
+            is_said = re.search(f"clauses.c:{number}: error: .*{re.escape(text)}", outcome.stderr)
+            outcome.require(outcome.status == FOUND_ERRORS and is_said, f"no error says {text!r}")
+    outcome = shop.run(shop.compile(source), "h", FERRY_DEVICES="sim")
+    is_said = re.search(r"clauses.c:\d+: error: .*'a\[0 : n \* n\]' has 1440000 bytes", outcome.stderr)
+    outcome.require(outcome.status == 1 and is_said, "a plain run does not name the clause")
+
+
+def library(shop: Workshop) -> None:
+    """A checked library is loaded by a program that knows nothing of Ferry."""
+    (shop.folder / "twice.c").write_text(
+        "int twice(int *a, int n) {\n#pragma acc parallel loop copyin(a[0:n])\n"
+        "for (int i = 0; i < n; i++) a[i] *= 2;\nreturn a[1]; }\n"
+    )
+    path = shop.compile(shop.folder / "twice.c", CHECK, "-shared", "-fPIC")
+    outcome = shop.run(sys.executable, "-c", f"import ctypes as c; c.CDLL('{path}').twice((c.c_int * 2)(1, 2), 2)")
+    outcome.require("twice.c:4: error: the host reads a[1], which is stale" in outcome.stderr, "nothing was found")
 
 
 def unoptimised(shop: Workshop) -> None:
@@ -100,4 +127,4 @@ def examples(shop: Workshop) -> None:
 
 
 if __name__ == "__main__":
-    main(directives, unoptimised, clang, cuda, ranks, programs, examples)
+    main(directives, clauses, library, unoptimised, clang, cuda, ranks, programs, examples)

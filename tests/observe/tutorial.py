@@ -38,7 +38,7 @@ def node(shop: Workshop) -> None:
     require_right(shop.run(shop.compile(STEPS / "3_mended.c", CHECK)))
     outcome = shop.run(shop.compile(STEPS / "3_mended.c"), FERRY_DEVICES="sim", FERRY_REPORT="1")
     require_right(outcome)
-    require_quoted(outcome, r"ferry: device 0|put this")
+    require_quoted(outcome, r"ferry: device 0|a data region can")
 
     outcome = shop.run(shop.compile(STEPS / "4_resident.c"), FERRY_DEVICES="sim", FERRY_REPORT="1")
     require_right(outcome)

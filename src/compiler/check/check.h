@@ -7,6 +7,9 @@
 /* site.c: the initializer of the action's ferry_site. */
 const char *spell_site(const struct action *action);
 
+/* statuses.c */
+const struct source *watch_ignored_statuses(const struct source *source, const struct options *options);
+
 /* traffic.c: a host expression for the bytes that a kernel reads and writes, each element counted once; or null. */
 struct expr *estimate_traffic(struct stmt *body);
 

@@ -6,15 +6,16 @@
 #include "ir/usage.h"
 
 #include <string.h>
+#include <uthash.h>
 
 static const char step_function[] = "ferry_checker_step", share_function[] = "ferry_checker_share";
 
-static struct stmt *announcement(int step, const struct token *at)
+static struct stmt *announcement(long step, const struct token *at)
 {
     return new_expression(build_external_call(step_function, type_basic(TYPE_VOID), EXPRS(build_long(step, at))));
 }
 
-static void enclose(struct stmt *stmt, int before, int after)
+static void enclose(struct stmt *stmt, long before, long after)
 {
     struct stmt *block = new_stmt(STMT_BLOCK, stmt->first);
     append(block, announcement(before, stmt->first));
@@ -50,8 +51,7 @@ static void announce_loop(struct stmt *loop, struct stmt *block)
 
 static bool orders_itself(const struct stmt *stmt)
 {
-    return is_construct(stmt, CONSTRUCT_CRITICAL) || is_construct(stmt, CONSTRUCT_ATOMIC) ||
-           is_construct(stmt, CONSTRUCT_TASK) || (is_construct(stmt, CONSTRUCT_LOOP) && stmt->construct->is_ordered);
+    return is_construct(stmt, CONSTRUCT_TASK) || (is_construct(stmt, CONSTRUCT_LOOP) && stmt->construct->is_ordered);
 }
 
 struct marker {
@@ -180,10 +180,48 @@ static bool has_rival_iterations(struct stmt *stmt, const struct marker *marker)
            !source_of(stmt, marker)->has_known_schedule;
 }
 
+struct origin_search {
+    const struct stmt *scheduled;
+    bool found;
+};
+
+static bool find_origin(struct stmt *stmt, void *context)
+{
+    struct origin_search *search = context;
+    search->found |= is_construct(stmt, search->scheduled->construct->kind) && stmt->first == search->scheduled->first;
+    return !search->found;
+}
+
+/* Scheduling adds atomics and locks of its own, as to combine a reduction. */
+static bool is_users(const struct stmt *stmt, const struct marker *marker)
+{
+    struct origin_search search = {stmt, !marker->kernel};
+    visit_stmt(marker->kernel ? marker->kernel->body : NULL,
+               &(struct visitor){.stmt = find_origin, .context = &search});
+    return search.found;
+}
+
+/* A `critical` excludes only the threads of its own team. */
+static long locking_step(const struct stmt *stmt, const struct marker *marker)
+{
+    if (is_construct(stmt, CONSTRUCT_ATOMIC))
+        return FERRY_STEP_ATOMIC;
+    const char *name = stmt->construct->text ? stmt->construct->text : "";
+    unsigned number;
+    HASH_FNV(name, strlen(name), number);
+    bool has_teams = marker->kernel && marker->kernel->region && marker->kernel->region->has_teams;
+    return (has_teams ? FERRY_STEP_TEAM_LOCK : FERRY_STEP_LOCK) + (long)number * FERRY_STEPS;
+}
+
 static void mark(struct stmt *stmt, void *context)
 {
     struct marker marker = *(struct marker *)context;
-    if (orders_itself(stmt)) {
+    bool locks = is_construct(stmt, CONSTRUCT_CRITICAL) || is_construct(stmt, CONSTRUCT_ATOMIC);
+    if (locks && is_users(stmt, &marker)) {
+        enclose(stmt, locking_step(stmt, &marker), FERRY_STEP_UNLOCK);
+        return;
+    }
+    if (locks || orders_itself(stmt)) {
         enclose(stmt, FERRY_STEP_EXCLUSIVE, FERRY_STEP_EXCLUSIVE_END);
         return;
     }

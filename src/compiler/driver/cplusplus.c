@@ -4,6 +4,7 @@
 
 #include "c/diagnostic.h"
 #include "c/lexer.h"
+#include "check/check.h"
 #include "dialects/branches/branches.h"
 #include "dialects/cuda/cuda.h"
 #include "dialects/cxx/cxx.h"
@@ -145,6 +146,8 @@ static bool preprocess_view(const struct cxx_job *c, struct view *view)
         !expand_pragma_macros(text_string(&listing), &options, &text))
         return false;
     view->source = lex(c->job->source->path, text_string(&text), text.length);
+    if (!view->is_device)
+        view->source = watch_ignored_statuses(view->source, &options);
     return true;
 }
 

@@ -143,7 +143,9 @@ void ferry_checker_take_step(long step)
 {
     if (!is_searching())
         return;
-    if (step == FERRY_STEP_EXCLUSIVE || step == FERRY_STEP_EXCLUSIVE_END)
+    if (step % FERRY_STEPS >= FERRY_STEP_ATOMIC)
+        ferry_conflicts_lock((int)(step % FERRY_STEPS), (uint64_t)step / FERRY_STEPS);
+    else if (step == FERRY_STEP_EXCLUSIVE || step == FERRY_STEP_EXCLUSIVE_END)
         this_thread.exclusive += step == FERRY_STEP_EXCLUSIVE ? 1 : -1;
     else
         ferry_conflicts_step(step);
@@ -192,7 +194,9 @@ static void check_value(const ferry_access *access)
     ferry_cause_kind kind = access->is_on_device ? FERRY_DEVICE_WROTE : FERRY_HOST_WROTE;
     if (access->is_write)
         ferry_validity_write(access->address, access->address + access->bytes,
-                             &(ferry_cause){.kind = kind, .code = access->code});
+                             &(ferry_cause){.kind = kind,
+                                            .code = access->code,
+                                            .site = access->is_on_device ? *ferry_events_site() : (ferry_site){0}});
     else
         check_read(access);
 }
@@ -249,9 +253,12 @@ static bool check_stray(const ferry_access *access, thread_state *thread)
     return stretch.is_hosts;
 }
 
+/* The atomics of directives announce themselves. Others are left out, since CUDA programs mix them with plain loads on
+ * purpose. */
 static void search(const ferry_access *access, unsigned how, const thread_state *thread)
 {
-    if (!thread->exclusive && !(how & FERRY_ACCESS_ATOMIC) && !ferry_conflicts_access(access))
+    if (!thread->exclusive && (!(how & FERRY_ACCESS_ATOMIC) || ferry_conflicts_in_atomic()) &&
+        !ferry_conflicts_access(access))
         stop_searching();
 }
 
@@ -334,14 +341,17 @@ void ferry_checker_obtained(const void *memory, size_t bytes, const void *code)
         ferry_host_memory_add((uintptr_t)memory, bytes, code);
 }
 
-void ferry_checker_freeing(const void *memory, size_t bytes, const void *code)
+bool ferry_checker_freeing(const void *memory, size_t bytes, bool may_keep, const void *code)
 {
     if (!ferry_checking || !memory)
-        return;
+        return false;
     ferry_access access = {.address = (uintptr_t)memory, .bytes = bytes, .is_write = true, .code = code};
-    ferry_host_memory_remove(access.address);
     ferry_ownership_check(&access);
     access.address = ferry_places_lose_host(access.address, access.address + bytes);
     if (access.address)
         ferry_report_freed(&access);
+    else if (may_keep)
+        return ferry_host_memory_quarantine((uintptr_t)memory, code);
+    ferry_host_memory_remove((uintptr_t)memory);
+    return false;
 }

@@ -19,6 +19,8 @@ const ferry_backend *ferry_checker_watch(const ferry_backend *backend);
 /* A pool has handed out a block, of which `bytes` were asked for, or its last holder has let go. */
 void ferry_checker_allocated(const struct ferry_block *block, size_t bytes);
 void ferry_checker_released(const struct ferry_block *block);
+/* It is one that the program must free. */
+void ferry_checker_users_block(const struct ferry_block *block);
 /* The shared heap has handed out a block. */
 void ferry_checker_shared_block(const void *block, size_t bytes);
 /* A mapping has entered a present table, or is about to leave it. */
@@ -31,6 +33,11 @@ void ferry_checker_loaded(const struct ferry_mapping *mapping);
 void ferry_checker_merged(uintptr_t host, uintptr_t device, size_t bytes);
 /* The calling thread is about to launch, and has translated the call's addresses. */
 void ferry_checker_launching(const ferry_call *call);
+/* Nothing has waited for this copy, although its queue is the synchronous one. */
+void ferry_checker_left_running(const ferry_queue *queue, const ferry_transfer *transfer);
+/* A call has failed, and the program has not looked. That is an error, unless the calling thread then asks for it. */
+void ferry_checker_refused(const char *call, const char *error);
+void ferry_checker_asked_for_error(void);
 
 /* ---- Distributed arrays ---- */
 

@@ -1,5 +1,6 @@
 /* conflicts.c: a clock ticks at each iteration. An earlier access could have run at the same time as this one if, for
  * some enclosing loop, it came after the loop's start and before the start of the present iteration.
+ * Two such accesses conflict unless their locksets meet. All atomics count as holding one lock.
  * Memory is fixed: one table keeps the latest addresses of a launch, and another its first. */
 #include "check/conflicts.h"
 
@@ -12,19 +13,21 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_DEPTH = 16, MOST_LOCALS = 64, ENTRIES = 65521, DEFAULT_MILLIONS = 10 };
+enum { MOST_DEPTH = 16, MOST_LOCALS = 64, MOST_LOCKS = 16, ATOMIC_BIT = 63, ENTRIES = 65521, DEFAULT_MILLIONS = 10 };
 /* Once a kernel has had its allowance, the next hundred launches get a thousandth of it, and then every hundredth. */
 enum { SAMPLED_LAUNCHES = 100, SAMPLES_IN_ALLOWANCE = 1000 };
 
 typedef struct use {
     uint64_t time;
     const void *code;
+    uint64_t locks; /* a bit for each; several may share one */
 } use;
 
 typedef struct history {
     uintptr_t address;
     use read, write;
-    bool is_update; /* the writer read it first */
+    bool is_update;  /* the writer read it first */
+    bool is_scratch; /* it did not, but read it afterwards */
 } history;
 
 typedef struct allowance {
@@ -45,6 +48,11 @@ static struct {
 static int depth;
 static ferry_local locals[MOST_LOCALS];
 static int local_count;
+static struct {
+    uint64_t number, bit;
+} held[MOST_LOCKS];
+static int held_count;
+static uint64_t locks, gangs_begun;
 
 /* A conflicting write counts only if it changes the value, which shows once it is done. */
 static struct {
@@ -103,8 +111,36 @@ void ferry_conflicts_step(long step)
         starts[depth - 1].loop = starts[depth - 1].iteration = now + 1;
     else if (step == FERRY_STEP_ITERATION && depth <= MOST_DEPTH)
         starts[depth - 1].iteration = ++now;
+    gangs_begun += step == FERRY_STEP_ITERATION && depth == 1;
     while (local_count && locals[local_count - 1].depth > depth)
         local_count--;
+}
+
+/* Constructs end in order, and name no lock then. Routines may release any. */
+void ferry_conflicts_lock(int step, uint64_t number)
+{
+    judge_suspect();
+    int known = held_count < MOST_LOCKS ? held_count : MOST_LOCKS;
+    if (step != FERRY_STEP_UNLOCK && held_count++ < MOST_LOCKS) {
+        uint64_t bit = step == FERRY_STEP_ATOMIC
+                           ? ATOMIC_BIT
+                           : (number + (step == FERRY_STEP_TEAM_LOCK ? gangs_begun : 0)) % ATOMIC_BIT;
+        held[known].number = number;
+        held[known].bit = (uint64_t)1 << bit;
+    } else if (step == FERRY_STEP_UNLOCK && held_count) {
+        for (int i = 0; i < known; i++)
+            if (number && held[i].number == number)
+                held[i] = held[known - 1];
+        held_count--;
+    }
+    locks = held_count > MOST_LOCKS ? UINT64_MAX : 0;
+    for (int i = 0; i < held_count && i < MOST_LOCKS; i++)
+        locks |= held[i].bit;
+}
+
+bool ferry_conflicts_in_atomic(void)
+{
+    return locks >> ATOMIC_BIT;
 }
 
 static ferry_search share_of(allowance *own)
@@ -136,7 +172,8 @@ ferry_search ferry_conflicts_begin(const ferry_dispatch *dispatch, ferry_repeat 
         latest = ferry_shadow_reserve(ENTRIES * sizeof *latest);
         first = ferry_shadow_reserve(ENTRIES * sizeof *first);
     }
-    depth = local_count = 0;
+    depth = local_count = held_count = 0;
+    locks = 0;
     ferry_conflicts_step(FERRY_STEP_LOOP);
     return search;
 }
@@ -153,6 +190,19 @@ static bool is_parallel(use earlier)
         if (earlier.time >= starts[i].loop && earlier.time < starts[i].iteration)
             return true;
     return false;
+}
+
+static bool races_with(use earlier)
+{
+    return !(earlier.locks & locks) && is_parallel(earlier);
+}
+
+static ferry_conflict kind_of(use earlier, ferry_conflict if_unguarded)
+{
+    uint64_t atomic = (uint64_t)1 << ATOMIC_BIT;
+    if (!earlier.locks && !locks)
+        return if_unguarded;
+    return (earlier.locks | locks) & atomic ? FERRY_HALF_ATOMIC : FERRY_LOCKED_APART;
 }
 
 static bool is_of_this_launch(const history *known)
@@ -208,22 +258,27 @@ static void suspect_write(const ferry_access *access, ferry_conflict conflict, c
 static void note_write(const ferry_access *access, history *known)
 {
     bool is_update = known->read.time == now;
-    if (is_parallel(known->write) && !ferry_is_reported(access->code))
-        suspect_write(access, is_update ? FERRY_BOTH_UPDATE : FERRY_BOTH_WRITE, known->write.code);
-    else if (is_parallel(known->read) && !ferry_is_reported(access->code))
-        suspect_write(access, FERRY_READ_BEFORE, known->read.code);
-    known->write = (use){now, access->code};
-    known->is_update = is_update;
+    ferry_conflict both = is_update ? FERRY_BOTH_UPDATE : known->is_scratch ? FERRY_BOTH_SCRATCH : FERRY_BOTH_WRITE;
+    if (races_with(known->write) && !ferry_is_reported(access->code))
+        suspect_write(access, kind_of(known->write, both), known->write.code);
+    else if (races_with(known->read) && !ferry_is_reported(access->code))
+        suspect_write(access, kind_of(known->read, FERRY_READ_BEFORE), known->read.code);
+    known->is_scratch &= known->write.time == now;
+    known->is_update = known->write.time == now ? known->is_update : is_update;
+    known->write = (use){now, access->code, locks};
 }
 
-/* Of several reads, the oldest that is still parallel is kept. */
+/* Of several reads, the oldest that is still parallel is kept, unless this one has fewer locks. */
 static void note_read(const ferry_access *access, history *known)
 {
-    bool follows_write = is_parallel(known->write);
+    bool follows_write = races_with(known->write);
     if (follows_write && !ferry_is_reported(access->code))
-        ferry_report_conflict(access, known->is_update ? FERRY_BOTH_UPDATE : FERRY_WRITTEN_BEFORE, known->write.code);
-    if (follows_write || !is_parallel(known->read))
-        known->read = (use){now, access->code};
+        ferry_report_conflict(access,
+                              kind_of(known->write, known->is_update ? FERRY_BOTH_UPDATE : FERRY_WRITTEN_BEFORE),
+                              known->write.code);
+    known->is_scratch |= known->write.time == now && !known->is_update;
+    if (follows_write || !is_parallel(known->read) || (known->read.locks & ~locks))
+        known->read = (use){now, access->code, locks};
 }
 
 bool ferry_conflicts_access(const ferry_access *access)

@@ -15,6 +15,9 @@ void ferry_conflicts_end(void);
 
 /* Only the searching thread calls these. Its gangs are the iterations of the outermost loop. */
 void ferry_conflicts_step(long step);
+/* For the steps from FERRY_STEP_ATOMIC on. */
+void ferry_conflicts_lock(int step, uint64_t number);
+bool ferry_conflicts_in_atomic(void);
 /* Until the loop ends, accesses to this variable of the gang count too. The second finds it, or gives null. */
 void ferry_conflicts_share(const char *name, uintptr_t address, size_t bytes);
 const ferry_local *ferry_conflicts_shared(uintptr_t address);

@@ -3,6 +3,7 @@
 #ifndef FERRY_CHECK_FINDINGS_H
 #define FERRY_CHECK_FINDINGS_H
 
+#include "base/intervals.h"
 #include "check/places.h"
 
 /* A variable of a gang that the threads of a loop share. */
@@ -41,10 +42,16 @@ void ferry_report_host_memory(const ferry_access *access, const void *allocator)
 void ferry_report_device_memory(const ferry_access *access);
 void ferry_report_freed(const ferry_access *access);
 void ferry_report_owned(const ferry_access *access, const ferry_site *owner, bool is_kernel);
+/* These two are about a clause of the calling thread's directive, and end the program. `allocator` may be null. */
+_Noreturn void ferry_report_too_long(const ferry_variable *section, ferry_interval allocation, const void *allocator);
+_Noreturn void ferry_report_maps_freed(const ferry_variable *section, const void *freer);
 
 typedef enum ferry_conflict {
     FERRY_BOTH_UPDATE,
     FERRY_BOTH_WRITE,
+    FERRY_BOTH_SCRATCH, /* each writes it first, and reads it afterwards */
+    FERRY_HALF_ATOMIC,
+    FERRY_LOCKED_APART,
     FERRY_WRITTEN_BEFORE,
     FERRY_READ_BEFORE
 } ferry_conflict;
@@ -59,13 +66,48 @@ typedef struct ferry_words {
 ferry_words ferry_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* "a.c:12", from the debug information. */
 ferry_words ferry_say_code(const void *code);
+/* The text of that line, or "". */
+ferry_words ferry_say_source(const void *code);
 /* The calling thread's site. That of a routine, which has no file, gets a number below 0 for a line, by which
  * ferry_say_site finds the program's call. */
 ferry_site ferry_user_site(void);
 ferry_words ferry_say_site(const ferry_site *site);
-/* "a[3][4]" */
+typedef struct ferry_member_layout {
+    ferry_words name;
+    size_t offset, bytes, step; /* `step` is 0 unless it is an array */
+    bool is_pointer, is_of_one_struct;
+} ferry_member_layout;
+
+size_t ferry_element_bytes(const ferry_variable *variable);
+/* Reads on in a variable's `members`. */
+bool ferry_next_member(const char **members, ferry_member_layout *out);
+/* The member that holds the address, whose `offset` then counts from the member's start. */
+bool ferry_member_at(const ferry_whereabouts *where, ferry_member_layout *out);
+/* "s->window" */
+ferry_words ferry_say_member(const ferry_whereabouts *where, const ferry_member_layout *member);
+/* "a[3][4]" or "cells[2].next" */
 ferry_words ferry_say_element(const ferry_whereabouts *where, size_t access_bytes);
 /* "a[0:n]", or `by_length` as Intel's clauses have it: "a : length(100)". */
 ferry_words ferry_say_section(const ferry_variable *variable, size_t access_bytes, bool by_length);
+
+/* ---- fixes.c: each gives "" unless it is certain of its fix ---- */
+
+/* The data of a finding. */
+typedef struct ferry_subject {
+    ferry_whereabouts where;
+    const struct ferry_dialect *dialect;
+    ferry_words act, section, mapped_at;
+} ferry_subject;
+
+/* `writer` is the region that wrote the newer value, or null if the host did. */
+ferry_words ferry_fix_stale(const ferry_subject *s, const ferry_site *writer);
+ferry_words ferry_fix_unwritten(const ferry_subject *s);
+/* The name of a pointer in mapped data that still holds its host value on the device, and leads to this address. */
+ferry_words ferry_say_host_pointer(const ferry_subject *s);
+ferry_words ferry_fix_attachment(const ferry_subject *s, ferry_words pointer);
+ferry_words ferry_fix_freed(const ferry_subject *s);
+ferry_words ferry_fix_unfinished(const ferry_site *owner);
+ferry_words ferry_fix_conflict(const ferry_subject *s, const ferry_access *access, ferry_conflict conflict,
+                               const void *other);
 
 #endif

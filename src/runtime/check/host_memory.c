@@ -1,22 +1,31 @@
 #include "check/host_memory.h"
 
 #include "base/range_map.h"
+#include "check/findings.h"
 #include "code/module.h"
 
 #include <dlfcn.h>
 #include <link.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <unistd.h>
+#include <utlist.h>
 
 typedef struct heap_block {
     ferry_range range;
-    const void *allocator;
+    const void *allocator; /* in quarantine, the code that freed it */
+    struct heap_block *prev, *next;
 } heap_block;
 
+enum { MOST_QUARANTINED = 16 << 20, BLOCK_OVERHEAD = 128 };
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static ferry_range_map heap;
+static ferry_range_map heap, quarantine;
+static heap_block *quarantined; /* the oldest first */
+static size_t quarantined_bytes;
 
 static void remove_overlapping(uintptr_t begin, uintptr_t end)
 {
@@ -28,8 +37,8 @@ static void remove_overlapping(uintptr_t begin, uintptr_t end)
 
 void ferry_host_memory_add(uintptr_t begin, size_t bytes, const void *allocator)
 {
-    heap_block *added =
-        ferry_duplicate(&(heap_block){{.begin = begin, .end = begin + bytes}, allocator}, sizeof *added);
+    heap_block *added = ferry_duplicate(
+        &(heap_block){.range = {.begin = begin, .end = begin + bytes}, .allocator = allocator}, sizeof *added);
     pthread_mutex_lock(&lock);
     remove_overlapping(begin, begin + bytes);
     ferry_range_map_insert(&heap, &added->range);
@@ -41,6 +50,70 @@ void ferry_host_memory_remove(uintptr_t begin)
     pthread_mutex_lock(&lock);
     remove_overlapping(begin, begin + 1);
     pthread_mutex_unlock(&lock);
+}
+
+static size_t cost_of(const heap_block *block)
+{
+    return block->range.end - block->range.begin + BLOCK_OVERHEAD;
+}
+
+bool ferry_host_memory_quarantine(uintptr_t begin, const void *freer)
+{
+    pthread_mutex_lock(&lock);
+    heap_block *block = FERRY_OWNER(ferry_range_map_overlap(&heap, begin, begin + 1), heap_block, range);
+    bool is_kept = block && block->range.begin == begin && cost_of(block) <= MOST_QUARANTINED;
+    if (is_kept) {
+        block->allocator = freer;
+        ferry_range_map_remove(&heap, &block->range);
+        ferry_range_map_insert(&quarantine, &block->range);
+        DL_APPEND(quarantined, block);
+        quarantined_bytes += cost_of(block);
+    } else {
+        remove_overlapping(begin, begin + 1);
+    }
+    while (quarantined && quarantined_bytes > MOST_QUARANTINED) {
+        heap_block *oldest = quarantined;
+        DL_DELETE(quarantined, oldest);
+        ferry_range_map_remove(&quarantine, &oldest->range);
+        quarantined_bytes -= cost_of(oldest);
+        free((void *)oldest->range.begin);
+        free(oldest);
+    }
+    pthread_mutex_unlock(&lock);
+    return is_kept;
+}
+
+static heap_block block_at(const ferry_range_map *blocks, uintptr_t address)
+{
+    pthread_mutex_lock(&lock);
+    const heap_block *found = FERRY_OWNER(ferry_range_map_overlap(blocks, address, address + 1), heap_block, range);
+    heap_block block = found ? *found : (heap_block){0};
+    pthread_mutex_unlock(&lock);
+    return block;
+}
+
+/* The C library may have grown a block itself, as getline does. A large block has whole pages. */
+static bool has_its_size(const heap_block *block)
+{
+    enum { SLACK = 32, LEAST_PAGED = 128 << 10 };
+    size_t bytes = block->range.end - block->range.begin;
+    return malloc_usable_size((void *)block->range.begin) - bytes <
+           SLACK + (bytes < LEAST_PAGED ? 0 : (size_t)getpagesize());
+}
+
+void ferry_host_memory_check(const ferry_variable *section, size_t array_bytes)
+{
+    if (array_bytes && (section->begin < section->base || section->end > section->base + array_bytes))
+        ferry_report_too_long(section, (ferry_interval){section->base, section->base + array_bytes}, NULL);
+    heap_block freed = block_at(&quarantine, section->begin);
+    if (freed.allocator && !ferry_copies_at(section->begin)->count)
+        ferry_report_maps_freed(section, freed.allocator);
+    heap_block block = block_at(&heap, section->begin);
+    if (!block.allocator && section->base > section->begin)
+        block = block_at(&heap, section->base);
+    if (block.allocator && (section->begin < block.range.begin || section->end > block.range.end) &&
+        has_its_size(&block))
+        ferry_report_too_long(section, (ferry_interval){block.range.begin, block.range.end}, block.allocator);
 }
 
 static int find_program_data(struct dl_phdr_info *program, size_t size, void *context)

@@ -142,7 +142,7 @@ const void *ferry_ownership_point_of(const void *queue)
     return ferry_directive_has(ferry_events_site()->directive, "nowait") && omp_get_level() == 0 ? &tasks : queue;
 }
 
-void ferry_ownership_copy(const void *queue, const ferry_transfer *transfer)
+static void claim_copy(const void *queue, const ferry_transfer *transfer, bool is_left_running)
 {
     if (transfer->direction == FERRY_WITHIN_DEVICE)
         return;
@@ -156,11 +156,21 @@ void ferry_ownership_copy(const void *queue, const ferry_transfer *transfer)
     added.end = added.begin + (transfer->rows > 1 ? transfer->rows - 1 : 0) * added.pitch + added.bytes;
     pthread_mutex_lock(&lock);
     point *own = find_point(ferry_ownership_point_of(queue));
-    if (own && !own->is_synchronous && added.bytes) {
+    if (own && own->is_synchronous == is_left_running && added.bytes) {
         added.site = ferry_user_site();
         add_claim(own, &added);
     }
     pthread_mutex_unlock(&lock);
+}
+
+void ferry_ownership_copy(const void *queue, const ferry_transfer *transfer)
+{
+    claim_copy(queue, transfer, false);
+}
+
+void ferry_checker_left_running(const ferry_queue *queue, const ferry_transfer *transfer)
+{
+    claim_copy(queue, transfer, true);
 }
 
 /* A loop of launches claims the same memory only once. */

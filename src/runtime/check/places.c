@@ -1,17 +1,18 @@
 #include "check/places.h"
 
+#include "base/pages.h"
 #include "check/findings.h"
+#include "check/host_memory.h"
 #include "check/repeats.h"
 #include "check/shadow.h"
 #include "check/validity.h"
 #include "data/present.h"
 #include "device/device.h"
 #include "device/segments.h"
+#include "report/dialect.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 typedef struct named {
     ferry_range range;
@@ -22,6 +23,7 @@ typedef struct allocation {
     ferry_range range; /* with its guards */
     size_t guard;
     bool is_held, has_mappings;
+    bool is_users;           /* the program must free it */
     ferry_variable variable; /* its own, or else that of its latest mapping */
     uintptr_t bias;
 } allocation;
@@ -158,6 +160,22 @@ ferry_whereabouts ferry_whereabouts_of(uintptr_t address)
     return where;
 }
 
+bool ferry_places_next_mapped(uintptr_t address, ferry_variable *out)
+{
+    pthread_mutex_lock(&lock);
+    const named *next = NULL;
+    for (; (next = FERRY_OWNER(ferry_range_map_at_or_after(&variables, address), named, range));
+         address = next->range.end) {
+        const pairing *own = pairing_on_host(next->range.begin, next->range.end);
+        if (own && own->has_host)
+            break;
+    }
+    if (next)
+        *out = next->variable;
+    pthread_mutex_unlock(&lock);
+    return next != NULL;
+}
+
 /* ---- Names ---- */
 
 static void forget_variables(uintptr_t begin, uintptr_t end)
@@ -177,18 +195,22 @@ static named *add_variable(const ferry_variable *variable)
     return added;
 }
 
-FERRY_API void ferry_checker_describe(const char *name, const char *item, const void *base, const void *begin,
-                                      ferry_size bytes, const ferry_size *steps)
+FERRY_API void ferry_checker_describe(const ferry_description *description)
 {
+    const char *name = description->name;
     ferry_variable variable = {.name = name,
-                               .item = item,
-                               .base = (uintptr_t)base,
-                               .begin = (uintptr_t)begin,
-                               .end = (uintptr_t)begin + bytes};
-    if (!ferry_checking || !begin || variable.end <= variable.begin)
+                               .item = description->item,
+                               .members = description->members,
+                               .flags = description->flags,
+                               .base = (uintptr_t)description->base,
+                               .begin = (uintptr_t)description->begin,
+                               .end = (uintptr_t)description->begin + description->bytes};
+    if (!ferry_checking || !variable.begin || variable.end <= variable.begin)
         return;
-    for (int i = 0; i < FERRY_MOST_DIMENSIONS && steps[i]; i++)
-        variable.steps[i] = steps[i];
+    for (int i = 0; i < FERRY_MOST_DIMENSIONS && description->steps[i]; i++)
+        variable.steps[i] = description->steps[i];
+    if (!description->is_inferred)
+        ferry_host_memory_check(&variable, description->array_bytes);
     pthread_mutex_lock(&lock);
     named *old = variable_at(variable.begin);
     if (!pairing_on_host(variable.begin, variable.end) && !(old && old->variable.is_distributed)) {
@@ -196,6 +218,7 @@ FERRY_API void ferry_checker_describe(const char *name, const char *item, const 
     } else if (old && !old->variable.steps[0] && !old->variable.item) {
         old->variable.name = name;
         old->variable.base = variable.base;
+        old->variable.members = variable.members;
         memcpy(old->variable.steps, variable.steps, sizeof variable.steps);
     }
     pthread_mutex_unlock(&lock);
@@ -313,6 +336,31 @@ void ferry_checker_allocated(const ferry_block *block, size_t bytes)
     pthread_mutex_unlock(&lock);
 }
 
+void ferry_checker_users_block(const ferry_block *block)
+{
+    pthread_mutex_lock(&lock);
+    allocation *own = allocation_at(block->address);
+    if (own)
+        own->is_users = true;
+    pthread_mutex_unlock(&lock);
+}
+
+size_t ferry_places_leaks(ferry_variable **out)
+{
+    size_t count = 0;
+    pthread_mutex_lock(&lock);
+    for (ferry_range *each = ferry_range_map_at_or_after(&allocations, 0); each;
+         each = ferry_range_map_next(&allocations, each)) {
+        const allocation *own = FERRY_OWNER(each, allocation, range);
+        if (!own->is_held || !(own->is_users || ferry_directive_has(own->variable.site.directive, "enter")))
+            continue;
+        *out = ferry_grow(*out, count, sizeof **out);
+        (*out)[count++] = own->variable;
+    }
+    pthread_mutex_unlock(&lock);
+    return count;
+}
+
 void ferry_checker_released(const ferry_block *block)
 {
     pthread_mutex_lock(&lock);
@@ -362,18 +410,12 @@ void ferry_checker_forget_locals(uintptr_t frame)
 /* ---- Mappings ---- */
 
 /* A program may map addresses that have no memory behind them, only to give device memory a name. */
-static bool has_memory(uintptr_t begin, uintptr_t end)
-{
-    begin -= begin % (uintptr_t)getpagesize();
-    return msync((void *)begin, end - begin, MS_ASYNC) == 0;
-}
-
 static void add_pairing(const ferry_mapping *mapping)
 {
     pairing *added = ferry_new(sizeof *added);
     *added = (pairing){.host = {.begin = mapping->host.begin, .end = mapping->host.end},
                        .device = {.begin = mapping->device.begin, .end = mapping->device.end},
-                       .has_host = has_memory(mapping->host.begin, mapping->host.end)};
+                       .has_host = ferry_has_pages(mapping->host.begin, mapping->host.end)};
     while (ferry_range_map_overlap(&layers[added->layer], added->host.begin, added->host.end))
         if (++added->layer == FERRY_MOST_COPIES)
             ferry_check(NULL, NULL,
@@ -429,6 +471,9 @@ void ferry_checker_unmapped(const ferry_mapping *mapping)
     if (old->has_host)
         ferry_validity_settle(old->host.begin, old->host.end);
     pthread_mutex_lock(&lock);
+    named *known = variable_at(old->host.begin);
+    if (known)
+        known->variable.ended_at = ferry_user_site();
     ferry_range_map_remove(&layers[old->layer], &old->host);
     ferry_range_map_remove(&by_device, &old->device);
     generation++;

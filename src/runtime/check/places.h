@@ -22,9 +22,12 @@ const ferry_copies *ferry_copies_at(uintptr_t address);
 /* Data that is or was mapped, or memory that the program allocated on a device. */
 typedef struct ferry_variable {
     const char *name, *item; /* null if unknown */
+    const char *members;     /* see ferry_description */
+    unsigned flags;          /* FERRY_MAP_* of its clause */
     uintptr_t base, begin, end;
     size_t steps[FERRY_MOST_DIMENSIONS + 1];
     ferry_site site;                    /* that mapped or allocated it */
+    ferry_site ended_at;                /* its last mapping */
     bool is_distributed;                /* it keeps its name whatever a clause calls it */
     long firsts[FERRY_MOST_DIMENSIONS]; /* the indices at `base` */
 } ferry_variable;
@@ -45,6 +48,10 @@ typedef struct ferry_whereabouts {
 } ferry_whereabouts;
 
 ferry_whereabouts ferry_whereabouts_of(uintptr_t address);
+/* The first variable from `address` on that is mapped, and whose host copy can be read. */
+bool ferry_places_next_mapped(uintptr_t address, ferry_variable *out);
+/* Device memory that the program has allocated or entered, and not given back. Returns the count; free the array. */
+size_t ferry_places_leaks(ferry_variable **out);
 
 /* A device's allocation at `address` lies between two guards of `guard` bytes. Forgetting it returns that size. */
 void ferry_places_add_allocation(uintptr_t address, size_t bytes, size_t guard);

@@ -40,7 +40,8 @@ FERRY_API void ferry_checker_access(const volatile void *address, size_t bytes, 
 FERRY_API void ferry_checker_take_step(long step);
 FERRY_API void ferry_checker_fence(void);
 FERRY_API void ferry_checker_obtained(const void *memory, size_t bytes, const void *code);
-FERRY_API void ferry_checker_freeing(const void *memory, size_t bytes, const void *code);
+/* With `may_keep`, it returns true if the checker will free the memory itself, later. */
+FERRY_API bool ferry_checker_freeing(const void *memory, size_t bytes, bool may_keep, const void *code);
 /* The lowest address on this thread's stack that has been mapped, and the call that forgets all below `frame`. */
 FERRY_API extern _Thread_local uintptr_t ferry_checker_lowest_local;
 FERRY_API void ferry_checker_forget_locals(uintptr_t frame);

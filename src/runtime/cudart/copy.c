@@ -1,4 +1,5 @@
 /* copy.c: copies and fills. Addresses say where memory is, and the direction that the program gives must agree. */
+#include "check/checker.h"
 #include "code/module.h"
 #include "cudart/private.h"
 #include "data/address.h"
@@ -79,7 +80,11 @@ static ferry_status enqueue(ferry_stream *stream, place to, place from, ferry_tr
     bool is_within = to.device == from.device;
     transfer.direction = is_within ? FERRY_WITHIN_DEVICE : to.device == device ? FERRY_TO_DEVICE : FERRY_FROM_DEVICE;
     FERRY_TRY(ferry_copy_rows(stream, &transfer));
-    return is_within || (!waits && (to.is_pinned || from.is_pinned)) ? FERRY_OK : ferry_stream_wait(stream);
+    if (!is_within && (waits || !(to.is_pinned || from.is_pinned)))
+        return ferry_stream_wait(stream);
+    if (ferry_checking)
+        ferry_checker_left_running(stream->queue, &transfer);
+    return FERRY_OK;
 }
 
 static cudaError_t copy(ferry_transfer transfer, cudaMemcpyKind kind, cudaStream_t handle, bool waits)

@@ -1,4 +1,5 @@
 /* errors.c: each thread has its last error. A device whose work has failed gives that error until it is reset. */
+#include "check/checker.h"
 #include "cudart/private.h"
 #include "ferry/grid.h"
 
@@ -55,14 +56,22 @@ cudaError_t ferry_cudart_outcome(ferry_device *device, ferry_status status)
     return ferry_cudart_note(error);
 }
 
+FERRY_API void ferry_checker_ignored(const char *call, int status)
+{
+    if (ferry_checking && status != cudaSuccess && status != cudaErrorNotReady)
+        ferry_checker_refused(call, cudaGetErrorName((cudaError_t)status));
+}
+
 FERRY_API cudaError_t cudaPeekAtLastError(void)
 {
+    if (ferry_checking)
+        ferry_checker_asked_for_error();
     return last_error;
 }
 
 FERRY_API cudaError_t cudaGetLastError(void)
 {
-    cudaError_t error = last_error;
+    cudaError_t error = cudaPeekAtLastError();
     last_error = error == cudaSuccess ? error : (cudaError_t)*fault_of(ferry_cudart_current()->omp_number);
     return error;
 }

@@ -220,14 +220,14 @@ static cudaError_t start(ferry_grid_kernel *kernel, void **values)
 
 FERRY_API void ferry_grid_start(ferry_grid_kernel *kernel, void **values)
 {
-    start(kernel, values);
+    ferry_checker_ignored("the launch", start(kernel, values));
 }
 
 FERRY_API void ferry_grid_start_function(const void *function, void **values)
 {
     ferry_grid_kernel *kernel = NULL;
     ferry_cudart_kernel(function, &kernel);
-    start(kernel, values);
+    ferry_checker_ignored("the launch", start(kernel, values));
 }
 
 FERRY_API cudaError_t cudaLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **arguments, size_t shared_bytes,

@@ -1,3 +1,4 @@
+#include "check/checker.h"
 #include "cudart/private.h"
 #include "ferry/grid.h"
 
@@ -15,6 +16,8 @@ void ferry_cudart_remember(ferry_cudart_object object)
 {
     entry *added =
         ferry_duplicate(&(entry){{.begin = object.begin, .end = object.begin + object.bytes}, object}, sizeof *added);
+    if (ferry_checking && object.kind == FERRY_CUDART_DEVICE_MEMORY && object.data)
+        ferry_checker_users_block(object.data);
     pthread_mutex_lock(&lock);
     ferry_range_map_insert(&entries, &added->range);
     pthread_mutex_unlock(&lock);

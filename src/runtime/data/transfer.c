@@ -1,5 +1,6 @@
 #include "data/transfer.h"
 
+#include "base/pages.h"
 #include "data/replicas.h"
 #include "device/tools.h"
 
@@ -236,11 +237,22 @@ static ferry_status add_strided(ferry_copier *copier, const ferry_mapping *mappi
     return FERRY_OK;
 }
 
+/* A section that is far too long would crash its copy. Beside a large copy, asking the system costs little. */
+static ferry_status check_host_memory(const ferry_record *record)
+{
+    enum { LEAST_CHECKED = 64 << 10 };
+    if (record->item.rank || record->end - record->begin < LEAST_CHECKED || ferry_has_pages(record->begin, record->end))
+        return FERRY_OK;
+    return ferry_fail(FERRY_INVALID, "'%s' has %zu bytes, and the host has not allocated them all: check its length",
+                      record->item.name, (size_t)(record->end - record->begin));
+}
+
 ferry_status ferry_copier_add(ferry_copier *copier, const ferry_record *record, const ferry_mapping *mapping)
 {
     if (mapping->origin == FERRY_ORIGIN_SHARED ||
         (copier->direction == FERRY_FROM_DEVICE && ferry_record_has(record, FERRY_MAP_READ_ONLY)))
         return FERRY_OK;
+    FERRY_TRY(check_host_memory(record));
     copier->next_name = record->item.name;
     return add_strided(copier, mapping, &record->item, (uintptr_t)record->item.begin, 0);
 }

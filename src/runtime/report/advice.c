@@ -28,7 +28,7 @@ static bool is_repeated_copy(const ferry_row *row)
            !ferry_directive_has(directive, "update") && !ferry_directive_has(directive, "spread");
 }
 
-/* Without a loop in the function, its caller has one. */
+/* Without a loop that a data region could enclose, the function counts as one. */
 static bool is_in_same_loop(const ferry_row *a, const ferry_row *b)
 {
     return a->key.loop_line == b->key.loop_line && strcmp(a->key.text[ROW_FILE], b->key.text[ROW_FILE]) == 0 &&
@@ -68,12 +68,12 @@ static void print_data_region(FILE *file, const ferry_row *worst, ferry_profile 
         fputs("ferry:   keep the data on the device with alloc_if, free_if and nocopy\n", file);
         return;
     }
-    if (worst->key.loop_line)
-        fprintf(file, "ferry:   unless the host uses the data in between, put this before the loop at line %d:\n",
-                worst->key.loop_line);
-    else
-        fprintf(file, "ferry:   unless the host uses the data in between, put this around the calls of %s():\n",
-                worst->key.text[ROW_FUNCTION]);
+    if (!worst->key.loop_line) {
+        fputs("ferry:   a data region can keep it on the device, once the host does not use it between the launches\n",
+              file);
+        return;
+    }
+    fprintf(file, "ferry:   put this before the loop at line %d:\n", worst->key.loop_line);
     fprintf(file, "ferry:   %s", dialect->data);
     FERRY_EACH_ROW(row, profile)
     if (is_repeated_copy(row) && is_in_same_loop(row, worst) && first_like(row, profile, is_same_variable) == row)
@@ -98,7 +98,7 @@ static void advise_on_copies(FILE *file, const ferry_row *worst, ferry_profile p
         }
     }
     begin_advice(file, worst);
-    fprintf(file, "'%s' was copied %s the device %" PRIu64 " times; this loop's copies moved %s in %s\n",
+    fprintf(file, "'%s' was copied %s the device %" PRIu64 " times; these copies moved %s in %s\n",
             worst->key.text[ROW_NAME], worst->key.kind == FERRY_EVENT_BYTES_TO ? "to" : "from", count_on_a_rank(worst),
             ferry_spell_bytes(bytes).text, ferry_spell_time(time).text);
     print_data_region(file, worst, profile);

@@ -10,6 +10,7 @@ typedef struct ferry_dialect {
     const char *data, *update, *wait, *exit;
     const char *copy_to, *copy_from, *copy_both, *create;
     const char *update_device, *update_host, *release;
+    const char *attach; /* or null */
 } ferry_dialect;
 
 /* `directive` is that of a ferry_site, and may be null. OpenACC serves where the dialect is unknown. */

@@ -58,6 +58,8 @@ ferry_location ferry_locate(const void *code, ferry_locating what)
     ferry_location lines = output_of((char *[]){"addr2line", what == FERRY_LOCATE_PATH ? "-ie" : "-sie",
                                                 *object->l_name ? object->l_name : program, offset, NULL});
     char *rest = lines.text, *line = strsep(&rest, "\n");
+    while (rest && *rest && strncmp(line, "ferry_cuda", strlen("ferry_cuda")) == 0) /* Ferry's own headers */
+        line = strsep(&rest, "\n");
     if (what == FERRY_LOCATE_CALL && (!rest || !*(line = strsep(&rest, "\n"))))
         return found;
     char *remark = strstr(line, " (discriminator");

@@ -2,6 +2,7 @@
 
 #include "backends/rows.h"
 #include "base/entry.h"
+#include "check/checker.h"
 #include "data/replicas.h"
 #include "data/transfer.h"
 #include "device/segments.h"
@@ -22,6 +23,8 @@ void *ferry_memory_allocate(const ferry_site *site, ferry_device *device, size_t
         return NULL;
     ferry_check(site, device, status);
     block->is_users = true;
+    if (ferry_checking)
+        ferry_checker_users_block(block);
     ferry_device_expose(device);
     return (void *)block->address;
 }

@@ -20,8 +20,12 @@ FERRY_API void *ferry_share_variable(const char *name, const void *variable, fer
         ferry_stop(NULL, NULL);
     }
     if (ferry_checking)
-        ferry_checker_describe(name, bytes <= sizeof(double) ? name : NULL, place, place, bytes,
-                               (const ferry_size[]){0});
+        ferry_checker_describe(&(ferry_description){.name = name,
+                                                    .item = bytes <= sizeof(double) ? name : NULL,
+                                                    .base = place,
+                                                    .begin = place,
+                                                    .bytes = bytes,
+                                                    .steps = (const ferry_size[]){0}});
     ferry_module_move_global(variable, place);
     return memcpy(place, variable, bytes);
 }

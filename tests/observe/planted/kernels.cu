@@ -19,13 +19,11 @@ __global__ void count(float *total)
 {
     if (threadIdx.x == 0)
         total[0] += 1; // error: and so conflicts with another thread
-    // fix: atomicAdd
 }
 
 __global__ void use_host_memory(float *values)
 {
     values[threadIdx.x] = 2; // error: through a pointer to host memory
-    // fix: cudaMalloc
 }
 
 __global__ void reverse(float *values)
@@ -36,7 +34,6 @@ __global__ void reverse(float *values)
     __syncthreads();
     float other = tile[N - 1 - threadIdx.x]; // error: the device reads tile[49], and so conflicts
     tile[threadIdx.x] = 2 * other; // error: the device writes tile[50], and so conflicts with another thread
-    // fix: __syncthreads
     __syncthreads();
     more[0] += tile[threadIdx.x]; // error: the device reads extern __shared__[0], and so conflicts
     __syncthreads();
@@ -56,7 +53,6 @@ static void host_does_not_wait(cudaStream_t stream)
     fill<<<1, N>>>(managed);
     sink = managed[N];
     sink = managed[3]; // error: the host reads managed[3], which an unfinished kernel owns
-    // fix: cudaDeviceSynchronize
     fill<<<1, N, 0, stream>>>(managed + N);
     cudaStreamSynchronize(stream);
     sink = managed[3] + managed[N];
@@ -68,7 +64,7 @@ int main(void)
     cudaStream_t stream;
     cudaStreamCreate(&stream);
     cudaMalloc(&first, N * sizeof(float)); // note: it was allocated here
-    cudaMalloc(&second, N * sizeof(float));
+    cudaMalloc(&second, N * sizeof(float)); // warning: never given back: 400 bytes in 1 block
     cudaMallocHost(&pinned, N * sizeof(float));
     add_to_nothing<<<1, N>>>(first);
     overrun<<<2, 64>>>(second);
@@ -78,7 +74,17 @@ int main(void)
     use_host_memory<<<1, N>>>(host);
     cudaMemcpyAsync(pinned, second, N * sizeof(float), cudaMemcpyDeviceToHost, stream); // note: the copy started here
     sink = pinned[1]; // error: which an unfinished copy owns
-    // fix: cudaStreamSynchronize
     cudaStreamSynchronize(stream);
     sink = pinned[2];
+    cudaMemcpyAsync(pinned, second, N * sizeof(float), cudaMemcpyDeviceToHost, 0);
+    sink = pinned[3]; // error: which an unfinished copy owns
+    cudaDeviceSynchronize();
+    sink = pinned[4];
+
+    cudaFree(host);
+    sink = cudaGetLastError();
+    sink = cudaFree(host) != cudaSuccess;
+    cudaMemcpy(host, first, 4, cudaMemcpyHostToDevice); // error: cudaMemcpy has failed with cudaErrorInvalidValue
+    cudaFree(first);
+    cudaFreeHost(pinned);
 }

@@ -20,7 +20,6 @@ int main(void)
     for (int i = 0; i < N; i++)
         a[i] = i;
     bins[0] = a[5]; // error: the host reads a[5], which an unfinished kernel owns
-    // fix: #pragma acc wait
 #pragma acc wait
     bins[1] = a[5];
     free(a);

@@ -16,7 +16,6 @@ static void sync_is_missing(void)
 {
     _Cilk_spawn _Cilk_offload count();
     sink = counts[1]; // error: the host reads counts[1], which an unfinished kernel owns
-    // fix: _Cilk_sync
     _Cilk_sync;
     sink = counts[1];
 }
@@ -35,7 +34,6 @@ int main(void)
     for (int i = 0; i < N; i++)
         y[i] = x[i] + 1; // error: the device reads x[8], which is stale
     sink = y[2];         // error: the host reads y[2], which is stale
-    // fix: #pragma offload_transfer target(mic) out(y : length(100) alloc_if(0) free_if(0))
 #pragma offload_transfer target(mic : 0) out(y : length(N) alloc_if(0) free_if(0)) signal(y)
     sink = y[3]; // error: the host reads y[3], which an unfinished copy owns
 #pragma offload_wait target(mic : 0) wait(y)

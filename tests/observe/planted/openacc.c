@@ -24,7 +24,6 @@ static void host_reads_stale_data(double *a)
             a[i] *= 2; // note: the device wrote it here
         for (int i = 7; i < N; i++)
             sink = a[i]; // error: the host reads a[7], which is stale
-        // fix: put '#pragma acc update self(a[0:N])' before this line
     }
 }
 
@@ -37,7 +36,6 @@ static void device_reads_stale_data(void)
 #pragma acc parallel loop
         for (int i = 0; i < N; i++)
             out[i] = grid[2][i]; // error: the device reads grid[2][5], which is stale
-        // fix: put '#pragma acc update device(grid)' before the region
     }
     sink = out[0];
 }
@@ -60,7 +58,6 @@ static void result_is_not_copied_back(double *a)
     for (int i = 0; i < N; i++)
         a[i] = 0; // note: the device wrote it here
     sink = a[3];  // error: the host reads a[3], which is stale
-    // fix: use 'copy(a[0:N])' at openacc.c:59
 }
 
 static void library_reads_stale_data(double *a)
@@ -83,7 +80,6 @@ static void device_reads_what_nothing_wrote(double *a)
 #pragma acc parallel loop copyout(a[0:N]) // note: it was mapped here without a copy
     for (int i = 0; i < N; i++)
         a[i] += 1; // error: the device reads a[0], which has no value
-    // fix: use 'copy(a[0:N])' at openacc.c:83
 }
 
 static void copy_back_overwrites_good_data(double *a)
@@ -96,7 +92,7 @@ static void copy_back_overwrites_good_data(double *a)
 
 static void copy_back_overwrites_newer_data(double *a)
 {
-#pragma acc data copy(a[0:N]) // note: this copy brought an old value, older than the write at openacc.c:100
+#pragma acc data copy(a[0:N]) // note: this copy brought an old value, older than the write at openacc.c:96
     a[4] = -1;
     sink = a[4]; // error: the host reads a[4], which is stale
 }
@@ -117,7 +113,7 @@ static void device_follows_a_host_pointer(double *a)
     } vector = {a};
 #pragma acc parallel loop copy(vector)
     for (int i = 0; i < N; i++)
-        vector.values[i] = 0; // error: writes byte 0 of a block of 800 on the heap, through a pointer to host memory
+        vector.values[i] = 0; // error: writes byte 0 of a block of 800 on the heap, through a pointer to host memory, 'vector.values'
 }
 
 static void host_follows_a_device_pointer(void)
@@ -136,7 +132,6 @@ static void mapped_memory_is_freed(double *a)
 {
 #pragma acc enter data copyin(a[0:N]) // note: it was mapped here
     free(a);                           // error: the host frees 'a[0:N]', which is still mapped
-    // fix: put '#pragma acc exit data delete(a[0:N])' before this line
 }
 
 static void host_does_not_wait(double *a, double *b)
@@ -149,7 +144,6 @@ static void host_does_not_wait(double *a, double *b)
         sink = b[1];
         sink = a[1]; // error: the host reads a[1], which an unfinished copy owns
         b[2] = 3;    // error: the host writes b[2], which an unfinished copy owns
-                     // fix: put '#pragma acc wait' before this line
 #pragma acc wait
     }
 }
@@ -160,7 +154,6 @@ static void atomic_is_missing(const double *a)
 #pragma acc parallel loop copyin(a[0:N]) copy(bins)
     for (int i = 0; i < N; i++)
         bins[(int)a[i] % 4]++; // error: the device reads bins[1], and so conflicts with another iteration
-    // fix: or put '#pragma acc atomic' before this line
 }
 
 static void private_is_missing(double *a)
@@ -170,7 +163,6 @@ static void private_is_missing(double *a)
     for (int i = 0; i < N; i++) {
         for (int k = 0; k < 2; k++)
             pair[k] = a[i] + k; // error: the device writes pair[0], and so conflicts with another iteration
-        // fix: add 'private(pair)' to the loop
         a[i] = pair[0] * pair[1];
     }
 }
@@ -223,8 +215,20 @@ static void libc_uses_stale_text(void)
     }
 }
 
+static void atomic_is_missing_on_one_side(double *a)
+{
+    int count = 0;
+#pragma acc parallel loop copy(a[0:N], count)
+    for (int i = 0; i < N; i++) {
+        a[i] = count; // error: the device reads count, and so conflicts with another iteration
+#pragma acc atomic
+        count++; // note: only one of the two is atomic
+    }
+}
+
 int main(void)
 {
+    atomic_is_missing_on_one_side(ramp());
     inner_iterations_conflict(ramp());
     libc_uses_stale_text();
     host_reads_stale_data(ramp());

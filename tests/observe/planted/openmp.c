@@ -1,5 +1,6 @@
 // Each function has one bug. A comment gives what the checker must say about its line.
 #include <ferry.h>
+#include <omp.h>
 
 enum { N = 100 };
 volatile double sink;
@@ -13,7 +14,6 @@ static void update_is_missing(void)
         for (int i = 0; i < N; i++)
             a[i] = i; // note: the device wrote it here
         sink = a[9];  // error: the host reads a[9], which is stale
-        // fix: put '#pragma omp target update from(a[0:N])' before this line
     }
 }
 
@@ -23,7 +23,6 @@ static void reduction_is_missing(void)
 #pragma omp target teams distribute parallel for map(tofrom : sum)
     for (int i = 1; i < N; i++)
         sum += i; // error: the device reads sum, and so conflicts with another iteration
-    // fix: add 'reduction(OPERATOR:sum)' to the loop, or put '#pragma omp atomic' before this line
     sink = sum;
 }
 
@@ -33,7 +32,6 @@ static void scalar_is_shared(void)
 #pragma omp target teams distribute parallel for
     for (int i = 1; i < N; i++)
         total += i; // error: the device reads total, and so conflicts
-    // fix: add 'reduction(OPERATOR:total)' to the loop
     sink = total;
 }
 
@@ -44,7 +42,6 @@ static void taskwait_is_missing(void)
     for (int i = 0; i < N; i++)
         a[i] = i;
     sink = a[4]; // error: the host reads a[4], which an unfinished copy owns
-    // fix: put '#pragma omp taskwait' before this line
 #pragma omp taskwait
     sink = a[5];
 }
@@ -79,7 +76,6 @@ static void private_is_missing(void)
         half = i / 2;           // error: the device writes half, and so conflicts with another iteration
         for (j = 0; j < N; j++) // error: the device writes j, and so conflicts with another iteration
             a[i][j] = half;
-        // fix: add 'private(j)' to the loop
     }
 }
 
@@ -109,7 +105,6 @@ static void globals_are_not_updated(void)
     steps = 5; // note: the host wrote it here
 #pragma omp target map(from : result)
     result = steps; // error: the device reads steps, which is stale
-    // fix: put '#pragma omp target update to(steps)' before the region
     sink = result;
     weights[2] = 0; // note: the host wrote it here
 #pragma omp target map(from : result)
@@ -141,8 +136,55 @@ static void teams_are_counted_at_run_time(int teams)
         a[i] = a[i - 1] + 1; // error: the device reads a[1], and so conflicts with another iteration
 }
 
+static void locks_differ(void)
+{
+    int level = 0, sum = 0, safe = 0;
+#pragma omp target parallel for map(level, safe)
+    for (int i = 0; i < N; i++) {
+#pragma omp critical(up)
+        safe += i < N - 1 ? level++ : 0; // note: no lock is common to both
+#pragma omp critical(up)
+        safe++;
+        if (i == N - 1) {
+#pragma omp critical(down)
+            sum = level; // error: the device reads level, and so conflicts with another iteration
+        }
+    }
+    sink = sum;
+}
+
+static void critical_spans_teams(void)
+{
+    int count = 0;
+#pragma omp target teams distribute parallel for num_teams(4) map(count)
+    for (int i = 0; i < N; i++) {
+#pragma omp critical
+        count++; // error: the device reads count, and so conflicts with another iteration
+    }
+}
+
+static void elements_take_the_wrong_lock(void)
+{
+    int counts[2] = {0};
+#pragma omp target map(counts)
+    {
+        omp_lock_t locks[2];
+        omp_init_lock(&locks[0]);
+        omp_init_lock(&locks[1]);
+#pragma omp parallel for
+        for (int i = 0; i < N; i++) {
+            omp_set_lock(&locks[i % 2]);
+            counts[i / 2 % 2]++; // error: the device reads counts[0], and so conflicts with another iteration
+            omp_unset_lock(&locks[i % 2]);
+        }
+    }
+}
+
 int main(void)
 {
+    locks_differ();
+    critical_spans_teams();
+    elements_take_the_wrong_lock();
     teams_are_counted_at_run_time(4);
     globals_are_not_updated();
     private_is_missing();

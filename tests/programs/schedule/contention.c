@@ -1,5 +1,7 @@
 // Atomics that a GPU has instructions for, critical sections and histograms lose no update, and capture the right
-// values.
+// values. OpenMP does not promise that `critical` excludes other teams, though Ferry's does.
+// accused: the device reads count, and so conflicts with another iteration
+// accused: the device reads odd, and so conflicts with another iteration
 #include "../support/check.h"
 
 enum { N = 700, BINS = 100, WIDE = 1500 };

@@ -1,5 +1,5 @@
-// Loops that reach their data through helpers or row pointers, write planes, set flags or count. Each argument picks
-// one. arguments: 0 1 2 3 4 5 6 7 8 9 10 11
+// Loops that use helpers or row pointers, write planes, set flags or count. Each argument picks one.
+// arguments: 0 1 2 3 4 5 6 7 8 9 10 11
 #include "../../programs/support/check.h"
 
 #include <string.h>

@@ -154,12 +154,12 @@ WRAP(posix_memalign, int, (void **out, size_t alignment, size_t bytes))
 
 WRAP(realloc, void *, (void *memory, size_t bytes))
 {
-    ferry_checker_freeing(memory, malloc_usable_size(memory), __builtin_return_address(0));
+    ferry_checker_freeing(memory, malloc_usable_size(memory), false, __builtin_return_address(0));
     return obtained(__real_realloc(memory, bytes), bytes, __builtin_return_address(0));
 }
 
 WRAP(free, void, (void *memory))
 {
-    ferry_checker_freeing(memory, malloc_usable_size(memory), __builtin_return_address(0));
-    __real_free(memory);
+    if (!ferry_checker_freeing(memory, malloc_usable_size(memory), true, __builtin_return_address(0)))
+        __real_free(memory);
 }
