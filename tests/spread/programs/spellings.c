@@ -1,5 +1,6 @@
 // Loops that use helpers or row pointers, write planes, set flags or count. Each argument picks one.
 // arguments: 0 1 2 3 4 5 6 7 8 9 10 11
+// accused: the device reads changed, and so conflicts with another iteration
 #include "../../programs/support/check.h"
 
 #include <string.h>
