@@ -91,8 +91,9 @@ static void add_lenience(string_list *command)
     strings_add(command, "-Wno-c++11-narrowing", "-Wno-register", "-Wno-reserved-user-defined-literal",
                 "-Wno-vla-cxx-extension", "-Wno-error=non-pod-varargs", "-Wno-parentheses-equality", "-Wno-self-assign",
                 "-Wno-constant-logical-operand", "-Wno-tautological-compare", "-Wno-unused-value", "-Wno-pass-failed",
-                "-Wno-unknown-cuda-version", "-Wno-missing-field-initializers", "-Wno-missing-braces",
-                "-Wno-c99-designator", "-Wno-writable-strings", NULL);
+                "-Wno-unknown-cuda-version", "-Wno-missing-template-arg-list-after-template-kw",
+                "-Wno-missing-field-initializers", "-Wno-missing-braces", "-Wno-c99-designator",
+                "-Wno-writable-strings", NULL);
 }
 
 /* clang takes preprocessed CUDA for host code, so the device's text passes its preprocessor again. */
@@ -113,6 +114,7 @@ static string_list source_command(const struct cxx_job *c, const struct view *vi
     struct job plain = *c->job;
     plain.common_flags = (string_list){0};
     string_list command = clang_command(c);
+    add_lenience(&command);
     strings_add(&command, goal, NULL);
     add_source_flags(&command, &plain);
     if (!view->is_device)
@@ -179,7 +181,6 @@ static const char *explained(const struct cxx_job *c, const struct view *view, c
 {
     struct text original = {0};
     string_list command = source_command(c, view, "-fsyntax-only");
-    add_lenience(&command);
     run_tool(command, &original);
     int line = first_error(messages).line;
     return line && first_error(text_string(&original)).line == line ? text_string(&original) : messages;

@@ -97,7 +97,7 @@ static void check_lambdas()
 static void count_into(long &count, int rows, int columns)
 {
     int grid[rows][columns], marks[4] = {1, 2, 3, 4};
-#pragma acc data copy(count) create(grid)
+#pragma acc data copy(count) create(grid [0:rows] [0:columns])
     {
 #pragma acc parallel loop collapse(2)
         for (int i = 0; i < rows; i++)

@@ -33,6 +33,12 @@ const char *addressed(const char *place)
     return pointer ? pointer : arena_format("(&%s)", place);
 }
 
+const char *bare(const char *text)
+{
+    const char *inner = operand_of(text, "(");
+    return inner && *inner != '{' ? inner : text;
+}
+
 static bool has_op(const struct node *expr, const char *ops)
 {
     return word_listed(ops, text_of(expr, "op"));
@@ -301,7 +307,7 @@ static bool is_number(const struct node *expr)
 /* Whether C could see a difference in which of the two runs first. */
 static bool must_order(const struct frame *frame, const struct node *first, const struct node *second)
 {
-    return !frame->is_atomic && !is_number(first) && !is_number(second) && (has_effects(first) || has_effects(second));
+    return !frame->keeps_form && !is_number(first) && !is_number(second) && (has_effects(first) || has_effects(second));
 }
 
 static bool is_fixed(const struct node *place)
@@ -318,6 +324,8 @@ static const char *lower_store(struct frame *frame, struct node *store, const ch
     const char *steps = NULL, *op = text_of(store, "op"), *value = right ? lower_operand(frame, right) : NULL;
     if (right && must_order(frame, right, left) && !is_fixed(left))
         value = saved_value(frame, &steps, c_type_name(frame, type_of(right)), value);
+    if (right && frame->keeps_form && !strchr(value, ','))
+        value = bare(value);
     const char *target = lower_place(frame, left);
     if (place && !is_fixed(left))
         target = dereferenced(saved_value(frame, &steps, pointer_name(frame, type_of(left)), addressed(target)));
@@ -375,7 +383,7 @@ static const char *place_of_element(struct frame *frame, struct node *element)
 {
     struct node *array = child(element, 0);
     const char *steps = NULL, *base = lower_value(frame, array);
-    if (has_effects(array) && has_effects(child(element, 1)) && !frame->is_atomic)
+    if (has_effects(array) && has_effects(child(element, 1)) && !frame->keeps_form)
         base = saved_value(frame, &steps, c_type_name(frame, type_of(array)), base);
     const char *subscript = lower_subscript(frame, child(element, 1));
     if (node_is(array, "CXXThisExpr") && (!strcmp(subscript, "0:1") || !strcmp(subscript, ":1")))

@@ -55,7 +55,7 @@ struct frame {
     bool is_region, in_compute;
     text_list captured; /* the names of a region's outer variables */
     text_list referred; /* scalars that its lambdas have captured by reference */
-    bool is_atomic;     /* statements must keep their form */
+    bool keeps_form;    /* in a clause or an atomic statement, nothing may be moved out */
 };
 
 /* ---- names.c ---- */
@@ -114,6 +114,8 @@ void define_function(struct lowering *unit, struct node *function);
 
 const char *dereferenced(const char *pointer);
 const char *addressed(const char *place);
+/* Without its outer parentheses, which the host compiler does not allow in the statements that OpenMP governs. */
+const char *bare(const char *text);
 bool has_effects(const struct node *node);
 /* The node without the wrappers that only say when temporaries end. */
 struct node *unwrapped(struct node *expr);

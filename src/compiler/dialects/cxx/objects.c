@@ -28,7 +28,7 @@ const char *new_temporary(struct frame *frame, struct node *type)
 
 const char *ahead(struct frame *frame, const char *steps)
 {
-    if (frame->conditions || frame->sequences || frame->is_atomic)
+    if (frame->conditions || frame->sequences || frame->keeps_form)
         return steps;
     text_format(&frame->temporaries, "%s; ", steps);
     return NULL;

@@ -49,6 +49,8 @@ const char *pragma_of(struct frame *frame, const struct node *node)
     int next = 0;
     put_marker(&line, mark->pragma, false);
     text_add(&line, "#pragma ");
+    bool kept_form = frame->keeps_form;
+    frame->keeps_form = true;
     for (const char *at = text_string(&mark->text); *at; at++) {
         if (*at != OPERAND_HOLE) {
             text_append(&line, at, 1);
@@ -60,6 +62,7 @@ const char *pragma_of(struct frame *frame, const struct node *node)
             check_private(frame, clause, operand);
         text_add(&line, clause ? lower_item(frame, operand) : lower_value(frame, operand));
     }
+    frame->keeps_form = kept_form;
     if (frame->pending.count)
         refuse_cxx(frame->unit, "a clause cannot make an object with a destructor");
     frame->pending.count = 0;
@@ -72,13 +75,13 @@ static void put_directive(struct frame *frame, const char *pragma, bool is_atomi
     struct text body = {0}, *out = frame->out, before = frame->temporaries;
     frame->temporaries = (struct text){0};
     frame->out = &body;
-    frame->is_atomic = is_atomic;
+    frame->keeps_form = is_atomic;
     if (stmt)
         lower_statement(frame, stmt);
     bool is_one = !stmt || is_atomic || (body.length && !type_of(stmt) && !node_is(stmt, "DeclStmt"));
     text_add(&before, text_string(&frame->temporaries));
     frame->temporaries = (struct text){0};
-    frame->is_atomic = false;
+    frame->keeps_form = false;
     frame->out = out;
     text_format(out, "%s%s\n%s\n%s%s%s%s", before.length ? "{ " : "", text_string(&before), pragma, is_one ? "" : "{\n",
                 text_string(&body), is_one ? "" : "}\n", before.length ? "}\n" : "");

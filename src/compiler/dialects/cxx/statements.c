@@ -15,7 +15,7 @@ static void put(struct frame *frame, const char *text)
 
 static const char *take_temporaries(struct frame *frame)
 {
-    if (frame->is_atomic) /* they go before the directive */
+    if (frame->keeps_form) /* they go before the directive */
         return "";
     const char *declarations = text_string(&frame->temporaries);
     frame->temporaries = (struct text){0};
@@ -33,9 +33,9 @@ static const char *take_destructors(struct frame *frame)
 
 void put_expression(struct frame *frame, const char *text)
 {
-    bool is_scoped = frame->temporaries.length && !frame->keeps_temporaries && !frame->is_atomic;
+    bool is_scoped = frame->temporaries.length && !frame->keeps_temporaries && !frame->keeps_form;
     const char *before = take_temporaries(frame);
-    put(frame, arena_format(is_scoped ? "{ %s%s;%s }" : "%s%s;%s", before, text, take_destructors(frame)));
+    put(frame, arena_format(is_scoped ? "{ %s%s;%s }" : "%s%s;%s", before, bare(text), take_destructors(frame)));
 }
 
 /* Ends a full expression in a place where no statement can stand. `type` is null if its value is not used. */
@@ -96,7 +96,7 @@ const char *lower_statement_expression(struct frame *frame, struct node *expr)
     inner.out = &text;
     inner.temporaries = (struct text){0};
     inner.pending = (cleanup_list){0};
-    inner.is_atomic = false;
+    inner.keeps_form = false;
     inner.conditions = inner.sequences = 0;
     for (int i = 0; i < block->children.count - has_value; i++)
         lower_statement(&inner, child(block, i));
@@ -264,7 +264,7 @@ static void lower_loop_body(struct frame *frame, struct node *first, struct node
 static const char *lower_start(struct frame *frame, struct node *start)
 {
     if (!node_is(start, "DeclStmt"))
-        return is_given(start) ? enclosed(frame, NULL, lower_effect(frame, start)) : "";
+        return is_given(start) ? enclosed(frame, NULL, bare(lower_effect(frame, start))) : "";
     struct text text = {0};
     LIST_EACH(variable, start->children)
         if (!node_is(*variable, "variable") || !(*variable)->children.count || !is_scalar_type(type_of(*variable)) ||
@@ -284,7 +284,7 @@ static const char *lower_start(struct frame *frame, struct node *start)
 static void put_loop(struct frame *frame, const char *start, struct node *test, struct node *step)
 {
     const char *test_text = test && is_given(test) ? lower_full_test(frame, test) : "";
-    const char *step_text = is_given(step) ? enclosed(frame, NULL, lower_effect(frame, step)) : "";
+    const char *step_text = is_given(step) ? enclosed(frame, NULL, bare(lower_effect(frame, step))) : "";
     put(frame, *start || *step_text || !*test_text ? arena_format("for (%s; %s; %s)", start, test_text, step_text)
                                                    : arena_format("while (%s)", test_text));
 }

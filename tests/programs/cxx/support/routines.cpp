@@ -6,7 +6,13 @@ static int factor = 5;
 
 int maths::scaled(int value)
 {
-    return factor * value;
+    int result = 0, before;
+#pragma omp atomic capture
+    before = result++;
+#pragma omp simd reduction(+ : result)
+    for (int i = 0; i < factor; i++)
+        result += value;
+    return result - 1 + before;
 }
 
 double maths::scaled(double value)
