@@ -239,11 +239,14 @@ void xmp_free(xmp_desc_t descriptor)
     if (!self || self->kind != FERRY_IS_ARRAY)
         ferry_job_fail(FERRY_ROUTINE_SITE("xmp_free"), "the argument is not the descriptor of an array");
     ferry_storage *storage = ((ferry_array *)self)->storage;
-    bool awaits_free = storage && storage->awaits_free;
-    if (storage && self != &storage->whole.is)
+    if (!storage)
+        return;
+    int holds = storage->awaits_free;
+    storage->awaits_free = false;
+    if (self != &storage->whole.is) {
+        storage->holders -= holds;
         detach(self);
-    if (awaits_free) {
-        storage->awaits_free = false;
+    } else if (holds) {
         release(storage);
     }
 }
