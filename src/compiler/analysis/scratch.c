@@ -35,10 +35,10 @@ static bool list_parts(const struct type *type, long offset, part_list *parts)
 /* The array or struct of which `place` is an element or a member; or null. */
 static const struct expr *whole_of(const struct expr *place)
 {
-    const struct expr *first = place->operands.count ? place->operands.items[0] : NULL;
-    return place->kind == EXPR_MEMBER                     ? first
-           : place->kind == EXPR_INDEX && is_decay(first) ? first->operands.items[0]
-                                                          : NULL;
+    if (place->kind != EXPR_MEMBER && place->kind != EXPR_INDEX)
+        return NULL;
+    const struct expr *first = place->operands.items[0];
+    return place->kind == EXPR_MEMBER ? first : is_decay(first) ? first->operands.items[0] : NULL;
 }
 
 bool is_part_of(const struct expr *place, const struct symbol *variable)

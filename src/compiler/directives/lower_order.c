@@ -32,6 +32,8 @@ static struct stmt *interchanged(const struct directive *directive, struct stmt 
 {
     const struct clause *permutation = find_clause(directive, CLAUSE_PERMUTATION);
     int depth = permutation ? permutation->arguments.count : 2;
+    if (depth < 1)
+        return loop;
     stmt_list loops = {0};
     symbol_list indices = {0};
     for (struct stmt *next = loop; loops.count < depth; next = sole_statement(next->body)) {

@@ -50,11 +50,9 @@ static struct expr *shifted_left(struct expr *value, long bits)
 static struct expr *loaded(const struct expr *field)
 {
     const struct member *member = field->member;
-    struct expr *word = NULL;
-    for (long i = 0; i < bit_field_bytes(member); i++) {
-        struct expr *part = shifted_left(as_word(byte_of(field, i)), BYTE * i - member->bit_offset);
-        word = word ? build_binary(OP_BIT_OR, word, part) : part;
-    }
+    struct expr *word = shifted_left(as_word(byte_of(field, 0)), -(long)member->bit_offset);
+    for (long i = 1; i < bit_field_bytes(member); i++)
+        word = build_binary(OP_BIT_OR, word, shifted_left(as_word(byte_of(field, i)), BYTE * i - member->bit_offset));
     word = shifted_left(word, WORD - member->bit_width);
     word = shifted_left(type_is_signed(member->type) ? as_long(word) : word, member->bit_width - WORD);
     return build_conversion(word, type_unqualified(field->type));

@@ -99,6 +99,7 @@ static int place(void)
 {
     return 1;
 }
+#ifdef _OPENMP
 #pragma omp begin declare variant match(device = {kind(nohost)})
 static int place(void)
 {
@@ -111,6 +112,7 @@ static int place(void)
     return only_that_machine_has_this();
 }
 #pragma omp end declare variant
+#endif
 
 static int fill_there(int value, int *data)
 {
