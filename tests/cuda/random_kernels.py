@@ -8,6 +8,7 @@ import random
 
 KERNELS = 8
 VARIABLES = ("a", "b", "c", "d")
+OWN_CELL = "tile[threadIdx.z][threadIdx.y][threadIdx.x + 1]"
 SHAPES = ("dim3(32)", "dim3(64)", "dim3(16, 4)", "dim3(8, 4, 3)", "dim3(96)", "dim3(32, 3)")
 
 MAIN = """
@@ -254,6 +255,8 @@ class Kernel:
             back = self.agreed(agreed)
             behind = f"if (a & 1 && threadIdx.x >= {back}) c += in[threadIdx.x - {back}];"
             return f"b += in[{self.agreed(agreed)} + threadIdx.x]; {behind}"
+        if pick == 4 and self.random.randrange(2):
+            return f"if ({self.test(agreed)}) {OWN_CELL} {self.random.choice(['=', '+='])} {self.value(agreed, 1)};"
         if pick < 5:
             return f"{self.random.choice(VARIABLES)} {self.random.choice(['=', '+=', '^='])} {self.value(agreed)};"
         if pick < 7:
@@ -268,16 +271,19 @@ class Kernel:
         return "\n".join(self.statement(scope, together, depth) for _ in range(self.random.randint(1, 3)))
 
     def text(self, name: str) -> str:
-        save = "out[blockIdx.x * threads + own] = a + 3 * b + 5 * c + 7 * d;"
+        save = f"out[blockIdx.x * threads + own] = a + 3 * b + 5 * c + 7 * d + 9 * {OWN_CELL};"
         return f"""
 __global__ void {name}(const unsigned *in, unsigned *out, int n)
 {{
-__shared__ unsigned room[96];
+__shared__ unsigned room[96], tile[3][4][97];
 __shared__ volatile unsigned flags[96];
 int threads = blockDim.x * blockDim.y * blockDim.z;
 int own = (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
 unsigned a = in[own], b = n, c = 1, d;
 d = room[own] = threadIdx.x;
+{OWN_CELL} = own;
+__syncthreads();
+if (a & 2) {OWN_CELL} += b;
 {{ {self.block([], True, 3)} }}
 {self.wait("b", "a") if self.waits else self.pun() if self.number % 4 == 1 else self.tree([])}
 {{ {self.block([], True, 2)} }}

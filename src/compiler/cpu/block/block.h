@@ -91,6 +91,9 @@ struct stmt *with_private_sums(const struct options *options, const struct grid 
 /* live_lanes.c */
 void drop_dead_lanes(const struct thread_code *code);
 
+/* own_elements.c: `loop` is over x, and `uses` is of all the code. */
+void keep_own_elements(const struct block_facts *facts, usage uses, struct stmt *loop);
+
 /* trees.c */
 void unroll_trees(const struct options *options, struct thread_code *code);
 

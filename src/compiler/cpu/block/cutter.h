@@ -16,6 +16,7 @@ struct outer_variable {
 struct cutter {
     struct thread_code *code;
     struct block_facts facts;
+    usage uses; /* of the code before it was cut */
     struct symbol *active, *run, *first, *end;
     struct symbol *rank; /* the number of a run's thread 0, to which x is added */
     struct stmt *gang, *out, *pending;
@@ -55,8 +56,8 @@ struct expr *edge_within_run(const struct cutter *c, bool is_end);
 /* storage.c */
 /* The present thread's element of an array that has one for each. */
 struct expr *own_element(const struct cutter *c, struct expr *array);
-/* Declares the variables that stood between pieces. `uses` is of the code before it was cut. */
-void give_storage(struct cutter *c, usage uses);
+/* Declares the variables that stood between pieces. */
+void give_storage(struct cutter *c);
 
 /* active_set.c */
 const struct type *active_set_type(void);

@@ -257,9 +257,9 @@ struct stmt *loops_over_threads(const struct options *options, struct thread_cod
 {
     const struct token *at = code->body->first;
     simplify_for_gpu(code->body); /* a variable that outlives a piece is declared apart from its value */
-    usage uses = usage_of(code->body);
     struct stmt *block = new_stmt(STMT_BLOCK, at);
     struct cutter c = {.code = code,
+                       .uses = usage_of(code->body),
                        .active = new_variable("active", active_set_type(), at),
                        .run = new_variable("run", INT_TYPE, at),
                        .first = new_variable("first", INT_TYPE, at),
@@ -275,7 +275,7 @@ struct stmt *loops_over_threads(const struct options *options, struct thread_cod
     else
         cut(&c, code->body, true);
     flush(&c);
-    give_storage(&c, uses);
+    give_storage(&c);
     finish_active_set(&c, block);
     LIST_EACH(loop, options->checks_mappings ? code->thread_loops : (stmt_list){0})
         mark_plain_loop(*loop);

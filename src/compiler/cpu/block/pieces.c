@@ -80,6 +80,8 @@ static struct stmt *loop_over_x(struct cutter *c, struct expr *first, struct exp
         LIST_PUSH(c->code->warp_loops, loop);
         return loop;
     }
+    if (c->code->is_vectorised)
+        keep_own_elements(&c->facts, c->uses, loop);
     struct stmt *wrapping = clone_stmt(loop);
     struct expr *is_straight = c->code->is_vectorised ? assume_no_wrap_in_run(&c->facts, loop->body) : NULL;
     LIST_PUSH(c->code->thread_loops, loop);

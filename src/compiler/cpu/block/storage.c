@@ -85,10 +85,10 @@ static void work_on_copies(const struct cutter *c, struct stmt *loop)
     loop->body = body;
 }
 
-void give_storage(struct cutter *c, usage uses)
+void give_storage(struct cutter *c)
 {
     LIST_EACH(variable, c->outer)
-        declare_outer(c, *variable, usage_find(uses, *variable).escapes);
+        declare_outer(c, *variable, usage_find(c->uses, *variable).escapes);
     LIST_EACH(loop, c->loops)
         work_on_copies(c, *loop);
     visit_stmt(c->out, &(struct visitor){.expr = use_arrays, .context = c});

@@ -92,6 +92,7 @@ void assume_sums_apart(const struct grid *grid, struct thread_code *code)
     }
 }
 
+/* The tallies see the kernel as one loop over all threads. */
 struct stmt *with_private_sums(const struct options *options, const struct grid *grid, struct thread_code *code,
                                struct stmt *blocks)
 {
@@ -99,9 +100,15 @@ struct stmt *with_private_sums(const struct options *options, const struct grid 
     if (!survey_of(code).is_frequent)
         return blocks;
     struct expr *threads = grid_argument(grid, FERRY_BLOCKS);
-    for (int axis = 0; axis < AXES; axis++)
+    struct stmt *each = new_stmt(STMT_BLOCK, at);
+    for (int axis = 0; axis < AXES; axis++) {
         threads = fold(OP_MULTIPLY, threads, clone_expr(code->extents[axis]));
-    struct stmt *loop = new_construct(CONSTRUCT_LOOP, code->body, at), *place = new_stmt(STMT_BLOCK, at);
+        append(each, new_declaration(code->thread[axis], NULL));
+        append(each, new_declaration(code->block[axis], NULL));
+    }
+    append(each, code->group ? new_declaration(code->group, NULL) : NULL);
+    append(each, code->body);
+    struct stmt *loop = new_construct(CONSTRUCT_LOOP, each, at), *place = new_stmt(STMT_BLOCK, at);
     LIST_PUSH(loop->construct->nest, (struct dimension){new_variable("thread", LONG_TYPE, at), build_long(0, at),
                                                         threads, build_long(1, at), OP_LESS});
     struct scheduler scheduler = {options, .kernel = kernel_around(grid, code, loop), .body = loop,
