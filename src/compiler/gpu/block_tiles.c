@@ -28,7 +28,6 @@ struct tiler {
     struct symbol *thread, *buffer;
     struct symbol *lanes[DEPTH], *points[DEPTH]; /* the thread's place in the tile, and the point's among its own */
     struct symbol *origins[TILE_AXES], *left[TILE_AXES]; /* the first index of the tile or round, and how many it has */
-    symbol_list shared, loaded;                          /* for each panel */
 };
 
 static struct expr *number(const struct tiler *t, long value)
@@ -107,19 +106,18 @@ static struct expr *slot_of(const struct tiler *t, const struct panel *panel, in
     return sum_of_product(build_binary(OP_REMAINDER, point, clone_expr(group)), place, group);
 }
 
-static struct expr *shared_element(const struct tiler *t, int which, struct expr *major, struct expr *minor)
+static struct expr *shared_element(const struct tiler *t, const struct panel *panel, struct expr *major,
+                                   struct expr *minor)
 {
-    const struct panel *panel = &t->tiles->panels.items[which];
-    struct expr *buffer = build_index(use(t->shared.items[which]), use(t->buffer));
+    struct expr *buffer = build_index(use(panel->shared), use(t->buffer));
     return build_index(build_index(buffer, slot_of(t, panel, panel->major, major)),
                        slot_of(t, panel, panel->minor, minor));
 }
 
 /* A thread's share of one panel: from memory to its registers, or else from those to shared memory. The
  * length of the dense axis divides the number of threads. */
-static struct stmt *move_panel(const struct tiler *t, int which, bool loads)
+static struct stmt *move_panel(const struct tiler *t, const struct panel *panel, bool loads)
 {
-    const struct panel *panel = &t->tiles->panels.items[which];
     struct symbol *part = new_variable("part", INT_TYPE, t->at);
     struct stmt *turn = new_stmt(STMT_BLOCK, t->at), *move = new_stmt(STMT_BLOCK, t->at);
     struct expr *size = build_binary(OP_MULTIPLY, extent_of(t, panel->major), extent_of(t, panel->minor));
@@ -131,13 +129,13 @@ static struct stmt *move_panel(const struct tiler *t, int which, bool loads)
                                          build_binary(OP_DIVIDE, number(t, TILE_THREADS), run));
     struct expr *major = panel->is_dense_along_major ? along : across,
                 *minor = panel->is_dense_along_major ? across : along;
-    struct expr *own = build_index(use(t->loaded.items[which]), use(part));
+    struct expr *own = build_index(use(panel->loaded), use(part));
     if (loads) {
         declare_index(t, move, panel->major, major, true);
         declare_index(t, move, panel->minor, minor, true);
     }
     append(move, new_expression(loads ? build_assign(own, clone_expr(panel->load))
-                                      : build_assign(shared_element(t, which, major, minor), own)));
+                                      : build_assign(shared_element(t, panel, major, minor), own)));
     append(turn, new_if(build_binary(OP_LESS, use(element), clone_expr(size)), clone_apart(move), NULL));
     struct expr *parts =
         build_binary(OP_DIVIDE, build_binary(OP_ADD, size, number(t, TILE_THREADS - 1)), number(t, TILE_THREADS));
@@ -146,8 +144,8 @@ static struct stmt *move_panel(const struct tiler *t, int which, bool loads)
 
 static void move_panels(const struct tiler *t, struct stmt *block, bool loads)
 {
-    for (int i = 0; i < t->tiles->panels.count; i++)
-        append(block, move_panel(t, i, loads));
+    LIST_EACH(panel, t->tiles->panels)
+        append(block, move_panel(t, panel, loads));
 }
 
 static void publish_panels(const struct tiler *t, struct stmt *block)
@@ -157,7 +155,7 @@ static void publish_panels(const struct tiler *t, struct stmt *block)
     append(block, new_construct(CONSTRUCT_BARRIER, NULL, t->at));
 }
 
-static void declare_panels(struct tiler *t, struct stmt *block)
+static void declare_panels(const struct tiler *t, struct stmt *block)
 {
     struct stmt *shared = t->nest->options->panels = new_stmt(STMT_BLOCK, t->at);
     LIST_EACH(panel, t->tiles->panels) {
@@ -165,9 +163,9 @@ static void declare_panels(struct tiler *t, struct stmt *block)
         long parts = copy->type->base->length * copy->type->base->base->length / TILE_THREADS + 1;
         copy->alignment = WIDEST_ACCESS;
         append(shared, new_declaration(copy, NULL));
-        LIST_PUSH(t->shared, copy);
-        LIST_PUSH(t->loaded, new_variable("loaded", type_array(panel->value->type, parts), t->at));
-        append(block, new_declaration(t->loaded.items[t->loaded.count - 1], NULL));
+        panel->shared = copy;
+        panel->loaded = new_variable("loaded", type_array(panel->value->type, parts), t->at);
+        append(block, new_declaration(panel->loaded, NULL));
     }
 }
 
@@ -195,8 +193,7 @@ static struct stmt *for_each_point(const struct tiler *t, struct stmt *part, boo
             continue;
         struct expr *major = turn ? use(turn) : offset_of_point(t, panel->major);
         struct expr *minor = panel->minor == NO_AXIS ? NULL : offset_of_point(t, panel->minor);
-        append(code,
-               new_declaration(panel->value, shared_element(t, (int)(panel - t->tiles->panels.items), major, minor)));
+        append(code, new_declaration(panel->value, shared_element(t, panel, major, minor)));
     }
     append(code, part);
     if (is_inside)

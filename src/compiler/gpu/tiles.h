@@ -24,6 +24,7 @@ struct panel {
     struct symbol *value; /* stands for it in the body */
     int major, minor;     /* the axes of the copy; `minor` may be NO_AXIS */
     bool is_dense_along_major;
+    struct symbol *shared, *loaded; /* the copy, and a thread's part of the next one */
 };
 enum { NO_AXIS = -1, TILE_THREADS = 256 };
 

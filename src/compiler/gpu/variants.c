@@ -116,7 +116,7 @@ static void find_overlap_test(struct study *s, access_list accesses)
     struct expr *test = NULL;
     bool has_pointer = false;
     LIST_EACH(variable, s->options->parted) {
-        const struct capture *capture = capture_of(s, *variable);
+        const struct capture *capture = find_capture(s->scheduler->kernel->captures, *variable);
         if (!capture || (capture->kind == CAPTURE_REFERENCE && type_is_scalar((*variable)->type)))
             return;
         has_pointer |= capture->kind == CAPTURE_POINTER;

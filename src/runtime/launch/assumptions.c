@@ -119,6 +119,7 @@ bool ferry_assumptions_find(const ferry_plan *plan, const ferry_call *call, ferr
     if (work && work < least_work)
         return false;
     struct reach reaches[(size_t)call->address_count + (size_t)options->stored_count + plan->global_count + 1];
+    memset(reaches, 0, sizeof reaches);
     struct survey pointers = {.reaches = reaches};
     if (options->parted || options->stored_count)
         survey_pointers(plan, call, &pointers);
