@@ -1,5 +1,6 @@
 /* registered.c: the program's own memory, pinned and mapped. A device that cannot reach it works on a mirror in the
  * shared heap. The mirror is filled before each launch, which is waited for, and the bytes that changed go back. */
+#include "check/checker.h"
 #include "cudart/private.h"
 #include "device/segments.h"
 #include "services/lifecycle.h"
@@ -90,8 +91,11 @@ static bool provide_mirror(registration *memory)
     return memory->mirror;
 }
 
+/* The checker keeps a device out of the host's memory, so it gets a mirror. */
 bool ferry_cudart_reaches_registered(const ferry_device *device)
 {
+    if (ferry_checking && !ferry_memory_is_unified)
+        return false;
     return device->info.addresses_host || device->info.addresses_registered;
 }
 
