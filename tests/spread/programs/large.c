@@ -1,6 +1,6 @@
 // A resident stencil whose grids need not fit one device. Usage: large STEPS [members | ordinary | whole]
-// `members` reaches the grids through a struct; `ordinary` has regions that use one grid, and `whole` one that uses
-// both. arguments: 2 members
+// `members` reaches the grids through a struct. In `ordinary`, regions use one grid; in `whole`, one uses both.
+// arguments: 2 members
 #include "../../programs/support/check.h"
 
 #include <string.h>
