@@ -131,6 +131,13 @@ static void check_scopes()
     long count = 1;
     count_into(count, 3, 5);
     CHECK(count == 1 + 6 + 11);
+    int sum = 0, last = 0;
+#pragma acc kernels
+    for (int i = 0; i < N; i++) {
+        last = 2 * i;
+        sum += last;
+    }
+    CHECK(sum == N * (N - 1) && last == 2 * N - 2);
     static int values[N];
     CHECK(declared(values) && values[3] == 8);
     try {

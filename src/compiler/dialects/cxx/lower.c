@@ -8,6 +8,7 @@
 
 /* A data construct outlives the function that begins it: the C++ object of its scope takes it over. */
 static const char scope_support[] =
+    "static __inline__ void ferry_use(int unused, ...) {}\n"
     "extern void *ferry_open_construct;\n"
     "static __inline__ void ferry_keep_construct(void **scope, void *construct)\n"
     "{ __builtin_memcpy(scope, construct, 3 * sizeof(void *)); __builtin_memset(construct, 0, 3 * sizeof(void *)); }\n";

@@ -269,6 +269,9 @@ void lower_cxx_region(struct lowering *unit, const struct node *region)
                 text_quoted(text_of(region, "title")), symbol);
     declare_captures(&frame, link_of(lambda, "record"));
     lower_statement(&frame, child(child(child_of_kind(lambda, "body"), 0), 0));
+    /* The analyses must not take these variables for dead: the C++ function goes on. */
+    LIST_EACH(name, frame.captured)
+        text_format(&text, "ferry_use(0, %s);\n", *name);
     text_format(&unit->definitions, "%s}\n", text_string(&text));
 }
 
