@@ -356,7 +356,7 @@ struct action {
     expr_list branch_conditions;
     data_list data;
     LIST(struct device_alias) aliases;
-    struct region *region;
+    struct region *region;   /* an ACTION_CONTROL may have one too */
     struct request *request; /* or null; it takes the place of the queues */
     int control;             /* FERRY_CONTROL_* */
 };

@@ -47,7 +47,8 @@ static const struct action *action_at(action_list actions, const struct token *t
 static bool is_plain_action(const struct action *action)
 {
     if (!action || action->kind < ACTION_COMPUTE || action->kind > ACTION_WAIT || action->request ||
-        action->task_clauses || action->aliases.count || (action->region && action->region->spread))
+        action->task_clauses || action->aliases.count ||
+        (action->region && (action->region->spread || action->region->is_host_loop)))
         return false;
     for (int i = 0; action->region && i < action->region->captures.count; i++) {
         const struct capture *capture = &action->region->captures.items[i];

@@ -98,8 +98,20 @@ static void atomic_sums(int cells, int step)
     free(sums), free(expected), free(pairs);
 }
 
+/* A value that is the same in all lanes, in a loop that has a form with streamed stores. */
+static void fill(int n, double *cells, double whole, int parts)
+{
+#pragma acc parallel loop copyout(cells [0:n])
+    for (int i = 0; i < n; i++)
+        cells[i] = whole / parts;
+}
+
 int main(void)
 {
+    static double cells[N];
+    void (*volatile filler)(int, double *, double, int) = fill;
+    filler(N, cells, 6, 4);
+    CHECK_EACH(i, N, cells[i] == 1.5);
     for (int n = 1; n <= N; n = 3 * n + 1)
         histories(n, n % 2 ? 40 : 3);
     histories(N, 0);
