@@ -26,7 +26,15 @@ static void *allocate_managed(size_t count, size_t size)
     cudaDeviceSynchronize();
     return memory;
 }
+#ifdef __cplusplus
+struct any_pointer {
+    void *memory;
+    template <class T> operator T *() const { return (T *)memory; }
+};
+#define allocate(count, size) any_pointer{allocate_managed(count, size)}
+#else
 #define allocate allocate_managed
+#endif
 #define free cudaFree
 """
 
