@@ -359,7 +359,7 @@ static bool is_plain(const struct node *type, struct node *expr)
         return false;
     node_list parts = is_array_type(type) ? (node_list){0} : parts_of(record_of(type), expr);
     for (int i = 0; i < (is_array_type(type) ? expr->children.count : parts.count); i++) {
-        const struct node *part = is_array_type(type) ? NULL : parts.items[i];
+        const struct node *part = i < parts.count ? parts.items[i] : NULL;
         if (part && !is_zero(child(expr, i)) && (number_of(part, "extent") || !is_c_member(record_of(type), part)))
             return false;
         if (!is_plain(part ? type_of(part) : link_of(type, "of"), child(expr, i)))

@@ -7,7 +7,7 @@ static struct node *node_with_id(struct tree *tree, long id)
 {
     while (tree->by_id.count <= id)
         LIST_PUSH(tree->by_id, NULL);
-    if (!tree->by_id.items[id])
+    if (!tree->by_id.items[id]) // NOLINT(clang-analyzer-core.NullDereference): no id is negative
         tree->by_id.items[id] = NEW(struct node, .kind = "absent", .id = id);
     return tree->by_id.items[id];
 }

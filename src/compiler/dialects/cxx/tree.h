@@ -52,7 +52,7 @@ struct node *child_of_kind(const struct node *node, const char *kind);
 
 static inline struct node *child(const struct node *node, int index)
 {
-    return node->children.items[index];
+    return node->children.items[index]; // NOLINT(clang-analyzer-core.NullDereference): a kind fixes its children
 }
 
 static inline struct node *type_of(const struct node *node)
