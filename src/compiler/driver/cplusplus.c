@@ -93,7 +93,7 @@ static void add_lenience(string_list *command)
                 "-Wno-constant-logical-operand", "-Wno-tautological-compare", "-Wno-unused-value", "-Wno-pass-failed",
                 "-Wno-unknown-cuda-version", "-Wno-missing-template-arg-list-after-template-kw",
                 "-Wno-missing-field-initializers", "-Wno-missing-braces", "-Wno-c99-designator",
-                "-Wno-writable-strings", NULL);
+                "-Wno-writable-strings", "-Wno-unneeded-internal-declaration", NULL);
 }
 
 /* clang takes preprocessed CUDA for host code, so the device's text passes its preprocessor again. */
@@ -202,6 +202,8 @@ static bool parse_view(struct cxx_job *c, struct view *view)
         add_plugin_argument(&command, marking->selector);
     if (view->marked.has_host_openmp)
         strings_add(&command, "-fopenmp", NULL);
+    if (c->has_device_view) /* What only device code uses looks unused to the host. */
+        strings_add(&command, "-Wno-unused", "-Wno-unused-parameter", NULL);
     if (view->is_device)
         strings_add(&command, "-fsyntax-only", "-w", NULL);
     else

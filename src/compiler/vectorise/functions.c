@@ -131,6 +131,9 @@ static expr_list mostly_written_out(struct builder *b, const struct library_entr
 static bool constant_exponent(const struct expr *call, long double *exponent)
 {
     struct expr *bare = without_conversions(call->operands.items[2]);
+    /* C++'s overloads cast an integer. */
+    if (bare->kind == EXPR_CAST && bare->type->kind == TYPE_DOUBLE && bare->operands.items[0]->type->kind == TYPE_INT)
+        bare = bare->operands.items[0];
     bool is_negated = bare->kind == EXPR_UNARY && bare->op == OP_NEGATE &&
                       (type_is_signed(bare->type) || type_is_floating(bare->type));
     bare = is_negated ? without_conversions(bare->operands.items[0]) : bare;
@@ -291,8 +294,8 @@ static struct expr *exact_function(struct strip *s, const struct expr *call, con
         int safe = is_never_nan(s, call->operands.items[2], op);
         return extreme_number(b, op, x[safe], x[!safe], is_never_nan(s, call->operands.items[1 + safe], op));
     }
-    const struct expr *power = x[1] ? without_conversions(call->operands.items[2]) : NULL;
-    if (power && is_math(name, "pow") && (is_word(power, 2) || (power->kind == EXPR_REAL && power->real == 2)))
+    long double exponent;
+    if (x[1] && is_math(name, "pow") && constant_exponent(call, &exponent) && exponent == 2)
         return register_binary(b, OP_MULTIPLY, x[0], x[0]);
     if (is_math(name, "fma") && x[2] && b->target.is_x86)
         return register_fma(b, x[0], x[1], x[2]);
