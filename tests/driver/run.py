@@ -130,10 +130,10 @@ class Plain(Case):
         os.makedirs("kit/lib64")
         os.mkdir("kit/include")
         self.environment["CUDA_HOME"] = os.path.abspath("kit")
-        self.write("kit/include/cublas.h", "int answer(void);\n")
+        self.write("kit/include/answer.h", "int answer(void);\n")
         self.cc("-shared", "-fPIC", self.write("b.c", "int answer(void) { return 7; }\n"), "-okit/lib64/libcublas.so")
         self.cc(
-            "-c", "-cudalib=cublas", self.write("a.c", "#include <cublas.h>\nint main(void) { return answer(); }\n")
+            "-c", "-cudalib=cublas", self.write("a.c", "#include <answer.h>\nint main(void) { return answer(); }\n")
         )
         self.cc("-dlink", "a.o", "-o", "linked.o")
         self.assertRegex(self.cc("-V", "-cudalib=cublas", "a.o", "linked.o").stderr, r"^ferrycc [\d.]+\n$")

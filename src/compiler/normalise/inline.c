@@ -232,6 +232,22 @@ static bool declare_result_last(struct stmt *scope, struct symbol *result)
     return true;
 }
 
+/* The passes that precede propagation must see through a wrapper too, as in `atomicAdd(flag, 0)`. */
+static void pass_constants(struct stmt *scope, struct stmt *body, const struct expr *call)
+{
+    symbol_map constants = {0};
+    usage uses = usage_of(body);
+    for (int i = 1; i < call->operands.count; i++) {
+        struct symbol *parameter = scope->children.items[i - 1]->symbol;
+        long value;
+        if (type_is_integer(parameter->type) && !(parameter->type->qualifiers & QUALIFIER_VOLATILE) &&
+            constant_integer(without_conversions(call->operands.items[i]), &value) && !may_change(uses, parameter))
+            symbol_map_set(&constants, parameter, call->operands.items[i]);
+    }
+    if (!holds_construct(body, ~0U))
+        visit_stmt(body, &(struct visitor){.expr = pass_argument, .context = &constants});
+}
+
 static void inline_call(struct inliner *in, struct expr *call)
 {
     struct call_site site = site_of(in, call);
@@ -242,6 +258,7 @@ static void inline_call(struct inliner *in, struct expr *call)
     append(scope, body);
     rename_apart(scope);
     in->how->adapt(body, &site, in->how->context);
+    pass_constants(scope, body, call);
     struct inliner inner = inside(in, &site);
     scope->children.items[scope->children.count - 1] = expanded(&inner, body);
     for (int i = 1; i < call->operands.count; i++) {
