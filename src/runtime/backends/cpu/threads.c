@@ -34,8 +34,8 @@ FERRY_API ferry_size ferry_swap_float_mode(ferry_size mode)
 
 /* A program that clang built uses LLVM's OpenMP runtime, but this library may have brought GNU's too. Under
  * OMP_PROC_BIND that one binds the first thread as it loads, and LLVM's would take the one core for the whole machine.
- */
-static __attribute__((constructor)) void undo_idle_runtimes_binding(void)
+ * So this precedes the constructors that call OpenMP. */
+static __attribute__((constructor(101))) void undo_idle_runtimes_binding(void)
 {
     void *gnu = dlopen("libgomp.so.1", RTLD_LAZY | RTLD_NOLOAD);
     if (!gnu)
