@@ -133,6 +133,8 @@ typedef struct ferry_address {
 void *ferry_device_address(ferry_construct *construct, const void *value, const ferry_address *address);
 /* Nonzero if `pointer` is null, is device memory, or can belong to just one mapped array. */
 int ferry_knows_pointer(ferry_construct *construct, const void *pointer);
+/* Nonzero if `pointer` leads to host memory that a clause has mapped. The construct must be on an accelerator. */
+int ferry_has_host_copy(ferry_construct *construct, const void *pointer);
 /* `item` is what a region reaches through the pointer `item->base`, which has no clause. Records it, unless the
  * pointer's own mapping serves. Returns the pointer's anchor, or null. */
 const void *ferry_add_inferred(ferry_construct *construct, const ferry_item *item);

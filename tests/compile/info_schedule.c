@@ -8,6 +8,7 @@
 // CHECK: 'a' is staged in shared memory
 // CHECK: 'bin' is left to the hardware's cache
 // CHECK: fused with the one before it
+// CHECK: vectorised along 'place'
 float shapes(int n, const float *a, float *b, const int *bin, int *counts)
 {
     float sum = 0;
@@ -49,4 +50,24 @@ float shapes(int n, const float *a, float *b, const int *bin, int *counts)
             y[i] = 2 * x[i];
     }
     return sum + y[n];
+}
+
+struct cell {
+    float x, y;
+};
+
+static void complete(struct cell *cell)
+{
+    cell->y = 2 * cell->x;
+}
+
+void scratch_struct(int n, float *b)
+{
+    struct cell cell;
+#pragma acc parallel loop
+    for (int place = 0; place < n; place++) {
+        cell.x = b[place];
+        complete(&cell);
+        b[place] = cell.x + cell.y;
+    }
 }

@@ -138,6 +138,50 @@ static int private_arrays(int length)
     return sum;
 }
 
+static int product_behind_struct(struct grid *g)
+{
+    for (int i = 0; i < N; i++)
+        g->old[i] = 1;
+#pragma acc enter data copyin(g[:1], g->old[:N]) create(g->next[:N])
+#pragma acc parallel loop collapse(2) present(g)
+    for (int i = 0; i < g->n; i++)
+        for (int j = 0; j < g->n; j++) {
+            float sum = 0;
+            for (int k = 0; k < g->n; k++)
+                sum += g->old[i * g->n + k] * g->old[k * g->n + j];
+            g->next[i * g->n + j] = sum;
+        }
+#pragma acc update self(g->next[:N])
+    int right = 0;
+    for (int i = 0; i < N; i++)
+        right += g->next[i] == SIDE;
+    return right;
+}
+
+struct cell {
+    float x, y;
+};
+
+static void complete(struct cell *cell)
+{
+    cell->y = 2 * cell->x;
+}
+
+static int scratch_struct(void)
+{
+    struct cell cell;
+#pragma acc parallel loop
+    for (int i = 0; i < N; i++) {
+        cell.x = (float)i;
+        complete(&cell);
+        out[i] = cell.x + cell.y;
+    }
+    int right = 0;
+    for (int i = 0; i < N; i++)
+        right += out[i] == (float)(3 * i);
+    return cell.y == 2 * (N - 1) ? right : 0;
+}
+
 int main(void)
 {
     for (int i = 0; i < N; i++)
@@ -154,5 +198,7 @@ int main(void)
     stencil(&(struct grid){SIDE, calloc(N, sizeof(float)), calloc(N, sizeof(float))});
     unmarked_rows(COLUMNS);
     rows_read_twice(COLUMNS);
-    return private_arrays(ROWS) != N || bins[1] != N / BINS + COLUMNS;
+    int right = product_behind_struct(&(struct grid){SIDE, calloc(N, sizeof(float)), calloc(N, sizeof(float))});
+    right += scratch_struct();
+    return private_arrays(ROWS) != N || bins[1] != N / BINS + COLUMNS || right != 2 * N;
 }

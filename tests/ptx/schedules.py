@@ -26,9 +26,8 @@ def main() -> None:
         outcome, _ = run_on(build, program, "cuda")
         outcome.require(outcome.status == 0, "it fails")
         launches = [json.loads(line) for line in counts.read_text().splitlines()]
-    rows, cached, histogram, flags, critical, product, pairs, transposition, stencil, unmarked, twice, private = (
-        launches
-    )
+    rows, cached, histogram, flags, critical, product, pairs, transposition, stencil, unmarked, twice = launches[:-3]
+    behind_struct, scratch_struct, private = launches[-3:]
     expectations = {
         "lanes read each sector of a row once": rows["load_sectors"] == SECTORS,
         "lanes reduce with no barrier": rows["barriers"] == 0,
@@ -48,6 +47,8 @@ def main() -> None:
         "lanes share a row that has no directive": unmarked["load_sectors"] == SECTORS,
         "a row stays in registers": twice["load_sectors"] == SECTORS,
         "private arrays are interleaved": private["load_sectors"] + private["store_sectors"] < 5 * SECTORS,
+        "a product whose sizes are members runs in tiles": behind_struct["shared_accesses"] > 0,
+        "threads share a loop that has a scratch struct": scratch_struct["store_sectors"] < 1.1 * SECTORS,
         "nothing lives in local memory": not any(launch["local_bytes"] for launch in launches),
     }
     for expectation, holds in expectations.items():

@@ -208,6 +208,25 @@ static void idle_memory_is_given_back(void)
     ENTER(WHOLE(more, 0));
 }
 
+static void a_construct_fetches_a_value_once(void)
+{
+    int value = 0;
+    a[1] = 5;
+    ferry_construct data = REGION(SECTION(a, 0, 8, TO));
+    for (int i = 0; i < 3; i++) {
+        value = 0;
+        ferry_read_if_present(&data, &a[1], &value, sizeof value);
+    }
+    CHECK(value == 5 && total(0, FERRY_EVENT_BYTES_FROM) == sizeof value);
+    a[1] = 6;
+    ferry_add(&data, &SECTION(a, 0, 8, TO | FERRY_MAP_ALWAYS));
+    ferry_hold(&data);
+    ferry_read_if_present(&data, &a[1], &value, sizeof value);
+    CHECK(value == 6);
+    CHECK(ferry_has_host_copy(&data, a) && !ferry_has_host_copy(&data, on_device(a)));
+    ferry_end(&data);
+}
+
 static void absent(void)
 {
     REGION(WHOLE(a, FERRY_MAP_PRESENT));
@@ -235,6 +254,7 @@ int main(void)
         CASE(zero_length_items_create_nothing),
         CASE(members_share_a_block_when_entered_apart),
         CASE(copies_leave_attached_pointers_alone),
+        CASE(a_construct_fetches_a_value_once),
         CASE(adjacent_rows_take_one_copy),
         CASE(strided_updates_move_only_their_elements),
         CASE(a_look_up_among_many_mappings_is_logarithmic),

@@ -141,10 +141,30 @@ static bool stays_with_gang(const struct surroundings *around, const struct cons
     return is_gangs && loop->is_gang_static && loop->levels == LEVEL_GANG;
 }
 
+static bool drop_directive(struct stmt *stmt, void *action)
+{
+    bool is_dropped = stmt->kind == STMT_DIRECTIVE && stmt->first == ((const struct action *)action)->first;
+    if (is_dropped)
+        *stmt = *new_stmt(STMT_EMPTY, stmt->first);
+    return !is_dropped;
+}
+
+/* An address that only the region takes, for callees that have been inlined since, exposes nothing. */
+static bool stays_exposed(const struct surroundings *around, const struct symbol *variable)
+{
+    if (!is_exposed(around, variable))
+        return false;
+    if (!around->action || variable->has_static_storage || usage_find(around->uses, variable).escapes)
+        return true;
+    struct stmt *rest = clone_stmt(around->action->function->body);
+    visit_stmt(rest, &(struct visitor){.stmt = drop_directive, .context = (void *)around->action});
+    return usage_find(usage_of(rest), variable).escapes;
+}
+
 static bool is_any_part_live(const struct surroundings *around, struct stmt *loop, struct symbol *variable)
 {
     const struct action *action = around->action;
-    if (is_exposed(around, variable) || facts_of(variable)->is_mapped ||
+    if (stays_exposed(around, variable) || facts_of(variable)->is_mapped ||
         (action && (find_private(action->region->privates, variable) ||
                     has_part_read_later(action->function, action->first, variable))))
         return true;
@@ -182,6 +202,13 @@ static bool updates_one_element(struct stmt *loop)
                 return true;
     }
     return false;
+}
+
+/* A flag ends the same in any order. */
+static bool is_flag(const struct surroundings *around, struct stmt *loop, const struct symbol *scalar)
+{
+    return loop->first == around->outermost->first && type_is_integer(scalar->type) && !is_read(loop->body, scalar) &&
+           stores_one_constant(loop->body, scalar);
 }
 
 const struct symbol *settle_scalars(const struct surroundings *around, struct stmt *loop)
@@ -224,10 +251,7 @@ const struct symbol *settle_scalars(const struct surroundings *around, struct st
                    find_reduction(loop, variable, around->options->fast_math, &item) &&
                    has_steady_bounds(item.item, with_indices)) {
             LIST_PUSH(construct->privates, item);
-        } else if (is_scalar && loop->first == around->outermost->first && type_is_integer(variable->type) &&
-                   !is_read(loop->body, variable) && stores_one_constant(loop->body, variable)) {
-            continue; /* a flag ends the same in any order */
-        } else if (type_is_scalar(variable->type)) {
+        } else if (type_is_scalar(variable->type) && !(is_scalar && is_flag(around, loop, variable))) {
             shared = variable;
             if (is_scalar && !is_fresh && construct->infers_reductions && !construct->needs_proof)
                 warning_at(used->token,

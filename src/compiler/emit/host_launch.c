@@ -76,6 +76,23 @@ static void print_hint(struct printer *printer, const char *field, const struct 
     printer->region = fetching;
 }
 
+/* An estimate is 0, or unknown, if a pointer that it follows may not lead to host memory. */
+static void print_estimate(struct printer *printer, const struct kernel *kernel, const char *field, struct expr *value)
+{
+    usage uses = {0};
+    struct expr *is_readable = NULL;
+    usage_add_expr(&uses, value);
+    LIST_EACH(used, uses) {
+        const struct capture *capture = find_capture(kernel->captures, used->symbol);
+        if (!used->is_followed || !capture || capture->kind != CAPTURE_POINTER || capture->rule == FERRY_ADDRESS_MAPPED)
+            continue;
+        const char *test = arena_format("(%s.state && ferry_has_host_copy(&%s, (const void *)%s))", printer->construct,
+                                        printer->construct, variable_name(printer, used->symbol));
+        is_readable = build_both(is_readable, build_external(test, INT_TYPE, kernel->token));
+    }
+    print_hint(printer, field, is_readable ? build_choice(is_readable, value, build_long(0, kernel->token)) : value);
+}
+
 /* Opens the block that holds the ordinary launch. Returns whether the kernel can have a shortcut. */
 static bool print_shortcut(struct printer *printer, const struct kernel *kernel, expr_list scratch)
 {
@@ -130,9 +147,10 @@ void print_launch(struct printer *printer, struct kernel *kernel)
     print_hint(printer, ".fork_threads", kernel->fork_threads);
     print_hint(printer, ".lanes", kernel->gpu.lanes ? use(kernel->gpu.lanes) : NULL);
     print_hint(printer, ".cpu_iterations", kernel->cpu.iterations);
-    print_hint(printer, ".gpu_iterations", kernel->gpu.iterations);
+    print_estimate(printer, kernel, ".gpu_iterations", kernel->gpu.iterations);
     for (int axis = 0; axis < TILE_AXES; axis++)
-        print_hint(printer, arena_format(".gpu_extents[%d]", axis), variant_options_of(kernel)->extents[axis]);
+        print_estimate(printer, kernel, arena_format(".gpu_extents[%d]", axis),
+                       variant_options_of(kernel)->extents[axis]);
     struct expr *apart = variant_options_of(kernel)->are_apart;
     struct expr *is_on_device = build_external(arena_format("!!%s.state", printer->construct), INT_TYPE, kernel->token);
     print_hint(printer, ".are_apart", apart ? build_both(is_on_device, apart) : NULL);

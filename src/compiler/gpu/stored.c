@@ -119,14 +119,15 @@ struct estimator {
     bool has_failed;
 };
 
-/* A pointer that no clause maps may be a device address, which the host cannot follow. */
+/* A pointer that no clause maps may be a device address, so the launch tests it before it follows it. */
 static bool host_can_read(const struct kernel *kernel, struct expr *place)
 {
     bool is_followed = false;
     const struct symbol *holder = holder_at(place, &(long){0}, &is_followed);
     const struct capture *capture = holder ? find_capture(kernel->captures, holder) : NULL;
     return capture && !facts_of(capture->symbol)->is_device_pointer && place->type->kind != TYPE_POINTER &&
-           (!is_followed || (capture->kind == CAPTURE_POINTER && capture->rule == FERRY_ADDRESS_MAPPED));
+           (!is_followed || (capture->kind == CAPTURE_POINTER && capture->rule != FERRY_ADDRESS_DEVICE &&
+                             capture->rule != FERRY_ADDRESS_SNAPSHOT));
 }
 
 static bool estimate(struct expr *expr, void *context)

@@ -72,13 +72,22 @@ static bool reuses_gang_state(const struct position *at, struct stmt *loop)
     return false;
 }
 
+/* A struct that each iteration fills before it reads it, as if it had declared it. */
+static bool is_scratch_struct(const struct stmt *loop, const struct symbol *variable)
+{
+    const struct private_item *item = find_private(loop->construct->privates, variable);
+    return item && item->flags == (PRIVATE_LAST | PRIVATE_INFERRED) &&
+           innermost_element(variable->type)->kind == TYPE_RECORD;
+}
+
 static bool follows_own_pointer(const struct position *at, struct stmt *loop)
 {
     usage outside = usage_of(at->root);
     LIST_EACH(used, usage_of(loop)) {
         struct use use = usage_find(outside, used->symbol);
         bool is_own = use.is_declared || use.is_written || (used->symbol->is_parameter && !at->scheduler->kernel);
-        if (!used->is_declared && is_own && !type_is_arithmetic(innermost_element(used->symbol->type)))
+        if (!used->is_declared && is_own && !type_is_arithmetic(innermost_element(used->symbol->type)) &&
+            !is_scratch_struct(loop, used->symbol))
             return true;
     }
     return false;

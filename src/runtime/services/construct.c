@@ -111,6 +111,7 @@ FERRY_API void ferry_await(ferry_construct *construct, int device, int queue)
 {
     ferry_device *owner = ferry_acc_numbered(construct->site, device);
     ferry_stream *stream = construct->state ? construct->state->stream : NULL;
+    ferry_forget_fetched(construct);
     ferry_check(construct->site, owner, ferry_acc_follow(stream, owner, queue));
 }
 
@@ -123,6 +124,7 @@ FERRY_API void ferry_add(ferry_construct *construct, const ferry_item *item)
 static void act(const ferry_construct *construct, ferry_data_action *action)
 {
     ferry_events_at(construct->site);
+    ferry_forget_fetched(construct);
     if (construct->state && !has_failed(construct->state))
         check(construct, action(construct->state->stream, &construct->state->items));
 }
@@ -184,6 +186,18 @@ FERRY_API int ferry_knows_pointer(ferry_construct *construct, const void *pointe
     return known;
 }
 
+FERRY_API int ferry_has_host_copy(ferry_construct *construct, const void *pointer)
+{
+    ferry_device *device = construct->device;
+    uintptr_t at = (uintptr_t)pointer;
+    pthread_mutex_lock(&device->lock);
+    const ferry_mapping *mapping = ferry_present_find(&device->present, at, at + 1);
+    bool has_copy =
+        mapping && mapping->bias && mapping->origin == FERRY_ORIGIN_CLAUSE && !ferry_address_is_on_device(device, at);
+    pthread_mutex_unlock(&device->lock);
+    return has_copy;
+}
+
 FERRY_API const void *ferry_add_inferred(ferry_construct *construct, const ferry_item *item)
 {
     ferry_device *device = construct->device;
@@ -204,9 +218,28 @@ FERRY_API const void *ferry_add_inferred(ferry_construct *construct, const ferry
     return (const void *)anchor;
 }
 
+static bool recall_fetched(const ferry_construct_state *state, const void *variable, void *out, size_t bytes)
+{
+    for (int i = 0; i < state->fetched_count; i++)
+        if (state->fetched[i].variable == variable && state->fetched[i].bytes == bytes) {
+            memcpy(out, &state->fetched[i].value, bytes);
+            return true;
+        }
+    return false;
+}
+
+static void keep_fetched(ferry_construct_state *state, const void *variable, const void *value, size_t bytes)
+{
+    ferry_fetched fetched = {.variable = variable, .bytes = bytes};
+    if (state->fetched_count == FERRY_MOST_FETCHED || bytes > sizeof fetched.value)
+        return;
+    memcpy(&fetched.value, value, bytes);
+    state->fetched[state->fetched_count++] = fetched;
+}
+
 FERRY_API void ferry_read_if_present(ferry_construct *construct, const void *variable, void *out, ferry_size bytes)
 {
-    if (!construct->state)
+    if (!construct->state || recall_fetched(construct->state, variable, out, bytes))
         return;
     ferry_device *device = construct->device;
     ferry_stream *stream = construct->state->stream;
@@ -229,6 +262,8 @@ FERRY_API void ferry_read_if_present(ferry_construct *construct, const void *var
         check(construct, ferry_stream_wait(stream));
     if (is_in_place)
         memcpy(out, variable, bytes);
+    if (mapping)
+        keep_fetched(construct->state, variable, out, bytes);
 }
 
 FERRY_API void ferry_find_shortcut(const ferry_construct *construct, const ferry_kernel *kernel,
@@ -262,6 +297,7 @@ static void launch_on_device(const ferry_construct *construct, ferry_kernel *ker
 FERRY_API void ferry_launch(ferry_construct *construct, ferry_kernel *kernel, ferry_call *call)
 {
     ferry_events_at(construct->site);
+    ferry_forget_fetched(construct);
     if (!construct->state)
         check(construct, ferry_launch_on_host(construct->device, kernel, call, ferry_host_globals));
     else if (!has_failed(construct->state))

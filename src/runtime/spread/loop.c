@@ -244,6 +244,7 @@ FERRY_API void ferry_launch_spread(ferry_construct *construct, ferry_kernel *ker
         ferry_check(construct->site, NULL,
                     ferry_fail(FERRY_INVALID, "the 'chunk' of 'spread' must be at least 1, but is %ld", spread->chunk));
     ferry_construct_state *state = construct->state;
+    ferry_forget_fetched(construct);
     if (!state || ferry_checking || ferry_farm_is_working() || !has_crew()) {
         ferry_hold(construct);
         ferry_launch(construct, kernel, call);
