@@ -27,7 +27,6 @@ int main(void)
     clear(&list);
     CHECK(list.items == items);
     puts("skipped");
-    fflush(stdout);
     list.count = 4;
     clear(&list);
 }

@@ -68,6 +68,9 @@ static void explain(const ferry_site *site, const struct fault *fault, const voi
     else
         snprintf(text, sizeof text, "ferry: %s:%d: error: the region crashed on the sim device: %s%s\n", site->file,
                  site->line, fault->cause, where);
+    /* A trap is no sign of damaged memory, but the thread that holds the stream may be waiting for this one. */
+    if (pointer && ftrylockfile(stdout) == 0)
+        fflush(stdout);
     (void)!write(STDERR_FILENO, text, strlen(text));
     if (pointer)
         _exit(1);
