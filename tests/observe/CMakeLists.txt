@@ -13,7 +13,7 @@ function(add_observe_tests script)
   endforeach()
 endfunction()
 
-add_observe_tests(checker directives clauses library unoptimised clang cuda ranks programs examples)
+add_observe_tests(checker directives clauses library lookups unoptimised clang cuda ranks programs examples)
 add_observe_tests(fixes openacc openmp offload cuda advice)
 add_observe_tests(profiler report dialects fallback queues shares names memory callers nvtx ranks)
 add_observe_tests(tutorial node cluster)

@@ -74,6 +74,23 @@ def library(shop: Workshop) -> None:
     outcome.require("twice.c:4: error: the host reads a[1], which is stale" in outcome.stderr, "nothing was found")
 
 
+def lookups(shop: Workshop) -> None:
+    """Errors that recur, at more places than a thread remembers, start addr2line once for each address."""
+    stores = "".join(f"s->a[{k}] = i;" for k in range(70))
+    (shop.folder / "many.c").write_text(
+        "#include <stdlib.h>\nint main(void) { struct { volatile int *a; } t = {calloc(70, 4)}, *s = &t;\n"
+        f"#pragma acc serial loop copyin(s[0:1])\nfor (int i = 0; i < 3; i++) {{ {stores} }} }}\n"
+    )
+    program = shop.compile(shop.folder / "many.c", CHECK, "-O0")
+    counter, log = shop.folder / "addr2line", shop.folder / "addr2line.log"
+    counter.write_text('#!/bin/sh\necho "$*" >>"$0.log"\necho many.c:4\n')
+    counter.chmod(0o755)
+    log.write_text("")
+    outcome = shop.run(program, PATH=str(shop.folder))
+    asked = log.read_text().splitlines()
+    outcome.require(len(asked) == len(set(asked)) > 70, f"{len(asked)} lookups of {len(set(asked))} addresses")
+
+
 def unoptimised(shop: Workshop) -> None:
     check_planted(shop, ["openacc.c", "correct.c"], "-O0")
 
@@ -127,4 +144,4 @@ def examples(shop: Workshop) -> None:
 
 
 if __name__ == "__main__":
-    main(directives, clauses, library, unoptimised, clang, cuda, ranks, programs, examples)
+    main(directives, clauses, library, lookups, unoptimised, clang, cuda, ranks, programs, examples)

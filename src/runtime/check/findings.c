@@ -303,7 +303,8 @@ void ferry_report_host_memory(const ferry_access *access, const void *allocator)
     } else if (allocator) {
         found.note_place = ferry_say_code(allocator);
         found.note = ferry_say("the host allocated it here, and %s",
-                               is_in_grid() ? "not by 'cudaMalloc' or 'cudaMallocManaged'" : "no clause maps it");
+                               is_in_grid() ? "not by 'cudaMalloc' or 'cudaMallocManaged'"
+                                            : "no clause maps it, or its mapping has ended");
     } else if (s.where.is_known) {
         found.note = ferry_say("it was last mapped here");
     }

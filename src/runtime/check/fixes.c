@@ -31,7 +31,10 @@ static ferry_words put_at(ferry_words line, const char *side, const ferry_site *
     if (!place->file || !place->directive)
         return none;
     return ferry_say("put '%s' %s the directive at %s%s", line.text, side, ferry_say_site(place).text,
-                     has_names ? "" : ferry_say(" (the names are those of %s)", ferry_say_site(names).text).text);
+                     has_names ? ""
+                               : ferry_say(", but change the names: these are those of the function at %s",
+                                           ferry_say_site(names).text)
+                                     .text);
 }
 
 static ferry_words use_clause(const ferry_subject *s, bool goes_to, bool comes_from)

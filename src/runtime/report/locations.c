@@ -45,7 +45,7 @@ static ferry_location output_of(char *const *command)
 }
 
 /* binutils' addr2line is wherever a C compiler is. With -i, each further line is the call that was inlined. */
-ferry_location ferry_locate(const void *code, ferry_locating what)
+static ferry_location look_up(const void *code, ferry_locating what)
 {
     ferry_location found = {""};
     Dl_info info;
@@ -69,6 +69,32 @@ ferry_location ferry_locate(const void *code, ferry_locating what)
         snprintf(found.text, sizeof found.text, "%s", line);
     else
         snprintf(found.text, sizeof found.text, "%s+%s", info.dli_fname, offset);
+    return found;
+}
+
+typedef struct answer {
+    uintptr_t question[2];
+    ferry_location location;
+} answer;
+
+static int compare_questions(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof((answer *)NULL)->question);
+}
+
+ferry_location ferry_locate(const void *code, ferry_locating what)
+{
+    static pthread_mutex_t answers_lock = PTHREAD_MUTEX_INITIALIZER;
+    static void *answers;
+    answer wanted = {.question = {(uintptr_t)code, what}};
+    pthread_mutex_lock(&answers_lock);
+    answer **known = tfind(&wanted, &answers, compare_questions);
+    if (!known) {
+        wanted.location = look_up(code, what);
+        known = tsearch(ferry_duplicate(&wanted, sizeof wanted), &answers, compare_questions);
+    }
+    ferry_location found = (*known)->location;
+    pthread_mutex_unlock(&answers_lock);
     return found;
 }
 

@@ -12,7 +12,7 @@ typedef enum ferry_locating {
     FERRY_LOCATE_CALL  /* the line of the call, if the code's function was inlined; else "" */
 } ferry_locating;
 
-/* `code` is a return address. It starts a process, so keep the answer. */
+/* `code` is a return address. The first call for each starts a process. */
 ferry_location ferry_locate(const void *code, ferry_locating what);
 /* The return address of the program's call of the runtime, or of the one so many frames further out; or null. */
 const void *ferry_programs_call(int further);
