@@ -158,6 +158,9 @@ typedef struct ferry_cells {
 
 /* `target` is nodes or a template. Any thread may call this one. */
 ferry_cells ferry_owned_cells(const ferry_site *site, const void *target, int dimension);
+/* Warns, once, if no executing node owns some of the cells start, start + step, ... before `stop`. */
+void ferry_check_loop_owners(const ferry_site *site, const void *target, int dimension, long start, long stop,
+                             long step);
 /* Under -fsanitize=offload, before each outermost `loop`: marks the shadows that their owners have changed. */
 void ferry_audit_shadows(const ferry_site *site);
 /* Ends the job, because a loop uses an element that is stored elsewhere. Any thread may call it. */

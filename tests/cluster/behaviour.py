@@ -56,6 +56,18 @@ def mistakes() -> None:
     outcome.require(outcome.status > 0 and is_named is not None, "a local subscript in a region")
 
 
+def partial() -> None:
+    launcher(BUILD, "mpi")
+    with tempfile.TemporaryDirectory() as scratch:
+        program = Path(scratch, "partial")
+        outcome = execute([BUILD / "bin/ferrycc", SOURCES / "partial.c", "-o", program])
+        outcome.require(re.findall(r"own part of '(\w+)'", outcome.stderr) == ["part"], "not just 'part' is named")
+        outcome, _ = run_job(BUILD, program, Job(2))
+    outcome.require(outcome.status == 0 and outcome.stdout.split() == ["4", "8", "8", "4", "4", "4"], "wrong sums")
+    lines = re.findall(r"partial\.c:(\d+): warning: some iterations", outcome.stderr)
+    outcome.require(lines == ["10"], "not one warning, for the loop that leaves its task")
+
+
 def death() -> None:
     """Other jobs may use /dev/shm meanwhile, so the ranks say which files they have mapped."""
     for mpi in each_mpi():
@@ -224,5 +236,5 @@ def network() -> None:
 
 
 if __name__ == "__main__":
-    tests = (mistakes, death, memory, sharing, linking, launching, peers, vendors, checkpoints, network)
+    tests = (mistakes, partial, death, memory, sharing, linking, launching, peers, vendors, checkpoints, network)
     finish({test.__name__: test for test in tests}[sys.argv[2]])

@@ -145,6 +145,53 @@ void add_loop_reductions(struct expander *x, struct scope *scope, const struct x
     }
 }
 
+/* Whether the function names it in an XcalableMP directive, or takes its address, as a call of MPI needs. */
+static bool may_be_combined(const struct expander *x, const char *name)
+{
+    const struct token *directive_last = x->function->first;
+    for (const struct token *token = x->function->open_brace; token < x->function->last; token++) {
+        const struct xmp_directive *directive = place_at(x, token)->xmp;
+        directive_last = directive ? directive->last : directive_last;
+        if (!token_is(token, name))
+            continue;
+        const struct token *before = token - 1;
+        while (token_is(before, "("))
+            before--;
+        if (token <= directive_last || token_is(before, "&"))
+            return true;
+    }
+    return false;
+}
+
+static void warn_of_partial_items(const struct expander *x, const struct token *clause, const struct token *last,
+                                  usage uses)
+{
+    for (const struct token *item = clause + 2; item < last && !token_is(item, ")"); item++)
+        LIST_EACH(used, uses) {
+            const struct symbol *variable = used->symbol;
+            if (variable->name && token_is(item, variable->name) && type_is_arithmetic(variable->type) &&
+                (token_is(item - 1, ":") || token_is(item - 1, ",")) &&
+                (token_is(item + 1, ")") || token_is(item + 1, ",")) && !variable->has_static_storage &&
+                !may_be_combined(x, variable->name))
+                warning_at(item,
+                           "each node gets only its own part of '%s'; to combine them, give the 'xmp loop' this "
+                           "reduction too",
+                           variable->name);
+        }
+}
+
+void warn_of_partial_reductions(struct expander *x, struct stmt *stack)
+{
+    for (; stack->kind == STMT_DIRECTIVE && stack->body; stack = sole_statement(stack->body)) {
+        const struct foreign_directive *directive = place_at(x, stack->first)->foreign;
+        if (!directive)
+            continue;
+        LIST_EACH(clause, directive->clauses)
+            if (clause->spec && clause->spec->id == CLAUSE_REDUCTION)
+                warn_of_partial_items(x, clause->name, directive->last, usage_of(stack->body));
+    }
+}
+
 /* ---- Widths ---- */
 
 /* Runs the loop for each box that lies in only one of `inner` and `outer`. With `wait`, it first runs for what they

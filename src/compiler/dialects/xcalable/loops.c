@@ -367,6 +367,22 @@ static bool check_nest(const struct nest *nest)
     return error_count() == errors;
 }
 
+/* Under a task, the owners of some iterations may never reach the loop. */
+static void add_owner_check(const struct nest *nest, int dimension, const struct split_loop *loop)
+{
+    struct expander *x = nest->x;
+    const struct reference *on = &nest->directive->on;
+    const struct token *at = nest->directive->first;
+    if (!loop->is_hoisted || is_in_split_loop(x))
+        return;
+    const char *shift = arena_format("(%s - %d)", spell_long(x, on->subscripts.items[dimension].first, "0"),
+                                     on->is_round && !on->target->is_template);
+    text_add(&nest->anchor->prologue,
+             generated(at, "ferry_check_loop_owners(%s, %s, %d, %s + %s, %s + %s, %s%s);", site_at(x, at),
+                       on->target->variable, dimension, loop->start, shift, loop->stop, shift,
+                       loop_rises(&loop->header) ? "" : "-", loop->stride ? loop->stride : "1"));
+}
+
 typedef LIST(struct split_loop) split_list;
 
 static bool add_split_loops(const struct nest *nest, int dimension, split_list *out)
@@ -394,6 +410,7 @@ static bool add_split_loops(const struct nest *nest, int dimension, split_list *
             }
         if (!read_split_loop(nest, &loop))
             return false;
+        add_owner_check(nest, dimension, &loop);
         LIST_PUSH(*out, loop);
     }
     return true;
@@ -422,6 +439,8 @@ const char *spell_loop(struct expander *x, const struct xmp_directive *directive
         if (!runs_in_boxes)
             narrow_loop(&nest, loop);
     }
+    if (nest.is_stacked)
+        warn_of_partial_reductions(x, nest.anchor->stmt);
     add_loop_reductions(x, nest.anchor, directive, innermost);
     if (runs_in_boxes)
         widen_loops(&nest, loops.items, loops.count);

@@ -181,6 +181,8 @@ const char *spell_owns(const struct owned *owned, const char *index);
 /* Adds the loop's reductions to the scope. `innermost` is the last loop that it splits. */
 void add_loop_reductions(struct expander *x, struct scope *scope, const struct xmp_directive *directive,
                          struct stmt *innermost);
+/* Warns where the OpenACC and OpenMP directives that start at `stack` reduce what nothing combines across nodes. */
+void warn_of_partial_reductions(struct expander *x, struct stmt *stack);
 /* Makes the owners of an iteration the executing set, unless threads or a device run the loop. */
 void add_executing_set(struct expander *x, struct scope *scope, const struct xmp_directive *directive,
                        bool is_parallel);

@@ -1,6 +1,9 @@
 /* reference.c: which nodes the operand of `on` or `from` names, and tasks. */
 #include "cluster/geometry/mapping.h"
 
+#include <stdatomic.h>
+#include <stdio.h>
+
 /* Nodes or a template, seen alike. */
 struct target {
     const char *name;
@@ -231,6 +234,41 @@ ferry_cells ferry_owned_cells(const ferry_site *site, const void *target, int di
     if (!seen.nodes->has_me)
         cells.last = cells.first - 1;
     return cells;
+}
+
+/* The cells of a loop that lie within the dimension. */
+static ferry_sequence loop_cells(const ferry_dimension *dimension, long start, long stop, long step)
+{
+    long near = step > 0 ? dimension->lower - 1 : dimension->upper + 1;
+    long last = step > 0 ? ferry_least(stop - 1, dimension->upper) : ferry_most(stop + 1, dimension->lower);
+    long first = start + count_through(start, near, step) * step;
+    return (ferry_sequence){first, count_through(first, last, step), step};
+}
+
+void ferry_check_loop_owners(const ferry_site *site, const void *target, int dimension, long start, long stop,
+                             long step)
+{
+    static atomic_bool has_warned;
+    const ferry_group *executing = ferry_executing();
+    if (executing->size == ferry_job_size || ferry_group_rank(executing, 0) != ferry_job_rank || has_warned || !step)
+        return;
+    struct target seen = target_of(site, target);
+    const ferry_dimension *cut = &seen.dimensions[dimension];
+    if (cut->node_axis < 0 || executing == seen.nodes->group)
+        return;
+    bool *executes = ferry_new((size_t)cut->parts * sizeof *executes);
+    ferry_coordinates place;
+    for (int i = 0; i < executing->size; i++)
+        if (ferry_nodes_place_of(seen.nodes, ferry_group_rank(executing, i), &place))
+            executes[place.at[cut->node_axis]] = true;
+    ferry_sequence cells = loop_cells(cut, start, stop, step);
+    for (int part = 0; part < cut->parts && cells.count; part++)
+        if (!executes[part] && owns_any(cut, part, cells) && !atomic_exchange(&has_warned, true))
+            fprintf(stderr,
+                    "ferry: %s:%d: warning: some iterations of this loop on '%s' do not run, because their nodes are "
+                    "outside the task that has reached it\n",
+                    site->file, site->line, seen.name);
+    free(executes);
 }
 
 int ferry_task_begin(const ferry_site *site, const ferry_reference *on)
