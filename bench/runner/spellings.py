@@ -7,7 +7,7 @@ from measure import BENCH, BenchError, Build, execute
 from report import duration, table
 
 # The label, the source, its flags and the devices.
-PROGRAMS = (
+PROGRAMS: tuple[tuple[str, str, list[str], str], ...] = (
     ("`parallel loop`", "spellings.c", ["-DPARALLEL"], "host"),
     ("`kernels`", "spellings.c", ["-DKERNELS"], "host"),
     ("OpenMP", "spellings.c", ["-DOPENMP"], "host"),

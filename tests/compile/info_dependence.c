@@ -7,10 +7,10 @@ void loops(int n, float *restrict a, const float *restrict x, const int *restric
 {
     float last = 0;
 // CHECK: info_dependence.c:10: note: implicit copyin(x[...], table, order[...]) copy(sums, last)
-#pragma acc kernels copy(a[0 : n])
+#pragma acc kernels copy(a [0:n])
     {
-        // CHECK: :14: note: loop stays sequential: one iteration writes 'a[i]' (line 15), which another reads as 'a[i - 1]'
-        // CHECK: ; it would be parallel if it read one array and wrote another
+        // CHECK: :14: note: loop stays sequential: one iteration writes 'a[i]' (line 15), which another reads as
+        // CHECK: 'a[i - 1]'; it would be parallel if it read one array and wrote another
         for (int i = 1; i < n; i++)
             a[i] = a[i - 1] * x[i];
         // CHECK: :17: note: CPU: shared among gangs; vectorised

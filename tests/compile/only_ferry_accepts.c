@@ -10,7 +10,7 @@ struct pair {
 
 void run(int *x, struct pair sum, int lost)
 {
-#pragma acc parallel copy(x[0:100])
+#pragma acc parallel copy(x [0:100])
 #pragma acc loop vector
     for (int i = 0; i < 10; i++)
 #pragma acc loop gang

@@ -2,7 +2,7 @@
 void run(int *x, int n, int scale)
 {
     int i;
-#pragma omp target teams distribute parallel for map(x[0:n]) default(none) shared(x, n)
+#pragma omp target teams distribute parallel for map(x [0:n]) default(none) shared(x, n)
     for (i = 0; i < n; i++)
         x[i] *= scale; // error: 'scale' needs a data-sharing clause
 #pragma omp target parallel for

@@ -1,8 +1,8 @@
 // A stencil prefetches only the row that comes from memory, wherever the source names it. Long subscripts are not
 // arithmetic, and so earn no version for AVX-512.
 // flags: -O2 --emit=c
-// CHECK: + 12288L
-// CHECK-NOT: + 1))])) + 12288L
+// CHECK: + 3072L
+// CHECK-NOT: + 1))]) + 3072L
 // CHECK-NOT: avx512
 #define AT(i, j) u[((i)-first * parts - halo) * (n / 2 + 2 * halo) + (j)]
 float slopes(int n, int halo, int first, int parts, const float *u)

@@ -34,7 +34,7 @@ struct command {
 
     bool writes_dependencies, names_dependency_target;
     const char *dependency_file; /* or null */
-    bool is_cplusplus; /* the program was called as ferryc++ */
+    bool is_cplusplus;           /* the program was called as ferryc++ */
     bool omits_libraries, names_optimization;
     bool has_answered;            /* -V, which needs no input */
     const char *foreign_abi_flag; /* one that changes C's types in a way that Ferry does not follow, or null */

@@ -113,6 +113,7 @@ static const struct foreign_flag {
     {.names = "--library-path=*", .is_separable = true, .means = "-LITEM"},
     {.names = "--library=*", .is_separable = true, .means = "-lITEM"},
     {.names = "--optimize=[0-3]", .is_separable = true, .means = "-OVALUE"},
+    {.names = "--std=*", .is_separable = true, .means = "-std=VALUE"},
     {.names = "--fmad=false", .is_separable = true, .means = "-ffp-contract=off"},
     {.names = "--use_fast_math", .means = "-fdevice-fast-math"},
     {.names = "--disable-warnings", .means = "-w"},

@@ -8,7 +8,7 @@ static int alone(int *a, const int *b)
 {
     int steps = 0;
     for (int step = 0; step < STEPS; step++) {
-#pragma acc parallel loop copy(a[0 : N]) copyin(b[0 : N])
+#pragma acc parallel loop copy(a [0:N]) copyin(b [0:N])
         for (int i = 0; i < N; i++)
             a[i] += b[i] + 1;
         steps += abs(1);
@@ -19,7 +19,7 @@ static int alone(int *a, const int *b)
 static int host_copies(int *a, int *b)
 {
     for (int step = 0; step < STEPS; step++) {
-#pragma acc parallel loop copyin(a[0 : N]) copyout(b[0 : N])
+#pragma acc parallel loop copyin(a [0:N]) copyout(b [0:N])
         for (int i = 0; i < N; i++)
             b[i] = a[i] + 1;
         memcpy(a, b, N * sizeof *a);
@@ -30,7 +30,7 @@ static int host_copies(int *a, int *b)
 static int host_swaps(int *a, int *b)
 {
     for (int step = 0; step < STEPS; step++) {
-#pragma acc parallel loop copyin(a[0 : N]) copyout(b[0 : N])
+#pragma acc parallel loop copyin(a [0:N]) copyout(b [0:N])
         for (int i = 0; i < N; i++)
             b[i] = a[i] + 1;
         int *old = a;
@@ -43,7 +43,7 @@ static int host_swaps(int *a, int *b)
 static int section_moves(int *a)
 {
     for (int step = 0; step < STEPS; step++) {
-#pragma acc parallel loop copy(a[step : N / 2])
+#pragma acc parallel loop copy(a [step:N / 2])
         for (int i = step; i < step + N / 2; i++)
             a[i]++;
     }

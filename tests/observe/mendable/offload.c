@@ -8,8 +8,8 @@ int main(void)
 #pragma offload target(mic) in(x, y : length(0) alloc_if(0) free_if(0))
 #pragma omp parallel for
     for (int i = 0; i < N; i++)
-        y[i] = x[i] + 1; // mend
+        y[i] = x[i] + 1;                // mend
     failures += y[8] != 2 || y[2] != 3; // mend
-    free(x); // mend
+    free(x);                            // mend
     return failures;
 }

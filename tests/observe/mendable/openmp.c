@@ -2,19 +2,19 @@
 
 static void updates_are_missing(int *a, int *b)
 {
-#pragma omp target data map(to : a[0 : N], b[0 : N])
+#pragma omp target data map(to : a [0:N], b [0:N])
     {
         b[5] = 0;
 #pragma omp target teams distribute parallel for
         for (int i = 0; i < N; i++)
-            a[i] += b[i]; // mend
+            a[i] += b[i];                    // mend
         failures += a[5] != 5 || a[6] != 12; // mend
     }
 }
 
 static void clause_copies_too_little(int *a)
 {
-#pragma omp target teams distribute parallel for map(from : a[0 : N])
+#pragma omp target teams distribute parallel for map(from : a [0:N])
     for (int i = 0; i < N; i++)
         a[i]++; // mend
     failures += a[1] != 2;
@@ -27,8 +27,8 @@ struct view {
 static void pointer_is_not_attached(struct view *view, int *a)
 {
     view->values = a;
-#pragma omp target data map(to : view[0 : 1])
-#pragma omp target data map(tofrom : a[0 : N])
+#pragma omp target data map(to : view [0:1])
+#pragma omp target data map(tofrom : a [0:N])
     {
 #pragma omp target
         view->values[3] = 9; // mend
@@ -42,7 +42,7 @@ static void variables_are_shared(int *a)
 #pragma omp target teams distribute parallel for map(tofrom : sum)
     for (int i = 0; i < N; i++)
         sum += i + 1; // mend
-#pragma omp target teams distribute parallel for map(tofrom : a[0 : N])
+#pragma omp target teams distribute parallel for map(tofrom : a [0:N])
     for (int i = 0; i < N; i++) {
         half = i / 2; // mend
         a[i] = half;
@@ -52,11 +52,11 @@ static void variables_are_shared(int *a)
 
 static void host_does_not_wait(int *a)
 {
-#pragma omp target map(tofrom : a[0 : N]) nowait
+#pragma omp target map(tofrom : a [0:N]) nowait
     a[2] = 1;
     failures += a[2] != 1; // mend
 #pragma omp taskwait
-#pragma omp target enter data map(to : a[0 : N])
+#pragma omp target enter data map(to : a [0:N])
     free(a); // mend
 }
 

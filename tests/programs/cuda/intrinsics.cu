@@ -9,10 +9,10 @@ enum { VALUES = 10, PAIRS = VALUES * VALUES, OPERATIONS = 7, DIRECTIONS = 3, LAN
 
 static const double values[VALUES] = {1, -3, 0.1, -0.1, 7e-310, 0, DBL_MAX, -1e-40, 1e200, INFINITY};
 
-#define ROUND(out, mode)                                                                            \
-    (out)[0] = __dadd_##mode(a, b), (out)[1] = __dmul_##mode(a, b), (out)[2] = __ddiv_##mode(a, b), \
-    (out)[3] = __dsqrt_##mode(a), (out)[4] = __double2float_##mode(a),                              \
-    (out)[5] = __fsub_##mode((float)a, (float)b), (out)[6] = __ll2float_##mode(whole)
+#define ROUND(out, mode)                                                                                             \
+    (out)[0] = __dadd_##mode(a, b), (out)[1] = __dmul_##mode(a, b), (out)[2] = __ddiv_##mode(a, b),                  \
+    (out)[3] = __dsqrt_##mode(a), (out)[4] = __double2float_##mode(a), (out)[5] = __fsub_##mode((float)a, (float)b), \
+    (out)[6] = __ll2float_##mode(whole)
 
 __host__ __device__ long long whole_number(int i)
 {
@@ -44,7 +44,8 @@ static void check_rounding(void)
         volatile float narrow_a = (float)a, narrow_b = (float)b;
         volatile long long whole = whole_number(pair);
         fesetround(modes[i % DIRECTIONS]);
-        volatile double wanted[OPERATIONS] = {a + b, a * b, a / b, sqrt(a), (float)a, narrow_a - narrow_b, (float)whole};
+        volatile double wanted[OPERATIONS] = {a + b,       a * b, a / b, sqrt(a), (float)a, narrow_a - narrow_b,
+                                              (float)whole};
         fesetround(FE_TONEAREST);
         const double *got = out[pair][i % DIRECTIONS];
         CHECK_EACH(k, OPERATIONS,

@@ -25,11 +25,11 @@ __global__ void use_halves(results *out, float one)
     atomicAdd(&out->sums[threadIdx.x % 2], __high2half(__shfl_xor_sync(~0U, pair * pair, 1)));
     if (threadIdx.x)
         return;
-    out->bits[0] = __half_as_ushort(2049 * one);                               // a tie goes to the even
-    out->bits[1] = __half_as_ushort(65520 * one);                              // overflow
-    out->bits[2] = __half_as_ushort(__half(1e-7f * one) * __half(2));          // subnormal
-    out->bits[3] = __half_as_ushort(__hfma(pair.y, 683 * one, 6e-8f * one));   // just above a tie
-    out->bits[4] = __half_as_ushort(__double2half(2049.00000001 * one));       // likewise
+    out->bits[0] = __half_as_ushort(2049 * one);                             // a tie goes to the even
+    out->bits[1] = __half_as_ushort(65520 * one);                            // overflow
+    out->bits[2] = __half_as_ushort(__half(1e-7f * one) * __half(2));        // subnormal
+    out->bits[3] = __half_as_ushort(__hfma(pair.y, 683 * one, 6e-8f * one)); // just above a tie
+    out->bits[4] = __half_as_ushort(__double2half(2049.00000001 * one));     // likewise
     out->bits[5] = __bfloat16_as_ushort(__nv_bfloat16(one) / __nv_bfloat16(3));
     out->quotient = cuCdivf(make_cuComplex(-5e30f * one, 1e31f), make_cuComplex(3e30f, 4e30f));
 }

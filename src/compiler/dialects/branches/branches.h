@@ -17,9 +17,9 @@ struct device_macros find_device_macros(const struct source *host, bool is_cuda)
 /* Where the device's branch cannot be built, device code keeps the host's, with a warning at the line. */
 const struct source *merge_device_branches(const struct source *host, const struct source *device, bool is_cuda);
 
-/* For clang, which reads the device's side apart. Makes the innermost conditional around `line` that tests __CUDA_ARCH__
- * take the host's branch, and returns its first line. Returns 0 if it starts before `after_line`, and -1 if there is
- * none. */
+/* For clang, which reads the device's side apart. Makes the innermost conditional around `line` that tests
+ * __CUDA_ARCH__ take the host's branch, and returns its first line. Returns 0 if it starts before `after_line`, and -1
+ * if there is none. */
 int hide_cuda_arch(char *text, int line, int after_line);
 
 #endif

@@ -1,5 +1,6 @@
 #pragma omp declare target
-namespace maths {
+namespace maths
+{
 int scaled(int value);
 double scaled(double value);
 } // namespace maths
