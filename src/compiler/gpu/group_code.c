@@ -211,8 +211,8 @@ static struct stmt *strided_over_lanes(const struct group *g, struct stmt *loop,
     struct expr *is_active = guard ? build_binary(OP_LESS, use(g->lane), use(active)) : NULL;
     append(own, new_if(build_both(is_active, build_binary(OP_LESS, use(number), clone_expr(total))), turn, NULL));
     struct expr *rounded = fold(OP_ADD, total, fold(OP_SUBTRACT, use(active), build_long(1, at)));
-    struct expr *turns = append_value(
-        g->out, "turns", build_intrinsic_call(INTRINSIC_QUOTIENT, LONG_TYPE, EXPRS(rounded, as_long(use(active)))));
+    struct expr *exponent = build_intrinsic_call(INTRINSIC_EXPONENT, INT_TYPE, EXPRS(as_long(use(active))));
+    struct expr *turns = append_value(g->out, "turns", build_binary(OP_SHIFT_RIGHT, rounded, exponent));
     struct stmt *code =
         new_counted_loop(round, build_long(0, at), turns, NULL, ordered ? with_replay(g, own, ordered) : own);
     if (g->rows && nest.count == 1 && !guard && !ordered)

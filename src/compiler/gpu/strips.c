@@ -127,7 +127,8 @@ static struct symbol *load_once(const struct nest *nest, struct stmt *block, loa
         if (!place && is_of_same_array(known, &wanted) && !mentions_an_index(nest, distance))
             place = displaced(known->place, distance);
     }
-    wanted.value = append_variable(block, "element", place ? place : displaced(wanted.place, shift));
+    place = place ? place : displaced(wanted.place, shift);
+    wanted.value = append_variable(block, "element", as_read_only_load(nest->options, wanted.access, place));
     LIST_PUSH(*made, wanted);
     return wanted.value;
 }

@@ -48,6 +48,7 @@ static const struct {
     [INTRINSIC_LANES] = {"lanes", .gpu = "ferry_lanes"},
     [INTRINSIC_SYNC_LANES] = {"sync_lanes", .gpu = "ferry_sync_lanes"},
     [INTRINSIC_ZERO] = {"zero"}, /* its spelling depends on where the object lives */
+    [INTRINSIC_EXPONENT] = {"exponent", .gpu = "ferry_ctzl"},
     [INTRINSIC_QUOTIENT] = {"quotient", .cpu = "ferry_quotient", .gpu = "ferry_quotient"},
     [INTRINSIC_SHARE] = {"share", .cpu = "ferry_share", .gpu = "ferry_share"},
 

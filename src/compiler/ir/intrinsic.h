@@ -47,6 +47,7 @@ enum intrinsic {
     INTRINSIC_SYNC_LANES,     /* (the size chosen): a barrier for one group */
     INTRINSIC_ZERO,           /* (object) */
     INTRINSIC_QUOTIENT,       /* (a, b), neither negative */
+    INTRINSIC_EXPONENT,       /* (a power of two) */
     INTRINSIC_SHARE,          /* (size, part, parts): where one of nearly equal parts starts */
 
     /* A warp whose threads are the lanes of a CPU's vector code: see cpu/block/warps.c. None is ever printed. */

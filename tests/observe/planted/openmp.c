@@ -128,7 +128,7 @@ static void accepting_lasts_until_the_next_write(void)
 }
 
 // One team of one thread would keep the order, but this run has four.
-static void teams_are_counted_at_run_time(int teams)
+static void teams_are_counted_at_run_time(int teams __attribute__((unused)))
 {
     static int a[N];
 #pragma omp target teams distribute num_teams(teams) map(a)

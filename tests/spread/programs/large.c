@@ -14,7 +14,7 @@ struct pair {
 #define SWEEP(u, v)                                                   \
     for (int i = 1; i < ROWS - 1; i++)                                \
         for (int k = i * COLUMNS + 1; k < (i + 1) * COLUMNS - 1; k++) \
-    (v)[k] = ((u)[k - COLUMNS] + (u)[k + COLUMNS] + (u)[k - 1] + (u)[k + 1]) / 4
+    ((v)[k] = ((u)[k - COLUMNS] + (u)[k + COLUMNS] + (u)[k - 1] + (u)[k + 1]) / 4)
 
 static void relax(const double *u, double *v)
 {

@@ -165,7 +165,7 @@ static void counts(int *a, int n)
         a[i] += 2;
     }
     CHECK_EACH(bin, 7, bins[bin] == (bin < 5 ? n / 5 : 0) + (bin ? 0 : 100));
-    CHECK(odd == 1 + n / 2 && sum == 0.5 - n * (n - 1) / 2 && bits == 1024 + 15);
+    CHECK(odd == 1 + n / 2 && sum == 0.5 - n * (n - 1) / 2.0 && bits == 1024 + 15);
     CHECK_EACH(i, n, a[i] == i + 2);
 }
 
