@@ -432,6 +432,8 @@ bool read_flag(struct flag_reader *reader, const char *argument, const char *nex
     bool is_ferrys = flag->step == NO_STEP && flag->shape != VALUED;
     string_list meaning = {0};
     int count = is_ferrys ? 0 : translate_foreign_flag(argument, next, &meaning);
+    if (meaning.count == 1 && !strcmp(meaning.items[0], argument)) /* it is spelled as the host compiler's already */
+        count = meaning.count = 0;
     for (int i = 0; i < meaning.count; i++)
         i += read_flag(reader, meaning.items[i], i + 1 < meaning.count ? meaning.items[i + 1] : NULL);
     if (count)

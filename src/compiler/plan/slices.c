@@ -123,8 +123,8 @@ static bool is_in_variable(struct expr *item)
 static bool is_in_captured_data(const struct finder *f, struct expr *pointer)
 {
     const struct capture *capture = find_capture(f->kernel->captures, root_variable(pointer));
-    return loads_pointer(pointer) && capture && capture->kind != CAPTURE_VALUE && !is_stored_variable(capture) &&
-           is_in_variable(pointer->operands.items[0]);
+    return pointer && loads_pointer(pointer) && capture && capture->kind != CAPTURE_VALUE &&
+           !is_stored_variable(capture) && is_in_variable(pointer->operands.items[0]);
 }
 
 /* Whether the host can also compute its place. */
