@@ -29,6 +29,8 @@ void ferry_checker_unmapped(const struct ferry_mapping *mapping);
 /* A global that is always present has come with its module, or has been given its first value on a device. */
 void ferry_checker_declared(const ferry_global *global);
 void ferry_checker_loaded(const struct ferry_mapping *mapping);
+/* Its device copy is now in another block. That is no write, and the checker forgets which side was stale. */
+void ferry_checker_moved(const struct ferry_mapping *mapping);
 /* The host has been given all that a device changed in this range, without a copy of the whole. */
 void ferry_checker_merged(uintptr_t host, uintptr_t device, size_t bytes);
 /* The calling thread is about to launch, and has translated the call's addresses. */

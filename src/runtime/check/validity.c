@@ -116,6 +116,13 @@ void ferry_validity_settle_pointer(uintptr_t address)
 }
 
 /* The device starts from the value that the program was loaded with, which the host may have changed since. */
+void ferry_checker_moved(const ferry_mapping *mapping)
+{
+    size_t bytes = mapping->host.end - mapping->host.begin;
+    twin(mapping->host.begin, mapping->device.begin, bytes);
+    twin(mapping->device.begin, mapping->host.begin, bytes);
+}
+
 void ferry_checker_loaded(const ferry_mapping *mapping)
 {
     for (uintptr_t at = mapping->host.begin, stop = 0; at < mapping->host.end; at = stop) {

@@ -205,9 +205,12 @@ static ferry_status move_block(ferry_stream *stream, const ferry_mapping *member
         if (mapping->block != from)
             continue;
         ferry_present_rebase(table, mapping, bias, ferry_block_retain(to));
-        if (status == FERRY_OK && mapping->created_by != serial)
-            status = ferry_copy(stream, FERRY_WITHIN_DEVICE, mapping->device.begin, mapping->host.begin + old_bias,
-                                mapping->host.end - mapping->host.begin);
+        if (status != FERRY_OK || mapping->created_by == serial)
+            continue;
+        status = ferry_copy(stream, FERRY_WITHIN_DEVICE, mapping->device.begin, mapping->host.begin + old_bias,
+                            mapping->host.end - mapping->host.begin);
+        if (ferry_checking)
+            ferry_checker_moved(mapping);
     }
     if (status == FERRY_OK)
         status = ferry_attachments_shift(stream, from, bias - old_bias);
