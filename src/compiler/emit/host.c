@@ -319,7 +319,7 @@ static void print_runtime_action(struct host_printer *host, const struct action 
         print_control(printer, action);
     } else if (action->kind == ACTION_BRANCH) {
         print_branches(host, action);
-    } else if (action->kind == ACTION_COMPUTE) {
+    } else if (action->kind == ACTION_COMPUTE && action->region) {
         print_region(printer, action);
     } else {
         print_begin(printer, action);

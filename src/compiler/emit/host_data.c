@@ -107,7 +107,7 @@ static void print_path(struct printer *printer, struct expr *place)
 {
     struct text hops = {0};
     long count = 0, offset = 0;
-    for (struct expr *part = place; part->kind != EXPR_NAME; part = section_base(part)) {
+    for (struct expr *part = place; part && part->kind != EXPR_NAME; part = section_base(part)) {
         offset +=
             part->kind == EXPR_MEMBER ? part->member->offset : section_lower(part)->integer * type_size(part->type);
         struct expr *base = section_base(part);

@@ -1,6 +1,8 @@
 /* construct.c: the entry points that generated code calls for each execution of a directive. */
 #include "services/construct.h"
+
 #include "base/entry.h"
+#include "check/checker.h"
 #include "code/module.h"
 #include "data/address.h"
 #include "data/data.h"
@@ -262,7 +264,7 @@ FERRY_API void ferry_read_if_present(ferry_construct *construct, const void *var
         check(construct, ferry_stream_wait(stream));
     if (is_in_place)
         memcpy(out, variable, bytes);
-    if (mapping)
+    if (mapping && !ferry_checking) /* only a copy tells the checker that the host's value went unused */
         keep_fetched(construct->state, variable, out, bytes);
 }
 

@@ -1,4 +1,5 @@
 // Code for nvc leaves things out: clauses for tables of rows and for scratch structs, and inner reductions.
+// accused: the device reads sums[0], and so conflicts with another iteration
 #include "../support/check.h"
 
 #include <accelmath.h>

@@ -1,6 +1,7 @@
 // Directives of OpenMP 5.0 to 6.0 that order loops, shape arrays, choose variants and hand devices to other code.
 // devices: host sim cpu cuda
 // warns: warning: nearly done
+// accused: the host reads grid[1], which is stale
 #include "../support/check.h"
 
 #include <omp.h>

@@ -63,9 +63,10 @@ struct text bind_host_code(const char *host_code, host_binding_list bindings)
 
 void share_heap(struct text *host_code)
 {
-    static const char *const allocators[][2] = {{"_Znwm", "malloc"}, {"_Znam", "malloc"}, {"malloc"},
-                                                {"calloc"},          {"realloc"},         {"aligned_alloc"},
-                                                {"memalign"},        {"posix_memalign"},  {"strdup"}};
+    static const char *const allocators[][2] = {
+        {"_Znwm", "malloc"}, {"_Znam", "malloc"}, {"malloc"},         {"calloc"}, {"realloc"},
+        {"aligned_alloc"},   {"memalign"},        {"posix_memalign"}, {"strdup"}, {"_ZdlPv", "free"},
+        {"_ZdaPv", "free"},  {"_ZdlPvm", "free"}, {"_ZdaPvm", "free"}};
     for (int i = 0; i < COUNT_OF(allocators); i++)
         if (!host_defines(host_code->data, allocators[i][0]))
             text_format(host_code, "module asm \".set %s, ferry_managed_%s\"\n", allocators[i][0],

@@ -49,8 +49,7 @@ const char *lower_cxx(struct cxx_part *part);
 /* binding.c */
 bool host_defines(const char *host_code, const char *symbol);
 struct text bind_host_code(const char *host_code, host_binding_list bindings);
-/* Makes malloc, new and their kin take shared memory. free and delete then know it, as emit/prelude/managed.inc says.
- */
+/* Makes malloc, new and their kin take shared memory. delete then knows it, and so does free: see managed.inc. */
 void share_heap(struct text *host_code);
 
 /* A pass: a variable with the attribute `ferry_at(ADDRESS)` lives there, in the C++ function that holds the region. */
