@@ -34,7 +34,7 @@ KERNEL void sums_loop(const float *x, float *y, int n)
     }
 }
 
-KERNEL void sums_teams(const float *x, float *y, int n)
+KERNEL void sums_teams(const float *x, float *y, int n __attribute__((unused)))
 {
 #pragma omp target teams num_teams(n / NARROW) thread_limit(NARROW)
     {

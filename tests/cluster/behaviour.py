@@ -48,12 +48,16 @@ def mistakes() -> None:
             outcome.require(int(messages[0][0]) == line and text in messages[0][1], f"{name}: not {line}: {text}")
     outcome, _ = run_job(BUILD, built("death"), Job(2, settings={"FERRY_HALO": "pigeon"}))
     outcome.require(outcome.stderr.count("'pigeon' is not direct, persistent or staged") == 1, "a wrong FERRY_HALO")
-    checked = compile_for(BUILD, "mpi", ["-fsanitize=offload", SOURCES / "far.c"], BUILD / "programs/cluster/far")
-    outcome, _ = run_job(BUILD, checked, Job(2, "sim"))
-    outcome.require("far.c:22: error: rank 0 does not store a[N - 1]" in outcome.stderr, "an element of another rank")
     outcome, _ = run_job(BUILD, built("stray"), Job(2, "sim"))
     is_named = re.search(r"stray\.c:15: .*a\[k\].*-fxmp-local-subscripts", outcome.stderr)
     outcome.require(outcome.status > 0 and is_named is not None, "a local subscript in a region")
+
+
+def checker() -> None:
+    launcher(BUILD, "mpi")
+    checked = compile_for(BUILD, "mpi", ["-fsanitize=offload", SOURCES / "far.c"], BUILD / "programs/cluster/far")
+    outcome, _ = run_job(BUILD, checked, Job(2, "sim"))
+    outcome.require("far.c:22: error: rank 0 does not store a[N - 1]" in outcome.stderr, "an element of another rank")
 
 
 def partial() -> None:
@@ -236,5 +240,18 @@ def network() -> None:
 
 
 if __name__ == "__main__":
-    tests = (mistakes, partial, death, memory, sharing, linking, launching, peers, vendors, checkpoints, network)
+    tests = (
+        mistakes,
+        checker,
+        partial,
+        death,
+        memory,
+        sharing,
+        linking,
+        launching,
+        peers,
+        vendors,
+        checkpoints,
+        network,
+    )
     finish({test.__name__: test for test in tests}[sys.argv[2]])

@@ -82,6 +82,8 @@ static const char *obstacle_in_calls(struct stmt *body)
     struct effects effects = call ? effects_of_call(call) : effects_of_calls(body);
     if (effects.unseen)
         return arena_format("%s; %s", effects.unseen, if_independent);
+    if (!call)
+        return arena_format("it calls a function that has side effects; %s", if_independent);
     return arena_format("it calls '%s' (line %d), which %s; %s", called_function(call)->name, call->first->line,
                         effects.kinds & EFFECT_WRITES     ? "writes memory"
                         : effects.kinds & EFFECT_OTHER    ? "has side effects"

@@ -36,7 +36,8 @@ static bool is_whole_groups(const struct thread_code *code, const struct term *t
             return false;
         has_whole_warps |= code->has_whole_warps && (*atom)->symbol == named_variable(code->extents[0]);
     }
-    return term->factor > 0 && (term->factor % divisor == 0 || (has_whole_warps && WARP_LANES % divisor == 0));
+    return term->factor > 0 && divisor > 0 &&
+           (term->factor % divisor == 0 || (has_whole_warps && WARP_LANES % divisor == 0));
 }
 
 /* What the dividend adds to x, if that is a number of whole groups; else null. Low bits survive wrapping around. */

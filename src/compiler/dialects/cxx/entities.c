@@ -163,6 +163,8 @@ static void lower_initializer(struct frame *frame, const struct node *initialize
 
 static void schedule_member_destructors(struct frame *frame, struct node *record)
 {
+    if (!record)
+        return;
     LIST_EACH(part, record->children) {
         if (!record_of(type_of(*part)) || number_of(record, "union") ||
             (node_is(*part, "field") && !*text_of(*part, "name") && !number_of(record, "lambda")))
