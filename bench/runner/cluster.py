@@ -105,7 +105,7 @@ def section(build: Path, rounds: int) -> str:
         planes = [programs["planes_xacc"], programs["planes_mpi"]]
         for sizes in PLANES:
             name = f"Stencil {' × '.join(sizes)}, over TCP"
-            results[name] = median_round([TWO_HOSTS, launcher], planes, sizes, rounds)
+            results[name] = median_round([TWO_HOSTS, launcher], planes, sizes, 1)  # each run is long
     rows = [[name, duration(own), duration(peer), f"{peer / own:.2f}×"] for name, (own, peer) in results.items()]
     lines = [code_lines(BENCH.parent / "examples/himeno_xacc.c"), code_lines(BENCH / "cluster/himeno_mpi.c")]
     note += f"\nHimeno has {lines[0]} lines in XcalableACC and {lines[1]} in MPI, besides the header that they share.\n"
