@@ -135,7 +135,9 @@ class Packages(Sources):
         names = re.findall(r" (\S+)$", self.output_of("nm", "-D", "--defined-only", BUILD / "lib/libferry.so"), re.M)
         self.assertIn("ferry_launch", names)
         self.assertNotIn("ferry_present_find_whole", names)
-        self.assertEqual([name for name in names if not re.match(r"ferry|_Offload_|[ok]mp_\w+_target$|__odr_asan", name)], [])
+        self.assertEqual(
+            [name for name in names if not re.match(r"ferry|_Offload_|[ok]mp_\w+_target$|__odr_asan", name)], []
+        )
 
     def test_a_program_refuses_a_runtime_of_another_interface(self):
         text, count = re.subn(
