@@ -22,6 +22,8 @@ WIDE = r"ld\.global(\.nc)?\.(v2\.[fb]64|v4\.[fb]32)"
 READ_ONLY = r"ld\.global\.nc"
 # What a program's variants must hold, besides what is asked of all.
 EXPECTED = {"stream": WIDE, "extrema": WIDE, "table": r"ld\.const", "mandelbrot": r"st\.global", "launch": None}
+# A strip's loads are plain: marked as read-only, they took a third more sectors.
+EXPECTED["jacobi"] = r"ld\.global"
 
 
 @dataclass

@@ -127,8 +127,7 @@ static struct symbol *load_once(const struct nest *nest, struct stmt *block, loa
         if (!place && is_of_same_array(known, &wanted) && !mentions_an_index(nest, distance))
             place = displaced(known->place, distance);
     }
-    place = place ? place : displaced(wanted.place, shift);
-    wanted.value = append_variable(block, "element", as_read_only_load(nest->options, wanted.access, place));
+    wanted.value = append_variable(block, "element", place ? place : displaced(wanted.place, shift));
     LIST_PUSH(*made, wanted);
     return wanted.value;
 }

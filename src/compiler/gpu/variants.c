@@ -167,26 +167,18 @@ static bool is_aligned_number(const struct access *access)
            (type->kind == TYPE_FLOAT || type->kind == TYPE_DOUBLE || type->kind == TYPE_INT || type->kind == TYPE_LONG);
 }
 
-static bool is_read_only_load(const struct variant_options *options, const struct access *access)
-{
-    struct symbol *base = access->base ? named_variable(access->base) : NULL;
-    return symbols_include(options->read_only, base) && !symbols_include(options->fixable, base) &&
-           is_aligned_number(access);
-}
-
-struct expr *as_read_only_load(const struct variant_options *options, const struct access *access, struct expr *place)
-{
-    return is_read_only_load(options, access)
-               ? build_intrinsic_call(INTRINSIC_READ_ONLY_LOAD, type_unqualified(place->type), EXPRS(place))
-               : place;
-}
-
 /* NVRTC finds the read-only loads by itself, but not in a kernel with a reduction's atomics and barriers. */
 void mark_read_only_loads(const struct variant_options *options, struct stmt *code)
 {
-    LIST_EACH(access, accesses_of(code))
-        if (is_read_only_load(options, access))
-            *access->expr = *as_read_only_load(options, access, arena_copy(access->expr, sizeof *access->expr));
+    LIST_EACH(access, accesses_of(code)) {
+        struct symbol *base = access->base ? named_variable(access->base) : NULL;
+        if (!symbols_include(options->read_only, base) || symbols_include(options->fixable, base) ||
+            !is_aligned_number(access))
+            continue;
+        struct expr *load = NEW(struct expr, .kind = EXPR_INTEGER);
+        *load = *access->expr;
+        *access->expr = *build_intrinsic_call(INTRINSIC_READ_ONLY_LOAD, type_unqualified(load->type), EXPRS(load));
+    }
 }
 
 /* ---- Wide accesses ---- */

@@ -2,7 +2,6 @@
 #ifndef FERRY_GPU_VARIANTS_H
 #define FERRY_GPU_VARIANTS_H
 
-#include "analysis/access.h"
 #include "schedule/form.h"
 
 enum { ROWS, COLUMNS, DEPTH, TILE_AXES };
@@ -39,8 +38,6 @@ const struct variant_options *variant_options_of(const struct kernel *kernel);
 bool has_few_words(capture_list captures);
 /* `code` is a part of the kernel that has these options. */
 void mark_read_only_loads(const struct variant_options *options, struct stmt *code);
-/* `place`, which is like `access` and in the same array, with that mark if it may have it. */
-struct expr *as_read_only_load(const struct variant_options *options, const struct access *access, struct expr *place);
 
 /* stored.c */
 /* Lists the pointers that the kernel loads on entry. False if it loads any other. */
